@@ -1,0 +1,3 @@
+from .gaitrig import register, unregister
+
+__all__ = ["register", "unregister"]

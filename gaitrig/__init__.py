@@ -1,0 +1,1 @@
+"""GaitRig: clean, planted animation from motion capture."""

@@ -1,0 +1,1 @@
+"""Everything that needs no Blender. Metres, seconds, radians, Z up, quaternions wxyz."""

@@ -1,0 +1,1 @@
+"""Which joint is which, and the shape of the feet."""

@@ -1,0 +1,42 @@
+"""Which joint is which. Joints are indices into a skeleton; pairs are (left, right)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+SIDES = ("left", "right")
+FINGERS = ("thumb", "index", "middle", "ring", "little")
+
+
+@dataclass(frozen=True)
+class Leg:
+    """Twist joints may lie between these."""
+
+    hip: int
+    knee: int
+    ankle: int
+    ball: int | None = None  # the toe joint; on a foot without one, its end, if that lies away from the ankle
+    tip: int | None = None  # where the toes end, if that lies away from the ball
+
+    @property
+    def joints(self) -> list[int]:
+        return [joint for joint in (self.hip, self.knee, self.ankle, self.ball, self.tip) if joint is not None]
+
+
+@dataclass(frozen=True)
+class Arm:
+    shoulder: int
+    elbow: int
+    wrist: int  # an end, where the skeleton has no hands
+    collar: int | None = None
+    fingers: tuple[tuple[int, ...], ...] = ((), (), (), (), ())  # as FINGERS, each from the hand outwards
+
+
+@dataclass(frozen=True)
+class BodyMap:
+    pelvis: int  # the lowest joint that carries both legs and the trunk
+    legs: tuple[Leg, Leg]
+    spine: tuple[int, ...] = ()  # from above the pelvis to the joint that carries the arms
+    neck: tuple[int, ...] = ()
+    head: int | None = None
+    arms: tuple[Arm | None, Arm | None] = (None, None)

@@ -1,0 +1,1 @@
+"""The correction layers and the measures of their result."""

@@ -1,0 +1,33 @@
+"""The choices that a panel, a script and the command line share, with their defaults."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ..errors import GaitRigError
+
+Level = Literal["global", "smooth"]
+LEVELS: tuple[Level, ...] = ("global", "smooth")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    level: Level = "smooth"
+    strength: float = 1.0  # the share of the correction that is applied
+    left: bool = True  # a foot that is switched off keeps its path
+    right: bool = True
+    range_s: tuple[float, float] | None = None  # eases in and out inside this span; other frames stay identical
+    cyclic: bool | None = None  # keep the last frame leading into the first; None: if the take already does
+    denoise: bool = False  # first remove spikes and jitter
+    skip_frames: int | None = None  # leading frames of calibration pose, left as they are; None: infer them
+
+    def __post_init__(self) -> None:
+        if self.level not in LEVELS:
+            raise GaitRigError(f"there is no level {self.level!r}", f"Choose one of {', '.join(LEVELS)}")
+        if not 0 <= self.strength <= 1:
+            raise GaitRigError(f"the strength is {self.strength}", "Give a number from 0 to 1")
+        if self.range_s is not None and not self.range_s[0] < self.range_s[1]:
+            raise GaitRigError("the frame range ends before it starts", "Give the earlier frame first")
+        if self.skip_frames is not None and self.skip_frames < 0:
+            raise GaitRigError(f"{self.skip_frames} frames cannot be skipped", "Give 0 or more")

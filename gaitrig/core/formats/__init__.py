@@ -1,0 +1,1 @@
+"""File formats. Readers and writers convert units and axes at the edge."""

@@ -1,0 +1,1 @@
+"""What the feet do: tracks, the floor and contacts."""

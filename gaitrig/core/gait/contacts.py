@@ -1,0 +1,76 @@
+"""Contacts, and how a user's edits combine with detected ones."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+Effector = Literal["left_foot", "right_foot"]
+Pivot = Literal["heel", "flat", "toe", "toe_end"]
+Mode = Literal["plant", "slide", "suppressed"]
+Origin = Literal["detected", "user"]
+
+FEET: tuple[Effector, Effector] = ("left_foot", "right_foot")
+PIVOTS: tuple[Pivot, ...] = ("heel", "flat", "toe", "toe_end")
+
+_SHORTEST_REMNANT_S = 0.1
+
+
+@dataclass(frozen=True)
+class Phase:
+    """What a contact rests on, from `start_s` until the next phase."""
+
+    pivot: Pivot
+    start_s: float
+
+
+@dataclass(frozen=True)
+class Contact:
+    """From the time of its first frame to that of its last.
+
+    A `slide` is held on the floor but free to move along it. A `suppressed` contact says that there is none.
+    """
+
+    effector: Effector
+    start_s: float
+    end_s: float
+    phases: tuple[Phase, ...] = ()
+    confidence: float = 1.0
+    mode: Mode = "plant"
+    origin: Origin = "detected"
+    pivot: Pivot | None = None  # the user's choice, which wins over the lowest point
+    target_m: tuple[float, float, float] | None = None  # where the ball (or the chosen pivot) is to rest
+
+    def frames(self, frame_time_s: float, count: int) -> slice:
+        """Its frames in a take of `count` frames."""
+        start, stop = round(self.start_s / frame_time_s), round(self.end_s / frame_time_s) + 1
+        return slice(min(max(start, 0), count), min(max(stop, 0), count))
+
+    def pivot_at(self, time_s: float) -> Pivot:
+        begun = [phase for phase in self.phases if phase.start_s <= time_s + 1e-6] or self.phases[:1]
+        return self.pivot or (begun[-1].pivot if begun else "flat")
+
+    def shifted(self, by_s: float) -> Contact:
+        phases = tuple(Phase(phase.pivot, phase.start_s + by_s) for phase in self.phases)
+        return replace(self, start_s=self.start_s + by_s, end_s=self.end_s + by_s, phases=phases)
+
+
+def merge(detected: Iterable[Contact], edits: Iterable[Contact], frame_time_s: float) -> tuple[Contact, ...]:
+    """The edits, and what is left of the detected contacts outside the edits' spans, in order of time.
+
+    To delete or retime a detected contact for good, add a suppressed one over its old span.
+    """
+    edits = tuple(edits)
+    kept = list(detected)
+    for edit in edits:
+        kept = [rest for contact in kept for rest in _outside(contact, edit, frame_time_s)]
+    return tuple(sorted([*kept, *edits], key=lambda contact: (contact.start_s, contact.effector)))
+
+
+def _outside(contact: Contact, edit: Contact, frame_time_s: float) -> list[Contact]:
+    gap_s = max(edit.start_s - contact.end_s, contact.start_s - edit.end_s)
+    if contact.effector != edit.effector or gap_s > frame_time_s / 2:
+        return [contact]
+    rests = replace(contact, end_s=edit.start_s - frame_time_s), replace(contact, start_s=edit.end_s + frame_time_s)
+    return [rest for rest in rests if rest.end_s - rest.start_s >= _SHORTEST_REMNANT_S]

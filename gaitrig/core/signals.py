@@ -1,0 +1,70 @@
+"""Small tools for values that run along their first axis, in time."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .rotations import Array
+
+
+def smooth(signal: Array, sigma_frames: float) -> Array:
+    """A Gaussian blur with no lag, which keeps the value and the slope at both ends."""
+    half = int(3 * sigma_frames + 0.5)
+    if half == 0 or len(signal) < 2:
+        return signal
+    padding = [(half, half)] + [(0, 0)] * (signal.ndim - 1)
+    return _blur(np.pad(signal, padding, "reflect", reflect_type="odd"), sigma_frames, half)
+
+
+def local_mean(signal: Array, weights: Array, sigma_frames: float, default: Array | float = 0.0) -> Array:
+    """The weighted mean near each frame; it fades to `default` where nothing near has any weight."""
+    half = max(1, int(3 * sigma_frames + 0.5))
+    weights = weights.reshape(weights.shape + (1,) * (signal.ndim - weights.ndim))
+    padding = [(half, half)] + [(0, 0)] * (signal.ndim - 1)
+    total, mass = (_blur(np.pad(part, padding), sigma_frames, half) for part in (signal * weights, weights))
+    return (total + 1e-4 * default) / (mass + 1e-4)
+
+
+def _blur(padded: Array, sigma_frames: float, half: int) -> Array:
+    kernel = np.exp(-0.5 * (np.arange(-half, half + 1) / sigma_frames) ** 2)
+    kernel /= kernel.sum()
+    columns = [np.convolve(column, kernel, "valid") for column in padded.reshape(len(padded), -1).T]
+    return np.stack(columns, 1).reshape(-1, *padded.shape[1:])
+
+
+def rate(signal: Array, frame_time_s: float) -> Array:
+    """Change a second, by central differences."""
+    return np.gradient(signal, frame_time_s, axis=0) if len(signal) > 1 else np.zeros_like(signal)
+
+
+def running_min(signal: Array, half_frames: int) -> Array:
+    """The least value within `half_frames` of each frame."""
+    least = np.pad(signal, [(half_frames, half_frames)] + [(0, 0)] * (signal.ndim - 1), "edge")
+    covered, width = 1, 2 * half_frames + 1
+    while covered < width:
+        step = min(covered, width - covered)
+        least, covered = np.minimum(least[:-step], least[step:]), covered + step
+    return least
+
+
+def running_max(signal: Array, half_frames: int) -> Array:
+    return -running_min(-signal, half_frames)
+
+
+def runs(mask: Array) -> list[tuple[int, int]]:
+    """Start and stop (exclusive) of each stretch of true values."""
+    edges = np.flatnonzero(np.diff(np.concatenate([[0], mask, [0]])))
+    return list(zip(edges[::2].tolist(), edges[1::2].tolist()))
+
+
+def ease(share: Array) -> Array:
+    """From 0 at 0 to 1 at 1, level at both ends."""
+    share = np.clip(share, 0.0, 1.0)
+    return share * share * (3 - 2 * share)
+
+
+def weighted_median(values: Array, weights: Array, share: float = 0.5) -> float:
+    """The value below which `share` of the weight lies."""
+    order = np.argsort(values)
+    total = np.cumsum(weights[order])
+    return float(values[order][min(np.searchsorted(total, share * total[-1]), len(values) - 1)])
