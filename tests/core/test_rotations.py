@@ -31,7 +31,7 @@ def test_between_turns_one_direction_onto_another(target):
     np.testing.assert_allclose(rot.rotate(rot.between(U, target), rot.unit(U)), rot.unit(target), atol=1e-9)
 
 
-@pytest.mark.parametrize("axes", permutations(range(3)))
+@pytest.mark.parametrize("axes", list(permutations(range(3))))
 def test_euler_angles_come_back_even_at_gimbal_lock(axes):
     locked = from_euler(np.array([[0.3, np.pi / 2, -0.8], [1.0, -np.pi / 2, 2.0]]), axes)
     for rotations in (A, locked):
@@ -40,7 +40,7 @@ def test_euler_angles_come_back_even_at_gimbal_lock(axes):
     assert_same(from_euler(U, axes), rot.multiply(rot.multiply(first, second), third))
 
 
-@pytest.mark.parametrize("axes", permutations(range(3)))
+@pytest.mark.parametrize("axes", list(permutations(range(3))))
 def test_euler_curves_neither_wrap_nor_flip(axes):
     angles = np.linspace([0.1, 0.2, -0.3], [9.0, 7.0, -8.0], 300)
     np.testing.assert_allclose(to_euler(from_euler(angles, axes), axes), angles, atol=1e-8)
