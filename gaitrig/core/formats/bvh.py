@@ -1,0 +1,90 @@
+"""Reading and writing BVH files."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from ..calibration import calibration_frames
+from ..errors import FormatError, GaitRigError
+from ..motion import Motion
+from .axes import checked_up
+from .bvh_channels import layout_of, to_motion, to_table
+from .bvh_hierarchy import SCALES
+from .bvh_layout import Layout
+from .bvh_text import Table, encode, parse
+from .files import StrPath, write_atomically
+from .inference import infer_unit_and_up
+
+__all__ = ["Layout", "Take", "read_bvh", "write_bvh"]
+
+_SAMPLE_FRAMES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    motion: Motion  # every stored frame
+    layout: Layout
+    skip_frames: int  # leading frames of calibration pose
+    notes: tuple[str, ...]  # what was inferred
+    warnings: tuple[str, ...]
+    _table: Table | None = field(default=None, repr=False)
+
+
+def read_bvh(
+    path: StrPath, *, unit_m: float | None = None, up: str | None = None, skip_frames: int | None = None
+) -> Take:
+    """Read a take into metres with Z up. What is not given is inferred."""
+    try:
+        if unit_m is not None and not 1e-9 <= unit_m <= 1e6:
+            raise FormatError(f"a unit cannot be {unit_m} m long", "Give its length in metres, such as 0.01")
+        return _interpret(*parse(Path(path)), unit_m, None if up is None else checked_up(up), skip_frames)
+    except GaitRigError as error:
+        raise error.within(os.fspath(path)) from None
+    except OSError as error:
+        cause, remedy = f"the file cannot be read ({error.strerror or error})", "Check its name and who may read it"
+    except MemoryError:
+        cause, remedy = "the take does not fit in memory", "Split it into shorter files"
+    raise FormatError(cause, remedy, source=os.fspath(path))
+
+
+def _interpret(table: Table, warnings: list[str], unit_m: float | None, up: str | None, skip: int | None) -> Take:
+    frames = len(table.values)
+    if skip is not None and not 0 <= skip < frames:
+        raise FormatError(f"{skip} of its {frames} frames cannot be skipped", f"Give a number from 0 to {frames - 1}")
+    sample = replace(table, values=table.values[:: 1 + frames // _SAMPLE_FRAMES])
+    unit_m, up, notes = infer_unit_and_up(to_motion(sample, 1.0, "Z"), unit_m, up)
+    motion = to_motion(table, unit_m, up)
+    if skip is None and (skip := calibration_frames(motion)):
+        notes.append(f"The first {'frame is' if skip == 1 else f'{skip} frames are'} a calibration pose.")
+    scales = [column for joint in table.joints for _, column in joint.columns(SCALES)]
+    if not np.allclose(table.values[:, scales], 1.0, atol=1e-3):
+        warnings.append("The file scales its joints; scale channels are ignored.")
+    return Take(motion, layout_of(table, unit_m, up), skip, tuple(notes), tuple(warnings), table)
+
+
+def write_bvh(path: StrPath, motion: Motion, layout: Layout | None = None, *, original: Take | None = None) -> None:
+    """Write a motion, whole or not at all. A joint gains the channels that its motion needs and `layout` lacks.
+
+    With `original`, the take that the motion was made from, unchanged angles go out as the very numbers that came in.
+    """
+    layout = layout or (original.layout if original else Layout())
+    parts = [motion.rotations, motion.skeleton.offsets_m, *motion.translations_m.values()]
+    if not motion.frames or not all(np.isfinite(part).all() for part in parts):
+        cause = "the motion is empty or holds values that are not numbers"
+        raise FormatError(cause, "Check the animation's keys", source=os.fspath(path))
+    source = original._table if original else None
+    table = to_table(motion, replace(layout, up=checked_up(layout.up)), source)
+    write_atomically(path, encode(table, _decimals(layout.unit_m, source)))
+
+
+def _decimals(unit_m: float, source: Table | None) -> int:
+    """Enough for a micrometre, and for the source's own numbers."""
+    least = max(6, 6 + int(np.ceil(np.log10(unit_m))))
+    if source is None:
+        return least
+    sample = source.values[:: 1 + len(source.values) // _SAMPLE_FRAMES]
+    return next((count for count in range(least, 10) if np.abs(sample.round(count) - sample).max() < 1e-11), 10)

@@ -1,0 +1,139 @@
+"""From a BVH file's channels to a motion, and back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..euler import from_euler, to_euler
+from ..motion import Motion, Skeleton
+from ..rotations import IDENTITY, Array, inverse, multiply
+from .axes import from_z_up, to_z_up
+from .bvh_hierarchy import POSITIONS, ROTATIONS, SCALES, Joint
+from .bvh_layout import Layout
+from .bvh_text import Table
+
+_USUAL_ROTATIONS = ("Zrotation", "Xrotation", "Yrotation")
+_SAME_M = 1e-6
+_SAME_RAD = 1e-6
+
+
+def unique_names(joints: list[Joint]) -> list[str]:
+    """A repeat is numbered as Blender would; an End Site is named after its joint."""
+    given = {joint.name for joint in joints if not joint.is_end}
+    names: list[str] = []
+    taken: set[str] = set()
+    counts: dict[str, int] = {}
+    for joint in joints:
+        name = stem = f"{names[joint.parent]}_end" if joint.is_end else joint.name or "Joint"
+        while name in taken or (name in given and (joint.is_end or name != joint.name)):
+            counts[stem] = counts.get(stem, 0) + 1
+            name = f"{stem}.{counts[stem]:03d}"
+        names.append(name)
+        taken.add(name)
+    return names
+
+
+def layout_of(table: Table, unit_m: float, up: str) -> Layout:
+    named = list(zip(unique_names(table.joints), table.joints))
+    channels = {name: joint.channels for name, joint in named if not joint.is_end}
+    file_names = {name: joint.name for name, joint in named if joint.name and (joint.is_end or joint.name != name)}
+    return Layout(unit_m, up, channels, file_names)
+
+
+def to_motion(table: Table, unit_m: float, up: str) -> Motion:
+    joints = table.joints
+    offsets_m = to_z_up(np.array([joint.offset for joint in joints]), up) * unit_m
+    parents, is_end = tuple(joint.parent for joint in joints), tuple(joint.is_end for joint in joints)
+    rotations = np.empty((len(table.values), len(joints), 4))
+    translations_m = {}
+    for index, joint in enumerate(joints):
+        turns = joint.columns(ROTATIONS)
+        rotations[:, index] = to_z_up(_rotations(table.values, turns), up) if turns else IDENTITY
+        if joint.columns(POSITIONS):
+            path = _path(table.values, joint)
+            if joint.parent < 0 or (path != joint.offset).any():
+                translations_m[index] = to_z_up(path, up) * unit_m
+    skeleton = Skeleton(tuple(unique_names(joints)), parents, offsets_m, is_end)
+    return Motion(skeleton, rotations, translations_m, table.frame_time_s)
+
+
+def _rotations(values: Array, turns: list[tuple[int, int]]) -> Array:
+    return from_euler(np.radians(values[:, [column for _, column in turns]]), [axis for axis, _ in turns])
+
+
+def _path(values: Array, joint: Joint) -> Array:
+    path = np.tile(joint.offset, (len(values), 1))
+    for axis, column in joint.columns(POSITIONS):
+        path[:, axis] = values[:, column]  # a position channel replaces the offset
+    return path
+
+
+def to_table(motion: Motion, layout: Layout, original: Table | None = None) -> Table:
+    """`original` lends its angles to frames that have not changed, and its turn of the circle to the rest."""
+    skeleton = motion.skeleton
+    if original is not None and len(original.values) != motion.frames:
+        original = None
+    before = dict(zip(unique_names(original.joints), original.joints)) if original else {}
+    joints: list[Joint] = []
+    columns: list[Array] = []
+    places = {-1: -1}
+    for index in _depth_first(skeleton):
+        name, parent = skeleton.names[index], skeleton.parents[index]
+        offset = from_z_up(skeleton.offsets_m[index], layout.up) / layout.unit_m
+        path = from_z_up(motion.translation_m(index), layout.up) / layout.unit_m
+        moves = (np.abs(path - offset) > _SAME_M / layout.unit_m).any(0)
+        is_end = skeleton.is_end[index] and parent >= 0 and not skeleton.children[index] and not moves.any()
+        usual = (POSITIONS if parent < 0 or index in motion.translations_m else ()) + _USUAL_ROTATIONS
+        channels = [] if is_end else list(layout.channels.get(name, usual))
+        if any(moved and channel not in channels for moved, channel in zip(moves, POSITIONS)):
+            channels = [*POSITIONS, *(channel for channel in channels if channel not in POSITIONS)]
+        curves = {**dict(zip(POSITIONS, path.T)), **dict.fromkeys(SCALES, np.ones(motion.frames))}
+        own = {}
+        if original and name in before and len(set(before[name].channels)) == len(before[name].channels):
+            own = dict(zip(before[name].channels, original.values[:, before[name].first_column :].T))
+            curves |= {channel: own[channel] for channel in SCALES if channel in own}
+        if not is_end:
+            turns = [channel for channel in channels if channel in ROTATIONS]
+            angles = _angles_deg(from_z_up(motion.rotations[:, index], layout.up), turns, own)
+            if list(angles) != turns:
+                channels = [*(channel for channel in channels if channel not in ROTATIONS), *angles]
+            curves |= angles
+        places[index] = len(joints)
+        file_name = layout.file_names.get(name, "" if is_end else name)
+        joints.append(Joint(file_name, places[parent], is_end, tuple(offset), tuple(channels), len(columns)))
+        columns += [curves[channel] for channel in channels]
+    return Table(joints, np.stack(columns, 1), motion.frame_time_s)
+
+
+def _depth_first(skeleton: Skeleton) -> list[int]:
+    order, waiting = [], [joint for joint, parent in enumerate(skeleton.parents) if parent < 0][::-1]
+    while waiting:
+        order.append(waiting.pop())
+        waiting += skeleton.children[order[-1]][::-1]
+    return order
+
+
+def _angles_deg(rotations: Array, channels: Sequence[str], own_deg: dict[str, Array]) -> dict[str, Array]:
+    """Curves for `channels`, or for all three axes if those cannot hold the rotations."""
+    given = list(dict.fromkeys(channels))
+    order = given + [channel for channel in _USUAL_ROTATIONS if channel not in given]
+    axes = [ROTATIONS.index(channel) for channel in order]
+    zeros = np.zeros(len(rotations))
+    if own_deg and [channel for channel in own_deg if channel in ROTATIONS] == given:
+        angles = np.radians(np.stack([own_deg.get(channel, zeros) for channel in order], 1))
+        changed = ~_same(rotations, from_euler(angles, axes))
+        angles[changed] = to_euler(rotations[changed], axes, angles[changed])
+    else:
+        angles = to_euler(rotations, axes)
+    if len(given) < 3:
+        # Of the two sets of angles for each rotation, the one that leaves the missing channels at zero.
+        few = np.where(np.cos(angles[:, 2:]) < 0, angles * [1, -1, 1] + np.pi, angles)[:, : len(given)]
+        if _same(rotations, from_euler(few, axes[: len(given)])).all():
+            order, angles = given, few if own_deg else np.unwrap(few, axis=0)
+    return dict(zip(order, np.degrees(angles).T))
+
+
+def _same(a: Array, b: Array) -> Array:
+    return np.abs(multiply(inverse(a), b)[:, 1:]).max(1) < _SAME_RAD / 2

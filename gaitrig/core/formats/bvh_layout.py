@@ -1,0 +1,19 @@
+"""How a BVH file stores a motion."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Plain values: `Layout(**json.loads(json.dumps(asdict(layout))))` writes the same file.
+
+    Joints go by their names in the skeleton. One that is not listed gets Z, X and Y rotations.
+    """
+
+    unit_m: float = 0.01
+    up: str = "Y"
+    channels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    file_names: Mapping[str, str] = field(default_factory=dict)  # where they differ: repeats, named End Sites

@@ -1,0 +1,163 @@
+"""A BVH file as text: its encoding, its header and its table of numbers."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+
+from ..errors import FormatError
+from ..rotations import Array
+from .bvh_hierarchy import MAX_VALUE, Joint, at_line, format_hierarchy, number_at, parse_hierarchy, quoted, with_points
+
+MAX_BYTES = 16 * 2**30
+MAX_JOINT_FRAMES = 500_000_000
+_MAX_HEADER_CHARS = 16 * 2**20
+_BLOCK_CHARS = 4 * 2**20  # more than the longest row
+_FRAME_TIMES_S = (1e-5, 100.0)
+_SPLIT = "Split the take into shorter files"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """What a file holds, uninterpreted."""
+
+    joints: list[Joint]
+    values: Array  # (frames, channels)
+    frame_time_s: float
+
+
+def parse(path: Path) -> tuple[Table, list[str]]:
+    """The file's content, and warnings."""
+    if path.exists() and not path.is_file():
+        raise FormatError(f"this is {'a folder' if path.is_dir() else 'not an ordinary file'}", "Choose a BVH file")
+    if path.stat().st_size > MAX_BYTES:
+        raise FormatError(f"the file is beyond the limit of {MAX_BYTES // 2**30} GB", _SPLIT)
+    with path.open("rb") as raw:
+        start = raw.read(4)
+        raw.seek(3 if start.startswith(b"\xef\xbb\xbf") else 0)
+        wide = _utf16(start)
+        # Latin-1 keeps every byte, so that the header can be decoded once its end is known.
+        with io.TextIOWrapper(raw, wide or "latin-1", errors="replace") as file:
+            header = _header(file)
+            lines = (header if wide else _decoded(header.encode("latin-1"))).rstrip("\n").split("\n")
+            motion_at = next((i for i, line in enumerate(lines) if re.match(r"(?i)\s*(motion|frames?)\b", line)), 0)
+            joints = parse_hierarchy(lines[:motion_at])
+            claimed, frame_time_s = _timing(lines, motion_at)
+            values, warnings = _rows(file, joints, len(lines) + 1)
+    if claimed is not None and claimed != len(values):
+        warnings.append(f"The header says {claimed} frames, but the file holds {len(values)} whole rows; all are used.")
+    return Table(joints, values, frame_time_s), warnings
+
+
+def _utf16(start: bytes) -> str | None:
+    if start[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        return "utf-16"
+    return "utf-16-le" if start[1::2] == b"\0\0" else "utf-16-be" if start[::2] == b"\0\0" else None
+
+
+def _decoded(data: bytes) -> str:
+    # Most Shift-JIS characters start with a byte that Latin-1 does not use.
+    for encoding in ("utf-8", "cp932" if re.search(rb"[\x81-\x9f]", data) else "latin-1", "cp1252"):
+        with suppress(UnicodeDecodeError):
+            return data.decode(encoding)
+    return data.decode("latin-1")
+
+
+def _header(file: TextIO) -> str:
+    """The text up to and including the Frame Time line."""
+    lines: list[str] = []
+    size, begun = 0, False
+    while line := file.readline(_BLOCK_CHARS):
+        lines.append(line)
+        size += len(line)
+        words = line.strip().lower()
+        if not begun and words and not words.startswith(("#", "//")):
+            begun = True
+            if not words.startswith(("hierarchy", "root")):
+                raise at_line(len(lines), "this is not a BVH file, which starts with HIERARCHY", "Export it as BVH")
+        if re.match(r"frame[\s_]*time", words):
+            return "".join(lines)
+        if re.match(r"[-+.\d]", words):
+            raise at_line(len(lines), "numbers begin before any 'Frame Time:' line")
+        if size > _MAX_HEADER_CHARS:
+            raise at_line(len(lines), "the hierarchy is beyond the limit of 16 MB", "Export fewer joints")
+    cause = "the file ends before its motion begins" if begun else "the file is empty"
+    raise at_line(max(len(lines), 1), cause, "Copy or export the take again")
+
+
+def _timing(lines: list[str], motion_at: int) -> tuple[int | None, float]:
+    claimed = re.search(r"(?i)frames\s*:?\s*(-?\d{1,18})", " ".join(lines[motion_at:-1]))
+    word = re.sub(r"(?i)^\s*frame[\s_]*time\s*:?", "", lines[-1]).strip()
+    frame_time_s = number_at(len(lines), with_points(word))
+    if not _FRAME_TIMES_S[0] <= frame_time_s <= _FRAME_TIMES_S[1]:
+        remedy = "Give the seconds from one frame to the next, such as 0.0333333 for 30 frames a second"
+        raise at_line(len(lines), f"the frame time is {quoted(word)}", remedy)
+    return int(claimed[1]) if claimed else None, frame_time_s
+
+
+def _rows(file: TextIO, joints: list[Joint], line: int) -> tuple[Array, list[str]]:
+    width = sum(len(joint.channels) for joint in joints)
+    blocks, warnings, frames = [], [], 0
+    text = _block(file)
+    while text:
+        following = _block(file)
+        while following.isspace() and len(text) < 4 * _BLOCK_CHARS:
+            text, following = text + following, _block(file)
+        # Old tools end a file with Ctrl-Z, and an interrupted copy with zeros.
+        rows = with_points(text if following else text.rstrip("\0\x1a \t\n")).split("\n")
+        if not following and (frames or any(map(str.strip, rows[:-1]))) and _is_cut(rows[-1], width):
+            warnings.append(f"The last row, on line {line + len(rows) - 1}, is cut off and is left out.")
+            rows.pop()
+        if any(map(str.strip, rows)):
+            blocks.append(_numbers(rows, width, line))
+            frames += len(blocks[-1])
+        if frames * len(joints) > MAX_JOINT_FRAMES:
+            raise at_line(line, f"frames times joints is beyond the limit of {MAX_JOINT_FRAMES:,}", _SPLIT)
+        line += text.count("\n")
+        text = following
+    if not blocks:
+        raise at_line(line, "the file has no frames", "Export the take again, with its animation")
+    return np.concatenate(blocks), warnings
+
+
+def _block(file: TextIO) -> str:
+    return file.read(_BLOCK_CHARS) + file.readline(_BLOCK_CHARS)
+
+
+def _is_cut(row: str, width: int) -> bool:
+    words = row.split()
+    return 0 < len(words) < width or (len(words) == width and bool(re.search(r"([-+\d.][eE]|[-+])$", words[-1])))
+
+
+def _numbers(rows: list[str], width: int, first_line: int) -> Array:
+    with suppress(ValueError):
+        values = np.loadtxt(rows, ndmin=2, comments=None)
+        if values.shape[1] == width and (np.abs(values) <= MAX_VALUE).all():
+            return values
+    # The slow way, which can name the line.
+    found = []
+    for line, words in enumerate(map(str.split, rows), first_line):
+        if words:
+            found.append([number_at(line, word) for word in words])
+            if len(words) != width:
+                raise at_line(line, f"the row has {len(words)} numbers, but the hierarchy has {width} channels")
+    return np.array(found)
+
+
+def encode(table: Table, decimals: int) -> Iterator[bytes]:
+    """The file, piece by piece."""
+    frame_time = np.format_float_positional(table.frame_time_s, precision=10, trim="0")
+    frames, width = table.values.shape
+    yield f"{format_hierarchy(table.joints, decimals)}MOTION\nFrames: {frames}\nFrame Time: {frame_time}\n".encode()
+    row = b" ".join([b"%%.%df" % decimals] * width) + b"\n"
+    step = max(1, 200_000 // width)
+    for start in range(0, frames, step):
+        block = table.values[start : start + step].round(decimals) + 0.0  # no "-0.000000"
+        yield row * len(block) % tuple(block.ravel().tolist())
