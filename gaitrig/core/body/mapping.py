@@ -1,38 +1,142 @@
-"""Which joint is which."""
+"""Which joint is which, from names and from structure."""
 
 from __future__ import annotations
-
-import re
 
 import numpy as np
 
 from ..errors import BodyError
 from ..motion import Motion
-from ..rotations import norm
-from .parts import BodyMap, Leg
+from ..rotations import Array, angle_between, cross, dot, norm, unit
+from .extremities import build_arm, build_leg
+from .limbs import SIZE_WEIGHT, Limbs, Pairs, find_limbs, outside, pair_up
+from .parts import Arm, BodyMap, Leg
+from .survey import Survey
+from .trunk import with_trunk
+
+LEGS_TRIED = 12
+MOST_LEG_COST = 0.6  # counting what the arms add to their credit
+MOST_ARM_COST = 4.5
+MOST_LONE_ARM_COST = -3.0  # only names can vouch for an arm that has no mirror image
+UPRIGHT = np.radians(40)  # between the trunk and the line of the legs
 
 
 def map_body(motion: Motion) -> BodyMap:
-    """Find the pelvis and the legs."""
-    skeleton = motion.skeleton
-    lengths = np.array([np.median(norm(motion.translation_m(j)[:300])) for j in range(len(skeleton.names))])
-    left, right = (_leg(motion, lengths, side) for side in ("l|left", "r|right"))
-    above = skeleton.lineage(right.hip)
-    return BodyMap(next(joint for joint in skeleton.lineage(left.hip) if joint in above), (left, right))
+    """Find the legs, and whatever else of a human figure the skeleton has.
+
+    Units, the up axis and the zero pose do not matter, and one frame is enough.
+    Raises BodyError unless the skeleton is a biped's.
+    """
+    if not motion.skeleton.names:
+        raise _no_legs(None)
+    survey = Survey(motion if motion.frames else Motion.at_rest(motion.skeleton))
+    leg_limbs, arm_limbs = find_limbs(survey)
+    leg_joints, arm_joints = _choose(survey, pair_up(survey, leg_limbs), pair_up(survey, arm_limbs))
+    if arm_joints is not None and _is_quadruped(survey, leg_joints, arm_joints):
+        hind, fore = (motion.skeleton.names[joints[0, 0]] for joints in (leg_joints, arm_joints))
+        raise BodyError(
+            f"the skeleton stands on four legs (hind legs such as '{hind}', forelegs such as '{fore}')",
+            "GaitRig works on figures with two legs; use a human or humanoid skeleton",
+        )
+
+    left, right = (build_leg(survey, *joints) for joints in leg_joints.tolist())
+    if (_named_side(survey, leg_joints) or _leftness(survey, left, right)) < 0:
+        left, right = right, left
+    arms, chest = _arms(survey, arm_joints, arm_limbs, survey.span(right.hip, left.hip))
+    return with_trunk(survey, BodyMap(int(survey.fork(left.hip, right.hip)), (left, right), arms=arms), chest)
 
 
-def _leg(motion: Motion, lengths: np.ndarray, side: str) -> Leg:
-    skeleton = motion.skeleton
-    pattern = rf"(.*:)?(({side})_?(foot|ankle)|(foot|ankle)[._]({side}))"
-    for ankle, name in enumerate(skeleton.names):
-        chain = skeleton.lineage(ankle)
-        if re.fullmatch(pattern, name.lower()) and len(chain) > 3:
-            knee, hip = [joint for joint in chain[1:] if lengths[joint] > 0][:2]
-            ends: list[int] = []
-            joint = ankle
-            while len(ends) < 2 and skeleton.children[joint]:
-                joint = max(skeleton.children[joint], key=lambda child: lengths[child])
-                if lengths[joint] > 0.02 * lengths[knee]:
-                    ends.append(joint)
-            return Leg(hip, knee, ankle, *ends)
-    raise BodyError("the skeleton has no two legs", "Use a skeleton with a hip, a knee and an ankle on each side")
+def _choose(survey: Survey, legs: Pairs, arms: Pairs) -> tuple[Array, Array | None]:
+    """The pair of legs and the pair of arms, each (2, 3), that together make the likeliest body."""
+    hips, ankles = legs.joints[:, :, 0].T, legs.joints[:, :, 2].T
+    drop = norm(survey.middle(*hips) - survey.positions[legs.forks]).mean(-1) / legs.lengths
+    spread = norm(survey.span(*ankles)).min(-1) / legs.lengths
+    costs = legs.costs + 2.5 * np.minimum(outside(legs.widths, 0.1, 0.4), 1.5) + 2 * outside(spread, 0, 1.1)
+    costs += np.minimum(1.5 * outside(drop, 0, 0.25), 1.5)
+    sizes = SIZE_WEIGHT * np.log(legs.lengths)
+
+    bodies = []
+    for at in np.argsort(costs - sizes, kind="stable")[:LEGS_TRIED]:
+        arm_costs = np.append(_arm_costs(survey, legs, at, arms), MOST_ARM_COST)
+        arm = int(arm_costs.argmin())
+        cost = costs[at] + arm_costs[arm] - MOST_ARM_COST
+        if cost < MOST_LEG_COST:
+            bodies.append((cost - sizes[at], at, arm))
+    if not bodies:
+        raise _no_legs(survey)
+    _, at, arm = min(bodies)
+    return legs.joints[at], arms.joints[arm] if arm < len(arms.costs) else None
+
+
+def _arm_costs(survey: Survey, legs: Pairs, at: int, arms: Pairs) -> Array:
+    """The cost of each pair as the arms that go with one pair of legs."""
+    hips, shoulders, seat = legs.joints[at, :, 0], arms.joints[:, :, 0], legs.forks[at]
+    trunks = norm(survey.middle(*shoulders.T) - survey.middle(*hips)).mean(-1)
+    costs = arms.costs + 1.5 * np.minimum(outside(arms.widths, 0.4, 0.85), 1.5)
+    costs += 2.5 * outside(arms.lengths / legs.lengths[at], 0.52, 0.75)
+    costs += 2 * outside(trunks / legs.lengths[at], 0.4, 0.8)
+    # Skeletons grow from the pelvis to the chest, not the other way.
+    costs += 2.5 * survey.carries[seat, arms.forks] + 2.5 * (survey.carries[seat, arms.forks] & (arms.forks != seat))
+    tangled = survey.carries[shoulders][..., hips].any((1, 2)) | survey.carries[hips][:, shoulders].any((0, 2))
+    apart = survey.fork(seat, arms.forks) < 0
+    return np.where(tangled | apart | (trunks < 0.2 * legs.lengths[at]), np.inf, costs)
+
+
+def _is_quadruped(survey: Survey, legs: Array, arms: Array) -> bool:
+    """Built unlike a human and upright neither in the motion nor in the zero pose. Either alone proves nothing."""
+
+    def upright(poses: Survey) -> bool:
+        hips = poses.middle(*legs[:, 0])
+        trunk, stand = poses.middle(*arms[:, 0]) - hips, hips - poses.middle(*legs[:, 2])
+        return bool(np.mean(angle_between(trunk, stand) < UPRIGHT) > 0.25)
+
+    leg, arm = (survey.distance(joints[:, :2], joints[:, 1:]).sum() / 2 for joints in (legs, arms))
+    trunk = norm(survey.middle(*arms[:, 0]) - survey.middle(*legs[:, 0])).mean()
+    if (arm < 0.85 * leg and trunk < 0.9 * leg) or upright(survey):
+        return False
+    return not upright(Survey(Motion.at_rest(survey.skeleton)))
+
+
+def _named_side(survey: Survey, pair: Array) -> int:
+    """Positive if the names put the first limb on the left."""
+    first, second = (sum(survey.labels[joint].side for joint in limb) for limb in pair)
+    return first - second
+
+
+def _leftness(survey: Survey, one: Leg, other: Leg) -> float:
+    """Positive if the first leg is the left: feet point forwards and knees bend backwards."""
+    leftward = np.zeros_like(survey.positions[0])
+    for leg in (one, other):
+        shin = unit(survey.span(leg.knee, leg.ankle))
+        leftward += 2 * cross(unit(survey.span(leg.hip, leg.knee)), shin)
+        if leg.ball is not None:
+            leftward += cross(unit(survey.span(leg.ankle, leg.ball)), shin)
+    return float(dot(leftward, survey.span(other.hip, one.hip)).mean())
+
+
+def _arms(
+    survey: Survey, pair: Array | None, limbs: Limbs, leftward: Array
+) -> tuple[tuple[Arm | None, Arm | None], int | None]:
+    """The left and right arm, and the joint from which they hang."""
+    if pair is not None:
+        chest = int(survey.fork(*pair[:, 0]))
+        one, other = (build_arm(survey, chest, *joints) for joints in pair.tolist())
+        side = _named_side(survey, pair) or dot(leftward, survey.span(other.shoulder, one.shoulder)).mean()
+        return ((one, other) if side > 0 else (other, one)), chest
+    if limbs.costs.min(initial=0) < MOST_LONE_ARM_COST:
+        joints = limbs.joints[limbs.costs.argmin()].tolist()
+        side = survey.labels[joints[0]].side
+        above = [joint for joint in survey.skeleton.lineage(joints[0]) if not survey.labels[joint].side]
+        if side and above:
+            arm = build_arm(survey, above[0], *joints)
+            return ((arm, None) if side > 0 else (None, arm)), above[0]
+    return (None, None), None
+
+
+def _no_legs(survey: Survey | None) -> BodyError:
+    count = 0 if survey is None else int(np.sum(~survey.is_end))
+    return BodyError(
+        f"the skeleton has no two legs: among its {count} joint{'s' * (count != 1)} there are no two matching chains "
+        "of hip, knee and ankle that hang from one pelvis",
+        "Use a skeleton with both legs; if it has them, parent each foot to its shin and name the bones "
+        "thigh.L, shin.L, foot.L and thigh.R, shin.R, foot.R",
+    )

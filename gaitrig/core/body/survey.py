@@ -1,0 +1,80 @@
+"""Measurements of a skeleton in a few of its poses, for telling its joints apart. Lengths are in any unit."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..motion import Motion
+from ..rotations import IDENTITY, Array, multiply, norm, rotate
+from .names import label
+
+MOST_POSES = 64
+MOST_JOINT_POSES = 6000  # a large rig is sampled less often
+
+
+class Survey:
+    """Arrays are (joints, poses, ...)."""
+
+    def __init__(self, motion: Motion) -> None:
+        skeleton = self.skeleton = motion.skeleton
+        count = len(skeleton.names)
+        self.labels = [label(name) for name in skeleton.names]
+        self.parents = np.array(skeleton.parents, int)
+        self.is_end = np.array(skeleton.is_end, bool)
+        self.carries = np.eye(count, dtype=bool)  # [joint, ancestor]; a joint carries itself
+        for joint, parent in enumerate(skeleton.parents):
+            if parent >= 0:
+                self.carries[joint] |= self.carries[parent]
+        self.depths = self.carries.sum(1)
+        poses = min(motion.frames, MOST_POSES, max(8, MOST_JOINT_POSES // max(count, 1)))
+        self.positions, self.rotations = self._posed(motion.take(np.linspace(0, motion.frames - 1, poses).astype(int)))
+
+        self.lengths = np.where(self.parents < 0, 0.0, self.distance(np.arange(count), self.parents))
+        reaches, leaves, lengths = [0.0] * count, list(range(count)), self.lengths.tolist()
+        for joint in reversed(range(count)):
+            parent = skeleton.parents[joint]
+            if parent >= 0 and reaches[joint] + lengths[joint] > reaches[parent]:
+                reaches[parent], leaves[parent] = reaches[joint] + lengths[joint], leaves[joint]
+        self.reaches = np.array(reaches)  # the length of the longest chain below each joint
+        self.leaves = np.array(leaves, int)  # and where that chain ends
+
+    def _posed(self, motion: Motion) -> tuple[Array, Array]:
+        """Forward kinematics a generation at a time: with many joints and few poses, far quicker than by joint."""
+        positions = np.repeat(np.asarray(self.skeleton.offsets_m, float)[:, None], motion.frames, 1)
+        for joint, path in motion.translations_m.items():
+            positions[joint] = path
+        rotations = np.array(motion.rotations.swapaxes(0, 1), float, order="C")
+        rotations[self.is_end] = IDENTITY
+        for depth in range(2, self.depths.max(initial=0) + 1):
+            joints = np.flatnonzero(self.depths == depth)
+            parents = self.parents[joints]
+            positions[joints] = positions[parents] + rotate(rotations[parents], positions[joints])
+            rotations[joints] = multiply(rotations[parents], rotations[joints])
+        return positions, rotations
+
+    def span(self, start: int | Array, end: int | Array) -> Array:
+        return self.positions[end] - self.positions[start]
+
+    def distance(self, start: int | Array, end: int | Array) -> Array:
+        """The mean over the poses."""
+        return norm(self.span(start, end)).mean(-1)
+
+    def middle(self, one: int | Array, other: int | Array) -> Array:
+        return (self.positions[one] + self.positions[other]) / 2
+
+    def fork(self, one: int | Array, other: int | Array) -> Array:
+        """The lowest joint that carries both; -1 where none does."""
+        shared = self.carries[one] & self.carries[other]
+        return np.where(shared.any(-1), shared.shape[-1] - 1 - shared[..., ::-1].argmax(-1), -1)
+
+    def below(self, joint: int) -> list[int]:
+        """Descendants, parents first."""
+        return np.flatnonzero(self.carries[:, joint])[1:].tolist()
+
+    def path(self, ancestor: int, joint: int) -> list[int]:
+        """From just below the ancestor down to the joint."""
+        return np.flatnonzero(self.carries[joint] & ~self.carries[ancestor]).tolist()
+
+    def bones_on(self, joint: int) -> list[int]:
+        """Children other than ends."""
+        return [child for child in self.skeleton.children[joint] if not self.is_end[child]]

@@ -1,0 +1,99 @@
+"""Pelvis, spine, neck and head, once the limbs are known."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..rotations import Array, dot, norm, unit
+from .parts import BodyMap
+from .survey import Survey
+
+
+def with_trunk(survey: Survey, limbs: BodyMap, chest: int | None) -> BodyMap:
+    """`limbs.pelvis` is the joint from which the legs hang, and `chest` that from which the arms do."""
+    labels, seat = survey.labels, limbs.pelvis
+    length = float(survey.distance(limbs.legs[0].hip, limbs.legs[0].knee)) * 2
+    column = _column(survey, limbs, chest, length)
+    top = chest if chest is not None else column[-1] if column else seat
+    pelvis = int(survey.fork(seat, top))
+    parent = survey.skeleton.parents[pelvis]
+    if labels[pelvis].part == "spine" and parent >= 0 and labels[parent].part == "pelvis":
+        pelvis = parent  # 3ds Max hangs the thighs from the first spine bone
+
+    layer = labels[limbs.legs[0].hip].layer
+    ordered = _rigify_column(survey, layer, seat) if layer else []
+    if chest in ordered:
+        spine, column = ordered[: ordered.index(chest) + 1], ordered[ordered.index(chest) + 1 :]
+    elif chest is not None:
+        spine = survey.path(pelvis, chest)
+    else:
+        column = survey.path(pelvis, top)
+        spine, column = column[:-2] or column[:1], column[max(len(column) - 2, 1) :]
+
+    joints = [joint for joint in spine + column if labels[joint].kind != "helper"]
+    head = joints.pop() if column and joints else None
+    necks = [at for at, joint in enumerate(joints) if labels[joint].part == "neck"]
+    split = sum(joint in spine or (chest is None and labels[joint].part == "spine") for joint in joints)
+    split = min([split, *necks])  # 3ds Max hangs the collars from the neck
+    return replace(limbs, pelvis=pelvis, spine=tuple(joints[:split]), neck=tuple(joints[split:]), head=head)
+
+
+def _column(survey: Survey, limbs: BodyMap, chest: int | None, length: float) -> list[int]:
+    """The joints that lead to the head, from the chest or else from the lowest joint that has a trunk on it."""
+    labels = survey.labels
+    tops = [leg.hip for leg in limbs.legs] + [arm.collar or arm.shoulder for arm in limbs.arms if arm]
+    free = ~survey.carries[:, tops].any(1) & ~survey.carries[tops].any(0)
+    free &= np.array([label.part != "other" for label in labels])
+    hips = survey.middle(*tops[:2])
+    if chest is None:
+        up = unit(hips - survey.middle(limbs.legs[0].knee, limbs.legs[1].knee))
+    else:
+        shoulders = [arm.shoulder for arm in limbs.arms if arm]
+        up = unit(survey.middle(shoulders[0], shoulders[-1]) - hips)
+
+    for base in survey.skeleton.lineage(limbs.pelvis) if chest is None else [chest]:
+        joints = np.flatnonzero(free & survey.carries[:, base])
+        named = [joint for joint in joints if labels[joint].part == "head" and not labels[joint].kind]
+        if named:
+            return survey.path(base, min(named, key=lambda joint: survey.depths[joint]))
+        spans = survey.span(base, joints)
+        heights = _heights(spans, up)
+        if len(joints) and heights.max() > 0.02 * length:
+            return _up_to_head(survey, survey.path(base, joints[heights.argmax()]), length, chest is None)
+    return []
+
+
+def _heights(spans: Array, up: Array) -> Array:
+    """How far each span rises, less a share of how far it strays: wings and hair stray more than a head."""
+    rise = dot(spans, up)
+    return (rise - 0.7 * norm(spans - rise[..., None] * up)).mean(-1)
+
+
+def _up_to_head(survey: Survey, path: list[int], length: float, from_pelvis: bool) -> list[int]:
+    path = [joint for joint in path if not survey.is_end[joint] and survey.labels[joint].kind != "tip"]
+    if not path:
+        return []
+    # Eyes, jaw and hair branch from the head.
+    branches = [at for at, joint in enumerate(path) if at > 2 * from_pelvis and len(survey.bones_on(joint)) > 1]
+    if branches:
+        path = path[: branches[0] + 1]
+    else:
+        while (bones := survey.bones_on(path[-1])) and survey.labels[bones[0]].part == "neck":
+            path.append(bones[0])
+        if len(path) > 2 and survey.lengths[path[-1]] > max(0.15 * length, 1.5 * survey.lengths[path[-2]]):
+            path.pop()  # a leaf bone on the crown
+    while len(path) > 1 and survey.lengths[path[-1]] < 0.005 * length:
+        path.pop()
+    return path
+
+
+def _rigify_column(survey: Survey, layer: str, seat: int) -> list[int]:
+    """A generated rig hangs each vertebra from a control of its own, so only their numbers give their order."""
+    joints = [
+        joint
+        for joint, label in enumerate(survey.labels)
+        if label.layer == layer and label.part == "spine" and not survey.is_end[joint] and joint != seat
+    ]
+    return sorted(joints, key=lambda joint: survey.skeleton.names[joint])
