@@ -15,7 +15,7 @@ LEVELS: tuple[Level, ...] = ("global", "smooth")
 class Settings:
     level: Level = "smooth"
     strength: float = 1.0  # the share of the correction that is applied
-    left: bool = True  # a foot that is switched off keeps its path
+    left: bool = True  # a leg that is switched off keeps its rotations
     right: bool = True
     range_s: tuple[float, float] | None = None  # eases in and out inside this span; other frames stay identical
     cyclic: bool | None = None  # keep the last frame leading into the first; None: if the take already does

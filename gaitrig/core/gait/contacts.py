@@ -6,6 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
+
+from ..rotations import Array
+
 Effector = Literal["left_foot", "right_foot"]
 Pivot = Literal["heel", "flat", "toe", "toe_end"]
 Mode = Literal["plant", "slide", "suppressed"]
@@ -54,6 +58,17 @@ class Contact:
     def shifted(self, by_s: float) -> Contact:
         phases = tuple(Phase(phase.pivot, phase.start_s + by_s) for phase in self.phases)
         return replace(self, start_s=self.start_s + by_s, end_s=self.end_s + by_s, phases=phases)
+
+
+def contact_mask(
+    contacts: Iterable[Contact], frames: int, frame_time_s: float, modes: tuple[Mode, ...] = ("plant", "slide")
+) -> Array:
+    """(frames, 2): where each foot has a contact of these modes."""
+    mask = np.zeros((frames, 2), bool)
+    for contact in contacts:
+        if contact.mode in modes:
+            mask[contact.frames(frame_time_s, frames), FEET.index(contact.effector)] = True
+    return mask
 
 
 def merge(detected: Iterable[Contact], edits: Iterable[Contact], frame_time_s: float) -> tuple[Contact, ...]:

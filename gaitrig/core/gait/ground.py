@@ -2,11 +2,57 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..rotations import Array
+from ..signals import local_mean, smooth
+from .stillness import Stillness
+from .tracks import Tracks
+
+_SLOWEST_BELT_M_S = 0.15
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ground:
     height_m: float = 0.0  # of a level floor, or of the lowest foothold of an uneven one
     uneven: bool = False  # steps or a slope, known only where the feet rest
-    belt_m_s: tuple[float, float] = (0.0, 0.0)  # how a planted foot moves in a take that runs in place
+    # How a planted foot moves in a take that runs in place: (2,), or (frames, 2) where the belt changes speed.
+    belt_m_s: Array = field(default_factory=lambda: np.zeros(2))
+
+    @property
+    def in_place(self) -> bool:
+        return bool(np.any(self.belt_m_s))
+
+    def take(self, frames: slice | Array) -> Ground:
+        return replace(self, belt_m_s=self.belt_m_s[frames]) if self.belt_m_s.ndim == 2 else self
+
+    def belt_travel_m(self, frames: int, frame_time_s: float) -> Array:
+        """(frames, 3): how far the ground has moved since the first frame."""
+        travel = np.zeros((frames, 3))
+        travel[1:, :2] = np.cumsum(np.broadcast_to(self.belt_m_s, (frames, 2))[:-1], axis=0) * frame_time_s
+        return travel
+
+
+def find_belt(tracks: Tracks, still: Stillness, planted: Array) -> Array:
+    """The ground's velocity, if the planted feet travel and the body does not. `planted` is (frames, 2)."""
+    step_s = tracks.frame_time_s
+    weights = (planted[1:] & planted[:-1]) / (1 + (still.flat_speed_m_s / 0.3) ** 2) ** 2
+    mass = weights.sum(1)
+    if mass.sum() == 0:
+        return np.zeros(2)
+    slip = (still.slip_m_s * weights[..., None]).sum(1) / (mass[:, None] + 1e-12)
+    feet = (still.drift_m_s + slip)[:, :2]
+    steady = mass @ feet / mass.sum()
+    belt = local_mean(feet, mass, 0.7 / step_s, steady)
+    body = np.diff(smooth(tracks.pelvis_m[:, :2], 0.7 / step_s), axis=0) / step_s / tracks.size
+    if _rms(belt) < _SLOWEST_BELT_M_S or _rms(body) > 0.3 * _rms(belt):
+        return np.zeros(2)
+    if _rms(belt - steady) < 0.07 * _rms(belt):
+        return steady * tracks.size
+    return np.concatenate([belt, belt[-1:]]) * tracks.size
+
+
+def _rms(vectors: Array) -> float:
+    return float(np.sqrt((vectors**2).sum(1).mean()))

@@ -1,0 +1,76 @@
+"""A skeleton as a walker: its parts, its soles and its knees."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..gait.tracks import LEG_M, Tracks
+from ..kinematics import Pose, pose
+from ..motion import Motion
+from ..rotations import UP, Array, cross, inverse, norm, rotate, unit
+from .parts import BodyMap, Leg
+from .sole import Sole, fit_sole, seems_at_rest
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    parts: BodyMap
+    soles: tuple[Sole, Sole]
+    knee_hinges: tuple[Array, Array]  # each in the frame of the knee's parent; flexion is positive
+    leg_m: float  # hip to ankle
+
+
+def pose_limbs(motion: Motion, parts: BodyMap) -> Pose:
+    wrists = [arm.wrist for arm in parts.arms if arm]
+    return pose(motion, [*parts.legs[0].joints, *parts.legs[1].joints, *wrists])
+
+
+def fit_body(
+    motion: Motion, parts: BodyMap, world: Pose, rests: Array | None = None, normals: Array | None = None
+) -> Body:
+    """`rests` (frames, 2) weighs the frames in which each foot rests on ground with `normals`; default: a guess."""
+    at = world.positions_m
+    lengths = [norm(at[leg.knee] - at[leg.hip]) + norm(at[leg.ankle] - at[leg.knee]) for leg in parts.legs]
+    leg_m = float(np.median(lengths, axis=1).mean())
+    soles = []
+    for side, leg in enumerate(parts.legs):
+        rest = seems_at_rest(world, leg, leg_m / LEG_M, motion.frame_time_s) if rests is None else rests[:, side]
+        soles.append(fit_sole(motion.skeleton, world, leg, rest, leg_m, UP if normals is None else normals[:, side]))
+    left, right = (_knee_hinge(motion, world, leg, sole) for leg, sole in zip(parts.legs, soles))
+    return Body(parts, (soles[0], soles[1]), (left, right), leg_m)
+
+
+def _knee_hinge(motion: Motion, world: Pose, leg: Leg, sole: Sole) -> Array:
+    """The axis that the knee is seen to bend about; one that stays straight bends towards the toes."""
+    hip, knee, ankle = (world.positions_m[joint] for joint in (leg.hip, leg.knee, leg.ankle))
+    bend = cross(unit(knee - hip), unit(ankle - knee))
+    across_foot = rotate(world.rotations[leg.ankle], cross(sole.up, sole.ahead))
+    axes = bend * norm(bend)[:, None] + 0.03 * across_foot
+    return unit(rotate(inverse(world.rotations[motion.skeleton.parents[leg.knee]]), axes).sum(0))
+
+
+def sole_points_m(sole: Sole, ankle_m: Array, foot: Array, toes: Array) -> Array:
+    """(frames, 3, 3) heel, ball and tip, from the foot's and the toes' world rotations."""
+    ball = rotate(foot, sole.ball_m)
+    points = np.stack([rotate(foot, sole.heel_m), ball, ball + rotate(toes, sole.tip_m)], 1)
+    return ankle_m[:, None] + points - sole.lifts_m[:, None] * UP
+
+
+def track(motion: Motion, body: Body, world: Pose | None = None) -> Tracks:
+    """`world` saves working out `pose_limbs` again."""
+    world = world or pose_limbs(motion, body.parts)
+    at, turn, legs = world.positions_m, world.rotations, body.parts.legs
+    feet = list(zip(legs, body.soles))
+    soles = [sole_points_m(sole, at[leg.ankle], turn[leg.ankle], turn[sole.toes or leg.ankle]) for leg, sole in feet]
+    wrists = [at[arm.wrist] for arm in body.parts.arms if arm]
+    return Tracks(
+        soles_m=np.stack(soles, 1),
+        ups=np.stack([rotate(turn[leg.ankle], sole.up) for leg, sole in feet], 1),
+        pelvis_m=(at[legs[0].hip] + at[legs[1].hip]) / 2,
+        leg_m=body.leg_m,
+        frame_time_s=motion.frame_time_s,
+        knees_m=np.stack([at[leg.knee] for leg in legs], 1),
+        hands_m=np.stack(wrists, 1) if len(wrists) == 2 else None,
+    )

@@ -1,0 +1,96 @@
+"""The sole of a foot, learnt from the frames in which it rests."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..kinematics import Pose
+from ..motion import Skeleton
+from ..rotations import UP, Array, angle_between, cross, dot, inverse, norm, reject, rotate, unit
+from ..signals import rate, running_min, smooth, weighted_median
+from .parts import Leg
+
+# As shares of the level distance from ankle to ball.
+_HEEL_BEHIND = 0.35
+_HEEL_BELOW = 0.15
+_TOES_AHEAD = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Sole:
+    """Three pivots. Each may lie inside the foot, as the ball joint does, and then rests above the floor."""
+
+    up: Array  # in the foot's frame: the floor's normal when the foot is flat
+    heel_m: Array  # in the foot's frame, from the ankle
+    ball_m: Array  # likewise
+    tip_m: Array  # in the toes' frame, from the ball; zero where the foot has no toes
+    toes: int | None  # the joint that bends the toes
+    lifts_m: Array = field(default_factory=lambda: np.zeros(3))  # how high heel, ball and tip rest
+
+    @property
+    def ahead(self) -> Array:
+        return unit(reject(self.ball_m - self.heel_m, self.up))
+
+
+def fit_sole(skeleton: Skeleton, world: Pose, leg: Leg, rest: Array, leg_m: float, normals: Array = UP) -> Sole:
+    """`rest` weighs each frame by how surely the foot is at rest on ground with these normals."""
+    into_foot = inverse(world.rotations[leg.ankle])
+    ups = rotate(into_foot, normals)
+    reach = None if leg.ball is None else rotate(into_foot, _from(world, leg.ankle, leg.ball))
+    flat = rest * _near_flat(ups, rest, None if reach is None else np.median(reach, axis=0)) + 1e-12
+    up = unit(flat @ ups)
+    if reach is None:
+        reach = _guess_ball(world, leg, up, leg_m)[None]
+    ball = np.median(reach, axis=0)
+    ahead = reject(ball, up)
+    heel = ball - (1 + _HEEL_BEHIND) * ahead - _HEEL_BELOW * norm(ahead) * up
+    lifts = np.array([-_HEEL_BELOW * norm(ahead), 0.0, 0.0])
+    if leg.ball is None or skeleton.is_end[leg.ball]:
+        return Sole(up, heel, ball, np.zeros(3), None, lifts)
+    into_toes = inverse(world.rotations[leg.ball])
+    tip = _TOES_AHEAD * rotate(world.rotations[leg.ankle], ahead)
+    if leg.tip is not None:
+        own = reject(_from(world, leg.ball, leg.tip), rotate(world.rotations[leg.ankle], up))
+        # Importers make up the tails of leaf bones; toes lie ahead, and are shorter than the foot.
+        along = flat @ dot(own, unit(tip)) / flat.sum()
+        if 0.15 < along / norm(ahead) < 1 and along > 0.7 * (flat @ norm(own)) / flat.sum():
+            tip = own
+    return Sole(up, heel, ball, flat @ rotate(into_toes, tip) / flat.sum(), leg.ball, lifts)
+
+
+def seems_at_rest(world: Pose, leg: Leg, size: float, frame_time_s: float) -> Array:
+    """A first guess from what no drift of the root can spoil: the foot is low, and neither turns nor rises."""
+    ankle, hip, knee = (world.positions_m[joint][:, 2] / size for joint in (leg.ankle, leg.hip, leg.knee))
+    turn = rotate(world.rotations[leg.ankle][:, None], np.eye(3)).reshape(-1, 9)
+    spin_rad_s, rise_m_s = (rate(smooth(signal, 0.02 / frame_time_s), frame_time_s) for signal in (turn, ankle))
+    above = ankle - running_min(ankle, round(0.6 / frame_time_s))
+    unrest = np.hypot(0.1 * norm(spin_rad_s), rise_m_s) + 3 * np.maximum(above - 0.015, 0)
+    upright = (hip - ankle > 0.25) & (knee - ankle > 0.15)
+    return stillest(unrest) * np.where(upright, 1.0, 1e-4)
+
+
+def stillest(speed_m_s: Array) -> Array:
+    """Weights for frames that are still, or else the stillest that the take has."""
+    return 1 / (1 + (speed_m_s / max(0.1, np.percentile(speed_m_s, 8))) ** 8)
+
+
+def _near_flat(ups: Array, rest: Array, ball_m: Array | None) -> Array:
+    """A foot also rests on tiptoe, so flat is the commonest tilt among those with a low heel."""
+    near = np.ones(len(ups))
+    if ball_m is not None:
+        heel_lift_rad = np.arcsin(np.clip(-ups @ unit(ball_m), -1, 1))
+        near = np.exp(-(((heel_lift_rad - weighted_median(heel_lift_rad, rest, 0.3)) / 0.12) ** 2))
+    return near / (1 + (angle_between(ups, unit((rest * near) @ ups)) / 0.1) ** 4)
+
+
+def _guess_ball(world: Pose, leg: Leg, up: Array, leg_m: float) -> Array:
+    """For a foot that is only a joint: toes point the way the knee does."""
+    thigh, shin = _from(world, leg.hip, leg.knee), _from(world, leg.knee, leg.ankle)
+    hinge = rotate(inverse(world.rotations[leg.ankle]), cross(thigh, shin)).sum(0)
+    return leg_m * (0.15 * unit(cross(hinge + np.array([1e-9, 1e-10, 0]), up)) - 0.07 * up)
+
+
+def _from(world: Pose, start: int, end: int) -> Array:
+    return world.positions_m[end] - world.positions_m[start]

@@ -1,0 +1,51 @@
+"""Runs the layers of the correction, the most harmless first."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..analysis import Analysis
+from ..body.body import track
+from ..gait.contacts import FEET
+from ..gait.footholds import captured_floor_m, floor_under, footholds
+from ..motion import Motion
+from ..rotations import Array
+from ..signals import smooth
+from ..steps import Steps
+from .global_fit import global_shift_m
+from .plants import plants
+from .reach import move_pelvis
+from .settings import Settings
+from .smooth import Footing, smooth_steps
+
+_LEVELLING_S = 0.25
+
+
+def correct_steps(motion: Motion, found: Analysis, settings: Settings, freedom: Array) -> Steps[Motion]:
+    """`freedom` (frames,) is 1, falling to 0 on the frames that must stay as they are."""
+    body, ground, step_s = found.body, found.ground, motion.frame_time_s
+    sides = [side for side, wanted in enumerate((settings.left, settings.right)) if wanted]
+    held = plants([one for one in found.contacts if FEET.index(one.effector) in sides], motion.frames, step_s)
+    if not held.touching.any():
+        return motion
+    tracks = track(motion, body)
+    floor = floor_under(tracks, ground, held.touching)
+    captured = captured_floor_m(footholds(tracks, held.touching), motion.frames, ground.height_m)
+
+    shift = global_shift_m(tracks, ground, floor, replace(held, grip=held.grip * (freedom[:, None] + 1e-9)))
+    if freedom.min() < 1:
+        # A stretch that must meet the rest of the take at both ends cannot go further than it did.
+        fixed = np.flatnonzero(freedom == 0)
+        for axis in (0, 1):
+            shift[:, axis] -= np.interp(np.arange(motion.frames), fixed, shift[fixed, axis]) if len(fixed) else 0
+    if settings.level == "global":
+        return move_pelvis(motion, body.parts, shift * freedom[:, None])
+
+    # Taking out the floor's slow wander first leaves the solve with small offsets only.
+    wander = (floor.heights_m[..., :2].min(-1) - captured)[:, sides].mean(1) - shift[:, 2]
+    shift[:, 2] += 0 if ground.uneven else smooth(wander, _LEVELLING_S / step_s)
+    shift *= freedom[:, None]
+    footing = Footing(floor, captured + shift[:, 2:], ground.belt_travel_m(motion.frames, step_s), held)
+    return (yield from smooth_steps(move_pelvis(motion, body.parts, shift), body, footing, sides, freedom))

@@ -1,0 +1,73 @@
+"""Weighted least squares over named unknowns that run through time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..rotations import Array
+from .banded import solve_banded
+
+Values = dict[str, Array]  # unknown -> (frames, size)
+
+_STENCILS = ((1.0,), (-1.0, 1.0), (1.0, -2.0, 1.0))
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """The cost `weight · |Σ factor · unknown - target|²` on every frame.
+
+    A number as factor makes one row for each part of the unknown; an array `(size,)` or `(frames, size)` makes
+    one row of their dot product. Order 1 or 2 costs first or second differences, and has as many frames fewer.
+    """
+
+    factors: Mapping[str, Array | float]
+    weight: Array | float  # a number, (frames,) or (frames, rows)
+    target: Array | float = 0.0  # a number, (frames,) or (frames, rows)
+    order: int = 0
+
+
+class Problem:
+    """Normal equations with the terms that never change already in them."""
+
+    def __init__(self, frames: int, sizes: Mapping[str, int], terms: Iterable[Term] = ()) -> None:
+        stops = np.cumsum(list(sizes.values())).tolist()
+        self._parts = {name: range(stop - size, stop) for (name, size), stop in zip(sizes.items(), stops)}
+        self._bands, self._right = np.zeros((3, stops[-1], stops[-1], frames)), np.zeros((stops[-1], frames))
+        for term in terms:
+            self._add(term, self._bands, self._right)
+
+    def solve(self, terms: Iterable[Term] = ()) -> Values:
+        """The unknowns of least cost, with these further terms."""
+        bands, right = self._bands.copy(), self._right.copy()
+        for term in terms:
+            self._add(term, bands, right)
+        solution = solve_banded(bands, right)
+        return {name: solution[:, part.start : part.stop] for name, part in self._parts.items()}
+
+    def _add(self, term: Term, bands: Array, right: Array) -> None:
+        count, stencil = right.shape[1] - term.order, _STENCILS[term.order]
+        if count <= 0:
+            return
+        for number, row in enumerate(self._rows(term)):
+            weight, target = (_column(value, number) for value in (term.weight, term.target))
+            for i, factor in row:
+                weighted = weight * factor
+                for lag, share in enumerate(stencil):
+                    right[i, lag : lag + count] += share * weighted * target
+                    for j, other in row:
+                        for later in range(lag, len(stencil)):
+                            bands[later - lag, i, j, lag : lag + count] += share * stencil[later] * weighted * other
+
+    def _rows(self, term: Term) -> list[list[tuple[int, Array | float]]]:
+        """Each row as its unknowns' indices and their factors."""
+        named = [(self._parts[name], factor) for name, factor in term.factors.items()]
+        if all(np.ndim(factor) == 0 for _, factor in named):
+            return [[(part[k], factor) for part, factor in named] for k in range(len(named[0][0]))]
+        return [[(index, np.asarray(factor)[..., k]) for part, factor in named for k, index in enumerate(part)]]
+
+
+def _column(value: Array | float, number: int) -> Array | float:
+    return value[:, number] if isinstance(value, np.ndarray) and value.ndim == 2 else value

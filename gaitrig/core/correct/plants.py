@@ -1,0 +1,71 @@
+"""Contacts as the solver sees them: frame by frame, how firmly each foot is held, and by which point."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..gait.contacts import FEET, Contact, contact_mask
+from ..gait.stillness import midway
+from ..gait.tracks import BALL, HEEL, TIP
+from ..rotations import Array, dot
+from ..signals import ease, runs
+
+_GRIP_S = 0.05  # a contact takes hold and lets go over this long
+_FIRST_GRIP = 1e-3
+_PIVOT_BLEND_M = 0.002
+_SHARES = {"heel": (1, 0, 0), "flat": (0.5, 0.5, 0), "toe": (0, 1, 0), "toe_end": (0, 0, 1)}
+
+
+@dataclass(frozen=True, eq=False)
+class Plants:
+    grip: Array  # (frames, 2): from 0 in the air to 1 on the ground
+    sticks: Array  # (frames, 2): false where the foot may slide along the ground
+    chosen: Array  # (frames, 2, 3): the user's pivot as shares of heel, ball and tip; else zeros
+    targets_m: Array  # (frames, 2, 3): where the user wants the pivot; else NaN
+
+    @property
+    def touching(self) -> Array:
+        return self.grip > 0
+
+    def take(self, frames: slice) -> Plants:
+        return Plants(self.grip[frames], self.sticks[frames], self.chosen[frames], self.targets_m[frames])
+
+
+def plants(contacts: Iterable[Contact], frames: int, frame_time_s: float) -> Plants:
+    contacts = [contact for contact in contacts if contact.mode != "suppressed"]
+    grip, chosen, targets = np.zeros((frames, 2)), np.zeros((frames, 2, 3)), np.full((frames, 2, 3), np.nan)
+    touching = contact_mask(contacts, frames, frame_time_s)
+    for side in (0, 1):
+        for start, stop in runs(touching[:, side]):
+            at = np.arange(start, stop)
+            inside = np.minimum(at - start if start else frames, stop - 1 - at if stop < frames else frames)
+            ramp_s = min(_GRIP_S, (stop - start) * frame_time_s / 4)
+            grip[at, side] = _FIRST_GRIP ** np.maximum(0, 1 - (inside + 0.5) * frame_time_s / ramp_s)
+    for contact in contacts:
+        own = contact.frames(frame_time_s, frames), FEET.index(contact.effector)
+        if contact.pivot:
+            chosen[own] = _SHARES[contact.pivot]
+        if contact.target_m is not None:
+            targets[own] = contact.target_m
+    return Plants(grip, touching & ~contact_mask(contacts, frames, frame_time_s, ("slide",)), chosen, targets)
+
+
+def pivot_steps_m(soles_m: Array, clearance_m: Array, chosen: Array, size: float) -> Array:
+    """(frames - 1, 2, 3): how far the point that bears the weight moves from each frame to the next."""
+    steps = np.diff(soles_m, axis=0)
+    heel, ball, tip = np.moveaxis(midway(clearance_m) / (_PIVOT_BLEND_M * size), -1, 0)
+    # Toes that wiggle under a flat foot bear no weight.
+    on_tip = ease((ball - tip) / 2) * ease((heel - tip) / 8)
+    lean = np.exp(np.clip(ball + on_tip * (tip - ball) - heel, -20, 20))
+    # A flat foot twists about whichever end of it is the stiller.
+    unrest = dot(steps, steps) + (0.5 * np.median(np.abs(steps))) ** 2 + 1e-14
+    lean *= unrest[..., BALL] / unrest[..., HEEL]
+    shares = np.empty(steps.shape[:-1])
+    shares[..., HEEL] = lean / (1 + lean)
+    shares[..., TIP] = on_tip / (1 + lean)
+    shares[..., BALL] = 1 - shares[..., HEEL] - shares[..., TIP]
+    shares = np.where(chosen[1:].any(-1, keepdims=True), chosen[1:], shares)
+    return np.einsum("fsp,fspi->fsi", shares, steps)

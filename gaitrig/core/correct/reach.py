@@ -1,0 +1,62 @@
+"""From offsets in the world back to a skeleton's own rotations and translations."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..body.body import Body
+from ..body.parts import BodyMap
+from ..kinematics import Pose, pose
+from ..motion import Motion
+from ..rotations import Array, cross, dot, from_rotvec, inverse, multiply, norm, reject, rotate, unit
+from .least_squares import Values
+from .two_bone import Bend, solve_two_bone
+
+_SOFT_M_RAD = 0.02  # where a radian of knee gives less reach than this, the last hair of reach is given up
+
+
+def move_pelvis(motion: Motion, parts: BodyMap, shift_m: Array) -> Motion:
+    """Move the whole body by (frames, 3) in the world, on the nearest joint that already travels."""
+    lineage = motion.skeleton.lineage(parts.pelvis)
+    mover = next((joint for joint in lineage if joint in motion.translations_m), lineage[-1])
+    parent = motion.skeleton.parents[mover]
+    path = motion.translation_m(mover) + rotate(inverse(pose(motion, [parent]).rotations[parent]), shift_m)
+    return replace(motion, translations_m={**motion.translations_m, mover: path})
+
+
+def knee_hinge(motion: Motion, body: Body, world: Pose, side: int) -> Array:
+    """(frames, 3): the plane that the leg is seen to bend in, or the knee's usual one while it is straight."""
+    leg = body.parts.legs[side]
+    hip, knee, ankle = (world.positions_m[joint] for joint in (leg.hip, leg.knee, leg.ankle))
+    usual = rotate(world.rotations[motion.skeleton.parents[leg.knee]], body.knee_hinges[side])
+    thigh = unit(knee - hip)
+    seen = cross(thigh, unit(ankle - knee))
+    return unit(reject(0.05 * usual + seen * dot(seen, usual)[:, None], thigh))
+
+
+def reach(motion: Motion, body: Body, world: Pose, side: int, offsets: Values) -> dict[int, Array]:
+    """New local rotations for the joints of one leg."""
+    leg, parents, was = body.parts.legs[side], motion.skeleton.parents, world.rotations
+    hip, knee, ankle = (world.positions_m[joint] for joint in (leg.hip, leg.knee, leg.ankle))
+    target = ankle + offsets[f"foot{side}"] - offsets["pelvis"]
+    hinge = knee_hinge(motion, body, world, side)
+    bend = Bend.of(hip, knee, ankle, hinge)
+    flexion = bend.flexion_rad + offsets[f"knee{side}"][:, 0]
+    slope, short = bend.slope_m_rad(flexion), norm(target - hip) - bend.span_m(flexion)
+    flexion += np.clip(short * slope / (slope**2 + (_SOFT_M_RAD * body.leg_m) ** 2), -0.05, 0.05)
+    upper, lower = solve_two_bone(hip, knee, ankle, target, hinge, flexion)
+
+    foot = from_rotvec(offsets[f"turn{side}"])
+    # Each joint's turn in the world, and its parent's.
+    turns = {leg.hip: (upper, None), leg.knee: (lower, upper), leg.ankle: (foot, lower)}
+    if (toes := body.soles[side].toes) is not None:
+        turns[toes] = multiply(from_rotvec(offsets[f"toes{side}"]), foot), foot
+    return {
+        joint: multiply(
+            inverse(was[parents[joint]] if above is None else multiply(above, was[parents[joint]])),
+            multiply(own, was[joint]),
+        )
+        for joint, (own, above) in turns.items()
+    }

@@ -1,0 +1,53 @@
+"""What each contact rests on: the heel, the flat foot, the toes or their end."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from ..rotations import Array, norm
+from ..signals import smooth
+from .contacts import FEET, PIVOTS, Contact, Phase
+from .footholds import Floor
+from .tracks import BALL, HEEL, TIP, Tracks
+
+_FLAT_RAD = np.radians(5)
+_MOST_TOE_BEND_RAD = np.radians(55)
+_SHORTEST_PHASE_S = 0.06
+
+
+def pitch_rad(soles_m: Array, floor_heights_m: Array) -> Array:
+    """How far the ball is raised above the heel, for `(..., 3, 3)` soles."""
+    clearance = soles_m[..., 2] - floor_heights_m
+    length = norm(soles_m[..., BALL, :] - soles_m[..., HEEL, :]) + 1e-12
+    return np.arcsin(np.clip((clearance[..., BALL] - clearance[..., HEEL]) / length, -1, 1))
+
+
+def with_phases(contacts: Iterable[Contact], tracks: Tracks, floor: Floor, captured_m: Array) -> tuple[Contact, ...]:
+    """`captured_m` (frames, 2) is the floor as captured, against which a lifting ball shows."""
+    step_s = tracks.frame_time_s
+    pitch = smooth(pitch_rad(tracks.soles_m, floor.heights_m), 0.012 / step_s)
+    ball, tip = tracks.soles_m[:, :, BALL, 2], tracks.soles_m[:, :, TIP, 2]
+    lifted = np.minimum(ball - captured_m, ball - tip) > 0.008 * tracks.size
+    on_end = (pitch < -_MOST_TOE_BEND_RAD) | (lifted & (pitch < -3 * _FLAT_RAD))
+    kinds = np.select([pitch > _FLAT_RAD, on_end, pitch < -_FLAT_RAD], [0, 3, 2], 1)
+    labelled = []
+    for contact in contacts:
+        frames = contact.frames(step_s, tracks.frames)
+        phases = _phases(kinds[frames, FEET.index(contact.effector)], frames.start, step_s)
+        labelled.append(replace(contact, phases=phases))
+    return tuple(labelled)
+
+
+def _phases(kinds: Array, first_frame: int, step_s: float) -> tuple[Phase, ...]:
+    starts = np.flatnonzero(np.diff(kinds, prepend=-1)).tolist()
+    kept: list[int] = []
+    for start, stop in zip(starts, [*starts[1:], len(kinds)]):
+        flicker = kept and stop < len(kinds) and kinds[stop] == kinds[kept[-1]]
+        if not kept or (
+            kinds[start] != kinds[kept[-1]] and not (flicker and (stop - start) * step_s < _SHORTEST_PHASE_S)
+        ):
+            kept.append(start)
+    return tuple(Phase(PIVOTS[kinds[start]], (first_frame + start) * step_s) for start in kept)

@@ -1,0 +1,34 @@
+"""What the rest of the body says about a still foot. Masks are (steps between frames, 2)."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..rotations import Array, norm
+from ..signals import smooth
+from .stillness import midway
+from .tracks import BALL, Tracks
+
+
+def may_touch(tracks: Tracks) -> Array:
+    """False where the figure lies or kneels, or the sole faces upwards."""
+    lowest = tracks.soles_m[..., 2].min(2)
+    clear = (tracks.pelvis_m[:, 2:] - lowest > 0.17 * tracks.size) & (tracks.ups[..., 2] > -0.25)
+    if tracks.knees_m is not None:
+        clear &= tracks.knees_m[..., 2] - lowest > 0.16 * tracks.size
+    return clear[1:] & clear[:-1]
+
+
+def may_bear_weight(tracks: Tracks) -> Array:
+    """False where the figure sits or hangs: its feet then say nothing of where the floor is."""
+    step_s, size = tracks.frame_time_s, tracks.size
+    pelvis = midway(tracks.pelvis_m)
+    to_feet = (midway(tracks.soles_m[:, :, : BALL + 1].mean(2)) - pelvis[:, None]) / size
+    # A seated body is low behind both feet; a squatting one is over them.
+    bent = -to_feet[..., 2].min(1) < 0.68
+    propped = bent & (norm(to_feet[..., :2]).min(1) > 0.27) & (norm(to_feet[..., :2].mean(1)) > 0.27)
+    if tracks.hands_m is not None:
+        hands = smooth(tracks.hands_m, 0.05 / step_s) / size
+        overhead = midway(hands[..., 2]) - pelvis[:, 2:] / size > 0.65
+        propped |= (overhead & (norm(np.diff(hands, axis=0)) < 0.15 * step_s)).all(1)
+    return np.repeat(~propped[:, None], 2, 1)
