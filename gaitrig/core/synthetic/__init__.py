@@ -1,0 +1,1 @@
+"""Motion that the project generates itself, with contacts known exactly."""
