@@ -23,7 +23,8 @@ class Footsteps:
     heading: Curve  # a change in a stance twists the foot on its ball
     pitch: Curve  # below zero the foot stands on its heel, above zero on its toes
     toe_pitch: Curve  # above zero the toes stand on their end
-    slope: float = 0.0  # of the ground, rising ahead
+    slope: float = 0.0  # of the ground, rising towards -Y
+    landing_m_s: float = 0.0  # how fast the foot is still descending as it lands
     haste: tuple[float, float] = (0.0, 0.0)  # share of the way added to the ankle early and late in a swing
 
     def stance_at(self, times_s: Array) -> tuple[Array, Array]:
@@ -43,6 +44,7 @@ class Footsteps:
         for time_s, at in ((start_s, swing), (end_s, swing + 1)):
             before, now, after = (self._rolled(foot, time_s + by, at).ankle_m for by in (-_INSTANT_S, 0, _INSTANT_S))
             ends += [now, (after - before) / (2 * _INSTANT_S) * span_s]
+        ends[3] -= UP * self.landing_m_s * span_s
         lift_m = self.lifts_m[swing, :1] * (1 - share) + self.lifts_m[swing, 1:] * share
         haste_m = (ends[2] - ends[0]) * (1, 1, 0) * (self.haste[0] * (1 - share) + self.haste[1] * share)
         rolled.ankle_m[~planted] = hermite(share, *ends) + (UP * lift_m + haste_m) * (4 * share * (1 - share)) ** 2
@@ -54,6 +56,6 @@ class Footsteps:
         sole, toes = turn(pitch=pitch), turn(pitch=self.toe_pitch(times_s) + np.minimum(pitch, 0))
         on_heel = foot.heel_m + rotate(sole, foot.ankle_m - foot.heel_m)
         on_toes = foot.tip_m + rotate(toes, foot.ball_m - foot.tip_m) + rotate(sole, foot.ankle_m - foot.ball_m)
-        facing = turn(self.heading(times_s), -self.slope)
+        facing = multiply(turn(pitch=-self.slope), turn(self.heading(times_s)))
         ankle_m = self.places_m[place] + rotate(facing, np.where(pitch[:, None] < 0, on_heel, on_toes))
         return FootPath(ankle_m, multiply(facing, sole), multiply(facing, toes), facing)

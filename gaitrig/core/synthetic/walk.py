@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,6 +34,7 @@ class Gait:
     toe_pitch: Keys = ((0.55, 0), (0.6, 16), (0.71, 41), (0.8, 12), (0.88, 0))
     lift_m: tuple[float, float] = (0.085, -0.05)
     haste: tuple[float, float] = (0.02, -0.055)
+    landing_m_s: float = 0.15
     bob_m: float = 0.011
     highest: float = 0.31
     least_knee_deg: float = 6.0
@@ -67,7 +68,8 @@ def footsteps(gait: Gait, route: Route, duration_s: float) -> list[Footsteps]:
         heading = Curve(swings_s.ravel(), np.repeat(headings[kept], 2)[1:-1] + sign * np.radians(6))
         # A foot that rolls less clears the floor by lifting more.
         lifts_m = effort * gait.lift_m + 0.04 * np.abs(1 - effort)
-        plans.append(Footsteps(swings_s, places_m[kept], lifts_m, heading, pitch, toe_pitch, haste=gait.haste))
+        plan = Footsteps(swings_s, places_m[kept], lifts_m, heading, pitch, toe_pitch)
+        plans.append(replace(plan, landing_m_s=gait.landing_m_s, haste=gait.haste))
     return plans
 
 
