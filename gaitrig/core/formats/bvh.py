@@ -58,8 +58,10 @@ def _interpret(table: Table, warnings: list[str], unit_m: float | None, up: str 
     sample = replace(table, values=table.values[:: 1 + frames // _SAMPLE_FRAMES])
     unit_m, up, notes = infer_unit_and_up(to_motion(sample, 1.0, "Z"), unit_m, up)
     motion = to_motion(table, unit_m, up)
-    if skip is None and (skip := calibration_frames(motion)):
-        notes.append(f"The first {'frame is' if skip == 1 else f'{skip} frames are'} a calibration pose.")
+    if skip is None:
+        skip = calibration_frames(motion)
+        if skip:
+            notes.append(f"The first {'frame is' if skip == 1 else f'{skip} frames are'} a calibration pose.")
     scales = [column for joint in table.joints for _, column in joint.columns(SCALES)]
     if not np.allclose(table.values[:, scales], 1.0, atol=1e-3):
         warnings.append("The file scales its joints; scale channels are ignored.")

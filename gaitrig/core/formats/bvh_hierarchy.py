@@ -133,7 +133,8 @@ def _channels(line: int, text: str) -> tuple[str, ...]:
 
 def format_hierarchy(joints: list[Joint], decimals: int) -> str:
     """`joints` are in the file's order, depth first."""
-    lines, inside = ["HIERARCHY"], []
+    lines = ["HIERARCHY"]
+    inside: list[int] = []
     for index, joint in enumerate(joints):
         pad = "\t" * len(inside)
         name = " ".join(re.sub(r"[{}]", "_", joint.name).split())
