@@ -1,0 +1,55 @@
+"""The command line: `gaitrig` and `blender --command gaitrig`.
+
+A subcommand is a module with `add_parser` and `run`. It imports NumPy only in `run`, so that help is quick.
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from typing import NoReturn
+
+from ..core.errors import GaitRigError
+from . import demo, fix
+from .output import complain
+
+__all__ = ["main"]
+
+_VERSION = "0.1.0"  # an extension has no package metadata to ask; a test keeps this true
+_COMMANDS = (fix, demo)
+_BAD_INPUT, _INTERRUPTED = 2, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise GaitRigError(message, f"See '{self.prog} --help'")
+
+
+def _parser() -> _Parser:
+    parser = _Parser(prog="gaitrig", description="Plants the feet of motion captures.", allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"gaitrig {_VERSION}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in _COMMANDS:
+        own = command.add_parser(commands)
+        own.allow_abbrev = False  # a new flag must not break a script that shortened an old one
+        own.set_defaults(run=command.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. Never exits, since Blender may be the caller."""
+    try:
+        args = _parser().parse_args(argv)
+        args.run(args)
+    except SystemExit as done:  # --help and --version
+        return int(done.code or 0)
+    except GaitRigError as error:
+        complain(str(error))
+        return _BAD_INPUT
+    except MemoryError:
+        complain("the take does not fit in memory. Split it into shorter files.")
+        return _BAD_INPUT
+    except KeyboardInterrupt:
+        complain("interrupted.")
+        return _INTERRUPTED
+    return 0

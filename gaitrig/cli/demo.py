@@ -1,0 +1,43 @@
+"""`gaitrig demo`: fix a generated walk that slides."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from ..core.errors import GaitRigError
+from .output import say
+
+
+def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
+    parser = commands.add_parser(
+        "demo",
+        help="fix a generated walk that slides",
+        description="Generate a walk that slides, fix it, and print the figures before and after.",
+    )
+    parser.add_argument("-o", "--output", metavar="DIR", help="also write demo_before.bvh and demo_after.bvh there")
+    return parser
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..core.formats.bvh import write_bvh
+    from ..core.pipeline import fix
+    from ..core.synthetic.demo import demo_motion
+
+    motion = demo_motion()
+    result = fix(motion)
+    lines = [f"A generated walk of {motion.duration_s:.0f} s whose feet slide, sink and shake.", ""]
+    lines += [*result.report.lines(), ""]
+    if args.output is None:
+        say(*lines, "To keep both takes as BVH files, add -o DIR.")
+        return
+    folder = Path(args.output)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        cause = f"the folder cannot be made ({error.strerror})"
+        raise GaitRigError(cause, "Choose another", source=args.output) from None
+    before, after = folder / "demo_before.bvh", folder / "demo_after.bvh"
+    write_bvh(before, motion)
+    write_bvh(after, result.motion)
+    say(*lines, f"Wrote {before} and {after}")
