@@ -1,0 +1,54 @@
+"""Imports point one way, are relative, and ask for nothing that Blender or a bare install lacks."""
+
+import ast
+import sys
+from importlib.util import resolve_name
+
+import pytest
+from corpus import ROOT
+
+MAY_USE = {
+    "core": set(),
+    "scene": {"core"},
+    "operators": {"scene", "core"},
+    "panels": {"operators", "scene", "core"},
+    "cli": {"core"},
+}
+BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf", "addon_utils"}
+WITHOUT_BLENDER = {"core", "cli"}
+SOURCES = sorted(path.relative_to(ROOT) for path in (ROOT / "gaitrig").rglob("*.py"))
+
+
+def faults(source, package):
+    layer = [*package.split("."), None][1]
+    libraries = {"numpy", *sys.stdlib_module_names, *(() if layer in WITHOUT_BLENDER else BLENDER)}
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            for alias in node.names:
+                target = f"{module}.{alias.name}".split(".")[1]
+                if layer and target not in {layer, *MAY_USE[layer]}:
+                    yield f"line {node.lineno}: {layer} imports {target}"
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            for name in [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]:
+                if name.split(".")[0] not in libraries:
+                    yield f"line {node.lineno}: imports {name}"
+
+
+@pytest.mark.parametrize("path", SOURCES, ids=str)
+def test_imports_keep_the_rules(path):
+    assert list(faults((ROOT / path).read_text("utf-8"), ".".join(path.parent.parts))) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "package"),
+    [
+        ("import bpy", "gaitrig.core"),
+        ("def f():\n from scipy.linalg import solve", "gaitrig.core.correct"),
+        ("from gaitrig.core import motion", "gaitrig.scene"),
+        ("from ...scene.actions import bake", "gaitrig.core.gait"),
+        ("from .. import panels", "gaitrig.operators"),
+    ],
+)
+def test_each_kind_of_fault_is_seen(source, package):
+    assert len(list(faults(source, package))) == 1
