@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..rotations import angle_between, dot, norm, unit
@@ -58,7 +60,10 @@ def _ball(survey: Survey, ankle: int, length: float) -> int | None:
     if not joints:
         return None
     # A toe joint goes before the foot's own end; a heel bone does not reach as far as either.
-    last = max(joints, key=lambda joint: away[joint] * (0.8 if survey.is_end[joint] else 1))
+    # Of two in one place, the toe is the one that turns.
+    turns = 1 - np.abs(dot(survey.rotations[joints], survey.rotations[ankle])).mean(1)
+    reaches = np.array([away[joint] for joint in joints]) * np.where(survey.is_end[joints], 0.8, 1 + 0.01 * turns)
+    last = joints[reaches.argmax()]
     least = min(LEAST_BALL * length, 0.4 * away[last])
     return next(joint for joint in survey.path(ankle, last) if away.get(joint, 0) >= least)
 
@@ -81,10 +86,16 @@ def _tip(survey: Survey, ankle: int, ball: int, length: float) -> int | None:
 
 
 def _fingers(survey: Survey, wrist: int) -> tuple[tuple[int, ...], ...]:
-    bones = [joint for joint in _own(survey, wrist) if not survey.is_end[joint] and survey.labels[joint].kind != "tip"]
+    labels, hand = survey.labels, survey.labels[wrist]
+    bones = _own(survey, wrist)
+    if hand.layer:  # Rigify hangs the ORG- fingers from the DEF- hand
+        bones = [
+            joint for joint, one in enumerate(labels) if one.part in FINGERS and replace(one, part=hand.part) == hand
+        ]
+    bones = [joint for joint in bones if not survey.is_end[joint] and labels[joint].kind != "tip"]
     chains = []
     for finger in FINGERS:
-        named = [joint for joint in bones if survey.labels[joint].part == finger]
+        named = [joint for joint in bones if labels[joint].part == finger]
         last = max(named, key=lambda joint: survey.depths[joint], default=wrist)
         chains.append([joint for joint in survey.path(wrist, last) if joint in named])
     if not any(chains):
@@ -100,6 +111,9 @@ def _unnamed_fingers(survey: Survey, wrist: int, bones: list[int]) -> list[list[
     chains = sorted((chain for chain in chains if len(chain) > 1), key=len, reverse=True)[: len(FINGERS)]
     if len(chains) < 3:
         return [[] for _ in FINGERS]
+    starts = np.array([chain[0] for chain in chains])
+    together = (survey.distance(starts[:, None], starts) < 1e-3 * survey.reaches[wrist]).sum(1) > 1
+    chains = [chain[1:] if spacer and len(chain) > 3 else chain for chain, spacer in zip(chains, together)]
     # Knuckles keep their places however the fingers curl.
     knuckles = np.array([survey.span(wrist, _phalanges(survey, wrist, chain, False)[0]) for chain in chains])
     thumb = int(dot(knuckles, unit(knuckles.sum(0))).mean(1).argmin())

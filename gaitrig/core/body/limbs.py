@@ -15,6 +15,7 @@ from .survey import Survey
 
 MOST_TWIST_JOINTS = 4  # inside one segment
 MOST_LIMBS = 120  # that go on to be paired
+MOST_PAIRS = 200  # that go on to be tried in a body
 SIZE_WEIGHT = 2.0  # what a chain gains by being e times as long as another
 
 # How well a part's name fits a limb's top, middle and bottom joint.
@@ -59,10 +60,12 @@ def find_limbs(survey: Survey) -> tuple[Limbs, Limbs]:
 
     beyond = survey.reaches[bottom] / length
     shape = costs[upper] + costs[lower] + 2.5 * outside(ratios, 0.85, 1.3) + np.minimum(2 * outside(beyond, 0, 0.45), 2)
-    shape += 0.4 * (survey.lengths[top] < 0.005 * length)  # of two joints in one place the second is the twist joint
+    branches = np.bincount(survey.parents + 1, minlength=len(survey.parents) + 1)[1:]
+    # Of two joints of one chain in one place, the second is the twist joint.
+    shape += 0.4 * (survey.lengths[top] < 0.005 * length) * (branches[survey.parents[top]] == 1)
     bend = norm(cross(unit(survey.span(middle, bottom)), unit(survey.span(bottom, survey.leaves[bottom])))).mean(-1)
     has_foot = np.clip(2.5 * bend - 1, 0, 1) * (beyond > 0.05)
-    has_fingers = np.bincount(survey.parents + 1, minlength=len(survey.parents) + 1)[bottom + 1] >= 4
+    has_fingers = branches[bottom] >= 4
 
     as_leg = shape - has_foot + 0.5 * has_fingers + _name_costs(survey, joints, LEG_NAMES)
     as_arm = shape - has_fingers + _name_costs(survey, joints, ARM_NAMES)
@@ -78,7 +81,8 @@ def pair_up(survey: Survey, limbs: Limbs) -> Pairs:
     one, other, unlike = one[keep], other[keep], unlike[keep]
     a, b = tops[one], tops[other]
     lengths = (limbs.segments[one] + limbs.segments[other]).sum(1) / 2
-    forks = survey.fork(a, b)
+    distinct, at = np.unique(tops, return_inverse=True)  # many limbs share a top
+    forks = survey.fork(distinct[:, None], distinct)[at[one], at[other]]
     sides = np.array([label.side for label in survey.labels])
     carried = survey.carries.sum(0)
 
@@ -86,7 +90,8 @@ def pair_up(survey: Survey, limbs: Limbs) -> Pairs:
     costs += 4 * np.abs(survey.distance(forks, a) - survey.distance(forks, b)) / lengths
     costs += 0.5 * (survey.depths[a] != survey.depths[b]) + 0.2 * (carried[a] != carried[b])
     costs += 0.1 * np.minimum(survey.depths[a] + survey.depths[b] - 2 * survey.depths[forks] - 2, 10) / 2
-    keep = (forks >= 0) & (sides[a] * sides[b] <= 0)
+    costs[(forks < 0) | (sides[a] * sides[b] > 0)] = np.inf
+    keep = _cheapest(costs, lengths, MOST_PAIRS)
     joints = np.stack([limbs.joints[one], limbs.joints[other]], 1)
     return Pairs(joints[keep], lengths[keep], forks[keep], (survey.distance(a, b) / lengths)[keep], costs[keep])
 
@@ -140,7 +145,7 @@ def _name_costs(survey: Survey, joints: Array, fits: tuple[dict[str, float], ...
         if label.kind == "helper":
             return 1.0
         if label.part in fit:
-            return -fit[label.part] * (0.5 if label.kind else 1.0)
+            return -fit[label.part] * (0.5 if label.kind else 0.8 if label.layer == "DEF" else 1.0)  # DEF- copies ORG-
         return 1.5 if label.part else 0.0
 
     costs = np.array([[cost(label, fit) for label in survey.labels] for fit in fits]) * ~survey.is_end
@@ -148,6 +153,10 @@ def _name_costs(survey: Survey, joints: Array, fits: tuple[dict[str, float], ...
 
 
 def _best(joints: Array, segments: Array, costs: Array) -> Limbs:
-    keep = np.argsort(costs - SIZE_WEIGHT * np.log(segments.sum(1)), kind="stable")[:MOST_LIMBS]
-    keep = keep[np.isfinite(costs[keep])]
+    keep = _cheapest(costs, segments.sum(1), MOST_LIMBS)
     return Limbs(joints[keep], segments[keep], costs[keep])
+
+
+def _cheapest(costs: Array, lengths: Array, count: int) -> Array:
+    order = np.argsort(costs - SIZE_WEIGHT * np.log(lengths), kind="stable")[:count]
+    return order[np.isfinite(costs[order])]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import BodyError
 from ..motion import Motion
-from ..rotations import Array, angle_between, cross, dot, norm, unit
+from ..rotations import Array, cross, dot, norm, unit
 from .extremities import build_arm, build_leg
 from .limbs import SIZE_WEIGHT, Limbs, Pairs, find_limbs, outside, pair_up
 from .parts import Arm, BodyMap, Leg
@@ -39,9 +39,13 @@ def map_body(motion: Motion) -> BodyMap:
         )
 
     left, right = (build_leg(survey, *joints) for joints in leg_joints.tolist())
-    if (_named_side(survey, leg_joints) or _leftness(survey, left, right)) < 0:
+    # An inertial suit may turn the pelvis against the rest of the body, so a zero pose that stands knows sides best.
+    rest = survey.at_rest()
+    stands = arm_joints is not None and _is_upright(rest, leg_joints, arm_joints)
+    leftness = _leftness(survey, left, right) + stands * _leftness(rest, left, right)
+    if (_named_side(survey, leg_joints) or leftness) < 0:
         left, right = right, left
-    arms, chest = _arms(survey, arm_joints, arm_limbs, survey.span(right.hip, left.hip))
+    arms, chest = _arms(survey, arm_joints, arm_limbs, rest if stands else survey, (left, right))
     return with_trunk(survey, BodyMap(int(survey.fork(left.hip, right.hip)), (left, right), arms=arms), chest)
 
 
@@ -74,26 +78,28 @@ def _arm_costs(survey: Survey, legs: Pairs, at: int, arms: Pairs) -> Array:
     costs = arms.costs + 1.5 * np.minimum(outside(arms.widths, 0.4, 0.85), 1.5)
     costs += 2.5 * outside(arms.lengths / legs.lengths[at], 0.52, 0.75)
     costs += 2 * outside(trunks / legs.lengths[at], 0.4, 0.8)
+    costs += 1.5 * outside(survey.distance(arms.forks, shoulders[:, 0]) / arms.lengths, 0, 0.8)
     # Skeletons grow from the pelvis to the chest, not the other way.
     costs += 2.5 * survey.carries[seat, arms.forks] + 2.5 * (survey.carries[seat, arms.forks] & (arms.forks != seat))
-    tangled = survey.carries[shoulders][..., hips].any((1, 2)) | survey.carries[hips][:, shoulders].any((0, 2))
-    apart = survey.fork(seat, arms.forks) < 0
+    tangled = (survey.carries[shoulders[..., None], hips] | survey.carries[hips, shoulders[..., None]]).any((1, 2))
+    apart = ~survey.carries[arms.forks, survey.skeleton.lineage(seat)[-1]]
     return np.where(tangled | apart | (trunks < 0.2 * legs.lengths[at]), np.inf, costs)
 
 
 def _is_quadruped(survey: Survey, legs: Array, arms: Array) -> bool:
     """Built unlike a human and upright neither in the motion nor in the zero pose. Either alone proves nothing."""
-
-    def upright(poses: Survey) -> bool:
-        hips = poses.middle(*legs[:, 0])
-        trunk, stand = poses.middle(*arms[:, 0]) - hips, hips - poses.middle(*legs[:, 2])
-        return bool(np.mean(angle_between(trunk, stand) < UPRIGHT) > 0.25)
-
     leg, arm = (survey.distance(joints[:, :2], joints[:, 1:]).sum() / 2 for joints in (legs, arms))
     trunk = norm(survey.middle(*arms[:, 0]) - survey.middle(*legs[:, 0])).mean()
-    if (arm < 0.85 * leg and trunk < 0.9 * leg) or upright(survey):
+    if arm < 0.85 * leg and trunk < 0.9 * leg:
         return False
-    return not upright(Survey(Motion.at_rest(survey.skeleton)))
+    return not (_is_upright(survey, legs, arms) or _is_upright(survey.at_rest(), legs, arms))
+
+
+def _is_upright(survey: Survey, legs: Array, arms: Array) -> bool:
+    """Whether both legs are in line with the trunk in a fair share of the poses."""
+    trunk = survey.middle(*arms[:, 0]) - survey.middle(*legs[:, 0])
+    alignment = dot(unit(trunk), unit(survey.span(legs[:, 2], legs[:, 0]))).min(0)
+    return bool(np.mean(alignment > np.cos(UPRIGHT)) > 0.25)
 
 
 def _named_side(survey: Survey, pair: Array) -> int:
@@ -114,13 +120,14 @@ def _leftness(survey: Survey, one: Leg, other: Leg) -> float:
 
 
 def _arms(
-    survey: Survey, pair: Array | None, limbs: Limbs, leftward: Array
+    survey: Survey, pair: Array | None, limbs: Limbs, poses: Survey, legs: tuple[Leg, Leg]
 ) -> tuple[tuple[Arm | None, Arm | None], int | None]:
-    """The left and right arm, and the joint from which they hang."""
+    """The left and right arm, and the joint from which they hang. Without names, `poses` tell the sides."""
     if pair is not None:
         chest = int(survey.fork(*pair[:, 0]))
         one, other = (build_arm(survey, chest, *joints) for joints in pair.tolist())
-        side = _named_side(survey, pair) or dot(leftward, survey.span(other.shoulder, one.shoulder)).mean()
+        leftward = poses.span(legs[1].hip, legs[0].hip)
+        side = _named_side(survey, pair) or dot(leftward, poses.span(other.shoulder, one.shoulder)).mean()
         return ((one, other) if side > 0 else (other, one)), chest
     if limbs.costs.min(initial=0) < MOST_LONE_ARM_COST:
         joints = limbs.joints[limbs.costs.argmin()].tolist()

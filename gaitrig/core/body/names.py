@@ -6,6 +6,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from .parts import FINGERS
 
@@ -41,7 +42,7 @@ _PARTS = {word: part for part, words in _WORDS.items() for word in words.split()
 _RANK = ("other", "heel", "toe", *FINGERS, "head", "neck", "collar", "hand", "foot")
 _AS_FORELEG = {"thigh": "upperarm", "leg": "arm", "shin": "forearm", "foot": "hand"}
 _KINDS = {
-    "helper": "twist roll helper pole target pad share adj sec dummy socket corrective correctiveroot metacarpal carpal "
+    "helper": "twist roll helper pole target pad share adj sec dummy socket corrective metacarpal carpal "
     "inhand palm metatarsal metatarsals mch vis tweak shadow 捩 キャンセル ダミー",
     "control": "ik fk ctrl control ctl",
     "tip": "end nub tip top site 先",
@@ -66,7 +67,7 @@ def label(name: str) -> Label:
     words = [word for token in _TOKEN.findall(name) for word in _unglued(token.lower())]
     side = next((_SIDES[word] for word in words if word in _SIDES), 0)
     words = [word for word in words if word not in _SIDES]
-    joined = [first + second for first, second in zip(words, words[1:])]
+    joined = [first + second for first, second in pairwise(words)]
     kinds = {_KIND_OF.get(word) for word in words + joined}
     part = _part(words, joined)
     if name.startswith("__") or (not name.isascii() and part and words[-1] in ("p", "c")):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from copy import copy
+
 import numpy as np
 
 from ..motion import Motion
@@ -37,6 +39,16 @@ class Survey:
                 reaches[parent], leaves[parent] = reaches[joint] + lengths[joint], leaves[joint]
         self.reaches = np.array(reaches)  # the length of the longest chain below each joint
         self.leaves = np.array(leaves, int)  # and where that chain ends
+
+    def at_rest(self) -> Survey:
+        """The same, with the zero pose as its only pose."""
+        rest = copy(self)
+        rest.positions = np.array(self.skeleton.offsets_m, float)[:, None]
+        for joint, parent in enumerate(self.skeleton.parents):
+            if parent >= 0:
+                rest.positions[joint] += rest.positions[parent]
+        rest.rotations = np.tile(IDENTITY, (len(self.parents), 1, 1))
+        return rest
 
     def _posed(self, motion: Motion) -> tuple[Array, Array]:
         """Forward kinematics a generation at a time: with many joints and few poses, far quicker than by joint."""

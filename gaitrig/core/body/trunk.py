@@ -32,7 +32,8 @@ def with_trunk(survey: Survey, limbs: BodyMap, chest: int | None) -> BodyMap:
         column = survey.path(pelvis, top)
         spine, column = column[:-2] or column[:1], column[max(len(column) - 2, 1) :]
 
-    joints = [joint for joint in spine + column if labels[joint].kind != "helper"]
+    # Character Creator's only neck bones are NeckTwist01 and 02.
+    joints = [joint for joint in spine + column if labels[joint].kind != "helper" or labels[joint].part == "neck"]
     head = joints.pop() if column and joints else None
     necks = [at for at, joint in enumerate(joints) if labels[joint].part == "neck"]
     split = sum(joint in spine or (chest is None and labels[joint].part == "spine") for joint in joints)
@@ -80,9 +81,10 @@ def _up_to_head(survey: Survey, path: list[int], length: float, from_pelvis: boo
     if branches:
         path = path[: branches[0] + 1]
     else:
-        while (bones := survey.bones_on(path[-1])) and survey.labels[bones[0]].part == "neck":
-            path.append(bones[0])
-        if len(path) > 2 and survey.lengths[path[-1]] > max(0.15 * length, 1.5 * survey.lengths[path[-2]]):
+        if len(path) == 1:  # a bowed head is no higher than its neck
+            path += [joint for joint in survey.bones_on(path[0]) if survey.labels[joint].kind != "tip"][:1]
+        before, last = survey.lengths[path[-2:]] if len(path) > 1 else (0.0, 0.0)
+        if before > 0.03 * length and last > max(0.15 * length, 1.5 * before):
             path.pop()  # a leaf bone on the crown
     while len(path) > 1 and survey.lengths[path[-1]] < 0.005 * length:
         path.pop()
