@@ -6,11 +6,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from takes.generated import TOELESS
 
 from gaitrig.core.kinematics import pose
 from gaitrig.core.rotations import angle_between, inverse, multiply, norm, rotate
 from gaitrig.core.synthetic.figure import FOOT
-from takes.generated import TOELESS
 
 
 @dataclass(frozen=True, eq=False)

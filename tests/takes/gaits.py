@@ -24,8 +24,8 @@ class Run(Gait):
     over_ball: float = 0.16
     pitch: tuple = ((0.15, 0), (0.25, 20), (0.33, 58), (0.5, 95), (0.8, 20), (0.96, -12), (1.06, 0))
     toe_pitch: tuple = ((0.28, 0), (0.33, 20), (0.52, 85), (0.75, 25), (0.85, 0))
-    lift_m: tuple = (0.3, -0.02)
-    haste: tuple = (0.0, 0.03)
+    lift_m: tuple = (0.3, -0.14)
+    haste: tuple = (0.0, -0.03)
     highest: float = 0.41
     least_knee_deg: float = 12.0
     lean_deg: float = 8.0
@@ -42,15 +42,15 @@ class Run(Gait):
 
 _FOREFOOT = {
     "pitch": ((0.14, 4), (0.25, 22), (0.33, 58), (0.5, 95), (0.8, 28), (0.97, 15), (1.11, 4)),
-    "over_ball": 0.145,
+    "over_ball": 0.158,
 }
 _UPSTAIRS = Gait(
     stride_s=1.4,
     over_ball=0.36,
     pitch=((0.36, 0), (0.5, 14), (0.6, 38), (0.67, 44), (0.88, 6), (0.97, 6), (1.08, 0)),
     toe_pitch=((0.57, 0), (0.7, 25), (0.88, 0)),
-    lift_m=(0.14, 0.12),
-    haste=(-0.2, 0.0),
+    lift_m=(0.25, 0.08),
+    haste=(-0.35, 0.0),
     bob_m=0.02,
     highest=0.42,
     least_knee_deg=10.0,
@@ -76,7 +76,8 @@ def walking(speed):
 def running(speed, forefoot=False):
     """A run in which a faster pace takes quicker strides, so that the foot can reach."""
     stride_s = Run.stride_s * (RUN_M_S / speed) ** (0.2 if speed < RUN_M_S else 0.65)
-    return Run(stride_s=stride_s, stride_m=speed * stride_s, **(_FOREFOOT if forefoot else {}))
+    gait = Run(stride_s=stride_s, stride_m=speed * stride_s, landing_m_s=min(0.25 * speed, 0.6 if forefoot else 0.8))
+    return replace(gait, **_FOREFOOT) if forefoot else gait
 
 
 def stopping(speed, start_s, stop_s):

@@ -19,7 +19,7 @@ def tilted(motion, degrees=2.0, towards_deg=0.0):
     return replace(motion, rotations=rotations, translations_m={0: rotate(tilt, motion.translation_m(0))})
 
 
-def wandering_floor(motion, height_m=0.25, period_s=12.0):
+def wandering_floor(motion, height_m=0.25, period_s=9.0):
     """The whole body rises and falls through `height_m`, from lowest to highest, once in `period_s`."""
     times_s = np.arange(motion.frames) * motion.frame_time_s
     return moved(motion, np.outer(np.sin(2 * np.pi * times_s / period_s), (0, 0, height_m / 2)))

@@ -18,4 +18,4 @@ def clean_walk() -> Motion:
 
 def demo_motion() -> Motion:
     """That walk as a cheap capture would give it: the feet slide, sink, hover and shake."""
-    return shaky(drifting(clean_walk()), degrees=0.8)
+    return shaky(drifting(clean_walk(), up_m=0.045), degrees=0.8)

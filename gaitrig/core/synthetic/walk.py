@@ -32,9 +32,9 @@ class Gait:
     over_ball: float = 0.315
     pitch: Keys = ((0.24, 0), (0.42, 9), (0.52, 25), (0.6, 55), (0.645, 67), (0.91, -1), (0.975, -18), (1.075, 0))
     toe_pitch: Keys = ((0.55, 0), (0.6, 16), (0.71, 41), (0.8, 12), (0.88, 0))
-    lift_m: tuple[float, float] = (0.085, -0.05)
-    haste: tuple[float, float] = (0.02, -0.055)
-    landing_m_s: float = 0.15
+    lift_m: tuple[float, float] = (0.095, -0.075)
+    haste: tuple[float, float] = (0.02, -0.08)
+    landing_m_s: float = 0.2
     bob_m: float = 0.011
     highest: float = 0.31
     least_knee_deg: float = 6.0
