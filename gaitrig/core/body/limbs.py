@@ -69,7 +69,8 @@ def find_limbs(survey: Survey) -> tuple[Limbs, Limbs]:
 
     as_leg = shape - has_foot + 0.5 * has_fingers + _name_costs(survey, joints, LEG_NAMES)
     as_arm = shape - has_fingers + _name_costs(survey, joints, ARM_NAMES)
-    as_leg[survey.is_end[bottom]] = np.inf  # an ankle has to turn
+    # An ankle has to turn; and where the foot is missing, the shin's twist bone or a skirt must not stand in for it.
+    as_leg[(survey.is_end | [label.part in ("shin", "other") for label in survey.labels])[bottom]] = np.inf
     return _best(joints, segments, as_leg), _best(joints, segments, as_arm + 0.3 * survey.is_end[bottom])
 
 

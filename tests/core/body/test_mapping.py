@@ -149,6 +149,13 @@ def test_a_skeleton_without_two_legs_is_refused(cut, family, keep_names):
             map_in_disguise(without(rig, *tops[cut])[0], 0, keep_names)
 
 
+@pytest.mark.parametrize("family", ["unreal5", "rigify-deform", "vroid", "genesis", "character-creator"])
+def test_no_named_bone_stands_in_for_a_missing_foot(family):
+    rig = rigs.build(family, from_blender=True)
+    with pytest.raises(BodyError, match="parent each foot to its shin"):
+        map_body(without(rig, *(leg.ankle for leg in rig.body.legs))[0])
+
+
 @pytest.mark.parametrize("count", [0, 1, 2, 12])
 @pytest.mark.parametrize("length", [0.0, 1.0])
 def test_a_chain_is_refused(count, length):
