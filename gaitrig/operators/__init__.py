@@ -1,0 +1,12 @@
+"""The buttons. Each reads its properties, calls the scene layer and reports. docs/scripting.md lists them."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+
+from . import contacts, feet, files
+
+
+def register(undo: ExitStack) -> None:
+    for module in (files, feet, contacts):
+        module.register(undo)

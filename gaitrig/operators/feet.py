@@ -1,0 +1,90 @@
+"""Detecting, fixing and comparing."""
+
+# Blender declares properties as annotations.
+# mypy: disable-error-code="valid-type"
+
+from contextlib import ExitStack
+from typing import Any
+
+from bpy.props import EnumProperty, IntProperty
+from bpy.types import Operator
+
+from ..core.steps import Steps
+from ..scene import jobs
+from ..scene.options import FixOptions
+from ..scene.redraw import redraw
+from ..scene.registry import add_classes
+from ..scene.subject import Subject, armature_of, hindrance
+from .job import Job, OnArmature, allowed, progress
+
+
+class GAITRIG_OT_detect_contacts(OnArmature, Job, Operator):
+    """Find where each foot touches the floor. Contacts that you have edited are kept"""
+
+    bl_idname = "gaitrig.detect_contacts"
+    bl_label = "Detect Contacts"
+    bl_options = {"REGISTER", "UNDO"}
+
+    def steps(self, context: Any) -> Steps[jobs.Outcome]:
+        return jobs.detect(context, armature_of(context))
+
+
+class GAITRIG_OT_fix_feet(FixOptions, OnArmature, Job, Operator):
+    """Make a new action in which planted feet neither slide nor sink. Always starts from the original, which is kept"""
+
+    bl_idname = "gaitrig.fix_feet"
+    bl_label = "Fix Feet"
+    bl_options = {"REGISTER", "UNDO"}
+
+    def steps(self, context: Any) -> Steps[jobs.Outcome]:
+        return jobs.fix(context, armature_of(context), self)
+
+
+class GAITRIG_OT_compare(Operator):
+    """Flip between the original action and the fixed one"""
+
+    bl_idname = "gaitrig.compare"
+    bl_label = "Before / After"
+    bl_options = {"UNDO"}
+
+    show: EnumProperty(
+        name="Show",
+        description="Which action to play",
+        items=[
+            ("TOGGLE", "Toggle", "Play the other action"),
+            ("BEFORE", "Before", "Play the original action"),
+            ("AFTER", "After", "Play the fixed action"),
+        ],
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        owner = armature_of(context)
+        reason = hindrance(owner) or (None if Subject.of(owner).fixed else "Press Fix Feet first")
+        return allowed(cls, reason or ("Leave NLA tweak mode" if owner.animation_data.use_tweak_mode else None))
+
+    def execute(self, context: Any) -> Any:
+        subject = Subject.of(armature_of(context))
+        subject.show(fixed=not subject.shows_fixed if self.show == "TOGGLE" else self.show == "AFTER")
+        redraw()
+        return {"FINISHED"}
+
+
+class GAITRIG_OT_go_to_frame(Operator):
+    """Go to these frames"""
+
+    bl_idname = "gaitrig.go_to_frame"
+    bl_label = "Go to Frame"
+    bl_options = {"INTERNAL"}
+
+    frame: IntProperty(name="Frame", description="The frame to go to")
+
+    def execute(self, context: Any) -> Any:
+        context.scene.frame_set(self.frame)
+        return {"FINISHED"}
+
+
+def register(undo: ExitStack) -> None:
+    add_classes(undo, GAITRIG_OT_detect_contacts, GAITRIG_OT_fix_feet, GAITRIG_OT_compare, GAITRIG_OT_go_to_frame)
+    undo.callback(progress.clear)

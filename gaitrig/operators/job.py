@@ -1,0 +1,105 @@
+"""Long work as an operator: at once from a script, with progress and Esc from a button."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+import bpy
+
+from ..core.errors import GaitRigError
+from ..core.steps import Steps, finish
+from ..scene.jobs import Outcome
+from ..scene.redraw import redraw
+from ..scene.subject import armature_of, hindrance
+
+_SLICE_S = 0.05
+_LOOKING = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "NDOF_MOTION"}
+
+progress: dict[str, float] = {}  # the running job's label, and its share done
+
+
+def allowed(operator: Any, reason: str | None) -> bool:
+    """The answer to `poll`. The reason shows in a disabled button's tooltip."""
+    if reason := "Wait for the running job, or press Esc" if progress else reason:
+        operator.poll_message_set(reason)
+    return not reason
+
+
+class OnArmature:
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return allowed(cls, hindrance(armature_of(context)))
+
+
+class Job:
+    """A subclass gives `steps`, which must change nothing before its last pause."""
+
+    bl_label: str
+    report: Any
+
+    def steps(self, context: Any) -> Steps[Outcome]:
+        raise NotImplementedError
+
+    def execute(self, context: Any) -> Any:
+        try:
+            return self._finished(finish(self.steps(context)))
+        except GaitRigError as error:
+            return self._failed(error)
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        if bpy.app.background or not context.window:
+            return self.execute(context)
+        self._steps = self.steps(bpy.context)  # `context` is only good for this call
+        self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        context.window.cursor_modal_set("WAIT")
+        self._show(context, 0.0)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> Any:
+        if event.type == "ESC":
+            self.cancel(context)
+            self.report({"INFO"}, f"{self.bl_label} was cancelled; nothing has changed")
+            return {"CANCELLED"}
+        if event.type != "TIMER":  # other input could change what the job has read
+            return {"PASS_THROUGH"} if event.type in _LOOKING else {"RUNNING_MODAL"}
+        until = time.perf_counter() + _SLICE_S
+        try:
+            share = next(self._steps)
+            while time.perf_counter() < until:
+                share = next(self._steps)
+        except BaseException as stop:
+            self.cancel(context)
+            if isinstance(stop, StopIteration):
+                return self._finished(stop.value)
+            if isinstance(stop, GaitRigError):
+                return self._failed(stop)
+            raise
+        self._show(context, share)
+        return {"RUNNING_MODAL"}
+
+    def cancel(self, context: Any) -> None:
+        progress.clear()
+        self._steps.close()
+        context.window_manager.event_timer_remove(self._timer)
+        if context.window:
+            context.window.cursor_modal_restore()
+            context.workspace.status_text_set(None)
+        redraw()
+
+    def _show(self, context: Any, share: float) -> None:
+        progress[self.bl_label] = share
+        context.workspace.status_text_set(f"{self.bl_label}: {share:.0%}. Esc cancels")
+        redraw()
+
+    def _finished(self, outcome: Outcome) -> set[str]:
+        self.report({"INFO"}, outcome.message)
+        for warning in outcome.warnings:
+            self.report({"WARNING"}, warning)
+        redraw()
+        return {"FINISHED"}
+
+    def _failed(self, error: GaitRigError) -> set[str]:
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}

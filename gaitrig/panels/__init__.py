@@ -1,0 +1,16 @@
+"""The GaitRig tab of the 3D view's sidebar. Layout only."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+
+from ..scene.registry import add_classes
+from .compare import GAITRIG_PT_compare, GAITRIG_PT_overlay
+from .contacts import GAITRIG_PT_contacts, GAITRIG_UL_contacts
+from .fix import GAITRIG_PT_fix, GAITRIG_PT_fix_options
+from .start import GAITRIG_PT_import, GAITRIG_PT_import_notes
+
+
+def register(undo: ExitStack) -> None:
+    add_classes(undo, GAITRIG_PT_import, GAITRIG_PT_import_notes, GAITRIG_UL_contacts, GAITRIG_PT_contacts)
+    add_classes(undo, GAITRIG_PT_fix, GAITRIG_PT_fix_options, GAITRIG_PT_compare, GAITRIG_PT_overlay)

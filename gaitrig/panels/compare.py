@@ -1,0 +1,88 @@
+"""Step four: before and after, the figures, and the way out."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from bpy.types import Panel
+
+from .common import Sidebar, paragraph, subject_of
+
+_FIGURES = (
+    ("Slide", "slide_mm"),
+    ("Worst slide", "worst_slide_mm"),
+    ("Penetration", "penetration_mm"),
+)
+_MOST_PROBLEMS = 8
+# Blender's bone colour sets that are nearest to the overlay's colours.
+_LEGEND = (("Heel", 9), ("Flat", 3), ("Toe", 4), ("Toe end", 6), ("Slides", 1), ("Meant to", 7))
+
+
+class GAITRIG_PT_compare(Sidebar, Panel):
+    bl_label = "Compare"
+
+    def draw(self, context: Any) -> None:
+        layout, subject = self.layout, subject_of(context)
+        row = layout.row(align=True)
+        for text, fixed in (("Before", False), ("After", True)):  # either half flips, so the mouse can stay
+            row.operator("gaitrig.compare", text=text, depress=bool(subject and subject.shows_fixed == fixed))
+        if subject and (report := subject.report):
+            _figures(layout.box().column(align=True), report)
+            _problems(layout, context, report["problems"])
+        layout.operator("gaitrig.export_bvh", icon="EXPORT")
+
+
+def _figures(column: Any, report: dict[str, Any]) -> None:
+    _line(column, "mm", "Before", "After").active = False
+    for label, key in _FIGURES:
+        _line(column, label, *(f"{report[when][key]:.{report[when][key] < 100:d}f}" for when in ("before", "after")))
+    column.separator()
+    _line(column, "After ÷ before", "").active = False
+    _line(column, "Foot slap", f"{report['slap_ratio']:.2f} ×")
+    for name, ratio in report["jolts"].items():
+        _line(column, f"{name.capitalize()} jolt", f"{ratio:.2f} ×")
+
+
+def _line(column: Any, label: str, *cells: str) -> Any:
+    line = column.split(factor=0.46 if len(cells) > 1 else 0.6, align=True)
+    line.scale_y = 0.85
+    line.label(text=label)
+    for cell in cells:
+        right = line.row()
+        right.alignment = "RIGHT"
+        right.label(text=cell)
+    return line
+
+
+def _problems(layout: Any, context: Any, problems: list[dict[str, Any]]) -> None:
+    if not problems:
+        layout.label(text="No poor frames", icon="CHECKMARK")
+        return
+    layout.label(text=f"Still poor in {len(problems)} place{'s' * (len(problems) > 1)}", icon="ERROR")
+    # A long list follows the current frame, so that clicking its last line turns the page.
+    passed = sum(problem["last_frame"] < context.scene.frame_current for problem in problems)
+    start = max(0, min(passed - 1, len(problems) - _MOST_PROBLEMS))
+    for problem in problems[start : start + _MOST_PROBLEMS]:
+        first, last, column = problem["first_frame"], problem["last_frame"], layout.column(align=True)
+        text = f"Frame {first}" if first == last else f"Frames {first} – {last}"
+        column.operator("gaitrig.go_to_frame", text=text, icon="TIME").frame = first
+        paragraph(column, context, problem["text"].capitalize())
+
+
+class GAITRIG_PT_overlay(Sidebar, Panel):
+    bl_label = "Overlay"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw_header(self, context: Any) -> None:
+        self.layout.prop(context.scene.gaitrig, "show_overlay", text="")
+
+    def draw(self, context: Any) -> None:
+        layout, chosen = self.layout, context.scene.gaitrig
+        layout.active = chosen.show_overlay
+        column = layout.column(align=True)
+        for name in ("show_footprints", "show_pivots", "show_bars", "show_trails"):
+            column.prop(chosen, name)
+        layout.prop(chosen, "trail_s")
+        legend = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        for label, colour_set in _LEGEND:
+            legend.label(text=label, icon=f"COLORSET_{colour_set:02d}_VEC")

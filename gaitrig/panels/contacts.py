@@ -1,0 +1,51 @@
+"""Step two: the list of contacts."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from bpy.types import Panel, UIList
+
+from .common import Sidebar, job_button, paragraph, subject_of
+
+
+class GAITRIG_UL_contacts(UIList):
+    def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, active: Any, name: Any) -> None:  # type: ignore[override]
+        row = layout.split(factor=0.62)
+        row.active = item.mode != "SUPPRESSED"
+        side = "L" if item.effector == "LEFT_FOOT" else "R"
+        mark = "USER" if item.origin == "USER" else "DOT"
+        row.label(text=f"{side}  {item.frame_start} – {item.frame_end}", icon=mark, translate=False)
+        shown = "pivot" if item.mode == "PLANT" else "mode"
+        row.label(text=layout.enum_item_name(item, shown, getattr(item, shown)))
+
+    def draw_filter(self, context: Any, layout: Any) -> None:
+        layout.prop(self, "use_filter_sort_reverse", text="Latest First")
+
+
+class GAITRIG_PT_contacts(Sidebar, Panel):
+    bl_label = "Contacts"
+
+    def draw(self, context: Any) -> None:
+        layout, subject = self.layout, subject_of(context)
+        job_button(layout, "gaitrig.detect_contacts", "Detect Contacts", "VIEWZOOM")
+        if not subject or not (record := subject.record):
+            return
+        paragraph(layout, context, record.notes)
+        header, body = layout.panel("GAITRIG_edit_contacts", default_closed=True)
+        header.label(text="Edit Contacts")
+        if not body:
+            return
+        body.template_list("GAITRIG_UL_contacts", "", record, "contacts", record, "active_contact", rows=4)
+        row = body.row(align=True)
+        row.operator("gaitrig.add_contact", text="Left", icon="ADD").effector = "LEFT_FOOT"
+        row.operator("gaitrig.add_contact", text="Right", icon="ADD").effector = "RIGHT_FOOT"
+        row.operator("gaitrig.delete_contact", text="", icon="TRASH")
+        if 0 <= record.active_contact < len(record.contacts):
+            contact, column = record.contacts[record.active_contact], body.column()
+            row = column.row(align=True)
+            row.prop(contact, "frame_start")
+            row.prop(contact, "frame_end")
+            column.row().prop(contact, "mode", expand=True)
+            if contact.mode == "PLANT":
+                column.prop(contact, "pivot")

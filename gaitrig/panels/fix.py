@@ -1,0 +1,42 @@
+"""Step three: the fix."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from bpy.types import Panel
+
+from ..scene.options import FixOptions
+from .common import Sidebar, job_button
+
+
+class GAITRIG_PT_fix(Sidebar, Panel):
+    bl_label = "Fix"
+
+    def draw(self, context: Any) -> None:
+        chosen = context.scene.gaitrig
+        if button := job_button(self.layout, "gaitrig.fix_feet", "Fix Feet", "MOD_DYNAMICPAINT", 1.6):
+            for name in FixOptions.__annotations__:
+                setattr(button, name, getattr(chosen, name))
+        column = self.layout.column(align=True)
+        column.prop(chosen, "strength")
+        row = column.row(align=True)
+        row.prop(chosen, "left", toggle=True)
+        row.prop(chosen, "right", toggle=True)
+
+
+class GAITRIG_PT_fix_options(Sidebar, Panel):
+    bl_label = "Options"
+    bl_parent_id = "GAITRIG_PT_fix"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout, chosen = self.layout, context.scene.gaitrig
+        layout.prop(chosen, "level")
+        layout.prop(chosen, "cyclic")
+        layout.prop(chosen, "denoise")
+        layout.prop(chosen, "use_range")
+        row = layout.row(align=True)
+        row.active = chosen.use_range
+        row.prop(chosen, "frame_start")
+        row.prop(chosen, "frame_end")

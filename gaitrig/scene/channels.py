@@ -1,0 +1,91 @@
+"""The location, rotation and scale that an action gives to an object or a bone."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, FCurve
+
+from ..core.euler import from_euler, to_euler
+from ..core.rotations import IDENTITY, Array, about, dot, norm, to_rotvec, unit
+from . import compat, keys
+from .timing import Span, frame_time_s
+
+Held = Mapping[str, Sequence[float]]  # data path -> the values of its channels that have no curve
+
+
+@dataclass(frozen=True, eq=False)
+class Channels:
+    curves: dict[tuple[str, int], FCurve]  # those that play, by data path and index
+    span: Span
+    held: Held
+
+    @classmethod
+    def of(cls, action: Action, slot: int, scene: Any, held: Held) -> Channels:
+        curves = {(one.data_path, one.array_index): one for one in compat.curves(action, slot) if keys.plays(one)}
+        ranges = np.array([curve.range()[:] for curve in curves.values()] or [(1, 1)])
+        start, end = action.frame_range[:] if action.use_frame_range else (ranges.min(), ranges.max())
+        return cls(curves, Span(round(start), round(end) - round(start) + 1, frame_time_s(scene)), held)
+
+    def is_keyed(self, owner: Any, name: str) -> bool:
+        path = owner.path_from_id(name)
+        return any((path, index) in self.curves for index in range(4))
+
+    def values(self, owner: Any, name: str) -> Array:
+        """(frames, width), or (1, width) if nothing is keyed."""
+        path = owner.path_from_id(name)
+        resting = np.array([self.held.get(path, getattr(owner, name)[:])], float)
+        if not self.is_keyed(owner, name):
+            return resting
+        values = np.repeat(resting.T, self.span.count, 1)
+        for index, row in enumerate(values):
+            if curve := self.curves.get((path, index)):
+                row[:] = keys.sample(curve, self.span)
+        return values.T
+
+    def rotations(self, owner: Any) -> Array:
+        return to_quaternions(self.values(owner, rotation_name(owner)), owner.rotation_mode)
+
+
+def rotation_name(owner: Any) -> str:
+    names = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
+    return names.get(owner.rotation_mode, "rotation_euler")
+
+
+def to_quaternions(values: Array, mode: str) -> Array:
+    if mode == "QUATERNION":
+        return unit(values) if values.any(-1).all() else unit(np.where(values.any(-1)[:, None], values, IDENTITY))
+    if mode == "AXIS_ANGLE":
+        return about(unit(values[:, 1:]), values[:, 0])
+    axes = _axes(mode)
+    return from_euler(values[:, axes], axes)
+
+
+def from_quaternions(rotations: Array, mode: str, near: Array) -> Array:
+    """Of all the values that mean these rotations, those nearest to `near`, so that no curve gains a flip."""
+    if mode == "QUATERNION":
+        return rotations * (np.where(dot(rotations, near) < 0, -1, 1) * np.maximum(norm(near), 1e-3))[:, None]
+    if mode == "AXIS_ANGLE":
+        rotvecs = to_rotvec(rotations)
+        axes = unit(rotvecs + 1e-12 * near[:, 1:]) * np.where(dot(rotvecs, near[:, 1:]) < 0, -1, 1)[:, None]
+        angles = dot(rotvecs, axes)
+        return np.column_stack([angles + 2 * np.pi * np.round((near[:, 0] - angles) / (2 * np.pi)), axes])
+    order = _axes(mode)
+    return to_euler(rotations, order, near[:, order])[:, np.argsort(order)]
+
+
+def _axes(mode: str) -> list[int]:
+    return ["XYZ".index(axis) for axis in reversed(mode)]
+
+
+def restore(owner: Any, held: Held) -> None:
+    """Put back values that another action's curves have left behind."""
+    for path, values in held.items():
+        stem, _, name = path.rpartition(".")
+        try:
+            setattr(owner.path_resolve(stem) if stem else owner, name, values)
+        except ValueError:
+            continue  # the bone has been renamed or deleted since

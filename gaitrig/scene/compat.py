@@ -1,0 +1,58 @@
+"""All that differs between Blender versions: actions gain slots in 4.4 and lose `fcurves` in 5.0."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+from bpy.types import Action, FCurve, Object
+
+_SLOTTED = bpy.app.version >= (4, 4)
+
+
+def slot_of(user: Any) -> int:
+    """The handle of the slot that animation data or an NLA strip plays; 0 for none."""
+    return user.action_slot.handle if _SLOTTED and user.action_slot else 0
+
+
+def is_shared(action: Any) -> bool:
+    """Whether the action has slots for several users."""
+    return _SLOTTED and len(action.slots) > 1
+
+
+def curves(action: Any, slot: int) -> list[FCurve]:
+    if not _SLOTTED:
+        return list(action.fcurves)
+    bag = _bag(action, slot)
+    return list(bag.fcurves) if bag else []
+
+
+def new_curve(action: Any, slot: int, path: str, index: int, group: str) -> FCurve:
+    if not _SLOTTED:
+        return action.fcurves.new(path, index=index, action_group=group)
+    bag = _bag(action, slot)
+    curve = bag.fcurves.new(path, index=index)
+    curve.group = bag.groups.get(group) or bag.groups.new(group)
+    return curve
+
+
+def new_action(name: str, owner: Object) -> tuple[Action, int]:
+    """An empty action, and its slot."""
+    action: Any = bpy.data.actions.new(name)
+    if not _SLOTTED:
+        return action, 0
+    slot = action.slots.new("OBJECT", owner.name)
+    action.layers.new("Layer").strips.new(type="KEYFRAME").channelbags.new(slot)
+    return action, slot.handle
+
+
+def assign(owner: Object, action: Any, slot: int) -> None:
+    data: Any = owner.animation_data or owner.animation_data_create()
+    data.action = action
+    if _SLOTTED and action.slots:
+        data.action_slot = next((own for own in action.slots if own.handle == slot), action.slots[0])
+
+
+def _bag(action: Any, slot: int) -> Any:
+    bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
+    return next((bag for bag in bags if bag.slot_handle == slot), None)

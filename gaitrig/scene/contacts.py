@@ -1,0 +1,110 @@
+"""The stored list of contacts as the core's, and back."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from ..core.gait.contacts import Contact, Phase
+from ..core.pipeline import Analysis
+from .timing import Span
+
+
+def listed(record: Any, span: Span) -> list[Contact]:
+    """Every row, as it stands."""
+    return [_contact(row, span) for row in record.contacts] if record else []
+
+
+def edits(record: Any, span: Span) -> list[Contact]:
+    """The user's contacts, and a suppressed one wherever they have moved a detected one away."""
+    found = []
+    for row in record.contacts if record else ():
+        if row.origin != "USER":
+            continue
+        found.append(_contact(row, span))
+        left = [(row.detected_start, row.detected_end)] if row.was_detected else []
+        if left and row.detected_effector == row.effector:
+            left = [
+                (row.detected_start, min(row.detected_end, row.frame_start - 1)),
+                (max(row.detected_start, row.frame_end + 1), row.detected_end),
+            ]
+        effector = row.detected_effector.lower()
+        found += [
+            Contact(effector, span.time_s(start), span.time_s(end), mode="suppressed", origin="user")
+            for start, end in left
+            if start <= end
+        ]
+    return [contact for contact in found if contact.end_s >= 0 and contact.start_s <= span.time_s(span.last)]
+
+
+def _contact(row: Any, span: Span) -> Contact:
+    return Contact(
+        row.effector.lower(),
+        span.time_s(row.frame_start),
+        span.time_s(row.frame_end),
+        phases=tuple(Phase(pivot.lower(), span.time_s(frame)) for pivot, frame in json.loads(row.phases or "[]")),
+        confidence=row.confidence,
+        mode=row.mode.lower(),
+        origin=row.origin.lower(),
+        pivot=None if row.pivot == "AUTO" else row.pivot.lower(),
+    )
+
+
+def store(record: Any, analysis: Analysis, span: Span) -> None:
+    """Replace the detected rows. The user's stay, and learn their phases."""
+    rows, record.notes = record.contacts, "\n".join(analysis.notes)
+    for index in reversed(range(len(rows))):
+        if rows[index].origin == "DETECTED":
+            rows.remove(index)
+    own = {(row.effector, row.frame_start, row.frame_end): index for index, row in enumerate(rows)}
+    for contact in analysis.contacts:
+        effector, start, end = place = contact.effector.upper(), span.frame(contact.start_s), span.frame(contact.end_s)
+        phases = json.dumps([(phase.pivot.upper(), span.frame(phase.start_s)) for phase in contact.phases])
+        if contact.origin == "detected":
+            row = _new_row(record, effector, start, end)
+            row.mode, row.confidence, row.phases = contact.mode.upper(), contact.confidence, phases
+            row.was_detected, row.detected_effector, row.detected_start, row.detected_end = True, *place
+            row.origin = "DETECTED"  # last, since each edit above makes the row the user's
+        elif place in own:
+            rows[own[place]].phases = phases
+    _sort(record)
+
+
+def add(record: Any, effector: str, start: int, end: int) -> Any:
+    """Add a contact of the user's, and make it the active one."""
+    _new_row(record, effector, start, end).origin = "USER"
+    last = len(record.contacts) - 1
+    index = _sort(record).index(last)
+    record.active_contact = index
+    return record.contacts[index]
+
+
+def delete(record: Any, index: int) -> None:
+    """A detected contact leaves a suppressed row, so that it stays away. Deleting that row lets it come back."""
+    row = record.contacts[index]
+    if row.was_detected and row.mode != "SUPPRESSED":
+        row.effector, row.mode = row.detected_effector, "SUPPRESSED"
+        row.frame_start, row.frame_end = row.detected_start, row.detected_end
+    else:
+        record.contacts.remove(index)
+        if record.active_contact >= len(record.contacts) > 0:
+            record.active_contact = len(record.contacts) - 1
+
+
+def _new_row(record: Any, effector: str, start: int, end: int) -> Any:
+    row = record.contacts.add()
+    row.effector, row.frame_start, row.frame_end = effector, start, end
+    return row
+
+
+def _sort(record: Any) -> list[int]:
+    """Put the rows in order of time. Returns where each of them was."""
+    places = [(row.frame_start, row.effector) for row in record.contacts]
+    wanted = sorted(range(len(places)), key=places.__getitem__)
+    order = list(range(len(places)))
+    for place, row in enumerate(wanted):
+        if order[place] != row:
+            was = order.index(row)
+            record.contacts.move(was, place)
+            order.insert(place, order.pop(was))
+    return wanted

@@ -1,0 +1,128 @@
+"""A take as a new armature that stands on the floor."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..core.correct.settings import Settings
+from ..core.errors import BodyError, GaitRigError
+from ..core.formats.bvh import Layout, Take, read_bvh
+from ..core.kinematics import world_positions_m
+from ..core.motion import Motion
+from ..core.pipeline import Analysis, analyse_steps
+from ..core.steps import Steps, part
+from ..core.synthetic.demo import demo_motion
+from . import contacts, records, source, timing
+from .building import build
+from .jobs import Outcome
+from .overlay import traces
+from .subject import Subject
+from .timing import Span
+
+_FLOOR_SAMPLES = 300
+_NEAR_FLOOR = 0.05  # of a figure's height
+
+
+@dataclass(frozen=True)
+class Placing:
+    use_file_rate: bool = False
+    first_frame: int = 1
+    fit_scene: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class _Prepared:
+    """A take that is ready to be added. Preparing changes nothing in Blender."""
+
+    name: str
+    take: Take
+    motion: Motion  # without its calibration pose, at the scene's rate
+    analysis: Analysis | None  # None for a skeleton that is no biped
+    floor_m: float
+    notes: tuple[str, ...]
+
+
+def import_files(context: Any, paths: Sequence[Path], placing: Placing, overruled: Mapping[str, Any]) -> Steps[Outcome]:
+    """Import each file that can be read. `overruled` goes to `read_bvh`. The first may set the scene's rate."""
+    if not paths:
+        raise GaitRigError("no file is chosen", "Choose a BVH file")
+    ready: list[_Prepared] = []
+    errors, warnings = [], []
+    step_s = timing.frame_time_s(context.scene)
+    for number, path in enumerate(paths):
+        try:
+            take = read_bvh(path, **overruled)
+            if placing.use_file_rate and not ready:
+                step_s = timing.playable(take.motion.frame_time_s)
+            steps = _prepare(path.stem, take, step_s)
+            yield (number + 0.4) / len(paths)
+            ready.append((yield from part(steps, (number + 0.4) / len(paths), (number + 0.9) / len(paths))))
+            warnings += [f"{path.name}: {warning}" for warning in take.warnings]
+        except GaitRigError as error:
+            errors.append(error.within(str(path)))
+    if not ready:
+        raise errors[0]
+    _add_all(context, ready, placing)
+    said = [" ".join([f"Imported {one.name}, {one.motion.frames} frames.", *one.notes]) for one in ready]
+    return Outcome("\n".join(said), (*warnings, *map(str, errors)))
+
+
+def add_demo(context: Any) -> Steps[Outcome]:
+    take = Take(demo_motion(), Layout(), 0, (), ())
+    _add_all(context, [(yield from _prepare("Demo Walk", take, timing.frame_time_s(context.scene)))], Placing())
+    return Outcome("Added a walk whose feet slide. Play it, then press Fix Feet")
+
+
+def _add_all(context: Any, ready: Sequence[_Prepared], placing: Placing) -> None:
+    scene = context.scene
+    alone = not any(other.animation_data for other in scene.objects)
+    if placing.use_file_rate:
+        timing.set_frame_time(scene, ready[0].motion.frame_time_s)
+    owners = [_add(context, one, placing.first_frame) for one in ready]
+    for owner in owners:
+        owner.select_set(True)
+    if placing.fit_scene:
+        first, last = placing.first_frame, placing.first_frame + max(one.motion.frames for one in ready) - 1
+        scene.frame_start = first if alone else min(first, scene.frame_start)
+        scene.frame_end = last if alone else max(last, scene.frame_end)
+
+
+def _prepare(name: str, take: Take, frame_time_s: float) -> Steps[_Prepared]:
+    motion, notes = take.motion.take(slice(take.skip_frames, None)).resampled(frame_time_s), list(take.notes)
+    if motion.frames != take.motion.frames - take.skip_frames:
+        notes.append(f"Resampled from {1 / take.motion.frame_time_s:.4g} to {1 / frame_time_s:.4g} frames a second.")
+    analysis = None
+    try:
+        analysis = yield from analyse_steps(motion, Settings())
+        floor_m = analysis.ground.height_m
+    except BodyError as error:
+        floor_m = _lowest_m(motion)
+        notes.append(f"Its feet cannot be fixed: {error.cause}.")
+    if abs(floor_m) >= 0.0005:
+        notes.append(f"{'Lowered' if floor_m > 0 else 'Raised'} {abs(floor_m):.3f} m to stand on the floor.")
+    return _Prepared(name, take, motion, analysis, floor_m, tuple(notes))
+
+
+def _lowest_m(motion: Motion) -> float:
+    heights = world_positions_m(motion.take(slice(None, None, 1 + motion.frames // _FLOOR_SAMPLES)))[..., 2]
+    lowest = float(np.percentile(heights.min(1), 10))
+    return 0.0 if abs(lowest) <= _NEAR_FLOOR * np.ptp(heights, axis=1).max() else lowest
+
+
+def _add(context: Any, one: _Prepared, first_frame: int) -> Any:
+    """Add the armature, with its action and contacts, and leave it active."""
+    span, metres = Span(first_frame, one.motion.frames, one.motion.frame_time_s), timing.unit_m(context.scene)
+    owner, bones = build(context, one.name, one.motion, span)
+    owner.location.z -= one.floor_m / metres
+    file = one.take.motion
+    source.store(owner.data, source.Source(file.skeleton, bones, one.take.layout, file.frame_time_s, metres, one.notes))
+    if one.analysis:
+        subject = Subject.of(owner)
+        contacts.store(records.ensure(subject.original, subject.slot), one.analysis, span)
+        traces.keep(owner, subject.original, span, one.motion, one.analysis, lift_m=-one.floor_m)
+    return owner

@@ -1,0 +1,155 @@
+"""Reading and writing the keys of one curve, in bulk."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from bpy.types import FCurve
+
+from ..core.rotations import Array
+from .timing import Span
+
+# Blender's own numbers for these choices, as `foreach_get` gives them.
+_CONSTANT, _LINEAR, _BEZIER = range(3)
+_FREE = 0
+_POINTS = ("co", "handle_left", "handle_right")
+_CHOICES = ("interpolation", "handle_left_type", "handle_right_type", "type", "easing")
+_NUMBERS = ("back", "amplitude", "period")
+_SAME_FRAME = 0.01  # Blender merges keys that are nearer
+
+
+def read(curve: Any, name: str = "co") -> Array:
+    count = len(curve.keyframe_points)
+    values = np.empty((count, 2) if name in _POINTS else count, np.int32 if name in _CHOICES else np.float32)
+    curve.keyframe_points.foreach_get(name, values.reshape(-1))
+    return values
+
+
+def _write(curve: Any, name: str, values: Array) -> None:
+    kind = np.int32 if name in _CHOICES else np.float32
+    curve.keyframe_points.foreach_set(name, np.ascontiguousarray(values, kind).reshape(-1))
+
+
+def plays(curve: FCurve) -> bool:
+    return not (curve.mute or curve.is_empty or (curve.group and curve.group.mute))
+
+
+def modifiers(curve: FCurve) -> set[str]:
+    return {modifier.type for modifier in curve.modifiers if not modifier.mute}
+
+
+def sample(curve: FCurve, span: Span) -> Array:
+    """The curve's value on each frame, as Blender evaluates it."""
+    points, frames = read(curve), span.frames
+    if len(points) and not modifiers(curve):
+        if (at := _dense_from(points, span.first, span.count)) is not None:
+            return points[at : at + span.count, 1]
+        if curve.extrapolation == "CONSTANT" and (read(curve, "interpolation") == _LINEAR).all():
+            return np.interp(frames, points[:, 0], points[:, 1])
+    return np.fromiter(map(curve.evaluate, frames.tolist()), float, span.count)
+
+
+def _dense_from(points: Array, first: int, count: int) -> int | None:
+    """Where the keys for `count` frames begin, if each of them has one."""
+    at = int(np.searchsorted(points[:, 0], first - 1e-3))
+    own = points[at : at + count, 0]
+    return at if len(own) == count and np.abs(own - np.arange(first, first + count)).max() < 1e-3 else None
+
+
+def fill(curve: Any, frames: Array, values: Array) -> None:
+    """Give an empty curve linear keys."""
+    points = np.empty((len(frames), 2), np.float32)
+    points[:, 0], points[:, 1] = frames, values
+    curve.keyframe_points.add(len(frames))
+    _write(curve, "co", points)
+    _write(curve, "interpolation", np.full(len(frames), _LINEAR))
+    # Linear keys need no computed handles, and `update` would take longer than all the rest.
+    points[:, 0] = frames - 1 / 3
+    _write(curve, "handle_left", points)
+    points[:, 0] = frames + 1 / 3
+    _write(curve, "handle_right", points)
+
+
+def overwrite(curve: Any, span: Span, values: Array, changed: slice) -> None:
+    """Make the curve play `values`, which differ from its own only in `changed`. Keys elsewhere stay."""
+    points, kinds = read(curve), modifiers(curve)
+    loops = kinds == {"CYCLES"} and len(points) > 1 and np.allclose(points[[0, -1], 0], [span.first, span.last])
+    if not len(points) or not plays(curve) or (kinds and not loops):
+        # What a modifier adds is in the values already.
+        for modifier in list(curve.modifiers):
+            curve.modifiers.remove(modifier)
+        if len(curve.sampled_points):
+            curve.convert_to_keyframes(span.first, span.last)
+        curve.keyframe_points.clear()
+        fill(curve, span.frames, values)
+        curve.mute = False
+        if curve.group and curve.group.mute:
+            curve.group = None
+        return
+    frames, values = span.frames[changed], values[changed]
+    if (at := _dense_from(points, frames[0], len(frames))) is None:
+        _splice(curve, frames, values)
+        return
+    own = slice(at, at + len(frames))
+    rises = values - points[own, 1]
+    points[own, 1] = values
+    _write(curve, "co", points)
+    for name in _POINTS[1:]:
+        handles = read(curve, name)
+        handles[own, 1] += rises
+        _write(curve, name, handles)
+
+
+def _splice(curve: Any, frames: Array, values: Array) -> None:
+    """Put a key on each of `frames` in place of the keys there. The curve keeps its shape on both sides."""
+    old = {name: read(curve, name) for name in (*_POINTS, *_CHOICES, *_NUMBERS)}
+    before = int(np.searchsorted(old["co"][:, 0], frames[0] - _SAME_FRAME))
+    after = int(np.searchsorted(old["co"][:, 0], frames[-1] + _SAME_FRAME))
+    total = len(old["co"])
+    # A stretch with an easing such as Bounce cannot be cut in two, so it is keyed whole.
+    start = int(old["co"][before - 1, 0]) + 1 if before and old["interpolation"][before - 1] > _BEZIER else frames[0]
+    eased = 0 < after < total and old["interpolation"][after - 1] > _BEZIER
+    stop = int(np.ceil(old["co"][after, 0])) if eased else frames[-1] + 1
+    wider = np.arange(start, stop)
+    played = np.fromiter(map(curve.evaluate, wider.tolist()), float, len(wider))
+    played[frames - start] = values
+    if start < frames[0]:
+        old["interpolation"][before - 1] = _LINEAR
+
+    points = np.stack([wider, played], 1)
+    new = {name: np.repeat(old[name][:1], len(points), 0) for name in old}
+    new |= {"co": points, "handle_left": points - [1 / 3, 0], "handle_right": points + np.array([1 / 3, 0])}
+    new["interpolation"][:], new["type"][:] = _LINEAR, 0
+    if 0 < after < total and not eased:
+        new["interpolation"][-1] = old["interpolation"][after - 1]
+    head, tail = ({name: old[name][part].copy() for name in old} for part in (slice(before), slice(after, None)))
+    if 0 < before < total and old["interpolation"][before - 1] == _BEZIER:
+        head["handle_right"][-1], new["handle_left"][0], _, _ = _cut(old, before - 1, wider[0])
+        _free_handles((head, -1), (new, 0))
+    if 0 < after < total and old["interpolation"][after - 1] == _BEZIER:
+        _, _, new["handle_right"][-1], tail["handle_left"][0] = _cut(old, after - 1, wider[-1])
+        _free_handles((tail, 0), (new, -1))
+
+    curve.keyframe_points.clear()
+    curve.keyframe_points.add(before + len(points) + total - after)
+    for name in old:
+        _write(curve, name, np.concatenate([head[name], new[name], tail[name]]))
+
+
+def _cut(keys: dict[str, Array], key: int, frame: float) -> tuple[Array, Array, Array, Array]:
+    """The four handles of the two halves of the Bezier stretch after `key`, cut at `frame`."""
+    a, d = keys["co"][key : key + 2].astype(float)
+    arms = keys["handle_right"][key] - a, keys["handle_left"][key + 1] - d
+    # Blender shortens a handle that reaches past the other key.
+    b, c = (end + arm / max(1.0, abs(arm[0]) / (d[0] - a[0])) for end, arm in zip((a, d), arms))
+    t = np.linspace(0, 1, 2001)
+    along = (1 - t) ** 3 * a[0] + 3 * (1 - t) ** 2 * t * b[0] + 3 * (1 - t) * t**2 * c[0] + t**3 * d[0]
+    share = np.interp(frame, along, t)
+    ab, bc, cd = a + share * (b - a), b + share * (c - b), c + share * (d - c)
+    return ab, ab + share * (bc - ab), bc + share * (cd - bc), cd
+
+
+def _free_handles(*places: tuple[dict[str, Array], int]) -> None:
+    for keys, key in places:
+        keys["handle_left_type"][key] = keys["handle_right_type"][key] = _FREE

@@ -1,0 +1,131 @@
+"""Putting the shapes on the screen. Shaders are fetched only when drawing: a background Blender has none."""
+
+# The stubs give the gpu module's calls no result.
+# mypy: disable-error-code="func-returns-value, attr-defined"
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+import blf
+import bpy
+import gpu
+import numpy as np
+from gpu_extras.batch import batch_for_shader
+
+from .. import contacts, records
+from ..subject import Subject, armature_of, hindrance
+from ..timing import unit_m
+from . import traces
+from .shapes import Mesh, Shapes
+
+_BAR_PX, _BAR_BOTTOM_PX = 9, 13  # the bottom clears the scroll bar
+
+_Layer = tuple[Any, Any, float]  # shader, batch and line width
+_cache: dict[str, tuple[Any, Any]] = {}
+
+
+def _cached(name: str, key: Any, make: Callable[[], Any]) -> Any:
+    if name not in _cache or _cache[name][0] != key:
+        _cache[name] = key, make()
+    return _cache[name][1]
+
+
+def current_shapes(context: Any) -> Shapes | None:
+    """Those of the active armature, for the action that it plays."""
+    owner = armature_of(context)
+    if not context.scene.gaitrig.show_overlay or hindrance(owner, to_change=False):
+        return None
+    subject = Subject.of(owner)
+    record = subject.record
+    if not record or not (trace := traces.get(subject)):
+        return None
+    key = trace, records.revision, len(record.contacts)
+    return _cached("shapes", key, lambda: Shapes.of(trace, contacts.listed(record, trace.span)))
+
+
+def _draw_viewport() -> None:
+    context: Any = bpy.context
+    if not context.space_data.overlay.show_overlays or not (shapes := current_shapes(context)):
+        return
+    chosen, frame = context.scene.gaitrig, context.scene.frame_current - shapes.trace.span.first
+
+    def floor() -> list[_Layer]:
+        fills, outlines = shapes.footprints(frame)
+        return [*_layer(fills), *_layer(outlines, 1.5)]
+
+    def trails() -> list[_Layer]:
+        paths, slides = shapes.trails(frame, chosen.trail_s)
+        return [*_layer(paths, 1.5), *_layer(slides, 5.0)]
+
+    def pivots() -> list[_Layer]:
+        discs, rings = shapes.pivots(frame)
+        return [*_layer(discs), *_layer(rings, 2.0)]
+
+    key = shapes, frame, chosen.trail_s
+    with gpu.matrix.push_pop():
+        gpu.matrix.scale_uniform(1 / unit_m(context.scene))
+        if chosen.show_footprints:
+            gpu.state.depth_test_set("LESS_EQUAL")
+            _draw(_cached("floor", key, floor))
+        gpu.state.depth_test_set("NONE")  # a shoe must not hide what it stands on
+        if chosen.show_pivots:
+            _draw(_cached("pivots", key, pivots))
+        if chosen.show_trails:
+            _draw(_cached("trails", key, trails))
+
+
+def _draw_timeline() -> None:
+    context: Any = bpy.context
+    if context.space_data.mode not in ("TIMELINE", "DOPESHEET", "ACTION") or not context.scene.gaitrig.show_bars:
+        return
+    if not (shapes := current_shapes(context)):
+        return
+    region, scale = context.region, context.preferences.system.ui_scale
+    left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
+    height, bottom = _BAR_PX * scale, _BAR_BOTTOM_PX * scale
+    with gpu.matrix.push_pop():
+        gpu.matrix.translate((0, bottom))
+        gpu.matrix.scale((region.width / (right - left), height))
+        gpu.matrix.translate((-left, 0))
+        corners = np.array([(left, -0.1, 0), (right, -0.1, 0), (right, 2.1, 0), (left, 2.1, 0)], np.float32)
+        _draw(_layer((corners[[0, 1, 2, 0, 2, 3]], np.tile(np.array([0.08, 0.08, 0.08, 0.8], np.float32), (6, 1)))))
+        _draw(_cached("bars", shapes, lambda: _layer(shapes.bars())))
+    blf.size(0, height)
+    blf.color(0, 1.0, 1.0, 1.0, 0.9)
+    for row, letter in enumerate("RL"):
+        blf.position(0, 4 * scale, bottom + (row + 0.15) * height, 0)
+        blf.draw(0, letter)
+
+
+def _layer(mesh: Mesh, width: float = 0.0) -> list[_Layer]:
+    """Lines of this width, or triangles."""
+    if not len(mesh[0]):
+        return []
+    shader: Any = gpu.shader.from_builtin("POLYLINE_SMOOTH_COLOR" if width else "SMOOTH_COLOR")
+    content: Any = {"pos": mesh[0], "color": mesh[1]}
+    return [(shader, batch_for_shader(shader, "LINES" if width else "TRIS", content), width)]
+
+
+def _draw(layers: list[_Layer]) -> None:
+    context: Any = bpy.context
+    gpu.state.blend_set("ALPHA")
+    for shader, batch, width in layers:
+        shader.bind()
+        if width:
+            shader.uniform_float("viewportSize", (context.region.width, context.region.height))
+            shader.uniform_float("lineWidth", width * context.preferences.system.ui_scale)
+        batch.draw(shader)
+    gpu.state.blend_set("NONE")
+
+
+def register(undo: ExitStack) -> None:
+    undo.callback(_cache.clear)
+    spaces: Any = (
+        (bpy.types.SpaceView3D, _draw_viewport, "POST_VIEW"),
+        (bpy.types.SpaceDopeSheetEditor, _draw_timeline, "POST_PIXEL"),
+    )
+    for space, draw, stage in spaces:
+        undo.callback(space.draw_handler_remove, space.draw_handler_add(draw, (), "WINDOW", stage), "WINDOW")

@@ -1,0 +1,141 @@
+"""The overlay as plain arrays of points and colours, with no GPU."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core.gait.contacts import FEET, PIVOTS, Contact
+from ...core.gait.tracks import BALL, HEEL, TIP
+from ...core.rotations import UP, Array, cross, norm, reject, unit
+from ...core.signals import ease, runs
+from .traces import Trace
+
+# By kind of frame: the four pivots, an intended slide, and a foot in the air.
+KIND_COLOURS = np.array(
+    [(1.0, 0.8, 0.1), (0.3, 0.85, 0.35), (0.25, 0.55, 1.0), (0.7, 0.4, 1.0), (0.2, 0.8, 0.8), (0.85, 0.87, 0.9)]
+)
+RED = np.array([1.0, 0.1, 0.08])
+_SLIDE, _AIR = len(PIVOTS), len(PIVOTS) + 1
+_PRINT_COLOURS = np.array([(0.6, 0.85, 1.0), (1.0, 0.85, 0.65)])
+_POINTS = ([HEEL], [HEEL, BALL], [BALL], [TIP], [BALL])  # of the sole, by kind
+_STILL_M_S, _SLIDING_M_S = 0.03, 0.08
+_PRINTS_SHOWN_S = 10.0
+# A left sole, as (along from heel to toe end, outwards), in lengths of the foot.
+_SOLE = np.array(
+    [
+        *[(-0.06, 0.0), (-0.04, 0.07), (0.02, 0.115), (0.12, 0.13), (0.3, 0.135), (0.5, 0.175), (0.68, 0.2)],
+        *[(0.82, 0.175), (0.94, 0.11), (1.02, 0.02), (1.04, -0.06), (1.0, -0.135), (0.9, -0.18), (0.72, -0.19)],
+        *[(0.58, -0.155), (0.44, -0.1), (0.3, -0.1), (0.12, -0.125), (0.02, -0.115), (-0.04, -0.07)],
+    ]
+)
+_CIRCLE = np.array([(np.cos(angle), np.sin(angle), 0.0) for angle in np.linspace(0, 2 * np.pi, 24, endpoint=False)])
+
+Mesh = tuple[Array, Array]  # points (n, 3) and colours (n, 4): pairs for lines, threes for triangles
+
+
+@dataclass(frozen=True, eq=False)
+class Shapes:
+    """What does not depend on the current frame. Frames count from the take's first."""
+
+    trace: Trace
+    kinds: Array  # (frames, 2): indices into KIND_COLOURS
+    sliding: Array  # (frames, 2): from 0 to 1, on leaving each frame
+    prints_m: Array  # (contacts, corners, 3)
+    print_sides: Array  # (contacts,)
+    print_frames: Array  # (contacts, 2): first and last
+
+    @classmethod
+    def of(cls, trace: Trace, contacts: Sequence[Contact]) -> Shapes:
+        count, step_s = trace.span.count, trace.span.frame_time_s
+        kinds, prints, sides, spans = np.full((count, 2), _AIR), [], [], []
+        for contact in contacts:
+            frames, side = contact.frames(step_s, count), FEET.index(contact.effector)
+            if contact.mode == "suppressed" or frames.start >= frames.stop:
+                continue
+            own = kinds[frames, side]
+            own[:] = _SLIDE if contact.mode == "slide" else PIVOTS.index(contact.pivot_at(contact.start_s))
+            for phase in contact.phases if contact.mode == "plant" and not contact.pivot else ():
+                own[max(0, round(phase.start_s / step_s) - frames.start) :] = PIVOTS.index(phase.pivot)
+            prints.append(_footprint(trace, trace.soles_m[frames, side], side))
+            sides.append(side)
+            spans.append((frames.start, frames.stop - 1))
+        held = kinds < _SLIDE
+        held[:-1] &= held[1:]
+        sliding = held * ease((trace.slip_m_s / trace.size - _STILL_M_S) / (_SLIDING_M_S - _STILL_M_S))
+        prints_m = np.reshape(prints, (-1, len(_SOLE), 3))
+        return cls(trace, kinds, sliding, prints_m, np.array(sides, int), np.reshape(spans, (-1, 2)))
+
+    def footprints(self, frame: int) -> tuple[Mesh, Mesh]:
+        """Fills and outlines, fading with time from `frame`."""
+        away_s = np.maximum(self.print_frames[:, 0] - frame, frame - self.print_frames[:, 1]).clip(0)
+        away_s = away_s * self.trace.span.frame_time_s
+        near = away_s < _PRINTS_SHOWN_S
+        strength = np.where(away_s[near] == 0, 1.0, 0.6 * (1 - away_s[near] / _PRINTS_SHOWN_S) ** 2)
+        colours, outlines = _PRINT_COLOURS[self.print_sides[near]], self.prints_m[near]
+        return _filled(outlines, colours, 0.3 * strength), _outlined(outlines, colours, strength)
+
+    def pivots(self, frame: int) -> tuple[Mesh, Mesh]:
+        """A disc and a ring at what each planted foot rests on."""
+        kinds = self.kinds[frame] if 0 <= frame < len(self.kinds) else ()
+        found = [(side, kind, point) for side, kind in enumerate(kinds) if kind != _AIR for point in _POINTS[kind]]
+        centres = np.reshape([self.trace.soles_m[frame, side, point] for side, _, point in found], (-1, 1, 3))
+        colours, circle = KIND_COLOURS[[kind for _, kind, _ in found]], _CIRCLE * self.trace.size
+        solid = np.ones(len(found))
+        return _filled(centres + 0.028 * circle, colours, solid), _outlined(centres + 0.048 * circle, colours, solid)
+
+    def trails(self, frame: int, length_s: float) -> tuple[Mesh, Mesh]:
+        """The path of each ball around `frame`, and again those stretches in which it slides."""
+        reach = max(1, round(length_s / self.trace.span.frame_time_s))
+        starts = np.arange(max(0, frame - reach), min(len(self.kinds) - 1, frame + reach))
+        balls = self.trace.soles_m[:, :, BALL]
+        points = np.stack([balls[starts], balls[starts + 1]], 2).reshape(-1, 2, 3)
+        fade = np.repeat(ease(2.5 * (1 - np.abs(starts - frame) / reach)), 2)
+        sliding = self.sliding[starts].reshape(-1)
+        plain, red = (np.tile(colour, (len(points), 1)) for colour in (KIND_COLOURS[_AIR], RED))
+        slides = sliding > 0
+        return _mesh(points, plain, 0.55 * fade), _mesh(points[slides], red[slides], (fade * sliding)[slides])
+
+    def bars(self) -> Mesh:
+        """Triangles for the timeline: x in frames, y from 0 to 1 for the right foot and 1 to 2 for the left."""
+        boxes = []
+        for side, low in enumerate((1.0, 0.0)):
+            for kind in range(_AIR):
+                found = runs(self.kinds[:, side] == kind)
+                boxes += [
+                    (start - 0.5, stop - 0.5, low + 0.08, low + 0.92, *KIND_COLOURS[kind]) for start, stop in found
+                ]
+            boxes += [(start, stop, low + 0.08, low + 0.42, *RED) for start, stop in runs(self.sliding[:, side] > 0.5)]
+        table = np.reshape(boxes, (-1, 7))
+        x, y = table[:, [0, 1, 1, 0, 1, 0]] + self.trace.span.first, table[:, [2, 2, 3, 2, 3, 3]]
+        return _mesh(np.stack([x, y, np.zeros_like(x)], -1), table[:, 4:], np.full(len(table), 0.95))
+
+
+def _footprint(trace: Trace, soles_m: Array, side: int) -> Array:
+    """The outline where the foot lies flattest, nearest to the middle of its contact."""
+    off_centre = np.abs(np.linspace(-0.005, 0.005, len(soles_m))) * trace.size
+    heel, ball, tip = soles_m[(np.ptp(soles_m[..., 2], axis=1) + off_centre).argmin()]
+    ahead, back, length = unit(reject(tip - heel, UP)), norm(ball - heel), norm(ball - heel) + norm(tip - ball)
+    outwards = cross(UP, ahead) * (-1 if side else 1)
+    outline = ball - back * ahead + length * (_SOLE[:, :1] * ahead + _SOLE[:, 1:] * outwards)
+    floor_m = np.median(soles_m[..., 2].min(1)) if trace.floor_m is None else trace.floor_m
+    outline[:, 2] = floor_m + 0.002 * trace.size  # clear of a floor mesh
+    return outline
+
+
+def _filled(outlines: Array, colours: Array, alphas: Array) -> Mesh:
+    centres = np.broadcast_to(outlines.mean(1, keepdims=True), outlines.shape)
+    return _mesh(np.concatenate([centres, outlines, np.roll(outlines, -1, 1)], -1), colours, alphas)
+
+
+def _outlined(outlines: Array, colours: Array, alphas: Array) -> Mesh:
+    return _mesh(np.concatenate([outlines, np.roll(outlines, -1, 1)], -1), colours, alphas)
+
+
+def _mesh(points: Array, colours: Array, alphas: Array) -> Mesh:
+    """One colour for all the points of each shape along the first axis."""
+    each = int(np.prod(points.shape[1:])) // 3
+    tints = np.repeat(np.column_stack([colours, alphas]), each, 0)
+    return points.reshape(-1, 3).astype(np.float32), tints.astype(np.float32)

@@ -1,0 +1,149 @@
+"""The paths of the soles, kept in memory for each armature and action. Drawing never waits for them."""
+
+from __future__ import annotations
+
+import time
+import zlib
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.app.handlers import persistent
+
+from ...core.body.body import track
+from ...core.correct.quality import slip_m_s
+from ...core.errors import GaitRigError
+from ...core.motion import Motion
+from ...core.pipeline import Analysis, analyse_steps
+from ...core.rotations import UP, Array
+from ...core.steps import Steps
+from .. import contacts
+from ..reading import read
+from ..redraw import redraw
+from ..registry import add_callback
+from ..subject import Subject, armature_of, hindrance
+from ..timing import Span, frame_time_s
+
+_MOST_KEPT = 8
+_SETTLE_S = 0.25
+_SLICE_S = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    span: Span
+    soles_m: Array  # (frames, 2, 3, 3): heel, ball and toe end in the world
+    slip_m_s: Array  # (frames, 2)
+    floor_m: float | None  # None on uneven ground
+    size: float  # of the figure, against an adult
+
+
+@dataclass(eq=False)
+class _Entry:
+    trace: Trace | None  # None where the armature is no biped
+    checksum: int | None = None  # of the motion that it was made from
+    doubtful: bool = False
+
+
+_entries: dict[tuple[int, int, float], _Entry] = {}
+_work: list[Steps[None]] = []
+
+
+def keep(owner: Any, action: Any, span: Span, motion: Motion, analysis: Analysis, lift_m: float = 0.0) -> None:
+    """Hand over what a job has worked out anyway."""
+    if not bpy.app.background:
+        _put(_key(owner, action), _Entry(trace_of(span, motion, analysis, lift_m)))
+
+
+def trace_of(span: Span, motion: Motion, analysis: Analysis, lift_m: float = 0.0) -> Trace:
+    tracks, ground = track(motion, analysis.body), analysis.ground
+    floor_m = None if ground.uneven else ground.height_m + lift_m
+    return Trace(span, tracks.soles_m + lift_m * UP, slip_m_s(tracks, ground), floor_m, tracks.size)
+
+
+def get(subject: Subject) -> Trace | None:
+    """The trace of the action that plays. If it is missing or may be stale, a timer sees to it."""
+    entry = _entries.get(_key(subject.owner, subject.playing))
+    if (entry is None or entry.doubtful) and not bpy.app.timers.is_registered(refresh):
+        bpy.app.timers.register(refresh, first_interval=_SETTLE_S)
+    return entry.trace if entry else None
+
+
+def refresh() -> float | None:
+    """Work for a moment on the active armature's trace. Returns the time until it wants to go on."""
+    manager: Any = bpy.context.window_manager
+    running = [operator.bl_idname for window in manager.windows for operator in window.modal_operators]
+    if any(name.startswith(("TRANSFORM_OT", "GAITRIG_OT")) for name in running):
+        return _SETTLE_S
+    if not _work:
+        owner = armature_of(bpy.context)
+        if hindrance(owner, to_change=False):
+            return None
+        _work.append(_retrace(Subject.of(owner)))
+    steps, until = _work.pop(), time.perf_counter() + _SLICE_S
+    for _ in steps:
+        if time.perf_counter() > until:
+            _work.append(steps)
+            return 0.01
+    redraw()
+    return None
+
+
+def _retrace(subject: Subject) -> Steps[None]:
+    """Touches Blender's data only before its first pause."""
+    key = _key(subject.owner, subject.playing)
+    scene: Any = bpy.context.scene
+    entry = _entries.get(key) or _Entry(None)
+    entry.doubtful = False
+    _put(key, entry)
+    try:
+        reading = read(subject.owner, subject.channels(subject.playing, scene), scene)
+        motion, checksum = reading.motion, 0
+        for values in (motion.rotations, motion.skeleton.offsets_m, *motion.translations_m.values()):
+            checksum = zlib.crc32(np.ascontiguousarray(values).data, checksum)
+        if checksum != entry.checksum or (entry.trace and entry.trace.span != reading.span):
+            analysis = yield from analyse_steps(motion, edits=contacts.edits(subject.record, reading.span))
+            entry.trace, entry.checksum = trace_of(reading.span, motion, analysis), checksum
+    except GaitRigError:
+        entry.trace = entry.checksum = None
+
+
+def _key(owner: Any, action: Any) -> tuple[int, int, float]:
+    scene: Any = bpy.context.scene
+    return owner.session_uid, action.session_uid, frame_time_s(scene)
+
+
+def _put(key: tuple[int, int, float], entry: _Entry) -> None:
+    _entries.pop(key, None)
+    _entries[key] = entry
+    if len(_entries) > _MOST_KEPT:
+        del _entries[next(iter(_entries))]
+
+
+@persistent
+def _doubt(scene: Any, depsgraph: Any) -> None:
+    changed = {
+        update.id.original.session_uid
+        for update in (depsgraph.updates if _entries else ())
+        if update.is_updated_transform or isinstance(update.id, bpy.types.Action | bpy.types.Armature)
+    }
+    for (owner, action, _), entry in _entries.items():
+        entry.doubtful |= owner in changed or action in changed
+
+
+@persistent
+def _forget(*_: Any) -> None:
+    _entries.clear()
+    _work.clear()
+    if bpy.app.timers.is_registered(refresh):
+        bpy.app.timers.unregister(refresh)
+
+
+def register(undo: ExitStack) -> None:
+    handlers = bpy.app.handlers
+    add_callback(undo, handlers.depsgraph_update_post, _doubt)
+    for event in (handlers.load_pre, handlers.undo_post, handlers.redo_post):
+        add_callback(undo, event, _forget)
+    undo.callback(_forget)

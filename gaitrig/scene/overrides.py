@@ -1,0 +1,106 @@
+"""What would keep a baked action from playing as it was worked out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+
+from ..core.body.mapping import map_body
+from ..core.errors import BodyError, GaitRigError
+from . import compat, keys
+from .channels import Channels
+from .reading import Reading
+from .rig import OBJECT
+
+_MOST_STRETCH = 0.05
+_UNSEEN_STRETCH = 0.003
+_TRANSFORMS = ("location", "rotation_", "scale", "delta_")
+
+
+def check(owner: Any, channels: Channels, reading: Reading) -> list[str]:
+    """Raise if anything but the action moves the legs. Returns warnings."""
+    if problem := blended(owner):
+        raise problem.within(owner.name)
+    found = dict(overridden(owner, channels))
+    if not found and reading.stretches.max() <= _UNSEEN_STRETCH:
+        return []
+    try:
+        legs = map_body(reading.motion).legs
+    except BodyError as error:
+        raise next(iter(found.values()), error).within(owner.name) from None
+    skeleton, bones = reading.rig.skeleton, reading.rig.bones
+    joints = sorted({above for leg in legs for joint in leg.joints for above in skeleton.lineage(joint)})
+    for joint in joints:
+        if not skeleton.is_end[joint] and bones[joint] in found:
+            raise found[bones[joint]].within(owner.name)
+    worst = max(joints, key=lambda joint: reading.stretches[joint])
+    stretch, what = reading.stretches[worst], "the object" if worst == OBJECT else f'bone "{bones[worst]}"'
+    cause = f"the scale of {what} is uneven or changes, by {stretch:.1%}"
+    if stretch > _MOST_STRETCH:
+        raise GaitRigError(cause, "Give it one scale for all axes and frames", source=owner.name)
+    return [f"The feet may still slide a little: {cause}"] if stretch > _UNSEEN_STRETCH else []
+
+
+def blended(owner: Any) -> GaitRigError | None:
+    """Why the action as a whole does not play as it is."""
+    data = owner.animation_data
+    if data.use_tweak_mode:
+        return GaitRigError("an NLA strip is being tweaked", "Leave tweak mode and make its action the active one")
+    if data.use_nla and (solo := next((track for track in data.nla_tracks if track.is_solo), None)):
+        return GaitRigError(f'NLA track "{solo.name}" plays solo and overrides the action', "Switch its star off")
+    if data.action_influence < 1 or (data.action_blend_type != "REPLACE" and any(_strips(data))):
+        remedy = "Set its Blending to Replace and its Influence to 1, or use Bake Action first"
+        return GaitRigError("the action is blended in the NLA editor", remedy)
+    return None
+
+
+def overridden(owner: Any, channels: Channels) -> Iterator[tuple[str | None, GaitRigError]]:
+    """Each bone (None: the object) that something besides the action moves."""
+    bake = "or use Pose > Animation > Bake Action with Visual Keying and Clear Constraints"
+    data = owner.animation_data
+    driven = {curve.data_path for curve in data.drivers if not curve.mute}
+    for bone in owner.pose.bones:
+        for constraint in bone.constraints:
+            influence = constraint.path_from_id("influence")
+            if constraint.mute or not (
+                constraint.influence or influence in driven or (influence, 0) in channels.curves
+            ):
+                continue
+            if not constraint.is_valid:
+                continue
+            length = getattr(constraint, "chain_count", 1)
+            error = GaitRigError(
+                f'constraint "{constraint.name}" on bone "{bone.name}" would override the result', f"Disable it, {bake}"
+            )
+            for moved in [bone, *bone.parent_recursive][
+                : length + (not getattr(constraint, "use_tail", True)) if length else None
+            ]:
+                yield moved.name, error
+    owners = {f'pose.bones["{bpy.utils.escape_identifier(name)}"]': name for name in owner.pose.bones.keys()}  # noqa: SIM118
+
+    def moved_by(path: str) -> list[str | None]:
+        stem, _, name = path.rpartition(".")
+        return [owners.get(stem)] if name.startswith(_TRANSFORMS) and (not stem or stem in owners) else []
+
+    for path in sorted(driven):
+        for name in moved_by(path):
+            yield name, GaitRigError(f"a driver on {path} would override the result", f"Mute it, {bake}")
+    for strip in _strips(data):
+        error = GaitRigError(
+            f'NLA strip "{strip.name}" also moves the legs', "Mute its track, or merge it in with Bake Action"
+        )
+        for curve in compat.curves(strip.action, compat.slot_of(strip)):
+            if keys.plays(curve) and (curve.data_path, curve.array_index) not in channels.curves:
+                yield from ((name, error) for name in moved_by(curve.data_path))
+
+
+def _strips(data: Any) -> Iterator[Any]:
+    waiting = [strip for track in data.nla_tracks if data.use_nla and not track.mute for strip in track.strips]
+    while waiting:
+        strip = waiting.pop()
+        if not strip.mute:
+            waiting += strip.strips
+            if strip.action:
+                yield strip

@@ -1,0 +1,111 @@
+"""An armature and its action as a motion.
+
+The core's zero pose has the world's axes at every joint, so each bone's rotation is conjugated by its rest
+rotation, and bone roll drops out.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Scene
+
+from ..core.errors import GaitRigError
+from ..core.motion import Motion
+from ..core.rotations import IDENTITY, Array, from_matrix, inverse, multiply, norm, rotate, to_matrix
+from . import placement
+from .channels import Channels
+from .rig import OBJECT, Rig, rig_of
+from .timing import Span, unit_m
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A motion in the world, with what it takes to write a change back."""
+
+    motion: Motion
+    rig: Rig
+    span: Span
+    rests: Array  # (joints, 4): each bone's axes in the motion's zero pose
+    location_axes_m: dict[int, Array]  # joint -> (frames or 1, 3, 3), from its location to its translation
+    stretches: Array  # (joints,): how far each one's scale strays from being even and steady, as a share
+    size_m: float  # of one unit of the armature's space
+
+
+def read(owner: Any, channels: Channels, scene: Scene, *, placed: bool = True) -> Reading:
+    """Read from the curves alone. Without `placed`, the motion is in the armature's own space."""
+    rig, count = rig_of(owner.data), channels.span.count
+    metres = rig.source.blender_unit_m if rig.source and not placed else unit_m(scene)
+    world, space = placement.matrices(owner, channels, scene) if placed else (np.eye(4)[None],) * 2
+    if (np.linalg.det(world[:, :3, :3]) <= 0).any():
+        remedy = "Use Object > Apply > Scale, or give it a scale above zero"
+        raise GaitRigError("the object is mirrored or flattened by its scale", remedy, source=owner.name)
+    object_scales = norm(world[:, :3, :3].swapaxes(1, 2))
+    turns = from_matrix(world[:, :3, :3] / object_scales[:, None])
+
+    # The zero pose is the rest pose as it first stands in the world, so a rig made with Y up is upright in it.
+    upright, parents = to_matrix(turns[0]), rig.skeleton.parents
+    rests = multiply(turns[0], rig.rests)
+    axes = to_matrix(rests)
+    offsets_m = rig.skeleton.offsets_m @ upright.T
+    rotations = np.empty((count, len(parents), 4))
+    rotations[:] = IDENTITY
+    rotations[:, OBJECT] = multiply(turns, inverse(turns[0]))
+    translations_m = {OBJECT: np.broadcast_to(world[:, :3, 3] * metres, (count, 3))}
+    location_axes_m = {OBJECT: space[:, :3, :3] * metres}
+    sizes, stretches = np.ones(len(parents)), np.zeros(len(parents))
+    sizes[OBJECT], stretches[OBJECT] = _size(object_scales * metres)
+
+    for joint, name in list(enumerate(rig.bones))[1:]:
+        parent = parents[joint]
+        offsets_m[joint] *= sizes[parent]
+        if name is None:
+            continue
+        posed = owner.pose.bones[name]
+        sizes[joint], stretches[joint] = _size(channels.values(posed, "scale"))
+        sizes[joint] *= sizes[OBJECT if posed.bone.inherit_scale.startswith("NONE") else parent]
+        own = channels.rotations(posed)
+        rotations[:, joint, 0], rotations[:, joint, 1:] = own[:, 0], own[:, 1:] @ axes[joint].T
+        if not posed.bone.use_inherit_rotation:
+            for above in rig.skeleton.lineage(parent)[-2::-1]:
+                rotations[:, joint] = multiply(inverse(rotations[:, above]), rotations[:, joint])
+        location = channels.values(posed, "location")
+        if not posed.bone.use_connect and (parent == OBJECT or location.any() or channels.is_keyed(posed, "location")):
+            along = axes[joint if posed.bone.use_local_location else parent] * sizes[parent]
+            translations_m[joint] = np.broadcast_to(offsets_m[joint] + location @ along.T, (count, 3))
+            location_axes_m[joint] = along[None]
+
+    if not all(np.isfinite(part).all() for part in (rotations, offsets_m, *translations_m.values())):
+        raise GaitRigError("some keys are not numbers", "Delete them in the Graph Editor", source=owner.name)
+    motion = Motion(replace(rig.skeleton, offsets_m=offsets_m), rotations, translations_m, channels.span.frame_time_s)
+    return Reading(motion, rig, channels.span, rests, location_axes_m, stretches, float(sizes[OBJECT]))
+
+
+def _size(scales: Array) -> tuple[float, float]:
+    size = float(np.median(scales[:, 1]))  # along the bone
+    return size, float(np.abs(scales - size).max() / max(abs(size), 1e-9))
+
+
+def evaluated(owner: Any, reading: Reading, scene: Scene) -> Motion:
+    """The reading's motion with its bones as constraints, drivers and NLA strips leave them."""
+    rig, motion = reading.rig, reading.motion
+    joints = [joint for joint, name in enumerate(rig.bones) if name]
+    bones = [owner.pose.bones[rig.bones[joint]] for joint in joints]
+    poses = placement.stepped(scene, reading.span, lambda: [bone.matrix for bone in bones])
+    turns = np.tile(IDENTITY, (motion.frames, len(rig.bones), 1))
+    heads = np.zeros((motion.frames, len(rig.bones), 3))
+    axes = poses[..., :3, :3] / np.maximum(norm(poses[..., :3, :3].swapaxes(-1, -2)), 1e-12)[..., None, :]
+    upright = reading.rests[OBJECT]
+    turns[:, joints] = multiply(multiply(upright, from_matrix(axes)), inverse(reading.rests[joints]))
+    heads[:, joints] = poses[..., :3, 3] @ to_matrix(upright).T * reading.size_m
+
+    rotations, translations_m = motion.rotations.copy(), dict(motion.translations_m)
+    for joint in joints:
+        parent = rig.skeleton.parents[joint]
+        rotations[:, joint] = multiply(inverse(turns[:, parent]), turns[:, joint])
+        path = rotate(inverse(turns[:, parent]), heads[:, joint] - heads[:, parent])
+        if joint in translations_m or np.abs(path - motion.skeleton.offsets_m[joint]).max() > 1e-4:
+            translations_m[joint] = path
+    return replace(motion, rotations=rotations, translations_m=translations_m)

@@ -1,0 +1,130 @@
+"""What GaitRig stores on an action, and so in the .blend file. docs/scripting.md describes it."""
+
+# Blender declares properties as annotations.
+# mypy: disable-error-code="valid-type, func-returns-value"
+
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Action, PropertyGroup
+
+from ..core.errors import GaitRigError
+from . import compat
+from .redraw import redraw
+from .registry import add_classes, add_property
+
+VERSION = 1
+revision = 0  # counts edits, so that a cache can tell that there was one
+
+# The numbers are what a .blend file holds: never change them.
+EFFECTORS = [("LEFT_FOOT", "Left", "The left foot", 0), ("RIGHT_FOOT", "Right", "The right foot", 1)]
+PIVOTS = [
+    ("AUTO", "Roll", "Hold whichever point of the sole is lowest, so that the foot rolls as captured", 0),
+    ("HEEL", "Heel", "Hold the heel", 1),
+    ("FLAT", "Flat", "Hold the whole sole", 2),
+    ("TOE", "Toe", "Hold the ball of the foot", 3),
+    ("TOE_END", "Toe End", "Hold the tips of the toes", 4),
+]
+MODES = [
+    ("PLANT", "Plant", "Hold the foot still on the floor", 0),
+    ("SLIDE", "Slide", "An intended slide: keep the foot on the floor, but let it move along it", 1),
+    ("SUPPRESSED", "None", "There is no contact here, whatever detection finds", 2),
+]
+_ORIGINS = [("DETECTED", "Detected", "Replaced by the next detection", 0), ("USER", "Edited", "Always kept", 1)]
+
+
+def _edited(row: Any, context: Any) -> None:
+    global revision
+    revision += 1
+    row.origin = "USER"
+    redraw()
+
+
+def _start_edited(row: Any, context: Any) -> None:
+    _edited(row, context)
+    if row.frame_end < row.frame_start:
+        row.frame_end = row.frame_start
+
+
+def _end_edited(row: Any, context: Any) -> None:
+    _edited(row, context)
+    if row.frame_start > row.frame_end:
+        row.frame_start = row.frame_end
+
+
+_FIXED: Any = set()  # no option: these cannot be animated
+
+
+class GaitRigContact(PropertyGroup):
+    effector: EnumProperty(name="Foot", description="Which foot", items=EFFECTORS, update=_edited, options=_FIXED)
+    frame_start: IntProperty(
+        name="Start", description="The first frame on the floor", update=_start_edited, options=_FIXED
+    )
+    frame_end: IntProperty(name="End", description="The last frame on the floor", update=_end_edited, options=_FIXED)
+    pivot: EnumProperty(name="Pivot", description="What is held still", items=PIVOTS, update=_edited, options=_FIXED)
+    mode: EnumProperty(name="Mode", description="How the foot is held", items=MODES, update=_edited, options=_FIXED)
+    origin: EnumProperty(name="Origin", items=_ORIGINS, options=_FIXED)
+    confidence: FloatProperty(name="Confidence", default=1.0, min=0.0, max=1.0, options=_FIXED)
+    phases: StringProperty(description="JSON: each pivot that the foot rolls over, with its first frame")
+    # Where detection put it. That span stays suppressed when the contact is moved away.
+    was_detected: BoolProperty(options=_FIXED)
+    detected_effector: EnumProperty(items=EFFECTORS, options=_FIXED)
+    detected_start: IntProperty(options=_FIXED)
+    detected_end: IntProperty(options=_FIXED)
+
+
+def _go_to_contact(record: Any, context: Any) -> None:
+    if context.area and 0 <= record.active_contact < len(record.contacts):
+        row = record.contacts[record.active_contact]
+        if not row.frame_start <= context.scene.frame_current <= row.frame_end:
+            context.scene.frame_current = row.frame_start
+
+
+class GaitRigRecord(PropertyGroup):
+    version: IntProperty(description="The version of this stored format")
+    slot: IntProperty(description="The handle of the action slot that this is about")
+    # On an original action
+    contacts: CollectionProperty(type=GaitRigContact)
+    active_contact: IntProperty(
+        name="Contact", description="Click to go to this contact", update=_go_to_contact, options=_FIXED
+    )
+    notes: StringProperty(description="What detection found, a line each")
+    fixed: PointerProperty(type=Action, description="The latest fixed action made from this one")
+    # On a fixed action
+    original: PointerProperty(type=Action, description="The action that this one was made from")
+    report: StringProperty(description="JSON: the figures before and after, and the frames that are still poor")
+    held: StringProperty(description="JSON: the values of the channels that the original does not animate")
+    checksum: StringProperty(description="Of the keys as baked, to tell whether they have been edited since")
+
+
+def find(action: Any, slot: int) -> Any:
+    """The action's record for this slot, or None."""
+    return next((one for one in action.gaitrig if one.slot == slot or not compat.is_shared(action)), None)
+
+
+def ensure(action: Any, slot: int) -> Any:
+    record = find(action, slot)
+    if record is None:
+        record = action.gaitrig.add()
+        record.version, record.slot = VERSION, slot
+    return record
+
+
+def check_version(action: Any) -> None:
+    if any(record.version > VERSION for record in action.gaitrig):
+        raise GaitRigError("its contacts were saved by a later GaitRig", "Update the add-on", source=action.name)
+
+
+def register(undo: ExitStack) -> None:
+    add_classes(undo, GaitRigContact, GaitRigRecord)
+    add_property(undo, bpy.types.Action, CollectionProperty(type=GaitRigRecord))

@@ -1,0 +1,26 @@
+"""Adding things to Blender. Each call leaves on `undo` the step that takes it away again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+
+
+def add_classes(undo: ExitStack, *classes: Any) -> None:
+    for cls in classes:
+        bpy.utils.register_class(cls)
+        undo.callback(bpy.utils.unregister_class, cls)
+
+
+def add_property(undo: ExitStack, owner: type, definition: Any) -> None:
+    setattr(owner, "gaitrig", definition)  # noqa: B010
+    undo.callback(delattr, owner, "gaitrig")
+
+
+def add_callback(undo: ExitStack, callbacks: Any, function: Callable[..., None]) -> None:
+    """`callbacks` is a menu or a list of handlers."""
+    callbacks.append(function)
+    undo.callback(callbacks.remove, function)

@@ -1,0 +1,109 @@
+"""The armature that is being worked on, with its original action and the fixed one."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+from bpy.types import Scene
+
+from . import compat, keys, records
+from .channels import Channels, Held, restore
+
+
+def armature_of(context: Any) -> Any:
+    """The active armature, the one that deforms the active mesh, or else a selected one."""
+    layer = context.view_layer.objects
+    for one in (layer.active, *layer.selected):
+        if one and (found := one if one.type == "ARMATURE" else one.find_armature()):
+            return found
+    return None
+
+
+def hindrance(owner: Any, *, to_change: bool = True) -> str | None:
+    """Why there is nothing to work on, as what to do about it."""
+    if owner is None:
+        return "Select an armature, or import a capture"
+    data = owner.animation_data
+    if not data or not data.action:
+        if data and any(track.strips for track in data.nla_tracks):
+            return "Only NLA strips move this armature. Choose one action in the Action Editor, or use Bake Action"
+        return "This armature has no action. Choose one in the Action Editor"
+    if owner.mode == "EDIT":
+        return "Leave Edit Mode"
+    if to_change and (owner.library or data.action.library):
+        return "The armature or its action is linked from another file. Make it local"
+    return None
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """Holds Blender's data, so it must not outlive an undo."""
+
+    owner: Any
+    slot: int
+    original: Any
+    fixed: Any  # None before the first fix
+
+    @classmethod
+    def of(cls, owner: Any) -> Subject:
+        playing, slot = owner.animation_data.action, compat.slot_of(owner.animation_data)
+        record = records.find(playing, slot)
+        if record and record.original:
+            return cls(owner, slot, record.original, playing)
+        fixed = record and record.fixed
+        back = fixed and records.find(fixed, slot)  # a duplicate of an original points at a fix that is not its own
+        return cls(owner, slot, playing, fixed if back and back.original == playing else None)
+
+    @property
+    def playing(self) -> Any:
+        return self.owner.animation_data.action
+
+    @property
+    def shows_fixed(self) -> bool:
+        return bool(self.playing == self.fixed)
+
+    @property
+    def record(self) -> Any:
+        """The one that holds the contacts, if there is one yet."""
+        return records.find(self.original, self.slot)
+
+    @property
+    def report(self) -> dict[str, Any]:
+        return json.loads(records.find(self.fixed, self.slot).report or "{}") if self.fixed else {}
+
+    def channels(self, action: Any, scene: Scene) -> Channels:
+        return Channels.of(action, self.slot, scene, self._held() if action == self.original else {})
+
+    def _held(self) -> Held:
+        return json.loads(records.find(self.fixed, self.slot).held or "{}") if self.fixed else {}
+
+    def show(self, *, fixed: bool) -> None:
+        restore(self.owner, self._held())
+        compat.assign(self.owner, self.fixed if fixed else self.original, self.slot)
+
+    def adopt(self, action: Any, held: Held, report: dict[str, Any]) -> None:
+        """Play `action` as the new fix. It replaces the last one, unless that has been edited or is used elsewhere."""
+        self.show(fixed=False)
+        self.original.use_fake_user = action.use_fake_user = True
+        action.gaitrig.clear()
+        record = records.ensure(action, self.slot)
+        record.original, record.checksum = self.original, self._checksum(action)
+        record.held, record.report = json.dumps(held), json.dumps(report)
+        records.ensure(self.original, self.slot).fixed = action
+        compat.assign(self.owner, action, self.slot)
+        name, last = f"{self.original.name.encode()[:53].decode(errors='ignore')} fixed", self.fixed
+        unused = last and last.users <= last.use_fake_user
+        if unused and records.find(last, self.slot).checksum == self._checksum(last):
+            name = last.name
+            bpy.data.actions.remove(last)
+        action.name = name
+
+    def _checksum(self, action: Any) -> str:
+        total = 0
+        for curve in compat.curves(action, self.slot):
+            total = zlib.crc32(keys.read(curve).tobytes() + bytes([curve.mute, len(curve.modifiers)]), total)
+        return f"{total:08x}"

@@ -1,0 +1,84 @@
+import pytest
+from stage import bpy, by_name, gap_mm, heads, imported, scene, sliding_file  # noqa: F401
+
+from gaitrig.core.formats.bvh import read_bvh
+from gaitrig.core.gait.contacts import Contact
+from gaitrig.core.pipeline import fix
+
+ops = bpy.ops.gaitrig
+
+
+@pytest.fixture
+def record(tmp_path):
+    imported(sliding_file(tmp_path)[0])
+    return bpy.data.actions["walk"].gaitrig[0]
+
+
+def rows(record):
+    return [(row.effector, row.frame_start, row.frame_end, row.pivot, row.mode, row.origin) for row in record.contacts]
+
+
+def test_detecting_again_gives_the_same_list(record):
+    before = rows(record)
+    ops.detect_contacts()
+    assert rows(record) == before
+    assert {row[-1] for row in before} == {"DETECTED"}
+
+
+def test_edits_survive_saving_and_detecting_again(record, tmp_path):
+    record.contacts[1].pivot = "TOE"
+    record.contacts[2].frame_end -= 9
+    record.contacts[3].mode = "SLIDE"
+    ops.delete_contact(index=4)
+    before = rows(record)
+    assert [row[-1] for row in before[:5]] == ["DETECTED", *["USER"] * 4]
+    assert before[4][4] == "SUPPRESSED"
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    for run in (ops.detect_contacts, ops.fix_feet, ops.detect_contacts):
+        run()
+        assert rows(bpy.data.actions["walk"].gaitrig[0]) == before
+
+
+def test_deleting_the_grey_row_lets_the_contact_come_back(record):
+    before = rows(record)
+    ops.delete_contact(index=2)
+    ops.delete_contact(index=2)
+    ops.detect_contacts()
+    assert rows(record) == before
+
+
+def test_an_added_contact_is_chosen_and_kept(record):
+    bpy.context.scene.frame_set(40)
+    ops.add_contact(effector="RIGHT_FOOT")
+    added = ("RIGHT_FOOT", 40, 49, "AUTO", "PLANT", "USER")
+    assert rows(record)[record.active_contact] == added
+    ops.detect_contacts()
+    assert added in rows(record)
+
+
+def test_a_contact_never_ends_before_it_starts(record):
+    row = record.contacts[1]
+    row.frame_start = 80
+    assert row.frame_end == 80
+    with pytest.raises(RuntimeError, match="ends before"):
+        ops.add_contact(frame_start=9, frame_end=3)
+    with pytest.raises(RuntimeError, match="no contact 99"):
+        ops.delete_contact(index=99)
+
+
+def test_the_fix_follows_the_edits(record, tmp_path):
+    row, motion = record.contacts[2], read_bvh(tmp_path / "walk.bvh").motion
+    row.mode = "SLIDE"
+    times_s = (row.frame_start - 1) / 30, (row.frame_end - 1) / 30
+    edit = Contact(row.effector.lower(), *times_s, mode="slide", origin="user")
+    ops.fix_feet()
+    played = {name: path - bpy.context.object.location for name, path in heads(bpy.context.object).items()}
+    assert gap_mm(played, by_name(fix(motion, edits=[edit]).motion)) < 0.2
+    assert gap_mm(played, by_name(fix(motion).motion)) > 1
+
+
+def test_a_later_format_is_not_overwritten(record):
+    record.version = 2
+    with pytest.raises(RuntimeError, match="later GaitRig"):
+        ops.detect_contacts()

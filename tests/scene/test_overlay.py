@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from stage import bpy, imported, scene, sliding_file  # noqa: F401
+
+import gaitrig
+from gaitrig.scene.overlay import drawing, traces
+
+
+def shapes():
+    """As drawing gets them: it asks, a timer works, and it asks again."""
+    drawing.current_shapes(bpy.context)
+    while traces.refresh() is not None:
+        pass
+    return drawing.current_shapes(bpy.context)
+
+
+def test_trails_are_red_before_the_fix_and_not_after(tmp_path):
+    imported(sliding_file(tmp_path)[0])
+    before = shapes().sliding.mean()
+    bpy.ops.gaitrig.fix_feet()
+    assert shapes().sliding.mean() < before / 20
+    bpy.ops.gaitrig.compare()
+    assert shapes().sliding.mean() == before > 0.2
+    assert len(shapes().trails(40, 2.0)[1][0]) > 0
+
+
+def test_footprints_lie_on_the_floor_under_the_feet(tmp_path):
+    owner = imported(sliding_file(tmp_path)[0])
+    found = shapes()
+    assert len(found.prints_m) == len(owner.animation_data.action.gaitrig[0].contacts) > 3
+    assert np.abs(found.prints_m[..., 2]).max() < 0.005
+    for outline, side, span in zip(found.prints_m, found.print_sides, found.print_frames):
+        bpy.context.scene.frame_set(1 + int(span.mean()))
+        ankle = owner.pose.bones[("LeftFoot", "RightFoot")[side]].head
+        assert np.linalg.norm(outline.mean(0)[:2] - ankle[:2]) < 0.16
+
+
+def test_shapes_are_cached_until_something_changes(tmp_path):
+    owner = imported(sliding_file(tmp_path)[0])
+    first = shapes()
+    assert shapes() is first
+    owner.animation_data.action.gaitrig[0].contacts[1].mode = "SUPPRESSED"
+    second = shapes()
+    assert len(second.prints_m) == len(first.prints_m) - 1
+    owner.location.x += 2
+    bpy.context.view_layer.update()
+    assert (shapes().prints_m - second.prints_m)[..., 0].mean() == pytest.approx(2, abs=0.01)
+
+
+@pytest.mark.parametrize("frame", [-500, 0, 45, 90, 5000])
+def test_every_point_has_a_colour_on_any_frame(tmp_path, frame):
+    imported(sliding_file(tmp_path)[0])
+    found = shapes()
+    for points, colours in (*found.footprints(frame), *found.pivots(frame), *found.trails(frame, 1.0), found.bars()):
+        assert (points.shape, colours.shape) == ((len(points), 3), (len(points), 4))
+    assert (len(found.pivots(frame)[0][0]) > 0) == (0 <= frame <= 90)
+
+
+def test_nothing_is_left_behind(tmp_path):
+    def handlers():
+        lists = [getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers)]
+        return [one for found in lists if isinstance(found, list) for one in found if "gaitrig" in one.__module__]
+
+    imported(sliding_file(tmp_path)[0])
+    count = len(handlers())
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    drawing.current_shapes(bpy.context)
+    assert bpy.app.timers.is_registered(traces.refresh)
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    assert len(handlers()) == count > 0
+    assert shapes() is not None
+    gaitrig.unregister()
+    assert handlers() == []
+    assert not bpy.app.timers.is_registered(traces.refresh)
+    assert not hasattr(bpy.types.Action, "gaitrig")
+    assert dir(bpy.ops.gaitrig) == []
