@@ -27,7 +27,7 @@ def paragraph(layout: Any, context: Any, text: str) -> None:
     """Labels do not wrap by themselves."""
     width = context.region.width / (context.preferences.system.ui_scale or 1)
     column = layout.column(align=True)
-    column.scale_y, column.active = 0.8, False
+    column.scale_y = 0.8
     for line in text.splitlines():
         for piece in textwrap.wrap(line, max(12, int((width - _MARGINS_PX) / _LETTER_PX))):
             column.label(text=piece, translate=False)

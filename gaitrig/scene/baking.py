@@ -20,6 +20,13 @@ from .rig import OBJECT
 
 
 @dataclass(frozen=True, eq=False)
+class Baked:
+    action: Action
+    held: Held  # the present values of the channels that only this action animates
+    checksum: str
+
+
+@dataclass(frozen=True, eq=False)
 class _Change:
     owner: Any  # the object or a pose bone
     name: str
@@ -29,15 +36,13 @@ class _Change:
 
 def bake(
     owner: Any, original: Action, slot: int, channels: Channels, reading: Reading, motion: Motion, within: slice
-) -> tuple[Action, Held]:
-    """The new action, and the present values of the channels that only it animates.
-
-    `within` holds the frames in which `motion` may differ from the reading's.
-    """
+) -> Baked:
+    """`within` holds the frames in which `motion` may differ from the reading's."""
     changes = list(_changes(owner, channels, reading, motion))
     action, held = original.copy(), {}
     try:
         curves = {(curve.data_path, curve.array_index): curve for curve in compat.curves(action, slot)}
+        points = {curve: channels.points(curve) for curve in curves.values()}
         for change in changes:
             path = change.owner.path_from_id(change.name)
             for index, (old, new) in enumerate(zip(change.old.T, change.new.T)):
@@ -46,15 +51,16 @@ def bake(
                 if (path, index) not in channels.curves:
                     held[path] = change.old[0].tolist()
                 if curve := curves.get((path, index)):
-                    keys.overwrite(curve, reading.span, new, within)
+                    points[curve] = keys.overwrite(curve, points[curve], reading.span, new, within)
                 else:
                     group = "Object Transforms" if change.owner == owner else change.owner.name
                     curve = compat.new_curve(action, slot, path, index, group)
                     keys.fill(curve, reading.span.frames[within], new[within])
+                    points[curve] = keys.read(curve)
     except BaseException:
         bpy.data.actions.remove(action)
         raise
-    return action, held
+    return Baked(action, held, keys.checksum((curve, points[curve]) for curve in compat.curves(action, slot)))
 
 
 def _changes(owner: Any, channels: Channels, reading: Reading, motion: Motion) -> Iterator[_Change]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ class Channels:
     curves: dict[tuple[str, int], FCurve]  # those that play, by data path and index
     span: Span
     held: Held
+    _points: dict[tuple[str, int], Array] = field(default_factory=dict)
 
     @classmethod
     def of(cls, action: Action, slot: int, scene: Any, held: Held) -> Channels:
@@ -34,6 +35,13 @@ class Channels:
         path = owner.path_from_id(name)
         return any((path, index) in self.curves for index in range(4))
 
+    def points(self, curve: FCurve) -> Array:
+        """The keys of one of the action's curves, or of its twin in a fresh copy. They are read only once."""
+        name = curve.data_path, curve.array_index
+        if name not in self._points:
+            self._points[name] = keys.read(curve)
+        return self._points[name]
+
     def values(self, owner: Any, name: str) -> Array:
         """(frames, width), or (1, width) if nothing is keyed."""
         path = owner.path_from_id(name)
@@ -43,7 +51,7 @@ class Channels:
         values = np.repeat(resting.T, self.span.count, 1)
         for index, row in enumerate(values):
             if curve := self.curves.get((path, index)):
-                row[:] = keys.sample(curve, self.span)
+                row[:] = keys.sample(curve, self.points(curve), self.span)
         return values.T
 
     def rotations(self, owner: Any) -> Array:

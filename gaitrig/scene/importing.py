@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..core.correct.settings import Settings
 from ..core.errors import BodyError, GaitRigError
 from ..core.formats.bvh import Layout, Take, read_bvh
 from ..core.kinematics import world_positions_m
 from ..core.motion import Motion
 from ..core.pipeline import Analysis, analyse_steps
+from ..core.rotations import UP
 from ..core.steps import Steps, part
 from ..core.synthetic.demo import demo_motion
 from . import contacts, records, source, timing
 from .building import build
 from .jobs import Outcome
 from .overlay import traces
+from .recall import remember
+from .rig import on_object
 from .subject import Subject
 from .timing import Span
 
@@ -98,7 +100,7 @@ def _prepare(name: str, take: Take, frame_time_s: float) -> Steps[_Prepared]:
         notes.append(f"Resampled from {1 / take.motion.frame_time_s:.4g} to {1 / frame_time_s:.4g} frames a second.")
     analysis = None
     try:
-        analysis = yield from analyse_steps(motion, Settings())
+        analysis = yield from analyse_steps(on_object(motion, np.zeros(3)))
         floor_m = analysis.ground.height_m
     except BodyError as error:
         floor_m = _lowest_m(motion)
@@ -124,5 +126,8 @@ def _add(context: Any, one: _Prepared, first_frame: int) -> Any:
     if one.analysis:
         subject = Subject.of(owner)
         contacts.store(records.ensure(subject.original, subject.slot), one.analysis, span)
-        traces.keep(owner, subject.original, span, one.motion, one.analysis, lift_m=-one.floor_m)
+        motion = on_object(one.motion, -one.floor_m * UP)
+        analysis = replace(one.analysis, ground=replace(one.analysis.ground, height_m=0.0))
+        traces.keep(owner, subject.original, span, motion, analysis)
+        remember(motion, None, (), analysis)
     return owner

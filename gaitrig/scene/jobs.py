@@ -14,6 +14,7 @@ from .baking import bake
 from .channels import Channels
 from .overlay import traces
 from .reading import Reading, read
+from .recall import recall, remember
 from .subject import Subject
 from .timing import Span
 
@@ -28,9 +29,11 @@ def detect(context: Any, owner: Any) -> Steps[Outcome]:
     """Find the contacts of the original action, and store them with the user's."""
     subject, channels, reading, warnings = _open(context, owner)
     yield 0.2
-    settings = Settings(cyclic=_marked_cyclic(subject, channels) or None)
-    steps = analyse_steps(reading.motion, settings, contacts.edits(subject.record, reading.span))
-    analysis = yield from part(_named(steps, owner), 0.2, 0.95)
+    cyclic, edits = _marked_cyclic(subject, channels) or None, contacts.edits(subject.record, reading.span)
+    if not (analysis := recall(reading.motion, cyclic, edits)):
+        steps = analyse_steps(reading.motion, Settings(cyclic=cyclic), edits)
+        analysis = yield from part(_named(steps, owner), 0.2, 0.95)
+        remember(reading.motion, cyclic, edits, analysis)
     _store(subject, reading, analysis)
     return Outcome(". ".join(analysis.notes), warnings)
 
@@ -43,16 +46,16 @@ def fix(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     yield 0.1
     steps = fix_steps(reading.motion, settings, contacts.edits(subject.record, span))
     result = yield from part(_named(steps, owner), 0.1, 0.9)
-    action, held = bake(
-        owner, subject.original, subject.slot, channels, reading, result.motion, _within(settings, span)
-    )
+    baked = bake(owner, subject.original, subject.slot, channels, reading, result.motion, _within(settings, span))
     _store(subject, reading, result.analysis)
-    subject.adopt(action, held, result.report.shifted(span.first).as_dict())
-    traces.keep(owner, action, span, result.motion, result.analysis)
+    subject.adopt(baked, result.report.shifted(span.first).as_dict())
+    traces.keep(owner, baked.action, span, result.motion, result.analysis)
     before, after = result.report.before.slide_mm, result.report.after.slide_mm
     if not any(contact.mode != "suppressed" for contact in result.analysis.contacts):
         warnings += ("No foot rests on the ground, so none was planted. Add contacts in the list if one should",)
-    return Outcome(f'Slide went from {before:.1f} mm to {after:.1f} mm a step, in action "{action.name}"', warnings)
+    return Outcome(
+        f'Slide went from {before:.1f} mm to {after:.1f} mm a step, in action "{baked.action.name}"', warnings
+    )
 
 
 def _store(subject: Subject, reading: Reading, analysis: Analysis) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import zlib
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -39,9 +41,9 @@ def modifiers(curve: FCurve) -> set[str]:
     return {modifier.type for modifier in curve.modifiers if not modifier.mute}
 
 
-def sample(curve: FCurve, span: Span) -> Array:
-    """The curve's value on each frame, as Blender evaluates it."""
-    points, frames = read(curve), span.frames
+def sample(curve: FCurve, points: Array, span: Span) -> Array:
+    """The value on each frame, as Blender evaluates it, of a curve whose keys are `points`."""
+    frames = span.frames
     if len(points) and not modifiers(curve):
         if (at := _dense_from(points, span.first, span.count)) is not None:
             return points[at : at + span.count, 1]
@@ -64,16 +66,15 @@ def fill(curve: Any, frames: Array, values: Array) -> None:
     curve.keyframe_points.add(len(frames))
     _write(curve, "co", points)
     _write(curve, "interpolation", np.full(len(frames), _LINEAR))
-    # Linear keys need no computed handles, and `update` would take longer than all the rest.
-    points[:, 0] = frames - 1 / 3
-    _write(curve, "handle_left", points)
-    points[:, 0] = frames + 1 / 3
-    _write(curve, "handle_right", points)
+    # Linear keys have no use for handles, and `update` would take longer than all the rest.
 
 
-def overwrite(curve: Any, span: Span, values: Array, changed: slice) -> None:
-    """Make the curve play `values`, which differ from its own only in `changed`. Keys elsewhere stay."""
-    points, kinds = read(curve), modifiers(curve)
+def overwrite(curve: Any, points: Array, span: Span, values: Array, changed: slice) -> Array:
+    """Make the curve play `values`, which differ from its own only in `changed`. Keys elsewhere stay.
+
+    Takes the curve's keys as `points`, and returns the new ones.
+    """
+    points, kinds = points.copy(), modifiers(curve)
     loops = kinds == {"CYCLES"} and len(points) > 1 and np.allclose(points[[0, -1], 0], [span.first, span.last])
     if not len(points) or not plays(curve) or (kinds and not loops):
         # What a modifier adds is in the values already.
@@ -86,19 +87,28 @@ def overwrite(curve: Any, span: Span, values: Array, changed: slice) -> None:
         curve.mute = False
         if curve.group and curve.group.mute:
             curve.group = None
-        return
+        return read(curve)
     frames, values = span.frames[changed], values[changed]
     if (at := _dense_from(points, frames[0], len(frames))) is None:
         _splice(curve, frames, values)
-        return
+        return read(curve)
     own = slice(at, at + len(frames))
     rises = values - points[own, 1]
     points[own, 1] = values
     _write(curve, "co", points)
-    for name in _POINTS[1:]:
+    for name in _POINTS[1:] if (read(curve, "interpolation") == _BEZIER).any() else ():
         handles = read(curve, name)
         handles[own, 1] += rises
         _write(curve, name, handles)
+    return points
+
+
+def checksum(curves: Iterable[tuple[FCurve, Array]]) -> str:
+    """Of curves and their keys."""
+    total = 0
+    for curve, points in curves:
+        total = zlib.crc32(points.tobytes() + bytes([curve.mute, len(curve.modifiers)]), total)
+    return f"{total:08x}"
 
 
 def _splice(curve: Any, frames: Array, values: Array) -> None:

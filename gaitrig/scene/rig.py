@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.motion import Skeleton
+from ..core.motion import Motion, Skeleton
 from ..core.rotations import IDENTITY, Array, from_matrix
 from . import source as sources
 from .source import Source
@@ -36,6 +36,20 @@ def rig_of(armature: Any) -> Rig:
     is_end = tuple(joint != OBJECT and bone is None for joint, bone in enumerate(bones))
     rests = [from_matrix(np.array(armature.bones[bone].matrix_local)[:3, :3]) if bone else IDENTITY for bone in bones]
     return Rig(Skeleton(names, parents, np.array(shifts, float), is_end), bones, np.array(rests), source)
+
+
+def on_object(motion: Motion, location_m: Array) -> Motion:
+    """A file's motion as it is read back from an armature that stands at `location_m`."""
+    file = motion.skeleton
+    skeleton = Skeleton(
+        (_OBJECT_NAME, *file.names),
+        (-1, *(parent + 1 for parent in file.parents)),
+        np.vstack([np.zeros(3), file.offsets_m]),
+        (False, *file.is_end),
+    )
+    rotations = np.concatenate([np.broadcast_to(IDENTITY, (motion.frames, 1, 4)), motion.rotations], 1)
+    paths = {joint + 1: path for joint, path in motion.translations_m.items()}
+    return Motion(skeleton, rotations, {OBJECT: np.tile(location_m, (motion.frames, 1)), **paths}, motion.frame_time_s)
 
 
 def _joints(armature: Any) -> list[tuple[str, int, Array, str | None]]:

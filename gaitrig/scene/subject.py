@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import zlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +10,7 @@ import bpy
 from bpy.types import Scene
 
 from . import compat, keys, records
+from .baking import Baked
 from .channels import Channels, Held, restore
 
 
@@ -85,14 +85,15 @@ class Subject:
         restore(self.owner, self._held())
         compat.assign(self.owner, self.fixed if fixed else self.original, self.slot)
 
-    def adopt(self, action: Any, held: Held, report: dict[str, Any]) -> None:
-        """Play `action` as the new fix. It replaces the last one, unless that has been edited or is used elsewhere."""
+    def adopt(self, baked: Baked, report: dict[str, Any]) -> None:
+        """Play the new fix. It replaces the last one, unless that has been edited or is used elsewhere."""
+        action: Any = baked.action
         self.show(fixed=False)
         self.original.use_fake_user = action.use_fake_user = True
         action.gaitrig.clear()
         record = records.ensure(action, self.slot)
-        record.original, record.checksum = self.original, self._checksum(action)
-        record.held, record.report = json.dumps(held), json.dumps(report)
+        record.original, record.checksum = self.original, baked.checksum
+        record.held, record.report = json.dumps(baked.held), json.dumps(report)
         records.ensure(self.original, self.slot).fixed = action
         compat.assign(self.owner, action, self.slot)
         name, last = f"{self.original.name.encode()[:53].decode(errors='ignore')} fixed", self.fixed
@@ -103,7 +104,4 @@ class Subject:
         action.name = name
 
     def _checksum(self, action: Any) -> str:
-        total = 0
-        for curve in compat.curves(action, self.slot):
-            total = zlib.crc32(keys.read(curve).tobytes() + bytes([curve.mute, len(curve.modifiers)]), total)
-        return f"{total:08x}"
+        return keys.checksum((curve, keys.read(curve)) for curve in compat.curves(action, self.slot))

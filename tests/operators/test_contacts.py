@@ -1,9 +1,10 @@
 import pytest
-from stage import bpy, by_name, gap_mm, heads, imported, scene, sliding_file  # noqa: F401
+from stage import bpy, by_name, curves, gap_mm, heads, imported, scene, sliding_file  # noqa: F401
 
 from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.gait.contacts import Contact
 from gaitrig.core.pipeline import fix
+from gaitrig.scene import recall
 
 ops = bpy.ops.gaitrig
 
@@ -20,9 +21,19 @@ def rows(record):
 
 def test_detecting_again_gives_the_same_list(record):
     before = rows(record)
+    recall._last.clear()
     ops.detect_contacts()
     assert rows(record) == before
     assert {row[-1] for row in before} == {"DETECTED"}
+
+
+def test_detection_is_reused_only_while_the_keys_are_the_same(record):
+    known = recall._last[0]
+    ops.detect_contacts()
+    assert recall._last[0] is known
+    curves(bpy.context.object)['pose.bones["LeftLeg"].rotation_quaternion', 1].keyframe_points[20].co.y += 0.002
+    ops.detect_contacts()
+    assert recall._last[0] is not known
 
 
 def test_edits_survive_saving_and_detecting_again(record, tmp_path):

@@ -78,7 +78,7 @@ def test_odd_names_and_bones_of_no_length_survive(tmp_path):
     owner = imported(tmp_path / "odd.bvh")
     assert len(owner.data.bones) == 4
     assert min(bone.length for bone in owner.data.bones) > 0.01
-    with pytest.raises(RuntimeError, match="odd.*leg"):
+    with pytest.raises(RuntimeError, match=r"odd.*leg"):
         bpy.ops.gaitrig.fix_feet()
     bpy.ops.gaitrig.export_bvh(filepath=str(tmp_path / "b.bvh"))
     old, new = ((tmp_path / name).read_text("utf-8").split() for name in ("odd.bvh", "b.bvh"))

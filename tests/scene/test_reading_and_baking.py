@@ -84,7 +84,7 @@ def test_blender_plays_what_was_baked(seed, within):
         if joint in paths:
             paths[joint] = paths[joint] + share * random.normal(size=3) * 0.01
     wanted = replace(reading.motion, rotations=rotations, translations_m=paths)
-    action, _ = bake(owner, subject.original, subject.slot, channels, reading, wanted, within)
+    action = bake(owner, subject.original, subject.slot, channels, reading, wanted, within).action
     compat.assign(owner, action, subject.slot)
     assert gap_mm(played(owner), by_name(wanted)) < 0.05
 

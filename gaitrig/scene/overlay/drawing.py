@@ -21,7 +21,7 @@ from ..timing import unit_m
 from . import traces
 from .shapes import Mesh, Shapes
 
-_BAR_PX, _BAR_BOTTOM_PX = 9, 13  # the bottom clears the scroll bar
+_RULER_PX, _BAR_PX, _BAR_BOTTOM_PX = 23, 10, 13  # the bottom clears the scroll bar
 
 _Layer = tuple[Any, Any, float]  # shader, batch and line width
 _cache: dict[str, tuple[Any, Any]] = {}
@@ -85,17 +85,19 @@ def _draw_timeline() -> None:
         return
     region, scale = context.region, context.preferences.system.ui_scale
     left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
-    height, bottom = _BAR_PX * scale, _BAR_BOTTOM_PX * scale
+    room = region.height - _RULER_PX * scale
+    cramped = room < (_BAR_BOTTOM_PX + 2 * _BAR_PX) * scale  # as the default Timeline is: stay clear of the numbers
+    height, bottom = (4 * scale, max(room - 2 * scale, 0)) if cramped else (_BAR_PX * scale, _BAR_BOTTOM_PX * scale)
     with gpu.matrix.push_pop():
         gpu.matrix.translate((0, bottom))
         gpu.matrix.scale((region.width / (right - left), height))
         gpu.matrix.translate((-left, 0))
-        corners = np.array([(left, -0.1, 0), (right, -0.1, 0), (right, 2.1, 0), (left, 2.1, 0)], np.float32)
+        corners = np.array([(left, 0, 0), (right, 0, 0), (right, 2, 0), (left, 2, 0)], np.float32)
         _draw(_layer((corners[[0, 1, 2, 0, 2, 3]], np.tile(np.array([0.08, 0.08, 0.08, 0.8], np.float32), (6, 1)))))
         _draw(_cached("bars", shapes, lambda: _layer(shapes.bars())))
     blf.size(0, height)
     blf.color(0, 1.0, 1.0, 1.0, 0.9)
-    for row, letter in enumerate("RL"):
+    for row, letter in enumerate("" if cramped else "RL"):
         blf.position(0, 4 * scale, bottom + (row + 0.15) * height, 0)
         blf.draw(0, letter)
 

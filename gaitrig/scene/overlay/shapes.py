@@ -10,7 +10,7 @@ import numpy as np
 from ...core.gait.contacts import FEET, PIVOTS, Contact
 from ...core.gait.tracks import BALL, HEEL, TIP
 from ...core.rotations import UP, Array, cross, norm, reject, unit
-from ...core.signals import ease, runs
+from ...core.signals import ease, running_min, runs
 from .traces import Trace
 
 # By kind of frame: the four pivots, an intended slide, and a foot in the air.
@@ -22,6 +22,7 @@ _SLIDE, _AIR = len(PIVOTS), len(PIVOTS) + 1
 _PRINT_COLOURS = np.array([(0.6, 0.85, 1.0), (1.0, 0.85, 0.65)])
 _POINTS = ([HEEL], [HEEL, BALL], [BALL], [TIP], [BALL])  # of the sole, by kind
 _STILL_M_S, _SLIDING_M_S = 0.03, 0.08
+_LANDING_S = 0.03  # as in the report, a foot that is still landing or already leaving does not slide
 _PRINTS_SHOWN_S = 10.0
 # A left sole, as (along from heel to toe end, outwards), in lengths of the foot.
 _SOLE = np.array(
@@ -62,8 +63,9 @@ class Shapes:
             prints.append(_footprint(trace, trace.soles_m[frames, side], side))
             sides.append(side)
             spans.append((frames.start, frames.stop - 1))
-        held = kinds < _SLIDE
-        held[:-1] &= held[1:]
+        edge = max(1, round(_LANDING_S / step_s))
+        held = running_min((kinds < _SLIDE).astype(float), edge)
+        held[:-1] *= held[1:]
         sliding = held * ease((trace.slip_m_s / trace.size - _STILL_M_S) / (_SLIDING_M_S - _STILL_M_S))
         prints_m = np.reshape(prints, (-1, len(_SOLE), 3))
         return cls(trace, kinds, sliding, prints_m, np.array(sides, int), np.reshape(spans, (-1, 2)))

@@ -17,7 +17,7 @@ from ...core.correct.quality import slip_m_s
 from ...core.errors import GaitRigError
 from ...core.motion import Motion
 from ...core.pipeline import Analysis, analyse_steps
-from ...core.rotations import UP, Array
+from ...core.rotations import Array
 from ...core.steps import Steps
 from .. import contacts
 from ..reading import read
@@ -51,16 +51,16 @@ _entries: dict[tuple[int, int, float], _Entry] = {}
 _work: list[Steps[None]] = []
 
 
-def keep(owner: Any, action: Any, span: Span, motion: Motion, analysis: Analysis, lift_m: float = 0.0) -> None:
+def keep(owner: Any, action: Any, span: Span, motion: Motion, analysis: Analysis) -> None:
     """Hand over what a job has worked out anyway."""
     if not bpy.app.background:
-        _put(_key(owner, action), _Entry(trace_of(span, motion, analysis, lift_m)))
+        _put(_key(owner, action), _Entry(trace_of(span, motion, analysis)))
 
 
-def trace_of(span: Span, motion: Motion, analysis: Analysis, lift_m: float = 0.0) -> Trace:
+def trace_of(span: Span, motion: Motion, analysis: Analysis) -> Trace:
     tracks, ground = track(motion, analysis.body), analysis.ground
-    floor_m = None if ground.uneven else ground.height_m + lift_m
-    return Trace(span, tracks.soles_m + lift_m * UP, slip_m_s(tracks, ground), floor_m, tracks.size)
+    floor_m = None if ground.uneven else ground.height_m
+    return Trace(span, tracks.soles_m, slip_m_s(tracks, ground), floor_m, tracks.size)
 
 
 def get(subject: Subject) -> Trace | None:
