@@ -13,6 +13,7 @@ from stage import bpy, by_name, gap_mm, sliding_file
 from gaitrig.cli import main
 from gaitrig.core.formats.bvh import read_bvh
 
+CAPTURES = ("cmu/02_01.bvh", "motionmachine/animation.bvh")  # a calibration pose; a floor that is not at zero
 IN_BLENDER = """
 import os, runpy, sys
 import bpy, numpy as np
@@ -42,7 +43,7 @@ def archive(tmp_path_factory):
     return path
 
 
-@pytest.mark.parametrize("name", ["generated", pytest.param("cmu/02_01.bvh", marks=corpus.needs_corpus)])
+@pytest.mark.parametrize("name", ["generated", *(pytest.param(name, marks=corpus.needs_corpus) for name in CAPTURES)])
 def test_the_installed_extension_matches_the_command_line(archive, tmp_path, name):
     capture = sliding_file(tmp_path, fps=60)[0] if name == "generated" else corpus.MOCAP / name
     (tmp_path / "profile").mkdir()

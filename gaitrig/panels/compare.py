@@ -13,7 +13,7 @@ _FIGURES = (
     ("Worst slide", "worst_slide_mm"),
     ("Penetration", "penetration_mm"),
 )
-_MOST_PROBLEMS = 8
+_MOST_PROBLEMS = 5
 # Blender's bone colour sets that are nearest to the overlay's colours.
 _LEGEND = (("Heel", 9), ("Flat", 3), ("Toe", 4), ("Toe end", 6), ("Slides", 1), ("Meant to", 7))
 

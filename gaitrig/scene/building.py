@@ -24,6 +24,7 @@ def build(context: Any, name: str, motion: Motion, span: Span) -> tuple[Any, tup
         bpy.ops.object.mode_set(mode="OBJECT")
     for other in context.view_layer.objects:
         other.select_set(False)
+    name = compat.fitted(name)
     owner = bpy.data.objects.new(name, bpy.data.armatures.new(name))
     collection = context.view_layer.active_layer_collection
     usable = collection.is_visible and not (collection.collection.library or collection.collection.override_library)
@@ -50,7 +51,7 @@ def _add_bones(armature: Any, motion: Motion, metres: float) -> tuple[str | None
         if skeleton.is_end[joint]:
             bones.append(None)
             continue
-        bone = armature.edit_bones.new(skeleton.names[joint])  # Blender shortens and numbers the name if it must
+        bone = armature.edit_bones.new(compat.fitted(skeleton.names[joint]))  # Blender numbers a repeat
         bone.head, bone.tail = heads[joint], tails[joint]
         bone.align_roll(Vector((0, 0, 1) if abs(unit(tails[joint] - heads[joint])[1]) > 0.7 else (0, -1, 0)))
         if parent >= 0:

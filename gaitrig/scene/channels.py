@@ -12,7 +12,7 @@ from bpy.types import Action, FCurve
 from ..core.euler import from_euler, to_euler
 from ..core.rotations import IDENTITY, Array, about, dot, norm, to_rotvec, unit
 from . import compat, keys
-from .timing import Span, frame_time_s
+from .timing import Span
 
 Held = Mapping[str, Sequence[float]]  # data path -> the values of its channels that have no curve
 
@@ -25,11 +25,11 @@ class Channels:
     _points: dict[tuple[str, int], Array] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, action: Action, slot: int, scene: Any, held: Held) -> Channels:
+    def of(cls, action: Action, slot: int, frame_time_s: float, held: Held) -> Channels:
         curves = {(one.data_path, one.array_index): one for one in compat.curves(action, slot) if keys.plays(one)}
         ranges = np.array([curve.range()[:] for curve in curves.values()] or [(1, 1)])
         start, end = action.frame_range[:] if action.use_frame_range else (ranges.min(), ranges.max())
-        return cls(curves, Span(round(start), round(end) - round(start) + 1, frame_time_s(scene)), held)
+        return cls(curves, Span(round(start), round(end) - round(start) + 1, frame_time_s), held)
 
     def is_keyed(self, owner: Any, name: str) -> bool:
         path = owner.path_from_id(name)

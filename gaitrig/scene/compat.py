@@ -10,6 +10,11 @@ from bpy.types import Action, FCurve, Object
 _SLOTTED = bpy.app.version >= (4, 4)
 
 
+def fitted(name: str, most_bytes: int = 63) -> str:
+    """A name that Blender can hold. 4.2 would cut a longer one in the middle of a character."""
+    return name.encode(errors="replace")[:most_bytes].decode(errors="ignore")
+
+
 def slot_of(user: Any) -> int:
     """The handle of the slot that animation data or an NLA strip plays; 0 for none."""
     return user.action_slot.handle if _SLOTTED and user.action_slot else 0

@@ -60,7 +60,7 @@ def import_files(context: Any, paths: Sequence[Path], placing: Placing, overrule
         try:
             take = read_bvh(path, **overruled)
             if placing.use_file_rate and not ready:
-                step_s = timing.playable(take.motion.frame_time_s)
+                step_s = take.motion.frame_time_s
             steps = _prepare(path.stem, take, step_s)
             yield (number + 0.4) / len(paths)
             ready.append((yield from part(steps, (number + 0.4) / len(paths), (number + 0.9) / len(paths))))
@@ -95,6 +95,7 @@ def _add_all(context: Any, ready: Sequence[_Prepared], placing: Placing) -> None
 
 
 def _prepare(name: str, take: Take, frame_time_s: float) -> Steps[_Prepared]:
+    frame_time_s = timing.as_in_file(frame_time_s, take.motion.frame_time_s)
     motion, notes = take.motion.take(slice(take.skip_frames, None)).resampled(frame_time_s), list(take.notes)
     if motion.frames != take.motion.frames - take.skip_frames:
         notes.append(f"Resampled from {1 / take.motion.frame_time_s:.4g} to {1 / frame_time_s:.4g} frames a second.")

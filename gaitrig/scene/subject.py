@@ -9,9 +9,10 @@ from typing import Any
 import bpy
 from bpy.types import Scene
 
-from . import compat, keys, records
+from . import compat, keys, records, source
 from .baking import Baked
 from .channels import Channels, Held, restore
+from .timing import as_in_file, frame_time_s
 
 
 def armature_of(context: Any) -> Any:
@@ -76,7 +77,9 @@ class Subject:
         return json.loads(records.find(self.fixed, self.slot).report or "{}") if self.fixed else {}
 
     def channels(self, action: Any, scene: Scene) -> Channels:
-        return Channels.of(action, self.slot, scene, self._held() if action == self.original else {})
+        file, step_s = source.load(self.owner.data), frame_time_s(scene)
+        step_s = as_in_file(step_s, file.frame_time_s) if file else step_s
+        return Channels.of(action, self.slot, step_s, self._held() if action == self.original else {})
 
     def _held(self) -> Held:
         return json.loads(records.find(self.fixed, self.slot).held or "{}") if self.fixed else {}
@@ -96,7 +99,7 @@ class Subject:
         record.held, record.report = json.dumps(baked.held), json.dumps(report)
         records.ensure(self.original, self.slot).fixed = action
         compat.assign(self.owner, action, self.slot)
-        name, last = f"{self.original.name.encode()[:53].decode(errors='ignore')} fixed", self.fixed
+        name, last = f"{compat.fitted(self.original.name, 53)} fixed", self.fixed
         unused = last and last.users <= last.use_fake_user
         if unused and records.find(last, self.slot).checksum == self._checksum(last):
             name = last.name

@@ -37,15 +37,14 @@ def frame_time_s(scene: Scene) -> float:
     return scene.render.fps_base / scene.render.fps
 
 
-def playable(step_s: float) -> float:
-    """Files round their frame time: 0.008333 means 120 a second."""
-    fps = round(1 / step_s)
-    return 1 / fps if abs(fps * step_s - 1) < 2e-4 else step_s
+def as_in_file(step_s: float, file_step_s: float) -> float:
+    """The file's own frame time if it means this rate, so that Blender and the command line get the same result."""
+    return file_step_s if abs(file_step_s / step_s - 1) < 2e-4 else step_s  # 0.008333 means 120 a second
 
 
 def set_frame_time(scene: Scene, step_s: float) -> None:
-    scene.render.fps = max(round(1 / step_s), 1)
-    scene.render.fps_base = scene.render.fps * step_s
+    fps = scene.render.fps = max(round(1 / step_s), 1)
+    scene.render.fps_base = 1.0 if as_in_file(1 / fps, step_s) == step_s else fps * step_s
 
 
 def unit_m(scene: Scene) -> float:

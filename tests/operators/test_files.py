@@ -6,6 +6,7 @@ from stage import bpy, by_name, frames, gap_mm, heads, imported, keys, scene, sl
 
 from gaitrig.core.formats.bvh import Layout, read_bvh, write_bvh
 from gaitrig.scene import source
+from gaitrig.scene.subject import Subject
 
 ODD = """HIERARCHY
 ROOT {long}
@@ -56,6 +57,13 @@ def test_the_figure_stands_on_the_floor_and_goes_out_as_it_came(tmp_path, scene,
     first, second = read_bvh(tmp_path / "a.bvh"), read_bvh(tmp_path / "b.bvh")
     assert second.layout == first.layout
     assert gap_mm(by_name(second.motion), by_name(first.motion.take(slice(1, None)))) < 0.05
+
+
+def test_a_rounded_frame_time_reaches_the_core_as_the_file_gives_it(tmp_path, scene):  # noqa: F811
+    write_bvh(tmp_path / "a.bvh", takes.walk(seconds=2).motion.resampled(0.008333))
+    subject = Subject.of(imported(tmp_path / "a.bvh", use_file_rate=True))
+    assert (scene.render.fps, scene.render.fps_base) == (120, 1.0)
+    assert subject.channels(subject.original, scene).span.frame_time_s == 0.008333
 
 
 def test_what_is_inferred_can_be_overruled(tmp_path):

@@ -71,10 +71,10 @@ def _draw_viewport() -> None:
             gpu.state.depth_test_set("LESS_EQUAL")
             _draw(_cached("floor", key, floor))
         gpu.state.depth_test_set("NONE")  # a shoe must not hide what it stands on
-        if chosen.show_pivots:
-            _draw(_cached("pivots", key, pivots))
         if chosen.show_trails:
             _draw(_cached("trails", key, trails))
+        if chosen.show_pivots:
+            _draw(_cached("pivots", key, pivots))
 
 
 def _draw_timeline() -> None:
