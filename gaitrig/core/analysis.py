@@ -12,17 +12,20 @@ from .body.parts import BodyMap
 from .body.sole import stillest
 from .gait.contacts import Contact, contact_mask, merge
 from .gait.detect import detect
-from .gait.footholds import Foothold, captured_floor_m, climbs, floor_under, footholds
+from .gait.footholds import Foothold, floor_under, footholds, wander_m
 from .gait.ground import Ground, find_belt
 from .gait.phases import with_phases
 from .gait.stillness import stillness
+from .gait.terrain import by_frame, level_terrain, sole_gap_m, survey, treads
 from .gait.tracks import Tracks
 from .motion import Motion
+from .rotations import UP, Array
 from .steps import Steps
 
+_LEAST_TRAVEL_M = 0.2  # a body that goes no further climbs nothing
 _BALL_HEIGHT_M = 0.02  # above the floor, where the file's zero is not the floor
 _HIGHEST_BALL_M = 0.06
-_MOST_SOLE_GAP_M = 0.02  # of each sole from their mean; any more is not the skeleton's doing
+_LONGEST_RUNNING_STANCE_S = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,11 @@ class Analysis:
     ground: Ground
     contacts: tuple[Contact, ...]
     skip_frames: int = 0
+
+    def from_frame(self, frame: int, frame_time_s: float) -> Analysis:
+        """For the take with its first frames cut off."""
+        contacts = tuple(one.shifted(-frame * frame_time_s) for one in self.contacts) if frame else self.contacts
+        return Analysis(self.body, self.ground.take(slice(frame, None)), contacts)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -56,25 +64,28 @@ def examine(motion: Motion, parts: BodyMap, edits: Sequence[Contact], uneven: bo
     yield 0.7
 
     holds = footholds(tracks, touching)
-    terraces = np.cumsum(np.concatenate([[0], climbs(holds, tracks)[0] != 0]))
-    ground = Ground(uneven=bool(terraces[-1]) if uneven is None else uneven, belt_m_s=belt)
-    # The contacts show better than the first guess when the feet lie flat, and on what.
-    speed = np.concatenate([still.flat_speed_m_s, still.flat_speed_m_s[-1:]])
-    rests = np.stack([stillest(speed[:, side]) for side in (0, 1)], 1) * (touching + 1e-6)
+    travels = np.ptp(tracks.pelvis_m[:, :2], axis=0).max() > _LEAST_TRAVEL_M * tracks.size
+    surveyed = bool(holds) and (uneven or (uneven is None and travels and not belt.any()))
+    terrain = survey(holds, tracks, bool(uneven)) if surveyed else level_terrain(holds)
     if touching.any(0).all():
-        body = fit_body(motion, parts, world, rests, floor_under(tracks, ground, touching).normals)
-        tracks = track(motion, body, world)
-        holds = footholds(tracks, touching)
+        # The contacts show better than the first guess when the feet lie flat, and on what.
+        speed = np.concatenate([still.flat_speed_m_s, still.flat_speed_m_s[-1:]])
+        rests = np.stack([stillest(speed[:, side]) for side in (0, 1)], 1) * (touching + 1e-6)
+        only_runs = all(one.end_s - one.start_s < _LONGEST_RUNNING_STANCE_S for one in contacts)
+        body = fit_body(motion, parts, world, rests, by_frame(holds, terrain.normals, motion.frames, UP), only_runs)
+        holds = footholds(track(motion, body, world), touching)
 
-    height_m, lifts_m = _floor_height(holds, terraces * ground.uneven, tracks)
+    height_m, lifts_m = _floor_height(holds, terrain.terraces, tracks)
     left, right = (replace(sole, lifts_m=sole.lifts_m + lift) for sole, lift in zip(body.soles, lifts_m))
-    body, ground = replace(body, soles=(left, right)), replace(ground, height_m=height_m)
+    body = replace(body, soles=(left, right))
     tracks = track(motion, body, world)
-    captured = captured_floor_m(footholds(tracks, touching), motion.frames, height_m)
-    return Analysis(body, ground, with_phases(contacts, tracks, floor_under(tracks, ground, touching), captured))
+    uneven_treads = treads(footholds(tracks, touching), terrain, tracks, height_m) if terrain.uneven else None
+    ground = Ground(height_m, uneven_treads, belt)
+    floor = floor_under(tracks, ground, touching)
+    return Analysis(body, ground, with_phases(contacts, tracks, floor, wander_m(tracks, floor, touching)))
 
 
-def _floor_height(holds: list[Foothold], terraces: np.ndarray, tracks: Tracks) -> tuple[float, list[float]]:
+def _floor_height(holds: list[Foothold], terraces: Array, tracks: Tracks) -> tuple[float, list[float]]:
     """The lowest floor's height, and how far above it each ball joint rests."""
     size = tracks.size
     if not holds:
@@ -82,12 +93,8 @@ def _floor_height(holds: list[Foothold], terraces: np.ndarray, tracks: Tracks) -
         return lowest, [_BALL_HEIGHT_M * size] * 2
     places = np.array([hold.place_m[2] for hold in holds])
     bottom = min(set(terraces.tolist()), key=lambda number: float(np.median(places[terraces == number])))
+    half_gap = sole_gap_m(holds, tracks) / 2
     low = [hold for hold, number in zip(holds, terraces) if number == bottom]
-    rests = []
-    for side in (0, 1):
-        own = [hold for hold in low if hold.side == side] or low
-        rests.append(float(np.median(np.concatenate([hold.heights_m for hold in own]))))
-    mean = sum(rests) / 2
-    height = 0.0 if 0 <= mean + 0.002 <= _HIGHEST_BALL_M * size else mean - _BALL_HEIGHT_M * size
-    most = _MOST_SOLE_GAP_M * size
-    return height, [mean - height + float(np.clip(rest - mean, -most, most)) for rest in rests]
+    rest = float(np.median(np.concatenate([hold.heights_m + (1 - 2 * hold.side) * half_gap for hold in low])))
+    height = 0.0 if 0 <= rest + 0.002 <= _HIGHEST_BALL_M * size else rest - _BALL_HEIGHT_M * size
+    return height, [rest - height - half_gap, rest - height + half_gap]

@@ -21,13 +21,13 @@ from .errors import GaitRigError
 from .gait.contacts import Contact, Phase
 from .motion import Motion
 from .rotations import Array, slerp
-from .signals import ease
+from .signals import ease, frames_in
 from .steps import Steps, finish, part
 
 __all__ = ["Analysis", "Result", "analyse", "analyse_steps", "fix", "fix_steps"]
 
 _DEFAULTS = Settings()
-_EASE_S = 0.25
+_EASE_S = 0.3
 _LEAST_FRAMES = 4
 
 
@@ -53,21 +53,25 @@ def analyse_steps(motion: Motion, settings: Settings = _DEFAULTS, edits: Sequenc
     return stretch.in_take((yield from stretch.examine(edits, settings)))
 
 
-def fix_steps(motion: Motion, settings: Settings = _DEFAULTS, edits: Sequence[Contact] = ()) -> Steps[Result]:
+def fix_steps(
+    motion: Motion, settings: Settings = _DEFAULTS, edits: Sequence[Contact] = (), known: Analysis | None = None
+) -> Steps[Result]:
+    """`known` is what `analyse` gave for the same arguments, and saves working it out again."""
     stretch = _Stretch.of(motion, settings)
     freedom = _freedom(motion.frames, motion.frame_time_s, settings.range_s)
-    found = yield from part(stretch.examine(edits, settings), 0.0, 0.2)
+    if known and len(stretch.frames) == motion.frames - stretch.skip:
+        found = known.from_frame(stretch.skip, motion.frame_time_s)
+    else:
+        found = yield from part(stretch.examine(edits, settings), 0.0, 0.2)
     fixed = yield from part(correct_steps(stretch.motion, found, settings, freedom[stretch.frames]), 0.2, 0.9)
     if stretch.cycle:
         fixed = stretch.cycle.closed(stretch.motion, fixed, stretch.parts)
     share = np.where(freedom > 0, settings.strength, 0.0)
-    share[: stretch.skip] = 0
-    fixed = _blend(motion, fixed.take(np.clip(np.arange(motion.frames) + stretch.lead, 0, None)), share)
+    fixed = _blend(motion, stretch.as_take(fixed, motion, settings.skip_frames is None and stretch.skip > 1), share)
 
     analysis, live = stretch.in_take(found), slice(stretch.skip, None)
-    contacts = [contact.shifted(-stretch.skip * motion.frame_time_s) for contact in analysis.contacts]
-    ground = analysis.ground.take(live)
-    report = assess(motion.take(live), fixed.take(live), analysis.body, ground, contacts)
+    own = analysis.from_frame(stretch.skip, motion.frame_time_s)
+    report = assess(motion.take(live), fixed.take(live), own.body, own.ground, own.contacts)
     return Result(fixed, analysis, report.shifted(stretch.skip))
 
 
@@ -99,7 +103,7 @@ class _Stretch:
             frames = np.where((frames < 0) | (frames >= motion.frames), frames % cycle.period, frames)
             motion = cycle.unrolled(motion, parts)
         elif motion.frames < _LEAST_FRAMES:  # a pose is a figure standing still
-            frames = np.minimum(np.arange(_LEAST_FRAMES + round(0.2 / take.frame_time_s)), motion.frames - 1)
+            frames = np.minimum(np.arange(_LEAST_FRAMES + frames_in(0.2, take.frame_time_s)), motion.frames - 1)
             motion = motion.take(frames)
         return cls(motion, parts, frames + skip, margin - skip, skip, take.frames, cycle)
 
@@ -108,6 +112,15 @@ class _Stretch:
         edits = [edit.shifted(-self.skip * step_s) for edit in edits]
         edits = self.cycle.repeated(edits, step_s) if self.cycle else edits
         return examine(self.motion, self.parts, edits, None)
+
+    def as_take(self, fixed: Motion, take: Motion, blends: bool) -> Motion:
+        """The take's own frames of `fixed`. A calibration pose that `blends` into the first of them moves with it."""
+        fixed = fixed.take(np.maximum(np.arange(self.count), self.skip) + self.lead)
+        fixed.rotations[: self.skip] = take.rotations[: self.skip]
+        for joint, path in fixed.translations_m.items():
+            was = take.translation_m(joint)
+            path[: self.skip] = was[: self.skip] + blends * (path[self.skip] - was[self.skip])
+        return fixed
 
     def in_take(self, found: Analysis) -> Analysis:
         """The analysis in the take's own time."""

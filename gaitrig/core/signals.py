@@ -7,6 +7,11 @@ import numpy as np
 from .rotations import Array
 
 
+def frames_in(span_s: float, frame_time_s: float) -> int:
+    """Rounds halves up with room to spare, so that a file's last digit of frame time changes nothing."""
+    return int(span_s / frame_time_s + 0.52)
+
+
 def smooth(signal: Array, sigma_frames: float) -> Array:
     """A Gaussian blur with no lag, which keeps the value and the slope at both ends."""
     half = int(3 * sigma_frames + 0.5)
@@ -68,3 +73,12 @@ def weighted_median(values: Array, weights: Array, share: float = 0.5) -> float:
     order = np.argsort(values)
     total = np.cumsum(weights[order])
     return float(values[order][min(np.searchsorted(total, share * total[-1]), len(values) - 1)])
+
+
+def spline(nodes: Array, at: Array) -> Array:
+    """A Catmull-Rom curve through `nodes`, at fractional indices."""
+    padded = np.pad(nodes, [(1, 2)] + [(0, 0)] * (nodes.ndim - 1), "reflect", reflect_type="odd")
+    index = np.minimum(at.astype(int), len(nodes) - 1)
+    share = (at - index).reshape(-1, *(1,) * (nodes.ndim - 1))
+    a, b, c, d = (padded[index + k] for k in range(4))
+    return b + share * (c - a + share * (2 * a - 5 * b + 4 * c - d + share * (3 * (b - c) + d - a))) / 2

@@ -44,7 +44,10 @@ def fix(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     span = reading.span
     settings = options.settings(chosen, span, _marked_cyclic(subject, channels))
     yield 0.1
-    steps = fix_steps(reading.motion, settings, contacts.edits(subject.record, span))
+    edits = contacts.edits(subject.record, span)
+    as_detected = not settings.denoise and settings.skip_frames is None
+    known = recall(reading.motion, settings.cyclic, edits) if as_detected else None
+    steps = fix_steps(reading.motion, settings, edits, known)
     result = yield from part(_named(steps, owner), 0.1, 0.9)
     baked = bake(owner, subject.original, subject.slot, channels, reading, result.motion, _within(settings, span))
     _store(subject, reading, result.analysis)

@@ -28,16 +28,25 @@ def pose_limbs(motion: Motion, parts: BodyMap) -> Pose:
 
 
 def fit_body(
-    motion: Motion, parts: BodyMap, world: Pose, rests: Array | None = None, normals: Array | None = None
+    motion: Motion,
+    parts: BodyMap,
+    world: Pose,
+    rests: Array | None = None,
+    normals: Array | None = None,
+    only_runs: bool = False,
 ) -> Body:
-    """`rests` (frames, 2) weighs the frames in which each foot rests on ground with `normals`; default: a guess."""
+    """`rests` (frames, 2) weighs the frames in which each foot rests on ground with `normals`; default: a guess.
+
+    A take that `only_runs` may never put its heels down.
+    """
     at = world.positions_m
     lengths = [norm(at[leg.knee] - at[leg.hip]) + norm(at[leg.ankle] - at[leg.knee]) for leg in parts.legs]
     leg_m = float(np.median(lengths, axis=1).mean())
     soles = []
     for side, leg in enumerate(parts.legs):
         rest = seems_at_rest(world, leg, leg_m / LEG_M, motion.frame_time_s) if rests is None else rests[:, side]
-        soles.append(fit_sole(motion.skeleton, world, leg, rest, leg_m, UP if normals is None else normals[:, side]))
+        normal = UP if normals is None else normals[:, side]
+        soles.append(fit_sole(motion.skeleton, world, leg, rest, leg_m, normal, only_runs))
     left, right = (_knee_hinge(motion, world, leg, sole) for leg, sole in zip(parts.legs, soles))
     return Body(parts, (soles[0], soles[1]), (left, right), leg_m)
 

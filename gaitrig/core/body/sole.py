@@ -8,14 +8,15 @@ import numpy as np
 
 from ..kinematics import Pose
 from ..motion import Skeleton
-from ..rotations import UP, Array, angle_between, cross, dot, inverse, norm, reject, rotate, unit
-from ..signals import rate, running_min, smooth, weighted_median
+from ..rotations import Array, angle_between, between, cross, dot, inverse, multiply, norm, reject, rotate, unit
+from ..signals import frames_in, rate, running_min, smooth, weighted_median
 from .parts import Leg
 
 # As shares of the level distance from ankle to ball.
 _HEEL_BEHIND = 0.35
 _HEEL_BELOW = 0.15
 _TOES_AHEAD = 0.4
+_STEEP_INSTEP_RAD = np.radians(40)  # few flat feet fall more steeply from ankle to ball
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,9 @@ class Sole:
         return unit(reject(self.ball_m - self.heel_m, self.up))
 
 
-def fit_sole(skeleton: Skeleton, world: Pose, leg: Leg, rest: Array, leg_m: float, normals: Array = UP) -> Sole:
+def fit_sole(
+    skeleton: Skeleton, world: Pose, leg: Leg, rest: Array, leg_m: float, normals: Array, only_runs: bool
+) -> Sole:
     """`rest` weighs each frame by how surely the foot is at rest on ground with these normals."""
     into_foot = inverse(world.rotations[leg.ankle])
     ups = rotate(into_foot, normals)
@@ -44,18 +47,21 @@ def fit_sole(skeleton: Skeleton, world: Pose, leg: Leg, rest: Array, leg_m: floa
     if reach is None:
         reach = _guess_ball(world, leg, up, leg_m)[None]
     ball = np.median(reach, axis=0)
+    if only_runs:
+        up = _with_heel_down(skeleton, leg, up, ball)
     ahead = reject(ball, up)
     heel = ball - (1 + _HEEL_BEHIND) * ahead - _HEEL_BELOW * norm(ahead) * up
     lifts = np.array([-_HEEL_BELOW * norm(ahead), 0.0, 0.0])
     if leg.ball is None or skeleton.is_end[leg.ball]:
         return Sole(up, heel, ball, np.zeros(3), None, lifts)
     into_toes = inverse(world.rotations[leg.ball])
-    tip = _TOES_AHEAD * rotate(world.rotations[leg.ankle], ahead)
+    flat_foot = multiply(between(rotate(world.rotations[leg.ankle], up), normals), world.rotations[leg.ankle])
+    tip = _TOES_AHEAD * rotate(flat_foot, ahead)
     if leg.tip is not None:
-        own = reject(_from(world, leg.ball, leg.tip), rotate(world.rotations[leg.ankle], up))
-        # Importers make up the tails of leaf bones; toes lie ahead, and are shorter than the foot.
+        own = reject(_from(world, leg.ball, leg.tip), normals)
+        # Importers make up the tails of leaf bones; real toes lie ahead, and are not much longer than the foot.
         along = flat @ dot(own, unit(tip)) / flat.sum()
-        if 0.15 < along / norm(ahead) < 1 and along > 0.7 * (flat @ norm(own)) / flat.sum():
+        if 0.15 < along / norm(ahead) < 1.6 and along > 0.7 * (flat @ norm(own)) / flat.sum():
             tip = own
     return Sole(up, heel, ball, flat @ rotate(into_toes, tip) / flat.sum(), leg.ball, lifts)
 
@@ -65,7 +71,7 @@ def seems_at_rest(world: Pose, leg: Leg, size: float, frame_time_s: float) -> Ar
     ankle, hip, knee = (world.positions_m[joint][:, 2] / size for joint in (leg.ankle, leg.hip, leg.knee))
     turn = rotate(world.rotations[leg.ankle][:, None], np.eye(3)).reshape(-1, 9)
     spin_rad_s, rise_m_s = (rate(smooth(signal, 0.02 / frame_time_s), frame_time_s) for signal in (turn, ankle))
-    above = ankle - running_min(ankle, round(0.6 / frame_time_s))
+    above = ankle - running_min(ankle, frames_in(0.6, frame_time_s))
     unrest = np.hypot(0.1 * norm(spin_rad_s), rise_m_s) + 3 * np.maximum(above - 0.015, 0)
     upright = (hip - ankle > 0.25) & (knee - ankle > 0.15)
     return stillest(unrest) * np.where(upright, 1.0, 1e-4)
@@ -81,8 +87,21 @@ def _near_flat(ups: Array, rest: Array, ball_m: Array | None) -> Array:
     near = np.ones(len(ups))
     if ball_m is not None:
         heel_lift_rad = np.arcsin(np.clip(-ups @ unit(ball_m), -1, 1))
-        near = np.exp(-(((heel_lift_rad - weighted_median(heel_lift_rad, rest, 0.3)) / 0.12) ** 2))
+        usual, low = (weighted_median(heel_lift_rad, rest, share) for share in (0.3, 0.06))
+        mostly_on_toes = usual > _STEEP_INSTEP_RAD and usual - low > 0.25
+        near = np.exp(-(((heel_lift_rad - (low if mostly_on_toes else usual)) / 0.12) ** 2))
     return near / (1 + (angle_between(ups, unit((rest * near) @ ups)) / 0.1) ** 4)
+
+
+def _with_heel_down(skeleton: Skeleton, leg: Leg, up: Array, ball_m: Array) -> Array:
+    """The zero pose's sole, if that pose stands and the fitted sole is the same one on tiptoe."""
+    along_leg = -sum(skeleton.offsets_m[joint] for joint in skeleton.lineage(leg.ankle) if joint > leg.hip)
+    upright = np.round(unit(np.asarray(along_leg)))
+    if norm(upright) != 1 or angle_between(upright, np.asarray(along_leg)) > np.radians(12):
+        return up
+    lift_rad = float(angle_between(up, ball_m) - angle_between(upright, ball_m))
+    pitched_only = angle_between(up, upright) < 1.2 * lift_rad
+    return upright if pitched_only and np.radians(9) < lift_rad < np.radians(35) else up
 
 
 def _guess_ball(world: Pose, leg: Leg, up: Array, leg_m: float) -> Array:

@@ -10,6 +10,11 @@ from ..rotations import Array
 def solve_banded(bands: Array, right: Array) -> Array:
     """Solve for `(frames, n)`. `bands[lag, :, :, t]` couples frame t to t + lag; `right` is `(n, frames)`."""
     size, frames = right.shape
+    if size > 1 and not bands[:, ~np.eye(size, dtype=bool)].any():
+        # Unknowns that do not touch each other are one long system of one, which is far quicker.
+        joined = np.einsum("liit->lit", bands).copy()
+        joined[1, :, -1:] = joined[2, :, -2:] = 0
+        return solve_banded(joined.reshape(3, 1, 1, -1), right.reshape(1, -1)).reshape(size, frames).T
     if frames % 2:
         bands, right = np.pad(bands, [(0, 0), (0, 0), (0, 0), (0, 1)]), np.pad(right, [(0, 0), (0, 1)])
         bands[0, :, :, -1] = np.eye(size)
@@ -27,10 +32,10 @@ def _reduce(diagonal: Array, upper: Array, right: Array) -> Array:
     """Block cyclic reduction: drop every odd block, solve the rest, and fill the odd ones in."""
     count = len(diagonal)
     if count == 1:
-        return np.linalg.solve(diagonal, right)
+        return _inverse(diagonal) @ right
     odd, inner = count // 2, (count - 1) // 2
     before, after = upper[0 : 2 * odd : 2], upper[1::2]
-    inverse = np.linalg.inv(diagonal[1::2])
+    inverse = _inverse(diagonal[1::2])
     from_before, from_after = inverse @ np.ascontiguousarray(before.swapaxes(1, 2)), inverse @ after
     alone = inverse @ right[1::2]
     behind = np.ascontiguousarray(after[:inner].swapaxes(1, 2))
@@ -49,3 +54,21 @@ def _reduce(diagonal: Array, upper: Array, right: Array) -> Array:
     alone[:inner] -= from_after[:inner] @ even[1:]
     solution[1::2] = alone
     return solution
+
+
+def _inverse(blocks: Array) -> Array:
+    """LAPACK is slow on small matrices, and quicker on two halves than on their whole."""
+    size = blocks.shape[-1]
+    if size == 2:
+        (a, b), (c, d) = blocks.transpose(1, 2, 0)
+        return (np.array([[d, -b], [-c, a]]) / (a * d - b * c)).transpose(2, 0, 1)
+    if size <= 6 or len(blocks) < 16:
+        return np.linalg.inv(blocks)
+    half, inverse = size // 2, np.empty_like(blocks)
+    first = _inverse(blocks[:, :half, :half])
+    across = first @ blocks[:, :half, half:]
+    inverse[:, half:, half:] = last = _inverse(blocks[:, half:, half:] - blocks[:, half:, :half] @ across)
+    inverse[:, :half, half:] = corner = -across @ last
+    inverse[:, half:, :half] = corner.swapaxes(1, 2)
+    inverse[:, :half, :half] = first - across @ inverse[:, half:, :half]
+    return inverse

@@ -11,88 +11,98 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rotations import UP, Array, dot, norm, unit
+from ..rotations import Array, dot, norm, unit
 from .least_squares import Term, Values
 from .two_bone import Bend
 
 SIZES = {"pelvis": 3, "foot0": 3, "foot1": 3, "knee0": 1, "knee1": 1}
 
 _STAY = 0.01  # the body keeps its place only in the long run
-_PELVIS_SMOOTH_S = 0.16
+_PELVIS_SMOOTH_S = 0.2
 _FOOT_SMOOTH_S = 0.07
 _KNEE_SMOOTH_S = 0.07
 _KNEE_M_RAD = 0.4  # a radian of knee counts as so many metres of foot
+_LOCKING = 0.5
 _NO_SLIP_S = 30.0
+_NO_BOUNCE_S = 15.0
 _NO_HOVER = 3e4
 _NO_SINK = 1e4
-_RIGID = 1e6
+_RIGID = 1e5
 _MOST_FLEXION_RAD = np.radians(160)
+_LEVEL, _UPRIGHT = np.array([[1.0, 1.0, 0.0]]), np.array([[0.0, 0.0, 1.0]])
 
 
 @dataclass(frozen=True, eq=False)
 class Limb:
-    """One leg as the solve starts from it."""
+    """One leg as the solve starts from it. Every array runs over frames."""
 
-    reach_m: Array  # (frames, 3): from hip to ankle
+    reach_m: Array  # from hip to ankle
     bend: Bend
-    grip: Array  # (frames,)
-    sticks: Array  # (frames,)
-    slips_m: Array  # (frames - 1, 3): of the pivot, over the ground
-    clearance_m: Array  # (frames,): of the lowest point
-    pivot_clearance_m: Array  # (frames,): of the point that is to touch
-    least_clearance_m: Array  # (frames,): what a swinging foot keeps
-    to_target_m: Array  # (frames, 3): NaN where the user gave no place
+    grip: Array
+    sticks: Array
+    slid_m: Array  # how far the pivot has moved over the ground since the first frame
+    clearance_m: Array  # of the lowest point
+    least_clearance_m: Array  # what a swinging foot keeps
+    to_target_m: Array  # NaN where the user gave no place
+
+    def take(self, frames: Array) -> Limb:
+        bend = Bend(*(values[frames] for values in vars(self.bend).values()))
+        return Limb(bend=bend, **{name: values[frames] for name, values in vars(self).items() if name != "bend"})
+
+    def is_low(self, foot_m: Array) -> Array:
+        return self.clearance_m + foot_m[:, 2] < self.least_clearance_m
+
+    def overreach_m(self, foot_m: Array, pelvis_m: Array, knee_rad: Array) -> Array:
+        """How much further the foot is from its hip than the leg spans."""
+        return norm(self.reach_m + foot_m - pelvis_m) - self.bend.span_m(self.bend.flexion_rad + knee_rad[:, 0])
 
 
-def steady_terms(limbs: list[Limb], size: float, step_s: float) -> list[Term]:
+def style_terms(size: float, step_s: float) -> list[Term]:
+    """Change little, and smoothly."""
     terms = [Term({"pelvis": 1.0}, _STAY), Term({"pelvis": 1.0}, (_PELVIS_SMOOTH_S / step_s) ** 4, order=2)]
-    for side, limb in enumerate(limbs):
-        foot, knee = f"foot{side}", f"knee{side}"
-        stuck = np.minimum(limb.grip[1:], limb.grip[:-1]) * (limb.sticks[1:] & limb.sticks[:-1])
-        placed = np.isfinite(limb.to_target_m) * [1.0, 1.0, 0.0]
-        knee_weight = (_KNEE_M_RAD * size) ** 2
+    knee_weight = (_KNEE_M_RAD * size) ** 2
+    for foot, knee in (("foot0", "knee0"), ("foot1", "knee1")):
         terms += [
             Term({foot: 1.0, "pelvis": -1.0}, 1.0),
             Term({foot: 1.0}, (_FOOT_SMOOTH_S / step_s) ** 4, order=2),
             Term({knee: 1.0}, knee_weight),
             Term({knee: 1.0}, knee_weight * (_KNEE_SMOOTH_S / step_s) ** 4, order=2),
-            Term({foot: 1.0}, (_NO_SLIP_S / step_s) ** 2 * stuck[:, None] ** 2 * [1, 1, 0], -limb.slips_m, order=1),
-            Term({foot: UP}, _NO_HOVER * limb.grip**2, -limb.pivot_clearance_m),
-            Term({foot: 1.0}, _NO_HOVER * placed * limb.grip[:, None], np.nan_to_num(limb.to_target_m)),
         ]
     return terms
 
 
-def changing_terms(limbs: list[Limb], now: Values, size: float) -> list[Term]:
-    """The terms that depend on the answer so far: the floor where it is hit, and the legs' own lengths."""
-    terms = []
-    for side, limb in enumerate(limbs):
-        foot, knee = f"foot{side}", f"knee{side}"
-        least = limb.least_clearance_m - limb.clearance_m
-        terms.append(Term({foot: UP}, _NO_SINK * (now[foot][:, 2] < least + 1e-6), least))
-
-        # A leg spans only what its knee allows. Near full stretch the knee gives nothing, so the pelvis does.
-        reach, added = limb.reach_m + now[foot] - now["pelvis"], now[knee][:, 0]
-        along, flexion = unit(reach), limb.bend.flexion_rad + added
-        slope, span = limb.bend.slope_m_rad(flexion), limb.bend.span_m(flexion)
-        target = span - slope * added - dot(along, limb.reach_m)
-        terms.append(Term({foot: along, "pelvis": -along, knee: -slope[:, None]}, _RIGID, target))
-
-        # Straightening costs more the less of it is left, which also keeps a knee from passing straight.
-        left = np.maximum(limb.bend.flexion_rad, 0.03)
-        stiff = np.minimum(np.maximum(-added, 0) / left, 1.5) ** 2 * 10
-        terms.append(Term({knee: 1.0}, stiff * size**2))
-        room = np.maximum(_MOST_FLEXION_RAD - limb.bend.flexion_rad, 0)
-        terms.append(Term({knee: 1.0}, 100 * size**2 * (added > room), room))
-    return terms
+def contact_terms(foot: str, limb: Limb, step_s: float) -> list[Term]:
+    """In contact, neither slip nor hover."""
+    grip, down = limb.grip[:, None], np.minimum(limb.grip[1:], limb.grip[:-1])[:, None]
+    stuck = down * (limb.sticks[1:] & limb.sticks[:-1])[:, None]
+    placed = np.isfinite(limb.to_target_m) * _LEVEL
+    return [
+        Term({foot: 1.0}, (_NO_SLIP_S / step_s * stuck) ** 2 * _LEVEL, -np.diff(limb.slid_m, axis=0), order=1),
+        Term({foot: 1.0}, (_NO_BOUNCE_S / step_s * down) ** 2 * _UPRIGHT, -np.diff(limb.clearance_m), order=1),
+        Term({foot: 1.0}, _NO_HOVER * grip**2 * _UPRIGHT, -limb.clearance_m),
+        Term({foot: 1.0}, _NO_HOVER * grip * placed, np.nan_to_num(limb.to_target_m)),
+    ]
 
 
-def misfit_m(limbs: list[Limb], now: Values) -> float:
-    """How far the answer is from what the legs can do and the floor allows."""
-    worst = 0.0
-    for side, limb in enumerate(limbs):
-        foot = now[f"foot{side}"]
-        span = limb.bend.span_m(limb.bend.flexion_rad + now[f"knee{side}"][:, 0])
-        gap = np.abs(norm(limb.reach_m + foot - now["pelvis"]) - span)
-        worst = max(worst, gap.max(), 0.1 * -(limb.clearance_m + foot[:, 2]).min())
-    return worst
+def floor_term(foot: str, limb: Limb, hits: Array) -> Term:
+    """Hold the foot up on the frames in which it `hits` the floor."""
+    return Term({foot: 1.0}, _NO_SINK * hits[:, None] * _UPRIGHT, limb.least_clearance_m - limb.clearance_m)
+
+
+def leg_terms(side: int, limb: Limb, now: Values, size: float) -> list[Term]:
+    """A leg spans only what its knee allows, linearised about the answer so far.
+
+    Near full stretch the knee gives nothing, so the pelvis does, and no knee pops.
+    """
+    foot, knee, was = f"foot{side}", f"knee{side}", limb.bend.flexion_rad
+    along, added = unit(limb.reach_m + now[foot] - now["pelvis"]), now[knee][:, 0]
+    slope, span = limb.bend.slope_m_rad(was + added), limb.bend.span_m(was + added)
+    # Straightening costs its fourth power, and more the less is left, which keeps a knee from passing straight.
+    used = np.maximum(-added, 0) / np.maximum(was, 0.03)
+    room = np.maximum(_MOST_FLEXION_RAD - was, 0)
+    target = span - slope * added - dot(along, limb.reach_m)
+    return [
+        Term({foot: along, "pelvis": -along, knee: -slope[:, None]}, _RIGID, target),
+        Term({knee: 1.0}, 6 * _LOCKING * (size * used) ** 2, added * 2 / 3),
+        Term({knee: 1.0}, 100 * size**2 * (added > room), room),
+    ]

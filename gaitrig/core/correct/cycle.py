@@ -11,7 +11,8 @@ from ..body.parts import BodyMap
 from ..gait.contacts import Contact
 from ..kinematics import pose
 from ..motion import Motion
-from ..rotations import UP, Array, about, from_rotvec, inverse, multiply, norm, rotate, to_rotvec
+from ..rotations import UP, Array, about, from_rotvec, inverse, multiply, norm, reject, rotate, to_rotvec, unit
+from ..signals import frames_in
 from .reach import move_pelvis
 
 _MARGIN_S = 3.0
@@ -68,8 +69,9 @@ class Cycle:
             pose(one.take(np.array([first, last])), [parts.pelvis]).positions_m[parts.pelvis] for one in (before, after)
         )
         gap = (now[0] - was[0]) - (now[1] - was[1])
-        if norm((was[1] - was[0])[:2]) > 0.05 * _leg_m(before, parts):
-            gap = gap * UP  # a travelling cycle may have needed a longer or shorter stride
+        travel = (was[1] - was[0]) * [1, 1, 0]
+        if norm(travel) > 0.05 * _leg_m(before, parts):
+            gap = reject(gap, unit(travel))  # a travelling cycle may have needed a longer or shorter stride
         return move_pelvis(replace(after, rotations=rotations), parts, gap * share)
 
 
@@ -86,7 +88,7 @@ def find_cycle(motion: Motion, parts: BodyMap, cyclic: bool | None) -> Cycle | N
     repeats, leads_in = _size(seam), _size(seam - (leaving + arriving) / 2)
     if not cyclic and (repeats > 0.05 * step + 1e-4) and leads_in > 0.15 * step:
         return None
-    return Cycle(motion.frames - int(repeats <= leads_in + 1e-4), round(_MARGIN_S / motion.frame_time_s))
+    return Cycle(motion.frames - int(repeats <= leads_in + 1e-4), frames_in(_MARGIN_S, motion.frame_time_s))
 
 
 def _turn(start: Array, end: Array) -> Array:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..gait.footholds import Floor
 from ..gait.phases import pitch_rad
-from ..gait.tracks import BALL, HEEL, TIP
-from ..rotations import Array, between, cross, dot, from_rotvec, norm, rotate, to_rotvec, unit
-from ..signals import ease, rate, running_max, runs, smooth
+from ..gait.tracks import BALL, HEEL, TIP, Tracks
+from ..rotations import Array, between, cross, dot, norm, to_rotvec, unit
+from ..signals import ease, frames_in, local_mean, rate, running_max, running_min, smooth
 from .least_squares import Problem, Term
 
 _SMOOTH_S = 0.04
+_NO_WOBBLE_S = 1.0
+_BALL_DOUBT = 0.08  # of the toes' length: a ball that rises less may not have left the floor
 _LEVEL = 300.0
 _NEAR_FLAT_RAD = np.radians(7)
 _FLAT_RAD = np.radians(2.5)
@@ -20,55 +23,40 @@ _LEAST_TWIST_RAD = np.radians(8)  # likewise for a turn on the spot
 _MOST_TOE_BEND_RAD = np.radians(60)
 
 
-def level_turns(
-    soles_m: Array, ups: Array, normals: Array, floor_m: Array, grip: Array, step_s: float, start: Array
-) -> Array:
-    """(frames, 3) world rotation vectors for one foot. `start` fixes the first of them."""
-    frames = len(ups)
-    tilt = to_rotvec(between(ups, normals))
-    ahead = unit(soles_m[:, BALL] - soles_m[:, HEEL])
-    pitch = pitch_rad(soles_m, floor_m)
+def level_turns(tracks: Tracks, floor: Floor, side: int, grip: Array, fixed: Term) -> Array:
+    """(frames, 3) world rotation vectors for one foot, as the unknown `turn`."""
+    soles, ups, step_s = tracks.soles_m[:, side], tracks.ups[:, side], tracks.frame_time_s
+    tilt = to_rotvec(between(ups, floor.normals[:, side]))
+    ahead = unit(soles[:, BALL] - soles[:, HEEL])
+    pitch = pitch_rad(soles, floor.heights_m[:, side])
     spin = norm(rate(smooth(ups, 0.015 / step_s), step_s))
     resting = grip * _bell(spin / _RESTING_RAD_S) * _bell(dot(tilt, ahead) / _ON_EDGE_RAD) * (ups[:, 2] > 0)
-    pinned = np.zeros((frames, 3))
-    pinned[: len(start)] = start
-    problem = Problem(
-        frames,
-        {"turn": 3},
-        [
-            Term({"turn": 1.0}, 1.0),
-            Term({"turn": 1.0}, (_SMOOTH_S / step_s) ** 4, order=2),
-            Term({"turn": 1.0}, 1e12 * (np.arange(frames) < len(start)), pinned),
-        ],
-    )
-    flat = resting * _bell(pitch / _NEAR_FLAT_RAD) ** 2
-    # The first pass finds how each stance lies as a whole; the second leaves alone a heel that lifts from there.
-    turns = problem.solve(
-        [Term({"turn": 1.0}, 3 * flat, tilt), Term({"turn": 1.0}, 10 * (0.1 / step_s) ** 2 * grip[1:] ** 2, order=1)]
-    )["turn"]
-    rough_pitch = pitch + dot(turns, cross(ahead, ups))
-    flat = resting * _bell(np.where(rough_pitch < 0, 1, 0.6) * rough_pitch / _FLAT_RAD) ** 2
-    level = Term({"turn": 1.0}, _LEVEL * flat[:, None] * [1, 1, 0], tilt)
-    return problem.solve([level, _no_wobble(ahead, flat, grip, step_s)])["turn"]
+    # A stance may be a few degrees off as a whole; a heel that lifts from there means it.
+    near = resting * _bell(pitch / _NEAR_FLAT_RAD) ** 2
+    off_rad = local_mean(pitch, near, 0.1 / step_s) * ease(local_mean(near, grip + 1e-9, 0.1 / step_s) / 0.15)
+    flat = resting * _bell(np.where(pitch < off_rad, 1, 0.6) * (pitch - off_rad) / _FLAT_RAD) ** 2
+    calm = (_NO_WOBBLE_S / step_s) ** 2 * np.minimum(flat[1:], flat[:-1])
+    terms = [
+        fixed,
+        Term({"turn": 1.0}, 1.0),
+        Term({"turn": 1.0}, (_SMOOTH_S / step_s) ** 4, order=2),
+        Term({"turn": 1.0}, _LEVEL * flat[:, None] * [1, 1, 0], tilt),
+        Term({"turn": 1.0}, calm[:, None] * [1, 1, 0], np.diff(tilt, axis=0), order=1),
+        _no_wobble(ahead, flat, step_s),
+    ]
+    return Problem(len(ups), {"turn": 3}, terms).solve()["turn"]
 
 
-def _no_wobble(ahead: Array, flat: Array, grip: Array, step_s: float) -> Term:
+def _no_wobble(ahead: Array, flat: Array, step_s: float) -> Term:
     heading = np.unwrap(np.arctan2(ahead[:, 1], ahead[:, 0]))
     steps, hold = np.diff(heading), np.minimum(flat[1:], flat[:-1])
-    half = round(1.0 / step_s)
-    for start, stop in runs(grip[1:] > 0):
-        turned = np.cumsum((steps * hold)[start:stop])
-        # In a long stance, only the seconds around a twist are left free.
-        twist = running_max(turned, half) + running_max(-turned, half)
-        hold[start:stop] *= 1 - ease(2 * twist / _LEAST_TWIST_RAD - 1)
-    return Term({"turn": np.array([0.0, 0.0, 1.0])}, hold * (1.0 / step_s) ** 2, -steps, order=1)
+    # Only the moments around a real twist are left free.
+    turned, half = np.cumsum(steps * hold), frames_in(0.4, step_s)
+    hold = hold * (1 - ease(2 * (running_max(turned, half) - running_min(turned, half)) / _LEAST_TWIST_RAD - 1))
+    return Term({"turn": np.array([0.0, 0.0, 1.0])}, hold * (_NO_WOBBLE_S / step_s) ** 2, -steps, order=1)
 
 
-def turned(soles_m: Array, about_m: Array, turns: Array) -> Array:
-    return about_m[:, None] + rotate(from_rotvec(turns)[:, None], soles_m - about_m[:, None])
-
-
-def toe_turns(soles_m: Array, ups: Array, floor_m: Array, ball_clearance_m: Array, step_s: float) -> Array:
+def toe_turns(soles_m: Array, ups: Array, floor_m: Array, ball_clearance_m: Array, grip: Array, step_s: float) -> Array:
     """(frames, 3) world rotation vectors that bend toes up where they would otherwise dig into the floor.
 
     Many captures have no toe motion. `ball_clearance_m` is over the floor as captured: it tells a ball that stays
@@ -78,9 +66,15 @@ def toe_turns(soles_m: Array, ups: Array, floor_m: Array, ball_clearance_m: Arra
     length = norm(toes) + 1e-12
     hinge = unit(cross(soles_m[:, BALL] - soles_m[:, HEEL], ups))
     drop = floor_m[:, TIP] - floor_m[:, BALL] - toes[:, 2]
-    now, allowed = (np.arcsin(np.clip(depth / length, -1, 1)) for depth in (drop, np.maximum(ball_clearance_m, 0)))
-    bend = np.clip(now - allowed, 0, _MOST_TOE_BEND_RAD) * ease(4 * (cross(hinge, toes)[:, 2] / length))
-    return hinge * smooth(running_max(bend, round(0.01 / step_s)), 0.012 / step_s)[:, None]
+    lift = np.maximum(smooth(ball_clearance_m, 0.015 / step_s), 0)
+    lift *= lift / (lift + _BALL_DOUBT * length)
+    now, allowed = (np.arcsin(np.clip(depth / length, -1, 1)) for depth in (drop, lift))
+    pointing_ahead = ease(4 * cross(hinge, toes)[:, 2] / length)
+    bend = np.clip(now - allowed, 0, _MOST_TOE_BEND_RAD) * pointing_ahead
+    # Toes that are all but down under a planted forefoot lie on the floor.
+    forefoot_down = ease(1 - pitch_rad(soles_m, floor_m) / _FLAT_RAD) * smooth(grip, 0.02 / step_s)
+    press = np.minimum(now, 0) * _bell((now / _NEAR_FLAT_RAD) ** 2) * forefoot_down * pointing_ahead
+    return hinge * (np.maximum(bend, smooth(bend, 0.012 / step_s)) + press)[:, None]
 
 
 def _bell(value: Array) -> Array:

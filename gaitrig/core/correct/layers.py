@@ -9,7 +9,7 @@ import numpy as np
 from ..analysis import Analysis
 from ..body.body import track
 from ..gait.contacts import FEET
-from ..gait.footholds import captured_floor_m, floor_under, footholds
+from ..gait.footholds import floor_under, wander_m
 from ..motion import Motion
 from ..rotations import Array
 from ..signals import smooth
@@ -32,7 +32,7 @@ def correct_steps(motion: Motion, found: Analysis, settings: Settings, freedom: 
         return motion
     tracks = track(motion, body)
     floor = floor_under(tracks, ground, held.touching)
-    captured = captured_floor_m(footholds(tracks, held.touching), motion.frames, ground.height_m)
+    wander = wander_m(tracks, floor, held.touching)
 
     shift = global_shift_m(tracks, ground, floor, replace(held, grip=held.grip * (freedom[:, None] + 1e-9)))
     if freedom.min() < 1:
@@ -44,8 +44,8 @@ def correct_steps(motion: Motion, found: Analysis, settings: Settings, freedom: 
         return move_pelvis(motion, body.parts, shift * freedom[:, None])
 
     # Taking out the floor's slow wander first leaves the solve with small offsets only.
-    wander = (floor.heights_m[..., :2].min(-1) - captured)[:, sides].mean(1) - shift[:, 2]
-    shift[:, 2] += 0 if ground.uneven else smooth(wander, _LEVELLING_S / step_s)
+    shift[:, 2] -= smooth(wander.mean(1) + shift[:, 2], _LEVELLING_S / step_s)
     shift *= freedom[:, None]
-    footing = Footing(floor, captured + shift[:, 2:], ground.belt_travel_m(motion.frames, step_s), held)
+    floor = floor_under(tracks.shifted(shift), ground, held.touching)
+    footing = Footing(floor, wander + shift[:, 2:], ground.belt_travel_m(motion.frames, step_s), held)
     return (yield from smooth_steps(move_pelvis(motion, body.parts, shift), body, footing, sides, freedom))

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..rotations import Array
+from ..signals import running_max
 from .banded import solve_banded
 
 Values = dict[str, Array]  # unknown -> (frames, size)
 
+_FIXED = 1e14
 _STENCILS = ((1.0,), (-1.0, 1.0), (1.0, -2.0, 1.0))
 
 
@@ -29,6 +31,14 @@ class Term:
     order: int = 0
 
 
+def pin(name: str, size: int, free: Array, begun: Array | None = None) -> Term:
+    """Hold an unknown at zero on the frames that are not `free`, and at `begun` on the first ones."""
+    fixed, target = ~free, np.zeros((len(free), size))
+    if begun is not None:
+        fixed[: len(begun)], target[: len(begun)] = True, begun
+    return Term({name: 1.0}, _FIXED * fixed, target)
+
+
 class Problem:
     """Normal equations with the terms that never change already in them."""
 
@@ -39,12 +49,21 @@ class Problem:
         for term in terms:
             self._add(term, self._bands, self._right)
 
-    def solve(self, terms: Iterable[Term] = ()) -> Values:
-        """The unknowns of least cost, with these further terms."""
+    def solve(self, terms: Iterable[Term] = (), now: Values | None = None, loose: Array | None = None) -> Values:
+        """The unknowns of least cost, with these further terms. Frames that are not `loose` stay as they are `now`."""
         bands, right = self._bands.copy(), self._right.copy()
         for term in terms:
             self._add(term, bands, right)
-        solution = solve_banded(bands, right)
+        if now is None or loose is None or loose.all():
+            solution = solve_banded(bands, right)
+        else:
+            solution = np.concatenate([now[name] for name in self._parts], 1)
+            # Two held frames on each side cut a loose stretch off from the rest, which need not be solved.
+            near = np.flatnonzero(running_max(loose * 1.0, 2))
+            bands, right, hold = bands[..., near], right[:, near], _FIXED * ~loose[near]
+            bands[0] += np.eye(len(right))[..., None] * hold
+            solved = solve_banded(bands, right + hold * solution[near].T)
+            solution[loose] = solved[loose[near]]
         return {name: solution[:, part.start : part.stop] for name, part in self._parts.items()}
 
     def _add(self, term: Term, bands: Array, right: Array) -> None:
@@ -53,7 +72,7 @@ class Problem:
             return
         for number, row in enumerate(self._rows(term)):
             weight, target = (_column(value, number) for value in (term.weight, term.target))
-            for i, factor in row:
+            for i, factor in row if np.any(weight) else ():
                 weighted = weight * factor
                 for lag, share in enumerate(stencil):
                     right[i, lag : lag + count] += share * weighted * target

@@ -16,10 +16,10 @@ from ..gait.stillness import stillest_velocity
 from ..gait.tracks import BALL, Tracks
 from ..motion import Motion
 from ..rotations import Array, angle_between, norm
-from ..signals import running_max, runs
+from ..signals import frames_in, running_max, runs
 from .report import Problem, Quality, Report
 
-_EDGE_S = 0.03  # a foot is still landing or already leaving for this long at each end of a contact
+EDGE_S = 0.03  # a foot is still landing or already leaving for this long at each end of a contact
 _POOR_SLIDE_MM = 10.0
 _POOR_SINK_MM = 5.0
 _POOR_JOLT = 2.0
@@ -59,7 +59,7 @@ def assess(before: Motion, after: Motion, body: Body, ground: Ground, contacts: 
         unseen *= 1 if name == "knee" else size
         usual = np.percentile(was.jerks[name], 99) + unseen
         jolts[name] = float((np.percentile(now.jerks[name], 99) + unseen) / usual)
-        nearby = running_max(was.jerks[name].max(1), round(0.1 / step_s))
+        nearby = running_max(was.jerks[name].max(1), frames_in(0.1, step_s))
         excess = now.jerks[name].max(1) / np.maximum(nearby, usual)
         for start, stop in runs(excess > _POOR_JOLT):
             problems.append(Problem(start, stop - 1, f"{name} jolt, {excess[start:stop].max():.1f} times the original"))
@@ -72,7 +72,7 @@ def _measure(motion: Motion, body: Body, ground: Ground, contacts: Sequence[Cont
     touching = contact_mask(contacts, motion.frames, step_s)
     clearance = tracks.soles_m[..., 2] - floor_under(tracks, ground, touching).heights_m
     sink_mm = 1000 * np.maximum(-clearance.min(2), 0) * touching.any()
-    slip, edge = slip_m_s(tracks, ground), max(1, round(_EDGE_S / step_s))
+    slip, edge = slip_m_s(tracks, ground), max(1, frames_in(EDGE_S, step_s))
     fall = np.maximum(-np.diff(tracks.soles_m[:, :, BALL, 2], axis=0) / step_s, 0)
     slides, slaps = [], []
     for contact in contacts:
@@ -83,7 +83,7 @@ def _measure(motion: Motion, body: Body, ground: Ground, contacts: Sequence[Cont
             slides.append((contact, 1000 * float(inner.sum()) * step_s / max(1.0, len(inner) * step_s)))
         if contact.mode != "suppressed" and 0 < frames.start < frames.stop:
             slaps.append(
-                1000 * fall[frames.start - 1 : min(frames.stop, frames.start + round(0.2 / step_s)), side].max()
+                1000 * fall[frames.start - 1 : min(frames.stop, frames.start + frames_in(0.2, step_s)), side].max()
             )
     amounts = [slide for _, slide in slides] or [0.0]
     quality = Quality(float(np.median(amounts)), max(amounts), float(sink_mm.max()), float(np.median(slaps or [0.0])))

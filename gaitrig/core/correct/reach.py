@@ -14,7 +14,7 @@ from ..rotations import Array, cross, dot, from_rotvec, inverse, multiply, norm,
 from .least_squares import Values
 from .two_bone import Bend, solve_two_bone
 
-_SOFT_M_RAD = 0.02  # where a radian of knee gives less reach than this, the last hair of reach is given up
+_SOFT_M_RAD = 0.008  # where a radian of knee gives less reach than this, the last hair of reach is given up
 
 
 def move_pelvis(motion: Motion, parts: BodyMap, shift_m: Array) -> Motion:
@@ -50,7 +50,11 @@ def reach(motion: Motion, body: Body, world: Pose, side: int, offsets: Values) -
 
     foot = from_rotvec(offsets[f"turn{side}"])
     # Each joint's turn in the world, and its parent's.
-    turns = {leg.hip: (upper, None), leg.knee: (lower, upper), leg.ankle: (foot, lower)}
+    turns: dict[int, tuple[Array, Array | None]] = {
+        leg.hip: (upper, None),
+        leg.knee: (lower, upper),
+        leg.ankle: (foot, lower),
+    }
     if (toes := body.soles[side].toes) is not None:
         turns[toes] = multiply(from_rotvec(offsets[f"toes{side}"]), foot), foot
     return {

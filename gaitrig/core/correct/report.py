@@ -53,10 +53,8 @@ class Report:
         lines += [f"{name + ' (ratio)':<20}{1:9.2f}{ratio:9.2f}" for name, ratio in ratios.items()]
         lines.append("Still poor:" if self.problems else "No poor frames.")
         for one in self.shifted(first_frame).problems[:_MOST_PROBLEMS_SHOWN]:
-            single = one.first_frame == one.last_frame
-            lines.append(
-                f"  {f'frame {one.first_frame}' if single else f'frames {one.first_frame}-{one.last_frame}'}: {one.text}"
-            )
+            span = f"s {one.first_frame}-{one.last_frame}" if one.last_frame > one.first_frame else f" {one.last_frame}"
+            lines.append(f"  frame{span}: {one.text}")
         if len(self.problems) > _MOST_PROBLEMS_SHOWN:
             lines.append(f"  and {len(self.problems) - _MOST_PROBLEMS_SHOWN} more")
         return lines

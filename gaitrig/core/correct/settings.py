@@ -9,6 +9,11 @@ from ..errors import GaitRigError
 
 Level = Literal["global", "smooth"]
 LEVELS: tuple[Level, ...] = ("global", "smooth")
+GroundKind = Literal["auto", "level", "uneven"]
+GROUND_KINDS: tuple[GroundKind, ...] = ("auto", "level", "uneven")
+# Travel stays on the hips, moves to a root bone, is taken out, or is recovered from the feet.
+RootMotion = Literal["hips", "bone", "in_place", "recover"]
+ROOT_MOTIONS: tuple[RootMotion, ...] = ("hips", "bone", "in_place", "recover")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,10 +26,14 @@ class Settings:
     cyclic: bool | None = None  # keep the last frame leading into the first; None: if the take already does
     denoise: bool = False  # first remove spikes and jitter
     skip_frames: int | None = None  # leading frames of calibration pose, left as they are; None: infer them
+    ground: GroundKind = "auto"  # whether the take's changes of floor height are real
+    root: RootMotion = "hips"
+    hands: bool = True  # plant hands that rest on the floor, or that the user has set
 
     def __post_init__(self) -> None:
-        if self.level not in LEVELS:
-            raise GaitRigError(f"there is no level {self.level!r}", f"Choose one of {', '.join(LEVELS)}")
+        for name, choices in (("level", LEVELS), ("ground", GROUND_KINDS), ("root", ROOT_MOTIONS)):
+            if getattr(self, name) not in choices:
+                raise GaitRigError(f"there is no {name} {getattr(self, name)!r}", f"Choose one of {', '.join(choices)}")
         if not 0 <= self.strength <= 1:
             raise GaitRigError(f"the strength is {self.strength}", "Give a number from 0 to 1")
         if self.range_s is not None and not self.range_s[0] < self.range_s[1]:

@@ -8,26 +8,24 @@ import numpy as np
 
 from ..body.body import Body, pose_limbs, sole_points_m, track
 from ..gait.footholds import Floor
-from ..gait.tracks import BALL
+from ..gait.tracks import BALL, LEG_M
 from ..kinematics import Pose
 from ..motion import Motion
-from ..rotations import Array, from_rotvec, multiply, rotate
-from ..signals import running_max, smooth
+from ..rotations import Array, dot, from_rotvec, multiply, rotate
+from ..signals import frames_in, running_max, runs, smooth
 from ..steps import Steps
-from .costs import SIZES, Limb, changing_terms, misfit_m, steady_terms
+from .costs import Limb
 from .foot_turns import level_turns, toe_turns
-from .least_squares import Problem, Term, Values
+from .least_squares import Values, pin
 from .plants import Plants, pivot_steps_m
 from .reach import knee_hinge, move_pelvis, reach
+from .solve import coarse_frames, solve
 from .two_bone import Bend
 
-_WINDOW_S = 16.0
+_WINDOW_FRAMES = 2400
+_LOOSEST = 1e-4  # the grip at the ends of a frame range
 _LOOK_AHEAD_S = 2.5
-_MOST_PASSES = 8
-_GOOD_ENOUGH_M = 1e-4
-_SWING_CLEARANCE_M = 0.008
-_FIXED = 1e12
-_TURNS = ("turn0", "turn1", "toes0", "toes1")
+_SWING_CLEARANCE_M = 0.003, 0.008  # a swinging foot keeps what it had, within these bounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,104 +33,85 @@ class Footing:
     """The ground and the contacts of a take, frame by frame."""
 
     floor: Floor
-    captured_m: Array  # (frames, 2): the floor's height as the capture has it
+    wander_m: Array  # (frames, 2): how far above that the capture has its own floor
     belt_m: Array  # (frames, 3): how far the ground has moved
     held: Plants
 
     def take(self, frames: slice) -> Footing:
         floor = Floor(self.floor.heights_m[frames], self.floor.normals[frames])
-        return Footing(floor, self.captured_m[frames], self.belt_m[frames], self.held.take(frames))
+        return Footing(floor, self.wander_m[frames], self.belt_m[frames], self.held.take(frames))
 
 
 def smooth_steps(motion: Motion, body: Body, footing: Footing, sides: list[int], freedom: Array) -> Steps[Motion]:
     """Correct the legs of `sides`. `freedom` (frames,) is 1, falling to 0 on frames that must stay as they are."""
-    kept, ahead = (max(4, round(span_s / motion.frame_time_s)) for span_s in (_WINDOW_S, _LOOK_AHEAD_S))
+    every = coarse_frames(motion.frame_time_s)
+    kept, ahead = _WINDOW_FRAMES // every * every, frames_in(_LOOK_AHEAD_S, motion.frame_time_s) + 2 * every
     rotations, pelvis_m = motion.rotations.copy(), np.zeros((motion.frames, 3))
-    # Each window starts from the last two frames of the one before, so no seam shows and memory stays flat.
-    begun: Values = {name: np.zeros((0, SIZES.get(name, 3))) for name in (*SIZES, *_TURNS)}
+    # Each window starts as the one before ended, so no seam shows and memory stays flat.
+    begun: Values = {}
     start = 0
     while start < motion.frames:
-        window = slice(max(0, start - 2), start + kept + ahead)
+        window = slice(max(0, start - 2 * every), start + kept + ahead)
         stop = motion.frames if window.stop >= motion.frames else start + kept
         part = motion.take(window)
         world = pose_limbs(part, body.parts)
-        offsets = _solve(part, body, world, footing.take(window), freedom[window], begun)
+        limbs, turns = _limbs(part, body, world, footing.take(window), freedom[window], begun)
+        offsets = solve(limbs, freedom[window] > 0, begun, body.leg_m / LEG_M, motion.frame_time_s) | turns
         new = slice(start - window.start, stop - window.start)
         for side in sides:
-            for joint, turns in reach(part, body, world, side, offsets).items():
-                rotations[start:stop, joint] = turns[new]
+            for joint, turned in reach(part, body, world, side, offsets).items():
+                rotations[start:stop, joint] = turned[new]
         pelvis_m[start:stop] = offsets["pelvis"][new]
-        begun, start = {name: values[new][-2:] for name, values in offsets.items()}, stop
+        begun = {name: values[new.stop - 2 * every : new.stop + every + 1] for name, values in offsets.items()}
+        start = stop
         yield stop / motion.frames
     return move_pelvis(replace(motion, rotations=rotations), body.parts, pelvis_m)
 
 
-def _solve(motion: Motion, body: Body, world: Pose, footing: Footing, freedom: Array, begun: Values) -> Values:
+def _limbs(
+    motion: Motion, body: Body, world: Pose, footing: Footing, freedom: Array, begun: Values
+) -> tuple[list[Limb], Values]:
+    """The legs as the solve sees them, once feet and toes have been turned; and those turns."""
     tracks = track(motion, body, world)
     step_s, size, held, floor = motion.frame_time_s, tracks.size, footing.held, footing.floor
+    grip = held.grip * _LOOSEST ** (1 - freedom[:, None])
     turns: Values = {}
     soles = np.empty_like(tracks.soles_m)
     for side, (leg, sole) in enumerate(zip(body.parts.legs, body.soles)):
         heights, ankle = floor.heights_m[:, side], world.positions_m[leg.ankle]
-        turn = (
-            level_turns(
-                tracks.soles_m[:, side],
-                tracks.ups[:, side],
-                floor.normals[:, side],
-                heights,
-                held.grip[:, side],
-                step_s,
-                begun[f"turn{side}"],
-            )
-            * freedom[:, None]
-        )
-        foot, toes = (
-            multiply(from_rotvec(turn), world.rotations[joint]) for joint in (leg.ankle, sole.toes or leg.ankle)
-        )
+        fixed = pin("turn", 3, freedom > 0, begun.get(f"turn{side}"))
+        turn = level_turns(tracks, floor, side, grip[:, side], fixed)
+        foot, toes = (multiply(from_rotvec(turn), world.rotations[one]) for one in (leg.ankle, sole.toes or leg.ankle))
         soles[:, side] = sole_points_m(sole, ankle, foot, toes)
-        ball_clearance = tracks.soles_m[:, side, BALL, 2] - footing.captured_m[:, side]
-        bend = toe_turns(soles[:, side], rotate(foot, sole.up), heights, ball_clearance, step_s) * freedom[:, None]
+        ball_clearance = tracks.soles_m[:, side, BALL, 2] - heights[:, BALL] - footing.wander_m[:, side]
+        bend = toe_turns(soles[:, side], rotate(foot, sole.up), heights, ball_clearance, grip[:, side], step_s)
+        bend *= freedom[:, None]
         soles[:, side] = sole_points_m(sole, ankle, foot, multiply(from_rotvec(bend), toes))
         turns |= {f"turn{side}": turn, f"toes{side}": bend}
 
     clearance = soles[..., 2] - floor.heights_m
     slips = pivot_steps_m(soles - footing.belt_m[:, None, None], clearance, held.chosen, size)
+    slid = np.concatenate([np.zeros((1, 2, 3)), np.cumsum(slips, axis=0)])
+    lowest = clearance.min(2) + _slid_downhill_m(slid, floor, held)
+    airborne = 1 - smooth(running_max(held.touching * 1.0, frames_in(0.06, step_s)), 0.03 / step_s)
+    keeps = np.clip(lowest - footing.wander_m, *np.multiply(_SWING_CLEARANCE_M, size)) * airborne
+    keeps += (1 - freedom[:, None]) * np.minimum(lowest - keeps, 0)
+    shares = np.where(held.chosen.any(2, keepdims=True), held.chosen, np.eye(3)[BALL])
+    to_targets = held.targets_m - np.einsum("fsp,fspi->fsi", shares, soles)
     limbs = []
     for side, leg in enumerate(body.parts.legs):
         hip, knee, ankle = (world.positions_m[joint] for joint in (leg.hip, leg.knee, leg.ankle))
-        lowest, chosen = clearance[:, side].min(1), held.chosen[:, side]
-        pivot = np.einsum("fp,fpi->fi", np.where(chosen.any(1, keepdims=True), chosen, [0, 1, 0]), soles[:, side])
-        airborne = 1 - smooth(running_max(held.touching[:, side] * 1.0, round(0.06 / step_s)), 0.03 / step_s)
-        had = soles[:, side, :, 2].min(1) - footing.captured_m[:, side]
-        keeps = np.clip(had, 0.003 * size, _SWING_CLEARANCE_M * size) * airborne
-        limbs.append(
-            Limb(
-                reach_m=ankle - hip,
-                bend=Bend.of(hip, knee, ankle, knee_hinge(motion, body, world, side)),
-                grip=held.grip[:, side] * freedom**4,
-                sticks=held.sticks[:, side],
-                slips_m=slips[:, side],
-                clearance_m=lowest,
-                pivot_clearance_m=lowest,
-                least_clearance_m=keeps + (1 - freedom) * np.minimum(lowest - keeps, 0),
-                to_target_m=held.targets_m[:, side] - pivot,
-            )
-        )
-    return _least_cost(limbs, freedom, begun, size, step_s) | turns
+        knee_bend = Bend.of(hip, knee, ankle, knee_hinge(motion, body, world, side))
+        own = (values[:, side] for values in (held.sticks, slid, lowest, keeps, to_targets))
+        limbs.append(Limb(ankle - hip, knee_bend, grip[:, side], *own))
+    return limbs, turns
 
 
-def _least_cost(limbs: list[Limb], freedom: Array, begun: Values, size: float, step_s: float) -> Values:
-    frames = len(freedom)
-    now = {name: np.zeros((frames, count)) for name, count in SIZES.items()}
-    fixed = []
-    for name, values in now.items():
-        values[: len(begun[name])] = begun[name]
-        fixed.append(
-            Term({name: 1.0}, _FIXED * ((np.arange(frames) < len(begun[name])) | (freedom == 0)), values.copy())
-        )
-    problem = Problem(frames, SIZES, steady_terms(limbs, size, step_s) + fixed)
-    for number in range(_MOST_PASSES):
-        now = problem.solve(changing_terms(limbs, now, size))
-        if number and misfit_m(limbs, now) < _GOOD_ENOUGH_M * size:
-            break
-    return now
+def _slid_downhill_m(slid_m: Array, floor: Floor, held: Plants) -> Array:
+    """(frames, 2): the clearance that a foot on a slope gains by being held where it is on average."""
+    gain = np.zeros(held.grip.shape)
+    dropped = dot(slid_m[..., :2], floor.normals[..., :2]) / floor.normals[..., 2]
+    for side in np.flatnonzero(dropped.any(0)):
+        for start, stop in runs(held.sticks[:, side]):
+            gain[start:stop, side] = np.median(dropped[start:stop, side]) - dropped[start:stop, side]
+    return gain

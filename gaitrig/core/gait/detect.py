@@ -5,34 +5,40 @@ from __future__ import annotations
 import numpy as np
 
 from ..rotations import Array, norm
-from ..signals import local_mean, rate, running_max, running_min, runs, smooth
+from ..signals import frames_in, local_mean, rate, running_max, running_min, runs, smooth
 from .contacts import FEET, Contact
 from .posture import may_bear_weight, may_touch
 from .stillness import Stillness, midway
 from .tracks import BALL, Tracks
 
+_STILL_M_S = 0.27
+_PACE_SHARE = 0.07
+_NOISE_SHARE = 1.5
 _ON_FLOOR_M = 0.03
+_LEAST_LIFT_M = 0.015
 _SHORTEST_S = 0.045
-_LONGEST_GAP_S = 0.07
+_LONGEST_GAP_S = 0.13
 _LEAST_STEP_M = 0.08  # a foot that goes so far has been moved on purpose, however slowly
 
 
 def detect(tracks: Tracks, still: Stillness) -> tuple[Contact, ...]:
     """Contacts without their phases, which need the ground."""
     step_s = tracks.frame_time_s
-    limit_m_s = (0.27 + 0.1 * still.pace_m_s + 2 * still.noise_m_s)[:, None]
+    limit_m_s = (_STILL_M_S + _PACE_SHARE * still.pace_m_s + _NOISE_SHARE * still.noise_m_s)[:, None]
     slowness = still.speed_m_s / limit_m_s
     slow = (slowness < 1) & may_touch(tracks)
     touching = _on_ground(tracks, slow, still)
+    for side in (0, 1):
+        mask = _bridged(touching[:, side], slowness[:, side], step_s)
+        touching[:, side] = _without_blips(_without_slow_steps(mask, still, side, step_s), slowness[:, side], step_s)
+    touching |= _needed_for_support(tracks, touching, slowness)
     contacts = []
     for side, effector in enumerate(FEET):
-        mask = _without_slow_steps(_bridged(touching[:, side], slowness[:, side], step_s), still, side, step_s)
-        for start, stop in runs(mask):
-            own = slowness[start:stop, side]
-            if (stop - start) * step_s >= _SHORTEST_S or own.min() < 0.5:
-                sure = (1 - np.median(own) ** 2) * min(1.0, (stop - start) * step_s / 0.1)
-                if (stop - start) * step_s >= 0.03 and own.min() < 0.8:
-                    contacts.append(Contact(effector, start * step_s, stop * step_s, confidence=max(0.0, float(sure))))
+        for start, stop in runs(_bridged(touching[:, side], slowness[:, side], step_s)):
+            sure = (
+                min(1.0, (stop - start) * step_s / 0.1) / (1 + float(np.median(slowness[start:stop, side])) ** 2) ** 2
+            )
+            contacts.append(Contact(effector, start * step_s, stop * step_s, confidence=sure))
     return tuple(sorted(contacts, key=lambda contact: contact.start_s))
 
 
@@ -41,7 +47,7 @@ def _on_ground(tracks: Tracks, slow: Array, still: Stillness) -> Array:
     step_s = tracks.frame_time_s
     heights = midway(tracks.soles_m[..., 2]) / tracks.size
     lowest, body_of_foot = heights.min(2), heights[..., : BALL + 1].min(2)
-    slow = slow & ~_in_flight(tracks, body_of_foot.min(1))[:, None]
+    slow = slow & ~_in_flight(tracks, body_of_foot.min(1), slow.any(1))[:, None]
     bearing = slow & may_bear_weight(tracks)
     if not bearing.any():
         return slow & (lowest < 0.08)  # nothing shows the floor but the file's own zero
@@ -49,7 +55,7 @@ def _on_ground(tracks: Tracks, slow: Array, still: Stillness) -> Array:
     # The floor follows the lower foot, most where that is flat: a rolling toe may dip through it.
     candidate = np.where(bearing, body_of_foot, np.inf)
     supports = bearing & (lowest < body_of_foot.min(1, keepdims=True) + _ON_FLOOR_M + 0.02)
-    known = np.flatnonzero(supports.any(1))
+    known = np.flatnonzero((supports & (np.abs(still.slip_m_s[..., 2]) < 0.12 + still.noise_m_s)).any(1))
     if not len(known):
         return supports
     lower = candidate.argmin(1)[known]
@@ -64,18 +70,55 @@ def _on_ground(tracks: Tracks, slow: Array, still: Stillness) -> Array:
             held = np.flatnonzero(on_floor[start:stop, side])
             if 0 < len(held) < stop - start:
                 level = np.interp(np.arange(stop - start), held, body_of_foot[start + held, side])
-                on_floor[start:stop, side] |= lowest[start:stop, side] < level + 0.015
-    return on_floor
+                on_floor[start:stop, side] |= lowest[start:stop, side] < level + 0.025
+    # A small, slow step barely leaves the floor, but the foot is then higher than just before and after.
+    above = np.minimum(body_of_foot - floor[:, None], 0.1)
+    bumps = [height - _opened(height, frames_in(0.35, step_s)) for height in (above, body_of_foot)]
+    bump = np.minimum(bumps[0], 2 * bumps[1]) > _LEAST_LIFT_M + 0.15 * still.noise_m_s
+    on_toe_end = midway(tracks.ups[..., 2]) < np.cos(np.radians(30))
+    return on_floor & ~(bump & ~on_toe_end & on_floor[:, ::-1] & (above > _LEAST_LIFT_M) & (above < 0.08))
 
 
-def _in_flight(tracks: Tracks, lower_foot: Array) -> Array:
-    """The top of a jump is still, but higher than the ground on both sides of it, and falls freely."""
+def _in_flight(tracks: Tracks, lower_foot: Array, slow: Array) -> Array:
+    """The top of a jump is still, but briefly, in free fall, and higher than the ground on both sides of it."""
+    above = lower_foot - _opened(lower_foot, frames_in(0.3, tracks.frame_time_s))
+    lasting = _opened(slow * 1.0, frames_in(0.15, tracks.frame_time_s)) > 0
+    return ~lasting & ((above > 0.07) | ((_support(tracks) < 0.4) & (above > 0.025)))
+
+
+def _needed_for_support(tracks: Tracks, touching: Array, slowness: Array) -> Array:
+    """A body that does not fall stands on something, however fast that slides: its lower foot, at its lowest."""
     step_s = tracks.frame_time_s
-    half = round(0.3 / step_s)
-    above = lower_foot - running_max(running_min(lower_foot, half), half)
+    lowest = smooth(midway(tracks.soles_m[..., 2].min(2)) / tracks.size, 0.012 / step_s)
+    down = (lowest < running_min(lowest, frames_in(0.2, step_s)) + 0.025) & (lowest < lowest[:, ::-1] + 0.02)
+    likely = down & (slowness < 4) & (slowness < slowness[:, ::-1]) & may_touch(tracks) & may_bear_weight(tracks)
+    alone = running_max(touching.any(1) * 1.0, frames_in(0.02, step_s)) == 0
+    needed = likely & (alone & (_support(tracks) > 0.75))[:, None]
+    found = np.zeros_like(touching)
+    for side in (0, 1):
+        for start, stop in runs(likely[:, side] & ~touching[:, 1 - side]):
+            found[start:stop, side] = needed[start:stop, side].sum() * step_s >= _SHORTEST_S
+    return found
+
+
+def _support(tracks: Tracks) -> Array:
+    """The upward force on the pelvis, as a share of its weight."""
+    step_s = tracks.frame_time_s
     rise = rate(smooth(tracks.pelvis_m[:, 2] / tracks.size, 0.03 / step_s), step_s)
-    falling = np.diff(rise) / step_s < -6
-    return (above > 0.07) | (falling & (above > 0.025))
+    return 1 + np.diff(rise) / step_s / 9.81
+
+
+def _opened(signal: Array, half_frames: int) -> Array:
+    """With its narrow peaks cut off."""
+    return running_max(running_min(signal, half_frames), half_frames)
+
+
+def _without_blips(mask: Array, slowness: Array, step_s: float) -> Array:
+    """The shorter a contact, the stiller it must be."""
+    for start, stop in runs(mask):
+        lasts_s, stillest = (stop - start) * step_s, slowness[start:stop].min()
+        mask[start:stop] = lasts_s >= 0.03 and stillest < (0.8 if lasts_s >= _SHORTEST_S else 0.5)
+    return mask
 
 
 def _bridged(mask: Array, slowness: Array, step_s: float) -> Array:
@@ -83,7 +126,7 @@ def _bridged(mask: Array, slowness: Array, step_s: float) -> Array:
     mask = mask.copy()
     for start, stop in runs(~mask):
         inside = start > 0 and stop < len(mask)
-        if inside and (stop - start) * step_s <= _LONGEST_GAP_S and slowness[start:stop].mean() < 3:
+        if inside and (stop - start) * step_s <= _LONGEST_GAP_S and slowness[start:stop].sum() * step_s < 0.17:
             mask[start:stop] = True
     return mask
 
@@ -91,6 +134,6 @@ def _bridged(mask: Array, slowness: Array, step_s: float) -> Array:
 def _without_slow_steps(mask: Array, still: Stillness, side: int, step_s: float) -> Array:
     mask = mask.copy()
     for start, stop in runs(mask & (still.speed_m_s[:, side] > 0.05 + 2 * still.noise_m_s)):
-        if (stop - start) * step_s > 0.2 and norm(still.slip_m_s[start:stop, side].sum(0)) * step_s > _LEAST_STEP_M:
+        if (stop - start) * step_s > 0.21 and norm(still.slip_m_s[start:stop, side].sum(0)) * step_s > _LEAST_STEP_M:
             mask[start:stop] = False
     return mask

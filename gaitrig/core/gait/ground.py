@@ -17,16 +17,22 @@ _SLOWEST_BELT_M_S = 0.15
 @dataclass(frozen=True, eq=False)
 class Ground:
     height_m: float = 0.0  # of a level floor, or of the lowest foothold of an uneven one
-    uneven: bool = False  # steps or a slope, known only where the feet rest
+    # Steps or a slope, known only where the feet rest: (frames, 2, 4), the height and the normal under each foot.
+    treads: Array | None = None
     # How a planted foot moves in a take that runs in place: (2,), or (frames, 2) where the belt changes speed.
     belt_m_s: Array = field(default_factory=lambda: np.zeros(2))
+
+    @property
+    def uneven(self) -> bool:
+        return self.treads is not None
 
     @property
     def in_place(self) -> bool:
         return bool(np.any(self.belt_m_s))
 
     def take(self, frames: slice | Array) -> Ground:
-        return replace(self, belt_m_s=self.belt_m_s[frames]) if self.belt_m_s.ndim == 2 else self
+        belt = self.belt_m_s[frames] if self.belt_m_s.ndim == 2 else self.belt_m_s
+        return replace(self, belt_m_s=belt, treads=None if self.treads is None else self.treads[frames])
 
     def belt_travel_m(self, frames: int, frame_time_s: float) -> Array:
         """(frames, 3): how far the ground has moved since the first frame."""

@@ -25,12 +25,12 @@ def pitch_rad(soles_m: Array, floor_heights_m: Array) -> Array:
     return np.arcsin(np.clip((clearance[..., BALL] - clearance[..., HEEL]) / length, -1, 1))
 
 
-def with_phases(contacts: Iterable[Contact], tracks: Tracks, floor: Floor, captured_m: Array) -> tuple[Contact, ...]:
-    """`captured_m` (frames, 2) is the floor as captured, against which a lifting ball shows."""
+def with_phases(contacts: Iterable[Contact], tracks: Tracks, floor: Floor, wander_m: Array) -> tuple[Contact, ...]:
+    """A lifting ball shows against the floor as captured, which is `wander_m` above the true one."""
     step_s = tracks.frame_time_s
     pitch = smooth(pitch_rad(tracks.soles_m, floor.heights_m), 0.012 / step_s)
-    ball, tip = tracks.soles_m[:, :, BALL, 2], tracks.soles_m[:, :, TIP, 2]
-    lifted = np.minimum(ball - captured_m, ball - tip) > 0.008 * tracks.size
+    ball, tip = ((tracks.soles_m[..., 2] - floor.heights_m)[..., point] for point in (BALL, TIP))
+    lifted = np.minimum(ball - wander_m, ball - tip) > 0.008 * tracks.size
     on_end = (pitch < -_MOST_TOE_BEND_RAD) | (lifted & (pitch < -3 * _FLAT_RAD))
     kinds = np.select([pitch > _FLAT_RAD, on_end, pitch < -_FLAT_RAD], [0, 3, 2], 1)
     labelled = []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..rotations import Array, norm
-from ..signals import smooth
+from ..signals import frames_in, running_max, running_min, smooth
 from .stillness import midway
 from .tracks import BALL, Tracks
 
@@ -15,7 +15,8 @@ def may_touch(tracks: Tracks) -> Array:
     lowest = tracks.soles_m[..., 2].min(2)
     clear = (tracks.pelvis_m[:, 2:] - lowest > 0.17 * tracks.size) & (tracks.ups[..., 2] > -0.25)
     if tracks.knees_m is not None:
-        clear &= tracks.knees_m[..., 2] - lowest > 0.16 * tracks.size
+        # On one knee, the tucked toes behind do carry weight.
+        clear &= (tracks.knees_m[..., 2] - lowest > 0.16 * tracks.size).any(1, keepdims=True)
     return clear[1:] & clear[:-1]
 
 
@@ -31,4 +32,6 @@ def may_bear_weight(tracks: Tracks) -> Array:
         hands = smooth(tracks.hands_m, 0.05 / step_s) / size
         overhead = midway(hands[..., 2]) - pelvis[:, 2:] / size > 0.65
         propped |= (overhead & (norm(np.diff(hands, axis=0)) < 0.15 * step_s)).all(1)
-    return np.repeat(~propped[:, None], 2, 1)
+    propped = running_min(propped * 1.0, frames_in(0.25, step_s))  # a lunge or a stretch only passes through
+    # Getting into such a pose shows the floor no better.
+    return np.repeat(running_max(propped, frames_in(0.75, step_s))[:, None] == 0, 2, 1)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..rotations import Array, dot, norm, unit
-from ..signals import local_mean, running_min, smooth, weighted_median
+from ..signals import frames_in, local_mean, running_min, smooth, weighted_median
 from .tracks import BALL, HEEL, TIP, Tracks
 
 _PIVOT_DOUBT_M = 0.012  # a rolling foot's true pivot may lie this far off the fitted sole
@@ -33,7 +33,7 @@ def stillest_velocity(velocities: Array) -> Array:
     for point in (HEEL, TIP):
         along = velocities[..., point, :] - ball
         ends.append(ball + np.clip(-dot(ball, along) / (dot(along, along) + 1e-18), 0, 1)[..., None] * along)
-    return np.where((dot(ends[0], ends[0]) < dot(ends[1], ends[1]))[..., None], *ends)
+    return np.where((dot(ends[0], ends[0]) < dot(ends[1], ends[1]))[..., None], ends[0], ends[1])
 
 
 def midway(signal: Array) -> Array:
@@ -69,7 +69,7 @@ def stillness(tracks: Tracks) -> Stillness:
 def _supporting(soles: Array, velocities: Array, spin_rad_s: Array, step_s: float) -> Array:
     """(steps, 2): how much each foot looks as if it bore the weight, whatever its speed along the floor."""
     height = midway(soles[:, :, : BALL + 1, 2].mean(2))
-    above = height - running_min(height, round(0.5 / step_s))
+    above = height - running_min(height, frames_in(0.5, step_s))
     above = above + np.maximum(height - height[:, ::-1] - 0.01, 0)
     rise = velocities[:, :, : BALL + 1, 2].mean(2)
     return 1 / (1 + (above / 0.03) ** 2 + (rise / 0.12) ** 2 + (spin_rad_s / 1.0) ** 2) ** 2

@@ -1,0 +1,42 @@
+"""What a scene knows of a character beyond its skeleton, and where a retargeted take is to go."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from .body.parts import BodyMap
+from .rotations import Array
+
+
+class Surface(Protocol):
+    """Ground of any shape."""
+
+    def under(self, points_m: Array, headroom_m: float) -> Array:
+        """For `(..., 3)` points, the height of the highest ground no more than `headroom_m` above each.
+
+        Where all ground is higher, the lowest; NaN where there is none.
+        """
+
+
+@dataclass(frozen=True, eq=False)
+class Shoe:
+    """The skin of one foot: `(vertices, 3)` in the ankle joint's frame, from the ankle, in the zero pose."""
+
+    points_m: Array
+    on_toes: Array  # (vertices,): the share of each that follows the toe joint
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Character:
+    parts: BodyMap | None = None  # None: find them
+    shoes: tuple[Shoe, Shoe] | None = None  # None: fit the soles to the bones
+    root: int | None = None  # the ancestor of the pelvis that takes root motion; None: the topmost joint
+    surface: Surface | None = None  # what it walks on; None: the take's own ground
+
+
+@dataclass(frozen=True, kw_only=True)
+class Placement:
+    keep_footprints: bool = False  # instead of scaling strides with the legs
+    offset_m: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    heading_rad: float = 0.0  # about the vertical through the take's first place

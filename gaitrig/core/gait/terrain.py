@@ -1,0 +1,142 @@
+"""Tells steps and slopes from a level floor that the capture has tilted or let wander."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from ..rotations import UP, Array, angle_between, norm, unit
+from ..signals import runs
+from .footholds import Foothold
+from .tracks import Tracks
+
+_LEAST_STEP_M = 0.085
+_LEAST_TREAD_M = 0.12  # no foot finds a new level without going this far
+_LEAST_CLIMB_M = 0.12
+_MOST_SOLE_GAP_M = 0.04
+_LEAST_TILT_RAD = np.radians(1)
+_LEAST_SLOPE_RAD = np.radians(3)  # anything gentler is an error of calibration
+_STEEPEST_SLOPE_RAD = np.radians(22)  # anything steeper is a stair
+
+
+@dataclass(frozen=True, eq=False)
+class Terrain:
+    """For each foothold."""
+
+    terraces: Array  # those with no true rise between them share a number
+    normals: Array  # as far as the footholds' places show
+
+    @property
+    def uneven(self) -> bool:
+        return bool(self.terraces.any())
+
+
+def level_terrain(holds: list[Foothold]) -> Terrain:
+    return Terrain(np.zeros(len(holds), int), np.tile(UP, (len(holds), 1)))
+
+
+def survey(holds: list[Foothold], tracks: Tracks, trusting: bool = False) -> Terrain:
+    """A wandering capture carries a planted foot with it, and real ground does not. So two footholds are compared
+    at the moments nearest to each other, and a rise must be more than the wander could have made between them.
+
+    `trusting` takes the user's word that the ground is uneven, and asks for far less proof.
+    """
+    terrain, size = level_terrain(holds), tracks.size * (0.35 if trusting else 1)
+    if len(holds) < 2:
+        return terrain
+    rises, gaps_s = np.array([_rise(a, b, tracks.frame_time_s) for a, b in pairwise(holds)]).T
+    rises = rises - np.diff([hold.side for hold in holds]) * sole_gap_m(holds, tracks)
+    watched_s = sum(np.ptp(hold.resting) for hold in holds) * tracks.frame_time_s
+    wander_m_s = sum(abs(hold.heights_m[-1] - hold.heights_m[0]) for hold in holds) / (watched_s + 0.1)
+    doubt = 3 * wander_m_s * gaps_s * (not trusting)
+    places = np.array([hold.place_m for hold in holds])
+    strides = norm(np.diff(places[:, :2], axis=0))
+
+    on_toes = np.array([hold.up[2] < 0.95 for hold in holds])  # such a foot shows the floor less well
+    real = np.abs(rises) > _LEAST_STEP_M * size * np.where(on_toes[1:] | on_toes[:-1], 1.3, 1.0) + doubt
+    real &= (strides > _LEAST_TREAD_M * size) & _moves_on(holds, size)
+    grade = np.tan(_LEAST_SLOPE_RAD) * (0.3 if trusting else 1)
+    for sign in (1, -1):
+        for start, stop in runs(sign * rises > 0.6 * grade * strides + 0.005 * size):
+            climb, run = abs(rises[start:stop].sum()), strides[start:stop].sum()
+            least = max(_LEAST_CLIMB_M * size + doubt[start:stop].sum() / 2, grade * run)
+            if stop - start >= 3 and climb > least and np.abs(rises[start:stop]).max() < 0.6 * climb:
+                real[start:stop] = True
+                if climb < np.tan(_STEEPEST_SLOPE_RAD) * run:
+                    terrain.normals[start : stop + 1] = _slope_normals(places[start : stop + 1], size)
+    if not real.any():
+        terrain.normals[:] = _tilted_floor(np.diff(places[:, :2], axis=0), rises, size)
+    return Terrain(np.concatenate([[0], np.cumsum(real)]), terrain.normals)
+
+
+def _tilted_floor(strides_m: Array, rises_m: Array, size: float) -> Array:
+    """The normal of a floor that is plainly tilted, and the feet with it; else straight up."""
+    grade = np.linalg.solve(strides_m.T @ strides_m + (0.3 * size) ** 2 * np.eye(2), strides_m.T @ rises_m)
+    plain = norm(grade) > np.tan(_LEAST_TILT_RAD) and norm(rises_m - strides_m @ grade) < 0.5 * norm(rises_m)
+    return unit(np.append(-grade, 1.0)) if plain and len(rises_m) >= 4 else UP
+
+
+def sole_gap_m(holds: list[Foothold], tracks: Tracks) -> float:
+    """How much higher the right sole rests than the left on the same floor: few skeletons are symmetric."""
+    rises = np.array([_rise(a, b, tracks.frame_time_s)[0] for a, b in pairwise(holds)])
+    sides = np.diff([hold.side for hold in holds])
+    gaps = [sign * np.median(rises[sides == sign]) for sign in (1, -1) if (sides == sign).any()]
+    return float(np.clip(np.mean(gaps or [0.0]), -_MOST_SOLE_GAP_M * tracks.size, _MOST_SOLE_GAP_M * tracks.size))
+
+
+def _rise(first: Foothold, second: Foothold, step_s: float) -> tuple[float, float]:
+    """How much higher the second is, and the time between the two."""
+    moment = (max(first.resting[0], second.resting[0]) + min(first.resting[-1], second.resting[-1])) / 2
+    gap = max(0, second.resting[0] - first.resting[-1], first.resting[0] - second.resting[-1])
+    before, after = (np.interp(moment, hold.resting, hold.heights_m) for hold in (first, second))
+    return float(after - before), gap * step_s
+
+
+def _moves_on(holds: list[Foothold], size: float) -> Array:
+    """False where a foot comes down where it last stood, so on the same ground whatever the capture says."""
+    last: dict[int, Array] = {}
+    moved = []
+    for hold in holds:
+        moved.append(hold.side not in last or norm(hold.place_m[:2] - last[hold.side]) > _LEAST_TREAD_M * size)
+        last[hold.side] = hold.place_m[:2]
+    return np.array(moved[1:])
+
+
+def _slope_normals(places_m: Array, size: float) -> Array:
+    normals = []
+    for number in range(len(places_m)):
+        near = places_m[max(0, number - 3) : number + 4]
+        spread = near - near.mean(0)
+        # Footholds along a line say little about the slope across it.
+        steady = spread[:, :2].T @ spread[:, :2] + (0.15 * size) ** 2 * np.eye(2)
+        normals.append(unit(np.append(-np.linalg.solve(steady, spread[:, :2].T @ spread[:, 2]), 1.0)))
+    return np.array(normals)
+
+
+def by_frame(holds: list[Foothold], values: Array, frames: int, default: Array) -> Array:
+    """(frames, 2, ...): each foothold's value on its own frames."""
+    spread = np.tile(default, (frames, 2, 1))
+    for hold, value in zip(holds, values):
+        spread[hold.frames, hold.side] = value
+    return spread
+
+
+def treads(holds: list[Foothold], terrain: Terrain, tracks: Tracks, lowest_m: float) -> Array:
+    """The value of `Ground.treads`, from footholds of well-fitted soles."""
+    ups, heights = np.array([hold.up for hold in holds]), np.array([hold.place_m[2] for hold in holds])
+    tilts = angle_between(ups, UP)
+    # A slope lasts for as long as the feet stay tilted, also where they cross it or turn on it.
+    tilted = (tilts > 1.3 * _LEAST_SLOPE_RAD) & (tilts < 1.2 * _STEEPEST_SLOPE_RAD)
+    sloping = np.zeros(len(holds), bool)
+    for start, stop in runs(tilted):
+        sloping[start:stop] = (terrain.normals[start:stop, 2] < 1).any()
+    terraces = terrain.terraces + np.cumsum(sloping | np.roll(sloping, 1))
+    rests = np.where(sloping, heights, [np.median(hold.heights_m) for hold in holds])
+    for number in np.unique(terraces[~sloping]):
+        own = terraces == number
+        level = np.median(rests[own])
+        rests[own] = lowest_m if own.sum() > 1 and abs(level - lowest_m) < _LEAST_STEP_M * tracks.size / 2 else level
+    planes = np.column_stack([rests, np.where(sloping[:, None], ups, UP)])
+    return by_frame(holds, planes, tracks.frames, np.append(lowest_m, UP))

@@ -1,0 +1,1 @@
+"""Puts a take on another skeleton."""

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+from gaitrig.core.correct.least_squares import Problem, Term
+
+
+def random_terms(rng, frames, coupled):
+    terms = [Term({"a": 1.0}, rng.uniform(0.1, 1, frames), rng.normal(size=(frames, 3))), Term({"b": 1.0}, 0.3)]
+    for order in range(min(3, frames)):
+        count = frames - order
+        terms.append(Term({"b": 2.0}, rng.uniform(0, 9, (count, 3)), rng.normal(size=count), order))
+        if coupled:
+            factors = {name: rng.normal(size=(count, 3)) for name in "ab"}
+            terms.append(Term(factors, rng.uniform(0, 9, count), rng.normal(size=count), order))
+    return terms
+
+
+def cost(terms, values):
+    total = 0.0
+    for term in terms:
+        parts = [factor * np.diff(values[name], term.order, axis=0) for name, factor in term.factors.items()]
+        rows = sum(parts).sum(1, keepdims=True) if np.ndim(next(iter(term.factors.values()))) else sum(parts)
+        weight, target = (
+            np.reshape(value, (len(rows), -1)) if np.ndim(value) else value for value in (term.weight, term.target)
+        )
+        total += (weight * (rows - target) ** 2).sum()
+    return total
+
+
+@pytest.mark.parametrize("coupled", [False, True])
+@pytest.mark.parametrize("frames", [1, 2, 3, 8, 13, 201])
+@pytest.mark.parametrize("partly", [False, True])
+def test_the_cost_is_flat_at_the_answer(frames, coupled, partly):
+    rng = np.random.default_rng(frames)
+    terms = random_terms(rng, frames, coupled)
+    start = {name: rng.normal(size=(frames, 3)) for name in "ab"}
+    loose = np.arange(frames) % 17 < (6 if partly else 17)
+    best = Problem(frames, {"a": 3, "b": 3}, terms[:2]).solve(terms[2:], start, loose)
+    nudge = {name: rng.normal(size=(frames, 3)) * loose[:, None] for name in "ab"}
+    ahead, behind = (cost(terms, {name: best[name] + sign * nudge[name] for name in "ab"}) for sign in (1, -1))
+    assert ahead == pytest.approx(behind, rel=1e-8)
+    assert np.array_equal(best["a"][~loose], start["a"][~loose])
