@@ -1,0 +1,133 @@
+"""A body map as people edit it: the name of a joint for each role, such as `left_knee`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from itertools import pairwise
+
+from ..errors import BodyError
+from ..motion import Motion, Skeleton
+from .extremities import APART, build_leg
+from .parts import FINGERS, SIDES, Arm, BodyMap, Leg
+from .survey import Survey
+
+_ARM = ("collar", "shoulder", "elbow", "wrist")
+_LEG = ("hip", "knee", "ankle", "ball", "tip")
+_PHALANGES = 3
+_VERTEBRA = re.compile(r"(spine|neck)_([1-9][0-9]{0,2})")
+
+
+def to_roles(skeleton: Skeleton, parts: BodyMap) -> dict[str, str]:
+    """The roles that are filled, in the order of `all_roles`."""
+    joints = {"pelvis": parts.pelvis, "head": parts.head}
+    chains = {"spine": parts.spine, "neck": parts.neck}
+    for side, arm, leg in zip(SIDES, parts.arms, parts.legs):
+        joints |= {f"{side}_{part}": getattr(leg, part) for part in _LEG}
+        if arm:
+            joints |= {f"{side}_{part}": getattr(arm, part) for part in _ARM}
+            chains |= {f"{side}_{finger}": chain for finger, chain in zip(FINGERS, arm.fingers)}
+    joints |= {f"{stem}_{at}": joint for stem, chain in chains.items() for at, joint in enumerate(chain, 1)}
+    names = {role: skeleton.names[joint] for role, joint in joints.items() if joint is not None}
+    return {role: names[role] for role in all_roles(names) if role in names}
+
+
+def all_roles(roles: Mapping[str, str]) -> list[str]:
+    """Every role that a list should offer, with room for one more joint in the spine and in the neck."""
+    vertebrae = [match for role, name in roles.items() if name and (match := _VERTEBRA.fullmatch(role))]
+    offered = ["pelvis"]
+    for stem in ("spine", "neck"):
+        offered += _numbered(stem, 1 + max((int(match[2]) for match in vertebrae if match[1] == stem), default=0))
+    offered.append("head")
+    for side in SIDES:
+        offered += [f"{side}_{part}" for part in _ARM]
+        offered += [role for finger in FINGERS for role in _numbered(f"{side}_{finger}", _PHALANGES)]
+    return offered + [f"{side}_{part}" for side in SIDES for part in _LEG]
+
+
+def from_roles(skeleton: Skeleton, roles: Mapping[str, str]) -> BodyMap:
+    """An empty name means that the joint is absent. Toe tips, and ends that stand in for toes or hands, are found."""
+    joints = _indices(skeleton, roles)
+    _require(joints, ["pelvis"], "Name the joint that carries both legs and the trunk")
+    survey = Survey(Motion.at_rest(skeleton))
+    left_leg, right_leg = (_leg(survey, joints, side) for side in SIDES)
+    left_arm, right_arm = (_arm(skeleton, joints, side) for side in SIDES)
+    spine, neck = _chain(joints, "spine"), _chain(joints, "neck")
+    return BodyMap(joints["pelvis"], (left_leg, right_leg), spine, neck, joints.get("head"), (left_arm, right_arm))
+
+
+def _numbered(stem: str, count: int) -> list[str]:
+    return [f"{stem}_{number}" for number in range(1, count + 1)]
+
+
+def _indices(skeleton: Skeleton, roles: Mapping[str, str]) -> dict[str, int]:
+    """The joint of each filled role, in the order of `all_roles`."""
+    known = all_roles(roles)
+    holders: dict[str, str] = {}
+    for role, name in roles.items():
+        if role not in known and not _VERTEBRA.fullmatch(role):
+            remedy = _suggestion(role, known) or "Use roles such as pelvis, spine_1 and left_knee"
+            raise BodyError(f"the bone map has an unknown role, '{role}'", remedy)
+        if not name:
+            continue
+        if name not in skeleton.names:
+            remedy = _suggestion(name, skeleton.names) or "Choose one of its joints, or a map made for this skeleton"
+            raise BodyError(f"the bone map gives '{name}' as {role}, but the skeleton has no such joint", remedy)
+        if holders.setdefault(name, role) != role:
+            raise BodyError(f"the bone map gives '{name}' as both {holders[name]} and {role}", "Give it one role")
+    return {role: skeleton.names.index(roles[role]) for role in known if roles.get(role)}
+
+
+def _suggestion(word: str, choices: Sequence[str]) -> str:
+    return "".join(f"Check the spelling; the nearest is '{near}'" for near in get_close_matches(word, choices, 1))
+
+
+def _require(joints: Mapping[str, int], roles: Sequence[str], remedy: str) -> None:
+    if missing := [role for role in roles if role not in joints]:
+        raise BodyError(f"the bone map has no {' and no '.join(missing)}", remedy)
+
+
+def _check_descent(skeleton: Skeleton, joints: Mapping[str, int], roles: Sequence[str]) -> None:
+    for upper, lower in pairwise(role for role in roles if role in joints):
+        if joints[upper] not in skeleton.lineage(joints[lower]):
+            above, below = skeleton.names[joints[upper]], skeleton.names[joints[lower]]
+            cause = f"in the bone map, {lower} ('{below}') does not hang from {upper} ('{above}')"
+            raise BodyError(cause, "Choose joints of one limb, each below the one before")
+
+
+def _chain(joints: Mapping[str, int], stem: str) -> tuple[int, ...]:
+    return tuple(joint for role, joint in joints.items() if role.startswith(f"{stem}_"))
+
+
+def _end(skeleton: Skeleton, joint: int) -> int | None:
+    return next((child for child in skeleton.children[joint] if skeleton.is_end[child]), None)
+
+
+def _leg(survey: Survey, joints: Mapping[str, int], side: str) -> Leg:
+    skeleton, roles = survey.skeleton, [f"{side}_{part}" for part in _LEG]
+    _require(joints, roles[:3], "Name the hip, knee and ankle of both legs")
+    _check_descent(skeleton, joints, ["pelvis", *roles])
+    hip, knee, ankle = (joints[role] for role in roles[:3])
+    ball, tip = (joints.get(role) for role in roles[3:])
+    found = build_leg(survey, hip, knee, ankle)
+    if ball is None:  # a foot without a toe joint has its end for a ball
+        is_end = found.ball is not None and skeleton.is_end[found.ball]
+        return Leg(hip, knee, ankle, found.ball if is_end and tip is None else tip)
+    if tip is None and ball == found.ball:
+        tip = found.tip
+    elif tip is None and (end := _end(skeleton, ball)) is not None:
+        tip = end if survey.distance(ball, end) > APART * survey.distance(hip, ankle) else None
+    return Leg(hip, knee, ankle, ball, tip)
+
+
+def _arm(skeleton: Skeleton, joints: Mapping[str, int], side: str) -> Arm | None:
+    collar, shoulder, elbow, wrist = roles = [f"{side}_{part}" for part in _ARM]
+    fingers = tuple(_chain(joints, f"{side}_{finger}") for finger in FINGERS)
+    if not any(fingers) and not any(role in joints for role in roles):
+        return None
+    if elbow in joints and wrist not in joints and (end := _end(skeleton, joints[elbow])) is not None:
+        joints = {**joints, wrist: end}
+    _require(joints, roles[1:], "Name the arm's shoulder, elbow and wrist, or leave the whole arm empty")
+    _check_descent(skeleton, joints, roles)
+    return Arm(joints[shoulder], joints[elbow], joints[wrist], joints.get(collar), fingers)
