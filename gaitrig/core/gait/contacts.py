@@ -10,13 +10,15 @@ import numpy as np
 
 from ..rotations import Array
 
-Effector = Literal["left_foot", "right_foot"]
-Pivot = Literal["heel", "flat", "toe", "toe_end"]
+Effector = Literal["left_foot", "right_foot", "left_hand", "right_hand"]
+Pivot = Literal["heel", "flat", "toe", "toe_end", "wrist", "fingers"]
 Mode = Literal["plant", "slide", "suppressed"]
 Origin = Literal["detected", "user"]
 
 FEET: tuple[Effector, Effector] = ("left_foot", "right_foot")
 PIVOTS: tuple[Pivot, ...] = ("heel", "flat", "toe", "toe_end")
+HANDS: tuple[Effector, Effector] = ("left_hand", "right_hand")
+HAND_PIVOTS: tuple[Pivot, ...] = ("wrist", "fingers")
 
 _SHORTEST_REMNANT_S = 0.1
 
@@ -44,7 +46,7 @@ class Contact:
     mode: Mode = "plant"
     origin: Origin = "detected"
     pivot: Pivot | None = None  # the user's choice, which wins over the lowest point
-    target_m: tuple[float, float, float] | None = None  # where the ball (or the chosen pivot) is to rest
+    target_m: tuple[float, float, float] | None = None  # where the ball or wrist (or the chosen pivot) is to rest
 
     def frames(self, frame_time_s: float, count: int) -> slice:
         """Its frames in a take of `count` frames."""
@@ -53,21 +55,33 @@ class Contact:
 
     def pivot_at(self, time_s: float) -> Pivot:
         begun = [phase for phase in self.phases if phase.start_s <= time_s + 1e-6] or self.phases[:1]
-        return self.pivot or (begun[-1].pivot if begun else "flat")
+        return self.pivot or (begun[-1].pivot if begun else "wrist" if self.effector in HANDS else "flat")
 
     def shifted(self, by_s: float) -> Contact:
         phases = tuple(Phase(phase.pivot, phase.start_s + by_s) for phase in self.phases)
         return replace(self, start_s=self.start_s + by_s, end_s=self.end_s + by_s, phases=phases)
 
 
+def of_feet(contacts: Iterable[Contact]) -> tuple[Contact, ...]:
+    return tuple(contact for contact in contacts if contact.effector in FEET)
+
+
+def of_hands(contacts: Iterable[Contact]) -> tuple[Contact, ...]:
+    return tuple(contact for contact in contacts if contact.effector in HANDS)
+
+
 def contact_mask(
-    contacts: Iterable[Contact], frames: int, frame_time_s: float, modes: tuple[Mode, ...] = ("plant", "slide")
+    contacts: Iterable[Contact],
+    frames: int,
+    frame_time_s: float,
+    modes: tuple[Mode, ...] = ("plant", "slide"),
+    effectors: tuple[Effector, ...] = FEET,
 ) -> Array:
-    """(frames, 2): where each foot has a contact of these modes."""
-    mask = np.zeros((frames, 2), bool)
+    """(frames, effectors): where each has a contact of these modes."""
+    mask = np.zeros((frames, len(effectors)), bool)
     for contact in contacts:
-        if contact.mode in modes:
-            mask[contact.frames(frame_time_s, frames), FEET.index(contact.effector)] = True
+        if contact.mode in modes and contact.effector in effectors:
+            mask[contact.frames(frame_time_s, frames), effectors.index(contact.effector)] = True
     return mask
 
 
