@@ -1,0 +1,68 @@
+"""A motion as a new action on its target."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from bpy.types import Action
+
+from ...core.errors import GaitRigError
+from ...core.motion import Motion
+from ...core.rotations import multiply
+from .. import compat
+from ..channels import restore, rotation_name, to_quaternions
+from ..rig import OBJECT
+from .rest import RESTING, Rest, remember_stand
+from .target import Target
+from .tracks import Track, action_of
+
+_UNSEEN = 1e-6
+
+
+def write_action(target: Target, motion: Motion, name: str, first_frame: int) -> Action:
+    """Play `motion`, which is on `target.motion.skeleton` and at the scene's rate, as a new action.
+
+    The action that played before is kept, with a fake user.
+    """
+    rest, owner = target.rest, target.rest.owner
+    if motion.skeleton.names != target.motion.skeleton.names:
+        raise ValueError("the motion is not on the target's skeleton")
+    carrying = list(_object_tracks(rest, motion))
+    tracks = {track.path: track for track in (*carrying, *target.tracks(motion))}
+    if not all(np.isfinite(track.values).all() for track in tracks.values()):
+        raise GaitRigError("the motion has values that are not numbers", "Mend the source's keys", source=owner.name)
+    stilling = list(_stilling_tracks(owner, tracks))
+    action, slot = action_of([*tracks.values(), *stilling], name, owner, first_frame + np.arange(motion.frames))
+    if carrying:
+        remember_stand(action, rest.stand)
+    if (old := owner.animation_data and owner.animation_data.action) and not old.library:
+        old.use_fake_user = True
+    restore(owner, {path: values for path, values in rest.stand.items() if getattr(owner, path)[:] != tuple(values)})
+    compat.assign(owner, action, slot)
+    return action
+
+
+def _object_tracks(rest: Rest, motion: Motion) -> Iterator[Track]:
+    """None, unless the motion moves the object itself."""
+    owner, reading = rest.owner, rest.reading
+    shifts_m = motion.translation_m(OBJECT) - rest.motion.translation_m(OBJECT)
+    if np.abs(shifts_m).max() > _UNSEEN:
+        to_location = np.linalg.pinv(reading.location_axes_m[OBJECT][0])
+        yield Track.of(owner, "location", np.add(rest.stand["location"], shifts_m @ to_location.T))
+    if np.abs(motion.rotations[:, OBJECT, 1:]).max() > _UNSEEN:
+        own = to_quaternions(np.array([rest.stand[rotation_name(owner)]]), owner.rotation_mode)
+        yield Track.turning(owner, multiply(own, rest.own_turns(None, motion.rotations[:, OBJECT])))
+
+
+def _stilling_tracks(owner: Any, tracks: dict[str, Track]) -> Iterator[Track]:
+    """Rest for the other channels of the keyed bones, where the present pose or action takes them away from it."""
+    data = owner.animation_data
+    played = {one.data_path for one in compat.curves(data.action, compat.slot_of(data))} if data and data.action else ()
+    keyed = {track.group for track in tracks.values()}
+    for posed in (bone for bone in owner.pose.bones if bone.name in keyed):
+        for name in ("location", rotation_name(posed), "scale"):
+            path = posed.path_from_id(name)
+            if path not in tracks and (path in played or getattr(posed, name)[:] != RESTING[name]):
+                yield Track.of(posed, name, RESTING[name])
