@@ -9,15 +9,18 @@ import numpy as np
 
 from .body.body import Body, fit_body, pose_limbs, track
 from .body.parts import BodyMap
+from .body.shoes import shod
 from .body.sole import stillest
-from .gait.contacts import Contact, contact_mask, merge
+from .character import Shoe
+from .correct.settings import GroundKind
+from .gait.contacts import Contact, contact_mask, merge, of_feet
 from .gait.detect import detect
 from .gait.footholds import Foothold, floor_under, footholds, wander_m
 from .gait.ground import Ground, find_belt
 from .gait.phases import with_phases
 from .gait.stillness import stillness
 from .gait.terrain import by_frame, level_terrain, sole_gap_m, survey, treads
-from .gait.tracks import Tracks
+from .gait.tracks import BALL, Tracks
 from .motion import Motion
 from .rotations import UP, Array
 from .steps import Steps
@@ -51,22 +54,29 @@ class Analysis:
         return tuple(notes)
 
 
-def examine(motion: Motion, parts: BodyMap, edits: Sequence[Contact], uneven: bool | None) -> Steps[Analysis]:
-    """Analyse every frame of `motion`. `uneven` overrules the kind of ground."""
+def examine(
+    motion: Motion,
+    parts: BodyMap,
+    edits: Sequence[Contact],
+    kind: GroundKind,
+    shoes: tuple[Shoe, Shoe] | None = None,
+    hands: bool = False,
+) -> Steps[Analysis]:
+    """Analyse every frame of `motion`."""
     step_s, world = motion.frame_time_s, pose_limbs(motion, parts)
     body = fit_body(motion, parts, world)
     tracks = track(motion, body, world)
     yield 0.3
     still = stillness(tracks)
-    contacts = merge(detect(tracks, still), edits, step_s)
+    contacts = merge(detect(tracks, still), of_feet(edits), step_s)
     touching = contact_mask(contacts, motion.frames, step_s)
     belt = find_belt(tracks, still, contact_mask(contacts, motion.frames, step_s, ("plant",)))
     yield 0.7
 
     holds = footholds(tracks, touching)
     travels = np.ptp(tracks.pelvis_m[:, :2], axis=0).max() > _LEAST_TRAVEL_M * tracks.size
-    surveyed = bool(holds) and (uneven or (uneven is None and travels and not belt.any()))
-    terrain = survey(holds, tracks, bool(uneven)) if surveyed else level_terrain(holds)
+    surveyed = bool(holds) and (kind == "uneven" or (kind == "auto" and travels and not belt.any()))
+    terrain = survey(holds, tracks, kind == "uneven") if surveyed else level_terrain(holds)
     if touching.any(0).all():
         # The contacts show better than the first guess when the feet lie flat, and on what.
         speed = np.concatenate([still.flat_speed_m_s, still.flat_speed_m_s[-1:]])
@@ -78,6 +88,12 @@ def examine(motion: Motion, parts: BodyMap, edits: Sequence[Contact], uneven: bo
     height_m, lifts_m = _floor_height(holds, terrain.terraces, tracks)
     left, right = (replace(sole, lifts_m=sole.lifts_m + lift) for sole, lift in zip(body.soles, lifts_m))
     body = replace(body, soles=(left, right))
+    if shoes:
+        # Bones tell the floor's height only roughly; a shoe tells it exactly.
+        bare, body = track(motion, body, world), shod(body, shoes)
+        lower = (track(motion, body, world).soles_m - bare.soles_m)[:, :, BALL, 2]
+        height_m += float(np.median(lower[touching & (bare.ups[..., 2] > 0.99)].tolist() or [0.0]))
+        height_m *= abs(height_m) > _HIGHEST_BALL_M * tracks.size
     tracks = track(motion, body, world)
     uneven_treads = treads(footholds(tracks, touching), terrain, tracks, height_m) if terrain.uneven else None
     ground = Ground(height_m, uneven_treads, belt)

@@ -29,6 +29,7 @@ class Sole:
     tip_m: Array  # in the toes' frame, from the ball; zero where the foot has no toes
     toes: int | None  # the joint that bends the toes
     lifts_m: Array = field(default_factory=lambda: np.zeros(3))  # how high heel, ball and tip rest
+    half_width_m: float = 0.0  # known only from a skin
 
     @property
     def ahead(self) -> Array:

@@ -27,7 +27,9 @@ def correct_steps(motion: Motion, found: Analysis, settings: Settings, freedom: 
     """`freedom` (frames,) is 1, falling to 0 on the frames that must stay as they are."""
     body, ground, step_s = found.body, found.ground, motion.frame_time_s
     sides = [side for side, wanted in enumerate((settings.left, settings.right)) if wanted]
-    held = plants([one for one in found.contacts if FEET.index(one.effector) in sides], motion.frames, step_s)
+    held = plants(
+        [one for one in found.contacts if one.effector in [FEET[side] for side in sides]], motion.frames, step_s
+    )
     if not held.touching.any():
         return motion
     tracks = track(motion, body)
@@ -35,6 +37,8 @@ def correct_steps(motion: Motion, found: Analysis, settings: Settings, freedom: 
     wander = wander_m(tracks, floor, held.touching)
 
     shift = global_shift_m(tracks, ground, floor, replace(held, grip=held.grip * (freedom[:, None] + 1e-9)))
+    if ground.surface or np.isfinite(held.targets_m).any(-1).sum() > held.sticks.sum() / 2:
+        shift[:, :2] = 0  # the footprints have their places already
     if freedom.min() < 1:
         # A stretch that must meet the rest of the take at both ends cannot go further than it did.
         fixed = np.flatnonzero(freedom == 0)

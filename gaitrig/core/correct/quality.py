@@ -9,7 +9,7 @@ import numpy as np
 
 from ..body.body import Body, pose_limbs, track
 from ..body.parts import SIDES
-from ..gait.contacts import FEET, Contact, contact_mask
+from ..gait.contacts import FEET, Contact, contact_mask, of_feet
 from ..gait.footholds import floor_under
 from ..gait.ground import Ground
 from ..gait.stillness import stillest_velocity
@@ -44,7 +44,7 @@ class _Measures:
 
 
 def assess(before: Motion, after: Motion, body: Body, ground: Ground, contacts: Sequence[Contact]) -> Report:
-    was, now = (_measure(motion, body, ground, contacts) for motion in (before, after))
+    was, now = (_measure(motion, body, ground, of_feet(contacts)) for motion in (before, after))
     step_s, size = before.frame_time_s, body.leg_m / 0.85
     problems = []
     for contact, slide in now.slides_mm:

@@ -11,6 +11,7 @@ from ..signals import rate, runs, smooth
 from .ground import Ground
 from .tracks import BALL, Tracks
 
+_HIGHEST_OBSTACLE_M = 0.35  # a swinging foot goes over anything lower, and under anything higher
 _RESTING_RAD_S = 0.4
 _SAME_TILT = np.cos(0.1)
 
@@ -64,6 +65,9 @@ def floor_under(tracks: Tracks, ground: Ground, touching: Array) -> Floor:
             under = height - (tracks.soles_m[near, side, :, :2] - hold.place_m[:2]) @ normal[:2] / normal[2]
             heights[near, side] = np.minimum(heights[near, side], under)
             normals[hold.frames, side] = normal
+    if ground.surface:
+        swinging = ground.surface.under(tracks.soles_m[~touching], _HIGHEST_OBSTACLE_M * tracks.size)
+        heights[~touching] = np.where(np.isfinite(swinging), swinging, heights[~touching])
     return Floor(heights, normals)
 
 

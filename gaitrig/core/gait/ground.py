@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..character import Surface
 from ..rotations import Array
 from ..signals import local_mean, smooth
 from .stillness import Stillness
@@ -21,6 +22,7 @@ class Ground:
     treads: Array | None = None
     # How a planted foot moves in a take that runs in place: (2,), or (frames, 2) where the belt changes speed.
     belt_m_s: Array = field(default_factory=lambda: np.zeros(2))
+    surface: Surface | None = None  # the ground between the treads, where it is known
 
     @property
     def uneven(self) -> bool:

@@ -1,0 +1,39 @@
+"""How much of a correction each frame gets."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import GaitRigError
+from ..motion import Motion
+from ..rotations import Array, slerp
+from ..signals import ease
+
+_EASE_S = 0.3
+
+
+def freedom_by_frame(frames: int, step_s: float, range_s: tuple[float, float] | None) -> Array:
+    """For each frame, from 0 outside the range to 1 well inside it."""
+    if range_s is None:
+        return np.ones(frames)
+    times, (start_s, end_s) = np.arange(frames) * step_s, range_s
+    if start_s >= times[-1] or end_s <= 0:
+        raise GaitRigError("the frame range lies outside the take", "Choose frames that the take has")
+    ramp_s = min(_EASE_S, (end_s - start_s) / 3)
+    since = times - start_s if start_s > step_s / 2 else np.inf
+    until = end_s - times if end_s < times[-1] - step_s / 2 else np.inf
+    return ease((np.minimum(since, until) - 1e-9) / ramp_s) * np.ones(frames)
+
+
+def blend(before: Motion, after: Motion, share: Array) -> Motion:
+    """Frames with no share, and joints that were not changed, stay identical to the last bit."""
+    rotations, changed = before.rotations.copy(), np.flatnonzero(share > 0)
+    for joint in np.flatnonzero((before.rotations[changed] != after.rotations[changed]).any((0, 2))):
+        rotations[changed, joint] = slerp(rotations[changed, joint], after.rotations[changed, joint], share[changed])
+    paths = dict(before.translations_m)
+    for joint, path in after.translations_m.items():
+        if (gap := (path - before.translation_m(joint)) * share[:, None]).any():
+            paths[joint] = before.translation_m(joint) + gap
+    return replace(before, rotations=rotations, translations_m=paths)

@@ -1,0 +1,87 @@
+"""A take, its ground and its contacts on another figure, before any correction."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..analysis import Analysis
+from ..body.body import Body, pose_limbs, track
+from ..character import Placement
+from ..correct.reach import move_pelvis
+from ..gait.contacts import FEET, Contact
+from ..gait.ground import Ground
+from ..gait.tracks import BALL, Tracks
+from ..kinematics import Pose, pose
+from ..motion import Motion
+from ..rotations import UP, Array, about, multiply, rotate
+from .spacing import spaced
+from .turns import Figure, local_rotations, world_rotations
+
+
+@dataclass(frozen=True, eq=False)
+class Carry:
+    source: Figure
+    target: Figure
+    placement: Placement
+    start_m: Array  # the source's floor under its first place, about which the take is scaled and turned
+    floor_m: float  # the target's
+
+    @property
+    def _legs(self) -> float:
+        return self.target.body.leg_m / self.source.body.leg_m
+
+    @property
+    def _strides(self) -> float:
+        return 1.0 if self.placement.keep_footprints else self._legs
+
+    def motion(self, motion: Motion) -> Motion:
+        world, reference, body = pose(motion), self.target.reference, self.target.body
+        heading = about(UP, self.placement.heading_rad)
+        wanted = {
+            joint: multiply(heading, own) for joint, own in world_rotations(world, self.source, self.target).items()
+        }
+        paths = {joint: np.repeat(path, motion.frames, 0) for joint, path in reference.translations_m.items()}
+        plain = Motion(reference.skeleton, local_rotations(wanted, reference), paths, motion.frame_time_s)
+        plain = spaced(plain, body, world, self.source.body)
+
+        hips = _hips_m(world, self.source.body)
+        path = self._placed(hips)
+        # Only the part of the hips' height that is leg scales with the leg.
+        above_ankle = hips[:, 2] - self.start_m[2] - _ankle_height_m(self.source.body)
+        path[:, 2] = self.floor_m + self.placement.offset_m[2] + _ankle_height_m(body) + above_ankle * self._legs
+        return move_pelvis(plain, body.parts, path - _hips_m(pose_limbs(plain, body.parts), body))
+
+    def analysis(self, found: Analysis, motion: Motion) -> Analysis:
+        """What was `found` in the source's `motion`, as it holds for the target."""
+        heading, ground = about(UP, self.placement.heading_rad), found.ground
+        belt = np.concatenate([ground.belt_m_s, np.zeros_like(ground.belt_m_s[..., :1])], -1)
+        treads = ground.treads
+        if treads is not None:
+            heights = self._placed(treads[..., :1] * UP)[..., 2:]
+            treads = np.concatenate([heights, rotate(heading, treads[..., 1:])], -1)
+        floor_m = self.floor_m + self.placement.offset_m[2]
+        carried = Ground(floor_m, treads, rotate(heading, belt)[..., :2] * self._strides)
+        tracks = track(motion, found.body) if self.placement.keep_footprints and not ground.in_place else None
+        return Analysis(self.target.body, carried, tuple(self._contact(one, tracks) for one in found.contacts))
+
+    def _contact(self, contact: Contact, tracks: Tracks | None) -> Contact:
+        target = None if contact.target_m is None else np.array(contact.target_m)
+        if target is None and tracks and contact.effector in FEET and contact.mode == "plant" and not contact.pivot:
+            frames, side = contact.frames(tracks.frame_time_s, tracks.frames), FEET.index(contact.effector)
+            balls = tracks.soles_m[frames, side, BALL]
+            target = np.median(balls, axis=0) if len(balls) else None
+        return contact if target is None else replace(contact, target_m=tuple(self._placed(target).tolist()))
+
+    def _placed(self, points_m: Array) -> Array:
+        start = self.start_m * [1, 1, 0] + self.floor_m * UP + self.placement.offset_m
+        return start + rotate(about(UP, self.placement.heading_rad), (points_m - self.start_m) * self._strides)
+
+
+def _hips_m(world: Pose, body: Body) -> Array:
+    return np.mean([world.positions_m[leg.hip] for leg in body.parts.legs], axis=0)
+
+
+def _ankle_height_m(body: Body) -> float:
+    return float(np.mean([sole.lifts_m[BALL] - sole.ball_m @ sole.up for sole in body.soles]))

@@ -1,0 +1,60 @@
+"""Learns how a target stands: from its own motion if it has any, else from its rest pose."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..analysis import examine
+from ..body.body import Body, fit_body, pose_limbs, track
+from ..body.mapping import map_body
+from ..body.reference import reference_pose, standing_pose
+from ..body.shoes import shod
+from ..calibration import calibration_frames
+from ..character import Character
+from ..gait.tracks import BALL, LEG_M
+from ..kinematics import pose
+from ..motion import Motion
+from ..steps import finish
+from .turns import Figure
+
+_ENOUGH_S = 30.0
+_SHORTEST_S = 0.3
+_BALL_HEIGHT_M = 0.02
+_HIGHEST_BALL_M = 0.1
+
+
+def learn_target(target: Motion, character: Character) -> tuple[Figure, float]:
+    """The figure, and the height of the floor that it is to stand on."""
+    if target.frames:
+        skip = calibration_frames(target)
+        target = target.take(slice(skip, skip + round(_ENOUGH_S / target.frame_time_s)))
+    else:
+        paths = {joint: target.skeleton.offsets_m[[joint]] for joint in target.translations_m}
+        target = replace(Motion.at_rest(target.skeleton), translations_m=paths)
+    parts = character.parts or map_body(target)
+    standing, is_zero = standing_pose(target, parts)
+    moves = target.duration_s > _SHORTEST_S and np.ptp(target.rotations, axis=0).max() > 1e-4
+    found = finish(examine(target, parts, (), "auto")) if moves else None
+    if found and len({contact.effector for contact in found.contacts}) >= 2:
+        body, floor_m = found.body, 0.0
+    else:
+        body = fit_body(standing, parts, pose_limbs(standing, parts), np.ones((1, 2)))
+        body, floor_m = _on_its_floor(target.take(slice(1)), shod(body, character.shoes) if character.shoes else body)
+    body = shod(body, character.shoes) if character.shoes else body
+    return Figure(body, reference_pose(standing, is_zero, target, body)), floor_m
+
+
+def _on_its_floor(rest: Motion, body: Body) -> tuple[Body, float]:
+    """A rig is modelled on its own origin's level, or with its hips there; only then is it put on the world's zero."""
+    size, tracks = body.leg_m / LEG_M, track(rest, body)
+    feet_m = float(tracks.soles_m[0, :, BALL, 2].mean())
+    top = rest.skeleton.lineage(body.parts.pelvis)[-1]
+    levels = [float(pose(rest, [top]).positions_m[top][0, 2]), 0.0]
+    upright = tracks.ups[0, :, 2].min() > 0.9
+    near = [level for level in levels if upright and -0.02 * size < feet_m - level < _HIGHEST_BALL_M * size]
+    has_skin = body.soles[0].half_width_m > 0
+    lift_m = 0.0 if has_skin else max(0.0, feet_m - near[0]) if near else _BALL_HEIGHT_M * size
+    left, right = (replace(sole, lifts_m=sole.lifts_m + lift_m) for sole in body.soles)
+    return replace(body, soles=(left, right)), near[0] if near else max(0.0, feet_m - lift_m) * upright

@@ -1,0 +1,93 @@
+"""The frames that are worked on: a take without its calibration pose, and with more laps if it is a cycle."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .analysis import Analysis, examine
+from .body.mapping import map_body
+from .body.parts import BodyMap
+from .calibration import calibration_frames
+from .character import Character
+from .correct.cycle import Cycle, find_cycle
+from .correct.denoise import denoise
+from .correct.reach import move_pelvis
+from .correct.settings import Settings
+from .errors import GaitRigError
+from .gait.contacts import Contact, Phase
+from .kinematics import pose
+from .motion import Motion
+from .rotations import Array
+from .signals import frames_in
+from .steps import Steps
+
+_LEAST_FRAMES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    motion: Motion
+    parts: BodyMap
+    frames: Array  # for each of these frames, the take's own
+    lead: int  # where the take's frame 0 falls among them
+    skip: int
+    count: int  # of the take's frames
+    cycle: Cycle | None
+
+    @classmethod
+    def of(cls, take: Motion, settings: Settings, parts: BodyMap | None = None) -> Stretch:
+        skip = calibration_frames(take) if settings.skip_frames is None else settings.skip_frames
+        if skip >= take.frames:
+            raise GaitRigError(f"skipping {skip} frames leaves none of its {take.frames}", "Skip fewer frames")
+        motion = take.take(slice(skip, None))
+        parts = parts or map_body(motion)
+        if settings.denoise:
+            motion = denoise(motion)
+        frames, margin = np.arange(motion.frames), 0
+        if cycle := find_cycle(motion, parts, settings.cyclic):
+            margin = cycle.margin
+            frames = np.arange(-margin, motion.frames + margin)
+            frames = np.where((frames < 0) | (frames >= motion.frames), frames % cycle.period, frames)
+            motion = cycle.unrolled(motion, parts)
+        elif motion.frames < _LEAST_FRAMES:  # a pose is a figure standing still
+            frames = np.minimum(np.arange(_LEAST_FRAMES + frames_in(0.2, take.frame_time_s)), motion.frames - 1)
+            motion = motion.take(frames)
+        return cls(motion, parts, frames + skip, margin - skip, skip, take.frames, cycle)
+
+    def examine(self, edits: Sequence[Contact], settings: Settings, character: Character) -> Steps[Analysis]:
+        step_s = self.motion.frame_time_s
+        edits = [edit.shifted(-self.skip * step_s) for edit in edits]
+        edits = self.cycle.repeated(edits, step_s) if self.cycle else edits
+        return examine(self.motion, self.parts, edits, settings.ground, character.shoes, settings.hands)
+
+    def as_started(self, moved: Motion) -> Motion:
+        """`moved`, shifted so that the take starts where it did."""
+        first = slice(self.lead + self.skip, self.lead + self.skip + 1)
+        was, now = (pose(one.take(first), [self.parts.pelvis]).positions_m for one in (self.motion, moved))
+        return move_pelvis(moved, self.parts, was[self.parts.pelvis] - now[self.parts.pelvis])
+
+    def as_take(self, fixed: Motion, take: Motion, blends: bool) -> Motion:
+        """The take's own frames of `fixed`. A calibration pose that `blends` into the first of them moves with it."""
+        fixed = fixed.take(np.maximum(np.arange(self.count), self.skip) + self.lead)
+        fixed.rotations[: self.skip] = take.rotations[: self.skip]
+        for joint, path in fixed.translations_m.items():
+            was = take.translation_m(joint)
+            path[: self.skip] = was[: self.skip] + blends * (path[self.skip] - was[self.skip])
+        return fixed
+
+    def in_take(self, found: Analysis) -> Analysis:
+        """The analysis in the take's own time."""
+        step_s = self.motion.frame_time_s
+        first_s, last_s = self.skip * step_s, (self.count - 1) * step_s
+        contacts = []
+        for contact in (contact.shifted(-self.lead * step_s) for contact in found.contacts):
+            start_s, end_s = max(contact.start_s, first_s), min(contact.end_s, last_s)
+            if end_s - start_s > (step_s / 2 if self.cycle else -step_s / 2):
+                later = [phase for phase in contact.phases if start_s + step_s / 2 < phase.start_s <= end_s]
+                phases = (Phase(replace(contact, pivot=None).pivot_at(start_s), start_s), *later)
+                contacts.append(replace(contact, start_s=start_s, end_s=end_s, phases=phases))
+        ground = found.ground.take(np.clip(np.arange(self.count) + self.lead, 0, None))
+        return Analysis(found.body, ground, tuple(contacts), self.skip)
