@@ -11,11 +11,10 @@ from typing import NoReturn
 
 from ..core.errors import GaitRigError
 from . import demo, fix
-from .output import complain
+from .output import VERSION, complain
 
 __all__ = ["main"]
 
-_VERSION = "0.1.0"  # an extension has no package metadata to ask; a test keeps this true
 _COMMANDS = (fix, demo)
 _BAD_INPUT, _INTERRUPTED = 2, 130
 
@@ -27,7 +26,7 @@ class _Parser(argparse.ArgumentParser):
 
 def _parser() -> _Parser:
     parser = _Parser(prog="gaitrig", description="Plants the feet of motion captures.", allow_abbrev=False)
-    parser.add_argument("--version", action="version", version=f"gaitrig {_VERSION}")
+    parser.add_argument("--version", action="version", version=f"gaitrig {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in _COMMANDS:
         own = command.add_parser(commands)
@@ -40,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Never exits, since Blender may be the caller."""
     try:
         args = _parser().parse_args(argv)
-        args.run(args)
+        return args.run(args) or 0
     except SystemExit as done:  # --help and --version
         return int(done.code or 0)
     except GaitRigError as error:
@@ -52,4 +51,3 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         complain("interrupted.")
         return _INTERRUPTED
-    return 0

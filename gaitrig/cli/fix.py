@@ -1,38 +1,40 @@
-"""`gaitrig fix`: plant the feet of a BVH file."""
+"""`gaitrig fix`: plant the feet of a BVH file or a folder of them, on their own skeleton or another."""
 
 from __future__ import annotations
 
 import argparse
 import json
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from pathlib import Path
 
-from ..core.correct.settings import LEVELS, Settings
+from ..core.correct.settings import GROUND_KINDS, LEVELS, ROOT_MOTIONS, Settings
 from ..core.errors import GaitRigError
+from ..core.formats.bone_map import write_bone_map
 from ..core.formats.files import write_atomically
 from .output import check_outputs, complain, say
-from .reading import add_input, read_input
+from .reading import add_input
 
-if TYPE_CHECKING:
-    from ..core.formats.bvh import Take
-    from ..core.motion import Motion
-    from ..core.pipeline import Result
-
-_JSON_VERSION = 1
 _STDOUT = "-"
+_NEED_A_RIG = ("onto_unit", "onto_up", "keep_footprints", "offset", "heading")
+_NEED_ONE_FILE = ("json", "save_map")
 
 
 def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     parser = commands.add_parser(
         "fix",
-        help="plant the feet of a BVH file",
-        description="Plant the feet of a BVH file and report on it, before and after. Frames count from 0.",
+        help="plant the feet of BVH files, or retarget them",
+        description="Plant the feet of BVH files and report on each, before and after. Frames count from 0.",
     )
-    parser.add_argument("-o", "--output", metavar="OUT.bvh", required=True, help="where to write the fixed take")
-    parser.add_argument(
-        "--json", nargs="?", const=_STDOUT, metavar="FILE", help="write the report as JSON (default: standard output)"
-    )
+    add = parser.add_argument
+    add("-o", "--output", metavar="OUT", required=True, help="the file to write, or the folder if IN is one")
+    add("--json", nargs="?", const=_STDOUT, metavar="FILE", help="write the report as JSON (default: standard output)")
+    add("--jobs", type=int, metavar="N", help="files of a folder to fix at once (default: one for each core)")
     add_input(parser)
+    _add_correction(parser)
+    _add_retargeting(parser)
+    return parser
+
+
+def _add_correction(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("correction").add_argument
     add(
         "--level",
@@ -42,66 +44,75 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     )
     add("--strength", type=float, default=Settings.strength, metavar="0..1", help="the share of the fix to apply")
     add("--feet", choices=("both", "left", "right"), default="both", help="the feet to plant (default: both)")
+    add("--no-hands", action="store_true", help="do not plant hands that rest on the floor")
     add("--frames", type=int, nargs=2, metavar=("FIRST", "LAST"), help="fix only these, easing in and out")
     add("--cyclic", action=argparse.BooleanOptionalAction, help="keep a loop closed (default: if the take is one)")
     add("--denoise", action="store_true", help="first remove spikes and jitter")
-    return parser
-
-
-def run(args: argparse.Namespace) -> None:
-    from ..core.formats.bvh import write_bvh
-    from ..core.pipeline import fix
-
-    settings = Settings(
-        level=args.level,
-        strength=args.strength,
-        left=args.feet != "right",
-        right=args.feet != "left",
-        cyclic=args.cyclic,
-        denoise=args.denoise,
+    add(
+        "--ground",
+        choices=GROUND_KINDS,
+        default=Settings.ground,
+        help="level flattens the take's floor; uneven keeps its steps and slopes (default: %(default)s)",
     )
-    json_files = [] if args.json in (None, _STDOUT) else [args.json]
-    check_outputs(args.input, args.output, *json_files)
-    take = read_input(args)
-    try:
-        range_s = _range_s(args.frames, take.motion) if args.frames else None
-        result = fix(take.motion, replace(settings, range_s=range_s, skip_frames=take.skip_frames))
-    except GaitRigError as error:
-        raise error.within(args.input) from None
-    write_bvh(args.output, result.motion, take.layout, original=take)
+    add(
+        "--root",
+        choices=[choice.replace("_", "-") for choice in ROOT_MOTIONS],
+        default=Settings.root.replace("_", "-"),
+        help="keep travel on the hips, move it to the root, take it out or find it from the feet (default: hips)",
+    )
 
-    notes = [note.rstrip(".") + "." for note in (*take.notes, *result.analysis.notes)]
-    for warning in take.warnings:
-        complain(f"warning: {args.input}: {warning}")
+
+def _add_retargeting(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("retargeting").add_argument
+    add("--onto", metavar="RIG.bvh", help="write this skeleton with IN's motion")
+    add("--onto-unit", metavar="UNIT", help="as --unit, for RIG")
+    add("--onto-up", metavar="AXIS", help="as --up, for RIG")
+    add("--keep-footprints", action="store_true", help="step where IN does, instead of scaling strides with the legs")
+    add("--offset", type=float, nargs=3, metavar=("X", "Y", "Z"), help="move the take, in RIG's units and axes")
+    add("--heading", type=float, metavar="DEG", help="turn the take to its left, about its first place")
+    add("--map", metavar="FILE", help="a bone map, which says which joint is which (default: find them)")
+    add("--save-map", metavar="FILE", help="write the bone map that was used, to edit or reuse")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.onto is None:
+        _refuse(args, _NEED_A_RIG, "needs a rig", "Add --onto RIG.bvh, which may be the input itself")
+    if args.jobs is not None and args.jobs < 1:
+        raise GaitRigError(f"--jobs is {args.jobs}", "Give 1 or more")
+    if args.input and Path(args.input).is_dir():
+        from .folder import fix_folder
+
+        _refuse(args, _NEED_ONE_FILE, "is for one file, and the input is a folder", "Run it on one of the files")
+        return fix_folder(args)
+    _fix_file(args)
+    return 0
+
+
+def _refuse(args: argparse.Namespace, names: tuple[str, ...], cause: str, remedy: str) -> None:
+    for name in names:
+        if getattr(args, name) is not None and getattr(args, name) is not False:
+            raise GaitRigError(f"--{name.replace('_', '-')} {cause}", remedy)
+
+
+def _fix_file(args: argparse.Namespace) -> None:
+    from .job import Job
+
+    json_file = None if args.json == _STDOUT else args.json
+    check_outputs([args.input, args.onto, args.map], [args.output, json_file, args.save_map])
+    job = Job(args)
+    done = job.run(args.input, args.output)
+    document = {"version": None, "input": args.input, "output": args.output} | done.document
+    if args.save_map is not None:
+        write_bone_map(args.save_map, job.bone_map(done))
+    if json_file is not None:
+        write_atomically(json_file, [json.dumps(document, indent=2).encode(), b"\n"])
+
+    for path, take in [(args.input, done.take), *([(job.rig.path, job.rig.take)] if job.rig else [])]:
+        for warning in take.warnings:
+            complain(f"warning: {path}: {warning}")
     if args.json == _STDOUT:
-        say(*_json(args, take, result, notes).splitlines())
+        say(*json.dumps(document, indent=2).splitlines())
         return
-    for path in json_files:
-        write_atomically(path, [_json(args, take, result, notes).encode(), b"\n"])
-    say(f"{args.input}: {take.motion.frames} frames at {1 / take.motion.frame_time_s:.4g} a second.", *notes, "")
-    say(*result.report.lines(), "", f"Wrote {args.output}")
-
-
-def _range_s(frames: list[int], motion: Motion) -> tuple[float, float]:
-    first, last = frames
-    if not 0 <= first < last < motion.frames:
-        remedy = f"Give two frames from 0 to {motion.frames - 1}, the earlier first"
-        raise GaitRigError(f"frames {first} to {last} are not a stretch of the take", remedy)
-    return first * motion.frame_time_s, last * motion.frame_time_s
-
-
-def _json(args: argparse.Namespace, take: Take, result: Result, notes: list[str]) -> str:
-    document = {
-        "version": _JSON_VERSION,
-        "input": args.input,
-        "output": args.output,
-        "frames": take.motion.frames,
-        "frame_time_s": take.motion.frame_time_s,
-        "unit_m": take.layout.unit_m,
-        "up": take.layout.up,
-        "skip_frames": take.skip_frames,
-        "notes": notes,
-        "warnings": take.warnings,
-        "report": result.report.as_dict(),
-    }
-    return json.dumps(document, indent=2)
+    say(f"{args.input}: {document['frames']} frames at {1 / document['frame_time_s']:.4g} a second.")
+    say(*document["notes"], *([" ".join([f"Onto {args.onto}.", *job.rig.take.notes])] if job.rig else []), "")
+    say(*done.result.report.lines(), "", *(f"Wrote {path}" for path in (args.output, args.save_map) if path))

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
 from ..core.errors import GaitRigError
-from ..core.formats.files import check_writable
+from ..core.formats.files import StrPath, check_writable
+
+VERSION = "0.1.0"  # an extension has no package metadata to ask; a test keeps this true
 
 
 def say(*lines: str) -> None:
@@ -31,17 +34,20 @@ def _print(stream: TextIO, lines: tuple[str, ...]) -> None:
             os.dup2(nowhere.fileno(), stream.fileno())
 
 
-def check_outputs(source: str, *outputs: str) -> None:
-    """Refuse outputs that cannot be written, or that would replace the input or each other."""
+def check_outputs(inputs: Sequence[str | None], wanted: Sequence[str | None]) -> None:
+    """Refuse outputs that cannot be written, or that would replace an input or each other. None is no file."""
+    outputs = [output for output in wanted if output is not None]
     for index, output in enumerate(outputs):
         check_writable(output)
-        if _is_same_file(output, source):
+        if any(source is not None and identity(output) == identity(source) for source in inputs):
             raise GaitRigError("the output would replace the input", "Give it another name", source=output)
-        if any(_is_same_file(output, other) for other in outputs[:index]):
+        if any(identity(output) == identity(other) for other in outputs[:index]):
             raise GaitRigError("two outputs have this name", "Give each its own", source=output)
 
 
-def _is_same_file(a: str, b: str) -> bool:
+def identity(path: StrPath) -> tuple[int, int] | str:
+    """Equal for all names of one file, whether or not it exists yet."""
     with suppress(OSError):
-        return Path(a).samefile(b)
-    return os.path.realpath(a) == os.path.realpath(b)
+        if (status := Path(path).stat()).st_ino:
+            return status.st_dev, status.st_ino
+    return os.path.normcase(os.path.realpath(path))

@@ -1,0 +1,151 @@
+"""What the flags of `gaitrig fix` ask for, done to one file."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..core import pipeline
+from ..core.body.mapping import map_body
+from ..core.body.parts import BodyMap
+from ..core.body.roles import from_roles, to_roles
+from ..core.character import Character, Placement
+from ..core.correct.settings import Settings
+from ..core.errors import GaitRigError
+from ..core.formats.axes import checked_up, to_z_up
+from ..core.formats.bone_map import BoneMap, read_bone_map
+from ..core.formats.bvh import Take, read_bvh, write_bvh
+from ..core.motion import Motion
+from .reading import unit_length_m
+from .rig import read_rig
+
+_JSON_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    path: str
+    take: Take
+    parts: BodyMap
+    placement: Placement
+
+
+@dataclass(frozen=True, eq=False)
+class Done:
+    take: Take
+    parts: BodyMap | None  # the take's, where the user gave them
+    result: pipeline.Result
+    document: dict[str, Any]  # what --json writes, but for the paths
+
+
+class Job:
+    """Making one checks all that does not depend on the take, so that a folder fails once and not for each file."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        self._args = args
+        self._settings = Settings(
+            level=args.level,
+            strength=args.strength,
+            left=args.feet != "right",
+            right=args.feet != "left",
+            cyclic=args.cyclic,
+            denoise=args.denoise,
+            skip_frames=args.skip_frames,
+            ground=args.ground,
+            root=args.root.replace("-", "_"),
+            hands=not args.no_hands,
+        )
+        self._unit_m = unit_length_m(args.unit)
+        self._up = None if args.up is None else checked_up(args.up)
+        self._map = BoneMap() if args.map is None else read_bone_map(args.map)
+        self.rig = None if args.onto is None else self._read_rig(args.onto)
+
+    def run(self, source: str, output: str) -> Done:
+        args, rig = self._args, self.rig
+        take = read_bvh(source, unit_m=self._unit_m, up=self._up, skip_frames=args.skip_frames)
+        with _naming(source, rig.path if rig else source):
+            range_s = _range_s(args.frames, take.motion) if args.frames else None
+            settings = replace(self._settings, range_s=range_s, skip_frames=take.skip_frames)
+            parts = self._parts(take.motion, "source")
+            if rig is None:
+                result = pipeline.fix(take.motion, settings, character=Character(parts=parts))
+            else:
+                result = pipeline.retarget(
+                    take.motion,
+                    rig.take.motion,
+                    settings,
+                    character=Character(parts=rig.parts),
+                    placement=rig.placement,
+                    source_parts=parts,
+                )
+        write_bvh(output, result.motion, (rig.take if rig else take).layout, original=None if rig else take)
+        return Done(take, parts, result, self._document(take, result))
+
+    def bone_map(self, done: Done) -> BoneMap:
+        """The map that was used."""
+        motion, rig = done.take.motion, self.rig
+        parts = done.parts or map_body(motion.take(slice(done.take.skip_frames, None)))
+        return BoneMap(to_roles(motion.skeleton, parts), to_roles(rig.take.motion.skeleton, rig.parts) if rig else {})
+
+    def _read_rig(self, path: str) -> Rig:
+        args = self._args
+        offset, heading_deg = args.offset or (0.0, 0.0, 0.0), args.heading or 0.0
+        if not all(abs(number) < 1e9 for number in (*offset, heading_deg)):
+            raise GaitRigError("the offset or the heading is out of range", "Give numbers below a thousand million")
+        with _naming(path, path):
+            take = read_rig(path, unit_length_m(args.onto_unit), args.onto_up)
+            parts = self._parts(take.motion, "target") or map_body(take.motion)
+        x_m, y_m, z_m = (to_z_up(np.array(offset), take.layout.up) * take.layout.unit_m).tolist()
+        placement = Placement(
+            keep_footprints=args.keep_footprints, offset_m=(x_m, y_m, z_m), heading_rad=math.radians(heading_deg)
+        )
+        return Rig(path, take, parts, placement)
+
+    def _parts(self, motion: Motion, side: str) -> BodyMap | None:
+        roles = getattr(self._map, side)
+        try:
+            return from_roles(motion.skeleton, roles) if roles else None
+        except GaitRigError as error:
+            error.place = f'with "{side}" of {self._args.map}'
+            raise
+
+    def _document(self, take: Take, result: pipeline.Result) -> dict[str, Any]:
+        rig = self.rig
+        return {
+            "version": _JSON_VERSION,
+            "frames": take.motion.frames,
+            "frame_time_s": take.motion.frame_time_s,
+            **_reading(take, *result.analysis.notes),
+            "skip_frames": take.skip_frames,
+            "onto": {"path": rig.path, **_reading(rig.take)} if rig else None,
+            "report": result.report.as_dict(),
+        }
+
+
+def _reading(take: Take, *more_notes: str) -> dict[str, Any]:
+    notes = [note.rstrip(".") + "." for note in (*take.notes, *more_notes)]
+    return {"unit_m": take.layout.unit_m, "up": take.layout.up, "notes": notes, "warnings": list(take.warnings)}
+
+
+@contextmanager
+def _naming(source: str, target: str) -> Iterator[None]:
+    """The core knows its two skeletons only as "source" and "target"."""
+    try:
+        yield
+    except GaitRigError as error:
+        error.source = {"": source, "source": source, "target": target}.get(error.source, error.source)
+        raise
+
+
+def _range_s(frames: list[int], motion: Motion) -> tuple[float, float]:
+    first, last = frames
+    if not 0 <= first < last < motion.frames:
+        remedy = f"Give two frames from 0 to {motion.frames - 1}, the earlier first"
+        raise GaitRigError(f"frames {first} to {last} are not a stretch of the take", remedy)
+    return first * motion.frame_time_s, last * motion.frame_time_s

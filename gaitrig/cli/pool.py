@@ -1,0 +1,126 @@
+"""Tasks shared among worker processes.
+
+Not `multiprocessing`: forking Blender is unsafe, a spawned Python cannot import an extension by the name that
+Blender gives it, and there one dead worker breaks the whole pool.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from threading import Thread
+from typing import Any
+
+from ..core.errors import GaitRigError
+from .job import Job
+from .worker import READY, Answer, Task, attempt
+
+_THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_POLL_S = 0.2  # on Windows, Ctrl-C does not break a wait
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def answers(
+    job: Job, flags: Mapping[str, Any], tasks: Sequence[Task], count: int
+) -> Generator[tuple[Task, Answer], None, None]:
+    """Each task's answer as it comes. Where no worker can start, `job` does the work here, a file at a time."""
+    waiting = deque(tasks)
+    heard: SimpleQueue[tuple[_Worker, str]] = SimpleQueue()
+    workers: list[_Worker] = []
+
+    def hire() -> None:
+        with suppress(OSError):
+            workers.append(_Worker(flags, heard))
+
+    try:
+        for _ in range(min(count, len(waiting))):
+            hire()
+        while any(worker.task for worker in workers) or (workers and waiting):
+            try:
+                worker, line = heard.get(timeout=_POLL_S)
+            except Empty:
+                continue
+            task = worker.task
+            if line.endswith("\n"):
+                worker.give(waiting.popleft() if waiting else None)
+                if task:
+                    yield task, Answer(**json.loads(line))
+                continue
+            workers.remove(worker)
+            status = worker.stop()
+            if task:  # one that died before its first task is not replaced, or that could go on for ever
+                if waiting:
+                    hire()
+                yield task, _died(task, status)
+    finally:
+        for worker in workers:
+            worker.stop()
+    for task in waiting:
+        yield task, attempt(job, task)
+
+
+class _Worker:
+    """Puts each line that its process answers on `heard`, and an empty one when the process ends."""
+
+    def __init__(self, flags: Mapping[str, Any], heard: SimpleQueue[tuple[_Worker, str]]) -> None:
+        self.task: Task | None = None
+        self._process = subprocess.Popen(
+            [sys.executable or "python3", "-P", "-m", "gaitrig.cli.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=_environment(),
+            encoding="ascii",
+            errors="replace",
+        )
+        self._listener = Thread(target=self._listen, args=(heard,), daemon=True)
+        self._listener.start()
+        self._send(flags)
+
+    def _listen(self, heard: SimpleQueue[tuple[_Worker, str]]) -> None:
+        is_ready = False
+        for line in self._process.stdout or ():
+            is_ready = is_ready or line == READY  # a site's start-up script may print first
+            if is_ready and line.endswith("\n"):
+                heard.put((self, line))
+        heard.put((self, ""))
+
+    def _send(self, value: Mapping[str, Any]) -> None:
+        with suppress(OSError):  # the listener reports a process that has ended
+            print(json.dumps(value), file=self._process.stdin, flush=True)
+
+    def give(self, task: Task | None) -> None:
+        self.task = task
+        if task:
+            self._send(asdict(task))
+
+    def stop(self) -> int:
+        with suppress(OSError), self._process:  # closes the pipes and waits
+            self._process.kill()
+            self._listener.join()
+        return self._process.wait()
+
+
+def _environment() -> dict[str, str]:
+    """A worker finds this very copy of the package, and the NumPy that Blender may have brought."""
+    home = str(Path(__file__).resolve().parents[2])
+    paths = [path for path in sys.path if path]
+    paths = paths if home in paths else [home, *paths]
+    return {**dict.fromkeys(_THREAD_LIMITS, "1"), **os.environ, "PYTHONPATH": os.pathsep.join(paths)}
+
+
+def _died(task: Task, status: int) -> Answer:
+    how = f"signal {-status}" if status < 0 else f"status {status}"
+    cause = f"the process that was fixing it ended with {how}, perhaps for lack of memory"
+    return Answer(str(GaitRigError(cause, "Run the command again, with fewer --jobs", source=task.source)))

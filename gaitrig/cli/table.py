@@ -1,0 +1,48 @@
+"""The CSV of a folder's figures."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..core.formats.files import write_atomically
+
+TABLE_NAME = "gaitrig-report.csv"
+_QUALITIES = ("slide_mm", "worst_slide_mm", "penetration_mm", "slap_mm_s")
+_JOLTS = ("knee", "foot", "hips")
+_COLUMNS = (
+    *("file", "status", "frames", "frames_per_s", "unit_m", "up", "skip_frames"),
+    *(f"{when}_{quality}" for quality in _QUALITIES for when in ("before", "after")),
+    *(f"{part}_jolt_ratio" for part in _JOLTS),
+    *("poor_stretches", "message"),
+)
+_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # and their full-width forms
+
+
+def figures_of(document: Mapping[str, Any]) -> dict[str, Any]:
+    """A file's cells, from what `--json` would say of it."""
+    report = document["report"]
+    figures = {key: document[key] for key in ("frames", "unit_m", "up", "skip_frames")}
+    figures["frames_per_s"] = round(1 / document["frame_time_s"], 3)
+    figures |= {f"{when}_{key}": round(report[when][key], 2) for key in _QUALITIES for when in ("before", "after")}
+    figures |= {f"{part}_jolt_ratio": round(ratio, 3) for part, ratio in report["jolts"].items()}
+    return figures | {"poor_stretches": len(report["problems"]), "message": " ".join(document["warnings"])}
+
+
+def write_table(path: Path, rows: Mapping[str, Mapping[str, Any]]) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, _COLUMNS, extrasaction="ignore", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writeheader()
+    for name in sorted(rows):
+        writer.writerow({column: _inert(cell) for column, cell in {**rows[name], "file": name}.items()})
+    # Excel takes a file for UTF-8 only if it has the byte-order mark.
+    write_atomically(path, [text.getvalue().encode("utf-8-sig", "backslashreplace")])
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    is_risky = isinstance(cell, str) and (cell.lstrip().startswith(_FORMULA_STARTS) or cell.startswith(("\t", "\r")))
+    return f"'{cell}" if is_risky else cell
