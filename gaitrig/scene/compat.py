@@ -55,7 +55,21 @@ def assign(owner: Object, action: Any, slot: int) -> None:
     data: Any = owner.animation_data or owner.animation_data_create()
     data.action = action
     if _SLOTTED and action.slots:
-        data.action_slot = next((own for own in action.slots if own.handle == slot), action.slots[0])
+        data.action_slot = _slot(action, slot)
+
+
+def add_strip(track: Any, action: Any, slot: int) -> Any:
+    """A strip that plays the action on the action's own frames."""
+    start = action.frame_range[0]
+    strip = track.strips.new(action.name, int(start), action)
+    if _SLOTTED and action.slots:
+        strip.action_slot = _slot(action, slot)
+    strip.frame_start_ui = start
+    return strip
+
+
+def _slot(action: Any, handle: int) -> Any:
+    return next((own for own in action.slots if own.handle == handle), action.slots[0])
 
 
 def _bag(action: Any, slot: int) -> Any:

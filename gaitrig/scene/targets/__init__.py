@@ -2,8 +2,18 @@
 
 from __future__ import annotations
 
+from .additive import Layer, find_additive, remove_additive, write_additive
 from .opening import open_target
 from .target import CONTROL_ROLES, Target
 from .writing import write_action
 
-__all__ = ["CONTROL_ROLES", "Target", "open_target", "write_action"]
+__all__ = [
+    "CONTROL_ROLES",
+    "Layer",
+    "Target",
+    "find_additive",
+    "open_target",
+    "remove_additive",
+    "write_action",
+    "write_additive",
+]

@@ -24,7 +24,8 @@ class Target:
     root: int | None  # the bone for root motion; None: the object
     groups: tuple[tuple[str, ...], ...]  # for each joint
     tracks: Callable[[Motion], Iterable[Track]]  # the values of the bones' channels that play a motion
-    warnings: tuple[str, ...] = ()
+    posable: tuple[str, ...]  # the bones that must be at rest wherever no track moves them
+    warnings: tuple[str, ...] = ()  # for the user
 
     def skin_groups(self, joint: int) -> list[str]:
         """The names of the vertex groups that follow the joint."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from ...core.rotations import multiply
 from .. import compat
 from ..channels import restore, rotation_name, to_quaternions
 from ..rig import OBJECT
+from .opening import check_writable
 from .rest import RESTING, Rest, remember_stand
 from .target import Target
 from .tracks import Track, action_of
@@ -29,11 +30,12 @@ def write_action(target: Target, motion: Motion, name: str, first_frame: int) ->
     rest, owner = target.rest, target.rest.owner
     if motion.skeleton.names != target.motion.skeleton.names:
         raise ValueError("the motion is not on the target's skeleton")
+    check_writable(owner)
     carrying = list(_object_tracks(rest, motion))
     tracks = {track.path: track for track in (*carrying, *target.tracks(motion))}
     if not all(np.isfinite(track.values).all() for track in tracks.values()):
         raise GaitRigError("the motion has values that are not numbers", "Mend the source's keys", source=owner.name)
-    stilling = list(_stilling_tracks(owner, tracks))
+    stilling = list(_stilling_tracks(owner, target.posable, tracks))
     action, slot = action_of([*tracks.values(), *stilling], name, owner, first_frame + np.arange(motion.frames))
     if carrying:
         remember_stand(action, rest.stand)
@@ -56,13 +58,21 @@ def _object_tracks(rest: Rest, motion: Motion) -> Iterator[Track]:
         yield Track.turning(owner, multiply(own, rest.own_turns(None, motion.rotations[:, OBJECT])))
 
 
-def _stilling_tracks(owner: Any, tracks: dict[str, Track]) -> Iterator[Track]:
-    """Rest for the other channels of the keyed bones, where the present pose or action takes them away from it."""
-    data = owner.animation_data
-    played = {one.data_path for one in compat.curves(data.action, compat.slot_of(data))} if data and data.action else ()
-    keyed = {track.group for track in tracks.values()}
-    for posed in (bone for bone in owner.pose.bones if bone.name in keyed):
+def _stilling_tracks(owner: Any, bones: Iterable[str], tracks: Container[str]) -> Iterator[Track]:
+    """Rest for the bones' other channels, where the present pose, action or NLA strips take them away from it."""
+    played, driven = set(), set()
+    if data := owner.animation_data:
+        users = (data, *(strip for track in data.nla_tracks for strip in track.strips))
+        played = {
+            one.data_path for user in users if user.action for one in compat.curves(user.action, compat.slot_of(user))
+        }
+        driven = {one.data_path for one in data.drivers}
+    for posed in (owner.pose.bones[name] for name in bones):
         for name in ("location", rotation_name(posed), "scale"):
             path = posed.path_from_id(name)
-            if path not in tracks and (path in played or getattr(posed, name)[:] != RESTING[name]):
+            if (
+                path not in tracks
+                and path not in driven
+                and (path in played or getattr(posed, name)[:] != RESTING[name])
+            ):
                 yield Track.of(posed, name, RESTING[name])
