@@ -106,12 +106,18 @@ def _statements(lines: list[str]) -> Iterator[tuple[int, str, str]]:
         if line.lstrip().startswith(("#", "//")):
             continue
         for piece in re.split(r"([{}])", line):
-            words = piece.split(None, 1)
-            is_offset = bool(words) and words[0].lower() == "offset"
-            for statement in re.split(r"(?i)\s(?=channels\s)", piece) if is_offset else [piece]:
+            # A joint's name runs to the end of its line, and may hold any word.
+            is_list = re.match(r"(?i)\s*(offset|channels)\s", piece)
+            for statement in _parted(piece) if is_list else [piece]:
                 if words := statement.split(None, 1):
                     key = words[0].lower()
                     yield number, "end" if key == "endsite" else key, "".join(words[1:]).strip()
+
+
+def _parted(text: str) -> list[str]:
+    """The statements on a line that starts with OFFSET or CHANNELS."""
+    lists, *joint = re.split(r"(?i)\s(?=(?:joint|end|endsite)(?:\s|$))", text, maxsplit=1)
+    return [*re.split(r"(?i)\s(?=(?:offset|channels)\s)", lists), *joint]
 
 
 def _offset(line: int, text: str) -> tuple[float, ...]:

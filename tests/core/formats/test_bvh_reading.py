@@ -44,6 +44,8 @@ SPELLINGS = {
     "lower case": CLEAN.lower(),
     "upper case": CLEAN.upper(),
     "braces on the line": re.sub(r"\s*\{", "{", CLEAN),
+    "joints on the line of CHANNELS": re.sub(r"\s+(End Site|JOINT)", r" \1", CLEAN),
+    "one line": re.sub(r"(?s)ROOT.*\}", lambda found: " ".join(found[0].split()), CLEAN),
     "named ends": CLEAN.replace("End Site", "End Site tip"),
     "exponents": re.sub(r"-?\d+\.\d+", lambda found: f"{float(found[0]):.8E}", CLEAN),
     "decimal commas": CLEAN.replace(".", ","),
