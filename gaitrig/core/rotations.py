@@ -13,6 +13,17 @@ IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 UP = np.array([0.0, 0.0, 1.0])
 
 
+def _parts(values: Array) -> Array:
+    """With the last axis first, and each part in one piece of memory, where NumPy is several times quicker."""
+    return np.ascontiguousarray(values.transpose(-1, *range(values.ndim - 1)))
+
+
+def _joined(*parts: Array) -> Array:
+    """Along a new last axis. They stay apart in memory, so the next function need not part them again."""
+    values = np.array(parts)
+    return values.transpose(*range(1, values.ndim), 0)
+
+
 def dot(a: Array, b: Array) -> Array:
     return np.einsum("...i,...i->...", a, b)
 
@@ -27,8 +38,8 @@ def unit(vectors: Array) -> Array:
 
 
 def cross(a: Array, b: Array) -> Array:
-    ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
-    return np.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], -1)
+    (ax, ay, az), (bx, by, bz) = _parts(a), _parts(b)
+    return _joined(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
 
 
 def reject(vectors: Array, axis: Array) -> Array:
@@ -42,16 +53,12 @@ def angle_between(a: Array, b: Array) -> Array:
 
 def multiply(a: Array, b: Array) -> Array:
     """The rotation `b` followed by `a`."""
-    aw, ax, ay, az = a[..., 0], a[..., 1], a[..., 2], a[..., 3]
-    bw, bx, by, bz = b[..., 0], b[..., 1], b[..., 2], b[..., 3]
-    return np.stack(
-        [
-            aw * bw - ax * bx - ay * by - az * bz,
-            aw * bx + ax * bw + ay * bz - az * by,
-            aw * by - ax * bz + ay * bw + az * bx,
-            aw * bz + ax * by - ay * bx + az * bw,
-        ],
-        -1,
+    (aw, ax, ay, az), (bw, bx, by, bz) = _parts(a), _parts(b)
+    return _joined(
+        aw * bw - ax * bx - ay * by - az * bz,
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
     )
 
 
@@ -60,20 +67,21 @@ def inverse(rotations: Array) -> Array:
 
 
 def rotate(rotations: Array, vectors: Array) -> Array:
-    twice = 2 * cross(rotations[..., 1:], vectors)
-    return vectors + rotations[..., :1] * twice + cross(rotations[..., 1:], twice)
+    (w, x, y, z), (vx, vy, vz) = _parts(rotations), _parts(vectors)
+    tx, ty, tz = 2 * (y * vz - z * vy), 2 * (z * vx - x * vz), 2 * (x * vy - y * vx)
+    return _joined(vx + w * tx + (y * tz - z * ty), vy + w * ty + (z * tx - x * tz), vz + w * tz + (x * ty - y * tx))
 
 
 def from_rotvec(rotvecs: Array) -> Array:
-    half = norm(rotvecs)[..., None] / 2
-    return np.concatenate([np.cos(half), rotvecs * np.sinc(half / np.pi) / 2], -1)
+    angles = np.maximum(norm(rotvecs), 1e-100)
+    return _joined(np.cos(angles / 2), *(_parts(rotvecs) * (np.sin(angles / 2) / angles)))
 
 
 def to_rotvec(rotations: Array) -> Array:
     """Axis times angle, the short way round."""
-    vector = np.where(rotations[..., :1] < 0, -rotations[..., 1:], rotations[..., 1:])
-    half = np.arctan2(norm(vector), np.abs(rotations[..., 0]))
-    return vector * (2 / np.sinc(half / np.pi))[..., None]
+    w, vector = rotations[..., 0], rotations[..., 1:]
+    sine = np.maximum(norm(vector), 1e-100)
+    return vector * (np.where(w < 0, -2, 2) * np.arctan2(sine, np.abs(w)) / sine)[..., None]
 
 
 def about(axis: Array, angles: Array | float) -> Array:
@@ -95,8 +103,10 @@ def slerp(a: Array, b: Array, share: Array | float) -> Array:
 
 def continuous(rotations: Array) -> Array:
     """The same rotations with no sign flips along the first axis."""
-    flips = np.where(dot(rotations[1:], rotations[:-1]) < 0, -1.0, 1.0)
-    return np.concatenate([rotations[:1], rotations[1:] * np.cumprod(flips, axis=0)[..., None]])
+    steady = np.array(rotations, float, order="C")
+    if (flips := dot(steady[1:], steady[:-1]) < 0).any():
+        steady[1:] *= np.cumprod(np.where(flips, -1.0, 1.0), axis=0)[..., None]
+    return steady
 
 
 def to_matrix(rotations: Array) -> Array:

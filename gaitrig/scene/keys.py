@@ -23,14 +23,18 @@ _SAME_FRAME = 0.01  # Blender merges keys that are nearer
 
 def read(curve: Any, name: str = "co") -> Array:
     count = len(curve.keyframe_points)
-    values = np.empty((count, 2) if name in _POINTS else count, np.int32 if name in _CHOICES else np.float32)
+    values: Array = np.empty((count, 2) if name in _POINTS else count, _kind(name))
     curve.keyframe_points.foreach_get(name, values.reshape(-1))
     return values
 
 
 def _write(curve: Any, name: str, values: Array) -> None:
-    kind = np.int32 if name in _CHOICES else np.float32
-    curve.keyframe_points.foreach_set(name, np.ascontiguousarray(values, kind).reshape(-1))
+    curve.keyframe_points.foreach_set(name, np.ascontiguousarray(values, _kind(name)).reshape(-1))
+
+
+def _kind(name: str) -> type:
+    """As Blender stores it; any other type is converted key by key, which takes eight times as long."""
+    return np.uint8 if name in _CHOICES else np.float32
 
 
 def plays(curve: FCurve) -> bool:

@@ -6,54 +6,69 @@ import numpy as np
 
 from ..rotations import Array
 
+_BATCH_BYTES = 2**19  # of blocks that are worked on at once, so that they stay in the processor's cache
+
 
 def solve_banded(bands: Array, right: Array) -> Array:
     """Solve for `(frames, n)`. `bands[lag, :, :, t]` couples frame t to t + lag; `right` is `(n, frames)`."""
     size, frames = right.shape
-    if size > 1 and not bands[:, ~np.eye(size, dtype=bool)].any():
+    used = bands.any(-1)
+    if size > 1 and not used[:, ~np.eye(size, dtype=bool)].any():
         # Unknowns that do not touch each other are one long system of one, which is far quicker.
         joined = np.einsum("liit->lit", bands).copy()
         joined[1, :, -1:] = joined[2, :, -2:] = 0
         return solve_banded(joined.reshape(3, 1, 1, -1), right.reshape(1, -1)).reshape(size, frames).T
+    solution = np.zeros((frames + frames % 2, size))
+    solution[:frames] = right.T
+    _reduce(*_paired(bands, used), solution.reshape(-1, 2 * size, 1))
+    return solution[:frames]
+
+
+def _paired(bands: Array, used: Array) -> tuple[Array, Array]:
+    """Pairs of frames couple only to the next pair: the blocks on the diagonal, and those right of it."""
+    size, frames = bands.shape[2:]
+    diagonal, upper = np.zeros((2, (frames + 1) // 2, 2, size, 2, size))
+    for lag in range(3):
+        i, j = np.nonzero(used[lag])
+        for first in (0, 1):
+            values = bands[lag, i, j, first : max(frames - lag, 0) : 2].T
+            blocks = (diagonal if first + lag < 2 else upper)[: len(values)]
+            blocks[:, first, :, (first + lag) % 2][:, i, j] = values
+    diagonal[:, 1, :, 0] = diagonal[:, 0, :, 1].swapaxes(1, 2)
     if frames % 2:
-        bands, right = np.pad(bands, [(0, 0), (0, 0), (0, 0), (0, 1)]), np.pad(right, [(0, 0), (0, 1)])
-        bands[0, :, :, -1] = np.eye(size)
-    # Pairs of frames couple only to the next pair.
-    own, next_, second = np.ascontiguousarray(bands.transpose(0, 3, 1, 2))
-    diagonal = np.empty((len(own) // 2, 2 * size, 2 * size))
-    diagonal[:, :size, :size], diagonal[:, size:, size:] = own[::2], own[1::2]
-    diagonal[:, :size, size:], diagonal[:, size:, :size] = next_[::2], next_[::2].swapaxes(1, 2)
-    upper = np.zeros_like(diagonal)
-    upper[:, :size, :size], upper[:, size:, :size], upper[:, size:, size:] = second[::2], next_[1::2], second[1::2]
-    return _reduce(diagonal, upper, right.T.reshape(-1, 2 * size, 1)).reshape(-1, size)[:frames]
+        diagonal[-1, 1, :, 1] = np.eye(size)
+    return diagonal.reshape(-1, 2 * size, 2 * size), upper.reshape(-1, 2 * size, 2 * size)
 
 
-def _reduce(diagonal: Array, upper: Array, right: Array) -> Array:
-    """Block cyclic reduction: drop every odd block, solve the rest, and fill the odd ones in."""
+def _reduce(diagonal: Array, upper: Array, right: Array) -> None:
+    """Block cyclic reduction: drop every odd block, solve the rest, and fill the odd ones in.
+
+    It works in place, since fresh memory costs more than the arithmetic. `right` becomes the solution.
+    """
     count = len(diagonal)
     if count == 1:
-        return _inverse(diagonal) @ right
-    odd, inner = count // 2, (count - 1) // 2
-    before, after = upper[0 : 2 * odd : 2], upper[1::2]
-    inverse = _inverse(diagonal[1::2])
-    from_before, from_after = inverse @ np.ascontiguousarray(before.swapaxes(1, 2)), inverse @ after
+        right[:] = _inverse(diagonal) @ right
+        return
+    batch = 2 * max(1, _BATCH_BYTES // diagonal[0].nbytes)
+    for start in range(0, count - 1, batch):
+        _drop_odd(*(blocks[start : start + batch + 1] for blocks in (diagonal, upper, right)))
+    _reduce(diagonal[::2], upper[::2], right[::2])
+    right[1::2] -= diagonal[1::2] @ right[:-1:2]
+    right[1:-1:2] -= upper[1:-1:2] @ right[2::2]
+
+
+def _drop_odd(diagonal: Array, upper: Array, right: Array) -> None:
+    """Leaves in each odd place how that block follows from the one before, from the one after, and alone."""
+    before, behind = upper[:-1:2], upper[1:-1:2].swapaxes(1, 2)
+    inverse, inner = _inverse(diagonal[1::2]), len(behind)
+    from_before, from_after = inverse @ np.ascontiguousarray(before.swapaxes(1, 2)), inverse @ upper[1::2]
     alone = inverse @ right[1::2]
-    behind = np.ascontiguousarray(after[:inner].swapaxes(1, 2))
-
-    kept, kept_right = diagonal[::2].copy(), right[::2].copy()
-    kept[:odd] -= before @ from_before
-    kept[1:] -= behind @ from_after[:inner]
-    kept_right[:odd] -= before @ alone
-    kept_right[1:] -= behind @ alone[:inner]
-    kept_upper = np.zeros_like(kept)
-    kept_upper[:odd] = -(before @ from_after)
-
-    solution = np.empty_like(right)
-    solution[::2] = even = _reduce(kept, kept_upper, kept_right)
-    alone -= from_before @ even[:odd]
-    alone[:inner] -= from_after[:inner] @ even[1:]
-    solution[1::2] = alone
-    return solution
+    diagonal[:-1:2] -= before @ from_before
+    diagonal[2::2] -= behind @ from_after[:inner]
+    right[:-1:2] -= before @ alone
+    right[2::2] -= behind @ alone[:inner]
+    np.negative(before @ from_after, out=before)
+    diagonal[1::2], upper[1::2], right[1::2] = from_before, from_after, alone
 
 
 def _inverse(blocks: Array) -> Array:

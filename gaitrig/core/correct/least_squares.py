@@ -60,8 +60,8 @@ class Problem:
             solution = np.concatenate([now[name] for name in self._parts], 1)
             # Two held frames on each side cut a loose stretch off from the rest, which need not be solved.
             near = np.flatnonzero(running_max(loose * 1.0, 2))
-            bands, right, hold = bands[..., near], right[:, near], _FIXED * ~loose[near]
-            bands[0] += np.eye(len(right))[..., None] * hold
+            bands, right, hold = bands.take(near, -1), right[:, near], _FIXED * ~loose[near]
+            bands[0, range(len(right)), range(len(right))] += hold
             solved = solve_banded(bands, right + hold * solution[near].T)
             solution[loose] = solved[loose[near]]
         return {name: solution[:, part.start : part.stop] for name, part in self._parts.items()}
@@ -70,15 +70,18 @@ class Problem:
         count, stencil = right.shape[1] - term.order, _STENCILS[term.order]
         if count <= 0:
             return
+        pairs = [(a, b, stencil[a] * stencil[b]) for a in range(len(stencil)) for b in range(a, len(stencil))]
         for number, row in enumerate(self._rows(term)):
             weight, target = (_column(value, number) for value in (term.weight, term.target))
             for i, factor in row if np.any(weight) else ():
                 weighted = weight * factor
+                pull = weighted * target
                 for lag, share in enumerate(stencil):
-                    right[i, lag : lag + count] += share * weighted * target
-                    for j, other in row:
-                        for later in range(lag, len(stencil)):
-                            bands[later - lag, i, j, lag : lag + count] += share * stencil[later] * weighted * other
+                    right[i, lag : lag + count] += share * pull
+                for j, other in row:
+                    coupling = weighted * other
+                    for lag, later, share in pairs:
+                        bands[later - lag, i, j, lag : lag + count] += share * coupling
 
     def _rows(self, term: Term) -> list[list[tuple[int, Array | float]]]:
         """Each row as its unknowns' indices and their factors."""

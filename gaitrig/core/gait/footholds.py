@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rotations import UP, Array, norm, unit
-from ..signals import rate, runs, smooth
+from ..rotations import UP, Array, dot, norm, unit
+from ..signals import frames_in, rate, running_max, runs, smooth
 from .ground import Ground
-from .tracks import BALL, Tracks
+from .tracks import BALL, HEEL, Tracks
 
 _HIGHEST_OBSTACLE_M = 0.35  # a swinging foot goes over anything lower, and under anything higher
 _RESTING_RAD_S = 0.4
@@ -34,19 +34,37 @@ class Floor:
 
 def footholds(tracks: Tracks, touching: Array) -> list[Foothold]:
     """One for each stretch of `touching` (frames, 2), in order of time."""
-    step_s, found = tracks.frame_time_s, []
-    for side in (0, 1):
-        soles, ups = tracks.soles_m[:, side, : BALL + 1], tracks.ups[:, side]
-        lowest, middle = soles[..., 2].min(1), soles.mean(1)
-        spin = norm(rate(smooth(ups, 0.03 / step_s), step_s))
-        for start, stop in runs(touching[:, side]):
-            # On a slope a rolling foot passes through level, so look for the flattest frame among the calm ones.
-            calm = spin[start:stop] <= spin[start:stop].min() + _RESTING_RAD_S
-            flattest = start + np.argmax(np.where(calm, ups[start:stop, 2], -2))
-            resting = start + np.flatnonzero(ups[start:stop] @ ups[flattest] > _SAME_TILT)
-            place, up = middle[resting].mean(0), unit(ups[resting].sum(0))
-            found.append(Foothold(side, slice(start, stop), resting, lowest[resting], place, up))
+    found = []
+    for side in np.flatnonzero(touching.any(0)).tolist():
+        resting, firsts = _resting(tracks, touching, side)
+        heel, ball, ups = (
+            tracks.soles_m[resting, side, HEEL],
+            tracks.soles_m[resting, side, BALL],
+            tracks.ups[resting, side],
+        )
+        lowest, counts = np.minimum(heel[:, 2], ball[:, 2]), np.diff(firsts, append=len(resting))
+        places = np.add.reduceat(heel + ball, firsts) / (2 * counts[:, None])
+        owns = map(slice, firsts.tolist(), (firsts + counts).tolist())
+        for span, own, place, up in zip(runs(touching[:, side]), owns, places, unit(np.add.reduceat(ups, firsts))):
+            found.append(Foothold(side, slice(*span), resting[own], lowest[own], place, up))
     return sorted(found, key=lambda hold: hold.frames.start + hold.frames.stop)
+
+
+def _resting(tracks: Tracks, touching: Array, side: int) -> tuple[Array, Array]:
+    """The frames in which a foot shows the floor best, and where among them each of its stretches begins."""
+    step_s, frames = tracks.frame_time_s, np.flatnonzero(touching[:, side])
+    begins = np.diff(frames, prepend=-2) > 1
+    firsts, stretch = np.flatnonzero(begins), np.cumsum(begins) - 1
+    spin = norm(rate(smooth(tracks.ups[:, side], 0.03 / step_s), step_s))[frames]
+    ups = tracks.ups[frames, side]
+    # On a slope a rolling foot passes through level, so look for the flattest frame among the calm ones.
+    flatness = np.where(spin <= np.minimum.reduceat(spin, firsts)[stretch] + _RESTING_RAD_S, ups[:, 2], -2)
+    best = np.flatnonzero(flatness == np.maximum.reduceat(flatness, firsts)[stretch])
+    flattest = best[np.searchsorted(best, firsts)][stretch]
+    rests = dot(ups, ups[flattest]) > _SAME_TILT
+    rests[flattest] = True
+    resting = np.flatnonzero(rests)
+    return frames[resting], np.searchsorted(resting, firsts)
 
 
 def floor_under(tracks: Tracks, ground: Ground, touching: Array) -> Floor:
@@ -66,18 +84,23 @@ def floor_under(tracks: Tracks, ground: Ground, touching: Array) -> Floor:
             heights[near, side] = np.minimum(heights[near, side], under)
             normals[hold.frames, side] = normal
     if ground.surface:
-        swinging = ground.surface.under(tracks.soles_m[~touching], _HIGHEST_OBSTACLE_M * tracks.size)
-        heights[~touching] = np.where(np.isfinite(swinging), swinging, heights[~touching])
+        under = ground.surface.under(tracks.soles_m, _HIGHEST_OBSTACLE_M * tracks.size)
+        under = np.where(np.isfinite(under), under, heights)
+        # A swing is over an edge a moment before it gets there.
+        wary = smooth(running_max(under, frames_in(0.04, tracks.frame_time_s)), 0.02 / tracks.frame_time_s)
+        heights[~touching] = np.maximum(under, wary)[~touching]
     return Floor(heights, normals)
 
 
 def wander_m(tracks: Tracks, floor: Floor, touching: Array) -> Array:
     """(frames, 2): how far above the true floor the capture has its own, however that tilts or wanders."""
-    clearance = (tracks.soles_m[..., 2] - floor.heights_m)[..., : BALL + 1].min(2)
-    wander = np.zeros((tracks.frames, 2))
-    for hold in footholds(tracks, touching):  # the floor stays where it was last seen until the foot leaves it
-        wander[hold.frames, hold.side] = np.interp(np.r_[hold.frames], hold.resting, clearance[hold.resting, hold.side])
-    for side in np.flatnonzero(touching.any(0)):
+    clearance = tracks.soles_m[..., 2] - floor.heights_m
+    lowest, wander = np.minimum(clearance[..., HEEL], clearance[..., BALL]), np.zeros((tracks.frames, 2))
+    for side in np.flatnonzero(touching.any(0)).tolist():
+        resting, firsts = _resting(tracks, touching, side)
         known = np.flatnonzero(touching[:, side])
-        wander[:, side] = np.interp(np.arange(tracks.frames), known, wander[known, side])
+        stretch = np.cumsum(np.diff(known, prepend=-2) > 1) - 1
+        # The floor stays where it was last seen until the foot leaves it.
+        seen = np.clip(known, resting[firsts][stretch], np.maximum.reduceat(resting, firsts)[stretch])
+        wander[:, side] = np.interp(np.arange(tracks.frames), known, np.interp(seen, resting, lowest[resting, side]))
     return wander if touching.any(0).all() else np.repeat(wander.sum(1, keepdims=True), 2, 1)

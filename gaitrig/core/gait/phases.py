@@ -32,17 +32,17 @@ def with_phases(contacts: Iterable[Contact], tracks: Tracks, floor: Floor, wande
     ball, tip = ((tracks.soles_m[..., 2] - floor.heights_m)[..., point] for point in (BALL, TIP))
     lifted = np.minimum(ball - wander_m, ball - tip) > 0.008 * tracks.size
     on_end = (pitch < -_MOST_TOE_BEND_RAD) | (lifted & (pitch < -3 * _FLAT_RAD))
-    kinds = np.select([pitch > _FLAT_RAD, on_end, pitch < -_FLAT_RAD], [0, 3, 2], 1)
+    kinds = np.select([pitch > _FLAT_RAD, on_end, pitch < -_FLAT_RAD], [0, 3, 2], 1).T.tolist()
     labelled = []
     for contact in contacts:
         frames = contact.frames(step_s, tracks.frames)
-        phases = _phases(kinds[frames, FEET.index(contact.effector)], frames.start, step_s)
+        phases = _phases(kinds[FEET.index(contact.effector)][frames], frames.start, step_s)
         labelled.append(replace(contact, phases=phases))
     return tuple(labelled)
 
 
-def _phases(kinds: Array, first_frame: int, step_s: float) -> tuple[Phase, ...]:
-    starts = np.flatnonzero(np.diff(kinds, prepend=-1)).tolist()
+def _phases(kinds: list[int], first_frame: int, step_s: float) -> tuple[Phase, ...]:
+    starts = [frame for frame, (kind, last) in enumerate(zip(kinds, [-1, *kinds])) if kind != last]
     kept: list[int] = []
     for start, stop in zip(starts, [*starts[1:], len(kinds)]):
         flicker = kept and stop < len(kinds) and kinds[stop] == kinds[kept[-1]]

@@ -13,7 +13,7 @@ from ..rotations import Array, dot, norm, unit
 from ..signals import frames_in, local_mean, running_min, smooth, weighted_median
 from .tracks import BALL, HEEL, TIP, Tracks
 
-_PIVOT_DOUBT_M = 0.012  # a rolling foot's true pivot may lie this far off the fitted sole
+_PIVOT_DOUBT_M = 0.022  # a rolling foot's true pivot may lie this far off the fitted sole
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +28,12 @@ class Stillness:
 
 def stillest_velocity(velocities: Array) -> Array:
     """The least velocity along a sole, from `(..., 3, 3)` velocities of its heel, ball and tip."""
-    ball = velocities[..., BALL, :]
-    ends = []
-    for point in (HEEL, TIP):
-        along = velocities[..., point, :] - ball
-        ends.append(ball + np.clip(-dot(ball, along) / (dot(along, along) + 1e-18), 0, 1)[..., None] * along)
-    return np.where((dot(ends[0], ends[0]) < dot(ends[1], ends[1]))[..., None], ends[0], ends[1])
+    # With the parts first, NumPy runs along frames instead of along three numbers at a time.
+    parts = np.ascontiguousarray(np.moveaxis(velocities, (-2, -1), (0, 1)))
+    ball, ends = parts[BALL], []
+    for along in (parts[HEEL] - ball, parts[TIP] - ball):
+        ends.append(ball + np.clip(-(ball * along).sum(0) / ((along**2).sum(0) + 1e-18), 0, 1) * along)
+    return np.moveaxis(np.where((ends[0] ** 2).sum(0) < (ends[1] ** 2).sum(0), ends[0], ends[1]), 0, -1)
 
 
 def midway(signal: Array) -> Array:

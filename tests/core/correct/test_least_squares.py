@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from gaitrig.core.correct import banded
 from gaitrig.core.correct.least_squares import Problem, Term
 
 
@@ -40,3 +41,17 @@ def test_the_cost_is_flat_at_the_answer(frames, coupled, partly):
     ahead, behind = (cost(terms, {name: best[name] + sign * nudge[name] for name in "ab"}) for sign in (1, -1))
     assert ahead == pytest.approx(behind, rel=1e-8)
     assert np.array_equal(best["a"][~loose], start["a"][~loose])
+
+
+@pytest.mark.parametrize("frames", [*range(1, 20), 77])
+def test_small_batches_match_a_dense_solve_and_ignore_frames_past_the_end(monkeypatch, frames):
+    monkeypatch.setattr(banded, "_BATCH_BYTES", 600)
+    rng = np.random.default_rng(frames)
+    bands, right = rng.uniform(-1, 1, (3, 3, 3, frames)), rng.normal(size=(3, frames))
+    bands[0] += bands[0].swapaxes(0, 1) + 20 * np.eye(3)[..., None]
+    dense = np.zeros((frames, 3, frames, 3))
+    for lag in range(3):
+        for t in range(frames - lag):
+            dense[t, :, t + lag], dense[t + lag, :, t] = bands[lag, ..., t], bands[lag, ..., t].T
+    expected = np.linalg.solve(dense.reshape(3 * frames, -1), right.T.ravel())
+    assert banded.solve_banded(bands, right).ravel() == pytest.approx(expected, abs=1e-12)
