@@ -21,6 +21,7 @@ from ..core.kinematics import world_positions_m
 from ..core.motion import Motion
 from ..core.rotations import UP, unit
 
+_USUAL_UP = "Y"
 _STANDING = np.cos(np.radians(40))  # between a leg or the trunk and the vertical
 
 
@@ -35,7 +36,7 @@ def read_rig(path: str, unit_m: float | None, up: str | None) -> Take:
         return _zero_pose(table, unit_m, up)
     assert take._table is not None
     if (take.motion.rotations[..., 1:] == 0).all() and not _has_own_lengths(take.motion):
-        return replace(_zero_pose(take._table, unit_m, up), warnings=take.warnings)
+        return _zero_pose(take._table, unit_m, up)
     return take
 
 
@@ -64,10 +65,14 @@ def _zero_pose(table: Table, unit_m: float | None, up: str | None) -> Take:
             row[0, column] = joint.offset[axis]
     table = replace(table, values=row)
     raw = to_motion(table, 1.0, "Z")
-    standing = None if up else _standing_axis(raw)
-    unit_m, up, notes = infer_unit_and_up(raw, unit_m, checked_up(up) if up else standing)
-    notes = [f"{up} is up.", *notes] if standing else notes
-    return Take(to_motion(table, unit_m, up), layout_of(table, unit_m, up), 0, tuple(notes), ())
+    notes, warnings = [], []
+    if up is None:
+        if (up := _standing_axis(raw)) is None:
+            up = _USUAL_UP
+            warnings.append(f"The rig has no motion and does not stand, so {up} is taken to be up; see --onto-up.")
+        notes.append(f"{up} is up.")
+    unit_m, up, unit_notes = infer_unit_and_up(raw, unit_m, checked_up(up))
+    return Take(to_motion(table, unit_m, up), layout_of(table, unit_m, up), 0, (*notes, *unit_notes), tuple(warnings))
 
 
 def _standing_axis(pose: Motion) -> str | None:

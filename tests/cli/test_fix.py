@@ -42,6 +42,7 @@ def files():
         ("--strength 0.5 --feet left", Settings(strength=0.5, right=False)),
         ("--feet right --denoise", Settings(left=False, denoise=True)),
         ("--frames 30 120", Settings(range_s=(30 * 0.0333333333, 120 * 0.0333333333))),
+        ("--root in-place --ground uneven --no-hands", Settings(root="in_place", ground="uneven", hands=False)),
         ("--cyclic", Settings(cyclic=True)),
         ("--no-cyclic --skip-frames 7", Settings(cyclic=False, skip_frames=7)),
     ],
@@ -114,5 +115,8 @@ def test_ctrl_c_while_writing_leaves_nothing(monkeypatch):
 
 
 def test_the_manuals_examples_run():
+    saved(Path(), name="rig.bvh")
+    Path("takes").mkdir()
+    Path("takes", IN).hardlink_to(IN)
     examples = re.findall(r"(?m)^gaitrig (.*)", (ROOT / "docs/command-line.md").read_text("utf-8"))
     assert len(examples) > 3 and [run(line) for line in examples] == [0] * len(examples)

@@ -75,7 +75,7 @@ def _interpret(document: Any) -> BoneMap:
     if not isinstance(document, dict) or document.get("format") != _FORMAT:
         raise FormatError(f'the file is not a bone map: it lacks "format": "{_FORMAT}"', _SAVE_AGAIN)
     version = document.get("version")
-    if type(version) is not int or version < 1:
+    if not isinstance(version, int | float) or not version >= 1:
         raise FormatError("the bone map has no valid version", f'Add "version": {_VERSION}')
     if version > _VERSION:
         raise FormatError(f"the bone map has version {version}, and this GaitRig reads {_VERSION}", "Update GaitRig")
@@ -88,6 +88,6 @@ def _roles(roles: Any, side: str) -> dict[str, str]:
     if not isinstance(roles, dict):
         raise FormatError(f'"{side}" does not hold roles and names', 'Write it as {"pelvis": "Hips", ...}')
     for role, name in roles.items():
-        if not isinstance(name, str):
+        if not isinstance(name, str | None):
             raise FormatError(f"{role} is not a joint's name", 'Put the name in quotes, or "" for none', place=side)
-    return roles if any(roles.values()) else {}
+    return {role: name or "" for role, name in roles.items()} if any(roles.values()) else {}
