@@ -34,6 +34,12 @@ def imported(path, **options):
     return bpy.context.object
 
 
+def on_stage(folder, motion, name="take"):
+    """The motion as an imported armature of this name."""
+    write_bvh(folder / f"{name}.bvh", motion)
+    return imported(folder / f"{name}.bvh")
+
+
 def curves(owner):
     data = owner.animation_data
     return {(one.data_path, one.array_index): one for one in compat.curves(data.action, compat.slot_of(data))}

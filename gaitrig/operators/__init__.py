@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 
-from . import contacts, feet, files
+from . import bone_map, character, contacts, feet, files
 
 
 def register(undo: ExitStack) -> None:
-    for module in (files, feet, contacts):
+    for module in (files, character, bone_map, feet, contacts):
         module.register(undo)

@@ -27,7 +27,7 @@ class GAITRIG_OT_add_contact(OnArmature, Operator):
     bl_label = "Add Contact"
     bl_options = {"REGISTER", "UNDO"}
 
-    effector: EnumProperty(name="Foot", description="Which foot", items=records.EFFECTORS, options=_ONCE)
+    effector: EnumProperty(name="Limb", description="Which foot or hand", items=records.EFFECTORS, options=_ONCE)
     frame_start: IntProperty(name="Start", description="The first frame on the floor", options=_ONCE)
     frame_end: IntProperty(name="End", description="The last frame on the floor", options=_ONCE)
 

@@ -11,25 +11,25 @@ from bpy.types import Operator
 
 from ..core.steps import Steps
 from ..scene import jobs
-from ..scene.options import FixOptions
+from ..scene.options import FixOptions, GroundName, GroundOptions
 from ..scene.redraw import redraw
 from ..scene.registry import add_classes
 from ..scene.subject import Subject, armature_of, hindrance
 from .job import Job, OnArmature, allowed, progress
 
 
-class GAITRIG_OT_detect_contacts(OnArmature, Job, Operator):
-    """Find where each foot touches the floor. Contacts that you have edited are kept"""
+class GAITRIG_OT_detect_contacts(GroundOptions, GroundName, OnArmature, Job, Operator):
+    """Find where each foot and hand touches the floor. Contacts that you have edited are kept"""
 
     bl_idname = "gaitrig.detect_contacts"
     bl_label = "Detect Contacts"
     bl_options = {"REGISTER", "UNDO"}
 
     def steps(self, context: Any) -> Steps[jobs.Outcome]:
-        return jobs.detect(context, armature_of(context))
+        return jobs.detect(context, armature_of(context), self)
 
 
-class GAITRIG_OT_fix_feet(FixOptions, OnArmature, Job, Operator):
+class GAITRIG_OT_fix_feet(FixOptions, GroundName, OnArmature, Job, Operator):
     """Make a new action in which planted feet neither slide nor sink. Always starts from the original, which is kept"""
 
     bl_idname = "gaitrig.fix_feet"

@@ -19,18 +19,14 @@ from ..scene import importing
 from ..scene.exporting import export_bvh
 from ..scene.jobs import Outcome
 from ..scene.registry import add_callback, add_classes
-from ..scene.subject import armature_of, hindrance
-from .job import Job, allowed
+from ..scene.subject import Subject, armature_of, hindrance
+from .job import BrowsingJob, Job, OutsideEditMode, allowed
 
 _UNSEEN: Any = {"HIDDEN", "SKIP_SAVE"}
 _ONCE: Any = {"SKIP_SAVE"}  # what one file needed must not spoil the next
 
 
-def _free(operator: Any, context: Any) -> bool:
-    return allowed(operator, "Leave Edit Mode" if context.mode.startswith("EDIT") else None)
-
-
-class GAITRIG_OT_import_bvh(Job, Operator):
+class GAITRIG_OT_import_bvh(OutsideEditMode, BrowsingJob, Operator):
     """Import motion captures at life size and true speed, standing on the floor"""
 
     bl_idname = "gaitrig.import_bvh"
@@ -77,8 +73,6 @@ class GAITRIG_OT_import_bvh(Job, Operator):
         options=_ONCE,
     )
 
-    poll = classmethod(_free)
-
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
@@ -88,27 +82,8 @@ class GAITRIG_OT_import_bvh(Job, Operator):
         for name in ("unit_m", "up", "skip_frames"):
             layout.prop(self, name)
 
-    def invoke(self, context: Any, event: Any) -> Any:
-        if self._paths() or bpy.app.background:  # dropped onto the window
-            return Job.invoke(self, context, event)
-        self._browsing = True
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
-    def execute(self: Any, context: Any) -> Any:
-        if getattr(self, "_browsing", False) and self._paths():
-            # A file browser cannot become a progress bar, so it hands over to a second run.
-            self._browsing = False
-            chosen = self.as_keywords(ignore=("files",))
-            bpy.ops.gaitrig.import_bvh(  # type: ignore[attr-defined]
-                "INVOKE_DEFAULT", True, files=[{"name": one.name} for one in self.files], **chosen
-            )
-            return {"CANCELLED"}
-        return Job.execute(self, context)
-
-    def cancel(self, context: Any) -> None:
-        if not getattr(self, "_browsing", False):
-            Job.cancel(self, context)
+    def has_path(self) -> bool:
+        return bool(self._paths())
 
     def steps(self, context: Any) -> Steps[Outcome]:
         overruled = {
@@ -137,14 +112,12 @@ class GAITRIG_FH_bvh(FileHandler):
         return bool(context.area and context.area.type in ("VIEW_3D", "OUTLINER", "DOPESHEET_EDITOR"))
 
 
-class GAITRIG_OT_demo(Job, Operator):
+class GAITRIG_OT_demo(OutsideEditMode, Job, Operator):
     """Add a generated walk whose feet slide, to try Fix Feet on"""
 
     bl_idname = "gaitrig.demo"
     bl_label = "Add Demo Walk"
     bl_options = {"REGISTER", "UNDO"}
-
-    poll = classmethod(_free)
 
     def steps(self, context: Any) -> Steps[Outcome]:
         return importing.add_demo(context)
@@ -171,7 +144,7 @@ class GAITRIG_OT_export_bvh(ExportHelper, Operator):  # type: ignore[misc]
 
     def invoke(self: Any, context: Any, event: Any) -> Any:
         if not self.properties.is_property_set("filepath"):
-            name = bpy.path.clean_name(armature_of(context).animation_data.action.name)
+            name = bpy.path.clean_name(Subject.of(armature_of(context)).playing.name)
             self.filepath = str(Path(self.filepath or bpy.data.filepath).parent / f"{name}.bvh")
         return ExportHelper.invoke(self, context, event)
 

@@ -32,6 +32,12 @@ class OnArmature:
         return allowed(cls, hindrance(armature_of(context)))
 
 
+class OutsideEditMode:
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return allowed(cls, "Leave Edit Mode" if context.mode.startswith("EDIT") else None)
+
+
 class Job:
     """A subclass gives `steps`, which must change nothing before its last pause."""
 
@@ -103,3 +109,33 @@ class Job:
     def _failed(self, error: GaitRigError) -> set[str]:
         self.report({"ERROR"}, str(error))
         return {"CANCELLED"}
+
+
+class BrowsingJob(Job):
+    """A job that first asks for its files, unless it has been given them or they were dropped onto the window."""
+
+    _browsing = False
+
+    def has_path(self) -> bool:
+        raise NotImplementedError
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        if self.has_path() or bpy.app.background:
+            return Job.invoke(self, context, event)
+        self._browsing = True
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def execute(self: Any, context: Any) -> Any:
+        if not self._browsing or not self.has_path():
+            return Job.execute(self, context)
+        # A file browser cannot become a progress bar, so it hands over to a second run.
+        self._browsing, chosen = False, self.as_keywords()
+        if "files" in chosen:
+            chosen["files"] = [{"name": one.name} for one in self.files]
+        getattr(bpy.ops.gaitrig, type(self).bl_idname.partition(".")[2])("INVOKE_DEFAULT", True, **chosen)  # type: ignore[attr-defined]
+        return {"CANCELLED"}
+
+    def cancel(self, context: Any) -> None:
+        if not self._browsing:
+            Job.cancel(self, context)

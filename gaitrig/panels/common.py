@@ -33,11 +33,21 @@ def paragraph(layout: Any, context: Any, text: str) -> None:
             column.label(text=piece, translate=False)
 
 
-def job_button(layout: Any, operator: str, label: str, icon: str, height: float = 1.0) -> Any:
-    """A button that turns into a progress bar while its job runs. Returns its properties, or None then."""
+def with_choices(button: Any, context: Any) -> None:
+    """Give a button each of the panel's choices that its operator has."""
+    chosen = context.scene.gaitrig
+    for name in set(button.bl_rna.properties.keys()) - {"rna_type"}:
+        if (own := chosen.bl_rna.properties.get(name)) and own.type == "POINTER":
+            setattr(button, name, getattr(getattr(chosen, name), "name", ""))
+        elif own:
+            setattr(button, name, getattr(chosen, name))
+
+
+def job_button(layout: Any, context: Any, operator: str, label: str, icon: str, height: float = 1.0) -> None:
+    """A button that turns into a progress bar while its job runs. With a `context`, it passes the panel's choices."""
     row = layout.row(align=True)
     row.scale_y = height
-    if label not in progress:
-        return row.operator(operator, icon=icon)
-    row.progress(factor=progress[label], text=f"{progress[label]:.0%}  (Esc cancels)")
-    return None
+    if label in progress:
+        row.progress(factor=progress[label], text=f"{progress[label]:.0%}  (Esc cancels)")
+    elif (button := row.operator(operator, icon=icon)) and context:
+        with_choices(button, context)

@@ -6,17 +6,18 @@ from typing import Any
 
 from bpy.types import Panel, UIList
 
+from ..scene.records import EFFECTORS, pivot_name
 from .common import Sidebar, job_button, paragraph, subject_of
 
 
 class GAITRIG_UL_contacts(UIList):
     def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, active: Any, name: Any) -> None:  # type: ignore[override]
-        row = layout.split(factor=0.62)
+        row = layout.split(factor=0.68)
         row.active = item.mode != "SUPPRESSED"
-        side = "L" if item.effector == "LEFT_FOOT" else "R"
+        limb = item.effector[0] + " hand" * item.effector.endswith("HAND")
         mark = "USER" if item.origin == "USER" else "DOT"
-        row.label(text=f"{side}  {item.frame_start} – {item.frame_end}", icon=mark, translate=False)
-        shown = "pivot" if item.mode == "PLANT" else "mode"
+        row.label(text=f"{limb}  {item.frame_start} – {item.frame_end}", icon=mark, translate=False)
+        shown = pivot_name(item) if item.mode == "PLANT" else "mode"
         row.label(text=layout.enum_item_name(item, shown, getattr(item, shown)))
 
     def draw_filter(self, context: Any, layout: Any) -> None:
@@ -28,7 +29,7 @@ class GAITRIG_PT_contacts(Sidebar, Panel):
 
     def draw(self, context: Any) -> None:
         layout, subject = self.layout, subject_of(context)
-        job_button(layout, "gaitrig.detect_contacts", "Detect Contacts", "VIEWZOOM")
+        job_button(layout, context, "gaitrig.detect_contacts", "Detect Contacts", "VIEWZOOM")
         if not subject or not (record := subject.record):
             return
         paragraph(layout, context, record.notes)
@@ -38,8 +39,9 @@ class GAITRIG_PT_contacts(Sidebar, Panel):
             return
         body.template_list("GAITRIG_UL_contacts", "", record, "contacts", record, "active_contact", rows=4)
         row = body.row(align=True)
-        row.operator("gaitrig.add_contact", text="Left", icon="ADD").effector = "LEFT_FOOT"
-        row.operator("gaitrig.add_contact", text="Right", icon="ADD").effector = "RIGHT_FOOT"
+        grid = row.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        for effector, label, *_ in EFFECTORS:
+            grid.operator("gaitrig.add_contact", text=label, icon="ADD").effector = effector
         row.operator("gaitrig.delete_contact", text="", icon="TRASH")
         if 0 <= record.active_contact < len(record.contacts):
             contact, column = record.contacts[record.active_contact], body.column()
@@ -48,4 +50,4 @@ class GAITRIG_PT_contacts(Sidebar, Panel):
             row.prop(contact, "frame_end")
             column.row().prop(contact, "mode", expand=True)
             if contact.mode == "PLANT":
-                column.prop(contact, "pivot")
+                column.prop(contact, pivot_name(contact))

@@ -6,7 +6,6 @@ from typing import Any
 
 from bpy.types import Panel
 
-from ..scene.options import FixOptions
 from .common import Sidebar, job_button
 
 
@@ -15,9 +14,7 @@ class GAITRIG_PT_fix(Sidebar, Panel):
 
     def draw(self, context: Any) -> None:
         chosen = context.scene.gaitrig
-        if button := job_button(self.layout, "gaitrig.fix_feet", "Fix Feet", "MOD_DYNAMICPAINT", 1.6):
-            for name in FixOptions.__annotations__:
-                setattr(button, name, getattr(chosen, name))
+        job_button(self.layout, context, "gaitrig.fix_feet", "Fix Feet", "MOD_DYNAMICPAINT", 1.6)
         column = self.layout.column(align=True)
         column.prop(chosen, "strength")
         row = column.row(align=True)
@@ -33,8 +30,7 @@ class GAITRIG_PT_fix_options(Sidebar, Panel):
     def draw(self, context: Any) -> None:
         layout, chosen = self.layout, context.scene.gaitrig
         layout.prop(chosen, "level")
-        layout.prop(chosen, "cyclic")
-        layout.prop(chosen, "denoise")
+        layout.prop(chosen, "output")
         layout.prop(chosen, "use_range")
         row = layout.row(align=True)
         row.active = chosen.use_range

@@ -16,8 +16,8 @@ class GAITRIG_PT_import(Sidebar, Panel):
 
     def draw(self, context: Any) -> None:
         column = self.layout.column(align=True)
-        job_button(column, "gaitrig.import_bvh", "Import BVH", "IMPORT")
-        job_button(column, "gaitrig.demo", "Add Demo Walk", "ARMATURE_DATA")
+        job_button(column, None, "gaitrig.import_bvh", "Import BVH", "IMPORT")
+        job_button(column, None, "gaitrig.demo", "Add Demo Walk", "ARMATURE_DATA")
         owner = armature_of(context)
         if owner:
             self.layout.label(text=owner.name, icon="OUTLINER_OB_ARMATURE", translate=False)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 
-from . import options, overlay, records
+from . import options, overlay, records, setups
 
 
 def register(undo: ExitStack) -> None:
-    for module in (records, options, overlay):
+    for module in (records, setups, options, overlay):
         module.register(undo)

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
-from ..core.gait.contacts import Contact, Phase
+from ..core.gait.contacts import HAND_PIVOTS, HANDS, Contact, Phase
 from ..core.pipeline import Analysis
+from .records import pivot_name
 from .timing import Span
+
+Handed = tuple[Any, bool]  # a row, and whether it is the capture's
+_COPIED = ("mode", "pivot", "hand_pivot", "was_detected", "detected_effector", "detected_start", "detected_end")
 
 
 def listed(record: Any, span: Span) -> list[Contact]:
@@ -16,11 +21,17 @@ def listed(record: Any, span: Span) -> list[Contact]:
 
 
 def edits(record: Any, span: Span) -> list[Contact]:
+    return edits_in(_edited(record), span)
+
+
+def _edited(record: Any) -> list[Any]:
+    return [row for row in record.contacts if row.origin == "USER"] if record else []
+
+
+def edits_in(rows: Iterable[Any], span: Span) -> list[Contact]:
     """The user's contacts, and a suppressed one wherever they have moved a detected one away."""
     found = []
-    for row in record.contacts if record else ():
-        if row.origin != "USER":
-            continue
+    for row in rows:
         found.append(_contact(row, span))
         left = [(row.detected_start, row.detected_end)] if row.was_detected else []
         if left and row.detected_effector == row.effector:
@@ -38,15 +49,17 @@ def edits(record: Any, span: Span) -> list[Contact]:
 
 
 def _contact(row: Any, span: Span) -> Contact:
+    effector, chosen = row.effector.lower(), getattr(row, pivot_name(row))
+    phases = [Phase(pivot.lower(), span.time_s(frame)) for pivot, frame in json.loads(row.phases or "[]")]
     return Contact(
-        row.effector.lower(),
+        effector,
         span.time_s(row.frame_start),
         span.time_s(row.frame_end),
-        phases=tuple(Phase(pivot.lower(), span.time_s(frame)) for pivot, frame in json.loads(row.phases or "[]")),
+        phases=tuple(one for one in phases if (one.pivot in HAND_PIVOTS) == (effector in HANDS)),  # it may change limb
         confidence=row.confidence,
         mode=row.mode.lower(),
         origin=row.origin.lower(),
-        pivot=None if row.pivot == "AUTO" else row.pivot.lower(),
+        pivot=None if chosen == "AUTO" else chosen.lower(),
     )
 
 
@@ -68,6 +81,25 @@ def store(record: Any, analysis: Analysis, span: Span) -> None:
         elif place in own:
             rows[own[place]].phases = phases
     _sort(record)
+
+
+def handed(capture: Any, last: Any) -> list[Handed]:
+    """The edits for a new retargeting: those made on the last result, and elsewhere those made on the capture."""
+    own = [row for row in _edited(last) if not row.from_capture]
+
+    def is_overruled(row: Any) -> bool:
+        same = (one for one in own if one.effector == row.effector)
+        return any(one.frame_start <= row.frame_end and row.frame_start <= one.frame_end for one in same)
+
+    return [*((row, False) for row in own), *((row, True) for row in _edited(capture) if not is_overruled(row))]
+
+
+def hand_over(rows: Iterable[Handed], record: Any) -> None:
+    for row, from_capture in rows:
+        new = _new_row(record, row.effector, row.frame_start, row.frame_end)
+        for name in _COPIED:
+            setattr(new, name, getattr(row, name))
+        new.from_capture = from_capture
 
 
 def add(record: Any, effector: str, start: int, end: int) -> Any:

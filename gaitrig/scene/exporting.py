@@ -10,8 +10,9 @@ import numpy as np
 from ..core.formats.bvh import write_bvh
 from ..core.kinematics import pose
 from ..core.motion import Motion, Skeleton
-from . import overrides, source
-from .reading import evaluated, read
+from . import source
+from .playing import as_played
+from .reading import read
 from .rig import OBJECT, rig_of
 from .subject import Subject
 
@@ -26,9 +27,7 @@ def export_bvh(context: Any, owner: Any, path: str, *, use_file_rate: bool) -> i
     travels = any(not path.startswith("pose.") for path, _ in channels.curves)
     context.view_layer.update()
     reading = read(owner, channels, scene, placed=travels or not rig_of(owner.data).source)
-    plain = not overrides.blended(owner) and not any(overrides.overridden(owner, channels))
-    plain = plain and reading.stretches[OBJECT + 1 :].max(initial=0) < 1e-3
-    motion = _without_object(reading.motion if plain else evaluated(owner, reading, scene))
+    motion = _without_object(as_played(owner, channels, reading, scene))
     if file and use_file_rate:
         motion = motion.resampled(file.frame_time_s)
     write_bvh(path, motion, file.layout if file else None)

@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, replace
 from typing import Any
 
+from ..core.character import Character
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError
+from ..core.motion import Motion
 from ..core.pipeline import Analysis, analyse_steps, fix_steps
+from ..core.rotations import to_matrix
 from ..core.steps import Steps, T, part
-from . import contacts, keys, options, overrides, records
+from . import characters, contacts, keys, options, overrides, records
 from .baking import bake
 from .channels import Channels
 from .overlay import traces
+from .playing import as_played
 from .reading import Reading, read
 from .recall import recall, remember
+from .setups import Bones
 from .subject import Subject
+from .targets import write_additive
 from .timing import Span
 
 
@@ -25,57 +32,114 @@ class Outcome:
     warnings: tuple[str, ...] = ()
 
 
-def detect(context: Any, owner: Any) -> Steps[Outcome]:
+def detect(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     """Find the contacts of the original action, and store them with the user's."""
-    subject, channels, reading, warnings = _open(context, owner)
+    subject, channels, reading = _open(context, owner)
+    try:
+        warnings = _check(subject, channels, reading)
+    except GaitRigError:
+        if subject.layer or subject.shows_fixed:
+            raise
+        reading, warnings = replace(reading, motion=as_played(owner, channels, reading, context.scene)), ()
+    character = characters.of_reading(context, owner, reading, chosen.ground_mesh, with_root=False)
     yield 0.2
-    cyclic, edits = _marked_cyclic(subject, channels) or None, contacts.edits(subject.record, reading.span)
-    if not (analysis := recall(reading.motion, cyclic, edits)):
-        steps = analyse_steps(reading.motion, Settings(cyclic=cyclic), edits)
+    settings = options.ground_settings(chosen, marked_cyclic(subject, channels))
+    edits, plain = contacts.edits(subject.record, reading.span), _as_remembered(settings, character)
+    if not (analysis := recall(reading.motion, settings.cyclic, edits) if plain else None):
+        steps = analyse_steps(reading.motion, settings, edits, character=character)
         analysis = yield from part(_named(steps, owner), 0.2, 0.95)
-        remember(reading.motion, cyclic, edits, analysis)
+        if plain:
+            remember(reading.motion, settings.cyclic, edits, analysis)
     _store(subject, reading, analysis)
     return Outcome(". ".join(analysis.notes), warnings)
 
 
 def fix(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     """Fix the original action, with the `options.FixOptions` that are `chosen`, and play the result."""
-    subject, channels, reading, warnings = _open(context, owner)
-    span = reading.span
-    settings = options.settings(chosen, span, _marked_cyclic(subject, channels))
+    subject, channels, reading = _open(context, owner)
+    span, warnings = reading.span, _check(subject, channels, reading)
+    settings = options.settings(chosen, span, marked_cyclic(subject, channels))
+    character = characters.of_reading(context, owner, reading, chosen.ground_mesh, with_root=settings.root == "bone")
     yield 0.1
     edits = contacts.edits(subject.record, span)
-    as_detected = not settings.denoise and settings.skip_frames is None
-    known = recall(reading.motion, settings.cyclic, edits) if as_detected else None
-    steps = fix_steps(reading.motion, settings, edits, known)
+    known = recall(reading.motion, settings.cyclic, edits) if _as_remembered(settings, character) else None
+    steps = fix_steps(reading.motion, settings, edits, known, character=character)
     result = yield from part(_named(steps, owner), 0.1, 0.9)
-    baked = bake(owner, subject.original, subject.slot, channels, reading, result.motion, _within(settings, span))
-    _store(subject, reading, result.analysis)
-    subject.adopt(baked, result.report.shifted(span.first).as_dict())
-    traces.keep(owner, baked.action, span, result.motion, result.analysis)
+    reading, report = _movable(owner, reading, result.motion), result.report.shifted(span.first).as_dict()
+    if chosen.output == "LAYER":
+        layer = write_additive(owner, reading, result.motion, subject.original, subject.slot, channels)
+        action, where = subject.adopt_layer(layer, report), "NLA track"
+    else:
+        baked = bake(owner, subject.original, subject.slot, channels, reading, result.motion, _within(settings, span))
+        action, where = subject.adopt(baked, report), "action"
+    if character.surface or settings.root != "hips":  # that analysis is of another ground than the original's
+        store(records.ensure(subject.original, subject.slot), result.analysis, span, reading.rig.bones)
+    else:
+        _store(subject, reading, result.analysis)
+    traces.keep(owner, action, span, result.motion, result.analysis)
     before, after = result.report.before.slide_mm, result.report.after.slide_mm
-    if not any(contact.mode != "suppressed" for contact in result.analysis.contacts):
-        warnings += ("No foot rests on the ground, so none was planted. Add contacts in the list if one should",)
-    return Outcome(
-        f'Slide went from {before:.1f} mm to {after:.1f} mm a step, in action "{baked.action.name}"', warnings
-    )
+    message = f'Slide went from {before:.1f} mm to {after:.1f} mm a step, in {where} "{action.name}"'
+    return Outcome(message, (*warnings, *unplanted(result.analysis)))
+
+
+def unplanted(analysis: Analysis) -> tuple[str, ...]:
+    """A warning if nothing was planted."""
+    if any(contact.mode != "suppressed" for contact in analysis.contacts):
+        return ()
+    return ("No foot rests on the ground, so none was planted. Add contacts in the list if one should",)
+
+
+def store(record: Any, analysis: Analysis, span: Span, bones: Bones) -> None:
+    contacts.store(record, analysis, span)
+    record.wrists = json.dumps([arm and bones[arm.wrist] for arm in analysis.body.parts.arms])
+
+
+def keyed_channels(subject: Subject, action: Any, scene: Any) -> Channels:
+    records.check_version(subject.original)
+    channels = subject.channels(action, scene)
+    if not channels.curves:
+        remedy = "Choose another action or slot in the Action Editor"
+        raise GaitRigError(f'action "{action.name}" has no keys for it', remedy, source=subject.owner.name)
+    return channels
 
 
 def _store(subject: Subject, reading: Reading, analysis: Analysis) -> None:
-    contacts.store(records.ensure(subject.original, subject.slot), analysis, reading.span)
+    store(records.ensure(subject.original, subject.slot), analysis, reading.span, reading.rig.bones)
     traces.keep(subject.owner, subject.original, reading.span, reading.motion, analysis)
 
 
-def _open(context: Any, owner: Any) -> tuple[Subject, Channels, Reading, tuple[str, ...]]:
+def _open(context: Any, owner: Any) -> tuple[Subject, Channels, Reading]:
     subject = Subject.of(owner)
-    records.check_version(subject.original)
-    channels = subject.channels(subject.original, context.scene)
-    if not channels.curves:
-        remedy = "Choose another action or slot in the Action Editor"
-        raise GaitRigError(f'action "{subject.original.name}" has no keys for it', remedy, source=owner.name)
+    channels = keyed_channels(subject, subject.original, context.scene)
     context.view_layer.update()  # for the parents' matrices
-    reading = read(owner, channels, context.scene)
-    return subject, channels, reading, tuple(overrides.check(owner, channels, reading))
+    return subject, channels, read(owner, channels, context.scene)
+
+
+def _check(subject: Subject, channels: Channels, reading: Reading) -> tuple[str, ...]:
+    parts, own = characters.edited_parts(subject.owner, reading), subject.layer.tracks if subject.layer else ()
+    try:
+        return tuple(overrides.check(subject.owner, channels, reading, parts, own))
+    except GaitRigError as error:
+        if subject.record and subject.record.capture and "constraint" in error.cause:
+            error.remedy = "Press Retarget again instead: it follows the contacts that you have edited"
+        raise
+
+
+def _as_remembered(settings: Settings, character: Character) -> bool:
+    """Whether these are the choices that a remembered analysis was made with."""
+    usual = Settings()
+    same = all(getattr(settings, name) == getattr(usual, name) for name in ("denoise", "ground", "hands"))
+    return same and not (character.parts or character.shoes or character.surface)
+
+
+def _movable(owner: Any, reading: Reading, motion: Motion) -> Reading:
+    """With the location of each bone that `motion` moves and the action did not, as the hips under a new root."""
+    axes = dict(reading.location_axes_m)
+    for joint in motion.translations_m.keys() - axes.keys():
+        if (name := reading.rig.bones[joint]) and not (bone := owner.data.bones[name]).use_connect:
+            along = joint if bone.use_local_location else reading.rig.skeleton.parents[joint]
+            axes[joint] = to_matrix(reading.rests[along])[None] * reading.size_m
+    return replace(reading, location_axes_m=axes)
 
 
 def _named(steps: Steps[T], owner: Any) -> Steps[T]:
@@ -85,7 +149,7 @@ def _named(steps: Steps[T], owner: Any) -> Steps[T]:
         raise error.within(owner.name) from None
 
 
-def _marked_cyclic(subject: Subject, channels: Channels) -> bool:
+def marked_cyclic(subject: Subject, channels: Channels) -> bool:
     action = subject.original
     if action.use_frame_range and action.use_cyclic:
         return True

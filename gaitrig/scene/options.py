@@ -1,17 +1,28 @@
-"""The panel's choices, stored on the scene. Fix Feet has the same ones as operator properties."""
+"""The panel's choices, stored on the scene. The operators have the same ones as operator properties."""
 
 # Blender declares properties as annotations.
 # mypy: disable-error-code="valid-type, func-returns-value"
 
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 from bpy.types import PropertyGroup
 
+from ..core.character import Placement
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError
+from .meshes import SURFACE_TYPES
 from .redraw import redraw
 from .registry import add_classes, add_property
 from .timing import Span
@@ -26,10 +37,56 @@ _LOOPS = [
     ("ON", "Yes", "Make the correction the same at both ends", 1),
     ("OFF", "No", "Correct the two ends independently", 2),
 ]
+_GROUNDS = [
+    ("AUTO", "Auto", "Keep stairs and slopes, and level a floor that only wanders", 0),
+    ("LEVEL", "Level", "The floor was level: take out every change of its height", 1),
+    ("UNEVEN", "Uneven", "The changes of height are real: keep them", 2),
+]
+_ROOTS = [
+    ("HIPS", "On Hips", "Keep the travel on the hips", 0),
+    ("BONE", "On Root Bone", "Move it to the root bone, smoothed and on the ground; with none, to the object", 1),
+    ("IN_PLACE", "In Place", "Take it out", 2),
+    ("RECOVER", "From Feet", "Recover it from the planted feet, for a take that has none", 3),
+]
+_OUTPUTS = [
+    ("ACTION", "New Action", "A corrected copy of the action", 0),
+    ("LAYER", "NLA Layer", "Only the correction, as an additive strip above the original", 1),
+]
 _ONCE: Any = {"SKIP_SAVE"}  # a script gets the defaults, not what the last call used
 
 
-class FixOptions:
+class GroundOptions:
+    ground: EnumProperty(
+        name="Ground", description="What the take was captured on", items=_GROUNDS, default="AUTO", options=_ONCE
+    )
+    hands: BoolProperty(
+        name="Plant Hands",
+        description="Also plant hands that rest on the floor, or that have a contact in the list",
+        default=_DEFAULTS.hands,
+        options=_ONCE,
+    )
+
+
+class GroundName:
+    """An operator cannot hold an object, so it takes the name of what the panel holds."""
+
+    ground_mesh: StringProperty(
+        name="Ground Mesh", description="The name of the object to walk on; empty for none", options=_ONCE
+    )
+
+
+class TakeOptions(GroundOptions):
+    root: EnumProperty(name="Travel", description="Root motion: what carries the travel", items=_ROOTS, options=_ONCE)
+    cyclic: EnumProperty(name="Loop", description="Whether the action is a cycle", items=_LOOPS, options=_ONCE)
+    denoise: BoolProperty(
+        name="Remove Jitter",
+        description="First remove spikes and jitter from the whole body, without lag. For noisy captures",
+        default=_DEFAULTS.denoise,
+        options=_ONCE,
+    )
+
+
+class FixOptions(TakeOptions):
     level: EnumProperty(
         name="Level", description="How much may change", items=_LEVELS, default=_DEFAULTS.level.upper(), options=_ONCE
     )
@@ -51,27 +108,56 @@ class FixOptions:
     )
     frame_start: IntProperty(name="Start", description="The first frame of the range", default=1, options=_ONCE)
     frame_end: IntProperty(name="End", description="The last frame of the range", default=250, options=_ONCE)
-    cyclic: EnumProperty(name="Loop", description="Whether the action is a cycle", items=_LOOPS, options=_ONCE)
-    denoise: BoolProperty(
-        name="Remove Jitter",
-        description="First remove spikes and jitter from the whole body, without lag. For noisy captures",
-        default=_DEFAULTS.denoise,
+    output: EnumProperty(name="Output", description="Where the correction goes", items=_OUTPUTS, options=_ONCE)
+
+
+class RetargetOptions(TakeOptions):
+    keep_footprints: BoolProperty(
+        name="Keep Footprints",
+        description="Step where the source steps, instead of scaling the strides with the legs",
         options=_ONCE,
     )
+    offset: FloatVectorProperty(
+        name="Offset", description="How far the take is moved, in the world", subtype="TRANSLATION", options=_ONCE
+    )
+    heading: FloatProperty(
+        name="Heading",
+        description="How far the take is turned to the left, about the place where it starts",
+        subtype="ANGLE",
+        step=100,
+        options=_ONCE,
+    )
+
+
+def ground_settings(options: Any, marked_cyclic: bool) -> Settings:
+    return Settings(ground=options.ground.lower(), hands=options.hands, cyclic=marked_cyclic or None)
+
+
+def take_settings(options: Any, marked_cyclic: bool) -> Settings:
+    cyclic = {"ON": True, "OFF": False, "AUTO": marked_cyclic or None}[options.cyclic]
+    return replace(ground_settings(options, False), cyclic=cyclic, denoise=options.denoise, root=options.root.lower())
+
+
+def placement(options: Any, unit_m: float) -> Placement:
+    x, y, z = (length * unit_m for length in options.offset)
+    return Placement(keep_footprints=options.keep_footprints, offset_m=(x, y, z), heading_rad=options.heading)
 
 
 def settings(options: Any, span: Span, marked_cyclic: bool) -> Settings:
     if options.use_range and (options.frame_end <= span.first or options.frame_start >= span.last):
         cause = f"frames {options.frame_start} to {options.frame_end} lie outside the action"
         raise GaitRigError(cause, f"Choose a range within frames {span.first} to {span.last}")
-    return Settings(
+    if options.use_range and options.root != "HIPS":
+        raise GaitRigError(
+            "the travel cannot be changed in only some frames", "Switch Frame Range off, or choose On Hips"
+        )
+    return replace(
+        take_settings(options, marked_cyclic),
         level=options.level.lower(),
         strength=options.strength,
         left=options.left,
         right=options.right,
         range_s=(span.time_s(options.frame_start), span.time_s(options.frame_end)) if options.use_range else None,
-        cyclic={"ON": True, "OFF": False, "AUTO": marked_cyclic or None}[options.cyclic],
-        denoise=options.denoise,
     )
 
 
@@ -81,7 +167,22 @@ def _switch(name: str, description: str) -> Any:
     )
 
 
-class GaitRigOptions(FixOptions, PropertyGroup):
+def _object(name: str, description: str, types: tuple[str, ...]) -> Any:
+    def is_offered(options: Any, one: Any) -> bool:
+        return one.type in types and one.name in options.id_data.objects
+
+    return PointerProperty(
+        name=name,
+        description=description,
+        type=bpy.types.Object,
+        poll=is_offered,
+    )
+
+
+class GaitRigOptions(FixOptions, RetargetOptions, PropertyGroup):
+    source: _object("Source", "The armature that has the motion. Left empty, it is inferred", ("ARMATURE",))
+    target: _object("Target", "The character's armature. Left empty, it is inferred", ("ARMATURE",))
+    ground_mesh: _object("Mesh", "An object to walk on: the feet land on it and tilt to it", SURFACE_TYPES)
     show_overlay: _switch("Overlay", "Draw the contacts of the active armature in the viewport and the timeline")
     show_footprints: _switch("Footprints", "Mark each contact on the floor")
     show_pivots: _switch("Pivots", "Mark what each planted foot rests on, coloured by kind")

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import bpy
 
 from ..core.body.mapping import map_body
+from ..core.body.parts import BodyMap
 from ..core.errors import BodyError, GaitRigError
 from . import compat, keys
 from .channels import Channels
@@ -19,15 +20,17 @@ _UNSEEN_STRETCH = 0.003
 _TRANSFORMS = ("location", "rotation_", "scale", "delta_")
 
 
-def check(owner: Any, channels: Channels, reading: Reading) -> list[str]:
-    """Raise if anything but the action moves the legs. Returns warnings."""
+def check(
+    owner: Any, channels: Channels, reading: Reading, parts: BodyMap | None, own_tracks: Collection[Any]
+) -> list[str]:
+    """Raise if anything but the action and `own_tracks` of the NLA moves the legs. Returns warnings."""
     if problem := blended(owner):
         raise problem.within(owner.name)
-    found = dict(overridden(owner, channels))
+    found = dict(overridden(owner, channels, own_tracks))
     if not found and reading.stretches.max() <= _UNSEEN_STRETCH:
         return []
     try:
-        legs = map_body(reading.motion).legs
+        legs = (parts or map_body(reading.motion)).legs
     except BodyError as error:
         raise next(iter(found.values()), error).within(owner.name) from None
     skeleton, bones = reading.rig.skeleton, reading.rig.bones
@@ -56,7 +59,9 @@ def blended(owner: Any) -> GaitRigError | None:
     return None
 
 
-def overridden(owner: Any, channels: Channels) -> Iterator[tuple[str | None, GaitRigError]]:
+def overridden(
+    owner: Any, channels: Channels, own_tracks: Collection[Any] = ()
+) -> Iterator[tuple[str | None, GaitRigError]]:
     """Each bone (None: the object) that something besides the action moves."""
     bake = "or use Pose > Animation > Bake Action with Visual Keying and Clear Constraints"
     data = owner.animation_data
@@ -87,7 +92,7 @@ def overridden(owner: Any, channels: Channels) -> Iterator[tuple[str | None, Gai
     for path in sorted(driven):
         for name in moved_by(path):
             yield name, GaitRigError(f"a driver on {path} would override the result", f"Mute it, {bake}")
-    for strip in _strips(data):
+    for strip in _strips(data, own_tracks):
         error = GaitRigError(
             f'NLA strip "{strip.name}" also moves the legs', "Mute its track, or merge it in with Bake Action"
         )
@@ -96,8 +101,9 @@ def overridden(owner: Any, channels: Channels) -> Iterator[tuple[str | None, Gai
                 yield from ((name, error) for name in moved_by(curve.data_path))
 
 
-def _strips(data: Any) -> Iterator[Any]:
-    waiting = [strip for track in data.nla_tracks if data.use_nla and not track.mute for strip in track.strips]
+def _strips(data: Any, left_out: Collection[Any] = ()) -> Iterator[Any]:
+    tracks = [track for track in data.nla_tracks if data.use_nla and not track.mute and track not in left_out]
+    waiting = [strip for track in tracks for strip in track.strips]
     while waiting:
         strip = waiting.pop()
         if not strip.mute:

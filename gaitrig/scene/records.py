@@ -27,7 +27,12 @@ VERSION = 1
 revision = 0  # counts edits, so that a cache can tell that there was one
 
 # The numbers are what a .blend file holds: never change them.
-EFFECTORS = [("LEFT_FOOT", "Left", "The left foot", 0), ("RIGHT_FOOT", "Right", "The right foot", 1)]
+EFFECTORS = [
+    ("LEFT_FOOT", "Left Foot", "The left foot", 0),
+    ("RIGHT_FOOT", "Right Foot", "The right foot", 1),
+    ("LEFT_HAND", "Left Hand", "The left hand", 2),
+    ("RIGHT_HAND", "Right Hand", "The right hand", 3),
+]
 PIVOTS = [
     ("AUTO", "Roll", "Hold whichever point of the sole is lowest, so that the foot rolls as captured", 0),
     ("HEEL", "Heel", "Hold the heel", 1),
@@ -35,9 +40,14 @@ PIVOTS = [
     ("TOE", "Toe", "Hold the ball of the foot", 3),
     ("TOE_END", "Toe End", "Hold the tips of the toes", 4),
 ]
+HAND_PIVOTS = [
+    ("AUTO", "Auto", "Hold the wrist or the fingers, whichever the hand rests on", 0),
+    ("WRIST", "Wrist", "Hold the wrist", 1),
+    ("FINGERS", "Fingers", "Hold the fingers", 2),
+]
 MODES = [
-    ("PLANT", "Plant", "Hold the foot still on the floor", 0),
-    ("SLIDE", "Slide", "An intended slide: keep the foot on the floor, but let it move along it", 1),
+    ("PLANT", "Plant", "Hold it still", 0),
+    ("SLIDE", "Slide", "An intended slide: keep it on the floor, but let it move along it", 1),
     ("SUPPRESSED", "None", "There is no contact here, whatever detection finds", 2),
 ]
 _ORIGINS = [("DETECTED", "Detected", "Replaced by the next detection", 0), ("USER", "Edited", "Always kept", 1)]
@@ -46,7 +56,7 @@ _ORIGINS = [("DETECTED", "Detected", "Replaced by the next detection", 0), ("USE
 def _edited(row: Any, context: Any) -> None:
     global revision
     revision += 1
-    row.origin = "USER"
+    row.origin, row.from_capture = "USER", False
     redraw()
 
 
@@ -66,14 +76,20 @@ _FIXED: Any = set()  # no option: these cannot be animated
 
 
 class GaitRigContact(PropertyGroup):
-    effector: EnumProperty(name="Foot", description="Which foot", items=EFFECTORS, update=_edited, options=_FIXED)
+    effector: EnumProperty(
+        name="Limb", description="Which foot or hand", items=EFFECTORS, update=_edited, options=_FIXED
+    )
     frame_start: IntProperty(
         name="Start", description="The first frame on the floor", update=_start_edited, options=_FIXED
     )
     frame_end: IntProperty(name="End", description="The last frame on the floor", update=_end_edited, options=_FIXED)
     pivot: EnumProperty(name="Pivot", description="What is held still", items=PIVOTS, update=_edited, options=_FIXED)
-    mode: EnumProperty(name="Mode", description="How the foot is held", items=MODES, update=_edited, options=_FIXED)
+    hand_pivot: EnumProperty(
+        name="Pivot", description="What is held still", items=HAND_PIVOTS, update=_edited, options=_FIXED
+    )
+    mode: EnumProperty(name="Mode", description="How it is held", items=MODES, update=_edited, options=_FIXED)
     origin: EnumProperty(name="Origin", items=_ORIGINS, options=_FIXED)
+    from_capture: BoolProperty(description="Whether Retarget copied it from the source's edits", options=_FIXED)
     confidence: FloatProperty(name="Confidence", default=1.0, min=0.0, max=1.0, options=_FIXED)
     phases: StringProperty(description="JSON: each pivot that the foot rolls over, with its first frame")
     # Where detection put it. That span stays suppressed when the contact is moved away.
@@ -100,11 +116,19 @@ class GaitRigRecord(PropertyGroup):
     )
     notes: StringProperty(description="What detection found, a line each")
     fixed: PointerProperty(type=Action, description="The latest fixed action made from this one")
+    wrists: StringProperty(description="JSON: the bones of the left and the right wrist")
+    # On a retargeted action, which also has a report and a checksum
+    capture: StringProperty(description="The name of the action or file that this one was retargeted from")
     # On a fixed action
     original: PointerProperty(type=Action, description="The action that this one was made from")
     report: StringProperty(description="JSON: the figures before and after, and the frames that are still poor")
     held: StringProperty(description="JSON: the values of the channels that the original does not animate")
     checksum: StringProperty(description="Of the keys as baked, to tell whether they have been edited since")
+
+
+def pivot_name(row: Any) -> str:
+    """The property that holds this contact's pivot."""
+    return "hand_pivot" if row.effector.endswith("HAND") else "pivot"
 
 
 def find(action: Any, slot: int) -> Any:

@@ -12,6 +12,7 @@ from bpy.types import Scene
 from . import compat, keys, records, source
 from .baking import Baked
 from .channels import Channels, Held, restore
+from .targets import Layer, find_additive, remove_additive
 from .timing import as_in_file, frame_time_s
 
 
@@ -29,13 +30,13 @@ def hindrance(owner: Any, *, to_change: bool = True) -> str | None:
     if owner is None:
         return "Select an armature, or import a capture"
     data = owner.animation_data
-    if not data or not data.action:
+    if not data or not (data.action or find_additive(owner)):
         if data and any(track.strips for track in data.nla_tracks):
             return "Only NLA strips move this armature. Choose one action in the Action Editor, or use Bake Action"
         return "This armature has no action. Choose one in the Action Editor"
     if owner.mode == "EDIT":
         return "Leave Edit Mode"
-    if to_change and (owner.library or data.action.library):
+    if to_change and (owner.library or (data.action and data.action.library)):
         return "The armature or its action is linked from another file. Make it local"
     return None
 
@@ -48,9 +49,12 @@ class Subject:
     slot: int
     original: Any
     fixed: Any  # None before the first fix
+    layer: Layer | None = None  # where the two are NLA strips, and `fixed` holds only the correction
 
     @classmethod
     def of(cls, owner: Any) -> Subject:
+        if not owner.animation_data.action and (layer := find_additive(owner)):
+            return cls(owner, layer.slot, layer.original, layer.correction, layer)
         playing, slot = owner.animation_data.action, compat.slot_of(owner.animation_data)
         record = records.find(playing, slot)
         if record and record.original:
@@ -61,6 +65,8 @@ class Subject:
 
     @property
     def playing(self) -> Any:
+        if self.layer:
+            return self.original if self.layer.tracks[1].mute else self.fixed
         return self.owner.animation_data.action
 
     @property
@@ -74,22 +80,42 @@ class Subject:
 
     @property
     def report(self) -> dict[str, Any]:
-        return json.loads(records.find(self.fixed, self.slot).report or "{}") if self.fixed else {}
+        """That of the fix, or else of the retargeting that made the original."""
+        record = records.find(self.fixed or self.original, self.slot)
+        return json.loads(record.report or "{}") if record else {}
 
     def channels(self, action: Any, scene: Scene) -> Channels:
+        """Under a layer they are the original's, since a correction means nothing alone."""
+        action = self.original if self.layer else action
         file, step_s = source.load(self.owner.data), frame_time_s(scene)
         step_s = as_in_file(step_s, file.frame_time_s) if file else step_s
         return Channels.of(action, self.slot, step_s, self._held() if action == self.original else {})
 
     def _held(self) -> Held:
+        if self.layer:
+            return self.layer.held
         return json.loads(records.find(self.fixed, self.slot).held or "{}") if self.fixed else {}
 
     def show(self, *, fixed: bool) -> None:
         restore(self.owner, self._held())
-        compat.assign(self.owner, self.fixed if fixed else self.original, self.slot)
+        if self.layer:
+            self.layer.tracks[1].mute = not fixed
+        else:
+            compat.assign(self.owner, self.fixed if fixed else self.original, self.slot)
 
-    def adopt(self, baked: Baked, report: dict[str, Any]) -> None:
-        """Play the new fix. It replaces the last one, unless that has been edited or is used elsewhere."""
+    def adopt_layer(self, layer: Layer, report: dict[str, Any]) -> Any:
+        """For a layer that has just been laid. Returns its action."""
+        if not self.layer:
+            restore(self.owner, self._held())
+        record = records.ensure(layer.correction, self.slot)
+        record.report = json.dumps(report)
+        return layer.correction
+
+    def adopt(self, baked: Baked, report: dict[str, Any]) -> Any:
+        """Play the new fix and return it. It replaces the last one, unless that is edited or used elsewhere."""
+        if self.layer:
+            remove_additive(self.owner)
+            return Subject.of(self.owner).adopt(baked, report)
         action: Any = baked.action
         self.show(fixed=False)
         self.original.use_fake_user = action.use_fake_user = True
@@ -100,11 +126,17 @@ class Subject:
         records.ensure(self.original, self.slot).fixed = action
         compat.assign(self.owner, action, self.slot)
         name, last = f"{compat.fitted(self.original.name, 53)} fixed", self.fixed
-        unused = last and last.users <= last.use_fake_user
-        if unused and records.find(last, self.slot).checksum == self._checksum(last):
+        if last and is_spare(last, self.slot):
             name = last.name
             bpy.data.actions.remove(last)
         action.name = name
+        return action
 
-    def _checksum(self, action: Any) -> str:
-        return keys.checksum((curve, keys.read(curve)) for curve in compat.curves(action, self.slot))
+
+def checksum(action: Any, slot: int) -> str:
+    return keys.checksum((curve, keys.read(curve)) for curve in compat.curves(action, slot))
+
+
+def is_spare(action: Any, slot: int) -> bool:
+    """Whether nothing uses this result and its keys are still as GaitRig wrote them."""
+    return bool(action.users <= action.use_fake_user and records.find(action, slot).checksum == checksum(action, slot))

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
@@ -15,6 +16,7 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
+from ...core.rotations import Array
 from .. import contacts, records
 from ..subject import Subject, armature_of, hindrance
 from ..timing import unit_m
@@ -46,6 +48,16 @@ def current_shapes(context: Any) -> Shapes | None:
     return _cached("shapes", key, lambda: Shapes.of(trace, contacts.listed(record, trace.span)))
 
 
+def hands_m(context: Any) -> list[Array | None]:
+    """Where the wrist and the fingers of each of the active armature's hands are now."""
+    owner, found = armature_of(context), []
+    for name in json.loads(Subject.of(owner).record.wrists or "[]"):
+        bone = owner.pose.bones.get(name or "")
+        ends = [owner.matrix_world @ end for end in (bone.head, bone.tail)] if bone else None
+        found.append(np.array(ends) * unit_m(context.scene) if ends else None)
+    return found
+
+
 def _draw_viewport() -> None:
     context: Any = bpy.context
     if not context.space_data.overlay.show_overlays or not (shapes := current_shapes(context)):
@@ -61,7 +73,7 @@ def _draw_viewport() -> None:
         return [*_layer(paths, 1.5), *_layer(slides, 5.0)]
 
     def pivots() -> list[_Layer]:
-        discs, rings = shapes.pivots(frame)
+        discs, rings = shapes.pivots(frame, hands_m(context))
         return [*_layer(discs), *_layer(rings, 2.0)]
 
     key = shapes, frame, chosen.trail_s
@@ -86,20 +98,23 @@ def _draw_timeline() -> None:
     region, scale = context.region, context.preferences.system.ui_scale
     left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
     room = region.height - _RULER_PX * scale
-    cramped = room < (_BAR_BOTTOM_PX + 2 * _BAR_PX) * scale  # as the default Timeline is: stay clear of the numbers
-    height, bottom = (4 * scale, max(room - 2 * scale, 0)) if cramped else (_BAR_PX * scale, _BAR_BOTTOM_PX * scale)
+    rows = len(shapes.bar_labels)
+    cramped = room < (_BAR_BOTTOM_PX + rows * _BAR_PX) * scale  # as the default Timeline is: stay clear of the numbers
+    height, bottom = (
+        (8 / rows * scale, max(room - 2 * scale, 0)) if cramped else (_BAR_PX * scale, _BAR_BOTTOM_PX * scale)
+    )
     with gpu.matrix.push_pop():
         gpu.matrix.translate((0, bottom))
         gpu.matrix.scale((region.width / (right - left), height))
         gpu.matrix.translate((-left, 0))
-        corners = np.array([(left, 0, 0), (right, 0, 0), (right, 2, 0), (left, 2, 0)], np.float32)
+        corners = np.array([(left, 0, 0), (right, 0, 0), (right, rows, 0), (left, rows, 0)], np.float32)
         _draw(_layer((corners[[0, 1, 2, 0, 2, 3]], np.tile(np.array([0.08, 0.08, 0.08, 0.8], np.float32), (6, 1)))))
         _draw(_cached("bars", shapes, lambda: _layer(shapes.bars())))
     blf.size(0, height)
     blf.color(0, 1.0, 1.0, 1.0, 0.9)
-    for row, letter in enumerate("" if cramped else "RL"):
+    for row, label in enumerate(() if cramped else shapes.bar_labels):
         blf.position(0, 4 * scale, bottom + (row + 0.15) * height, 0)
-        blf.draw(0, letter)
+        blf.draw(0, label)
 
 
 def _layer(mesh: Mesh, width: float = 0.0) -> list[_Layer]:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.gait.contacts import FEET, PIVOTS, Contact
+from ...core.correct.quality import EDGE_S
+from ...core.gait.contacts import FEET, HANDS, PIVOTS, Contact, of_feet, of_hands
 from ...core.gait.tracks import BALL, HEEL, TIP
 from ...core.rotations import UP, Array, cross, norm, reject, unit
-from ...core.signals import ease, running_min, runs
+from ...core.signals import ease, frames_in, running_min, runs
 from .traces import Trace
 
 # By kind of frame: the four pivots, an intended slide, and a foot in the air.
@@ -22,7 +23,7 @@ _SLIDE, _AIR = len(PIVOTS), len(PIVOTS) + 1
 _PRINT_COLOURS = np.array([(0.6, 0.85, 1.0), (1.0, 0.85, 0.65)])
 _POINTS = ([HEEL], [HEEL, BALL], [BALL], [TIP], [BALL])  # of the sole, by kind
 _STILL_M_S, _SLIDING_M_S = 0.03, 0.08
-_LANDING_S = 0.03  # as in the report, a foot that is still landing or already leaving does not slide
+_HAND_KINDS = {"wrist": PIVOTS.index("heel"), "fingers": PIVOTS.index("toe")}  # a hand borrows a foot's colours
 _PRINTS_SHOWN_S = 10.0
 # A left sole, as (along from heel to toe end, outwards), in lengths of the foot.
 _SOLE = np.array(
@@ -43,6 +44,7 @@ class Shapes:
 
     trace: Trace
     kinds: Array  # (frames, 2): indices into KIND_COLOURS
+    hand_kinds: Array  # (frames, 2)
     sliding: Array  # (frames, 2): from 0 to 1, on leaving each frame
     prints_m: Array  # (contacts, corners, 3)
     print_sides: Array  # (contacts,)
@@ -52,7 +54,7 @@ class Shapes:
     def of(cls, trace: Trace, contacts: Sequence[Contact]) -> Shapes:
         count, step_s = trace.span.count, trace.span.frame_time_s
         kinds, prints, sides, spans = np.full((count, 2), _AIR), [], [], []
-        for contact in contacts:
+        for contact in of_feet(contacts):
             frames, side = contact.frames(step_s, count), FEET.index(contact.effector)
             if contact.mode == "suppressed" or frames.start >= frames.stop:
                 continue
@@ -63,12 +65,18 @@ class Shapes:
             prints.append(_footprint(trace, trace.soles_m[frames, side], side))
             sides.append(side)
             spans.append((frames.start, frames.stop - 1))
-        edge = max(1, round(_LANDING_S / step_s))
+        edge = max(1, frames_in(EDGE_S, step_s))
         held = running_min((kinds < _SLIDE).astype(float), edge)
         held[:-1] *= held[1:]
         sliding = held * ease((trace.slip_m_s / trace.size - _STILL_M_S) / (_SLIDING_M_S - _STILL_M_S))
         prints_m = np.reshape(prints, (-1, len(_SOLE), 3))
-        return cls(trace, kinds, sliding, prints_m, np.array(sides, int), np.reshape(spans, (-1, 2)))
+        hands = _hand_kinds(contacts, count, step_s)
+        return cls(trace, kinds, hands, sliding, prints_m, np.array(sides, int), np.reshape(spans, (-1, 2)))
+
+    @property
+    def bar_labels(self) -> tuple[str, ...]:
+        """The timeline's rows from the bottom. Hands get theirs only if they touch something."""
+        return ("R", "L", "R hand", "L hand")[: 4 if (self.hand_kinds != _AIR).any() else 2]
 
     def footprints(self, frame: int) -> tuple[Mesh, Mesh]:
         """Fills and outlines, fading with time from `frame`."""
@@ -79,12 +87,17 @@ class Shapes:
         colours, outlines = _PRINT_COLOURS[self.print_sides[near]], self.prints_m[near]
         return _filled(outlines, colours, 0.3 * strength), _outlined(outlines, colours, strength)
 
-    def pivots(self, frame: int) -> tuple[Mesh, Mesh]:
-        """A disc and a ring at what each planted foot rests on."""
-        kinds = self.kinds[frame] if 0 <= frame < len(self.kinds) else ()
-        found = [(side, kind, point) for side, kind in enumerate(kinds) if kind != _AIR for point in _POINTS[kind]]
-        centres = np.reshape([self.trace.soles_m[frame, side, point] for side, _, point in found], (-1, 1, 3))
-        colours, circle = KIND_COLOURS[[kind for _, kind, _ in found]], _CIRCLE * self.trace.size
+    def pivots(self, frame: int, hands_m: Sequence[Array | None] = ()) -> tuple[Mesh, Mesh]:
+        """A disc and a ring at what each planted foot or hand rests on. `hands_m` has each one's wrist and fingers."""
+        found = []
+        if 0 <= frame < len(self.kinds):
+            for kind, sole_m in zip(self.kinds[frame], self.trace.soles_m[frame]):
+                found += [(kind, point) for point in sole_m[_POINTS[kind]]] if kind != _AIR else []
+            for kind, hand_m in zip(self.hand_kinds[frame], hands_m):
+                if kind != _AIR and hand_m is not None:
+                    found.append((kind, hand_m[int(kind == _HAND_KINDS["fingers"])]))
+        centres = np.reshape([point for _, point in found], (-1, 1, 3))
+        colours, circle = KIND_COLOURS[[kind for kind, _ in found]], _CIRCLE * self.trace.size
         solid = np.ones(len(found))
         return _filled(centres + 0.028 * circle, colours, solid), _outlined(centres + 0.048 * circle, colours, solid)
 
@@ -101,18 +114,28 @@ class Shapes:
         return _mesh(points, plain, 0.55 * fade), _mesh(points[slides], red[slides], (fade * sliding)[slides])
 
     def bars(self) -> Mesh:
-        """Triangles for the timeline: x in frames, y from 0 to 1 for the right foot and 1 to 2 for the left."""
+        """Triangles for the timeline: x in frames, y in rows, as `bar_labels` names them."""
         boxes = []
-        for side, low in enumerate((1.0, 0.0)):
+        for low, kinds in zip((1.0, 0.0, 3.0, 2.0), (*self.kinds.T, *self.hand_kinds.T)):
             for kind in range(_AIR):
-                found = runs(self.kinds[:, side] == kind)
+                found = runs(kinds == kind)
                 boxes += [
                     (start - 0.5, stop - 0.5, low + 0.08, low + 0.92, *KIND_COLOURS[kind]) for start, stop in found
                 ]
+        for side, low in enumerate((1.0, 0.0)):
             boxes += [(start, stop, low + 0.08, low + 0.42, *RED) for start, stop in runs(self.sliding[:, side] > 0.5)]
         table = np.reshape(boxes, (-1, 7))
         x, y = table[:, [0, 1, 1, 0, 1, 0]] + self.trace.span.first, table[:, [2, 2, 3, 2, 3, 3]]
         return _mesh(np.stack([x, y, np.zeros_like(x)], -1), table[:, 4:], np.full(len(table), 0.95))
+
+
+def _hand_kinds(contacts: Sequence[Contact], count: int, step_s: float) -> Array:
+    kinds = np.full((count, 2), _AIR)
+    for contact in of_hands(contacts):
+        if contact.mode != "suppressed":
+            kind = _SLIDE if contact.mode == "slide" else _HAND_KINDS[contact.pivot_at(contact.start_s)]
+            kinds[contact.frames(step_s, count), HANDS.index(contact.effector)] = kind
+    return kinds
 
 
 def _footprint(trace: Trace, soles_m: Array, side: int) -> Array:

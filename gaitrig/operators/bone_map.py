@@ -1,0 +1,101 @@
+"""The bone map and the IK controls. The rest of an edit is setting a row's bone."""
+
+# Blender declares properties as annotations.
+# mypy: disable-error-code="valid-type"
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+from bpy.props import StringProperty
+from bpy.types import Operator
+from bpy_extras.io_utils import ExportHelper, ImportHelper
+
+from ..core.errors import GaitRigError
+from ..scene import bone_maps, pairing, setups
+from ..scene.redraw import redraw
+from ..scene.registry import add_classes
+from ..scene.targets import CONTROL_ROLES
+from .character import Pair
+
+
+class _OnPair(Pair):
+    """A subclass gives `run`, which returns warnings. One of the two armatures may be None."""
+
+    report: Any
+
+    def run(self, context: Any, source: Any, target: Any) -> Iterable[str]:
+        raise NotImplementedError
+
+    def execute(self, context: Any) -> Any:
+        try:
+            source, target = pairing.guess(
+                context, *(pairing.named(context, one) for one in (self.source, self.target))
+            )
+            if not source and not target:
+                raise GaitRigError("no armature is chosen", "Choose a Source or a Target")
+            for warning in self.run(context, source, target):
+                self.report({"WARNING"}, warning)
+        except GaitRigError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        redraw()
+        return {"FINISHED"}
+
+
+class GAITRIG_OT_find_bones(_OnPair, Operator):
+    """Find which bone is which in the source and the target, in place of any edits"""
+
+    bl_idname = "gaitrig.find_bones"
+    bl_label = "Find Bones"
+    bl_options = {"UNDO"}
+
+    def run(self, context: Any, source: Any, target: Any) -> Iterable[str]:
+        return bone_maps.find(context, source, target)
+
+
+class GAITRIG_OT_save_bone_map(_OnPair, ExportHelper, Operator):  # type: ignore[misc]
+    """Write the bone map as a JSON file"""
+
+    bl_idname = "gaitrig.save_bone_map"
+    bl_label = "Save Bone Map"
+
+    filename_ext = ".json"
+    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+
+    def run(self: Any, context: Any, source: Any, target: Any) -> Iterable[str]:
+        bone_maps.save(context, source, target, bpy.path.abspath(self.filepath))
+        self.report({"INFO"}, f"Wrote {self.filepath}")
+        return ()
+
+
+class GAITRIG_OT_load_bone_map(_OnPair, ImportHelper, Operator):  # type: ignore[misc]
+    """Read the bone map from a JSON file"""
+
+    bl_idname = "gaitrig.load_bone_map"
+    bl_label = "Load Bone Map"
+    bl_options = {"UNDO"}
+
+    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+
+    def run(self: Any, context: Any, source: Any, target: Any) -> Iterable[str]:
+        return bone_maps.load(context, source, target, bpy.path.abspath(self.filepath))
+
+
+class GAITRIG_OT_pick_controls(_OnPair, Operator):
+    """List the IK controls that the target can be keyed on, for you to name. Rigify and plain rigs need none"""
+
+    bl_idname = "gaitrig.pick_controls"
+    bl_label = "Pick IK Controls"
+    bl_options = {"UNDO"}
+
+    def run(self, context: Any, source: Any, target: Any) -> Iterable[str]:
+        target = pairing.target_of(context, target.name if target else "")
+        setups.store_controls(target, CONTROL_ROLES, setups.controls_of(target) or {})
+        return ()
+
+
+def register(undo: ExitStack) -> None:
+    add_classes(undo, GAITRIG_OT_find_bones, GAITRIG_OT_save_bone_map, GAITRIG_OT_load_bone_map)
+    add_classes(undo, GAITRIG_OT_pick_controls)

@@ -1,0 +1,100 @@
+"""Putting the take onto a character, and the choices that retargeting and fixing share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from bpy.types import Panel, UIList
+
+from ..scene import pairing
+from .common import Sidebar, job_button, paragraph, with_choices
+
+
+def _pair(context: Any) -> tuple[Any, Any]:
+    return pairing.guess(context, context.scene.gaitrig.source, context.scene.gaitrig.target)
+
+
+def _title(role: str) -> str:
+    return role.replace("left_", "L ").replace("right_", "R ").replace("_", " ").title()
+
+
+class _UnderCharacter(Sidebar):
+    bl_parent_id = "GAITRIG_PT_character"
+    bl_options: Any = {"DEFAULT_CLOSED"}
+
+
+class GAITRIG_PT_character(Sidebar, Panel):
+    bl_label = "Character"
+
+    def draw(self, context: Any) -> None:
+        layout, chosen = self.layout, context.scene.gaitrig
+        column = layout.column()
+        for name, guessed in zip(("source", "target"), _pair(context)):
+            column.prop(chosen, name, icon="OUTLINER_OB_ARMATURE", placeholder=guessed.name if guessed else "")
+        column = layout.column(align=True)
+        job_button(column, context, "gaitrig.retarget", "Retarget", "ARMATURE_DATA", 1.6)
+        job_button(column, context, "gaitrig.retarget_folder", "Retarget Folder", "FILE_FOLDER")
+
+
+class GAITRIG_PT_placement(_UnderCharacter, Panel):
+    bl_label = "Placement"
+
+    def draw(self, context: Any) -> None:
+        for name in ("keep_footprints", "offset", "heading"):
+            self.layout.column().prop(context.scene.gaitrig, name)
+
+
+class GAITRIG_UL_roles(UIList):
+    def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, active: Any, name: Any) -> None:  # type: ignore[override]
+        line = layout.split(factor=0.28, align=True)
+        line.label(text=_title(item.name))
+        for owner in filter(None, (context.gaitrig_source, context.gaitrig_target)):
+            row = owner.gaitrig.roles.get(item.name)
+            line.label(text=row.bone.rpartition(":")[2] if row and row.bone else "–", translate=False)
+
+
+class GAITRIG_PT_bone_map(_UnderCharacter, Panel):
+    bl_label = "Bone Map"
+
+    def draw(self, context: Any) -> None:
+        layout, (source, target) = self.layout, _pair(context)
+        row = layout.row(align=True)
+        with_choices(row.operator("gaitrig.find_bones", icon="VIEWZOOM"), context)
+        with_choices(row.operator("gaitrig.load_bone_map", text="", icon="FILEBROWSER"), context)
+        with_choices(row.operator("gaitrig.save_bone_map", text="", icon="FILE_TICK"), context)
+        if not (setup := next((one.gaitrig for one in (target, source) if one and one.gaitrig.roles), None)):
+            paragraph(layout, context, "Retarget finds the bones by itself. Look here only to overrule it.")
+            return
+        layout.context_pointer_set("gaitrig_source", source)
+        layout.context_pointer_set("gaitrig_target", target)
+        layout.template_list("GAITRIG_UL_roles", "", setup, "roles", setup, "active_role", rows=7)
+        role = setup.roles[min(max(setup.active_role, 0), len(setup.roles) - 1)].name
+        column = layout.column()
+        for text, owner in (("Source", source), ("Target", target)):
+            if owner and (own := owner.gaitrig.roles.get(role)):
+                icon = "USER" if owner.gaitrig.is_edited else "BONE_DATA"
+                column.prop_search(own, "bone", owner.data, "bones", text=text, icon=icon)
+
+
+class GAITRIG_PT_controls(_UnderCharacter, Panel):
+    bl_label = "IK Controls"
+
+    def draw(self, context: Any) -> None:
+        layout, target = self.layout, _pair(context)[1]
+        if not target or not target.gaitrig.controls:
+            paragraph(layout, context, "Only for an IK rig that is not Rigify's.")
+            with_choices(layout.operator("gaitrig.pick_controls", icon="CON_KINEMATIC"), context)
+            return
+        column = layout.column(align=True)
+        column.use_property_split, column.use_property_decorate = True, False
+        for row in target.gaitrig.controls:
+            column.prop_search(row, "bone", target.data, "bones", text=_title(row.name))
+
+
+class GAITRIG_PT_take(Sidebar, Panel):
+    bl_label = "Ground and Motion"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        for name in ("ground", "ground_mesh", "root", "cyclic", "hands", "denoise"):
+            self.layout.prop(context.scene.gaitrig, name)

@@ -1,0 +1,75 @@
+"""What the scene knows of an armature beyond its bones: its map, its shoes, its root and its ground."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ..core.body.mapping import map_body
+from ..core.body.parts import BodyMap
+from ..core.character import Character, Shoe
+from ..core.errors import BodyError
+from ..core.motion import Motion, Skeleton
+from ..core.rotations import to_matrix
+from . import setups
+from .meshes import surface_of
+from .reading import Reading
+from .rig import OBJECT
+from .setups import Bones
+from .shoes import Foot, shoes_of, skins
+from .targets import Target, open_target
+
+_BY_HAND = "If it is a biped, name its bones under Character > Bone Map"
+
+
+def edited_parts(owner: Any, reading: Reading) -> BodyMap | None:
+    return setups.as_parts(owner, setups.roles_of(owner), reading.rig.skeleton, reading.rig.bones)
+
+
+def of_reading(context: Any, owner: Any, reading: Reading, ground_mesh: str, *, with_root: bool) -> Character:
+    """For fixing an armature's own action."""
+    parts, shoes, bones = edited_parts(owner, reading), None, reading.rig.bones
+    if skins(context, owner):
+        parts = parts or found_parts(owner, reading.motion)
+        shoes = _shoes(context, reading, owner, reading.rig.skeleton, bones, parts, lambda joint: [bones[joint]])
+    root = open_target(owner, context.scene).root if with_root else None
+    return Character(parts=parts, shoes=shoes, root=root, surface=surface_of(context, ground_mesh))
+
+
+def of_target(context: Any, target: Target, roles: Mapping[str, str], ground_mesh: str) -> Character:
+    """`roles` is the user's map, or empty."""
+    owner, skeleton, bones = target.rest.owner, target.motion.skeleton, bones_of(target)
+    parts = setups.as_parts(owner, roles, skeleton, bones) or target.parts or found_parts(owner, target.motion)
+    shoes = _shoes(context, target.rest.reading, owner, skeleton, bones, parts, target.skin_groups)
+    root = target.root if target.root in skeleton.lineage(parts.pelvis)[1:] else None
+    return Character(parts=parts, shoes=shoes, root=root, surface=surface_of(context, ground_mesh))
+
+
+def bones_of(target: Target) -> Bones:
+    rig = target.rest.reading.rig
+    named = dict(zip(rig.skeleton.names, rig.bones))
+    return [named.get(name) for name in target.motion.skeleton.names]
+
+
+def found_parts(owner: Any, motion: Motion) -> BodyMap:
+    try:
+        return map_body(motion)
+    except BodyError as error:
+        raise BodyError(error.cause, _BY_HAND, source=owner.name) from None
+
+
+def _shoes(
+    context: Any,
+    reading: Reading,
+    owner: Any,
+    skeleton: Skeleton,
+    bones: Bones,
+    parts: BodyMap,
+    groups: Callable[[int], list[Any]],
+) -> tuple[Shoe, Shoe] | None:
+    def below(top: int | None) -> set[str]:
+        joints = [joint for joint in range(len(bones)) if top in skeleton.lineage(joint)]
+        return {name for joint in joints for name in (bones[joint], *groups(joint)) if name}
+
+    feet = [Foot(str(bones[leg.ankle]), below(leg.ankle), below(leg.ball)) for leg in parts.legs]
+    return shoes_of(context, owner, feet, to_matrix(reading.rests[OBJECT]) * reading.size_m)

@@ -1,0 +1,52 @@
+"""A folder of captures onto one character, an action for each file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import GaitRigError
+from ..core.steps import Steps, part
+from . import setups
+from .captures import SUFFIXES, parts_if_fitting, read_capture
+from .jobs import Outcome, unplanted
+from .retargeting import Receiver
+
+_FIRST_FRAME = 1
+
+
+def retarget_folder(context: Any, folder: Path, owner: Any, chosen: Any, roles: Mapping[str, str]) -> Steps[Outcome]:
+    """Carries on past a bad file. `roles` is the user's map of a source, or empty."""
+    paths, receiver = _captures_in(folder), Receiver.of(context, owner, chosen)
+    results, errors, warnings = [], [], list(receiver.target.warnings)
+    for number, path in enumerate(paths):
+        start, stop = (0.9 * at / len(paths) for at in (number, number + 1))
+        yield start
+        try:
+            motion, said = read_capture(context, path)
+            result = yield from part(receiver.work_out(path.name, motion, parts_if_fitting(motion, roles)), start, stop)
+        except GaitRigError as error:
+            errors.append(error.within(path.name))
+            continue
+        results.append((path.stem, result))
+        warnings += [f"{path.name}: {warning}" for warning in (*said, *unplanted(result.analysis))]
+    if not results:
+        raise errors[0]
+    for name, result in results:
+        receiver.write(name, result, _FIRST_FRAME)
+    setups.show([receiver.shown_map()])
+    receiver.activate(context)
+    message = f"Retargeted {len(results)} of {len(paths)} files. Choose their actions in the Action Editor"
+    return Outcome(message, (*warnings, *map(str, errors)))
+
+
+def _captures_in(folder: Path) -> list[Path]:
+    try:
+        paths = sorted(one for one in folder.iterdir() if one.suffix.lower() in SUFFIXES and one.name[0] != ".")
+    except OSError as error:
+        cause = f"the folder cannot be read ({error.strerror})"
+        raise GaitRigError(cause, "Choose a folder of captures", source=str(folder)) from None
+    if not paths:
+        raise GaitRigError("the folder has no BVH, FBX or glTF file", "Choose another", source=str(folder))
+    return paths

@@ -1,0 +1,23 @@
+"""An armature's motion as the viewport shows it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from bpy.types import Scene
+
+from ..core.motion import Motion
+from . import overrides
+from .channels import Channels
+from .reading import Reading, evaluated
+from .rig import OBJECT
+
+_UNSEEN_STRETCH = 1e-3
+
+
+def as_played(owner: Any, channels: Channels, reading: Reading, scene: Scene) -> Motion:
+    """The reading's own motion, unless more than the action's curves make the pose: then the scene is stepped."""
+    plain = owner.animation_data.action and not overrides.blended(owner)
+    plain = plain and not any(overrides.overridden(owner, channels))
+    plain = plain and reading.stretches[OBJECT + 1 :].max(initial=0) < _UNSEEN_STRETCH
+    return reading.motion if plain else evaluated(owner, reading, scene)

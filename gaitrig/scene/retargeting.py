@@ -1,0 +1,129 @@
+"""A capture onto a character. As in `jobs`, everything is worked out first and written in the last step."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from ..core.body.parts import BodyMap
+from ..core.character import Character, Placement
+from ..core.errors import GaitRigError
+from ..core.gait.contacts import Contact
+from ..core.motion import Motion
+from ..core.pipeline import Result, retarget_steps
+from ..core.steps import Steps, part
+from . import characters, compat, contacts, options, records, setups
+from .jobs import Outcome, keyed_channels, marked_cyclic, store, unplanted
+from .overlay import traces
+from .playing import as_played
+from .reading import read
+from .subject import Subject, checksum, is_spare
+from .targets import Target, open_target, write_action
+from .timing import Span, unit_m
+
+
+@dataclass(frozen=True, eq=False)
+class Receiver:
+    """The character, with the `options.RetargetOptions` that are `chosen`."""
+
+    owner: Any
+    target: Target
+    character: Character
+    placement: Placement
+    chosen: Any
+
+    @classmethod
+    def of(cls, context: Any, owner: Any, chosen: Any) -> Receiver:
+        target = open_target(owner, context.scene, setups.controls_of(owner))
+        character = characters.of_target(context, target, setups.roles_of(owner), chosen.ground_mesh)
+        return cls(owner, target, character, options.placement(chosen, unit_m(context.scene)), chosen)
+
+    def work_out(
+        self, name: str, motion: Motion, parts: BodyMap | None, edits: Sequence[Contact] = (), cyclic: bool = False
+    ) -> Steps[Result]:
+        """Changes nothing. `name` is the source's, for errors."""
+        settings = options.take_settings(self.chosen, cyclic)
+        try:
+            return (
+                yield from retarget_steps(
+                    motion,
+                    self.target.motion,
+                    settings,
+                    edits,
+                    character=self.character,
+                    placement=self.placement,
+                    source_parts=parts,
+                )
+            )
+        except GaitRigError as error:
+            error.source = self.owner.name if error.source == "target" else name
+            raise
+
+    def write(self, name: str, result: Result, first_frame: int, rows: Sequence[contacts.Handed] = ()) -> Any:
+        """Play the result as a new action that has its contacts and its report."""
+        owner, span = self.owner, Span(first_frame, result.motion.frames, result.motion.frame_time_s)
+        wanted = f"{compat.fitted(name, 36)} on {compat.fitted(owner.name, 19)}"
+        action: Any = write_action(self.target, result.motion, wanted, first_frame)
+        action.use_fake_user, slot = True, compat.slot_of(owner.animation_data)
+        record = records.ensure(action, slot)
+        record.capture, record.checksum = name, checksum(action, slot)
+        record.report = json.dumps(result.report.shifted(first_frame).as_dict())
+        contacts.hand_over(rows, record)
+        store(record, result.analysis, span, characters.bones_of(self.target))
+        traces.keep(owner, action, span, result.motion, result.analysis)
+        return action
+
+    def shown_map(self) -> tuple[Any, dict[str, str], bool]:
+        """For `setups.show`."""
+        edited, parts = setups.roles_of(self.owner), self.character.parts
+        found = setups.as_roles(parts, self.target.motion.skeleton, characters.bones_of(self.target)) if parts else {}
+        return self.owner, edited or found, bool(edited)
+
+    def activate(self, context: Any) -> None:
+        """So that the panels and the overlay show the result."""
+        if context.mode == "OBJECT" and self.owner.visible_get():
+            self.owner.select_set(True)
+            context.view_layer.objects.active = self.owner
+
+
+def retarget(context: Any, source: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
+    """Put the action that `source` plays onto `owner`. It replaces an untouched result of the same capture."""
+    subject, receiver = Subject.of(source), Receiver.of(context, owner, chosen)
+    yield 0.05
+    channels = keyed_channels(subject, subject.playing, context.scene)
+    reading = read(source, channels, context.scene)
+    motion, span = as_played(source, channels, reading, context.scene), reading.span
+    parts = characters.edited_parts(source, reading) or characters.found_parts(source, motion)
+    name = subject.original.name
+    last, record = _last_result(owner, name)
+    rows = contacts.handed(subject.record, record)
+    yield 0.15
+    edits = contacts.edits_in([row for row, _ in rows], span)
+    steps = receiver.work_out(source.name, motion, parts, edits, marked_cyclic(subject, channels))
+    result = yield from part(steps, 0.15, 0.9)
+
+    action = receiver.write(name, result, span.first, rows)
+    if last and not record.fixed and is_spare(last, record.slot):
+        its_name = last.name
+        bpy.data.actions.remove(last)
+        action.name = its_name
+    edited = setups.roles_of(source)
+    found = setups.as_roles(parts, reading.rig.skeleton, reading.rig.bones)
+    setups.show([(source, edited or found, bool(edited)), receiver.shown_map()])
+    receiver.activate(context)
+    message = f'Retargeted into action "{action.name}"; the feet slide {result.report.after.slide_mm:.1f} mm a step'
+    return Outcome(message, (*receiver.target.warnings, *unplanted(result.analysis)))
+
+
+def _last_result(owner: Any, capture: str) -> tuple[Any, Any]:
+    """The action that the character plays and its record, if it was made from this capture."""
+    if not owner.animation_data or not owner.animation_data.action:
+        return None, None
+    subject = Subject.of(owner)
+    records.check_version(subject.original)
+    record = subject.record
+    return (subject.original, record) if record and record.capture == capture else (None, None)
