@@ -13,10 +13,11 @@ from .body.shoes import shod
 from .body.sole import stillest
 from .character import Shoe
 from .correct.settings import GroundKind
-from .gait.contacts import Contact, contact_mask, merge, of_feet
+from .gait.contacts import Contact, contact_mask, merge, of_feet, of_hands
 from .gait.detect import detect
 from .gait.footholds import Foothold, floor_under, footholds, wander_m
 from .gait.ground import Ground, find_belt
+from .gait.hands import detect_hands
 from .gait.phases import with_phases
 from .gait.stillness import stillness
 from .gait.terrain import by_frame, level_terrain, sole_gap_m, survey, treads
@@ -98,7 +99,10 @@ def examine(
     uneven_treads = treads(footholds(tracks, touching), terrain, tracks, height_m) if terrain.uneven else None
     ground = Ground(height_m, uneven_treads, belt)
     floor = floor_under(tracks, ground, touching)
-    return Analysis(body, ground, with_phases(contacts, tracks, floor, wander_m(tracks, floor, touching)))
+    wander = wander_m(tracks, floor, touching)
+    on_hands = detect_hands(motion, body, ground, (floor.heights_m[..., BALL] + wander).min(1)) if hands else ()
+    every = with_phases(contacts, tracks, floor, wander) + merge(on_hands, of_hands(edits), step_s)
+    return Analysis(body, ground, tuple(sorted(every, key=lambda contact: contact.start_s)))
 
 
 def _floor_height(holds: list[Foothold], terraces: Array, tracks: Tracks) -> tuple[float, list[float]]:

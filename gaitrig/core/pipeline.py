@@ -14,13 +14,14 @@ from .body.reference import reference_pose, standing_pose
 from .character import Character, Placement
 from .correct.blending import blend, freedom_by_frame
 from .correct.drape import draped
+from .correct.hands import plant_hands
 from .correct.layers import correct_steps
 from .correct.quality import assess
 from .correct.report import Report
 from .correct.root_motion import in_place, on_root_bone, recovered
 from .correct.settings import Settings
 from .errors import GaitRigError
-from .gait.contacts import Contact
+from .gait.contacts import Contact, of_hands
 from .motion import Motion
 from .retarget.carry import Carry
 from .retarget.target import learn_target
@@ -139,12 +140,15 @@ def _correct(
         given, found = (recovered if settings.root == "recover" else in_place)(given, found)
         given = stretch.as_started(given)
         take = stretch.as_take(given, take, blends_in)
-    steps = correct_steps(given, found, settings, freedom[stretch.frames])
-    fixed = yield from part(steps, 0.0, 0.5 if character.surface else 1.0)
-    if character.surface:
-        fixed, found = draped(fixed, found, character.surface)
-        fixed = yield from part(correct_steps(fixed, found, settings, freedom[stretch.frames]), 0.5, 1.0)
-    elif stretch.cycle:
+    # On a surface, the feet find their places first; each further pass moves them less, so it meets them better.
+    passes, fixed, free = 3 if character.surface else 1, given, freedom[stretch.frames]
+    for number in range(passes):
+        if character.surface and number:
+            fixed, found = draped(fixed, found, character.surface)
+        fixed = yield from part(correct_steps(fixed, found, settings, free), number / passes, (number + 1) / passes)
+    if settings.hands and settings.level != "global":
+        fixed = plant_hands(fixed, found.body, found.ground, of_hands(found.contacts), free)
+    if stretch.cycle and not character.surface:
         fixed = stretch.cycle.closed(given, fixed, stretch.parts)
     fixed = blend(take, stretch.as_take(fixed, take, blends_in), np.where(freedom > 0, settings.strength, 0.0))
 

@@ -77,13 +77,13 @@ def reference_pose(standing: Motion, is_zero: bool, motion: Motion, body: Body) 
 
 def _arm_out(posed: Motion, arm: Arm, outward: Array, motion: Motion | None) -> Motion:
     if arm.collar is not None:
-        collar = _bone(pose(posed, [arm.shoulder]), arm.collar, arm.shoulder)[0]
+        collar = _bone(pose(posed, [arm.collar, arm.shoulder]), arm.collar, arm.shoulder)[0]
         if norm(collar) > 0 and angle_between(collar, outward) > np.radians(60):
             posed = _turned(posed, arm.collar, between(collar, outward))
     posed = _aimed(posed, arm.shoulder, arm.elbow, outward)
     if motion is not None:
         # In a T-pose the elbow bends forwards.
-        world = pose(motion, [arm.wrist])
+        world = pose(motion, [arm.shoulder, arm.elbow, arm.wrist])
         bends = cross(unit(_bone(world, arm.shoulder, arm.elbow)), unit(_bone(world, arm.elbow, arm.wrist)))
         hinge = rotate(inverse(world.rotations[arm.shoulder]), bends).mean(0)
         if norm(hinge) > 0.05:
@@ -93,7 +93,7 @@ def _arm_out(posed: Motion, arm: Arm, outward: Array, motion: Motion | None) -> 
     posed = _aimed(posed, arm.elbow, arm.wrist, outward)
     _, index, middle, _, little = arm.fingers
     if index and little:  # the knuckles show which way the palm faces
-        world = pose(posed, [index[0], little[0], *middle[:1]])
+        world = pose(posed, [arm.wrist, index[0], little[0], *middle[:1]])
         along = _bone(world, arm.wrist, (middle or index)[0])[0]
         if norm(cross(along, thumb_side := _bone(world, little[0], index[0])[0])) > 0:
             posed = _turned(posed, arm.wrist, multiply(frame(outward, AHEAD), inverse(frame(along, thumb_side))))
@@ -131,7 +131,7 @@ def _bone(world: Pose, start: int, end: int) -> Array:
 
 
 def _aimed(posed: Motion, joint: int, end: int, direction: Array) -> Motion:
-    return _turned(posed, joint, between(_bone(pose(posed, [end]), joint, end)[0], direction))
+    return _turned(posed, joint, between(_bone(pose(posed, [joint, end]), joint, end)[0], direction))
 
 
 def _turned(posed: Motion, joint: int, turn: Array) -> Motion:

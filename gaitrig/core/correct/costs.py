@@ -18,14 +18,15 @@ from .two_bone import Bend
 SIZES = {"pelvis": 3, "foot0": 3, "foot1": 3, "knee0": 1, "knee1": 1}
 
 _STAY = 0.01  # the body keeps its place only in the long run
-_PELVIS_SMOOTH_S = 0.2
+_PELVIS_SMOOTH_S = 0.18
 _FOOT_SMOOTH_S = 0.07
-_KNEE_SMOOTH_S = 0.07
-_KNEE_M_RAD = 0.4  # a radian of knee counts as so many metres of foot
+_KNEE_SMOOTH_S = 0.1
+_KNEE_M_RAD = 0.3  # a radian of knee counts as so many metres of foot
 _LOCKING = 0.5
 _NO_SLIP_S = 30.0
 _NO_BOUNCE_S = 15.0
 _NO_HOVER = 3e4
+_ON_TARGET = 1e3
 _NO_SINK = 1e4
 _RIGID = 1e5
 _MOST_FLEXION_RAD = np.radians(160)
@@ -80,7 +81,7 @@ def contact_terms(foot: str, limb: Limb, step_s: float) -> list[Term]:
         Term({foot: 1.0}, (_NO_SLIP_S / step_s * stuck) ** 2 * _LEVEL, -np.diff(limb.slid_m, axis=0), order=1),
         Term({foot: 1.0}, (_NO_BOUNCE_S / step_s * down) ** 2 * _UPRIGHT, -np.diff(limb.clearance_m), order=1),
         Term({foot: 1.0}, _NO_HOVER * grip**2 * _UPRIGHT, -limb.clearance_m),
-        Term({foot: 1.0}, _NO_HOVER * grip * placed, np.nan_to_num(limb.to_target_m)),
+        Term({foot: 1.0}, _ON_TARGET * grip**2 * placed, np.nan_to_num(limb.to_target_m)),
     ]
 
 

@@ -60,7 +60,7 @@ class Cycle:
         first, last = self.margin, self.margin + self.period
         share = ((np.arange(before.frames) - first) / self.period)[:, None]
         rotations = after.rotations.copy()
-        for joint in (joint for leg in parts.legs for joint in leg.joints):
+        for joint in set(range(rotations.shape[1])) - set(before.skeleton.lineage(parts.pelvis)):
             ends = multiply(inverse(before.rotations[[first, last], joint]), after.rotations[[first, last], joint])
             if not np.array_equal(before.rotations[:, joint], after.rotations[:, joint]):
                 gap = to_rotvec(multiply(inverse(ends[1]), ends[0]))

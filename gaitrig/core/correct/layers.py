@@ -51,5 +51,7 @@ def correct_steps(motion: Motion, found: Analysis, settings: Settings, freedom: 
     shift[:, 2] -= smooth(wander.mean(1) + shift[:, 2], _LEVELLING_S / step_s)
     shift *= freedom[:, None]
     floor = floor_under(tracks.shifted(shift), ground, held.touching)
-    footing = Footing(floor, wander + shift[:, 2:], ground.belt_travel_m(motion.frames, step_s), held)
+    footing = Footing(
+        floor, wander + shift[:, 2:], ground.belt_travel_m(motion.frames, step_s), held, bool(ground.surface)
+    )
     return (yield from smooth_steps(move_pelvis(motion, body.parts, shift), body, footing, sides, freedom))

@@ -9,14 +9,15 @@ import numpy as np
 
 from ..body.body import Body, pose_limbs, track
 from ..body.parts import SIDES
-from ..gait.contacts import FEET, Contact, contact_mask, of_feet
+from ..gait.contacts import FEET, Contact, contact_mask, of_feet, of_hands
 from ..gait.footholds import floor_under
 from ..gait.ground import Ground
 from ..gait.stillness import stillest_velocity
-from ..gait.tracks import BALL, Tracks
+from ..gait.tracks import BALL, LEG_M, Tracks
 from ..motion import Motion
 from ..rotations import Array, angle_between, norm
 from ..signals import frames_in, running_max, runs
+from .hands import hand_problems
 from .report import Problem, Quality, Report
 
 EDGE_S = 0.03  # a foot is still landing or already leaving for this long at each end of a contact
@@ -45,8 +46,8 @@ class _Measures:
 
 def assess(before: Motion, after: Motion, body: Body, ground: Ground, contacts: Sequence[Contact]) -> Report:
     was, now = (_measure(motion, body, ground, of_feet(contacts)) for motion in (before, after))
-    step_s, size = before.frame_time_s, body.leg_m / 0.85
-    problems = []
+    step_s, size = before.frame_time_s, body.leg_m / LEG_M
+    problems = hand_problems(after, body, ground, of_hands(contacts))
     for contact, slide in now.slides_mm:
         if slide > _POOR_SLIDE_MM * size:
             frames, side = contact.frames(step_s, after.frames), SIDES[FEET.index(contact.effector)]

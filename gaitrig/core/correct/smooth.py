@@ -36,10 +36,11 @@ class Footing:
     wander_m: Array  # (frames, 2): how far above that the capture has its own floor
     belt_m: Array  # (frames, 3): how far the ground has moved
     held: Plants
+    anchored: bool  # the floor's heights hold only where the feet are now
 
     def take(self, frames: slice) -> Footing:
         floor = Floor(self.floor.heights_m[frames], self.floor.normals[frames])
-        return Footing(floor, self.wander_m[frames], self.belt_m[frames], self.held.take(frames))
+        return Footing(floor, self.wander_m[frames], self.belt_m[frames], self.held.take(frames), self.anchored)
 
 
 def smooth_steps(motion: Motion, body: Body, footing: Footing, sides: list[int], freedom: Array) -> Steps[Motion]:
@@ -85,7 +86,8 @@ def _limbs(
         foot, toes = (multiply(from_rotvec(turn), world.rotations[one]) for one in (leg.ankle, sole.toes or leg.ankle))
         soles[:, side] = sole_points_m(sole, ankle, foot, toes)
         ball_clearance = tracks.soles_m[:, side, BALL, 2] - heights[:, BALL] - footing.wander_m[:, side]
-        bend = toe_turns(soles[:, side], rotate(foot, sole.up), heights, ball_clearance, grip[:, side], step_s)
+        under_toes = np.where(held.touching[:, side, None], heights, heights[:, [BALL]])  # no flick at an edge
+        bend = toe_turns(soles[:, side], rotate(foot, sole.up), under_toes, ball_clearance, grip[:, side], step_s)
         bend *= freedom[:, None]
         soles[:, side] = sole_points_m(sole, ankle, foot, multiply(from_rotvec(bend), toes))
         roll = dot(rotate(foot, cross(sole.up, sole.ahead)), floor.normals[:, side])
@@ -101,6 +103,8 @@ def _limbs(
     keeps += (1 - freedom[:, None]) * np.minimum(lowest - keeps, 0)
     shares = np.where(held.chosen.any(2, keepdims=True), held.chosen, np.eye(3)[BALL])
     to_targets = held.targets_m - np.einsum("fsp,fspi->fsi", shares, soles)
+    if footing.anchored:
+        to_targets[:] = 0
     limbs = []
     for side, leg in enumerate(body.parts.legs):
         hip, knee, ankle = (world.positions_m[joint] for joint in (leg.hip, leg.knee, leg.ankle))

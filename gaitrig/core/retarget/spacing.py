@@ -14,6 +14,7 @@ from ..rotations import Array, about, cross, dot, inverse, multiply, norm, rejec
 from ..signals import ease, frames_in, running_max, smooth
 
 _ROOM_M = 0.07  # between the middles of two legs
+_KEPT_SHARE = 0.75  # of a gap that was smaller than that already
 _PASSING_M = 0.2
 _MOST_SPREAD_RAD = np.radians(15)
 
@@ -26,7 +27,7 @@ def spaced(motion: Motion, body: Body, source: Pose, source_body: Body) -> Motio
     for name, lever_m in (("knee", body.leg_m / 2), ("ankle", body.leg_m)):
         room = _ROOM_M * size if name == "knee" else max(_ROOM_M * size, sum(sole.half_width_m for sole in body.soles))
         had, (has, apart) = _gap_m(source, source_body, name)[0] * scale, _gap_m(world, body, name)
-        wanted = np.minimum(had + max(0.0, room - _ROOM_M * size), room)
+        wanted = np.minimum(_KEPT_SHARE * had + max(0.0, room - _ROOM_M * size), room)
         passing = ease(2 - apart / (_PASSING_M * size / 2)) * ease(had / (0.01 * size))
         needed_rad = np.maximum(needed_rad, passing * (wanted - has) / (2 * lever_m))
     if needed_rad.max() < 1e-3:

@@ -1,0 +1,223 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import rigs
+import takes
+
+from gaitrig.core.body.body import track
+from gaitrig.core.body.mapping import map_body
+from gaitrig.core.character import Character, Placement
+from gaitrig.core.correct.settings import Settings
+from gaitrig.core.errors import BodyError, GaitRigError
+from gaitrig.core.gait.stillness import stillest_velocity
+from gaitrig.core.kinematics import pose, world_positions_m
+from gaitrig.core.motion import Motion, Skeleton
+from gaitrig.core.pipeline import analyse, fix, retarget
+from gaitrig.core.rotations import UP, about, angle_between, dot, from_rotvec, inverse, multiply, norm, rotate, unit
+
+WALK = takes.walk(seconds=4)
+PARTS = map_body(WALK.motion)
+SHAPES = {"child": rigs.CHILD, "lanky": rigs.LANKY, "brute": rigs.BRUTE}
+
+
+def slides_mm(result, made):
+    """Over the true stances."""
+    dt, ground = result.motion.frame_time_s, result.analysis.ground
+    soles = (
+        track(result.motion, result.analysis.body).soles_m - ground.belt_travel_m(made.motion.frames, dt)[:, None, None]
+    )
+    steps = norm(stillest_velocity(np.diff(soles, axis=0)))
+    trim = round(0.033 / dt)
+    spans = [(side, one.start + trim, one.stop - 1 - trim) for side in (0, 1) for one in made.stances[side]]
+    return [1000 * steps[start:stop, side].sum() for side, start, stop in spans if stop > start]
+
+
+def assert_planted(result, made=WALK):
+    assert np.median(slides_mm(result, made)) < 2
+    assert np.percentile(slides_mm(result, made), 90) < 5
+    assert result.report.after.penetration_mm < 5
+
+
+def bones(motion, parts):
+    """(frames, 8, 3): upper arms, forearms, thighs and shins."""
+    at = world_positions_m(motion)
+    chains = [(arm.shoulder, arm.elbow, arm.wrist) for arm in parts.arms] + [leg.joints[:3] for leg in parts.legs]
+    return np.concatenate([np.diff(at[:, list(chain)], axis=1) for chain in chains], 1)
+
+
+def hips_m(result):
+    return track(result.motion, result.analysis.body).pelvis_m
+
+
+@pytest.mark.parametrize("family", ["armless", "legs"])
+def test_a_walk_goes_on_to_and_off_a_figure_that_lacks_parts(family):
+    result = retarget(WALK.motion, rigs.build(family).motion)
+    assert_planted(result)
+    assert_planted(retarget(result.motion, rigs.build("mixamo").motion))
+
+
+@pytest.mark.parametrize("family", sorted(set(rigs.FAMILIES) - {"armless", "legs"}))
+def test_a_walk_goes_on_to_every_family(family):
+    rig = rigs.build(family, pose="A")
+    result = retarget(takes.drifting(WALK.motion), rig.motion)
+    assert_planted(result)
+    off_deg = np.degrees(angle_between(bones(result.motion, rig.body), bones(WALK.motion, PARTS)))
+    assert off_deg[:, :4].max() < 0.1
+    assert off_deg[:, 4:].mean() < 3
+    assert result.analysis.ground.height_m == 0
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("make", [takes.walk, takes.run, takes.jumps, takes.stairs, takes.slope, takes.treadmill])
+def test_other_proportions_stay_planted_and_do_not_pop(make, shape):
+    made = make(seconds=4, fps=60)
+    result = retarget(made.motion, rigs.build("mixamo", proportions=SHAPES[shape]).motion)
+    assert_planted(result, made)
+    assert result.report.jolts["knee"] < 1.5
+
+
+def test_the_rest_pose_does_not_matter():
+    t_pose, a_pose = (rigs.build("mixamo", pose=rest).motion for rest in "TA")
+    expected = world_positions_m(retarget(WALK.motion, t_pose).motion)
+    assert norm(world_positions_m(retarget(WALK.motion, a_pose).motion) - expected).max() < 0.005
+
+
+def with_other_joint_axes(motion, seed):
+    """The same poses in the world, on a skeleton whose zero pose is a heap."""
+    skeleton = motion.skeleton
+    axes = from_rotvec(np.random.default_rng(seed).normal(size=(len(skeleton.names), 3)))
+    parents = np.concatenate([axes, [[1.0, 0, 0, 0]]])[list(skeleton.parents)]
+    axes[list(skeleton.is_end)] = parents[list(skeleton.is_end)]
+    rotations = multiply(inverse(parents), multiply(motion.rotations, axes))
+    paths = {joint: rotate(inverse(parents[joint]), path) for joint, path in motion.translations_m.items()}
+    heap = replace(skeleton, offsets_m=rotate(inverse(parents), skeleton.offsets_m))
+    return Motion(heap, rotations, paths, motion.frame_time_s)
+
+
+@pytest.mark.parametrize("heaped", ["source", "target"])
+def test_a_zero_pose_that_does_not_stand_does_not_matter(heaped):
+    plain = takes.start_and_stop().motion
+    given = {"source": plain, "target": plain, heaped: with_other_joint_axes(plain, 3)}
+    result = retarget(given["source"], given["target"])
+    assert norm(world_positions_m(result.motion) - world_positions_m(fix(plain).motion)).max() < 0.04
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_strides_scale_with_the_legs_or_keep_the_footprints(shape):
+    rig, source = rigs.build("mixamo", proportions=SHAPES[shape]).motion, analyse(WALK.motion).body
+    walked = np.ptp(track(WALK.motion, source).pelvis_m[:, 1])
+    scaled = retarget(WALK.motion, rig)
+    assert np.ptp(hips_m(scaled)[:, 1]) == pytest.approx(walked * scaled.analysis.body.leg_m / source.leg_m, rel=0.15)
+    kept = retarget(WALK.motion, rig, placement=Placement(keep_footprints=True))
+    balls = [
+        track(motion, body).soles_m[:, :, 1]
+        for motion, body in ((kept.motion, kept.analysis.body), (WALK.motion, source))
+    ]
+    assert np.median(norm(balls[0] - balls[1])[WALK.pivots == 1]) < 0.005
+    assert_planted(kept)
+
+
+def test_a_take_is_placed_by_an_offset_and_a_heading():
+    rig = rigs.build("mixamo").motion
+    own = hips_m(retarget(WALK.motion, rig))
+    placed = retarget(WALK.motion, rig, placement=Placement(offset_m=(1.0, 2.0, 0.5), heading_rad=1.0))
+    expected = own[0] + [1, 2, 0.5] + rotate(about(UP, 1.0), own - own[0])
+    assert norm(hips_m(placed) - expected).max() < 0.02
+    assert_planted(placed)
+
+
+def test_legs_on_narrow_hips_still_pass_each_other():
+    offsets = WALK.motion.skeleton.offsets_m.copy()
+    offsets[[leg.hip for leg in PARTS.legs], 0] *= 0.3
+    result = retarget(WALK.motion, Motion.at_rest(replace(WALK.motion.skeleton, offsets_m=offsets)))
+    at = world_positions_m(result.motion)
+    for joint in ("knee", "ankle"):
+        gap = at[:, getattr(PARTS.legs[0], joint)] - at[:, getattr(PARTS.legs[1], joint)]
+        assert gap[np.abs(gap[:, 1]) < 0.1, 0].min() > 0.055
+    assert_planted(result)
+
+
+@pytest.mark.parametrize("reach", [0.95, 1.0, 1.05])
+def test_knees_bend_forwards_and_do_not_pop_near_full_reach(reach):
+    made = takes.walk(seconds=4, fps=60)
+    offsets = made.motion.skeleton.offsets_m.copy()
+    offsets[[joint for leg in PARTS.legs for joint in (leg.knee, leg.ankle)]] /= reach
+    rig = Motion.at_rest(replace(made.motion.skeleton, offsets_m=offsets))
+    result = retarget(made.motion, rig, placement=Placement(keep_footprints=True))
+    legs = unit(bones(result.motion, PARTS)[:, 4:])
+    assert np.cross(legs[:, ::2], legs[:, 1::2])[..., 0].min() > -0.01
+    assert result.report.jolts["knee"] < 1.3
+    assert_planted(result, made)
+
+
+def test_travel_is_recovered_from_the_feet():
+    made = takes.treadmill()
+    result = fix(made.motion, Settings(root="recover"))
+    assert not result.analysis.ground.in_place
+    assert_planted(result, made)
+    travel = hips_m(result)[-1] - hips_m(result)[0]
+    assert -travel[1] == pytest.approx(made.belt_m_s[1] * made.motion.duration_s, rel=0.02)
+
+
+@pytest.mark.parametrize("made", [WALK, takes.cycle()])
+def test_a_take_plays_in_place(made):
+    result = fix(made.motion, Settings(root="in_place"))
+    assert np.ptp(hips_m(result)[:, :2], axis=0).max() < 0.15
+    assert_planted(result, made)
+
+
+def test_root_motion_moves_to_a_root_bone():
+    made, rig = takes.walk(seconds=4, turn_deg_s=30), rigs.build("unreal5")
+    on_hips, on_root = (retarget(made.motion, rig.motion, Settings(root=root)) for root in ("hips", "bone"))
+    body = [joint for leg in rig.body.legs for joint in leg.joints]
+    np.testing.assert_allclose(*(world_positions_m(one.motion)[:, body] for one in (on_root, on_hips)), atol=1e-9)
+    root = pose(on_root.motion, [0])
+    assert np.abs(root.positions_m[0][:, 2]).max() < 1e-9
+    assert norm((root.positions_m[0] - hips_m(on_root))[:, :2]).max() < 0.1
+    assert 2 * np.arccos(abs(dot(*root.rotations[0][[0, -1]]))) == pytest.approx(np.radians(120), abs=0.2)
+
+
+def test_root_motion_needs_a_root_bone():
+    with pytest.raises(GaitRigError, match="no bone above its hips"):
+        fix(WALK.motion, Settings(root="bone"))
+
+
+def test_the_user_says_what_kind_of_ground_it_is():
+    stairs, ramp = takes.stairs().motion, takes.tilted(takes.walk().motion, 2.0)
+    assert np.ptp(hips_m(fix(stairs, Settings(ground="level")))[:, 2]) < 0.25
+    assert np.ptp(hips_m(fix(ramp, Settings(ground="uneven")))[:, 2]) > 0.2 > np.ptp(hips_m(fix(ramp))[:, 2])
+
+
+class Hills:
+    def __init__(self, height):
+        self.height = height
+
+    def under(self, points_m, headroom_m):
+        return self.height(points_m[..., 0], points_m[..., 1])
+
+
+@pytest.mark.parametrize(
+    "height",
+    [
+        lambda x, y: 0.08 * np.sin(2.5 * y) + 0.05 * np.sin(3 * x + y) + 2.0,
+        lambda x, y: -0.2 * y + 0.1 * x,
+        lambda x, y: 0.12 * np.floor(-y / 1.4),
+    ],
+    ids=["bumps", "slope", "steps"],
+)
+def test_a_walk_follows_a_surface(height):
+    made = takes.walk(fps=60)
+    result = fix(takes.drifting(made.motion), character=Character(surface=Hills(height)))
+    soles = track(result.motion, result.analysis.body).soles_m
+    above = soles[..., 2] - height(soles[..., 0], soles[..., 1])
+    assert above.min() > -0.005
+    assert np.median(above[made.pivots == 1].max(1)) < 0.005
+    assert_planted(result, made)
+    assert result.report.jolts["knee"] < 2
+
+
+def test_a_target_with_no_legs_is_named_as_the_cause():
+    stick = Skeleton(("a", "b"), (-1, 0), np.array([[0, 0, 0], [0, 0, 1.0]]), (False, True))
+    with pytest.raises(BodyError, match=r"^target"):
+        retarget(WALK.motion, Motion.at_rest(stick))
