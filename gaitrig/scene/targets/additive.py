@@ -13,12 +13,11 @@ import numpy as np
 
 from ...core.errors import GaitRigError
 from ...core.motion import Motion
-from ...core.rotations import inverse, multiply
+from ...core.rotations import IDENTITY, inverse, multiply
 from .. import compat, keys
 from ..baking import bake
 from ..channels import Channels, Held, restore, rotation_name, to_quaternions
 from ..reading import Reading
-from .rest import RESTING
 from .tracks import Track, action_of
 
 _MARK, _VERSION = "gaitrig_layer", 1
@@ -96,19 +95,19 @@ def remove_additive(owner: Any) -> bool:
 
 
 def _differences(owner: Any, original: Channels, fixed: Channels) -> Iterator[Track]:
-    """What Combine turns into the fix: it multiplies quaternions and adds all else, counted from the default."""
+    """What Combine turns into the fix: it multiplies quaternions and adds all else."""
     for part in (owner, *owner.pose.bones):
         for name in ("location", rotation_name(part)):
             old, new = original.values(part, name), fixed.values(part, name)
             if (old == new).all():
                 continue
             keyed = [(part.path_from_id(name), index) in original.curves for index in range(new.shape[1])]
-            under = np.where(keyed, old, RESTING[name])  # in the NLA stack, a channel with no curve has its default
+            # In the NLA stack, a channel with no curve starts from nothing, whatever its value was.
             if name == "rotation_quaternion":
-                under, new = (to_quaternions(values, "QUATERNION") for values in (under, new))
+                under, new = (to_quaternions(values, "QUATERNION") for values in (np.where(keyed, old, IDENTITY), new))
                 yield Track.turning(part, multiply(inverse(under), new))
             else:
-                yield Track.of(part, name, new - under + RESTING[name])
+                yield Track.of(part, name, new - np.where(keyed, old, 0))
 
 
 def _lay(data: Any, action: Any, slot: int, blend: str = "REPLACE") -> Any:

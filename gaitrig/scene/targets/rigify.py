@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from .places import joint_places
 from .poles import hinged, pole_path_m
 from .posing import Poser
 from .rigify_bones import Layout, Limb, is_control, original_of
+from .squash import Squash, measure
 from .target import Target
 from .tracks import Track
 
@@ -35,12 +36,12 @@ def open_rigify(figure: Figure, layout: Layout) -> Target:
         parts=figure.parts,
         root=figure.root,
         groups=figure.groups(joint_of),
-        tracks=partial(_tracks, figure, layout),
+        tracks=partial(_tracks, figure, layout, cache(partial(measure, figure.rest, layout.limbs))),
         posable=tuple(filter(is_control, bones.keys())),
     )
 
 
-def _tracks(figure: Figure, layout: Layout, motion: Motion) -> Iterator[Track]:
+def _tracks(figure: Figure, layout: Layout, squashes: Callable[[], list[Squash]], motion: Motion) -> Iterator[Track]:
     """A limb's IK and FK controls are both keyed, so its switch can be flipped on any frame."""
     rest, poser, by_joint = figure.rest, Poser(figure.rest), joint_places(motion)
     places = {name: by_joint[joint] for name, joint in figure.joints.items()}
@@ -52,11 +53,13 @@ def _tracks(figure: Figure, layout: Layout, motion: Motion) -> Iterator[Track]:
     middle = min(layout.spine, key=lambda name: float(norm(rest.head_m(name) - pivot_m)))
     poser.put(layout.torso, places[middle].turned(places[layout.spine[0]].turns, pivot_m))
 
-    for limb in layout.limbs:
+    for limb, squash in zip(layout.limbs, squashes()):
         heads_m = np.array([rest.head_m(name) for name in limb.bones])
         upper, lower = (places[name] for name in limb.bones[:2])
+        joints_m = upper.carry(heads_m[0]), lower.carry(heads_m[1]), lower.carry(heads_m[2])
+        yield Track.of(rest.owner.pose.bones[limb.solved[0]], "scale", squash.scale(joints_m))
         upper = hinged(upper, lower, heads_m, rotate(rest.axes(limb.solved[1]), np.eye(3)[limb.hinge]))
-        path_m = pole_path_m(rest, limb.solved[0], upper, lower.carry(heads_m[2]), limb.pole, limb.pole_angle_rad)
+        path_m = pole_path_m(rest, limb.solved[0], upper, joints_m[2], limb.pole, limb.pole_angle_rad)
         poser.move(limb.pole, limb.pole, path_m)
     yield from poser.tracks()
     yield from _switches(figure, layout)
