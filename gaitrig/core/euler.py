@@ -21,7 +21,7 @@ def from_euler(angles_rad: Array, axes: Sequence[int]) -> Array:
         i, j, k = 1 + axis, 1 + (axis + 1) % 3, 1 + (axis + 2) % 3
         parts[0], parts[i] = parts[0] * cos - parts[i] * sin, parts[i] * cos + parts[0] * sin
         parts[j], parts[k] = parts[j] * cos + parts[k] * sin, parts[k] * cos - parts[j] * sin
-    return np.stack(parts, -1)
+    return np.moveaxis(np.array(parts), 0, -1)
 
 
 def to_euler(rotations: Array, axes: Sequence[int], near_rad: Array | None = None) -> Array:

@@ -103,7 +103,7 @@ def slerp(a: Array, b: Array, share: Array | float) -> Array:
 
 def continuous(rotations: Array) -> Array:
     """The same rotations with no sign flips along the first axis."""
-    steady = np.array(rotations, float, order="C")
+    steady = np.array(rotations, float)
     if (flips := dot(steady[1:], steady[:-1]) < 0).any():
         steady[1:] *= np.cumprod(np.where(flips, -1.0, 1.0), axis=0)[..., None]
     return steady

@@ -58,9 +58,10 @@ def sample(curve: FCurve, points: Array, span: Span) -> Array:
 
 def _dense_from(points: Array, first: int, count: int) -> int | None:
     """Where the keys for `count` frames begin, if each of them has one."""
-    at = int(np.searchsorted(points[:, 0], first - 1e-3))
+    at = int(np.searchsorted(points[:, 0], np.float32(first) - np.float32(1e-3)))
     own = points[at : at + count, 0]
-    return at if len(own) == count and np.abs(own - np.arange(first, first + count)).max() < 1e-3 else None
+    frames = np.arange(first, first + count, dtype=np.float32)  # as the keys are, which saves converting them
+    return at if len(own) == count and np.abs(own - frames).max() < 1e-3 else None
 
 
 def fill(curve: Any, frames: Array, values: Array) -> None:

@@ -50,7 +50,7 @@ def read(owner: Any, channels: Channels, scene: Scene, *, placed: bool = True) -
     rests = multiply(turns[0], rig.rests)
     axes = to_matrix(rests)
     offsets_m = rig.skeleton.offsets_m @ upright.T
-    rotations = np.empty((count, len(parents), 4))
+    rotations = np.empty((count, len(parents), 4), order="F")  # each curve in one piece
     rotations[:] = IDENTITY
     rotations[:, OBJECT] = multiply(turns, inverse(turns[0]))
     translations_m = {OBJECT: np.broadcast_to(world[:, :3, 3] * metres, (count, 3))}
@@ -67,7 +67,7 @@ def read(owner: Any, channels: Channels, scene: Scene, *, placed: bool = True) -
         sizes[joint], stretches[joint] = _size(channels.values(posed, "scale"))
         sizes[joint] *= sizes[OBJECT if posed.bone.inherit_scale.startswith("NONE") else parent]
         own = channels.rotations(posed)
-        rotations[:, joint, 0], rotations[:, joint, 1:] = own[:, 0], own[:, 1:] @ axes[joint].T
+        rotations[:, joint, 0], rotations[:, joint, 1:] = own[:, 0], (axes[joint] @ own[:, 1:].T).T
         if not posed.bone.use_inherit_rotation:
             for above in rig.skeleton.lineage(parent)[-2::-1]:
                 rotations[:, joint] = multiply(inverse(rotations[:, above]), rotations[:, joint])

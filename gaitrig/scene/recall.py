@@ -10,15 +10,17 @@ import numpy as np
 from ..core.gait.contacts import Contact
 from ..core.motion import Motion
 from ..core.pipeline import Analysis
-from ..core.rotations import Array
+from ..core.rotations import Array, norm
 
 _SAME = 2e-5  # keys hold less precision than the motion that they were made from
+_SAME_SHARE = 5e-7  # and less the further it has travelled, along whichever axis
 
 
 @dataclass(frozen=True, eq=False)
 class _Known:
     givens: tuple[object, ...]
     marks: Array
+    slack: Array
     analysis: Analysis
 
 
@@ -26,12 +28,14 @@ _last: list[_Known] = []
 
 
 def remember(motion: Motion, cyclic: bool | None, edits: Sequence[Contact], analysis: Analysis) -> None:
-    _last[:] = [_Known(_givens(motion, cyclic, edits), _marks(motion), analysis)]
+    _last[:] = [_Known(_givens(motion, cyclic, edits), *_marks(motion), analysis)]
 
 
 def recall(motion: Motion, cyclic: bool | None, edits: Sequence[Contact]) -> Analysis | None:
     for known in _last:
-        if known.givens == _givens(motion, cyclic, edits) and np.allclose(known.marks, _marks(motion), 1e-6, _SAME):
+        if known.givens != _givens(motion, cyclic, edits):
+            continue
+        if (np.abs(known.marks - _marks(motion)[0]) <= known.slack).all():
             return known.analysis
     return None
 
@@ -41,9 +45,10 @@ def _givens(motion: Motion, cyclic: bool | None, edits: Sequence[Contact]) -> tu
     return skeleton.names, skeleton.parents, moving, motion.frames, round(motion.frame_time_s, 7), cyclic, tuple(edits)
 
 
-def _marks(motion: Motion) -> Array:
-    """A few numbers a frame that any change of pose alters, and a quaternion's sign does not."""
+def _marks(motion: Motion) -> tuple[Array, Array]:
+    """A few numbers a frame that any change of pose alters, and a quaternion's sign does not; and their slack."""
     joints = motion.rotations.shape[1]
     turns = np.einsum("fjq,q->fj", motion.rotations, [0.9, 0.5, -0.7, 0.3]) ** 2 @ np.linspace(0.5, 1.0, joints)
-    paths = [motion.translations_m[joint].ravel() for joint in sorted(motion.translations_m)]
-    return np.concatenate([turns, motion.skeleton.offsets_m.ravel(), *paths])
+    points = np.concatenate([motion.skeleton.offsets_m, *map(motion.translation_m, sorted(motion.translations_m))])
+    sizes = np.concatenate([turns, np.repeat(norm(points), 3)])
+    return np.concatenate([turns, points.ravel()]), _SAME + _SAME_SHARE * sizes

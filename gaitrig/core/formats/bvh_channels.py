@@ -46,7 +46,7 @@ def to_motion(table: Table, unit_m: float, up: str) -> Motion:
     joints = table.joints
     offsets_m = to_z_up(np.array([joint.offset for joint in joints]), up) * unit_m
     parents, is_end = tuple(joint.parent for joint in joints), tuple(joint.is_end for joint in joints)
-    rotations = np.empty((len(table.values), len(joints), 4))
+    rotations = np.empty((len(table.values), len(joints), 4), order="F")  # each curve in one piece
     translations_m = {}
     for index, joint in enumerate(joints):
         turns = joint.columns(ROTATIONS)
