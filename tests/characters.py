@@ -37,7 +37,7 @@ class Figure:
         return self.bone(self.rig.body.pelvis)
 
 
-class _Skin:
+class Skin:
     def __init__(self):
         self.points, self.faces, self.weights = [], [], []
 
@@ -77,6 +77,15 @@ class _Skin:
             sole += self.tube(spike, [{foot: 1}] * 2)[0].tolist()
         return sole
 
+    def bound_to(self, owner, to_own=None):
+        mesh = mesh_object(f"{owner.name} Skin", self.points if to_own is None else self.points @ to_own.T, self.faces)
+        for vertex, weights in enumerate(self.weights):
+            for bone, weight in weights.items():
+                (mesh.vertex_groups.get(bone) or mesh.vertex_groups.new(name=bone)).add([vertex], weight, "REPLACE")
+        mesh.parent, mesh.modifiers.new("Armature", "ARMATURE").object = owner, owner
+        bpy.context.view_layer.update()
+        return mesh
+
 
 def build(
     family="mixamo",
@@ -102,7 +111,7 @@ def build(
     if as_fbx:
         owner.scale, owner.rotation_euler.x = [0.01] * 3, np.pi / 2
 
-    skin, girth, soles = _Skin(), proportions.width**0.8, []
+    skin, girth, soles = Skin(), proportions.width**0.8, []
     for leg in body.legs:
         skin.limb(names[leg.hip], heads[leg.hip], heads[leg.knee], np.array([0.07, 0.075, 0.05]) * girth)
         skin.limb(names[leg.knee], heads[leg.knee], heads[leg.ankle], np.array([0.05, 0.05, 0.028]) * girth)
@@ -113,6 +122,8 @@ def build(
     for joint, above in pairwise(trunk):
         radius = 0.04 if joint in body.neck else 0.15 * girth
         skin.limb(names[joint], heads[joint], heads[above], [radius, radius], 0.65 if radius > 0.04 else 1)
+    seat = heads[body.pelvis] - (0, 0, 0.12 * proportions.trunk)
+    skin.limb(names[body.pelvis], seat, heads[body.pelvis], np.array([0.12, 0.16, 0.15]) * girth, 0.65)
     crown = heads[body.head] + (0, 0, 0.22 * proportions.head)
     skin.limb(names[body.head], heads[body.head], crown, np.array([4, 8, 9.5, 9.5, 8, 3]) * 0.01 * proportions.head)
     for arm in body.arms:
@@ -122,13 +133,7 @@ def build(
         skin.limb(names[arm.elbow], elbow, wrist, np.array([0.035, 0.037, 0.024]) * girth)
         skin.limb(names[arm.wrist], wrist, wrist + 0.6 * (wrist - elbow), np.array([0.012, 0.018, 0.008]) * girth, 2.4)
 
-    mesh = mesh_object(f"{name} Skin", np.array(skin.points) @ to_own.T, skin.faces)
-    for vertex, weights in enumerate(skin.weights):
-        for bone, weight in weights.items():
-            (mesh.vertex_groups.get(bone) or mesh.vertex_groups.new(name=bone)).add([vertex], weight, "REPLACE")
-    mesh.parent, mesh.modifiers.new("Armature", "ARMATURE").object = owner, owner
-    bpy.context.view_layer.update()
-    return Figure(owner, mesh, rig, tuple(soles))
+    return Figure(owner, skin.bound_to(owner, to_own), rig, tuple(soles))
 
 
 def _armature(name, rig, to_own, roll):

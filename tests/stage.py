@@ -34,10 +34,28 @@ def imported(path, **options):
     return bpy.context.object
 
 
-def on_stage(folder, motion, name="take"):
+def on_stage(folder, motion, name="take", **options):
     """The motion as an imported armature of this name."""
     write_bvh(folder / f"{name}.bvh", motion)
-    return imported(folder / f"{name}.bvh")
+    return imported(folder / f"{name}.bvh", **options)
+
+
+def through(importer, path):
+    """The BVH file as an armature from Blender's "bvh", "fbx" or "gltf" importer."""
+    bpy.ops.import_anim.bvh(filepath=str(path), global_scale=0.01 if importer != "fbx" else 1)
+    if importer == "bvh":
+        return bpy.context.object
+    bpy.context.scene.frame_end = frames(bpy.context.object)[-1]
+    if importer == "fbx":  # in centimetres with Y up, as from Mixamo
+        bpy.context.object.scale = [0.01] * 3
+        bpy.ops.export_scene.fbx(filepath=str(path.with_suffix(".fbx")), bake_anim_simplify_factor=0)
+    else:
+        bpy.ops.export_scene.gltf(filepath=str(path.with_suffix(".glb")))
+    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
+    getattr(bpy.ops.import_scene, importer)(filepath=str(path.with_suffix(".fbx" if importer == "fbx" else ".glb")))
+    owner = next(one for one in bpy.data.objects if one.type == "ARMATURE")
+    bpy.context.view_layer.objects.active = owner
+    return owner
 
 
 def curves(owner):

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..core.body.mapping import map_body
 from ..core.body.parts import BodyMap
-from ..core.character import Character, Shoe
+from ..core.character import Character
 from ..core.errors import BodyError
 from ..core.motion import Motion, Skeleton
-from ..core.rotations import to_matrix
+from ..core.rotations import Array, to_matrix
 from . import setups
 from .meshes import surface_of
 from .reading import Reading
 from .rig import OBJECT
 from .setups import Bones
-from .shoes import Foot, shoes_of, skins
+from .shoes import Foot, plain_shoes_of, shoes_of, skins
 from .targets import Target, open_target
 
 _BY_HAND = "If it is a biped, name its bones under Character > Bone Map"
@@ -28,19 +29,30 @@ def edited_parts(owner: Any, reading: Reading) -> BodyMap | None:
 
 def of_reading(context: Any, owner: Any, reading: Reading, ground_mesh: str, *, with_root: bool) -> Character:
     """For fixing an armature's own action."""
-    parts, shoes, bones = edited_parts(owner, reading), None, reading.rig.bones
-    if skins(context, owner):
-        parts = parts or found_parts(owner, reading.motion)
-        shoes = _shoes(context, reading, owner, reading.rig.skeleton, bones, parts, lambda joint: [bones[joint]])
-    root = open_target(owner, context.scene).root if with_root else None
-    return Character(parts=parts, shoes=shoes, root=root, surface=surface_of(context, ground_mesh))
+    root = _root(open_target(owner, context.scene), reading) if with_root else None
+    return replace(_own(context, owner, reading, shoes_of), root=root, surface=surface_of(context, ground_mesh))
+
+
+def at_a_glance(context: Any, owner: Any, reading: Reading) -> Character:
+    """For the overlay, which must not touch the scene."""
+    return _own(context, owner, reading, plain_shoes_of)
+
+
+def _own(context: Any, owner: Any, reading: Reading, measure: Callable[..., Any]) -> Character:
+    parts, rig = edited_parts(owner, reading), reading.rig
+    if not skins(context, owner):
+        return Character(parts=parts)
+    parts = parts or found_parts(owner, reading.motion)
+    feet = _feet(rig.skeleton, rig.bones, parts, lambda joint: [])
+    return Character(parts=parts, shoes=measure(context, owner, feet, _to_zero_pose_m(reading)))
 
 
 def of_target(context: Any, target: Target, roles: Mapping[str, str], ground_mesh: str) -> Character:
     """`roles` is the user's map, or empty."""
     owner, skeleton, bones = target.rest.owner, target.motion.skeleton, bones_of(target)
     parts = setups.as_parts(owner, roles, skeleton, bones) or target.parts or found_parts(owner, target.motion)
-    shoes = _shoes(context, target.rest.reading, owner, skeleton, bones, parts, target.skin_groups)
+    feet = _feet(skeleton, bones, parts, target.skin_groups)
+    shoes = shoes_of(context, owner, feet, _to_zero_pose_m(target.rest.reading))
     root = target.root if target.root in skeleton.lineage(parts.pelvis)[1:] else None
     return Character(parts=parts, shoes=shoes, root=root, surface=surface_of(context, ground_mesh))
 
@@ -58,18 +70,18 @@ def found_parts(owner: Any, motion: Motion) -> BodyMap:
         raise BodyError(error.cause, _BY_HAND, source=owner.name) from None
 
 
-def _shoes(
-    context: Any,
-    reading: Reading,
-    owner: Any,
-    skeleton: Skeleton,
-    bones: Bones,
-    parts: BodyMap,
-    groups: Callable[[int], list[Any]],
-) -> tuple[Shoe, Shoe] | None:
+def _root(target: Target, reading: Reading) -> int | None:
+    """The target's root among the reading's joints."""
+    return None if target.root is None else reading.rig.bones.index(bones_of(target)[target.root])
+
+
+def _to_zero_pose_m(reading: Reading) -> Array:
+    return to_matrix(reading.rests[OBJECT]) * reading.size_m
+
+
+def _feet(skeleton: Skeleton, bones: Bones, parts: BodyMap, groups: Callable[[int], list[str]]) -> list[Foot]:
     def below(top: int | None) -> set[str]:
         joints = [joint for joint in range(len(bones)) if top in skeleton.lineage(joint)]
         return {name for joint in joints for name in (bones[joint], *groups(joint)) if name}
 
-    feet = [Foot(str(bones[leg.ankle]), below(leg.ankle), below(leg.ball)) for leg in parts.legs]
-    return shoes_of(context, owner, feet, to_matrix(reading.rests[OBJECT]) * reading.size_m)
+    return [Foot(str(bones[leg.ankle]), below(leg.ankle), below(leg.ball)) for leg in parts.legs]

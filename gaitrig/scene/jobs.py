@@ -116,9 +116,9 @@ def _open(context: Any, owner: Any) -> tuple[Subject, Channels, Reading]:
 
 
 def _check(subject: Subject, channels: Channels, reading: Reading) -> tuple[str, ...]:
-    parts, own = characters.edited_parts(subject.owner, reading), subject.layer.tracks if subject.layer else ()
+    parts = characters.edited_parts(subject.owner, reading)
     try:
-        return tuple(overrides.check(subject.owner, channels, reading, parts, own))
+        return tuple(overrides.check(subject.owner, channels, reading, parts, subject.own_tracks))
     except GaitRigError as error:
         if subject.record and subject.record.capture and "constraint" in error.cause:
             error.remedy = "Press Retarget again instead: it follows the contacts that you have edited"

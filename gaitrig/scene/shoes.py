@@ -43,6 +43,16 @@ def shoes_of(context: Any, owner: Any, feet: Sequence[Foot], to_zero_pose_m: Arr
         return None
     with _at_rest(context, owner) as depsgraph:
         pieces = [list(_pieces(one, one.evaluated_get(depsgraph), owner, feet)) for one in meshes]
+    return _joined(pieces, to_zero_pose_m)
+
+
+def plain_shoes_of(context: Any, owner: Any, feet: Sequence[Foot], to_zero_pose_m: Array) -> tuple[Shoe, Shoe] | None:
+    """As `shoes_of`, but from the deformed meshes without their modifiers, which takes no change of the scene."""
+    meshes = [one for one in skins(context, owner) if not _carrier(one, owner)]
+    return _joined([list(_pieces(one, one, owner, feet)) for one in meshes], to_zero_pose_m) if meshes else None
+
+
+def _joined(pieces: Sequence[Sequence[tuple[Array, Array]]], to_zero_pose_m: Array) -> tuple[Shoe, Shoe] | None:
     shoes = []
     for own in zip(*pieces):
         points, on_toes = (np.concatenate(part) for part in zip(*own))

@@ -74,6 +74,11 @@ class Subject:
         return bool(self.playing == self.fixed)
 
     @property
+    def own_tracks(self) -> tuple[Any, ...]:
+        """The NLA tracks that GaitRig laid."""
+        return self.layer.tracks if self.layer else ()
+
+    @property
     def record(self) -> Any:
         """The one that holds the contacts, if there is one yet."""
         return records.find(self.original, self.slot)

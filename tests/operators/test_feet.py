@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 import takes
-from stage import ball_slide_mm, bpy, curves, frames, gap_mm, heads, imported, keys, scene, sliding_file  # noqa: F401
+from stage import ball_slide_mm, bpy, curves, frames, gap_mm, heads, imported, keys, scene, sliding_file, through  # noqa: F401
 
 from gaitrig.core.formats.bvh import write_bvh
 from gaitrig.scene import compat, jobs
@@ -23,23 +23,6 @@ def remove_curves(owner, word):
     for (path, _), curve in curves(owner).items():
         if word in path:
             held.fcurves.remove(curve)
-
-
-def through(importer, path):
-    bpy.ops.import_anim.bvh(filepath=str(path), global_scale=0.01 if importer != "fbx" else 1)
-    if importer == "bvh":
-        return bpy.context.object
-    bpy.context.scene.frame_end = frames(bpy.context.object)[-1]
-    if importer == "fbx":  # in centimetres with Y up, as from Mixamo
-        bpy.context.object.scale = [0.01] * 3
-        bpy.ops.export_scene.fbx(filepath=str(path.with_suffix(".fbx")), bake_anim_simplify_factor=0)
-    else:
-        bpy.ops.export_scene.gltf(filepath=str(path.with_suffix(".glb")))
-    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
-    getattr(bpy.ops.import_scene, importer)(filepath=str(path.with_suffix(".fbx" if importer == "fbx" else ".glb")))
-    owner = next(one for one in bpy.data.objects if one.type == "ARMATURE")
-    bpy.context.view_layer.objects.active = owner
-    return owner
 
 
 @pytest.mark.parametrize("importer", ["gaitrig", "bvh", "fbx", "gltf"])
@@ -241,7 +224,7 @@ def test_what_does_not_reach_the_legs_is_no_hindrance(walk):
 
 def test_stopping_at_any_step_changes_nothing(walk, scene):  # noqa: F811
     owner, _ = walk
-    shares = []
+    shares, scene.gaitrig.ground = [], "LEVEL"  # not what the import analysed, so that every step runs
     for share in jobs.fix(bpy.context, owner, scene.gaitrig):
         shares.append(share)
         assert bpy.data.actions.keys() == ["walk"]

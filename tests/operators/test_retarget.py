@@ -89,7 +89,7 @@ def test_a_dead_straight_leg_bends_forward(tmp_path):
 
 
 def test_strides_scale_with_the_legs_unless_footprints_are_kept(tmp_path):
-    figure = characters.build(proportions=rigs.Proportions(legs=1.15))
+    figure = characters.build(proportions=rigs.Proportions(legs=1.15, feet=1.15))
     walked_m = norm(travel_m(on_stage(tmp_path, WALK.motion), "Hips"))
     ops.retarget()
     assert norm(travel_m(figure.owner, figure.hips)) == pytest.approx(1.15 * walked_m, rel=0.03)
@@ -164,7 +164,7 @@ def test_travel_is_recovered_from_the_feet(tmp_path):
 
 def test_hands_on_the_floor_are_planted(tmp_path):
     figure = characters.build(proportions=rigs.Proportions(arms=1.1, trunk=1.1))
-    on_stage(tmp_path, takes.shaky(hands.push_ups().motion))
+    on_stage(tmp_path, takes.shaky(hands.push_ups().motion), up="Y")
     wrist, wanders_mm = figure.arms[0][2], []
     for planted in (False, True):
         ops.retarget(hands=planted)

@@ -56,6 +56,20 @@ def test_every_point_has_a_colour_on_any_frame(tmp_path, frame):
     assert (len(found.pivots(frame)[0][0]) > 0) == (0 <= frame <= 90)
 
 
+def test_a_hand_contact_gets_a_bar_and_a_disc(tmp_path):
+    owner = imported(sliding_file(tmp_path)[0])
+    assert shapes().bar_labels == ("R", "L")
+    bpy.ops.gaitrig.add_contact(effector="RIGHT_HAND", frame_start=10, frame_end=20)
+    found = shapes()
+    corners = found.bars()[0]
+    own = corners[corners[:, 1] > found.bar_labels.index("R hand")]
+    assert (own[:, 0].min(), own[:, 0].max(), int(own[:, 1].max())) == (9.5, 20.5, 2)
+    bpy.ops.gaitrig.detect_contacts()
+    bpy.context.scene.frame_set(15)
+    discs, wrist = shapes().pivots(14, drawing.hands_m(bpy.context))[0][0], owner.pose.bones["RightHand"].head
+    assert np.linalg.norm(discs - (owner.matrix_world @ wrist), axis=1).min() < 0.001
+
+
 def test_nothing_is_left_behind(tmp_path):
     def handlers():
         lists = [getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers)]

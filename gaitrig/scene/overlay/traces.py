@@ -19,8 +19,8 @@ from ...core.motion import Motion
 from ...core.pipeline import Analysis, analyse_steps
 from ...core.rotations import Array
 from ...core.steps import Steps
-from .. import contacts
-from ..reading import read
+from .. import characters, contacts, overrides
+from ..reading import Reading, read
 from ..redraw import redraw
 from ..registry import add_callback
 from ..subject import Subject, armature_of, hindrance
@@ -49,18 +49,22 @@ class _Entry:
 
 _entries: dict[tuple[int, int, float], _Entry] = {}
 _work: list[Steps[None]] = []
+is_drawn = not bpy.app.background
 
 
 def keep(owner: Any, action: Any, span: Span, motion: Motion, analysis: Analysis) -> None:
-    """Hand over what a job has worked out anyway."""
-    if not bpy.app.background:
-        _put(_key(owner, action), _Entry(trace_of(span, motion, analysis)))
+    """Hand over what a job has worked out anyway. It stands until the keys or the object's place change."""
+    if is_drawn:
+        scene: Any = bpy.context.scene
+        reading = read(owner, Subject.of(owner).channels(action, scene), scene)
+        _put(_key(owner, action), _Entry(trace_of(span, motion, analysis), _checksum(reading)))
 
 
 def trace_of(span: Span, motion: Motion, analysis: Analysis) -> Trace:
     tracks, ground = track(motion, analysis.body), analysis.ground
     floor_m = None if ground.uneven else ground.height_m
-    return Trace(span, tracks.soles_m, slip_m_s(tracks, ground), floor_m, tracks.size)
+    soles_m = np.ascontiguousarray(tracks.soles_m)  # the GPU module takes points only in this order
+    return Trace(span, soles_m, slip_m_s(tracks, ground), floor_m, tracks.size)
 
 
 def get(subject: Subject) -> Trace | None:
@@ -99,15 +103,28 @@ def _retrace(subject: Subject) -> Steps[None]:
     entry.doubtful = False
     _put(key, entry)
     try:
-        reading = read(subject.owner, subject.channels(subject.playing, scene), scene)
-        motion, checksum = reading.motion, 0
-        for values in (motion.rotations, motion.skeleton.offsets_m, *motion.translations_m.values()):
-            checksum = zlib.crc32(np.ascontiguousarray(values).data, checksum)
-        if checksum != entry.checksum or (entry.trace and entry.trace.span != reading.span):
-            analysis = yield from analyse_steps(motion, edits=contacts.edits(subject.record, reading.span))
-            entry.trace, entry.checksum = trace_of(reading.span, motion, analysis), checksum
+        channels = subject.channels(subject.playing, scene)
+        reading = read(subject.owner, channels, scene)
+        if (checksum := _checksum(reading)) == entry.checksum:
+            return
+        # What curves alone cannot tell is left to Detect Contacts: stepping the scene would drop unkeyed poses.
+        if subject.layer and subject.shows_fixed:
+            entry.trace = None
+            return
+        character = characters.at_a_glance(bpy.context, subject.owner, reading)
+        overrides.check(subject.owner, channels, reading, character.parts, subject.own_tracks)
+        edits = contacts.edits(subject.record, reading.span)
+        analysis = yield from analyse_steps(reading.motion, edits=edits, character=character)
+        entry.trace, entry.checksum = trace_of(reading.span, reading.motion, analysis), checksum
     except GaitRigError:
         entry.trace = entry.checksum = None
+
+
+def _checksum(reading: Reading) -> int:
+    motion, checksum = reading.motion, zlib.crc32(reading.span.frames.data)
+    for values in (motion.rotations, motion.skeleton.offsets_m, *motion.translations_m.values()):
+        checksum = zlib.crc32(np.ascontiguousarray(values).data, checksum)
+    return checksum
 
 
 def _key(owner: Any, action: Any) -> tuple[int, int, float]:

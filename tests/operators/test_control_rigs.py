@@ -1,0 +1,70 @@
+"""Retarget onto rigs whose legs are moved by constraints."""
+
+import characters
+import numpy as np
+import pytest
+import takes
+from characters import heights_mm, played
+from control_rigs import load, save_rigify, with_ik
+from stage import bpy, curves, frames, heads, on_stage, scene  # noqa: F401
+
+from gaitrig.scene.overlay import drawing, traces
+
+ops = bpy.ops.gaitrig
+WALK = takes.walk(seconds=1.5)
+
+
+@pytest.fixture(scope="module")
+def human(tmp_path_factory):
+    return save_rigify(tmp_path_factory.mktemp("rigify") / "human.blend")
+
+
+def shod(owner):
+    """Thick soles on a generated rig's deforming bones."""
+    skin, soles = characters.Skin(), []
+    for side in "LR":
+        foot, toes = (owner.data.bones[f"DEF-{name}.{side}"] for name in ("foot", "toe"))
+        places = np.add([foot.head_local, toes.head_local, toes.tail_local], (0, 0, 0.04))
+        soles.append(skin.shoe(foot.name, toes.name, *places, "big", 1.0))
+    skin.points = [point - (0, 0, 0.04) for point in skin.points]
+    owner.location.z = 0.04
+    return characters.Figure(owner, skin.bound_to(owner), None, tuple(soles))
+
+
+def test_rigify_plants_its_shoes_and_shows_its_contacts(human, tmp_path, monkeypatch):
+    monkeypatch.setattr(traces, "is_drawn", True)
+    figure = shod(load(human))
+    on_stage(tmp_path, takes.drifting(WALK.motion))
+    ops.retarget()
+    bpy.context.view_layer.update()
+    while traces.refresh() is not None:
+        pass
+    assert np.ptp(drawing.current_shapes(bpy.context).prints_m[..., 1]) > 1
+    points = played(figure.skin, frames(figure.owner))
+    assert characters.slide_mm(figure, points, WALK) < 2
+    assert heights_mm(points).min() == pytest.approx(0, abs=5)
+    assert ('pose.bones["foot_ik.L"].location', 1) in curves(figure.owner)
+
+
+def test_controls_are_picked_once_and_the_result_can_be_detected_and_be_a_source(tmp_path):
+    owner, picked = with_ik(shoe="heels")
+    on_stage(tmp_path, takes.drifting(WALK.motion))
+    ops.pick_controls()
+    for role, bone in picked.items():
+        owner.gaitrig.controls[role].bone = bone
+    ops.retarget()
+    assert ('pose.bones["LeftFootControl"].location', 1) in curves(owner)
+    assert heights_mm(played(bpy.data.objects["Hero Skin"], frames(owner))).min() == pytest.approx(0, abs=5)
+
+    record = owner.animation_data.action.gaitrig[0]
+    spans = [(row.frame_start, row.frame_end) for row in record.contacts]
+    record.contacts.clear()
+    ops.detect_contacts()
+    assert np.abs(np.subtract([(row.frame_start, row.frame_end) for row in record.contacts], spans)).max() <= 3
+    with pytest.raises(RuntimeError, match="Retarget again"):
+        ops.fix_feet()
+
+    second = characters.build("unreal4", name="Second")
+    ops.retarget(source="Hero", target="Second")
+    assert np.ptp(heads(second.owner)["pelvis"][:, 1]) > 1
+    assert characters.slide_mm(second, played(second.skin, frames(owner)), WALK) < 2
