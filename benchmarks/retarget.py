@@ -1,6 +1,6 @@
 """Retarget, fix and bake, against Copy Rotation constraints baked with Bake Action.
 
-    python benchmarks/retarget.py [--frames 2400] [--fps 120] [--repeats 3]
+    python benchmarks/retarget.py [--frames 10000] [--fps 120] [--repeats 3]
 
 Needs the bpy module. Both put the same sliding walk onto the same Mixamo skeleton, in one process and in turns. Times
 are the least processor time of the repeats. Exits with 1 if GaitRig is less than 4 times as fast.
@@ -78,7 +78,7 @@ def seconds(job, path: Path, fps: int) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--frames", type=int, default=2400)
+    parser.add_argument("--frames", type=int, default=10_000)
     parser.add_argument("--fps", type=int, default=120)
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()

@@ -9,7 +9,7 @@ from ...core.rotations import Array, about, cross, dot, frame, inverse, multiply
 from .places import Place
 from .rest import Rest
 
-_STRAIGHT = 0.003  # the squared sine of the bend below which the limb's plane says little
+_STRAIGHT = 0.04  # the squared sine of the bend below which the limb's plane says little, and would twist it about
 
 
 def pole_path_m(rest: Rest, upper: str, place: Place, tips_m: Array, pole: str, angle_rad: float) -> Array:
@@ -42,4 +42,4 @@ def hinged(upper: Place, lower: Place, heads_m: Array, hinge: Array) -> Place:
 
 def _axes(root_m: Array, middle_m: Array, end_m: Array, usual: Array) -> Array:
     seen = cross(unit(middle_m - root_m), unit(end_m - middle_m))
-    return frame(end_m - root_m, _STRAIGHT * usual + seen * dot(seen, usual)[:, None])
+    return frame(end_m - root_m, _STRAIGHT * usual + seen * np.maximum(dot(seen, usual), 0)[:, None])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,11 +12,12 @@ from bpy.types import Scene
 
 from ...core.errors import GaitRigError
 from ...core.motion import Motion
-from ...core.rotations import Array, inverse, multiply, rotate, to_matrix
+from ...core.rotations import Array, from_matrix, multiply, norm, rotate, to_matrix
+from .. import placement
 from ..channels import Channels, Held, rotation_name
-from ..reading import Reading, read
-from ..rig import OBJECT
-from ..timing import Span, frame_time_s
+from ..reading import Reading
+from ..rig import OBJECT, rig_of
+from ..timing import Span, frame_time_s, unit_m
 
 RESTING = {
     "location": (0.0, 0.0, 0.0),
@@ -39,14 +40,21 @@ class Rest:
 
     @classmethod
     def of(cls, owner: Any, scene: Scene) -> Rest:
-        stand = _stand(owner)
-        held = {bone.path_from_id(name): values for bone in owner.pose.bones for name, values in RESTING.items()}
+        """As `reading.read` would give for bones at rest, but for all of them at once."""
+        rig, stand, metres = rig_of(owner.data), _stand(owner), unit_m(scene)
         span = Span(scene.frame_current, 1, frame_time_s(scene))
-        reading = read(owner, Channels({}, span, {**held, **stand}), scene)
-        if (stretch := reading.stretches[OBJECT]) > _MOST_STRETCH:
-            cause = f"the object's scale is uneven, by {stretch:.1%}"
-            raise GaitRigError(cause, "Use Object > Apply > Scale, or give it one scale for all axes")
-        return cls(owner, reading, stand)
+        (world,), (space,) = placement.matrices(owner, Channels({}, span, stand), scene)
+        scales = norm(world[:3, :3].T)
+        if np.linalg.det(world) <= 0 or np.ptp(scales) > _MOST_STRETCH * scales[1]:
+            remedy = "Use Object > Apply > Scale, or give it one scale above zero for all axes"
+            raise GaitRigError("the object's scale is uneven or mirrored", remedy)
+        turn, size_m = from_matrix(world[:3, :3] / scales), float(scales[1] * metres)
+        skeleton = replace(rig.skeleton, offsets_m=rotate(turn, rig.skeleton.offsets_m) * size_m)
+        motion = replace(
+            Motion.at_rest(skeleton, span.frame_time_s), translations_m={OBJECT: world[None, :3, 3] * metres}
+        )
+        axes_m, stretches = {OBJECT: space[None, :3, :3] * metres}, np.zeros(len(rig.bones))
+        return cls(owner, Reading(motion, rig, span, multiply(turn, rig.rests), axes_m, stretches, size_m), stand)
 
     @property
     def motion(self) -> Motion:
@@ -70,14 +78,22 @@ class Rest:
 
     def own_turns(self, name: str | None, turns: Array) -> Array:
         """Turns about the zero pose's axes, as turns about the bone's."""
-        axes = self.axes(name)
-        return multiply(multiply(inverse(axes), turns), axes)
+        own = np.array(turns, float, order="F")
+        own[:, 1:] = (self._matrix(name).T @ own[:, 1:].T).T
+        return own
 
     def locations(self, name: str, shifts_m: Array) -> Array:
         """The values of the bone's location that move it so far in its parent's frame."""
         bone = self.owner.data.bones[name]
         along = bone if bone.use_local_location else bone.parent
-        return shifts_m @ to_matrix(self.axes(along and along.name)) / self.reading.size_m
+        return shifts_m @ self._matrix(along and along.name) / self.reading.size_m
+
+    @cached_property
+    def _matrices(self) -> Array:
+        return to_matrix(self.reading.rests)
+
+    def _matrix(self, name: str | None) -> Array:
+        return self._matrices[self.joints[name] if name else OBJECT]
 
 
 def remember_stand(action: Any, stand: Held) -> None:

@@ -58,12 +58,10 @@ def action_of(tracks: Iterable[Track], name: str, owner: Any, frames: Array) -> 
     ends = np.unique(frames[[0, -1]])
     try:
         for track in tracks:
-            for index, values in enumerate(np.ascontiguousarray(track.values.T, np.float32)):
+            rows = np.ascontiguousarray(track.values.T, np.float32)
+            for index, (values, moves) in enumerate(zip(rows, np.ptp(rows, axis=1) > _STILL)):
                 curve = compat.new_curve(action, slot, track.path, index, track.group)
-                if np.ptp(values) > _STILL:
-                    keys.fill(curve, frames, values)
-                else:
-                    keys.fill(curve, ends, np.full(len(ends), values[0]))
+                keys.fill(curve, *((frames, values) if moves else (ends, values[:1])))
     except BaseException:
         bpy.data.actions.remove(action)
         raise

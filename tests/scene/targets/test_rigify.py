@@ -5,7 +5,7 @@ import takes
 from control_rigs import deforming, flailing, load, opened, played, retargeted, round_trip, save_rigify
 from stage import bpy, scene  # noqa: F401
 
-from gaitrig.core.rotations import about, norm, rotate
+from gaitrig.core.rotations import about, from_rotvec, norm, rotate
 from gaitrig.scene.targets import write_action
 
 SWITCHES = [f"{limb}_parent.{side}" for limb in ("thigh", "upper_arm") for side in "LR"]
@@ -84,6 +84,17 @@ def test_any_pose_plays_whatever_the_switches_and_the_old_pose(human):
             key.co.y = 1 - key.co.y
     check_matches(played(owner, target, motion, deforming), motion)
     assert [bones[name]["IK_FK"] for name in SWITCHES] == [1, 1, 0, 0]
+
+
+def test_a_knee_that_goes_past_straight_and_sideways_does_not_spin_the_leg(human):
+    owner = load(human)
+    target = opened(owner)
+    motion, leg = target.motion.take(np.zeros(11, int)), target.parts.legs[0]
+    motion.rotations[:, leg.knee] = from_rotvec(np.radians(np.linspace((10, 7, 0), (-20, 7, 0), 11)))
+    write_action(target, motion, "Take", 1)
+    seen = played(owner, target, motion)
+    assert max(seen.gaps_deg(motion)[name] for name in ("ORG-thigh.L", "ORG-shin.L")) < 30
+    assert seen.gaps_mm(motion)["ORG-foot.L"] < 0.6
 
 
 def test_the_feet_stay_when_the_animator_lowers_the_torso(human):
