@@ -97,10 +97,16 @@ def build(
     roll=None,
     as_fbx=False,
     straight=False,
+    shin=None,
 ):
-    """A figure whose shoes stand on z = 0. `roll` seeds random bone rolls; `as_fbx` is centimetres with Y up."""
+    """A figure whose shoes stand on z = 0.
+
+    `roll` seeds random bone rolls, `as_fbx` is centimetres with Y up, and `shin` is its share of the leg.
+    """
     rig = rigs.build(family, pose, proportions)
     heads, names, body = rig.heads_m, rig.skeleton.names, rig.body
+    for leg in body.legs if shin else ():
+        heads[leg.knee, 2] = heads[leg.ankle, 2] + shin * (heads[leg.hip, 2] - heads[leg.ankle, 2])
     for leg in body.legs if straight else ():
         heads[[leg.hip, leg.knee], :2] = heads[leg.ankle, :2]
     thickness, lift = np.array(SHOES[shoe][3:]) * proportions.feet

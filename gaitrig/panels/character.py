@@ -48,7 +48,7 @@ class GAITRIG_UL_roles(UIList):
     def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, active: Any, name: Any) -> None:  # type: ignore[override]
         line = layout.split(factor=0.28, align=True)
         line.label(text=_title(item.name))
-        for owner in filter(None, (context.gaitrig_source, context.gaitrig_target)):
+        for owner in filter(None, _pair(context)):
             row = owner.gaitrig.roles.get(item.name)
             line.label(text=row.bone.rpartition(":")[2] if row and row.bone else "–", translate=False)
 
@@ -65,8 +65,6 @@ class GAITRIG_PT_bone_map(_UnderCharacter, Panel):
         if not (setup := next((one.gaitrig for one in (target, source) if one and one.gaitrig.roles), None)):
             paragraph(layout, context, "Retarget finds the bones by itself. Look here only to overrule it.")
             return
-        layout.context_pointer_set("gaitrig_source", source)
-        layout.context_pointer_set("gaitrig_target", target)
         layout.template_list("GAITRIG_UL_roles", "", setup, "roles", setup, "active_role", rows=7)
         role = setup.roles[min(max(setup.active_role, 0), len(setup.roles) - 1)].name
         column = layout.column()

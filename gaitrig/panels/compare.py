@@ -24,8 +24,9 @@ class GAITRIG_PT_compare(Sidebar, Panel):
     def draw(self, context: Any) -> None:
         layout, subject = self.layout, subject_of(context)
         row = layout.row(align=True)
+        shows_fixed = subject.shows_fixed if subject and subject.fixed else None
         for text, fixed in (("Before", False), ("After", True)):  # either half flips, so the mouse can stay
-            row.operator("gaitrig.compare", text=text, depress=bool(subject and subject.shows_fixed == fixed))
+            row.operator("gaitrig.compare", text=text, depress=shows_fixed == fixed)
         if subject and (report := subject.report):
             _figures(layout.box().column(align=True), report)
             _problems(layout, context, report["problems"])

@@ -18,10 +18,9 @@ def guess(context: Any, source: Any = None, target: Any = None) -> tuple[Any, An
     selected = {one if one.type == "ARMATURE" else one.find_armature() for one in objects.selected} & {*armatures}
     if not target:
         skinned = {one.find_armature() for one in objects if one.type == "MESH"} & {*armatures}
-        chosen = {active} & selected if source or len(selected) > 1 else ()
-        target = _only(
-            chosen, skinned, (one for one in armatures if not _is_animated(one)), armatures if source else ()
-        )
+        picked = selected if source or len(selected) > 1 else set()
+        still = (one for one in armatures if not _is_animated(one))
+        target = _only(picked & skinned, picked & {active}, skinned, still, armatures if source else ())
     animated = {one for one in armatures if one != target and _is_animated(one)}
     return source or _only(animated & selected, animated), target
 

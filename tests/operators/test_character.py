@@ -125,6 +125,19 @@ def test_of_two_characters_the_active_one_is_the_target(pair):
     assert (other.animation_data.action.name, pair[1].owner.animation_data) == ("take on Other", None)
 
 
+def test_the_skinned_one_is_the_target_in_either_order_of_selection(pair):
+    pair[1].owner.select_set(True)
+    ops.retarget()
+    assert bpy.data.actions.keys() == ["take", "take on Hero"]
+
+
+def test_the_ground_includes_what_it_instances(pair):
+    carrier = characters.mesh_object("Carrier", [(0, -y, 0) for y in range(5)], [])
+    carrier.instance_type, box("Slab", (0, 0, 0), (1, 0.5, 0.3)).parent = "VERTS", carrier
+    ops.retarget(ground_mesh="Carrier")
+    assert heights_mm(played(pair[1].skin, frames(pair[1].owner))).min(1) == pytest.approx(300, abs=5)
+
+
 def test_a_scene_in_centimetres(tmp_path, scene):  # noqa: F811
     scene.unit_settings.scale_length = 0.01
     figure = characters.build(shoe="big")
@@ -252,5 +265,5 @@ def test_the_fix_as_a_layer_plays_the_same_and_flips(pair):
 def test_the_folder_example_saves_the_actions(pair, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["blender", "--", str(tmp_path), "Hero", str(tmp_path / "out.blend")])
     runpy.run_path(str(Path(__file__).parents[2] / "examples" / "retarget_folder.py"))
-    with bpy.data.libraries.load(str(tmp_path / "out.blend")) as (saved, _):
-        assert "take on Hero" in saved.actions
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "out.blend"))
+    assert bpy.data.objects["Hero"].animation_data.action.name == "take on Hero"

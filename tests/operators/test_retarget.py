@@ -1,5 +1,7 @@
 """Retarget, judged on the skin as Blender evaluates it."""
 
+from dataclasses import replace
+
 import characters
 import numpy as np
 import pytest
@@ -9,7 +11,7 @@ from characters import arms_deg, heights_mm, hover_mm, played, slide_mm
 from stage import bpy, frames, gap_mm, heads, imported, on_stage, scene  # noqa: F401
 from takes import hands
 
-from gaitrig.core.rotations import angle_between, norm
+from gaitrig.core.rotations import IDENTITY, angle_between, from_rotvec, inverse, multiply, norm, rotate
 from gaitrig.core.synthetic.figure import AHEAD
 
 ops = bpy.ops.gaitrig
@@ -86,6 +88,40 @@ def test_a_dead_straight_leg_bends_forward(tmp_path):
         hip, knee, ankle = (at[figure.bone(joint)] for joint in (leg.hip, leg.knee, leg.ankle))
         assert np.cross(knee - hip, ankle - knee)[:, 0].min() > -1e-4
         assert np.degrees(angle_between(knee - hip, ankle - knee)).max() > 40
+
+
+def test_the_source_need_not_stand_in_its_zero_pose(tmp_path):
+    motion, parents = WALK.motion, list(WALK.motion.skeleton.parents)
+    turns = np.vstack([from_rotvec(np.random.default_rng(1).normal(0, 1, (len(parents), 3))), IDENTITY])
+    turns[:-1][list(motion.skeleton.is_end)] = turns[parents][list(motion.skeleton.is_end)]
+    skeleton = replace(motion.skeleton, offsets_m=rotate(inverse(turns[parents]), motion.skeleton.offsets_m))
+    rotations = multiply(multiply(inverse(turns[parents]), motion.rotations), turns[:-1])
+    figure, source = characters.build(), on_stage(tmp_path, replace(motion, skeleton=skeleton, rotations=rotations))
+    assert_planted(figure, retargeted(figure))
+    assert arms_deg(figure, heads(figure.owner), heads(source)) < 5
+
+
+@pytest.mark.parametrize(("width", "shin"), [(0.5, 0.6), (2.0, 0.4)])
+def test_odd_hips_and_shins_stay_planted_and_the_legs_pass_each_other(tmp_path, width, shin):
+    figure = characters.build(proportions=rigs.Proportions(width=width), shin=shin)
+    on_stage(tmp_path, WALK.motion)
+    assert_planted(figure, retargeted(figure))
+    at = heads(figure.owner)
+    for part in ("knee", "ankle"):
+        left, right = (at[figure.bone(getattr(leg, part))] for leg in figure.rig.body.legs)
+        assert (left - right)[:, 0].min() > 0.05
+
+
+@pytest.mark.parametrize("legs", [0.95, 1.0, 1.05])
+def test_knees_do_not_pop_around_full_reach(tmp_path, legs):
+    def sharpest_bend(at, names):
+        hip, knee, ankle = (at[name] for name in names)
+        return np.abs(np.diff(angle_between(knee - hip, ankle - knee), 2)).max()
+
+    figure, source = characters.build(proportions=rigs.Proportions(legs=legs)), on_stage(tmp_path, WALK.motion)
+    assert_planted(figure, retargeted(figure, keep_footprints=True))
+    own = sharpest_bend(heads(figure.owner), map(figure.bone, figure.rig.body.legs[0].joints[:3]))
+    assert own < 1.5 * sharpest_bend(heads(source), ("LeftUpLeg", "LeftLeg", "LeftFoot"))
 
 
 def test_strides_scale_with_the_legs_unless_footprints_are_kept(tmp_path):

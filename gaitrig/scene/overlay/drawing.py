@@ -24,6 +24,7 @@ from . import traces
 from .shapes import Mesh, Shapes
 
 _RULER_PX, _BAR_PX, _BAR_BOTTOM_PX = 23, 10, 13  # the bottom clears the scroll bar
+_THINNEST_PX = 6
 
 _Layer = tuple[Any, Any, float]  # shader, batch and line width
 _cache: dict[str, tuple[Any, Any]] = {}
@@ -99,10 +100,9 @@ def _draw_timeline() -> None:
     left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
     room = region.height - _RULER_PX * scale
     rows = len(shapes.bar_labels)
-    cramped = room < (_BAR_BOTTOM_PX + rows * _BAR_PX) * scale  # as the default Timeline is: stay clear of the numbers
-    height, bottom = (
-        (8 / rows * scale, max(room - 2 * scale, 0)) if cramped else (_BAR_PX * scale, _BAR_BOTTOM_PX * scale)
-    )
+    fitting = min(_BAR_PX * scale, (room - _BAR_BOTTOM_PX * scale) / rows)
+    cramped = fitting < _THINNEST_PX * scale  # as the default Timeline is: stay clear of the numbers
+    height, bottom = (8 / rows * scale, max(room - 2 * scale, 0)) if cramped else (fitting, _BAR_BOTTOM_PX * scale)
     with gpu.matrix.push_pop():
         gpu.matrix.translate((0, bottom))
         gpu.matrix.scale((region.width / (right - left), height))

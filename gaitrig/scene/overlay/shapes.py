@@ -163,4 +163,4 @@ def _mesh(points: Array, colours: Array, alphas: Array) -> Mesh:
     """One colour for all the points of each shape along the first axis."""
     each = int(np.prod(points.shape[1:])) // 3
     tints = np.repeat(np.column_stack([colours, alphas]), each, 0)
-    return points.reshape(-1, 3).astype(np.float32), tints.astype(np.float32)
+    return points.reshape(-1, 3).astype(np.float32, "C"), tints.astype(np.float32, "C")
