@@ -18,7 +18,7 @@ from .correct.hands import plant_hands
 from .correct.layers import correct_steps
 from .correct.quality import assess
 from .correct.report import Report
-from .correct.root_motion import in_place, on_root_bone, recovered
+from .correct.root_motion import in_place, on_root_bone, recovered, root_bone
 from .correct.settings import Settings
 from .errors import GaitRigError
 from .gait.contacts import Contact, of_hands
@@ -113,6 +113,8 @@ def retarget_steps(
     stretch = Stretch.of(source, settings, source_parts)
     try:
         figure, floor_m = learn_target(target, character)
+        if settings.root == "bone":
+            root_bone(target.skeleton, figure.body.parts, character.root)
     except GaitRigError as error:
         raise error.within("target") from None
     found = yield from part(stretch.examine(edits, settings, _BARE), 0.05, 0.25)

@@ -7,7 +7,7 @@ import takes
 
 from gaitrig.core.body.body import track
 from gaitrig.core.body.mapping import map_body
-from gaitrig.core.character import Character, Placement
+from gaitrig.core.character import Character, Placement, Shoe
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.errors import BodyError, GaitRigError
 from gaitrig.core.gait.stillness import stillest_velocity
@@ -122,8 +122,9 @@ def test_a_take_is_placed_by_an_offset_and_a_heading():
     rig = rigs.build("mixamo").motion
     own = hips_m(retarget(WALK.motion, rig))
     placed = retarget(WALK.motion, rig, placement=Placement(offset_m=(1.0, 2.0, 0.5), heading_rad=1.0))
-    expected = own[0] + [1, 2, 0.5] + rotate(about(UP, 1.0), own - own[0])
-    assert norm(hips_m(placed) - expected).max() < 0.02
+    path = hips_m(placed)
+    assert norm(path[0] - own[0] - [1, 2, 0.5]) < 0.05
+    assert norm(path - path[0] - rotate(about(UP, 1.0), own - own[0])).max() < 0.005
     assert_planted(placed)
 
 
@@ -215,6 +216,22 @@ def test_a_walk_follows_a_surface(height):
     assert np.median(above[made.pivots == 1].max(1)) < 0.005
     assert_planted(result, made)
     assert result.report.jolts["knee"] < 2
+
+
+@pytest.mark.parametrize("on_toes", [0.0, 1.0])
+def test_a_long_shoe_stays_above_the_floor_whether_or_not_it_bends(on_toes):
+    corners = np.array([(x, y, -0.12) for y in (0.08, -0.26) for x in (-0.05, 0.05)] + [(0, -0.18, -0.07)])
+    shoe = Shoe(corners, np.array([0, 0, on_toes, on_toes, 1]))
+    rig = Motion.at_rest(WALK.motion.skeleton)
+    world = pose(retarget(WALK.motion, rig, character=Character(shoes=(shoe, shoe))).motion)
+    for leg in PARTS.legs:
+        rigid, bent = (
+            world.positions_m[joint][:, None] + rotate(world.rotations[joint][:, None], corners - from_ankle)
+            for joint, from_ankle in ((leg.ankle, 0), (leg.ball, rig.skeleton.offsets_m[leg.ball]))
+        )
+        lowest = np.where(shoe.on_toes[:, None], bent, rigid)[..., 2].min(1)
+        assert lowest.min() > -0.005
+        assert np.median(lowest[WALK.planted[:, PARTS.legs.index(leg)]]) < 0.002
 
 
 def test_a_target_with_no_legs_is_named_as_the_cause():

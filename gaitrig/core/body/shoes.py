@@ -35,6 +35,7 @@ def _sole_of(sole: Sole, shoe: Shoe) -> Sole:
     heel = sole.ball_m + bottom_m * up - furthest_m(-ahead, _HEEL_STRIKE_RAD) * ahead
     tip = bottom_m * up + furthest_m(ahead, _PUSH_OFF_RAD) * ahead
     half_width = max(furthest_m(sign * cross(up, ahead), _ROLL_RAD) for sign in (1, -1))
-    if sole.toes is None or shoe.on_toes.max() < 0.3 or dot(reject(tip, up), ahead) < 0.01 * abs(bottom_m):
+    foremost = np.argmax(points @ ahead - heights / np.tan(_PUSH_OFF_RAD))
+    if sole.toes is None or shoe.on_toes[foremost] < 0.5 or dot(reject(tip, up), ahead) < 0.01 * abs(bottom_m):
         return Sole(up, heel, sole.ball_m + tip, np.zeros(3), None, np.zeros(3), half_width)
     return Sole(up, heel, sole.ball_m, tip, sole.toes, np.array([0.0, -bottom_m, 0.0]), half_width)

@@ -11,7 +11,7 @@ from ..motion import Motion
 from ..rotations import Array, slerp
 from ..signals import ease
 
-_EASE_S = 0.3
+_EASE_S = 0.4
 
 
 def freedom_by_frame(frames: int, step_s: float, range_s: tuple[float, float] | None) -> Array:
@@ -30,7 +30,7 @@ def freedom_by_frame(frames: int, step_s: float, range_s: tuple[float, float] | 
 def blend(before: Motion, after: Motion, share: Array) -> Motion:
     """Frames with no share, and joints that were not changed, stay identical to the last bit."""
     rotations, changed = before.rotations.copy(), np.flatnonzero(share > 0)
-    for joint in np.flatnonzero((before.rotations[changed] != after.rotations[changed]).any((0, 2))):
+    for joint in np.flatnonzero((before.rotations != after.rotations)[changed].any(0).any(1)):
         rotations[changed, joint] = slerp(rotations[changed, joint], after.rotations[changed, joint], share[changed])
     paths = dict(before.translations_m)
     for joint, path in after.translations_m.items():

@@ -18,9 +18,10 @@ from .two_bone import Bend
 SIZES = {"pelvis": 3, "foot0": 3, "foot1": 3, "knee0": 1, "knee1": 1}
 
 _STAY = 0.01  # the body keeps its place only in the long run
-_PELVIS_SMOOTH_S = 0.18
-_FOOT_SMOOTH_S = 0.07
-_KNEE_SMOOTH_S = 0.1
+_STAY_IN_PLACE = 1.0
+_PELVIS_SMOOTH_S = 0.15
+_FOOT_SMOOTH_S = 0.05
+_KNEE_SMOOTH_S = 0.075
 _KNEE_M_RAD = 0.3  # a radian of knee counts as so many metres of foot
 _LOCKING = 0.5
 _NO_SLIP_S = 30.0
@@ -58,9 +59,12 @@ class Limb:
         return norm(self.reach_m + foot_m - pelvis_m) - self.bend.span_m(self.bend.flexion_rad + knee_rad[:, 0])
 
 
-def style_terms(size: float, step_s: float) -> list[Term]:
+def style_terms(size: float, step_s: float, in_place: bool) -> list[Term]:
     """Change little, and smoothly."""
-    terms = [Term({"pelvis": 1.0}, _STAY), Term({"pelvis": 1.0}, (_PELVIS_SMOOTH_S / step_s) ** 4, order=2)]
+    terms = [
+        Term({"pelvis": 1.0}, _STAY_IN_PLACE if in_place else _STAY),
+        Term({"pelvis": 1.0}, (_PELVIS_SMOOTH_S / step_s) ** 4, order=2),
+    ]
     knee_weight = (_KNEE_M_RAD * size) ** 2
     for foot, knee in (("foot0", "knee0"), ("foot1", "knee1")):
         terms += [

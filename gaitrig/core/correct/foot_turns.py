@@ -8,12 +8,12 @@ from ..gait.footholds import Floor
 from ..gait.phases import pitch_rad
 from ..gait.tracks import BALL, HEEL, TIP, Tracks
 from ..rotations import Array, between, cross, dot, norm, to_rotvec, unit
-from ..signals import ease, frames_in, local_mean, rate, running_max, running_min, smooth
+from ..signals import ease, frames_in, local_mean, rate, running_max, running_min, smooth, weighted_median
 from .least_squares import Problem, Term
 
 _SMOOTH_S = 0.04
 _NO_WOBBLE_S = 1.0
-_BALL_DOUBT = 0.08  # of the toes' length: a ball that rises less may not have left the floor
+_BALL_DOUBT = 0.12  # of the toes' length: a ball that rises less may not have left the floor
 _LEVEL = 300.0
 _NEAR_FLAT_RAD = np.radians(7)
 _FLAT_RAD = np.radians(2.5)
@@ -32,9 +32,12 @@ def level_turns(tracks: Tracks, floor: Floor, side: int, grip: Array, fixed: Ter
     spin = norm(rate(smooth(ups, 0.015 / step_s), step_s))
     resting = grip * _bell(spin / _RESTING_RAD_S) * _bell(dot(tilt, ahead) / _ON_EDGE_RAD) * (ups[:, 2] > 0)
     # A stance may be a few degrees off as a whole; a heel that lifts from there means it.
-    near = resting * _bell(pitch / _NEAR_FLAT_RAD) ** 2
+    # The steadier the capture's feet, the smaller the tilt that is meant.
+    scatter_rad = weighted_median(norm(tilt), resting * _bell(pitch / _NEAR_FLAT_RAD) + 1e-12)
+    doubt = float(np.clip(3 * scatter_rad / _FLAT_RAD, 0.2, 1))
+    near = resting * _bell(pitch / (doubt * _NEAR_FLAT_RAD)) ** 2
     off_rad = local_mean(pitch, near, 0.1 / step_s) * ease(local_mean(near, grip + 1e-9, 0.1 / step_s) / 0.15)
-    flat = resting * _bell(np.where(pitch < off_rad, 1, 0.6) * (pitch - off_rad) / _FLAT_RAD) ** 2
+    flat = resting * _bell(np.where(pitch < off_rad, 1, 0.6) * (pitch - off_rad) / (doubt * _FLAT_RAD)) ** 2
     calm = (_NO_WOBBLE_S / step_s) ** 2 * np.minimum(flat[1:], flat[:-1])
     terms = [
         fixed,

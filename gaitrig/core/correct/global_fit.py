@@ -26,7 +26,7 @@ def global_shift_m(tracks: Tracks, ground: Ground, floor: Floor, held: Plants) -
         shift[:, :2] = _travel_gain(tracks, clearance, held) * (tracks.pelvis_m - tracks.pelvis_m[0])[:, :2]
 
     # Height: hover + A · pelvis + B is least. The pelvis's place along the floor takes up a tilt.
-    flat = 1 / (1 + (np.ptp(clearance[..., : BALL + 1], axis=-1) / (0.02 * tracks.size)) ** 2)
+    flat = _flatness(clearance, tracks.size)
     weights = held.grip * flat / (held.grip * flat).sum()
     mass, hover = weights.sum(1), (weights * clearance[..., : BALL + 1].min(-1)).sum(1)
     shift[:, 2] = -hover.sum()
@@ -42,6 +42,11 @@ def _travel_gain(tracks: Tracks, clearance_m: Array, held: Plants) -> float:
     slips = pivot_steps_m(tracks.soles_m, clearance_m, held.chosen, tracks.size)[..., :2]
     travel = np.diff(tracks.pelvis_m[:, None, :2], axis=0)
     weights = np.minimum(held.grip[1:], held.grip[:-1]) * held.sticks[1:]
+    weights = weights * _flatness(clearance_m, tracks.size)[1:]  # a rolling foot's pivot is less certain
     doubt = weights.sum() * (_DOUBT_M_S * tracks.size * tracks.frame_time_s) ** 2 + 1e-18
     gain = -(weights * dot(slips, travel)).sum() / ((weights * dot(travel, travel)).sum() + doubt)
     return float(np.clip(gain, -0.7, 2.0))
+
+
+def _flatness(clearance_m: Array, size: float) -> Array:
+    return 1 / (1 + (np.ptp(clearance_m[..., : BALL + 1], axis=-1) / (0.02 * size)) ** 2)

@@ -13,7 +13,7 @@ from ..gait.tracks import BALL, HEEL, TIP
 from ..rotations import Array, dot
 from ..signals import ease, runs
 
-_GRIP_S = 0.05  # a contact takes hold and lets go over this long
+_GRIP_S = 0.035  # a contact takes hold and lets go over this long
 _FIRST_GRIP = 1e-3
 _PIVOT_BLEND_M = 0.002
 _SHARES = {"heel": (1, 0, 0), "flat": (0.5, 0.5, 0), "toe": (0, 1, 0), "toe_end": (0, 0, 1)}

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-import numpy as np
-
 from ..body.body import Body
 from ..body.parts import BodyMap
 from ..kinematics import Pose, pose
 from ..motion import Motion
-from ..rotations import Array, cross, dot, from_rotvec, inverse, multiply, norm, reject, rotate, unit
+from ..rotations import Array, cross, dot, from_rotvec, inverse, multiply, reject, rotate, unit
 from .least_squares import Values
 from .two_bone import Bend, solve_two_bone
-
-_SOFT_M_RAD = 0.008  # where a radian of knee gives less reach than this, the last hair of reach is given up
 
 
 def move_pelvis(motion: Motion, parts: BodyMap, shift_m: Array) -> Motion:
@@ -42,10 +38,7 @@ def reach(motion: Motion, body: Body, world: Pose, side: int, offsets: Values) -
     hip, knee, ankle = (world.positions_m[joint] for joint in (leg.hip, leg.knee, leg.ankle))
     target = ankle + offsets[f"foot{side}"] - offsets["pelvis"]
     hinge = knee_hinge(motion, body, world, side)
-    bend = Bend.of(hip, knee, ankle, hinge)
-    flexion = bend.flexion_rad + offsets[f"knee{side}"][:, 0]
-    slope, short = bend.slope_m_rad(flexion), norm(target - hip) - bend.span_m(flexion)
-    flexion += np.clip(short * slope / (slope**2 + (_SOFT_M_RAD * body.leg_m) ** 2), -0.05, 0.05)
+    flexion = Bend.of(hip, knee, ankle, hinge).flexion_rad + offsets[f"knee{side}"][:, 0]
     upper, lower = solve_two_bone(hip, knee, ankle, target, hinge, flexion)
 
     foot = from_rotvec(offsets[f"turn{side}"])

@@ -8,11 +8,12 @@ import numpy as np
 
 from ..analysis import Analysis
 from ..body.body import pose_limbs, track
+from ..body.parts import BodyMap
 from ..errors import GaitRigError
 from ..gait.contacts import contact_mask, of_feet
 from ..gait.footholds import floor_under
 from ..kinematics import pose
-from ..motion import Motion
+from ..motion import Motion, Skeleton
 from ..rotations import UP, Array, about, inverse, multiply, rotate
 from ..signals import local_mean, smooth
 from .plants import pivot_steps_m, plants
@@ -52,14 +53,21 @@ def in_place(motion: Motion, found: Analysis) -> tuple[Motion, Analysis]:
     return move_pelvis(motion, found.body.parts, travel[0] - travel), replace(found, ground=ground)
 
 
+def root_bone(skeleton: Skeleton, parts: BodyMap, chosen: int | None) -> int:
+    """The joint that is to take the root motion: the `chosen` one, or else the topmost."""
+    lineage = skeleton.lineage(parts.pelvis)
+    root = lineage[-1] if chosen is None else chosen
+    if root not in lineage[1:]:
+        remedy = "Add a root bone as the parent of the hips, or keep the motion on the hips"
+        raise GaitRigError("the skeleton has no bone above its hips to take the root motion", remedy)
+    return root
+
+
 def on_root_bone(motion: Motion, found: Analysis, root: int | None) -> Motion:
     """The same poses in the world, with a root that follows the hips smoothly along the ground and turns with them."""
     skeleton, parts, step_s = motion.skeleton, found.body.parts, motion.frame_time_s
     lineage = skeleton.lineage(parts.pelvis)
-    root = lineage[-1] if root is None else root
-    if root not in lineage[1:]:
-        remedy = "Add a root bone as the parent of the hips, or keep the motion on the hips"
-        raise GaitRigError("the skeleton has no bone above its hips to take the root motion", remedy)
+    root = root_bone(skeleton, parts, root)
     world = pose_limbs(motion, parts)
     at, turn, tracks = world.positions_m, world.rotations, track(motion, found.body, world)
     floor = floor_under(tracks, found.ground, contact_mask(found.contacts, motion.frames, step_s))

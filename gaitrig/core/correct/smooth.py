@@ -50,6 +50,7 @@ def smooth_steps(motion: Motion, body: Body, footing: Footing, sides: list[int],
     rotations, pelvis_m = motion.rotations.copy(), np.zeros((motion.frames, 3))
     # Each window starts as the one before ended, so no seam shows and memory stays flat.
     begun: Values = {}
+    in_place = bool(footing.belt_m.any())
     start = 0
     while start < motion.frames:
         window = slice(max(0, start - 2 * every), start + kept + ahead)
@@ -57,7 +58,7 @@ def smooth_steps(motion: Motion, body: Body, footing: Footing, sides: list[int],
         part = motion.take(window)
         world = pose_limbs(part, body.parts)
         limbs, turns = _limbs(part, body, world, footing.take(window), freedom[window], begun)
-        offsets = solve(limbs, freedom[window] > 0, begun, body.leg_m / LEG_M, motion.frame_time_s) | turns
+        offsets = solve(limbs, freedom[window] > 0, begun, body.leg_m / LEG_M, motion.frame_time_s, in_place) | turns
         new = slice(start - window.start, stop - window.start)
         for side in sides:
             for joint, turned in reach(part, body, world, side, offsets).items():

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..rotations import UP, Array, unit
-from ..signals import frames_in, running_max, spline
+from ..signals import frames_in, running_max, smooth, spline
 from .costs import SIZES, Limb, contact_terms, floor_term, leg_terms, style_terms
 from .least_squares import Problem, Term, Values, pin
 
@@ -21,6 +21,7 @@ _GOOD_ENOUGH_M = 0.001
 _RIPPLE_S = 0.5  # how far from a misfit the next pass looks
 _DAMPING = 0.05
 _EXACT_SMOOTH_S = 0.06
+_SOFT_M_RAD = 0.06, 0.015  # in swing and in stance: a knee that gives less lets the last hair of reach go
 _KNEE_M_RAD = 0.035  # a last hair of reach comes half from the pelvis where the knee gives this little
 
 
@@ -28,23 +29,31 @@ def coarse_frames(step_s: float) -> int:
     return max(1, frames_in(_COARSE_S, step_s))
 
 
-def solve(limbs: list[Limb], free: Array, begun: Values, size: float, step_s: float) -> Values:
+def solve(limbs: list[Limb], free: Array, begun: Values, size: float, step_s: float, in_place: bool) -> Values:
     """Offsets that are zero where not `free` and start as `begun` does. They include the coarse answer, by frame."""
     frames, every = len(free), coarse_frames(step_s)
     nodes = np.minimum(np.arange(0, frames + every - 1, every), frames - 1)
     start = {name: begun[f"coarse {name}"][::every] for name in SIZES} if begun else {}
-    coarse = _together([limb.take(nodes) for limb in limbs], free[nodes], start, size, step_s * every)
+    coarse = _together([limb.take(nodes) for limb in limbs], free[nodes], start, size, step_s * every, in_place)
     offsets = {name: spline(values, np.arange(frames) / every) * free[:, None] for name, values in coarse.items()}
     answer = offsets | {f"coarse {name}": values for name, values in offsets.items()}
     for side, limb in enumerate(limbs):
         foot = f"foot{side}"
         answer[foot] = _exact(limb, offsets[foot], pin("foot", 3, free, begun.get(foot)), step_s)
     answer["pelvis"] = answer["pelvis"] + _last_give_m(limbs, answer, size) * free[:, None]
+    for side, limb in enumerate(limbs):
+        knee = f"knee{side}"
+        short = limb.overreach_m(answer[f"foot{side}"], answer["pelvis"], answer[knee])
+        slope = limb.bend.slope_m_rad(limb.bend.flexion_rad + answer[knee][:, 0])
+        soft = size * np.interp(smooth(limb.grip, 0.03 / step_s), (0, 1), _SOFT_M_RAD)
+        answer[knee] = answer[knee] + (short * slope / (slope**2 + soft**2) * free)[:, None]
     return answer
 
 
-def _together(limbs: list[Limb], free: Array, begun: Values, size: float, step_s: float) -> Values:
-    steady = style_terms(size, step_s) + [pin(name, count, free, begun.get(name)) for name, count in SIZES.items()]
+def _together(limbs: list[Limb], free: Array, begun: Values, size: float, step_s: float, in_place: bool) -> Values:
+    steady = style_terms(size, step_s, in_place) + [
+        pin(name, count, free, begun.get(name)) for name, count in SIZES.items()
+    ]
     now = {name: np.zeros((len(free), count)) for name, count in SIZES.items()}
     hits = np.zeros((2, len(free)), bool)
     for side, limb in enumerate(limbs):

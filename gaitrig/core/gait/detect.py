@@ -13,7 +13,9 @@ from .tracks import BALL, Tracks
 
 _STILL_M_S = 0.27
 _PACE_SHARE = 0.07
-_NOISE_SHARE = 1.5
+_NOISE_SHARE = 1.2
+_SLIDING_M_S = 0.15
+_RISING_M_S = 0.28
 _ON_FLOOR_M = 0.03
 _LEAST_LIFT_M = 0.015
 _SHORTEST_S = 0.045
@@ -24,9 +26,12 @@ _LEAST_STEP_M = 0.08  # a foot that goes so far has been moved on purpose, howev
 def detect(tracks: Tracks, still: Stillness) -> tuple[Contact, ...]:
     """Contacts without their phases, which need the ground."""
     step_s = tracks.frame_time_s
-    limit_m_s = (_STILL_M_S + _PACE_SHARE * still.pace_m_s + _NOISE_SHARE * still.noise_m_s)[:, None]
+    # The worse its planted feet slide, the less a take's speeds say.
+    doubt_m_s = still.noise_m_s + 2 * max(0.0, still.noise_m_s - _SLIDING_M_S)
+    limit_m_s = (_STILL_M_S + _PACE_SHARE * still.pace_m_s + _NOISE_SHARE * doubt_m_s)[:, None]
     slowness = still.speed_m_s / limit_m_s
-    slow = (slowness < 1) & may_touch(tracks)
+    level = np.abs(still.slip_m_s[..., 2]) < _RISING_M_S + doubt_m_s
+    slow = (slowness < 1) & level & may_touch(tracks)
     touching = _on_ground(tracks, slow, still)
     for side in (0, 1):
         mask = _bridged(touching[:, side], slowness[:, side], step_s)
@@ -97,7 +102,9 @@ def _needed_for_support(tracks: Tracks, touching: Array, slowness: Array) -> Arr
     found = np.zeros_like(touching)
     for side in (0, 1):
         for start, stop in runs(likely[:, side] & ~touching[:, 1 - side]):
-            found[start:stop, side] = needed[start:stop, side].sum() * step_s >= _SHORTEST_S
+            # A stance that was found for the most part needs no help, and its landing and push-off stay free.
+            missed = 2 * touching[start:stop, side].sum() < stop - start
+            found[start:stop, side] = missed and needed[start:stop, side].sum() * step_s >= _SHORTEST_S
     return found
 
 

@@ -87,7 +87,7 @@ def floor_under(tracks: Tracks, ground: Ground, touching: Array) -> Floor:
         under = ground.surface.under(tracks.soles_m, _HIGHEST_OBSTACLE_M * tracks.size)
         under = np.where(np.isfinite(under), under, heights)
         # A swing is over an edge a moment before it gets there.
-        wary = smooth(running_max(under, frames_in(0.04, tracks.frame_time_s)), 0.02 / tracks.frame_time_s)
+        wary = smooth(running_max(under, frames_in(0.06, tracks.frame_time_s)), 0.02 / tracks.frame_time_s)
         heights[~touching] = np.maximum(under, wary)[~touching]
     return Floor(heights, normals)
 

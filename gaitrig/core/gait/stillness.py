@@ -13,7 +13,7 @@ from ..rotations import Array, dot, norm, unit
 from ..signals import frames_in, local_mean, running_min, smooth, weighted_median
 from .tracks import BALL, HEEL, TIP, Tracks
 
-_PIVOT_DOUBT_M = 0.022  # a rolling foot's true pivot may lie this far off the fitted sole
+_PIVOT_DOUBT_M = 0.018  # a rolling foot's true pivot may lie this far off the fitted sole
 
 
 @dataclass(frozen=True, eq=False)

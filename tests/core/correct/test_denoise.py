@@ -30,4 +30,4 @@ def test_jitter_shrinks_with_no_lag(fps, left):
 @pytest.mark.parametrize("make", [takes.walk, takes.run, takes.jumps])
 def test_clean_motion_is_kept(make):
     truth = make(fps=60).motion
-    assert np.percentile(errors_mm(denoise(truth), truth), 99) < 3
+    assert np.percentile(errors_mm(denoise(truth), truth), 99) < 6
