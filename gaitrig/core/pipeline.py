@@ -124,11 +124,12 @@ def retarget_steps(
         Figure(found.body, reference), figure, placement, np.append(first[:2], found.ground.height_m), floor_m
     )
     carried = replace(stretch, motion=carry.motion(stretch.motion), parts=figure.body.parts)
-    whole = stretch.lead == 0 and len(stretch.frames) == source.frames
-    plain = carried.motion if whole else carry.motion(source)
+    # A calibration pose means nothing on another skeleton, so its frames hold the first real one.
+    real = np.maximum(np.arange(source.frames), stretch.skip)
     yield 0.35
-    steps = _correct(plain, carried, carry.analysis(found, stretch.motion), settings, character)
-    return (yield from part(steps, 0.35, 0.95))
+    plain, found = carried.motion.take(real + stretch.lead), carry.analysis(found, stretch.motion)
+    result = yield from part(_correct(plain, carried, found, settings, character), 0.35, 0.95)
+    return replace(result, motion=result.motion.take(real)) if stretch.skip else result
 
 
 def _correct(

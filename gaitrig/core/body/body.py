@@ -82,4 +82,5 @@ def track(motion: Motion, body: Body, world: Pose | None = None) -> Tracks:
         frame_time_s=motion.frame_time_s,
         knees_m=np.stack([at[leg.knee] for leg in legs], 1),
         hands_m=np.stack(wrists, 1) if len(wrists) == 2 else None,
+        half_widths_m=(body.soles[0].half_width_m, body.soles[1].half_width_m),
     )

@@ -103,7 +103,7 @@ def _arm_out(posed: Motion, arm: Arm, outward: Array, motion: Motion | None) -> 
 def _stands(world: Pose, parts: BodyMap) -> bool:
     up, left = _trunk(world, parts)[0], _across(world, parts)[0]
     ahead = cross(unit(left), unit(up))
-    checks = [(sum(_bone(world, leg.ankle, leg.hip)[0] for leg in parts.legs), up, 25)]
+    checks = [(np.sum([_bone(world, leg.ankle, leg.hip)[0] for leg in parts.legs], axis=0), up, 25)]
     for leg in parts.legs:
         checks.append((_bone(world, leg.ankle, leg.hip)[0], up, 40))
         if leg.ball is not None:

@@ -17,7 +17,7 @@ from .two_bone import Bend
 
 SIZES = {"pelvis": 3, "foot0": 3, "foot1": 3, "knee0": 1, "knee1": 1}
 
-_STAY = 0.01  # the body keeps its place only in the long run
+_STAY = 0.04  # the body keeps its place only in the long run
 _STAY_IN_PLACE = 1.0
 _PELVIS_SMOOTH_S = 0.15
 _FOOT_SMOOTH_S = 0.05

@@ -13,9 +13,9 @@ from ..gait.contacts import FEET, Contact, contact_mask, of_feet, of_hands
 from ..gait.footholds import floor_under
 from ..gait.ground import Ground
 from ..gait.stillness import stillest_velocity
-from ..gait.tracks import BALL, LEG_M, Tracks
+from ..gait.tracks import BALL, HEEL, LEG_M, Tracks
 from ..motion import Motion
-from ..rotations import Array, angle_between, norm
+from ..rotations import Array, angle_between, cross, norm, unit
 from ..signals import frames_in, running_max, runs
 from .hands import hand_problems
 from .report import Problem, Quality, Report
@@ -32,7 +32,11 @@ def slip_m_s(tracks: Tracks, ground: Ground) -> Array:
     if tracks.frames < 2:
         return np.zeros((tracks.frames, 2))
     soles = tracks.soles_m - ground.belt_travel_m(tracks.frames, tracks.frame_time_s)[:, None, None]
-    speed = norm(stillest_velocity(np.diff(soles, axis=0) / tracks.frame_time_s))
+    lines = [soles]
+    if any(tracks.half_widths_m):  # a rolling shoe is still along one edge
+        across = unit(cross(tracks.ups, soles[:, :, BALL] - soles[:, :, HEEL])) * np.c_[list(tracks.half_widths_m)]
+        lines += [soles + sign * across[:, :, None] for sign in (1, -1)]
+    speed = np.min([norm(stillest_velocity(np.diff(line, axis=0))) for line in lines], axis=0) / tracks.frame_time_s
     return np.concatenate([speed, speed[-1:]])
 
 

@@ -36,7 +36,7 @@ def reach(motion: Motion, body: Body, world: Pose, side: int, offsets: Values) -
     """New local rotations for the joints of one leg."""
     leg, parents, was = body.parts.legs[side], motion.skeleton.parents, world.rotations
     hip, knee, ankle = (world.positions_m[joint] for joint in (leg.hip, leg.knee, leg.ankle))
-    target = ankle + offsets[f"foot{side}"] - offsets["pelvis"]
+    target: Array = ankle + offsets[f"foot{side}"] - offsets["pelvis"]
     hinge = knee_hinge(motion, body, world, side)
     flexion = Bend.of(hip, knee, ankle, hinge).flexion_rad + offsets[f"knee{side}"][:, 0]
     upper, lower = solve_two_bone(hip, knee, ankle, target, hinge, flexion)

@@ -92,7 +92,7 @@ def _limbs(
         bend *= freedom[:, None]
         soles[:, side] = sole_points_m(sole, ankle, foot, multiply(from_rotvec(bend), toes))
         roll = dot(rotate(foot, cross(sole.up, sole.ahead)), floor.normals[:, side])
-        edges[:, side] = sole.half_width_m * np.abs(roll)  # a rolled shoe stands on its edge
+        edges[:, side] = sole.half_width_m * (np.hypot(roll, 0.02) - 0.02)  # a rolled shoe stands on its edge
         turns |= {f"turn{side}": turn, f"toes{side}": bend}
 
     clearance = soles[..., 2] - floor.heights_m

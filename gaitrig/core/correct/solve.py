@@ -19,6 +19,7 @@ _COARSE_S = 1 / 30
 _MOST_PASSES = 12
 _GOOD_ENOUGH_M = 0.001
 _RIPPLE_S = 0.5  # how far from a misfit the next pass looks
+_FIRST_BEND_RAD = 0.12
 _DAMPING = 0.05
 _EXACT_SMOOTH_S = 0.06
 _SOFT_M_RAD = 0.06, 0.015  # in swing and in stance: a knee that gives less lets the last hair of reach go
@@ -55,6 +56,9 @@ def _together(limbs: list[Limb], free: Array, begun: Values, size: float, step_s
         pin(name, count, free, begun.get(name)) for name, count in SIZES.items()
     ]
     now = {name: np.zeros((len(free), count)) for name, count in SIZES.items()}
+    for side, limb in enumerate(limbs):
+        # A straight leg shows no way to shorten, or either way. Starting it bent chooses forwards.
+        now[f"knee{side}"][:, 0] = np.maximum(_FIRST_BEND_RAD - limb.bend.flexion_rad, 0)
     hits = np.zeros((2, len(free)), bool)
     for side, limb in enumerate(limbs):
         steady += contact_terms(f"foot{side}", limb, step_s)
@@ -68,11 +72,11 @@ def _together(limbs: list[Limb], free: Array, begun: Values, size: float, step_s
         now = problem.solve(terms, now, unsettled)
         misfit = np.zeros(len(free))
         for side, limb in enumerate(limbs):
-            foot = now[f"foot{side}"]
+            moved = now[f"foot{side}"]
             # Letting go of the floor and hitting it again could go on for ever, so after a while hits are kept.
-            hits[side] = limb.is_low(foot) | (hits[side] & (number >= 2))
-            sink = limb.least_clearance_m - limb.clearance_m - foot[:, 2]
-            misfit = np.max([misfit, sink / 3, np.abs(limb.overreach_m(foot, now["pelvis"], now[f"knee{side}"]))], 0)
+            hits[side] = limb.is_low(moved) | (hits[side] & (number >= 2))
+            sink = limb.least_clearance_m - limb.clearance_m - moved[:, 2]
+            misfit = np.max([misfit, sink / 3, np.abs(limb.overreach_m(moved, now["pelvis"], now[f"knee{side}"]))], 0)
         unsettled = running_max(misfit * free, frames_in(_RIPPLE_S, step_s)) > _GOOD_ENOUGH_M * size
         if not unsettled.any():
             break

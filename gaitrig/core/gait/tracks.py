@@ -21,6 +21,7 @@ class Tracks:
     frame_time_s: float
     knees_m: Array | None = None  # (frames, 2, 3), to tell kneeling
     hands_m: Array | None = None  # (frames, 2, 3), to tell hanging
+    half_widths_m: tuple[float, float] = (0.0, 0.0)  # of the soles, where known
 
     @property
     def frames(self) -> int:
