@@ -136,7 +136,7 @@ def _correct(
     take: Motion, stretch: Stretch, found: Analysis, settings: Settings, character: Character
 ) -> Steps[Result]:
     """`found` belongs to the stretch; the result, to the take."""
-    freedom = freedom_by_frame(take.frames, take.frame_time_s, settings.range_s)
+    freedom = freedom_by_frame(take.frames, take.frame_time_s, settings.range_s, bool(stretch.cycle))
     blends_in = settings.skip_frames is None and stretch.skip > 1
     given = stretch.motion
     if settings.root in ("recover", "in_place"):

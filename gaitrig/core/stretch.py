@@ -44,8 +44,6 @@ class Stretch:
             raise GaitRigError(f"skipping {skip} frames leaves none of its {take.frames}", "Skip fewer frames")
         motion = take.take(slice(skip, None))
         parts = parts or map_body(motion)
-        if settings.denoise:
-            motion = denoise(motion)
         frames, margin = np.arange(motion.frames), 0
         if cycle := find_cycle(motion, parts, settings.cyclic):
             margin = cycle.margin
@@ -55,6 +53,8 @@ class Stretch:
         elif motion.frames < _LEAST_FRAMES:  # a pose is a figure standing still
             frames = np.minimum(np.arange(_LEAST_FRAMES + frames_in(0.2, take.frame_time_s)), motion.frames - 1)
             motion = motion.take(frames)
+        if settings.denoise:
+            motion = denoise(motion)
         return cls(motion, parts, frames + skip, margin - skip, skip, take.frames, cycle)
 
     def examine(self, edits: Sequence[Contact], settings: Settings, character: Character) -> Steps[Analysis]:

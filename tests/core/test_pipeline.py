@@ -113,6 +113,12 @@ def test_a_cycle_stays_closed(in_place, repeats):
         assert np.abs(world_positions_m(cut) - world_positions_m(whole)[:-1]).max() < 0.01
 
 
+@pytest.mark.parametrize("settings", [Settings(denoise=True), Settings(range_s=(0.0, 0.6))])
+def test_a_cycle_stays_closed_when_denoised_or_fixed_in_part(settings):
+    fixed = fix(takes.cycle(in_place=True, start=0.2).motion, settings).motion
+    np.testing.assert_allclose(*world_positions_m(fixed)[[0, -1]], atol=1e-6)
+
+
 @pytest.mark.parametrize("level", ["global", "smooth"])
 def test_a_range_leaves_other_frames_identical_and_eases(level):
     fixed = fix(SLIDING, Settings(level=level, range_s=(2.0, 4.5))).motion

@@ -168,6 +168,22 @@ def test_a_take_plays_in_place(made):
     assert_planted(result, made)
 
 
+def test_kept_footprints_and_slopes_play_in_place():
+    rig, settings = rigs.build("mixamo").motion, Settings(root="in_place")
+    kept = retarget(WALK.motion, rig, settings, placement=Placement(keep_footprints=True))
+    assert np.ptp(hips_m(kept)[:, :2], axis=0).max() < 0.15
+    assert_planted(kept)
+    slope = takes.slope()
+    assert_planted(fix(slope.motion, settings), slope)
+
+
+def test_a_calibration_pose_does_not_turn_the_root_bone():
+    posed = takes.t_posed(takes.walk(seconds=4, turn_deg_s=40).motion.take(slice(60, None)))
+    rig, settings = rigs.build("unreal5").motion, Settings(root="bone")
+    with_pose, without = (retarget(take, rig, settings).motion for take in (posed, posed.take(slice(1, None))))
+    np.testing.assert_allclose(with_pose.rotations[1:, 0], without.rotations[:, 0], atol=0.02)
+
+
 def test_root_motion_moves_to_a_root_bone():
     made, rig = takes.walk(seconds=4, turn_deg_s=30), rigs.build("unreal5")
     on_hips, on_root = (retarget(made.motion, rig.motion, Settings(root=root)) for root in ("hips", "bone"))

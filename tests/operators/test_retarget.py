@@ -23,13 +23,13 @@ def retargeted(figure, **options):
     return played(figure.skin, frames(figure.owner))
 
 
-def assert_planted(figure, points, made=WALK, height_m=None):
+def assert_planted(figure, points, made=WALK, height_m=None, most_hover_mm=5):
     figures = (
         slide_mm(figure, points, made),
         -heights_mm(points, height_m).min(),
         hover_mm(figure, points, made, height_m),
     )
-    assert np.less(figures, (2, 5, 5)).all(), f"slide, sink and hover are {np.round(figures, 1)} mm"
+    assert np.less(figures, (2, 5, most_hover_mm)).all(), f"slide, sink and hover are {np.round(figures, 1)} mm"
 
 
 def travel_m(owner, bone):
@@ -149,7 +149,9 @@ def test_feet_land_on_a_bumpy_mesh(tmp_path, shoe):
     figure = characters.build(shoe=shoe)
     characters.ground()
     on_stage(tmp_path, WALK.motion)
-    assert_planted(figure, retargeted(figure, ground_mesh="Ground"), height_m=characters.bumps_m)
+    points = retargeted(figure, ground_mesh="Ground")
+    # The heel of a long shoe lands on the plane that the shoe will lie in, which a bump falls away from.
+    assert_planted(figure, points, height_m=characters.bumps_m, most_hover_mm=10 if shoe == "big" else 5)
 
 
 def test_stairs_are_kept_unless_the_floor_is_said_to_be_level(tmp_path):

@@ -14,7 +14,7 @@ from ..signals import ease
 _EASE_S = 0.4
 
 
-def freedom_by_frame(frames: int, step_s: float, range_s: tuple[float, float] | None) -> Array:
+def freedom_by_frame(frames: int, step_s: float, range_s: tuple[float, float] | None, loops: bool = False) -> Array:
     """For each frame, from 0 outside the range to 1 well inside it."""
     if range_s is None:
         return np.ones(frames)
@@ -22,8 +22,9 @@ def freedom_by_frame(frames: int, step_s: float, range_s: tuple[float, float] | 
     if start_s >= times[-1] or end_s <= 0:
         raise GaitRigError("the frame range lies outside the take", "Choose frames that the take has")
     ramp_s = min(_EASE_S, (end_s - start_s) / 3)
-    since = times - start_s if start_s > step_s / 2 else np.inf
-    until = end_s - times if end_s < times[-1] - step_s / 2 else np.inf
+    late, early = start_s > step_s / 2, end_s < times[-1] - step_s / 2
+    since = times - max(start_s, 0) if late or (loops and early) else np.inf
+    until = min(end_s, times[-1]) - times if early or (loops and late) else np.inf
     return ease((np.minimum(since, until) - 1e-9) / ramp_s) * np.ones(frames)
 
 

@@ -10,7 +10,7 @@ from ..analysis import Analysis
 from ..body.body import pose_limbs, track
 from ..body.parts import BodyMap
 from ..errors import GaitRigError
-from ..gait.contacts import contact_mask, of_feet
+from ..gait.contacts import FEET, contact_mask, of_feet
 from ..gait.footholds import floor_under
 from ..kinematics import pose
 from ..motion import Motion, Skeleton
@@ -50,7 +50,9 @@ def in_place(motion: Motion, found: Analysis) -> tuple[Motion, Analysis]:
     travel = smooth(pose(motion, [pelvis]).positions_m[pelvis], _STRIDE_S / motion.frame_time_s) * [1, 1, 0]
     belt = -np.diff(travel[:, :2], axis=0) / motion.frame_time_s
     ground = replace(found.ground, belt_m_s=np.concatenate([belt, belt[-1:]]))
-    return move_pelvis(motion, found.body.parts, travel[0] - travel), replace(found, ground=ground)
+    # A place on the ground means nothing once the ground moves.
+    contacts = tuple(replace(one, target_m=None) if one.effector in FEET else one for one in found.contacts)
+    return move_pelvis(motion, found.body.parts, travel[0] - travel), replace(found, ground=ground, contacts=contacts)
 
 
 def root_bone(skeleton: Skeleton, parts: BodyMap, chosen: int | None) -> int:
@@ -72,7 +74,8 @@ def on_root_bone(motion: Motion, found: Analysis, root: int | None) -> Motion:
     at, turn, tracks = world.positions_m, world.rotations, track(motion, found.body, world)
     floor = floor_under(tracks, found.ground, contact_mask(found.contacts, motion.frames, step_s))
     path = np.column_stack([tracks.pelvis_m[:, :2], floor.heights_m.mean((1, 2))])
-    across = at[parts.legs[0].hip] - at[parts.legs[1].hip]
+    live = np.maximum(np.arange(motion.frames), found.skip_frames)  # a calibration pose shows no place or heading
+    path, across = path[live], (at[parts.legs[0].hip] - at[parts.legs[1].hip])[live]
     heading = smooth(np.unwrap(np.arctan2(across[:, 1], across[:, 0])), _STRIDE_S / step_s)
     # The hips carry what the root does not, on the joint that travelled before.
     below = lineage[: lineage.index(root)]

@@ -71,7 +71,9 @@ def floor_under(tracks: Tracks, ground: Ground, touching: Array) -> Floor:
     heights, normals = np.full((tracks.frames, 2, 3), ground.height_m), np.tile(UP, (tracks.frames, 2, 1))
     if ground.treads is None:
         return Floor(heights, normals)
-    holds = footholds(tracks, touching)
+    # A slope moves with the belt.
+    on_ground = tracks.shifted(-ground.belt_travel_m(tracks.frames, tracks.frame_time_s))
+    holds = footholds(on_ground, touching)
     for side in (0, 1):
         own = [hold for hold in holds if hold.side == side]
         heights[:, side] = np.inf if own else ground.height_m
@@ -80,7 +82,7 @@ def floor_under(tracks: Tracks, ground: Ground, touching: Array) -> Floor:
             start = own[number - 1].frames.stop if number else 0
             near = slice(start, own[number + 1].frames.start if number + 1 < len(own) else tracks.frames)
             height, normal = np.split(ground.treads[hold.frames.start, side], [1])
-            under = height - (tracks.soles_m[near, side, :, :2] - hold.place_m[:2]) @ normal[:2] / normal[2]
+            under = height - (on_ground.soles_m[near, side, :, :2] - hold.place_m[:2]) @ normal[:2] / normal[2]
             heights[near, side] = np.minimum(heights[near, side], under)
             normals[hold.frames, side] = normal
     if ground.surface:
