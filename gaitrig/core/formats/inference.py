@@ -12,6 +12,7 @@ from ..errors import BodyError
 from ..kinematics import world_positions_m
 from ..motion import Motion
 from ..rotations import UP, Array, norm, unit
+from ..signals import ease
 from .axes import UP_AXES, from_z_up
 
 UNITS_M = {"cm": 0.01, "m": 1.0, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
@@ -22,6 +23,7 @@ _LEG_M = (0.5, 0.85, 1.15)
 _SPAN_M = (0.3, 1.7, 3.0)
 # Nearly all files are Y-up or Z-up, so that another axis needs the posture and the floor to agree.
 _PRIORS = {"Y": 0.15, "Z": 0.0, "X": -0.8, "-Y": -1.2, "-Z": -1.2, "-X": -1.2}
+_TOUCHING = 0.05  # in spans: how far inside the flesh a joint may lie
 
 
 def infer_unit_and_up(sample: Motion, unit_m: float | None, up: str | None) -> tuple[float, str, list[str]]:
@@ -36,7 +38,7 @@ def infer_unit_and_up(sample: Motion, unit_m: float | None, up: str | None) -> t
     figure = positions[:, _figure_joints(sample, body)]
     span = _span(figure)
     if up is None:
-        up = _up(sample, body, positions, figure / span) if span > 1e-9 else "Y"
+        up = _up(sample, body, positions, figure / span, span) if span > 1e-9 else "Y"
         notes.append(f"{up} is up.")
     if unit_m is None:
         leg = _leg_length(body, positions) if body else 0.0
@@ -82,7 +84,7 @@ def _unit(size: float, sizes_m: tuple[float, float, float]) -> tuple[float, str]
     return unit_m, f"The units are not standard; one is taken to be {unit_m:g} m, which gives life size."
 
 
-def _up(sample: Motion, body: BodyMap | None, positions: Array, figure: Array) -> str:
+def _up(sample: Motion, body: BodyMap | None, positions: Array, figure: Array, span: float) -> str:
     """The axis with the most evidence. `figure` is in spans.
 
     Posture alone would stand a lying figure on end, and the floor alone fails where it is not at zero.
@@ -95,9 +97,38 @@ def _up(sample: Motion, body: BodyMap | None, positions: Array, figure: Array) -
     scores = np.array([_PRIORS[name] for name in UP_AXES]) + at_zero - 0.7 * np.tanh(2 * wander)
     if body is None:
         return UP_AXES[scores.argmax()]
-    zero_pose = world_positions_m(Motion.at_rest(sample.skeleton))
-    scores += axes @ (1.2 * _upright(body, positions) + 0.6 * _upright(body, zero_pose))
+    zero_pose = axes @ _upright(body, world_positions_m(Motion.at_rest(sample.skeleton)))
+    scores += 1.2 * axes @ _upright(body, positions) + 0.6 * zero_pose
+    # A figure in a plank seems to stand if the origin is at its feet. One that stands by the origin can likewise seem
+    # to lie, so what rests on the floor counts only where the zero pose agrees.
+    joints = positions @ axes.T / span
+    down = np.maximum(2 * _on_arms(body, joints), _lying(body, joints)) * ease(1 + lowest / _TOUCHING)
+    scores += down.mean(0) * np.maximum(zero_pose, 0)
     return UP_AXES[scores.argmax()]
+
+
+def _on_arms(body: BodyMap, heights: Array) -> Array:
+    """(frames, axes), 0 to 1: a hand rests at zero and props up its shoulder. `heights` are in spans."""
+    props = [
+        _resting(heights[:, arm.wrist]) * ease((heights[:, arm.shoulder] - heights[:, arm.wrist]) / _TOUCHING - 1)
+        for arm in body.arms
+        if arm
+    ]
+    return np.max(props, axis=0) if props else np.zeros_like(heights[:, 0])
+
+
+def _lying(body: BodyMap, heights: Array) -> Array:
+    """Likewise: the hips and the top of the trunk rest on zero, above it by the body's thickness.
+
+    In a figure that stands at the origin, they lie about zero and not above it.
+    """
+    hips = heights[:, [leg.hip for leg in body.legs]].mean(1)
+    ends = np.array([hips, heights[:, (body.pelvis, *body.spine, *body.neck)[-1]]])
+    return (ease(ends / _TOUCHING) * _resting(ends / 2)).min(0)
+
+
+def _resting(heights: Array) -> Array:
+    return ease(2 - np.abs(heights) / _TOUCHING)
 
 
 def _upright(body: BodyMap, positions: Array) -> Array:

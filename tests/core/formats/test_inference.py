@@ -1,12 +1,17 @@
 import re
+from dataclasses import replace
 
 import corpus
 import numpy as np
 import pytest
+import takes
 from bvh_sample import JOINTS, column, saved, text, values
+from takes import hands
 
 from gaitrig.core.formats.axes import UP_AXES
 from gaitrig.core.formats.bvh import Layout, read_bvh, write_bvh
+from gaitrig.core.kinematics import world_positions_m
+from gaitrig.core.rotations import UP, about, multiply, rotate
 
 
 def rewritten(folder, motion, layout):
@@ -69,6 +74,37 @@ def test_up_whatever_the_figure_does(tmp_path, pose, up):
     motion = read_bvh(saved(tmp_path, text(POSES[pose])), unit_m=0.01, up="Y").motion
     found = rewritten(tmp_path, motion, Layout(0.01, up)).layout
     assert (found.unit_m, found.up) == (0.01, up)
+
+
+def placed(motion, heading_deg, joint, at_m):
+    """Turned about the vertical, with this joint starting over `at_m`."""
+    turn, rotations = about(UP, np.radians(heading_deg)), motion.rotations.copy()
+    rotations[:, 0] = multiply(turn, rotations[:, 0])
+    start_m = world_positions_m(motion)[0, motion.skeleton.names.index(joint)] * (1, 1, 0)
+    root_m = rotate(turn, motion.translation_m(0) - start_m) + np.append(at_m, 0)
+    return replace(motion, rotations=rotations, translations_m={0: root_m})
+
+
+TAKES = {
+    "push-ups": hands.push_ups,
+    "crawl": hands.crawl,
+    "crouch": hands.crouch,
+    "handstand": hands.handstand,
+    "cartwheel": hands.cartwheel,
+    "supine": takes.lying,
+    "prone": lambda: takes.lying(face_down=True),
+    "kneeling": takes.kneeling,
+    "sitting": takes.chair,
+    "standing": takes.stand,
+}
+
+
+@pytest.mark.parametrize("up", "YZ")
+@pytest.mark.parametrize("name", TAKES)
+def test_up_wherever_the_figure_is_and_however_it_faces(tmp_path, name, up):
+    motion, near_m = TAKES[name]().motion.take(slice(None, None, 15)), np.random.default_rng(0).uniform(-0.3, 0.3, 2)
+    for place in (0, "LeftFoot", (0, 0)), (180, "LeftFoot", (0, 0)), (90, "LeftHand", (0, 0)), (180, "Hips", near_m):
+        assert rewritten(tmp_path, placed(motion, *place), Layout(0.01, up)).layout.up == up, place
 
 
 def test_the_motion_counts_for_more_than_the_zero_pose(tmp_path):
