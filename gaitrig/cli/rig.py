@@ -1,87 +1,15 @@
-"""The BVH file that `--onto` names. Unlike a take, it may be a skeleton alone."""
+"""The BVH file that `--onto` names."""
 
 from __future__ import annotations
 
-import re
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
-import numpy as np
-
-from ..core.body.mapping import map_body
-from ..core.errors import BodyError, FormatError
-from ..core.formats.axes import UP_AXES, checked_up, from_z_up
-from ..core.formats.bvh import Take, read_bvh
-from ..core.formats.bvh_channels import layout_of, to_motion
-from ..core.formats.bvh_hierarchy import POSITIONS, parse_hierarchy
-from ..core.formats.bvh_text import _MAX_HEADER_CHARS, Table, _decoded, _utf16
-from ..core.formats.inference import infer_unit_and_up
-from ..core.kinematics import world_positions_m
-from ..core.motion import Motion
-from ..core.rotations import UP, unit
-
-_USUAL_UP = "Y"
-_STANDING = np.cos(np.radians(40))  # between a leg or the trunk and the vertical
+from ..core.formats import bvh_rig
+from ..core.formats.bvh import Take
 
 
 def read_rig(path: str, unit_m: float | None, up: str | None) -> Take:
-    """A file with no frames, or with only zeros in them, gives one frame of its zero pose."""
-    try:
-        take = read_bvh(path, unit_m=unit_m, up=up, skip_frames=0)
-    except FormatError as error:
-        # A fault with no line lies in the flags or in opening the file.
-        if not error.place or (table := _frameless(Path(path))) is None:
-            raise
-        return _zero_pose(table, unit_m, up)
-    assert take._table is not None
-    if (take.motion.rotations[..., 1:] == 0).all() and not _has_own_lengths(take.motion):
-        return _zero_pose(take._table, unit_m, up)
-    return take
-
-
-def _has_own_lengths(motion: Motion) -> bool:
-    """Whether position channels below the root give a pose. Rows of zeros would fold the skeleton into a point."""
-    return any(path.any() for joint, path in motion.translations_m.items() if motion.skeleton.parents[joint] >= 0)
-
-
-def _frameless(path: Path) -> Table | None:
-    """The file's joints, if they are whole and no number follows them."""
-    if path.stat().st_size > _MAX_HEADER_CHARS:
-        return None
-    content = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
-    text = content.decode(wide, "replace") if (wide := _utf16(content[:4])) else _decoded(content)
-    hierarchy, *motion = re.split(r"(?im)^[ \t]*(?:motion|frames?)\b.*", re.sub(r"\r\n?", "\n", text))
-    if not "".join(motion).strip("\0\x1a \t\n"):
-        with suppress(FormatError):
-            return Table(parse_hierarchy(hierarchy.split("\n")), np.empty((0, 0)), 1 / 30)
-    return None
-
-
-def _zero_pose(table: Table, unit_m: float | None, up: str | None) -> Take:
-    row = np.zeros((1, sum(len(joint.channels) for joint in table.joints)))
-    for joint in table.joints:
-        for axis, column in joint.columns(POSITIONS):
-            row[0, column] = joint.offset[axis]
-    table = replace(table, values=row)
-    raw = to_motion(table, 1.0, "Z")
-    notes, warnings = [], []
-    if up is None:
-        if (up := _standing_axis(raw)) is None:
-            up = _USUAL_UP
-            warnings.append(f"The rig has no motion and does not stand, so {up} is taken to be up; see --onto-up.")
-        notes.append(f"{up} is up.")
-    unit_m, up, unit_notes = infer_unit_and_up(raw, unit_m, checked_up(up))
-    return Take(to_motion(table, unit_m, up), layout_of(table, unit_m, up), 0, (*notes, *unit_notes), tuple(warnings))
-
-
-def _standing_axis(pose: Motion) -> str | None:
-    """The axis along which the legs and trunk lie. A zero pose has no floor to go by: its hips may be at the origin."""
-    try:
-        parts = map_body(pose)
-    except BodyError:
-        return None
-    places = world_positions_m(pose)[0]
-    rises = [places[leg.hip] - places[leg.ankle] for leg in parts.legs]
-    rises += [places[top] - places[[leg.hip for leg in parts.legs]].mean(0) for top in (parts.spine + parts.neck)[-1:]]
-    return next((axis for axis in UP_AXES if (unit(np.array(rises)) @ from_z_up(UP, axis) > _STANDING).all()), None)
+    """Where the up axis is a guess, the warning names the flag that sets it."""
+    take = bvh_rig.read_rig(path, unit_m=unit_m, up=up)
+    warnings = (f"{one[:-1]}; see --onto-up." if one == bvh_rig.UP_IS_A_GUESS else one for one in take.warnings)
+    return replace(take, warnings=tuple(warnings))

@@ -56,6 +56,19 @@ def parse(path: Path) -> tuple[Table, list[str]]:
     return Table(joints, values, frame_time_s), warnings
 
 
+def parse_frameless(path: Path) -> Table | None:
+    """The file's joints, if they are whole and no number follows them."""
+    if path.stat().st_size > _MAX_HEADER_CHARS:
+        return None
+    content = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+    text = content.decode(wide, "replace") if (wide := _utf16(content[:4])) else _decoded(content)
+    hierarchy, *motion = re.split(r"(?im)^[ \t]*(?:motion|frames?)\b.*", re.sub(r"\r\n?", "\n", text))
+    if not "".join(motion).strip("\0\x1a \t\n"):
+        with suppress(FormatError):
+            return Table(parse_hierarchy(hierarchy.split("\n")), np.empty((0, 0)), 1 / 30)
+    return None
+
+
 def _utf16(start: bytes) -> str | None:
     if start[:2] in (b"\xff\xfe", b"\xfe\xff"):
         return "utf-16"
