@@ -49,7 +49,7 @@ class Analysis:
         """What was found, in words."""
         count = sum(contact.mode != "suppressed" for contact in self.contacts)
         ground = "steps or a slope" if self.ground.uneven else "a level floor"
-        notes = [f"{count} contacts on {ground}" if count else "No foot rests on the ground"]
+        notes = [f"{count} contact{'s' * (count > 1)} on {ground}" if count else "No foot rests on the ground"]
         if self.ground.in_place:
             notes.append(f"Runs in place at {np.linalg.norm(self.ground.belt_m_s, axis=-1).mean():.2f} m/s")
         return tuple(notes)

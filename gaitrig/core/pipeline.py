@@ -14,7 +14,7 @@ from .body.reference import reference_pose, standing_pose
 from .character import Character, Placement
 from .correct.blending import blend, freedom_by_frame
 from .correct.drape import draped
-from .correct.hands import plant_hands
+from .correct.hands import onto_hands, plant_hands
 from .correct.layers import correct_steps
 from .correct.quality import assess
 from .correct.report import Report
@@ -150,6 +150,7 @@ def _correct(
             fixed, found = draped(fixed, found, character.surface)
         fixed = yield from part(correct_steps(fixed, found, settings, free), number / passes, (number + 1) / passes)
     if settings.hands and settings.level != "global":
+        fixed = onto_hands(fixed, found.body, found.ground, found.contacts, free)
         fixed = plant_hands(fixed, found.body, found.ground, of_hands(found.contacts), free)
     if stretch.cycle and not character.surface:
         fixed = stretch.cycle.closed(given, fixed, stretch.parts)

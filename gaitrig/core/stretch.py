@@ -25,6 +25,7 @@ from .signals import frames_in
 from .steps import Steps
 
 _LEAST_FRAMES = 4
+_SHORTEST_S = 0.06
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ class Stretch:
             frames = np.arange(-margin, motion.frames + margin)
             frames = np.where((frames < 0) | (frames >= motion.frames), frames % cycle.period, frames)
             motion = cycle.unrolled(motion, parts)
-        elif motion.frames < _LEAST_FRAMES:  # a pose is a figure standing still
+        elif motion.frames < _LEAST_FRAMES or motion.duration_s < _SHORTEST_S:  # a pose is a figure standing still
             frames = np.minimum(np.arange(_LEAST_FRAMES + frames_in(0.2, take.frame_time_s)), motion.frames - 1)
             motion = motion.take(frames)
         if settings.denoise:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import rigs
 import takes
+from takes import hands
 
 from gaitrig.core.body.body import track
 from gaitrig.core.body.mapping import map_body
@@ -14,7 +15,19 @@ from gaitrig.core.gait.stillness import stillest_velocity
 from gaitrig.core.kinematics import pose, world_positions_m
 from gaitrig.core.motion import Motion, Skeleton
 from gaitrig.core.pipeline import analyse, fix, retarget
-from gaitrig.core.rotations import UP, about, angle_between, dot, from_rotvec, inverse, multiply, norm, rotate, unit
+from gaitrig.core.rotations import (
+    UP,
+    about,
+    angle_between,
+    dot,
+    from_rotvec,
+    inverse,
+    multiply,
+    norm,
+    rotate,
+    to_rotvec,
+    unit,
+)
 
 WALK = takes.walk(seconds=4)
 PARTS = map_body(WALK.motion)
@@ -248,6 +261,21 @@ def test_a_long_shoe_stays_above_the_floor_whether_or_not_it_bends(on_toes):
         lowest = np.where(shoe.on_toes[:, None], bent, rigid)[..., 2].min(1)
         assert lowest.min() > -0.005
         assert np.median(lowest[WALK.planted[:, PARTS.legs.index(leg)]]) < 0.002
+
+
+def test_feet_that_are_never_flat_keep_their_angle():
+    source, rig = hands.push_ups().motion, rigs.build("mixamo")
+    turns = retarget(source, rig.motion).motion.rotations[:, rig.body.legs[0].ankle]
+    assert norm(to_rotvec(turns)).max() < np.radians(45)
+
+
+def test_a_handstand_reaches_the_floor_on_short_arms():
+    source = hands.handstand().motion
+    offsets = source.skeleton.offsets_m.copy()
+    offsets[[joint for arm in map_body(source).arms for joint in (arm.elbow, arm.wrist)]] *= 0.7
+    result = retarget(source, Motion.at_rest(replace(source.skeleton, offsets_m=offsets)))
+    assert any(contact.effector == "left_hand" for contact in result.analysis.contacts)
+    assert not result.report.problems
 
 
 def test_a_target_with_no_legs_is_named_as_the_cause():

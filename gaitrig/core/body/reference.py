@@ -13,6 +13,7 @@ from ..gait.tracks import BALL, TIP
 from ..kinematics import pose, world_positions_m
 from ..motion import Motion
 from ..rotations import (
+    IDENTITY,
     UP,
     Array,
     angle_between,
@@ -30,6 +31,7 @@ from .parts import Arm, BodyMap
 from .posing import Posing
 
 LEFT, AHEAD = np.array([1.0, 0.0, 0.0]), np.array([0.0, -1.0, 0.0])
+_NEAR_ZERO_RAD = np.radians(40)
 _MOST_SAMPLES = 600
 
 
@@ -46,6 +48,10 @@ def standing_pose(motion: Motion, parts: BodyMap) -> tuple[Motion, bool]:
         usual = unit(np.einsum("f,fj,fjq->jq", weights, np.sign(dot(motion.rotations, best)), motion.rotations))
         above = motion.skeleton.lineage(parts.pelvis)
         usual[above] = best[above]
+        # Many such skeletons still have a straight back at zero, which is truer than any performer's usual one.
+        unturned = np.abs(usual[:, 0]) > np.cos(_NEAR_ZERO_RAD / 2)
+        if len(parts.spine) > 1 and unturned[list(parts.spine[1:])].all():
+            usual[[joint for joint in (*parts.spine, *parts.neck, parts.head) if joint and unturned[joint]]] = IDENTITY
         posing = Posing(replace(zero, rotations=usual[None]))
     up = unit(_trunk_m(posing.positions_m, parts))
     if stands and np.abs(up).max() > np.cos(np.radians(15)):

@@ -48,8 +48,7 @@ def fit_sole(
     if reach is None:
         reach = _guess_ball(world, leg, up, leg_m)[None]
     ball = np.median(reach, axis=0)
-    if only_runs:
-        up = _with_heel_down(skeleton, leg, up, ball)
+    up = _with_heel_down(skeleton, leg, up, ball, only_runs)
     ahead = reject(ball, up)
     heel = ball - (1 + _HEEL_BEHIND) * ahead - _HEEL_BELOW * norm(ahead) * up
     lifts = np.array([-_HEEL_BELOW * norm(ahead), 0.0, 0.0])
@@ -94,11 +93,17 @@ def _near_flat(ups: Array, rest: Array, ball_m: Array | None) -> Array:
     return near / (1 + (angle_between(ups, unit((rest * near) @ ups)) / 0.1) ** 4)
 
 
-def _with_heel_down(skeleton: Skeleton, leg: Leg, up: Array, ball_m: Array) -> Array:
+def _with_heel_down(skeleton: Skeleton, leg: Leg, up: Array, ball_m: Array, only_runs: bool) -> Array:
     """The zero pose's sole, if that pose stands and the fitted sole is the same one on tiptoe."""
     along_leg = -sum(skeleton.offsets_m[joint] for joint in skeleton.lineage(leg.ankle) if joint > leg.hip)
     upright = np.round(unit(np.asarray(along_leg)))
     if norm(upright) != 1 or angle_between(upright, np.asarray(along_leg)) > np.radians(12):
+        return up
+    # A foot modelled flat falls gently from ankle to ball; one that rests far from that is on its toes throughout.
+    modelled_flat = np.radians(90) < angle_between(upright, ball_m) < np.radians(90) + _STEEP_INSTEP_RAD
+    if modelled_flat and angle_between(up, upright) > np.radians(45) and angle_between(up, ball_m) > np.radians(150):
+        return upright
+    if not only_runs:
         return up
     lift_rad = float(angle_between(up, ball_m) - angle_between(upright, ball_m))
     pitched_only = angle_between(up, upright) < 1.2 * lift_rad

@@ -89,9 +89,9 @@ def contact_terms(foot: str, limb: Limb, step_s: float) -> list[Term]:
     ]
 
 
-def floor_term(foot: str, limb: Limb, hits: Array) -> Term:
+def floor_term(foot: str, limb: Limb, hits: Array, firmness: float = 1.0) -> Term:
     """Hold the foot up on the frames in which it `hits` the floor."""
-    return Term({foot: 1.0}, _NO_SINK * hits[:, None] * _UPRIGHT, limb.least_clearance_m - limb.clearance_m)
+    return Term({foot: 1.0}, firmness * _NO_SINK * hits[:, None] * _UPRIGHT, limb.least_clearance_m - limb.clearance_m)
 
 
 def leg_terms(side: int, limb: Limb, now: Values, size: float) -> list[Term]:

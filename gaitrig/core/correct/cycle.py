@@ -86,7 +86,7 @@ def find_cycle(motion: Motion, parts: BodyMap, cyclic: bool | None) -> Cycle | N
     leaving, seam, arriving = _turn(first, second), _turn(last, first), _turn(before_last, last)
     step = _size(leaving) + _size(arriving)
     repeats, leads_in = _size(seam), _size(seam - (leaving + arriving) / 2)
-    if not cyclic and (repeats > 0.05 * step + 1e-4) and leads_in > 0.15 * step:
+    if not cyclic and (repeats > 0.2 * step + 1e-4) and leads_in > 0.2 * step:
         return None
     return Cycle(motion.frames - int(repeats <= leads_in + 1e-4), frames_in(_MARGIN_S, motion.frame_time_s))
 

@@ -21,6 +21,7 @@ from . import report
 from .arm_reach import SOFT_RAD, elbow_hinge, reach_arm
 from .hand_holds import Hold
 from .least_squares import Problem, Term, pin
+from .reach import move_pelvis
 from .two_bone import Bend
 
 _MARGIN_S = 0.5  # frames further from a contact stay as they are
@@ -47,6 +48,24 @@ def plant_hands(motion: Motion, body: Body, ground: Ground, contacts: Sequence[C
         for joint, turned in reach_arm(motion.skeleton, arm, world, hinge, offset_m, changes, step_s).items():
             rotations[stretch.frames][changes, joint] = turned[changes]
     return motion if rotations is motion.rotations else replace(motion, rotations=rotations)
+
+
+def onto_hands(motion: Motion, body: Body, ground: Ground, contacts: Sequence[Contact], freedom: Array) -> Motion:
+    """The body raised or lowered on to hands that carry it alone. `contacts` are those of feet and hands."""
+    step_s, lift_m = motion.frame_time_s, np.full(motion.frames, np.inf)
+    for stretch in _stretches(motion, body, ground, contacts):
+        for hold in stretch.holds:
+            if hold.lift_m is not None:
+                own = lift_m[stretch.frames][hold.frames]
+                own[:] = np.minimum(own, hold.lift_m)
+    standing = contact_mask(contacts, motion.frames, step_s).any(1)
+    carried = np.isfinite(lift_m) & ~standing
+    if not carried.any():
+        return motion
+    known = np.flatnonzero(carried | standing)
+    lift_m = np.interp(np.arange(motion.frames), known, np.where(carried, lift_m, 0.0)[known])
+    aloft = 1 - smooth(running_max(standing * 1.0, frames_in(0.2, step_s)), 0.08 / step_s)
+    return move_pelvis(motion, body.parts, np.outer(smooth(lift_m, 0.1 / step_s) * aloft * freedom, UP))
 
 
 def hand_problems(motion: Motion, body: Body, ground: Ground, contacts: Sequence[Contact]) -> list[report.Problem]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..analysis import Analysis
 from ..body.body import track
-from ..gait.contacts import FEET
+from ..gait.contacts import of_feet
 from ..gait.footholds import floor_under, wander_m
 from ..motion import Motion
 from ..rotations import Array
@@ -27,10 +27,9 @@ def correct_steps(motion: Motion, found: Analysis, settings: Settings, freedom: 
     """`freedom` (frames,) is 1, falling to 0 on the frames that must stay as they are."""
     body, ground, step_s = found.body, found.ground, motion.frame_time_s
     sides = [side for side, wanted in enumerate((settings.left, settings.right)) if wanted]
-    held = plants(
-        [one for one in found.contacts if one.effector in [FEET[side] for side in sides]], motion.frames, step_s
-    )
-    if not held.touching.any():
+    # The pelvis answers to both feet, or it would drag the one that is switched off.
+    held = plants(of_feet(found.contacts), motion.frames, step_s)
+    if not held.touching[:, sides].any():
         return motion
     tracks = track(motion, body)
     floor = floor_under(tracks, ground, held.touching)

@@ -94,7 +94,7 @@ def _exact(limb: Limb, foot_m: Array, fixed: Term, step_s: float) -> Array:
     now, hits = {"foot": foot_m}, limb.is_low(foot_m) & (limb.grip == 0)
     unsettled = np.ones(len(foot_m), bool)
     for _ in range(_MOST_PASSES):
-        now = problem.solve([floor_term("foot", limb, hits)], now, unsettled)
+        now = problem.solve([floor_term("foot", limb, hits, coarse_frames(step_s) ** 3)], now, unsettled)
         sinks = limb.is_low(now["foot"] + 0.0005 * UP) & ~hits
         if not sinks.any():
             break
