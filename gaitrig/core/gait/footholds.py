@@ -90,8 +90,8 @@ def floor_under(tracks: Tracks, ground: Ground, touching: Array) -> Floor:
         under = np.where(np.isfinite(under), under, heights)
         # A swing is over an edge a moment before it gets there.
         wary = smooth(running_max(under, frames_in(0.06, tracks.frame_time_s)), 0.02 / tracks.frame_time_s)
-        near = smooth(running_max(touching * 1.0, 1), 0.03 / tracks.frame_time_s)[..., None]
-        heights[~touching] = (under + (1 - near) ** 2 * np.maximum(wary - under, 0))[~touching]
+        landing = smooth(running_max(touching * 1.0, 1), 0.03 / tracks.frame_time_s)[..., None]
+        heights[~touching] = (under + (1 - landing) ** 2 * np.maximum(wary - under, 0))[~touching]
     return Floor(heights, normals)
 
 
