@@ -41,7 +41,7 @@ def load(context: Any, source: Any, target: Any, path: str) -> list[str]:
         if not owner:
             continue
         try:
-            motion, bones, _ = _skeleton(context, owner, owner == target)
+            motion, bones, _ = _skeleton(context, owner, owner == target, roles)
             named = dict(zip(motion.skeleton.names, bones))
             setups.as_parts(owner, roles, motion.skeleton, bones)
             roles = {role: named.get(name, name) or "" for role, name in roles.items()}
@@ -61,17 +61,17 @@ def _to_show(context: Any, owner: Any, roles: Mapping[str, str], is_target: bool
 
 
 def _found(context: Any, owner: Any, is_target: bool) -> dict[str, str]:
-    motion, bones, parts = _skeleton(context, owner, is_target)
     try:
+        motion, bones, parts = _skeleton(context, owner, is_target, {})
         return setups.as_roles(parts or map_body(motion), motion.skeleton, bones)
     except BodyError:
         return {}
 
 
-def _skeleton(context: Any, owner: Any, is_target: bool) -> tuple[Motion, Bones, Any]:
+def _skeleton(context: Any, owner: Any, is_target: bool, roles: Mapping[str, str]) -> tuple[Motion, Bones, Any]:
     """As Retarget sees the armature, with its parts if they are already known."""
     if is_target:
-        target = open_target(owner, context.scene, setups.controls_of(owner))
+        target = open_target(owner, context.scene, setups.controls_of(owner), roles)
         return target.motion, bones_of(target), target.parts
     if hindrance(owner, to_change=False):
         channels = Channels({}, Span(1, 1, frame_time_s(context.scene)), {})

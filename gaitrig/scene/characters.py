@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from ..core.body.mapping import map_body
 from ..core.body.parts import BodyMap
-from ..core.character import Character
-from ..core.errors import BodyError
+from ..core.character import Character, Surface
+from ..core.errors import BodyError, GaitRigError
 from ..core.motion import Motion, Skeleton
 from ..core.rotations import Array, to_matrix
 from . import setups
@@ -29,8 +29,8 @@ def edited_parts(owner: Any, reading: Reading) -> BodyMap | None:
 
 def of_reading(context: Any, owner: Any, reading: Reading, ground_mesh: str, *, with_root: bool) -> Character:
     """For fixing an armature's own action."""
-    root = _root(open_target(owner, context.scene), reading) if with_root else None
-    return replace(_own(context, owner, reading, shoes_of), root=root, surface=surface_of(context, ground_mesh))
+    root = _root(open_target(owner, context.scene, roles=setups.roles_of(owner)), reading) if with_root else None
+    return replace(_own(context, owner, reading, shoes_of), root=root, surface=_ground(context, owner, ground_mesh))
 
 
 def at_a_glance(context: Any, owner: Any, reading: Reading) -> Character:
@@ -47,14 +47,12 @@ def _own(context: Any, owner: Any, reading: Reading, measure: Callable[..., Any]
     return Character(parts=parts, shoes=measure(context, owner, feet, _to_zero_pose_m(reading)))
 
 
-def of_target(context: Any, target: Target, roles: Mapping[str, str], ground_mesh: str) -> Character:
-    """`roles` is the user's map, or empty."""
+def of_target(context: Any, target: Target, ground_mesh: str) -> Character:
     owner, skeleton, bones = target.rest.owner, target.motion.skeleton, bones_of(target)
-    parts = setups.as_parts(owner, roles, skeleton, bones) or target.parts or found_parts(owner, target.motion)
+    parts = target.parts or found_parts(owner, target.motion)
     feet = _feet(skeleton, bones, parts, target.skin_groups)
     shoes = shoes_of(context, owner, feet, _to_zero_pose_m(target.rest.reading))
-    root = target.root if target.root in skeleton.lineage(parts.pelvis)[1:] else None
-    return Character(parts=parts, shoes=shoes, root=root, surface=surface_of(context, ground_mesh))
+    return Character(parts=parts, shoes=shoes, root=target.root, surface=_ground(context, owner, ground_mesh))
 
 
 def bones_of(target: Target) -> Bones:
@@ -68,6 +66,12 @@ def found_parts(owner: Any, motion: Motion) -> BodyMap:
         return map_body(motion)
     except BodyError as error:
         raise BodyError(error.cause, _BY_HAND, source=owner.name) from None
+
+
+def _ground(context: Any, owner: Any, name: str) -> Surface | None:
+    if any(skin.name == name for skin in skins(context, owner)):
+        raise GaitRigError("the ground is the character's own skin", "Choose another mesh, or none", source=name)
+    return surface_of(context, name)
 
 
 def _root(target: Target, reading: Reading) -> int | None:

@@ -21,6 +21,7 @@ from .jobs import Outcome, keyed_channels, marked_cyclic, store, unplanted
 from .overlay import traces
 from .playing import as_played
 from .reading import read
+from .sizing import at_size_of
 from .subject import Subject, checksum, is_spare
 from .targets import Target, open_target, write_action
 from .timing import Span, unit_m
@@ -38,8 +39,8 @@ class Receiver:
 
     @classmethod
     def of(cls, context: Any, owner: Any, chosen: Any) -> Receiver:
-        target = open_target(owner, context.scene, setups.controls_of(owner))
-        character = characters.of_target(context, target, setups.roles_of(owner), chosen.ground_mesh)
+        target = open_target(owner, context.scene, setups.controls_of(owner), setups.roles_of(owner))
+        character = characters.of_target(context, target, chosen.ground_mesh)
         return cls(owner, target, character, options.placement(chosen, unit_m(context.scene)), chosen)
 
     def work_out(
@@ -98,6 +99,7 @@ def retarget(context: Any, source: Any, owner: Any, chosen: Any) -> Steps[Outcom
     reading = read(source, channels, context.scene)
     motion, span = as_played(source, channels, reading, context.scene), reading.span
     parts = characters.edited_parts(source, reading) or characters.found_parts(source, motion)
+    motion = at_size_of(receiver.target.motion.skeleton, receiver.character.parts, motion, parts)
     name = subject.original.name
     last, record = _last_result(owner, name)
     rows = contacts.handed(subject.record, record)

@@ -4,7 +4,10 @@ import characters
 import numpy as np
 import pytest
 import takes
-from stage import bpy, heads, on_stage, scene  # noqa: F401
+from control_rigs import with_ik
+from stage import bpy, gap_mm, heads, on_stage, scene  # noqa: F401
+
+from gaitrig.core.errors import BodyError
 
 ops = bpy.ops.gaitrig
 ARM = ("left_collar", "left_shoulder", "left_elbow", "left_wrist")
@@ -101,3 +104,41 @@ def test_an_override_keeps_its_own_map(pair, tmp_path, scene):  # noqa: F811
     assert not left_arm_hangs(target)
     assert "left_foot" in target.gaitrig.controls
     assert np.ptp(heads(target)["Hips"][:, 1]) > 0.5
+
+
+def unmappable(monkeypatch):
+    def fail(motion):
+        raise BodyError("the skeleton has no two legs", "Name them")
+
+    monkeypatch.setattr("gaitrig.scene.targets.figure.map_body", fail)
+    monkeypatch.setattr("gaitrig.scene.bone_maps.map_body", fail)
+
+
+def test_an_edited_map_decides_the_root_bone(tmp_path, monkeypatch):
+    on_stage(tmp_path, takes.walk(seconds=1).motion)
+    target = characters.build("unreal4").owner
+    ops.find_bones()
+    target.gaitrig.roles["head"].bone = ""
+    unmappable(monkeypatch)
+    ops.retarget(root="BONE")
+    assert (np.ptp(heads(target)["root"][:, 1]) > 0.5, target.location[:]) == (True, (0, 0, 0))
+    ops.retarget()
+    ops.fix_feet(root="BONE")
+    assert (np.ptp(heads(target)["root"][:, 1]) > 0.5, target.location[:]) == (True, (0, 0, 0))
+
+
+def test_an_ik_rig_that_cannot_be_mapped_follows_a_loaded_map(tmp_path, monkeypatch):
+    target, picked = with_ik()
+    on_stage(tmp_path, takes.walk(seconds=1).motion)
+    ops.pick_controls()
+    for role, bone in picked.items():
+        target.gaitrig.controls[role].bone = bone
+    ops.save_bone_map(filepath=str(tmp_path / "map.json"))
+    ops.retarget()
+    wanted = heads(target)
+    unmappable(monkeypatch)
+    ops.find_bones()
+    assert not target.gaitrig.roles["pelvis"].bone
+    ops.load_bone_map(filepath=str(tmp_path / "map.json"))
+    ops.retarget()
+    assert gap_mm(heads(target), wanted) < 1

@@ -14,6 +14,7 @@ from ...core.errors import BodyError
 from ...core.motion import Motion, Skeleton
 from ...core.rotations import norm
 from ..rig import OBJECT
+from ..setups import as_parts
 from .rest import Rest
 
 _ROOT_HEIGHT = 0.15  # of the pelvis's height above the ankles: a root bone lies about on the ground
@@ -24,13 +25,14 @@ class Figure:
     rest: Rest
     skeleton: Skeleton
     bones: tuple[str | None, ...]  # for each joint; the object and the ends have none
+    roles: Mapping[str, str]  # the user's bone map, or empty
 
     @classmethod
-    def whole(cls, rest: Rest) -> Figure:
-        return cls(rest, rest.motion.skeleton, rest.reading.rig.bones)
+    def whole(cls, rest: Rest, roles: Mapping[str, str]) -> Figure:
+        return cls(rest, rest.motion.skeleton, rest.reading.rig.bones, roles)
 
     @classmethod
-    def of(cls, rest: Rest, parents: Mapping[str, str | None]) -> Figure:
+    def of(cls, rest: Rest, parents: Mapping[str, str | None], roles: Mapping[str, str]) -> Figure:
         """The bones that are the keys of `parents`."""
         joints: list[tuple[str, int, object, str | None]] = [(rest.motion.skeleton.names[OBJECT], -1, (0, 0, 0), None)]
         waiting = [(name, OBJECT) for name, parent in parents.items() if parent is None][::-1]
@@ -46,7 +48,7 @@ class Figure:
         heads_m = rest.place_m(heads)
         offsets_m = heads_m - heads_m[np.maximum(aboves, 0)]
         is_end = tuple(joint != OBJECT and bone is None for joint, bone in enumerate(bones))
-        return cls(rest, Skeleton(names, aboves, offsets_m, is_end), bones)
+        return cls(rest, Skeleton(names, aboves, offsets_m, is_end), bones, roles)
 
     @cached_property
     def joints(self) -> dict[str, int]:
@@ -55,6 +57,8 @@ class Figure:
 
     @cached_property
     def parts(self) -> BodyMap | None:
+        if self.roles:
+            return as_parts(self.rest.owner, self.roles, self.skeleton, self.bones)
         try:
             return map_body(Motion.at_rest(self.skeleton))
         except BodyError:

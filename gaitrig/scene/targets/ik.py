@@ -20,16 +20,18 @@ from .target import Target
 from .tracks import Track
 
 
-def open_constrained(rest: Rest, picked: Mapping[str, str]) -> Target:
+def open_constrained(rest: Rest, picked: Mapping[str, str], roles: Mapping[str, str]) -> Target:
     check_picks(rest.owner, picked)
     solves = picked or any(one.type == "IK" for bone in rest.owner.pose.bones for one in bone.constraints)
-    figure = Figure.of(rest, deforming(rest.owner, picked)) if solves else Figure.whole(rest)
-    if not (parts := figure.parts):
+    whole = Figure.whole(rest, roles)
+    figure = Figure.of(rest, deforming(rest.owner, picked), roles) if solves else whole
+    mapped_elsewhere = not {*roles.values()} <= {*figure.joints, *figure.skeleton.names}
+    if (mapped_elsewhere and not replace(figure, roles={}).parts) or not (parts := figure.parts):
         if picked:
             remedy = "Switch Deform on for both thighs, shins and feet, and parent the thighs to one pelvis"
             raise BodyError("its deforming bones have no two legs", remedy)
         warning = f'"{rest.owner.name}" has constraints or drivers, which may override the motion'
-        return replace(open_fk(Figure.whole(rest)), warnings=(warning,))
+        return replace(open_fk(whole), warnings=(warning,))
     plan = make_plan(figure, parts, Picks.of(figure, parts, picked))
     legs = {figure.bones[one] for leg in parts.legs for joint in leg.joints for one in figure.skeleton.lineage(joint)}
     body = {figure.bones[joint] for joint in mapped_joints(parts)}
@@ -52,7 +54,7 @@ def open_constrained(rest: Rest, picked: Mapping[str, str]) -> Target:
 
 def _tracks(figure: Figure, plan: Plan, motion: Motion) -> Iterator[Track]:
     rest, poser, places = figure.rest, Poser(figure.rest), joint_places(motion)
-    # The user's own map may move more joints than were found here.
+    # The motion may turn joints that have no role.
     turned = {name: joint for name, joint in figure.joints.items() if motion.rotations[:, joint, 1:].any()}
     for name, joint in (turned | plan.follows).items():
         poser.put(name, places[joint], turn_only=name in plan.turn_only)

@@ -19,23 +19,27 @@ from .rigify_bones import find_layout
 from .target import Target
 
 
-def open_target(owner: Any, scene: Scene, controls: Mapping[str, str] | None = None) -> Target:
+def open_target(
+    owner: Any, scene: Scene, controls: Mapping[str, str] | None = None, roles: Mapping[str, str] | None = None
+) -> Target:
     """The armature `owner`, ready to take a motion. Changes nothing.
 
     `controls` maps some of CONTROL_ROLES to bone names, for an IK rig that is not Rigify's. Empty names are ignored.
+    `roles` is the user's bone map. Without it the parts are found.
     """
     check_writable(owner)
     for layer in scene.view_layers:
         layer.update()  # for the parents' matrices, and for what drivers make of the rig's switches
     picked = {role: name for role, name in (controls or {}).items() if name}
+    roles = roles or {}
     try:
         rest = Rest.of(owner, scene)
         if layout := find_layout(owner):
-            target = open_rigify(Figure.of(rest, layout.parents), layout)
+            target = open_rigify(Figure.of(rest, layout.parents, roles), layout)
         elif picked or any(bone.constraints for bone in owner.pose.bones) or _drivers(owner):
-            target = open_constrained(rest, picked)
+            target = open_constrained(rest, picked, roles)
         else:
-            target = open_fk(Figure.whole(rest))
+            target = open_fk(Figure.whole(rest, roles))
     except GaitRigError as error:
         raise error.within(owner.name) from None
     if owner.data.pose_position == "REST":

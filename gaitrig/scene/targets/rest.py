@@ -13,7 +13,7 @@ from bpy.types import Scene
 from ...core.errors import GaitRigError
 from ...core.motion import Motion
 from ...core.rotations import Array, from_matrix, multiply, norm, rotate, to_matrix
-from .. import placement
+from .. import compat, placement, records
 from ..channels import Channels, Held, rotation_name
 from ..reading import Reading
 from ..rig import OBJECT, rig_of
@@ -101,8 +101,20 @@ def remember_stand(action: Any, stand: Held) -> None:
     action[_STAND] = json.dumps({"version": _STAND_VERSION, "channels": stand})
 
 
+def players(owner: Any) -> list[Any]:
+    """The NLA strips that play, from the bottom up, and then the animation data if it has an action."""
+    if not (data := owner.animation_data):
+        return []
+    strips = [strip for track in data.nla_tracks if not track.mute for strip in track.strips if not strip.mute]
+    return [user for user in (*strips, data) if user.action]
+
+
 def _stand(owner: Any) -> Held:
     stand = {name: getattr(owner, name)[:] for name in ("location", rotation_name(owner))}
-    action = owner.animation_data and owner.animation_data.action
-    stored = json.loads(action.get(_STAND, "{}")) if action else {}
-    return stand | (stored["channels"] if stored.get("version") == _STAND_VERSION else {})
+    for user in players(owner):
+        record = records.find(user.action, compat.slot_of(user))
+        held = json.loads(record.held or "{}") if record else {}  # by a fix that moved the travel to the object
+        stand |= {name: values for name, values in held.items() if name in stand}
+        stored = json.loads(user.action.get(_STAND, "{}"))
+        stand |= stored["channels"] if stored.get("version") == _STAND_VERSION else {}
+    return stand

@@ -15,7 +15,7 @@ from .. import compat
 from ..channels import restore, rotation_name, to_quaternions
 from ..rig import OBJECT
 from .opening import check_writable
-from .rest import RESTING, Rest, remember_stand
+from .rest import RESTING, Rest, players, remember_stand
 from .target import Target
 from .tracks import Track, action_of
 
@@ -35,7 +35,7 @@ def write_action(target: Target, motion: Motion, name: str, first_frame: int) ->
     tracks = {track.path: track for track in (*carrying, *target.tracks(motion))}
     if not all(np.isfinite(track.values).all() for track in tracks.values()):
         raise GaitRigError("the motion has values that are not numbers", "Mend the source's keys", source=owner.name)
-    stilling = list(_stilling_tracks(owner, target.posable, tracks))
+    stilling = [*_stilling_tracks(owner, target.posable, tracks), *_standing_tracks(rest, tracks)]
     action, slot = action_of([*tracks.values(), *stilling], name, owner, first_frame + np.arange(motion.frames))
     if carrying:
         remember_stand(action, rest.stand)
@@ -56,6 +56,15 @@ def _object_tracks(rest: Rest, motion: Motion) -> Iterator[Track]:
     if np.abs(motion.rotations[:, OBJECT, 1:]).max() > _UNSEEN:
         own = to_quaternions(np.array([rest.stand[rotation_name(owner)]]), owner.rotation_mode)
         yield Track.turning(owner, multiply(own, rest.own_turns(None, motion.rotations[:, OBJECT])))
+
+
+def _standing_tracks(rest: Rest, tracks: Container[str]) -> Iterator[Track]:
+    """The object's place, where an NLA strip would carry it off."""
+    strips = [user for user in players(rest.owner) if user != rest.owner.animation_data]
+    played = {one.data_path for strip in strips for one in compat.curves(strip.action, compat.slot_of(strip))}
+    for name, values in rest.stand.items():
+        if name in played and name not in tracks:
+            yield Track.of(rest.owner, name, values)
 
 
 def _stilling_tracks(owner: Any, bones: Iterable[str], tracks: Container[str]) -> Iterator[Track]:
