@@ -71,7 +71,7 @@ class Job:
         take = read_bvh(source, unit_m=self._unit_m, up=self._up, skip_frames=args.skip_frames)
         with _naming(source, rig.path if rig else source):
             range_s = _range_s(args.frames, take.motion) if args.frames else None
-            settings = replace(self._settings, range_s=range_s, skip_frames=take.skip_frames)
+            settings = replace(self._settings, range_s=range_s)
             parts = self._parts(take.motion, "source")
             if rig is None:
                 result = pipeline.fix(take.motion, settings, character=Character(parts=parts))

@@ -14,6 +14,7 @@ from gaitrig.core.correct.settings import Settings
 from gaitrig.core.formats.bvh import read_bvh, write_bvh
 from gaitrig.core.kinematics import world_positions_m
 from gaitrig.core.pipeline import fix
+from gaitrig.core.rotations import IDENTITY, slerp
 from gaitrig.core.synthetic.demo import demo_motion
 
 IN, OUT = Path("walk.bvh"), Path("out.bvh")
@@ -58,6 +59,19 @@ def test_frames_that_are_left_alone_keep_their_numbers(flags, kept):
     assert run(f"{FIX} {flags}") == 0
     before, after = stored_values(IN), stored_values(OUT)
     assert np.array_equal(before[kept], after[kept]) and before.shape == after.shape and (before != after).any()
+
+
+def test_a_calibration_pose_that_blends_out_moves_with_the_first_real_frame():
+    walk = demo_motion()
+    (root,) = walk.translations_m
+    blending = walk.take(np.r_[0, 0, 0, : walk.frames])
+    blending.rotations[:3] = slerp(IDENTITY, walk.rotations[0], np.array([[0.0], [0.4], [0.8]]))
+    write_bvh(IN, blending)
+    assert run(FIX) == 0
+    given = read_bvh(IN)
+    moved_m = (world_positions_m(read_bvh(OUT).motion) - world_positions_m(given.motion))[: given.skip_frames + 1, root]
+    assert given.skip_frames > 1 and np.abs(moved_m[-1]).max() > 0.002
+    assert np.ptp(moved_m, axis=0).max() < 1e-5
 
 
 def test_json_goes_to_a_file_or_alone_to_standard_output(capsys):

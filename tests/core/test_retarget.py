@@ -247,12 +247,18 @@ def test_a_walk_follows_a_surface(height):
     assert result.report.jolts["knee"] < 2
 
 
-@pytest.mark.parametrize("on_toes", [0.0, 1.0])
-def test_a_long_shoe_stays_above_the_floor_whether_or_not_it_bends(on_toes):
+@pytest.mark.parametrize(("on_toes", "toe_roll_rad"), [(0.0, 0.0), (1.0, 0.0), (1.0, 0.4)])
+def test_a_long_shoe_stays_above_the_floor_however_it_bends(on_toes, toe_roll_rad):
+    rotations, balls = WALK.motion.rotations.copy(), [leg.ball for leg in PARTS.legs]
+    # Captured toes often roll as they leave the floor.
+    roll = about(np.array([0, 1.0, 0]), toe_roll_rad * (WALK.pivots >= 2))
+    rotations[:, balls] = multiply(rotations[:, balls], roll)
     corners = np.array([(x, y, -0.12) for y in (0.08, -0.26) for x in (-0.05, 0.05)] + [(0, -0.18, -0.07)])
     shoe = Shoe(corners, np.array([0, 0, on_toes, on_toes, 1]))
     rig = Motion.at_rest(WALK.motion.skeleton)
-    world = pose(retarget(WALK.motion, rig, character=Character(shoes=(shoe, shoe))).motion)
+    world = pose(
+        retarget(replace(WALK.motion, rotations=rotations), rig, character=Character(shoes=(shoe, shoe))).motion
+    )
     for leg in PARTS.legs:
         rigid, bent = (
             world.positions_m[joint][:, None] + rotate(world.rotations[joint][:, None], corners - from_ankle)

@@ -13,7 +13,7 @@ from .sole import Sole
 
 # A round heel or toe becomes the corner that touches the floor when it does at these tilts.
 _HEEL_STRIKE_RAD = np.radians(28)
-_PUSH_OFF_RAD = np.radians(55)
+_PUSH_OFF_RAD = np.radians(80)
 _ROLL_RAD = np.radians(20)
 
 

@@ -78,7 +78,7 @@ def _limbs(
     step_s, size, held, floor = motion.frame_time_s, tracks.size, footing.held, footing.floor
     grip = held.grip * _LOOSEST ** (1 - freedom[:, None])
     turns: Values = {}
-    edges = np.empty((motion.frames, 2))
+    edges = np.empty((motion.frames, 2, 3))
     soles = np.empty_like(tracks.soles_m)
     for side, (leg, sole) in enumerate(zip(body.parts.legs, body.soles)):
         heights, ankle = floor.heights_m[:, side], world.positions_m[leg.ankle]
@@ -91,14 +91,15 @@ def _limbs(
         bend = toe_turns(soles[:, side], rotate(foot, sole.up), under_toes, ball_clearance, grip[:, side], step_s)
         bend *= freedom[:, None]
         soles[:, side] = sole_points_m(sole, ankle, foot, multiply(from_rotvec(bend), toes))
-        roll = dot(rotate(foot, cross(sole.up, sole.ahead)), floor.normals[:, side])
-        edges[:, side] = sole.half_width_m * (np.hypot(roll, 0.02) - 0.02)  # a rolled shoe stands on its edge
+        # A rolled shoe stands on its edge, and its toes may roll further than its heel.
+        across = rotate(np.stack([foot, foot, multiply(from_rotvec(bend), toes)], 1), cross(sole.up, sole.ahead))
+        edges[:, side] = sole.half_width_m * (np.hypot(dot(across, floor.normals[:, side, None]), 0.02) - 0.02)
         turns |= {f"turn{side}": turn, f"toes{side}": bend}
 
     clearance = soles[..., 2] - floor.heights_m
     slips = pivot_steps_m(soles - footing.belt_m[:, None, None], clearance, held.chosen, size)
     slid = np.concatenate([np.zeros((1, 2, 3)), np.cumsum(slips, axis=0)])
-    lowest = clearance.min(2) - edges + _slid_downhill_m(slid, floor, held)
+    lowest = (clearance - edges).min(2) + _slid_downhill_m(slid, floor, held)
     airborne = 1 - smooth(running_max(held.touching * 1.0, frames_in(0.06, step_s)), 0.03 / step_s)
     keeps = np.clip(lowest - footing.wander_m, *np.multiply(_SWING_CLEARANCE_M, size)) * airborne
     keeps += (1 - freedom[:, None]) * np.minimum(lowest - keeps, 0)
