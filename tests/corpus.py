@@ -1,4 +1,4 @@
-"""The real captures and the referee, which lie beside the checkout and are never part of it."""
+"""The real captures, which lie beside the checkout and are never part of it."""
 
 import csv
 import os
@@ -9,7 +9,6 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = Path(os.environ.get("GAITRIG_SHARED", ROOT.parent / "shared"))
 MOCAP = SHARED / "mocap"
-REFEREE = SHARED / "referee"
 
 needs_corpus = pytest.mark.skipif(not MOCAP.is_dir(), reason="the capture corpus (../shared/mocap) is absent")
 

@@ -10,7 +10,7 @@ import numpy as np
 from .body.body import Body, fit_body, pose_limbs, track
 from .body.parts import BodyMap
 from .body.shoes import shod
-from .body.sole import stillest
+from .body.sole import BALL_HEIGHT_M, stillest
 from .character import Shoe
 from .correct.settings import GroundKind
 from .gait.contacts import Contact, contact_mask, merge, of_feet, of_hands
@@ -27,7 +27,6 @@ from .rotations import UP, Array
 from .steps import Steps
 
 _LEAST_TRAVEL_M = 0.2  # a body that goes no further climbs nothing
-_BALL_HEIGHT_M = 0.02  # above the floor, where the file's zero is not the floor
 _HIGHEST_BALL_M = 0.06
 _LONGEST_RUNNING_STANCE_S = 0.4
 
@@ -109,12 +108,12 @@ def _floor_height(holds: list[Foothold], terraces: Array, tracks: Tracks) -> tup
     """The lowest floor's height, and how far above it each ball joint rests."""
     size = tracks.size
     if not holds:
-        lowest = min(0.0, float(np.percentile(tracks.soles_m[..., 2], 1)) - _BALL_HEIGHT_M * size)
-        return lowest, [_BALL_HEIGHT_M * size] * 2
+        lowest = min(0.0, float(np.percentile(tracks.soles_m[..., 2], 1)) - BALL_HEIGHT_M * size)
+        return lowest, [BALL_HEIGHT_M * size] * 2
     places = np.array([hold.place_m[2] for hold in holds])
     bottom = min(set(terraces.tolist()), key=lambda number: float(np.median(places[terraces == number])))
     half_gap = sole_gap_m(holds, tracks) / 2
     low = [hold for hold, number in zip(holds, terraces) if number == bottom]
     rest = float(np.median(np.concatenate([hold.heights_m + (1 - 2 * hold.side) * half_gap for hold in low])))
-    height = 0.0 if 0 <= rest + 0.002 <= _HIGHEST_BALL_M * size else rest - _BALL_HEIGHT_M * size
+    height = 0.0 if 0 <= rest + 0.002 <= _HIGHEST_BALL_M * size else rest - BALL_HEIGHT_M * size
     return height, [rest - height - half_gap, rest - height + half_gap]

@@ -47,9 +47,7 @@ class Stretch:
         parts = parts or map_body(motion)
         frames, margin = np.arange(motion.frames), 0
         if cycle := find_cycle(motion, parts, settings.cyclic):
-            margin = cycle.margin
-            frames = np.arange(-margin, motion.frames + margin)
-            frames = np.where((frames < 0) | (frames >= motion.frames), frames % cycle.period, frames)
+            margin, frames = cycle.margin, cycle.laps(motion.frames)[1]
             motion = cycle.unrolled(motion, parts)
         elif motion.frames < _LEAST_FRAMES or motion.duration_s < _SHORTEST_S:  # a pose is a figure standing still
             frames = np.minimum(np.arange(_LEAST_FRAMES + frames_in(0.2, take.frame_time_s)), motion.frames - 1)

@@ -21,6 +21,10 @@ class Body:
     knee_hinges: tuple[Array, Array]  # each in the frame of the knee's parent; flexion is positive
     leg_m: float  # hip to ankle
 
+    @property
+    def size(self) -> float:
+        return self.leg_m / LEG_M
+
 
 def pose_limbs(motion: Motion, parts: BodyMap) -> Pose:
     wrists = [arm.wrist for arm in parts.arms if arm]

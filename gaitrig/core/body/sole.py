@@ -12,6 +12,8 @@ from ..rotations import Array, angle_between, between, cross, dot, inverse, mult
 from ..signals import frames_in, rate, running_min, smooth, weighted_median
 from .parts import Leg
 
+BALL_HEIGHT_M = 0.02  # above the floor, where nothing shows the floor
+
 # As shares of the level distance from ankle to ball.
 _HEEL_BEHIND = 0.35
 _HEEL_BELOW = 0.15

@@ -23,11 +23,16 @@ class Cycle:
     period: int  # frames: one less than the take has if its last repeats its first
     margin: int  # frames added on each side
 
+    def laps(self, frames: int) -> tuple[Array, Array]:
+        """For each frame of the unrolled take: its lap, and the take's own frame."""
+        at = np.arange(-self.margin, frames + self.margin)
+        laps = np.where((at >= 0) & (at < frames), 0, at // self.period)
+        return laps, at - laps * self.period
+
     def unrolled(self, motion: Motion, parts: BodyMap) -> Motion:
         """The take with `margin` frames of the laps before and after it."""
-        at = np.arange(-self.margin, motion.frames + self.margin)
-        laps = np.where((at >= 0) & (at < motion.frames), 0, at // self.period)
-        long = motion.take(at - laps * self.period)
+        laps, own = self.laps(motion.frames)
+        long = motion.take(own)
         world = pose(motion, [parts.pelvis])
         place, facing = world.positions_m[parts.pelvis], world.rotations[parts.pelvis]
         end, end_facing = place[-1], facing[-1]
@@ -61,8 +66,8 @@ class Cycle:
         share = ((np.arange(before.frames) - first) / self.period)[:, None]
         rotations = after.rotations.copy()
         for joint in set(range(rotations.shape[1])) - set(before.skeleton.lineage(parts.pelvis)):
-            ends = multiply(inverse(before.rotations[[first, last], joint]), after.rotations[[first, last], joint])
             if not np.array_equal(before.rotations[:, joint], after.rotations[:, joint]):
+                ends = multiply(inverse(before.rotations[[first, last], joint]), after.rotations[[first, last], joint])
                 gap = to_rotvec(multiply(inverse(ends[1]), ends[0]))
                 rotations[:, joint] = multiply(rotations[:, joint], from_rotvec(gap * share))
         was, now = (

@@ -41,7 +41,7 @@ def _travel_gain(tracks: Tracks, clearance_m: Array, held: Plants) -> float:
     """The k for which slip + k · travel is least; the path is scaled by 1 + k."""
     slips = pivot_steps_m(tracks.soles_m, clearance_m, held.chosen, tracks.size)[..., :2]
     travel = np.diff(tracks.pelvis_m[:, None, :2], axis=0)
-    weights = np.minimum(held.grip[1:], held.grip[:-1]) * held.sticks[1:]
+    weights = held.stuck
     weights = weights * _flatness(clearance_m, tracks.size)[1:]  # a rolling foot's pivot is less certain
     doubt = weights.sum() * (_DOUBT_M_S * tracks.size * tracks.frame_time_s) ** 2 + 1e-18
     gain = -(weights * dot(slips, travel)).sum() / ((weights * dot(travel, travel)).sum() + doubt)

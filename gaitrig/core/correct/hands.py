@@ -12,7 +12,6 @@ from ..body.hand import Hand
 from ..body.parts import SIDES, Arm
 from ..gait.contacts import HANDS, Contact, contact_mask
 from ..gait.ground import Ground
-from ..gait.tracks import LEG_M
 from ..kinematics import Pose, pose
 from ..motion import Motion
 from ..rotations import UP, Array, dot, norm, unit
@@ -105,7 +104,7 @@ class _Stretch:
 
 
 def _stretches(motion: Motion, body: Body, ground: Ground, contacts: Sequence[Contact]) -> Iterator[_Stretch]:
-    step_s, size, count = motion.frame_time_s, body.leg_m / LEG_M, motion.frames
+    step_s, size, count = motion.frame_time_s, body.size, motion.frames
     for side, arm in enumerate(body.parts.arms):
         own = [(one, one.frames(step_s, count)) for one in contacts if one.effector == HANDS[side]]
         own = [(one, span) for one, span in own if one.mode != "suppressed" and span.start < span.stop]

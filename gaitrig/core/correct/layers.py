@@ -38,11 +38,10 @@ def correct_steps(motion: Motion, found: Analysis, settings: Settings, freedom: 
     shift = global_shift_m(tracks, ground, floor, replace(held, grip=held.grip * (freedom[:, None] + 1e-9)))
     if ground.surface or np.isfinite(held.targets_m).any(-1).sum() > held.sticks.sum() / 2:
         shift[:, :2] = 0  # the footprints have their places already
-    if freedom.min() < 1:
+    if (fixed := np.flatnonzero(freedom == 0)).size:
         # A stretch that must meet the rest of the take at both ends cannot go further than it did.
-        fixed = np.flatnonzero(freedom == 0)
         for axis in (0, 1):
-            shift[:, axis] -= np.interp(np.arange(motion.frames), fixed, shift[fixed, axis]) if len(fixed) else 0
+            shift[:, axis] -= np.interp(np.arange(motion.frames), fixed, shift[fixed, axis])
     if settings.level == "global":
         return move_pelvis(motion, body.parts, shift * freedom[:, None])
 

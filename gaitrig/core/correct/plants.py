@@ -30,6 +30,11 @@ class Plants:
     def touching(self) -> Array:
         return self.grip > 0
 
+    @property
+    def stuck(self) -> Array:
+        """(frames - 1, 2): how firmly each foot keeps its place from one frame to the next."""
+        return np.minimum(self.grip[1:], self.grip[:-1]) * self.sticks[1:]
+
     def take(self, frames: slice) -> Plants:
         return Plants(self.grip[frames], self.sticks[frames], self.chosen[frames], self.targets_m[frames])
 

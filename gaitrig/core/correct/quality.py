@@ -13,7 +13,7 @@ from ..gait.contacts import FEET, Contact, contact_mask, of_feet, of_hands
 from ..gait.footholds import floor_under
 from ..gait.ground import Ground
 from ..gait.stillness import stillest_velocity
-from ..gait.tracks import BALL, HEEL, LEG_M, Tracks
+from ..gait.tracks import BALL, HEEL, Tracks
 from ..motion import Motion
 from ..rotations import Array, angle_between, cross, norm, unit
 from ..signals import frames_in, running_max, runs
@@ -50,7 +50,7 @@ class _Measures:
 
 def assess(before: Motion, after: Motion, body: Body, ground: Ground, contacts: Sequence[Contact]) -> Report:
     was, now = (_measure(motion, body, ground, of_feet(contacts)) for motion in (before, after))
-    step_s, size = before.frame_time_s, body.leg_m / LEG_M
+    step_s, size = before.frame_time_s, body.size
     problems = hand_problems(after, body, ground, of_hands(contacts))
     for contact, slide in now.slides_mm:
         if slide > _POOR_SLIDE_MM * size:

@@ -27,7 +27,7 @@ def recovered(motion: Motion, found: Analysis) -> tuple[Motion, Analysis]:
     """With the travel that its planted feet call for."""
     step_s, tracks = motion.frame_time_s, track(motion, found.body)
     held = plants(of_feet(found.contacts), motion.frames, step_s)
-    weights = np.minimum(held.grip[1:], held.grip[:-1]) * held.sticks[1:]
+    weights = held.stuck
     if not (known := np.flatnonzero(weights.sum(1) > 0)).size:
         return motion, found
     clearance = tracks.soles_m[..., 2] - floor_under(tracks, found.ground, held.touching).heights_m

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..body.body import Body, pose_limbs, sole_points_m, track
 from ..gait.footholds import Floor
-from ..gait.tracks import BALL, LEG_M
+from ..gait.tracks import BALL
 from ..kinematics import Pose
 from ..motion import Motion
 from ..rotations import Array, cross, dot, from_rotvec, multiply, rotate
@@ -58,7 +58,7 @@ def smooth_steps(motion: Motion, body: Body, footing: Footing, sides: list[int],
         part = motion.take(window)
         world = pose_limbs(part, body.parts)
         limbs, turns = _limbs(part, body, world, footing.take(window), freedom[window], begun)
-        offsets = solve(limbs, freedom[window] > 0, begun, body.leg_m / LEG_M, motion.frame_time_s, in_place) | turns
+        offsets = solve(limbs, freedom[window] > 0, begun, body.size, motion.frame_time_s, in_place) | turns
         new = slice(start - window.start, stop - window.start)
         for side in sides:
             for joint, turned in reach(part, body, world, side, offsets).items():

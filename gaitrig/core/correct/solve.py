@@ -59,9 +59,8 @@ def _together(limbs: list[Limb], free: Array, begun: Values, size: float, step_s
     for side, limb in enumerate(limbs):
         # A straight leg shows no way to shorten, or either way. Starting it bent chooses forwards.
         now[f"knee{side}"][:, 0] = np.maximum(_FIRST_BEND_RAD - limb.bend.flexion_rad, 0)
-    hits = np.zeros((2, len(free)), bool)
-    for side, limb in enumerate(limbs):
         steady += contact_terms(f"foot{side}", limb, step_s)
+    hits = np.zeros((2, len(free)), bool)
     problem, unsettled = Problem(len(free), SIZES, steady), np.ones(len(free), bool)
     for number in range(_MOST_PASSES):
         terms = []

@@ -50,7 +50,7 @@ def detect_hands(motion: Motion, body: Body, ground: Ground, floor_m: Array) -> 
 
 
 def _detect(motion: Motion, body: Body, ground: Ground, floor_m: Array) -> Iterator[Contact]:
-    step_s, size, parts = motion.frame_time_s, body.leg_m / LEG_M, body.parts
+    step_s, size, parts = motion.frame_time_s, body.size, body.parts
     hands = {name: Hand.of(motion.skeleton, arm, body.leg_m) for name, arm in zip(HANDS, parts.arms) if arm}
     joints = [joint for hand in hands.values() for joint in hand.joints]
     world = pose(motion, [*joints, *parts.legs[0].joints, *parts.legs[1].joints])

@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from ..body.body import Body, pose_limbs
-from ..gait.tracks import LEG_M
 from ..kinematics import Pose
 from ..motion import Motion
 from ..rotations import Array, about, cross, dot, inverse, multiply, norm, reject, unit
@@ -21,7 +20,7 @@ _MOST_SPREAD_RAD = np.radians(15)
 
 def spaced(motion: Motion, body: Body, source: Pose, source_body: Body) -> Motion:
     """Spread the legs just enough, and slowly: a stance must not move for the sake of the next swing."""
-    world, size, step_s = pose_limbs(motion, body.parts), body.leg_m / LEG_M, motion.frame_time_s
+    world, size, step_s = pose_limbs(motion, body.parts), body.size, motion.frame_time_s
     legs, scale = body.parts.legs, body.leg_m / source_body.leg_m
     needed_rad = np.zeros(motion.frames)
     for name, lever_m in (("knee", body.leg_m / 2), ("ankle", body.leg_m)):

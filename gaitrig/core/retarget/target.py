@@ -11,9 +11,10 @@ from ..body.body import Body, fit_body, pose_limbs, track
 from ..body.mapping import map_body
 from ..body.reference import reference_pose, standing_pose
 from ..body.shoes import shod
+from ..body.sole import BALL_HEIGHT_M
 from ..calibration import calibration_frames
 from ..character import Character
-from ..gait.tracks import BALL, LEG_M
+from ..gait.tracks import BALL
 from ..kinematics import pose
 from ..motion import Motion
 from ..steps import finish
@@ -21,7 +22,6 @@ from .turns import Figure
 
 _ENOUGH_S = 30.0
 _SHORTEST_S = 0.3
-_BALL_HEIGHT_M = 0.02
 _HIGHEST_BALL_M = 0.1
 
 
@@ -48,13 +48,13 @@ def learn_target(target: Motion, character: Character) -> tuple[Figure, float]:
 
 def _on_its_floor(rest: Motion, body: Body) -> tuple[Body, float]:
     """A rig is modelled on its own origin's level, or with its hips there; only then is it put on the world's zero."""
-    size, tracks = body.leg_m / LEG_M, track(rest, body)
+    size, tracks = body.size, track(rest, body)
     feet_m = float(tracks.soles_m[0, :, BALL, 2].mean())
     top = rest.skeleton.lineage(body.parts.pelvis)[-1]
     levels = [float(pose(rest, [top]).positions_m[top][0, 2]), 0.0]
     upright = tracks.ups[0, :, 2].min() > 0.9
     near = [level for level in levels if upright and -0.02 * size < feet_m - level < _HIGHEST_BALL_M * size]
     has_skin = body.soles[0].half_width_m > 0
-    lift_m = 0.0 if has_skin else max(0.0, feet_m - near[0]) if near else _BALL_HEIGHT_M * size
+    lift_m = 0.0 if has_skin else max(0.0, feet_m - near[0]) if near else BALL_HEIGHT_M * size
     left, right = (replace(sole, lifts_m=sole.lifts_m + lift_m) for sole in body.soles)
     return replace(body, soles=(left, right)), near[0] if near else max(0.0, feet_m - lift_m) * upright
