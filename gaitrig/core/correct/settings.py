@@ -29,6 +29,7 @@ class Settings:
     skip_frames: int | None = None  # leading frames of calibration pose, left as they are; None: infer them
     ground: GroundKind = "auto"  # whether the take's changes of floor height are real
     root: RootMotion = "hips"
+    keep_path: bool = False  # never move the hips along the ground, whatever the feet show
     hands: bool = True  # plant hands that rest on the floor, or that the user has set
     balance: bool = False  # keep the centre of mass where the source had it over the feet, and on parabolas in flight
     kovar: KovarOptions = field(default_factory=KovarOptions)  # for that level alone
@@ -37,6 +38,8 @@ class Settings:
         for name, choices in (("level", LEVELS), ("ground", GROUND_KINDS), ("root", ROOT_MOTIONS)):
             if getattr(self, name) not in choices:
                 raise GaitRigError(f"there is no {name} {getattr(self, name)!r}", f"Choose one of {', '.join(choices)}")
+        if self.keep_path and self.root in ("in_place", "recover"):
+            raise GaitRigError("the path cannot be both kept and changed", "Keep the path, or change the root motion")
         if not 0 <= self.strength <= 1:
             raise GaitRigError(f"the strength is {self.strength}", "Give a number from 0 to 1")
         if self.range_s is not None and not self.range_s[0] < self.range_s[1]:
