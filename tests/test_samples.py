@@ -8,8 +8,11 @@ import pytest
 from corpus import ROOT
 
 from gaitrig.cli.ledger import LEDGER_NAME, Ledger, digest
+from gaitrig.core.body.mapping import map_body
 from gaitrig.core.comparison.blind import blinded, files_beside, write_test
 from gaitrig.core.comparison.versions import Version
+from gaitrig.core.formats.bvh import read_bvh
+from gaitrig.core.formats.contact_list import read_contacts, write_contacts
 from gaitrig.core.formats.floor_path import read_points_m
 from gaitrig.core.formats.footprints import read_footprints, write_footprints
 
@@ -25,6 +28,19 @@ def test_footprints(tmp_path):
         assert (one.time_s * 20, math.degrees(one.heading_rad)) == pytest.approx((row["frame"], row["heading_deg"]))
     write_footprints(tmp_path / "again.json", read, 0.05, 0)
     assert json.loads((tmp_path / "again.json").read_text())["footprints"] == rows
+
+
+def test_contacts(tmp_path):
+    take, path = read_bvh(SAMPLES / "walk.bvh"), SAMPLES / "contacts_v1.json"
+    listed, rows = read_contacts(path, take, map_body(take.motion)), json.loads(path.read_text())["contacts"]
+    assert listed.complete and len(listed.contacts) == len(rows) > 5
+    placed, slide, hand = (one for one in listed.contacts if one.origin == "user")
+    assert placed.pivot == "toe" and placed.target_m == pytest.approx((0.09, -0.125, 0))
+    assert (slide.effector, slide.mode) == ("right_foot", "slide")
+    assert (slide.start_s, slide.end_s) == pytest.approx((0.6, 0.8))
+    assert (hand.effector, hand.pivot) == ("right_hand", "fingers")
+    write_contacts(tmp_path / "again.json", listed.contacts, take)
+    assert json.loads((tmp_path / "again.json").read_text())["contacts"] == rows
 
 
 def test_a_path():

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.errors import GaitRigError
 from ..core.formats.files import write_atomically
+from .contacts import Detection, add_contact_flags
 from .destinations import check_outputs
 from .markers import add_marker_flags, given_roles
 from .output import add_json_flag, complain, json_file, report
@@ -34,6 +35,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     add("--map", metavar="FILE", help="a bone map, whose source says which joint is which (default: find them)")
     add("--cyclic", action=argparse.BooleanOptionalAction, help="the take loops (default: if its ends meet)")
     add_input(parser, "FILE", "a BVH, .gait, C3D or TRC file")
+    add_contact_flags(parser)
     add_marker_flags(parser)
     return parser
 
@@ -48,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
     if is_folder(args.input):
         raise GaitRigError("this is a folder", "Give one BVH, C3D or TRC file", source=args.input)
     outputs = [json_file(args), args.csv, args.html, args.forces]
-    check_outputs([args.input, args.map], outputs)
+    check_outputs([args.input, args.map, args.contacts], outputs)
     physique = Physique(mass_kg=args.mass, sex=args.sex)
     try:
         study, reading = (_of_markers if is_marker_file(args.input) else _of_skeleton)(args, physique)
@@ -86,7 +88,8 @@ def _of_skeleton(args: argparse.Namespace, physique: Physique) -> tuple[Study, d
     take = read_input(args, args.input)
     character = Character(parts=mapped_parts(args, take.motion, roles))
     settings = Settings(cyclic=args.cyclic, skip_frames=skip_setting(take, args.skip_frames))
-    study = study_motion(take.motion, settings, edits_of(take), character=character, physique=physique)
+    edits = Detection(take, settings, character).edits(args.contacts, edits_of(take))
+    study = study_motion(take.motion, settings, edits, character=character, physique=physique)
     reading = {"unit_m": take.layout.unit_m, "up": take.layout.up, "skip_frames": take.skip_frames}
     return study, reading | {"notes": take.notes, "warnings": list(take.warnings)}
 
@@ -98,6 +101,9 @@ def _of_markers(args: argparse.Namespace, physique: Physique) -> tuple[Study, di
 
     if args.map is not None:
         raise GaitRigError("--map is for BVH files", "Name markers with --marker ROLE=LABEL")
+    if args.contacts is not None:
+        remedy = "Leave it out, or give it to 'gaitrig fix' and analyze the BVH file that that writes"
+        raise GaitRigError("--contacts is for a skeleton, and a trial's events come from its markers", remedy)
     for flag, value in (("--skip-frames", args.skip_frames), ("--cyclic", args.cyclic or None)):
         if value is not None:
             raise GaitRigError(f"{flag} is for BVH files", "Leave it out")

@@ -11,6 +11,7 @@ from pathlib import Path
 from ..core.correct.settings import LEVELS
 from ..core.errors import GaitRigError
 from ..core.formats.files import write_atomically
+from .contacts import add_contact_flags
 from .destinations import check_outputs
 from .output import complain, say
 
@@ -34,6 +35,8 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     for name, what in (("levels", "levels of correction"), ("joints", "joint models of GaitRig's own figure")):
         words = f"compare {what}: {', '.join(_CHOICES[name])} (with none named, all)"
         add(f"--{name}", nargs="*", metavar="NAME", help=words)
+    of_one.add_argument("--keep-path", action="store_true", help="fix it without moving the hips along the ground")
+    add_contact_flags(parser)
 
     add = parser.add_argument_group("the look").add_argument
     switch = argparse.BooleanOptionalAction
@@ -68,7 +71,7 @@ def run(args: argparse.Namespace) -> None:
     _choose_versions(args)
     _check_look(args, kind)
     beside = [str(path) for path in files_beside(output) if args.blind]
-    check_outputs([*args.inputs, args.map], [args.output, *beside], kind)
+    check_outputs([*args.inputs, args.map, args.contacts], [args.output, *beside], kind)
     if args.blind and args.seed is None:
         args.seed = secrets.randbelow(2**31)
     args.size = args.size or ((640, 360) if kind == ".gif" else (1280, 720))
@@ -91,6 +94,9 @@ def _choose_versions(args: argparse.Namespace) -> None:
     """Fills in `levels` or `joints`: all for none, and the plain one to set a single one against."""
     from ..core.comparison.versions import MOST
 
+    if len(args.inputs) > 1 and (args.keep_path or args.contacts is not None):
+        flag = "--keep-path" if args.keep_path else "--contacts"
+        raise GaitRigError(f"{flag} is for one file", "Give one, or leave the flag out to compare the files")
     for name, choices in _CHOICES.items():
         if (chosen := getattr(args, name)) is None:
             continue

@@ -18,6 +18,7 @@ from ..core.formats.bone_map import read_bone_map
 from ..core.formats.takes import edits_of, skip_setting
 from ..core.steps import finish
 from .compare_blender import TOLD
+from .contacts import Detection
 from .reading import mapped_parts, read_input
 
 
@@ -68,9 +69,10 @@ def _read_versions(args: Namespace) -> tuple[list[Version], list[str]]:
         take = read_input(args, path)
         warnings += [f"{path}: {warning}" for warning in take.warnings]
         try:
-            parts = mapped_parts(args, take.motion, roles)
-            settings = Settings(skip_frames=skip_setting(take, args.skip_frames))
-            source = Source(take.motion, settings, Character(parts=parts), edits_of(take))
+            character = Character(parts=mapped_parts(args, take.motion, roles))
+            settings = Settings(skip_frames=skip_setting(take, args.skip_frames), keep_path=args.keep_path)
+            edits = Detection(take, settings, character).edits(args.contacts, edits_of(take))
+            source = Source(take.motion, settings, character, edits)
             if len(args.inputs) > 1:
                 versions.append(finish(source.as_it_is(label)))
             elif args.joints:
@@ -78,7 +80,7 @@ def _read_versions(args: Namespace) -> tuple[list[Version], list[str]]:
             else:
                 versions = finish(source.at_levels(args.levels) if args.levels else source.before_and_after())
         except GaitRigError as error:
-            error.source = path
+            error.source = error.source if error.source == args.contacts else path
             raise
     if len(args.inputs) > 1:
         versions = on_equal_terms(versions)

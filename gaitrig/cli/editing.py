@@ -6,6 +6,8 @@ import argparse
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from ..core.errors import GaitRigError
+from .contacts import Detection
 from .destinations import BVH, check_outputs, warn_if_misnamed
 from .output import add_json_flag, complain, json_file, report
 from .reading import add_reading, read_input
@@ -25,18 +27,27 @@ def add_edit_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def read_clips(
-    args: argparse.Namespace, paths: Sequence[str], others: Sequence[str | None] = ()
+    args: argparse.Namespace, paths: Sequence[str], others: Sequence[str | None] = (), contacts: str | None = None
 ) -> tuple[tuple[Clip, ...], Take]:
-    """The clips, and the first one's file. `others` are further inputs that no output may replace."""
+    """The clips, and the first one's file. `others` are further inputs that no output may replace.
+
+    `contacts` is the file of `--contacts`, for a command that has one input.
+    """
+    from ..core.character import Character
+    from ..core.correct.settings import Settings
     from ..core.edit.clip import Source, prepare_steps
     from ..core.formats.takes import edits_of
     from ..core.steps import finish
 
-    check_outputs([*paths, *others], [args.output, json_file(args)], BVH)
+    check_outputs([*paths, *others, contacts], [args.output, json_file(args)], BVH)
     takes = [read_input(args, path) for path in paths]
-    sources = [
-        Source(path, take.motion, edits_of(take), skip_frames=take.skip_frames) for path, take in zip(paths, takes)
-    ]
+    sources = []
+    for path, take in zip(paths, takes):
+        try:
+            edits = Detection(take, Settings(skip_frames=take.skip_frames), Character()).edits(contacts, edits_of(take))
+        except GaitRigError as error:
+            raise error.within(path) from None
+        sources.append(Source(path, take.motion, edits, skip_frames=take.skip_frames))
     clips = finish(prepare_steps(sources))
     for path, take in zip(paths, takes):
         for warning in take.warnings:

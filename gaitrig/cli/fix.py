@@ -8,6 +8,7 @@ from pathlib import Path
 from ..core.correct.settings import GROUND_KINDS, LEVELS, ROOT_MOTIONS, Settings
 from ..core.errors import GaitRigError
 from ..core.formats.bone_map import write_bone_map
+from .contacts import add_contact_flags
 from .destinations import BVH, check_outputs, warn_if_misnamed
 from .kovar import KOVAR_FLAGS, add_kovar_flags
 from .markers import add_marker_flags
@@ -17,7 +18,7 @@ from .reading import add_input, is_file, is_folder
 _FIGURE = "anatomical"
 _NEED_THE_FIGURE = ("height", "joints", "valgus", "no_fit_axes", "angles", "plot")
 _NEED_A_RIG = ("onto_unit", "onto_up", "keep_footprints", "offset", "heading")
-_NEED_ONE_FILE = ("json", "save_map", "angles", "plot")
+_NEED_ONE_FILE = ("json", "save_map", "contacts", "save_contacts", "angles", "plot")
 
 
 def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
@@ -34,6 +35,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     add_input(parser, what="a BVH, .gait, C3D or TRC file, or a folder of BVH and .gait files")
     add_marker_flags(parser)
     _add_correction(parser)
+    add_contact_flags(parser, saves=True)
     add_kovar_flags(parser)
     _add_retargeting(parser)
     _add_figure(parser)
@@ -68,6 +70,7 @@ def _add_correction(parser: argparse.ArgumentParser) -> None:
         default=Settings.root.replace("_", "-"),
         help="keep travel on the hips, move it to the root, take it out or find it from the feet (default: hips)",
     )
+    add("--keep-path", action="store_true", help="never move the hips along the ground, whatever the feet show")
 
 
 def _add_retargeting(parser: argparse.ArgumentParser) -> None:
@@ -107,6 +110,8 @@ def run(args: argparse.Namespace) -> int:
     _choose_target(args)
     if args.level != "kovar":
         _refuse(args, KOVAR_FLAGS, "is for Kovar's method", "Give --level kovar")
+    if args.root in ("in-place", "recover"):
+        _refuse(args, ("keep_path",), f"holds the path that --root {args.root} would change", "Leave one of them out")
     if args.jobs is not None and args.jobs < 1:
         raise GaitRigError(f"--jobs is {args.jobs}", "Give 1 or more")
     if is_folder(args.input):
@@ -141,16 +146,19 @@ def _refuse(args: argparse.Namespace, names: tuple[str, ...], cause: str, remedy
 
 
 def _fix_file(args: argparse.Namespace, has_markers: bool) -> None:
+    from ..core.formats.contact_list import write_contacts
     from .figure import describe, report_lines
     from .job import Job
 
-    outputs = [args.output, args.save_map, args.angles, args.plot]
-    check_outputs([args.input, args.onto, args.map], [*outputs, json_file(args)], BVH)
+    outputs = [args.output, args.save_map, args.save_contacts, args.angles, args.plot]
+    check_outputs([args.input, args.onto, args.map, args.contacts], [*outputs, json_file(args)], BVH)
     job = Job(args)
     done = job.run(args.input, args.output, has_markers=has_markers)
     document = {"version": None, "input": args.input, "output": args.output} | done.document
     if args.save_map is not None:
         write_bone_map(args.save_map, job.bone_map(done))
+    if args.save_contacts is not None:
+        write_contacts(args.save_contacts, done.source_contacts, done.take)
     if done.on_figure and args.angles is not None:
         done.on_figure.write_angles(args.angles)
     if done.on_figure and args.plot is not None:

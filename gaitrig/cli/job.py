@@ -18,14 +18,16 @@ from ..core.body.roles import to_roles
 from ..core.character import Character, Placement
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError
-from ..core.figure.onto import fix_figure_steps
+from ..core.figure.onto import character_of, fix_figure_steps
 from ..core.formats.axes import checked_up, to_z_up
 from ..core.formats.bone_map import BoneMap, read_bone_map
 from ..core.formats.bvh import Layout, Take, write_bvh
 from ..core.formats.takes import edits_of, read_take, skip_setting
+from ..core.gait.contacts import Contact
 from ..core.markers.take import read_take_steps
 from ..core.motion import Motion
 from ..core.steps import finish
+from .contacts import Detection
 from .figure import Fitter, OnFigure
 from .kovar import kovar_options
 from .markers import given_roles
@@ -51,6 +53,7 @@ class Done:
     document: dict[str, Any]  # what --json writes, but for the paths
     on_figure: OnFigure | None
     as_fitted: bool  # the figure is the one that was fitted to markers
+    source_contacts: tuple[Contact, ...]  # only if they are to be saved
 
 
 class Job:
@@ -69,6 +72,7 @@ class Job:
             skip_frames=args.skip_frames,
             ground=args.ground,
             root=args.root.replace("-", "_"),
+            keep_path=args.keep_path,
             hands=not args.no_hands,
             kovar=kovar_options(args),
         )
@@ -95,20 +99,26 @@ class Job:
             range_s = _range_s(args.frames, take.motion) if args.frames else None
             settings = replace(settings, range_s=range_s)
             parts = lab.figure.body.parts if lab else self._parts(take.motion, "source")
+            character, stored = Character(parts=parts), edits_of(take)
             if lab and as_fitted:
-                on_figure = OnFigure(finish(fix_figure_steps(lab.figure, lab.angles, settings, lab.edits)))
+                character, stored = character_of(lab.figure), lab.edits
+            detection = Detection(take, settings, character)
+            edits = detection.edits(args.contacts, stored)
+            source_contacts = () if args.save_contacts is None else detection.analyse(edits).contacts
+            if lab and as_fitted:
+                on_figure = OnFigure(finish(fix_figure_steps(lab.figure, lab.angles, settings, edits)))
                 result = on_figure.fitted.result
             elif self._fitter:
-                on_figure = self._fitter.fit(take.motion, settings, self._placement(layout), parts, edits_of(take))
+                on_figure = self._fitter.fit(take.motion, settings, self._placement(layout), parts, edits)
                 result = on_figure.fitted.result
             elif rig is None:
-                result = pipeline.fix(take.motion, settings, edits_of(take), character=Character(parts=parts))
+                result = pipeline.fix(take.motion, settings, edits, character=character)
             else:
                 result = pipeline.retarget(
                     take.motion,
                     rig.take.motion,
                     settings,
-                    edits_of(take),
+                    edits,
                     character=Character(parts=rig.parts),
                     placement=self._placement(layout),
                     source_parts=parts,
@@ -116,7 +126,7 @@ class Job:
         write_bvh(output, result.motion, layout, original=None if rig or on_figure else take)
         markers = {"first_frame": lab.first_frame, "rms_mm": 1000 * lab.rms_m} if lab else None
         document = self._document(take, result, on_figure) | {"markers": markers}
-        return Done(take, parts, result, document, on_figure, as_fitted)
+        return Done(take, parts, result, document, on_figure, as_fitted, source_contacts)
 
     def bone_map(self, done: Done) -> BoneMap:
         """The map that was used."""

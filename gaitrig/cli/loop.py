@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 
+from .contacts import add_contact_flags
 from .editing import add_edit_flags, read_clips, write_edit
 
 
@@ -17,6 +18,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     add("input", metavar="IN", help="a BVH or .gait file")
     add("--repeat", type=int, default=1, metavar="N", help="laps to write (default: 1)")
     add("--in-place", action=argparse.BooleanOptionalAction, help="take out the travel (default: if IN has none)")
+    add_contact_flags(parser)
     add_edit_flags(parser)
     return parser
 
@@ -24,7 +26,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
 def run(args: argparse.Namespace) -> None:
     from ..core.edit.loop import loop
 
-    (clip,), take = read_clips(args, [args.input])
+    (clip,), take = read_clips(args, [args.input], contacts=args.contacts)
     made = loop(clip, args.repeat, args.in_place)
     in_place = made.result.analysis.ground.in_place
     figures = {"speed_m_s": made.speed_m_s, "period_s": made.period_s, "strides": made.strides, "in_place": in_place}

@@ -6,6 +6,7 @@ import argparse
 from pathlib import Path
 
 from ..core.errors import GaitRigError
+from .contacts import Detection, add_contact_flags
 from .packing import add_output_flags, check_files, describe, tell
 from .reading import add_input, mapped_parts, read_input
 
@@ -24,23 +25,28 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     words = "how far a joint may move, in millimetres (default: %(default)g)"
     add("--tolerance", type=float, default=_TOLERANCE_MM, metavar="MM", help=words)
     add("--map", metavar="FILE", help="a bone map, whose source says which joint is which (default: find them)")
+    add_contact_flags(parser)
     add_input(parser, what="a BVH or .gait file")
     return parser
 
 
 def run(args: argparse.Namespace) -> None:
+    from ..core.character import Character
+    from ..core.correct.settings import Settings
     from ..core.formats.bone_map import read_bone_map
     from ..core.formats.packed import write_packed
-    from ..core.formats.takes import contacts_of
+    from ..core.formats.takes import contacts_of, edits_of
     from ..core.steps import finish
     from ..core.stored_contacts import complete_steps
 
-    check_files(args, ".gait", args.map)
+    check_files(args, ".gait", args.map, args.contacts)
     roles = None if args.map is None else read_bone_map(args.map).source
     take = read_input(args, args.input)
     try:
         parts = mapped_parts(args, take.motion, roles)
-        contacts, notes = finish(complete_steps(take.motion, contacts_of(take), take.skip_frames, parts))
+        detection = Detection(take, Settings(skip_frames=take.skip_frames), Character(parts=parts))
+        known = contacts_of(take) if args.contacts is None else detection.edits(args.contacts, edits_of(take))
+        contacts, notes = finish(complete_steps(take.motion, known, take.skip_frames, parts))
     except GaitRigError as error:
         raise error.within(args.input) from None
     input_bytes = Path(args.input).stat().st_size

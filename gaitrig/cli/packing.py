@@ -24,11 +24,11 @@ def add_output_flags(parser: argparse.ArgumentParser, what: str) -> None:
     add_json_flag(parser, "the figures")
 
 
-def check_files(args: argparse.Namespace, suffix: str, other_input: str | None = None) -> None:
+def check_files(args: argparse.Namespace, suffix: str, *other_inputs: str | None) -> None:
     """`suffix` is that of the format to be written."""
     if is_folder(args.input):
         raise GaitRigError("this is a folder", "Give one file", source=args.input)
-    check_outputs([args.input, other_input], [args.output, json_file(args)], suffix)
+    check_outputs([args.input, *other_inputs], [args.output, json_file(args)], suffix)
     if Path(args.output).suffix.lower() in {".bvh", ".gait"} - {suffix}:
         raise GaitRigError("the name is that of another format", f"End it with {suffix}", source=args.output)
 
@@ -49,7 +49,7 @@ def describe(
         "skip_frames": take.skip_frames,
         "notes": [note.rstrip(".") + "." for note in (*take.notes, *more_notes)],
         "warnings": list(take.warnings),
-        "contacts": [contact_as_dict(one) | {"mode": one.mode, "origin": one.origin} for one in contacts],
+        "contacts": [contact_as_dict(one) | {"origin": one.origin} for one in contacts],
     }
 
 

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from ..core.errors import GaitRigError
+from .contacts import add_contact_flags
 from .destinations import BVH, check_outputs
 from .editing import add_edit_flags, read_clips, write_edit
 from .output import complain, json_file
@@ -38,6 +39,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     add = parser.add_argument_group("footprints").add_argument
     add("--write-footprints", metavar="FILE", help="write where the feet land, as JSON")
     add("--footprints", metavar="FILE", help="land the feet on these")
+    add_contact_flags(parser)
     add_edit_flags(parser)
     return parser
 
@@ -50,8 +52,8 @@ def run(args: argparse.Namespace) -> None:
 
     pace, bands = Pace(args.speed, args.stride, args.cadence), [Band(*one) for one in args.band or ()]
     outputs = [args.output, args.write_footprints, json_file(args)]
-    check_outputs([args.input, args.footprints], outputs, BVH)
-    (clip,), take = read_clips(args, [args.input])
+    check_outputs([args.input, args.footprints, args.contacts], outputs, BVH)
+    (clip,), take = read_clips(args, [args.input], contacts=args.contacts)
     step_s, first = clip.motion.frame_time_s, take.motion.frames - clip.motion.frames
     if args.write_footprints is not None:
         check_travels(clip)

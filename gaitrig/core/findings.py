@@ -111,6 +111,7 @@ def contact_as_dict(contact: Contact) -> dict[str, Any]:
         "limb": limb,
         "start_s": contact.start_s,
         "end_s": contact.end_s,
+        "mode": contact.mode,
         "confidence": contact.confidence,
         "pivots": [{"pivot": phase.pivot, "start_s": phase.start_s} for phase in contact.phases],
     }

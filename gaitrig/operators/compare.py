@@ -10,7 +10,7 @@ from bpy.props import BoolProperty
 from bpy.types import Operator
 
 from ..core.steps import Steps
-from ..scene.choices import GroundName, GroundOptions
+from ..scene.choices import GroundName, GroundOptions, KeepPath
 from ..scene.comparing import jobs, visiting
 from ..scene.comparing.choices import CompareOptions
 from ..scene.flags import ONCE
@@ -21,7 +21,7 @@ from .job import Job
 from .polls import OnArmature, allowed
 
 
-class GAITRIG_OT_compare_scene(CompareOptions, GroundOptions, GroundName, OnArmature, Job, Operator):
+class GAITRIG_OT_compare_scene(CompareOptions, GroundOptions, KeepPath, GroundName, OnArmature, Job, Operator):
     """Build a new scene that shows them together, ready to play or render. This scene stays as it is"""
 
     bl_idname = "gaitrig.compare_scene"

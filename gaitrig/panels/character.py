@@ -73,7 +73,7 @@ class GAITRIG_PT_placement(_UnderCharacter, Panel):
     bl_label = "Placement"
 
     def draw(self, context: Any) -> None:
-        for name in ("keep_footprints", "offset", "heading"):
+        for name in ("keep_footprints", "keep_path", "offset", "heading"):
             self.layout.column().prop(context.scene.gaitrig, name)
 
 

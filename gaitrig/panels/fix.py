@@ -40,6 +40,7 @@ class GAITRIG_PT_fix_options(Sidebar, Panel):
             row.label(text="Ankle Roll:")
             row.prop(chosen, "ankle_roll", text="")
         layout.prop(chosen, "output")
+        layout.prop(chosen, "keep_path")
         layout.prop(chosen, "use_range")
         if chosen.use_range:
             column = layout.column(align=True)

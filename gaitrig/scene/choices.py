@@ -95,7 +95,16 @@ class GroundName:
     )
 
 
-class TakeOptions(GroundOptions):
+class KeepPath:
+    keep_path: BoolProperty(
+        name="Keep Path",
+        description="Never move the hips along the ground, whatever the feet show, so that the take stays on its marks",
+        default=_DEFAULTS.keep_path,
+        options=ONCE,
+    )
+
+
+class TakeOptions(GroundOptions, KeepPath):
     root: EnumProperty(name="Travel", description="Root motion: what carries the travel", items=_ROOTS, options=ONCE)
     cyclic: EnumProperty(name="Loop", description="Whether the action is a cycle", items=_LOOPS, options=ONCE)
     denoise: BoolProperty(

@@ -18,8 +18,11 @@ def ground_settings(options: Any, marked_cyclic: bool) -> Settings:
 
 def take_settings(options: Any, marked_cyclic: bool) -> Settings:
     cyclic = {"ON": True, "OFF": False, "AUTO": marked_cyclic or None}[options.cyclic]
-    own = {"denoise": options.denoise, "balance": options.balance, "root": options.root.lower()}
-    return replace(ground_settings(options, False), cyclic=cyclic, **own)
+    if options.keep_path and options.root in ("IN_PLACE", "RECOVER"):
+        remedy = "Switch Keep Path off, or set Travel to On Hips or On Root Bone"
+        raise GaitRigError("Keep Path holds the path that this choice of Travel would change", remedy)
+    own = {name: getattr(options, name) for name in ("denoise", "balance", "keep_path")}
+    return replace(ground_settings(options, False), cyclic=cyclic, root=options.root.lower(), **own)
 
 
 def placement(options: Any, unit_m: float) -> Placement:

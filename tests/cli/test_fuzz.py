@@ -21,11 +21,13 @@ from marker_files import write_c3d, write_trc
 from gaitrig.cli import main
 from gaitrig.cli.ledger import LEDGER_NAME, Ledger
 from gaitrig.cli.table import write_table
+from gaitrig.core.body.mapping import map_body
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.figure.design import Design
 from gaitrig.core.figure.figure import Angles, Figure
 from gaitrig.core.formats.bone_map import read_bone_map
 from gaitrig.core.formats.bvh import read_bvh
+from gaitrig.core.formats.contact_list import read_contacts
 from gaitrig.core.formats.floor_path import read_points_m
 from gaitrig.core.formats.footprints import read_footprints
 from gaitrig.core.formats.markers import read_markers
@@ -103,6 +105,26 @@ def a_bone_map(rng):
     return lambda: read_bone_map("in.json"), "fix walk.bvh -o out.bvh --onto walk.bvh --map in.json --json out.json"
 
 
+@cache
+def sample_walk():
+    take = read_bvh(SAMPLES / "walk.bvh")
+    return take, map_body(take.motion)
+
+
+def a_contact_list(rng):
+    stored = json.loads((SAMPLES / "contacts_v1.json").read_bytes()) | {"complete": rng.random() < 0.7}
+    if rng.random() < 0.3:  # sound in form, but no take's contacts
+        for row in stored["contacts"]:
+            row["last"] = rng.randint(row["first"], row["last"])
+            row["place"] = None if row["mode"] == "slide" else rng.choices(fuzzing.NUMBERS[:12], k=3)
+        Path("in.json").write_text(json.dumps(stored))
+    else:
+        Path("in.json").write_bytes(fuzzing.document(rng, stored))
+    Path("walk.bvh").write_bytes((SAMPLES / "walk.bvh").read_bytes())
+    command = rng.choice(["fix walk.bvh -o out.bvh", "fix walk.bvh -o out.bvh --cyclic", "analyze walk.bvh"])
+    return lambda: read_contacts("in.json", *sample_walk()), f"{command} --contacts in.json --json out.json"
+
+
 def footprints(rng):
     stored = json.loads(made("warp walk.bvh -o walk2.bvh --write-footprints steps.json", "steps.json"))
     Path("in.json").write_bytes(fuzzing.document(rng, stored))
@@ -152,6 +174,7 @@ KINDS = {
     marker_roles: (10, 1),
     a_packed_take: (15, 4),
     a_bone_map: (100, 5),
+    a_contact_list: (300, 15),
     footprints: (100, 4),
     a_floor_path: (200, 2),
     a_figure_design: (60, 0),

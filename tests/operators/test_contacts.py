@@ -6,9 +6,10 @@ import takes
 from stage import bpy, by_name, curves, gap_mm, heads, imported, on_stage, scene, sliding_file  # noqa: F401
 
 from gaitrig.core.formats.bvh import read_bvh
-from gaitrig.core.gait.contacts import Contact
+from gaitrig.core.gait.contacts import Contact, merge
 from gaitrig.core.pipeline import fix
-from gaitrig.scene import recall
+from gaitrig.scene import contacts, recall
+from gaitrig.scene.timing import Span
 
 ops = bpy.ops.gaitrig
 
@@ -111,3 +112,20 @@ def test_the_analysis_of_the_import_fixes_a_lowered_take_as_a_fresh_one_does(tmp
     recall.forget()
     ops.fix_feet()
     assert gap_mm(first, heads(owner)) < 0.05
+
+
+def test_a_detected_slide_is_listed_as_one_and_can_be_made_a_plant(record):
+    known, first = recall._last[0].analysis, record.contacts[3].frame_start
+    span = Span(1, 1 + round(bpy.data.actions["walk"].frame_range[1] - 1), 1 / 30)
+    found = list(known.contacts)
+    index = next(at for at, one in enumerate(found) if span.frame(one.start_s) == first)
+    found[index] = replace(found[index], mode="slide")
+    contacts.store(record, replace(known, contacts=tuple(found)), span)
+    assert rows(record)[3][4:] == ("SLIDE", "DETECTED") and not contacts.edits(record, span)
+    assert [one.mode for one in contacts.listed(record, span)].count("slide") == 1
+
+    record.contacts[3].mode = "PLANT"
+    (edit,) = contacts.edits(record, span)
+    assert (edit.mode, edit.origin, span.frame(edit.start_s)) == ("plant", "user", first)
+    contacts.store(record, replace(known, contacts=merge(found, [edit], 1 / 30)), span)
+    assert rows(record)[3][4:] == ("PLANT", "USER") and len(record.contacts) == len(found)

@@ -36,6 +36,17 @@ def files():
     shutil.copy("test-key.json", HERE / "blind_key_v1.json")
 
 
+def contacts_v1():
+    rows = [
+        {"effector": "left_foot", "first": 0, "last": 9, "pivot": "toe", "place": [9, 0, 12.5]},
+        {"effector": "right_foot", "first": 12, "last": 16, "mode": "slide"},
+        {"effector": "right_hand", "first": 20, "last": 24, "pivot": "fingers"},
+    ]
+    Path("edits.json").write_text(json.dumps({"format": "gaitrig-contacts", "version": 1, "contacts": rows}))
+    saved = ["--save-contacts", str(HERE / "contacts_v1.json")]
+    assert not main(["fix", str(HERE / "walk.bvh"), "-o", "out.bvh", "--contacts", "edits.json", *saved])
+
+
 def imported(name, **options):
     ops.import_bvh(filepath=shutil.copy("walk.bvh", f"{name}.bvh"), **options)
     return bpy.context.object
@@ -104,6 +115,6 @@ with tempfile.TemporaryDirectory() as folder:
         bpy.ops.wm.read_factory_settings(use_empty=True)
         bpy.context.scene.render.fps = 20
         globals()[name]()
-        if name != "files":
+        if name not in ("files", "contacts_v1"):
             save(name)
 os._exit(0)

@@ -11,12 +11,12 @@ from ..body.parts import SIDES
 from ..edit.warping.footprints import Footprint
 from ..errors import FormatError
 from .files import StrPath, write_atomically
-from .reading import json_file, reading
+from .reading import check_header, is_number, json_file, reading
 
 _FORMAT, _VERSION = "gaitrig-footprints", 1
 _KEYS = ("foot", "frame", "place_m", "heading_deg")
 _MOST_MB = 4
-_LARGEST = 1e7
+_WHAT = "a list of footprints"
 _AGAIN = "Write one with --write-footprints, and edit that"
 
 
@@ -34,17 +34,12 @@ def write_footprints(path: StrPath, footprints: Sequence[Footprint], step_s: flo
 
 def read_footprints(path: StrPath, step_s: float, first_frame: int) -> tuple[Footprint, ...]:
     with reading(path):
-        rows = _rows(json_file(path, _MOST_MB, "a list of footprints", _AGAIN))
+        rows = _rows(json_file(path, _MOST_MB, _WHAT, _AGAIN))
         return tuple(_footprint(row, f"footprint {n}", step_s, first_frame) for n, row in enumerate(rows, 1))
 
 
 def _rows(document: Any) -> list[Any]:
-    if not isinstance(document, dict) or document.get("format") != _FORMAT:
-        raise FormatError("the file is not a list of footprints", _AGAIN)
-    if not _is_number(version := document.get("version")) or version < 1:  # type: ignore[operator]
-        raise FormatError("the file has no valid version", f'Add "version": {_VERSION}')
-    if document["version"] > _VERSION:
-        raise FormatError(f"the file has version {version}, and this GaitRig reads {_VERSION}", "Update GaitRig")
+    check_header(document, _FORMAT, _VERSION, _WHAT, _AGAIN)
     if not isinstance(rows := document.get("footprints"), list):
         raise FormatError('the file has no list of "footprints"', _AGAIN)
     return rows
@@ -56,13 +51,9 @@ def _footprint(row: Any, where: str, step_s: float, first_frame: int) -> Footpri
     foot, frame, place, heading = (row[key] for key in _KEYS)
     if foot not in SIDES:
         raise FormatError('its "foot" is neither of the two', 'Write "left" or "right"', place=where)
-    if not isinstance(place, list) or len(place) != 3 or not all(map(_is_number, place)):
+    if not isinstance(place, list) or len(place) != 3 or not all(map(is_number, place)):
         raise FormatError('its "place_m" is not three numbers', "Write it as [X, Y, height]", place=where)
-    if not _is_number(frame) or not _is_number(heading):
+    if not is_number(frame) or not is_number(heading):
         raise FormatError('its "frame" or its "heading_deg" is not a number', "Write it without quotes", place=where)
     time_s = (frame - first_frame) * step_s
     return Footprint(SIDES.index(foot), time_s, (place[0], place[1], place[2]), math.radians(heading))
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < _LARGEST

@@ -7,12 +7,13 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from ..errors import FormatError, GaitRigError
 from .files import StrPath
 
 SPLIT = "Split it into shorter files"
+_LARGEST = 1e7
 
 
 @contextmanager
@@ -46,7 +47,10 @@ def small_file(path: StrPath, most_mb: int, what: str, remedy: str) -> bytes:
 
 def json_file(path: StrPath, most_mb: int, what: str, remedy: str) -> Any:
     """`what` is the kind of file that is expected, as in "a bone map"."""
-    content = small_file(path, most_mb, what, remedy)
+    return json_value(small_file(path, most_mb, what, remedy), what, remedy)
+
+
+def json_value(content: bytes, what: str, remedy: str) -> Any:
     if not content.strip():
         raise FormatError("the file is empty", remedy)
     try:
@@ -59,6 +63,21 @@ def json_file(path: StrPath, most_mb: int, what: str, remedy: str) -> Any:
         raise FormatError("the file is not UTF-8 text", "Save it as UTF-8") from None
     except (ValueError, RecursionError):
         raise FormatError(f"the file is not {what}", remedy) from None
+
+
+def check_header(document: Any, name: str, latest: int, what: str, remedy: str) -> None:
+    """That a JSON document is an object of the format with this `name`, in a version up to the `latest`."""
+    if not isinstance(document, dict) or document.get("format") != name:
+        raise FormatError(f'the file is not {what}: it lacks "format": "{name}"', remedy)
+    if not is_number(version := document.get("version")) or version < 1:
+        raise FormatError("the file has no valid version", f'Add "version": {latest}')
+    if version > latest:
+        raise FormatError(f"the file has version {version}, and this GaitRig reads {latest}", "Update GaitRig")
+
+
+def is_number(value: Any) -> TypeGuard[float]:
+    """A JSON number that is finite, and of a size that a frame or a place can have."""
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < _LARGEST
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -31,7 +32,7 @@ def playing(context: Any, owner: Any, chosen: Any) -> Source:
     context.view_layer.update()  # for the parents' matrices
     is_layered = figure_of(owner) and stack.is_stacked(subject)
     channels = stack.playing(subject, scene) if is_layered else keyed_channels(subject, subject.playing, scene)
-    settings = options.ground_settings(chosen, marked_cyclic(subject, channels))
+    settings = replace(options.ground_settings(chosen, marked_cyclic(subject, channels)), keep_path=chosen.keep_path)
     edits = contacts.edits(subject.record, channels.span)
     if not (keyed := shown(subject, scene)):
         reading = read(owner, channels, scene)

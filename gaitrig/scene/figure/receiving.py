@@ -35,7 +35,7 @@ from . import actions, layers, originals
 from .jobs import report_of, store_contacts
 from .rig import redesign
 
-_KEPT_SETTINGS = ("ground", "root", "cyclic", "hands", "denoise", "balance")
+_KEPT_SETTINGS = ("ground", "root", "cyclic", "hands", "denoise", "balance", "keep_path")
 
 
 @dataclass(frozen=True, eq=False)
