@@ -143,7 +143,7 @@ def test_nothing_changes_before_the_last_step(scene, owner):  # noqa: F811
     ops.fix_feet()
     data, playing = everything(), owner.animation_data.action
     own = {name: getattr(scene.gaitrig_compare, name) for name in CompareOptions.__annotations__}
-    chosen = SimpleNamespace(**own | PLAIN, ground="AUTO", hands=True, ground_mesh="")
+    chosen = SimpleNamespace(**own | PLAIN, ground="AUTO", hands=True, keep_path=False, ground_mesh="")
     for _ in jobs.compare(bpy.context, owner, chosen):
         assert (everything(), owner.animation_data.action) == (data, playing)
     assert everything() > data
