@@ -119,6 +119,9 @@ def _show(progress: str, task: Task, row: dict[str, Any]) -> None:
         say(f"{progress} {task.name}: failed")
         complain(row["message"])
         return
-    say(f"{progress} {task.name}: slide {row['before_slide_mm']:.1f} mm before, {row['after_slide_mm']:.1f} after")
+    slide = "no slide measured"
+    if "after_slide_mm" in row:
+        slide = f"slide {row['before_slide_mm']:.1f} mm before, {row['after_slide_mm']:.1f} after"
+    say(f"{progress} {task.name}: {slide}" + f". {row['problem']}" * bool(row["problem"]))
     if row["message"]:
         complain(f"warning: {task.source}: {row['message']}")

@@ -8,18 +8,24 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ..core.correct.report import gravest, has_slide
 from ..core.formats.files import write_atomically
 
 TABLE_NAME = "gaitrig-report.csv"
 _QUALITIES = ("slide_mm", "worst_slide_mm", "penetration_mm", "slap_mm_s")
 _ERRORS = ("e_stance_mm", "e_swing_mm")
 _JOLTS = ("knee", "foot", "hips")
+_MOVES = ("joint_mm", "path_mm", "height_mm", "added_acceleration_m_s2")
+_PAIRS = ("travel_mm", "lowest_mm", "unsupported_frames")
 _COLUMNS = (
     *("file", "status", "frames", "frames_per_s", "unit_m", "up", "skip_frames"),
     *(f"{when}_{quality}" for quality in _QUALITIES for when in ("before", "after")),
     *(f"{part}_jolt_ratio" for part in _JOLTS),
     *("poor_stretches", "message"),
     *(f"{when}_{error}" for error in _ERRORS for when in ("before", "after")),
+    *("contacts", *_MOVES),
+    *(f"{when}_{pair}" for pair in _PAIRS for when in ("before", "after")),
+    "problem",
 )
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # and their full-width forms
 
@@ -29,8 +35,13 @@ def figures_of(document: Mapping[str, Any]) -> dict[str, Any]:
     report = document["report"]
     figures = {key: document[key] for key in ("frames", "unit_m", "up", "skip_frames")}
     figures["frames_per_s"] = round(1 / document["frame_time_s"], 3)
-    for when in ("before", "after"):
-        figures |= {f"{when}_{key}": round(report[when][key], 2) for key in (*_QUALITIES, *_ERRORS)}
+    # What was measured on nothing is left empty, since a zero would read as perfect.
+    measured = [key for key in (*_QUALITIES, *_ERRORS) if (has_slide(report) if "slide" in key else report["contacts"])]
+    for number, when in enumerate(("before", "after")):
+        figures |= {f"{when}_{key}": round(report[when][key], 2) for key in measured}
+        figures |= {f"{when}_{key}": round(report["changes"][key][number], 2) for key in _PAIRS}
+    figures |= {key: round(report["changes"][key], 2) for key in _MOVES}
+    figures |= {"contacts": report["contacts"], "problem": gravest(report["problems"]) if report["problems"] else ""}
     figures |= {f"{part}_jolt_ratio": round(ratio, 3) for part, ratio in report["jolts"].items()}
     return figures | {"poor_stretches": len(report["problems"]), "message": " ".join(document["warnings"])}
 

@@ -6,13 +6,21 @@ from typing import Any
 
 from bpy.types import Panel
 
+from ..core.correct.report import has_slide, summary
 from .common import Sidebar, job_button, paragraph, subject_of
 from .compare_scene import build_button
 from .tables import frame_buttons, table_line
 
-_HEADLINES = ("Slide", "slide_mm"), ("Worst slide", "worst_slide_mm"), ("Penetration", "penetration_mm")
+_SLIDES = ("Slide", "slide_mm"), ("Worst slide", "worst_slide_mm")
+_PENETRATION = (("Penetration", "penetration_mm"),)
 _THESIS = ("E_stance", "e_stance_mm"), ("E_swing", "e_swing_mm")
 _BALANCE = ("Balance", "over_feet_mm"), ("Flight", "in_flight_mm")
+_ADVICE = {
+    "change": "Compare those frames. Suppress a contact that is wrong, or lower Strength, and fix again.",
+    "no_contacts": "Add contacts in the list if a foot should be planted.",
+    "contact": "Edit those contacts, or check Strength and Level, and fix again.",
+    "input": "The capture itself is broken there.",
+}
 
 
 class GAITRIG_PT_compare(Sidebar, Panel):
@@ -25,9 +33,12 @@ class GAITRIG_PT_compare(Sidebar, Panel):
         for text, fixed in (("Before", False), ("After", True)):  # either half flips, so the mouse can stay
             row.operator("gaitrig.compare", text=text, depress=shows_fixed == fixed)
         if subject and (report := subject.report):
-            column = layout.box().column(align=True)
-            table_line(column, "mm", "Before", "After").active = False
-            _lengths(column, report, _HEADLINES)
+            box = layout.box()
+            if rows := _SLIDES * has_slide(report) + _PENETRATION * _has_contacts(report):
+                column = box.column(align=True)
+                table_line(column, "mm", "Before", "After").active = False
+                _lengths(column, report, rows)
+            paragraph(box, context, f"{summary(report) or 'Fix again to see how far the body moved'}.")
             _problems(layout, context, report["problems"])
         column = layout.column(align=True)
         build_button(column, context)
@@ -49,14 +60,28 @@ class GAITRIG_PT_more_figures(Sidebar, Panel):
         subject: Any = subject_of(context)
         column, report = self.layout.box().column(align=True), subject.report
         table_line(column, "mm", "Before", "After").active = False
-        _lengths(column, report, _THESIS)
+        _lengths(column, report, _THESIS * _has_contacts(report))
         if report.get("balance"):
             _lengths(column, report["balance"], _BALANCE)
+        if changes := report.get("changes"):
+            table_line(column, "Travel", *(f"{one:.0f}" for one in changes["travel_mm"]))
+            table_line(column, "Lowest point", *(str(round(one)) for one in changes["lowest_mm"]))
+            column.separator()
+            table_line(column, "Frames", "Before", "After").active = False
+            table_line(column, "No support", *map(str, changes["unsupported_frames"]))
+            column.separator()
+            table_line(column, "m/s²", "").active = False
+            table_line(column, "Added acceleration", f"{changes['added_acceleration_m_s2']:.1f}")
         column.separator()
         table_line(column, "After ÷ before", "").active = False
-        table_line(column, "Foot slap", f"{report['slap_ratio']:.2f} ×")
+        if _has_contacts(report):
+            table_line(column, "Foot slap", f"{report['slap_ratio']:.2f} ×")
         for name, ratio in report["jolts"].items():
             table_line(column, f"{name.capitalize()} jolt", f"{ratio:.2f} ×")
+
+
+def _has_contacts(report: dict[str, Any]) -> bool:
+    return bool(report.get("contacts", any(report["before"].values())))  # an older version stored only zeros for none
 
 
 def _lengths(column: Any, report: dict[str, Any], rows: tuple[tuple[str, str], ...]) -> None:
@@ -70,7 +95,9 @@ def _problems(layout: Any, context: Any, problems: list[dict[str, Any]]) -> None
     if not problems:
         layout.label(text="No poor frames", icon="CHECKMARK")
         return
-    layout.label(text=f"Still poor in {len(problems)} place{'s' * (len(problems) > 1)}", icon="ERROR")
-    paragraph(layout, context, "Edit those contacts, or check Strength and Level, and fix again.")
+    kinds = {one.get("kind", "contact") for one in problems}
+    heading = "Broken input" if kinds == {"input"} else "Still poor"
+    layout.label(text=f"{heading} in {len(problems)} place{'s' * (len(problems) > 1)}", icon="ERROR")
+    paragraph(layout, context, next((advice for kind, advice in _ADVICE.items() if kind in kinds), ""))
     stretches = [(one["first_frame"], one["last_frame"], one["text"].capitalize()) for one in problems]
     frame_buttons(layout, context, stretches)

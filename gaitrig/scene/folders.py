@@ -11,7 +11,7 @@ from ..core.formats.takes import SUFFIX
 from ..core.steps import Steps, part
 from . import contacts, setups
 from .captures import SUFFIXES, parts_if_fitting, read_capture
-from .jobs import Outcome, unplanted
+from .jobs import Outcome, poor
 from .retargeting import Receiver, activate
 from .subject import Subject
 from .timing import Span
@@ -34,7 +34,8 @@ def retarget_folder(context: Any, folder: Path, owner: Any, chosen: Any, roles: 
             errors.append(error.within(path.name))
             continue
         results.append((path.stem, result, edits))
-        warnings += [f"{path.name}: {warning}" for warning in (*said, *unplanted(result.analysis))]
+        report = result.report.shifted(_FIRST_FRAME).as_dict()
+        warnings += [f"{path.name}: {warning}" for warning in (*said, *poor(report))]
     if not results:
         raise errors[0]
     for name, result, edits in results:

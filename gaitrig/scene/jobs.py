@@ -8,6 +8,7 @@ from typing import Any
 
 from ..core.character import Character
 from ..core.correct.kovar.level import unstretchable
+from ..core.correct.report import gravest, has_slide, summary
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError, NoBipedError
 from ..core.motion import Motion
@@ -26,6 +27,8 @@ from .setups import Bones
 from .subject import Subject
 from .targets import write_additive
 from .timing import Span
+
+_UNPLANTED = "No foot rests on the ground, so none was planted. Add contacts in the list if one should"
 
 
 @dataclass(frozen=True)
@@ -83,20 +86,34 @@ def fix(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     else:
         _store(subject, reading, result.analysis)
     traces.keep(owner, action, span, result.motion, result.analysis)
-    return Outcome(fix_message(report, action, chosen), (*warnings, *unplanted(result.analysis)))
+    return Outcome(fix_message(report, action, chosen), (*warnings, *poor(report)))
 
 
 def fix_message(report: dict[str, Any], action: Any, chosen: Any) -> str:
     before, after = report["before"]["slide_mm"], report["after"]["slide_mm"]
     where = "NLA track" if chosen.output == "LAYER" else "action"
-    return f'Slide went from {before:.1f} mm to {after:.1f} mm a step, in {where} "{action.name}"'
+    slide = (
+        f"Slide went from {before:.1f} mm to {after:.1f} mm a step" if has_slide(report) else "No slide was measured"
+    )
+    return f'{slide}, in {where} "{action.name}". {summary(report)}'
+
+
+def slide_left(report: dict[str, Any]) -> str:
+    """The end of a message about a new action."""
+    return f"; the feet slide {report['after']['slide_mm']:.1f} mm a step" if has_slide(report) else ""
+
+
+def poor(report: dict[str, Any]) -> tuple[str, ...]:
+    """A warning for a report that has problems, and another if nothing was planted."""
+    others = [one for one in report["problems"] if one["kind"] != "no_contacts"]
+    return (_UNPLANTED,) * (len(others) < len(report["problems"])) + (gravest(others),) * bool(others)
 
 
 def unplanted(analysis: Analysis) -> tuple[str, ...]:
     """A warning if nothing was planted."""
     if any(contact.mode != "suppressed" for contact in analysis.contacts):
         return ()
-    return ("No foot rests on the ground, so none was planted. Add contacts in the list if one should",)
+    return (_UNPLANTED,)
 
 
 def store(record: Any, analysis: Analysis, span: Span, bones: Bones) -> None:

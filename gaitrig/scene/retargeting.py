@@ -23,7 +23,7 @@ from .figure.receiving import FigureReceiver
 from .figure.rig import figure_of
 from .figure.shown import shown
 from .figure.stack import is_stacked, playing
-from .jobs import Outcome, marked_cyclic, store, unplanted
+from .jobs import Outcome, marked_cyclic, poor, slide_left, store
 from .keyed import keyed_channels
 from .overlay import traces
 from .playing import as_played
@@ -131,9 +131,8 @@ def retarget(context: Any, source: Any, owner: Any, chosen: Any) -> Steps[Outcom
     edited = setups.roles_of(source)
     setups.show([(source, edited or found, bool(edited)), receiver.shown_map()])
     activate(context, owner)
-    slide_mm = Subject.of(owner).report["after"]["slide_mm"]
-    message = f'Retargeted into action "{action.name}"; the feet slide {slide_mm:.1f} mm a step'
-    return Outcome(message, (*receiver.warnings, *unplanted(result.analysis)))
+    report = Subject.of(owner).report
+    return Outcome(f'Retargeted into action "{action.name}"{slide_left(report)}', (*receiver.warnings, *poor(report)))
 
 
 def _given(subject: Subject, scene: Any) -> tuple[Channels, Motion, BodyMap, dict[str, str]]:

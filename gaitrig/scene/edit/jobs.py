@@ -10,7 +10,7 @@ from ...core.edit.loop import loop_steps
 from ...core.steps import Steps, part
 from .. import compat, records
 from ..checksums import checksum
-from ..jobs import Outcome, named
+from ..jobs import Outcome, named, slide_left
 from ..subject import Subject
 from .actors import listed_actions, playing_action
 from .clips import clips_steps, write_edit
@@ -64,4 +64,4 @@ def add_clips(context: Any, actions: Sequence[Any]) -> None:
 
 
 def _slide(owner: Any) -> str:
-    return f"; the feet slide {Subject.of(owner).report['after']['slide_mm']:.1f} mm a step"
+    return slide_left(Subject.of(owner).report)

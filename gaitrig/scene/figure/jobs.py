@@ -18,7 +18,7 @@ from .. import contacts, options, records
 from ..baking import Change, bake_changes
 from ..channels import Channels
 from ..characters import ground_of
-from ..jobs import Outcome, fix_message, frames_within, marked_cyclic, named, store, unplanted
+from ..jobs import Outcome, fix_message, frames_within, marked_cyclic, named, poor, store
 from ..keyed import keyed_channels
 from ..subject import Subject
 from ..targets.additive import lay_correction
@@ -63,7 +63,7 @@ def fix(context: Any, owner: Any, figure: Figure, chosen: Any) -> Steps[Outcome]
         baked = bake_changes(owner, subject.original, subject.slot, channels, changes, frames_within(settings, span))
         action = subject.adopt(baked, report)
     store_contacts(records.ensure(subject.original, subject.slot), figure, fitted.result.analysis, span)
-    return Outcome(said + fix_message(report, action, chosen), unplanted(fitted.result.analysis))
+    return Outcome(said + fix_message(report, action, chosen), poor(report))
 
 
 def store_contacts(record: Any, figure: Figure, analysis: Analysis, span: Span) -> None:
@@ -73,6 +73,8 @@ def store_contacts(record: Any, figure: Figure, analysis: Analysis, span: Span) 
 def report_of(report: Report, stand: Array, span: Span) -> dict[str, Any]:
     """In the world's millimetres and the action's frames."""
     figures, scale = report.shifted(span.first).as_dict(), scale_of(stand)
+    for key in ("joint_mm", "path_mm", "height_mm", "added_acceleration_m_s2", "travel_mm", "lowest_mm"):
+        figures["changes"][key] = np.multiply(figures["changes"][key], scale).tolist()
     return figures | {when: {key: one * scale for key, one in figures[when].items()} for when in ("before", "after")}
 
 

@@ -1,0 +1,74 @@
+"""The few joints by which a whole body is judged."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..body.parts import SIDES, BodyMap
+from ..kinematics import Pose, pose
+from ..motion import Motion
+from ..rotations import Array
+from ..signals import frames_in
+
+SAMPLE_S = 1 / 30
+
+
+def leg_joints(parts: BodyMap) -> dict[str, int]:
+    names = ("hip", "knee", "ankle", "toe", "toe tip")
+    found = {
+        f"{side} {name}": joint
+        for side, leg in zip(SIDES, parts.legs)
+        for name, joint in zip(names, (leg.hip, leg.knee, leg.ankle, leg.ball, leg.tip))
+    }
+    return {name: joint for name, joint in found.items() if joint is not None}
+
+
+def upper_joints(parts: BodyMap) -> dict[str, int]:
+    found = {} if parts.head is None else {"head": parts.head}
+    for side, arm in zip(SIDES, parts.arms):
+        if arm:
+            found |= {f"{side} shoulder": arm.shoulder, f"{side} elbow": arm.elbow, f"{side} wrist": arm.wrist}
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    """World positions by name, each (frames or samples, 3). A sample is every `stride`th frame."""
+
+    legs_m: dict[str, Array]  # with the pelvis, in every frame, since a fix works on these
+    upper_m: dict[str, Array]  # in samples
+    stride: int
+    frame_time_s: float
+
+    @classmethod
+    def of(cls, motion: Motion, parts: BodyMap, legs: Pose) -> Landmarks:
+        """`legs` is the motion's `pose_legs`."""
+        stride, upper = max(1, frames_in(SAMPLE_S, motion.frame_time_s)), upper_joints(parts)
+        at = pose(motion.take(slice(None, None, stride)), upper.values()).positions_m
+        legs_m = {name: legs.positions_m[joint] for name, joint in leg_joints(parts).items()}
+        legs_m = {"pelvis": (legs_m.pop("left hip") + legs_m.pop("right hip")) / 2} | legs_m
+        return cls(legs_m, {name: at[joint] for name, joint in upper.items()}, stride, motion.frame_time_s)
+
+    @property
+    def frames(self) -> int:
+        return len(self.legs_m["pelvis"])
+
+    @property
+    def sample_s(self) -> float:
+        return self.stride * self.frame_time_s
+
+    @cached_property
+    def samples_m(self) -> dict[str, Array]:
+        return {name: path[:: self.stride] for name, path in self.legs_m.items()} | self.upper_m
+
+    @property
+    def feet_m(self) -> list[Array]:
+        """The samples of the ankles and toes."""
+        return [path for name, path in self.samples_m.items() if name.endswith(("ankle", "toe", "tip"))]
+
+    def by_frame(self, values: Array) -> Array:
+        """Values of samples, each held until the next. Values of frames stay as they are."""
+        return values if len(values) == self.frames else np.repeat(values, self.stride, 0)[: self.frames]
