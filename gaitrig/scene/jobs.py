@@ -106,7 +106,7 @@ def slide_left(report: dict[str, Any]) -> str:
 def poor(report: dict[str, Any]) -> tuple[str, ...]:
     """A warning for a report that has problems, and another if nothing was planted."""
     others = [one for one in report["problems"] if one["kind"] != "no_contacts"]
-    return (_UNPLANTED,) * (len(others) < len(report["problems"])) + (gravest(others),) * bool(others)
+    return (_UNPLANTED,) * (len(others) < len(report["problems"])) + ((gravest(others),) if others else ())
 
 
 def unplanted(analysis: Analysis) -> tuple[str, ...]:

@@ -15,19 +15,20 @@ from ..signals import frames_in, runs
 from .landmarks import leg_joints, upper_joints
 
 _TELEPORT_M, _TELEPORT_M_S = 0.06, 4.0  # a step of the pelvis differs from those around it by both
-_LUNGE_M, _LUNGE_RAD_S = 0.6, 3.0  # a keyed lunge may go this far in a frame, but its limbs move this fast with it
+_LUNGE_M, _LUNGE_RAD_S = 0.6, 3.0  # a keyed lunge may go this far in a frame, but its limbs snap with it
 _FLIP_RAD, _FLIP_RAD_S = np.radians(60), np.radians(1800)
 _LIMB_FLIP = 1.7  # times those, for all but feet: a punch or a kick may be keyed in one frame
 _SUDDEN = 4.0  # times the steps around it
 _FLIP_BACK_S = 0.5  # two jumps this close are one fault, there and back
 _FROZEN_S = 0.06
+_EASED, _GOES_ON = 0.7, 0.5  # a step over the one before; the cosine between the moves into and out of a hold
 _STILL_RAD, _STILL_M = 1e-5, 1e-6
 _MOVING_RAD_S, _MOVING_M_S = 0.2, 0.4  # the joints on average, and the pelvis
 _ZERO_RAD, _OFF_ZERO_RAD = 1e-3, np.radians(15)
 _SHAKE_M, _SHAKE_WINDOW_S = 0.003, 1.5
 _SHAKE_ORDER = 6  # differences this high leave nothing of a sprint's bounce, even at 24 frames a second
-_WHITE = 1.4
-_FEWEST_SHAKING_FRAMES = 24
+_WHITE = 1.4  # the most that noise reads larger at half that order
+_FEWEST_SHAKING_FRAMES, _LONGEST_SHAKING_STEP_S = 24, 0.051  # with less, shaking cannot be told from running
 
 
 @dataclass(frozen=True)
@@ -73,10 +74,15 @@ def _turns_rad(rotations: Array) -> Array:
     return 2 * np.arccos(np.minimum(np.abs(dot(now, then)) / np.sqrt(squares[:-1] * squares[1:]), 1))
 
 
-def _around(steps: Array, at: Array) -> Array:
-    """The median of the two steps before and the two after each of `at`, so that a jump back does not count."""
+def _near(at: Array, count: int) -> Array:
+    """The two steps before and the two after each of `at`, mirrored at the ends."""
     near = np.abs(at[:, None] + [-2, -1, 1, 2])
-    return np.median(steps[np.clip(np.minimum(near, 2 * len(steps) - 2 - near), 0, None)], 1)
+    return np.minimum(near, 2 * count - 2 - near)
+
+
+def _around(steps: Array, at: Array) -> Array:
+    """A median, so that a jump back does not count."""
+    return np.median(steps[_near(at, len(steps))], 1)
 
 
 def _paired(at: Array, amounts: Array, step_s: float) -> list[tuple[int, int, float]]:
@@ -99,8 +105,9 @@ def _teleports(steps_m: Array, turns_rad: Array, step_s: float, size: float) -> 
     if not len(at := np.flatnonzero(norm(steps_m) > least_m)):
         return []
     off_m = norm(steps_m[at] - _around(steps_m, at))
-    lunges = (turns_rad[at] > _LUNGE_RAD_S * step_s) & (off_m < _LUNGE_M * size)
-    jumps = (off_m > least_m) & ~lunges
+    nearest_m = np.min([norm(steps_m[at] - steps_m[near]) for near in _near(at, len(steps_m)).T[1:3]], 0)
+    snaps = turns_rad[at] > np.maximum(_LUNGE_RAD_S * step_s, 1.5 * _around(turns_rad, at))
+    jumps = (np.minimum(off_m, nearest_m) > least_m) & ~(snaps & (off_m < _LUNGE_M * size))
     spans = _paired(at[jumps], 1000 * off_m[jumps], step_s)
     return [Fault("teleport", first, last, f"root teleports by {most:.0f} mm") for first, last, most in spans]
 
@@ -127,12 +134,12 @@ def _frozen(curves: list[Array], turns_rad: Array, steps_m: Array, step_s: float
         # Stepped keys hold too, but no two of their steps in a row move.
         if start < 2 or (stop - start) * step_s < _FROZEN_S or turns_rad[start - 2 : start].min() < fast_rad:
             continue
-        if turns_rad[start - 1] < 0.7 * turns_rad[start - 2]:
+        if turns_rad[start - 1] < _EASED * turns_rad[start - 2]:
             continue
         if stop + 1 < len(turns_rad):
             into, out = (np.ravel([curve[at + 1] - curve[at] for curve in curves]) for at in (start - 1, stop))
             catches_up = turns_rad[stop] > 2 * turns_rad[stop + 1] > fast_rad
-            broken = catches_up or into @ out > 0.8 * max(into @ into, out @ out)
+            broken = catches_up or into @ out > _GOES_ON * np.sqrt((into @ into) * (out @ out))
         else:
             broken = steps_m[start - 1] > _MOVING_M_S * step_s
         if broken:
@@ -143,7 +150,7 @@ def _frozen(curves: list[Array], turns_rad: Array, steps_m: Array, step_s: float
 def _shakes(pelvis_m: Array, step_s: float, size: float) -> list[Fault]:
     """Medians pass over impacts."""
     noise_m = _noise_m(pelvis_m, _SHAKE_ORDER)
-    if len(noise_m) < _FEWEST_SHAKING_FRAMES:
+    if len(noise_m) < _FEWEST_SHAKING_FRAMES or step_s > _LONGEST_SHAKING_STEP_S:
         return []
     count = max(1, len(noise_m) // max(_FEWEST_SHAKING_FRAMES, frames_in(_SHAKE_WINDOW_S, step_s)))
     edges = np.linspace(0, len(noise_m), count + 1).astype(int)
@@ -154,7 +161,8 @@ def _shakes(pelvis_m: Array, step_s: float, size: float) -> list[Fault]:
         last, amounts_m = end - 1 + _SHAKE_ORDER, np.median(noise_m[first:end], 0)
         # Noise reads the same at any order; snappy keys read larger at a lower one.
         rough_m = np.median(_noise_m(pelvis_m[first : last + 1], _SHAKE_ORDER // 2), 0)
-        if (amounts_m > np.maximum(_SHAKE_M * size, rough_m / _WHITE)).any():
+        stepped = (norm(np.diff(pelvis_m[first : last + 1], axis=0)) < _STILL_M).mean() > 1 / 3
+        if not stepped and (amounts_m > np.maximum(_SHAKE_M * size, rough_m / _WHITE)).any():
             found.append(Fault("shake", first, last, f"root shakes by {1000 * amounts_m.max():.0f} mm"))
     return found
 

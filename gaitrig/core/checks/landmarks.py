@@ -64,10 +64,13 @@ class Landmarks:
     def samples_m(self) -> dict[str, Array]:
         return {name: path[:: self.stride] for name, path in self.legs_m.items()} | self.upper_m
 
+    def foot_m(self, side: str) -> list[Array]:
+        """The samples of its ankle and toes."""
+        return [path for name, path in self.samples_m.items() if name.startswith((f"{side} ankle", f"{side} toe"))]
+
     @property
     def feet_m(self) -> list[Array]:
-        """The samples of the ankles and toes."""
-        return [path for name, path in self.samples_m.items() if name.endswith(("ankle", "toe", "tip"))]
+        return [path for side in SIDES for path in self.foot_m(side)]
 
     def by_frame(self, values: Array) -> Array:
         """Values of samples, each held until the next. Values of frames stay as they are."""
