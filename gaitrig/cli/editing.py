@@ -65,5 +65,6 @@ def write_edit(
     write_bvh(args.output, motion, take.layout)
     warn_if_misnamed(args.output)
     sizes = {"frames": motion.frames, "frame_time_s": motion.frame_time_s, "unit_m": take.layout.unit_m}
-    document = {"version": _JSON_VERSION, "output": args.output, **sizes, **figures, "report": result.report.as_dict()}
-    report(args, document, [*lines, "", *result.report.lines(), "", f"Wrote {motion.frames} frames to {args.output}"])
+    checked = result.report.of_edit()
+    document = {"version": _JSON_VERSION, "output": args.output, **sizes, **figures, "report": checked.as_dict()}
+    report(args, document, [*lines, "", *checked.lines(), "", f"Wrote {motion.frames} frames to {args.output}"])

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from bvh_sample import HIERARCHY
 from corpus import ROOT
+from takes import lying
 
 from gaitrig.cli import main, pool
 from gaitrig.cli.workspace import workspace
@@ -217,3 +218,13 @@ def test_a_stopped_run_leaves_whole_files_and_resumes(no_workers, name):
 def test_two_runs_do_not_share_an_output_folder(capsys):
     with workspace(Path("out")) as drafts:
         assert run(FIX) == 2 and "another run" in capsys.readouterr().err and drafts.is_dir()
+
+
+def test_a_take_with_no_contacts_has_a_problem_and_no_slide(no_workers, capsys):
+    write_bvh("in/a.bvh", lying().motion)
+    assert run(FIX) == 0
+    assert "a.bvh: no slide measured. Check frames 0-180: no foot rests" in capsys.readouterr().out
+    lies, walks = rows()["a.bvh"], rows()["sub/deep/B.BVH"]
+    assert (lies["after_slide_mm"], lies["after_penetration_mm"], lies["contacts"]) == ("", "", "0")
+    assert "no foot rests" in lies["problem"]
+    assert float(walks["before_travel_mm"]) > float(walks["after_travel_mm"]) and float(walks["joint_mm"]) > 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import comb
 
@@ -46,9 +47,8 @@ def find_faults(motion: Motion, parts: BodyMap, pelvis_m: Array, size: float) ->
     """In every frame, since a glitch may last only one. `pelvis_m` is (frames, 3)."""
     if motion.frames < 4:
         return []
-    step_s, named = motion.frame_time_s, leg_joints(parts) | upper_joints(parts)
-    joints = {name: joint for name, joint in named.items() if not motion.skeleton.is_end[joint]}
-    curves = {name: np.asarray(motion.rotations[:, joint], float) for name, joint in joints.items()}
+    step_s, joints = motion.frame_time_s, _turning(motion, parts)
+    curves = {name: np.asarray(motion.rotations[:, joint], float, order="F") for name, joint in joints.items()}
     whole = {"body": pose(motion, [parts.pelvis]).rotations[parts.pelvis]}
     turns_rad = {name: _turns_rad(curve) for name, curve in (whole | curves).items()}
     steps_m, mean_rad = np.diff(pelvis_m, axis=0), np.mean(list(turns_rad.values()), 0)
@@ -65,6 +65,27 @@ def find_faults(motion: Motion, parts: BodyMap, pelvis_m: Array, size: float) ->
             taken[max(0, one.first_frame - 1) : one.last_frame + 2] = True
         found += [one for one in more if not taken[one.first_frame : one.last_frame + 1].all()]
     return sorted(found + _shakes(pelvis_m, step_s, size), key=lambda one: one.first_frame)
+
+
+def remains(fault: Fault, left: Sequence[Fault], before: Motion, after: Motion, parts: BodyMap) -> bool:
+    """Whether a fault of `before` is in `after`, whose own faults are `left`."""
+    # A glitch that was smeared into another kind of glitch is not gone.
+    if any(fault.overlaps(one) and (one.kind == "shake") == (fault.kind == "shake") for one in left):
+        return True
+    if fault.kind not in ("frozen", "zeros"):
+        return False
+    # Any fix stirs such frames, so that they no longer repeat exactly. Mending closes most of the jump out of them,
+    # and not only in the legs.
+    last, joints = fault.last_frame, list(_turning(before, parts).values())
+    beside = last + 1 if last + 1 < before.frames else max(0, fault.first_frame - 2)
+    poses = np.array([after.rotations[last, joints], *before.rotations[[last, beside]][:, joints]], float)
+    moved_rad, jump_rad = _turns_rad(poses)
+    return bool(((moved_rad < jump_rad / 2) & (jump_rad > _STILL_RAD)).sum() > (jump_rad > _STILL_RAD).sum() / 3)
+
+
+def _turning(motion: Motion, parts: BodyMap) -> dict[str, int]:
+    named = leg_joints(parts) | upper_joints(parts)
+    return {name: joint for name, joint in named.items() if not motion.skeleton.is_end[joint]}
 
 
 def _turns_rad(rotations: Array) -> Array:
@@ -132,16 +153,19 @@ def _frozen(curves: list[Array], turns_rad: Array, steps_m: Array, step_s: float
     found, fast_rad = [], _MOVING_RAD_S * step_s
     for start, stop in runs((turns_rad < _STILL_RAD) & (steps_m < _STILL_M)):
         # Stepped keys hold too, but no two of their steps in a row move.
-        if start < 2 or (stop - start) * step_s < _FROZEN_S or turns_rad[start - 2 : start].min() < fast_rad:
+        if start < 2 or (stop - start) * step_s < _FROZEN_S or turns_rad[start - 2 : start].min() < _STILL_RAD:
             continue
-        if turns_rad[start - 1] < _EASED * turns_rad[start - 2]:
-            continue
+        abrupt = turns_rad[start - 1] > max(fast_rad, _EASED * turns_rad[start - 2])
         if stop + 1 < len(turns_rad):
             into, out = (np.ravel([curve[at + 1] - curve[at] for curve in curves]) for at in (start - 1, stop))
-            catches_up = turns_rad[stop] > 2 * turns_rad[stop + 1] > fast_rad
-            broken = catches_up or into @ out > _GOES_ON * np.sqrt((into @ into) * (out @ out))
+            beside_rad = turns_rad[[start - 1, stop + 1]]
+            # It goes on as fast as it stopped, after a jump that makes up for the time that was lost.
+            catches_up = (
+                turns_rad[stop] > max(fast_rad, 2 * beside_rad.mean()) and beside_rad.min() > beside_rad.max() / 4
+            )
+            broken = catches_up or (abrupt and into @ out > _GOES_ON * np.sqrt((into @ into) * (out @ out)))
         else:
-            broken = steps_m[start - 1] > _MOVING_M_S * step_s
+            broken = abrupt and steps_m[start - 1] > _MOVING_M_S * step_s
         if broken:
             found.append(Fault("frozen", start + 1, stop, f"pose is frozen for {stop - start} frames"))
     return found

@@ -24,6 +24,7 @@ _PUSHED_UNDER_M, _FAR_UNDER_M = 0.06, 0.12
 _ON_FLOOR_M = 0.10  # the lowest joint of a foot with no toes is its ankle
 _RESCALES = (0.06, 0.35)  # less is within what a good capture slips; more is a slide that was meant
 _PLANTED_M_S, _LEAST_PLANTED, _LEAST_SHOWN = 0.1, 0.15, 0.6  # a speed, a share of the take, a share of the rescale
+_ENOUGH_SAMPLES = 1500  # to take a median of
 _JOIN_S = 0.25  # stretches this close are named as one
 
 
@@ -105,12 +106,14 @@ def _travel(was: Landmarks, now: Landmarks, moved_m: float, size: float) -> tupl
     change_m = travels_m[1] - travels_m[0]
     if not _RESCALES[0] * travels_m[0] < abs(change_m) < _RESCALES[1] * travels_m[0]:
         return travels_m, False
-    planted = np.array([norm(np.diff(path, axis=0)) < _PLANTED_M_S * size * step_s for path in now.feet_m])
+    some = slice(None, None, 1 + len(steps_m[0]) // _ENOUGH_SAMPLES)
+    old_m, new_m = (np.array([path[1:][some] - path[:-1][some] for path in one.feet_m]) for one in (was, now))
+    planted, ahead_m = norm(new_m) < _PLANTED_M_S * size * step_s, steps_m[0][some]
     if planted.any(0).mean() < _LEAST_PLANTED or moved_m > 1.5 * abs(change_m) + _MOST_PATH_M * size:
         return travels_m, False
     # Where the result's feet stand, the input's must have slipped by about the share that was taken off the path.
-    paces_m = np.broadcast_to(norm(steps_m[0]), planted.shape)[planted] + 1e-9
-    slips_m = dot(np.diff(np.array(was.feet_m)[..., :2], axis=1), unit(steps_m[0]))[planted]
+    paces_m = np.broadcast_to(norm(ahead_m), planted.shape)[planted] + 1e-9
+    slips_m = dot(old_m[..., :2], unit(ahead_m))[planted]
     return travels_m, weighted_median(slips_m / paces_m, paces_m) * travels_m[0] / -change_m > _LEAST_SHOWN
 
 

@@ -13,7 +13,7 @@ from ..motion import Motion
 from ..rotations import Array
 from ..signals import frames_in
 
-SAMPLE_S = 1 / 30
+_SAMPLE_S = 1 / 30
 
 
 def leg_joints(parts: BodyMap) -> dict[str, int]:
@@ -46,7 +46,8 @@ class Landmarks:
     @classmethod
     def of(cls, motion: Motion, parts: BodyMap, legs: Pose) -> Landmarks:
         """`legs` is the motion's `pose_legs`."""
-        stride, upper = max(1, frames_in(SAMPLE_S, motion.frame_time_s)), upper_joints(parts)
+        stride = max(1, frames_in(_SAMPLE_S, motion.frame_time_s))
+        upper = {name: joint for name, joint in upper_joints(parts).items() if not name.endswith("shoulder")}
         at = pose(motion.take(slice(None, None, stride)), upper.values()).positions_m
         legs_m = {name: legs.positions_m[joint] for name, joint in leg_joints(parts).items()}
         legs_m = {"pelvis": (legs_m.pop("left hip") + legs_m.pop("right hip")) / 2} | legs_m

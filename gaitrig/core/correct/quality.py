@@ -9,7 +9,7 @@ import numpy as np
 
 from ..body.body import Body, pose_legs, track
 from ..body.parts import SIDES
-from ..checks.broken import find_faults
+from ..checks.broken import find_faults, remains
 from ..checks.changes import compare
 from ..checks.landmarks import Landmarks
 from ..gait.contacts import FEET, Contact, of_feet, of_hands
@@ -81,10 +81,7 @@ class _Measures:
     marks: Landmarks
 
 
-def assess(
-    before: Motion, after: Motion, body: Body, ground: Ground, contacts: Sequence[Contact], *, edited: bool = False
-) -> Report:
-    """If the user `edited` the take between `before` and `after`, its moves are stated but are no problems."""
+def assess(before: Motion, after: Motion, body: Body, ground: Ground, contacts: Sequence[Contact]) -> Report:
     step_s, size, feet = before.frame_time_s, body.size, of_feet(contacts)
     stances = _Stances.of(feet, before.frames, step_s, size)
     was = _measure(before, body, ground, stances)
@@ -94,7 +91,7 @@ def assess(
     # Shoes and a ground mesh are the user's wish for another height.
     new_floor = bool(ground.surface) or any(sole.half_width_m for sole in body.soles)
     changes, harm = compare(was.marks, now.marks, size, broken, new_floor=new_floor)
-    problems = [*faults, *(() if edited else harm), *hand_problems(after, body, ground, of_hands(contacts))]
+    problems = [*faults, *harm, *hand_problems(after, body, ground, of_hands(contacts))]
     if all(contact.mode == "suppressed" for contact in contacts):
         problems.append(Problem(0, after.frames - 1, "no foot rests on the ground, so none was planted", "no_contacts"))
     for (side, start, stop), slide in zip(stances.planted.tolist(), now.slides_mm.tolist()):
@@ -125,11 +122,10 @@ def _input_faults(
     left = find_faults(after, body.parts, now.legs_m["pelvis"], body.size) if faults else []
     problems, broken = [], np.zeros(before.frames, bool)
     for fault in faults:
-        # A glitch that was smeared into another kind of glitch is not gone.
-        remains = any(fault.overlaps(one) and (one.kind == "shake") == (fault.kind == "shake") for one in left)
-        text = f"the input's {fault.text}; {'still in' if remains else 'not found in'} the result"
+        stays = remains(fault, left, before, after, body.parts)
+        text = f"the input's {fault.text}; {'still in' if stays else 'not found in'} the result"
         problems.append(Problem(fault.first_frame, fault.last_frame, text, "input"))
-        broken[fault.first_frame : fault.last_frame + 1] |= fault.kind != "shake" and not remains
+        broken[fault.first_frame : fault.last_frame + 1] |= fault.kind != "shake" and not stays
     return problems, broken
 
 

@@ -94,6 +94,10 @@ class Report:
         changes = replace(self.changes, joint_frame=self.changes.joint_frame + frames)
         return replace(self, problems=tuple(moved), changes=changes)
 
+    def of_edit(self) -> Report:
+        """An edit is new motion, with no marks to keep, so its moves are stated but are no problems."""
+        return replace(self, problems=tuple(one for one in self.problems if one.kind != "change"))
+
     def lines(self, first_frame: int = 0) -> list[str]:
         """A table, then the poor frames, counted from `first_frame`."""
         shown = self.shifted(first_frame)

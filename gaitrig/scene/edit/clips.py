@@ -75,7 +75,10 @@ def write_edit(context: Any, owner: Any, name: str, result: Result, first_frame:
         action, bones = write_action(target, released(target, result.motion), name, first), characters.bones_of(target)
     action.use_fake_user, slot = True, compat.slot_of(owner.animation_data)
     record = records.ensure(action, slot)
-    record.checksum, record.report = checksum(action, slot), json.dumps(result.report.shifted(first).as_dict())
+    record.checksum, record.report = (
+        checksum(action, slot),
+        json.dumps(result.report.of_edit().shifted(first).as_dict()),
+    )
     for contact in (one for one in result.analysis.contacts if one.origin == "user"):
         row = contacts.add(record, contact.effector.upper(), span.frame(contact.start_s), span.frame(contact.end_s))
         row.mode = contact.mode.upper()

@@ -10,7 +10,7 @@ from ...core.edit.loop import loop_steps
 from ...core.steps import Steps, part
 from .. import compat, records
 from ..checksums import checksum
-from ..jobs import Outcome, named, slide_left
+from ..jobs import Outcome, named, poor, slide_left
 from ..subject import Subject
 from .actors import listed_actions, playing_action
 from .clips import clips_steps, write_edit
@@ -30,9 +30,7 @@ def loop(context: Any, owner: Any, source: Any, repeat: int, travel: str) -> Ste
     make_cyclic(action, slot)
     action[SPEED], records.find(action, slot).checksum = made.speed_m_s, checksum(action, slot)
     frames = round(made.period_s / clip.motion.frame_time_s)
-    return Outcome(
-        f'Looped into action "{action.name}": {frames} frames a lap at {made.speed_m_s:.2f} m/s{_slide(owner)}'
-    )
+    return _outcome(owner, f'Looped into action "{action.name}": {frames} frames a lap at {made.speed_m_s:.2f} m/s')
 
 
 def join(context: Any, owner: Any, sources: Sequence[Any]) -> Steps[Outcome]:
@@ -49,7 +47,7 @@ def join(context: Any, owner: Any, sources: Sequence[Any]) -> Steps[Outcome]:
         if seam.gap_m > _PUSHED_M * clips[0].body.size
     )
     where = f"frame{'s' * (len(frames) > 1)} {', '.join(map(str, frames))}"
-    return Outcome(f'Joined into action "{action.name}" at {where}{_slide(owner)}', warnings)
+    return _outcome(owner, f'Joined into action "{action.name}" at {where}', warnings)
 
 
 def add_clips(context: Any, actions: Sequence[Any]) -> None:
@@ -63,5 +61,6 @@ def add_clips(context: Any, actions: Sequence[Any]) -> None:
     chosen.active_clip = len(chosen.clips) - 1
 
 
-def _slide(owner: Any) -> str:
-    return slide_left(Subject.of(owner).report)
+def _outcome(owner: Any, message: str, warnings: tuple[str, ...] = ()) -> Outcome:
+    report = Subject.of(owner).report
+    return Outcome(message + slide_left(report), (*warnings, *poor(report)))

@@ -10,7 +10,7 @@ from takes.hands import cartwheel
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.checks.broken import find_faults
 from gaitrig.core.correct.quality import assess
-from gaitrig.core.pipeline import analyse
+from gaitrig.core.pipeline import analyse, fix
 from gaitrig.core.rotations import IDENTITY, UP, about, multiply
 
 WALK = takes.walk().motion
@@ -115,3 +115,20 @@ def test_the_report_says_whether_a_fault_is_left_and_does_not_blame_its_mending(
         named = [str(one) for one in report.problems if one.kind != "contact"]
         assert named == [f"frames 70-73: the input's root teleports by 500 mm; {words} the result"]
         assert "Broken in the input:" in report.lines()
+
+
+@pytest.mark.parametrize("spoil", [frozen, paused, zeroed])
+def test_frames_that_a_fix_only_stirs_are_still_broken(spoil):
+    broken = spoil(takes.drifting(WALK), slice(70, 75))
+    assert [one.text.partition("; ")[2] for one in fix(broken).report.problems if one.kind == "input"] == [
+        "still in the result"
+    ]
+
+
+@pytest.mark.parametrize("spoil", [frozen, zeroed])
+def test_frames_that_were_mended_are_not(spoil):
+    found = analyse(WALK)
+    report = assess(spoil(WALK, slice(70, 75)), WALK, found.body, found.ground, found.contacts)
+    assert [one.text.partition("; ")[2] for one in report.problems if one.kind == "input"] == [
+        "not found in the result"
+    ]

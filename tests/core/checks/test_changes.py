@@ -15,9 +15,9 @@ from gaitrig.core.rotations import about, multiply
 WALK = takes.walk().motion
 
 
-def judged(before, after, **options):
+def judged(before, after):
     found = analyse(before)
-    return assess(before, after, found.body, found.ground, found.contacts, **options)
+    return assess(before, after, found.body, found.ground, found.contacts)
 
 
 def harm(report, words=""):
@@ -84,7 +84,7 @@ def test_a_thrown_arm_is_named_unless_it_was_an_edit():
     after = bent(WALK, shoulder, 0.5 * bump(WALK)[:, 0], (0, 1.0, 0))
     assert harm(judged(WALK, after), "right wrist moved")
     assert not harm(judged(WALK, bent(WALK, shoulder, 0.25 * bump(WALK)[:, 0], (0, 1.0, 0))))
-    edited = judged(WALK, after, edited=True)
+    edited = judged(WALK, after).of_edit()
     assert not harm(edited) and edited.changes.joint_mm > 200
 
 
