@@ -38,7 +38,7 @@ class Change:
 def bake(
     owner: Any, original: Action, slot: int, channels: Channels, reading: Reading, motion: Motion, within: slice
 ) -> Baked:
-    """`within` holds the frames in which `motion` may differ from the reading's."""
+    """`motion` takes the place of `reading.unscaled`, from which it may differ in the frames `within`."""
     return bake_changes(owner, original, slot, channels, list(_changes(owner, channels, reading, motion)), within)
 
 
@@ -70,7 +70,7 @@ def bake_changes(
 
 
 def _changes(owner: Any, channels: Channels, reading: Reading, motion: Motion) -> Iterator[Change]:
-    before = reading.motion
+    before = reading.unscaled
 
     def values(part: Any, name: str) -> Array:
         own = channels.values(part, name)

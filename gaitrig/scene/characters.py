@@ -12,7 +12,7 @@ from ..core.character import Character, Surface
 from ..core.errors import BodyError, GaitRigError
 from ..core.motion import Motion, Skeleton
 from ..core.rotations import Array, to_matrix
-from . import setups
+from . import overrides, setups
 from .meshes import surface_of
 from .reading import Reading
 from .rig import OBJECT
@@ -40,11 +40,15 @@ def at_a_glance(context: Any, owner: Any, reading: Reading) -> Character:
 
 def _own(context: Any, owner: Any, reading: Reading, measure: Callable[..., Any]) -> Character:
     parts, rig = edited_parts(owner, reading), reading.rig
+    overrides.check_scale(owner, reading, parts)
     if not skins(context, owner):
         return Character(parts=parts)
     parts = parts or found_parts(owner, reading.motion)
     feet = _feet(rig.skeleton, rig.bones, parts, lambda joint: [])
-    return Character(parts=parts, shoes=measure(context, owner, feet, _to_zero_pose_m(reading)))
+    if shoes := measure(context, owner, feet, _to_zero_pose_m(reading)):
+        sizes = (round(reading.sizes_m[leg.ankle] / reading.size_m, 3) for leg in parts.legs)  # less importers' noise
+        shoes = tuple(replace(shoe, points_m=shoe.points_m * size) for shoe, size in zip(shoes, sizes))
+    return Character(parts=parts, shoes=shoes)
 
 
 def of_target(context: Any, target: Target, ground_mesh: str) -> Character:

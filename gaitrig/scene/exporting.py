@@ -69,7 +69,9 @@ def _by_bones(subject: Subject, scene: Any) -> tuple[Motion, Span]:
     channels = playing(subject, scene) if figure_of(owner) else subject.channels(subject.playing, scene)
     travels = any(not path.startswith("pose.") for path, _ in channels.curves)
     reading = read(owner, channels, scene, placed=travels or not rig_of(owner.data).source)
-    return _without_object(as_played(owner, channels, reading, scene)), reading.span
+    motion = as_played(owner, channels, reading, scene)
+    paths_m = {joint: path for joint, path in motion.translations_m.items() if not motion.skeleton.is_end[joint]}
+    return _without_object(replace(motion, translations_m=paths_m)), reading.span  # a file's ends have no channels
 
 
 def _without_object(motion: Motion) -> Motion:

@@ -12,18 +12,21 @@ from ..core.correct.report import gravest, has_slide, summary
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError, NoBipedError
 from ..core.motion import Motion
-from ..core.pipeline import Analysis, analyse_steps, fix_steps
+from ..core.pipeline import Analysis, analyse_steps
 from ..core.rotations import to_matrix
 from ..core.steps import Steps, T, part
 from . import characters, contacts, keys, options, overrides, records
 from .baking import bake
 from .channels import Channels
 from .keyed import keyed_channels
+from .loose_feet import check_feet_attached
 from .overlay import traces
 from .playing import as_played
 from .reading import Reading, read
 from .recall import recall, remember
 from .setups import Bones
+from .squash.fixing import fixed_steps
+from .squash.soles import with_rigid_feet
 from .subject import Subject
 from .targets import write_additive
 from .timing import Span
@@ -40,13 +43,15 @@ class Outcome:
 def detect(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     """Find the contacts of the original action, and store them with the user's."""
     subject, channels, reading = _open(context, owner)
+    played = None
     try:
-        warnings = _check(subject, channels, reading)
+        _check(subject, channels, reading)
     except GaitRigError:
         if subject.layer or subject.shows_fixed:
             raise
-        reading, warnings = replace(reading, motion=as_played(owner, channels, reading, context.scene)), ()
+        played = as_played(owner, channels, reading, context.scene)
     character = characters.of_reading(context, owner, reading, chosen.ground_mesh, with_root=False)
+    reading = replace(reading, motion=played or with_rigid_feet(reading, character))
     yield 0.2
     settings = options.ground_settings(chosen, marked_cyclic(subject, channels))
     edits, plain = contacts.edits(subject.record, reading.span), _as_remembered(settings, character)
@@ -56,35 +61,35 @@ def detect(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
         if plain:
             remember(reading.motion, settings.cyclic, edits, analysis)
     _store(subject, reading, analysis)
-    return Outcome(". ".join(analysis.notes), warnings)
+    return Outcome(". ".join(analysis.notes))
 
 
 def fix(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     """Fix the original action, with the `options.FixOptions` that are `chosen`, and play the result."""
     subject, channels, reading = _open(context, owner)
-    span, warnings = reading.span, _check(subject, channels, reading)
+    span = reading.span
+    _check(subject, channels, reading)
     settings = options.settings(chosen, span, marked_cyclic(subject, channels))
     character = characters.of_reading(context, owner, reading, chosen.ground_mesh, with_root=settings.root == "bone")
     character = replace(character, connected=_connected(owner, reading))
+    check_feet_attached(context, owner, reading, character.parts)
     yield 0.1
     edits = contacts.edits(subject.record, span)
     known = recall(reading.motion, settings.cyclic, edits) if _as_remembered(settings, character) else None
-    steps = fix_steps(reading.motion, settings, edits, known, character=character)
-    result = yield from part(named(steps, owner), 0.1, 0.9)
-    warnings += _unstretched(reading, result.analysis, settings, character)
-    reading, report = _movable(owner, reading, result.motion), result.report.shifted(span.first).as_dict()
+    steps = fixed_steps(reading, settings, edits, known, character)
+    result, motion = yield from part(named(steps, owner), 0.1, 0.9)
+    warnings = _unstretched(reading, result.analysis, settings, character)
+    reading, report = _movable(owner, reading, motion), result.report.shifted(span.first).as_dict()
     if chosen.output == "LAYER":
-        layer = write_additive(owner, reading, result.motion, subject.original, subject.slot, channels)
+        layer = write_additive(owner, reading, motion, subject.original, subject.slot, channels)
         action = subject.adopt_layer(layer, report)
     else:
-        baked = bake(
-            owner, subject.original, subject.slot, channels, reading, result.motion, frames_within(settings, span)
-        )
+        baked = bake(owner, subject.original, subject.slot, channels, reading, motion, frames_within(settings, span))
         action = subject.adopt(baked, report)
     if character.surface or settings.root != "hips":  # that analysis is of another ground than the original's
         store(records.ensure(subject.original, subject.slot), result.analysis, span, reading.rig.bones)
     else:
-        _store(subject, reading, result.analysis)
+        _store(subject, replace(reading, motion=with_rigid_feet(reading, character)), result.analysis)
     traces.keep(owner, action, span, result.motion, result.analysis)
     return Outcome(fix_message(report, action, chosen), (*warnings, *poor(report)))
 
@@ -133,10 +138,10 @@ def _open(context: Any, owner: Any) -> tuple[Subject, Channels, Reading]:
     return subject, channels, read(owner, channels, context.scene)
 
 
-def _check(subject: Subject, channels: Channels, reading: Reading) -> tuple[str, ...]:
+def _check(subject: Subject, channels: Channels, reading: Reading) -> None:
     parts = characters.edited_parts(subject.owner, reading)
     try:
-        return tuple(overrides.check(subject.owner, channels, reading, parts, subject.own_tracks))
+        overrides.check(subject.owner, channels, reading, parts, subject.own_tracks)
     except GaitRigError as error:
         if subject.record and subject.record.capture and "constraint" in error.cause:
             error.remedy = "Press Retarget again instead: it follows the contacts that you have edited"
@@ -170,8 +175,9 @@ def _movable(owner: Any, reading: Reading, motion: Motion) -> Reading:
     axes = dict(reading.location_axes_m)
     for joint in motion.translations_m.keys() - axes.keys():
         if (name := reading.rig.bones[joint]) and not (bone := owner.data.bones[name]).use_connect:
-            along = joint if bone.use_local_location else reading.rig.skeleton.parents[joint]
-            axes[joint] = to_matrix(reading.rests[along])[None] * reading.size_m
+            parent = reading.rig.skeleton.parents[joint]
+            along = joint if bone.use_local_location else parent
+            axes[joint] = to_matrix(reading.rests[along])[None] * reading.sizes_m[parent]
     return replace(reading, location_axes_m=axes)
 
 

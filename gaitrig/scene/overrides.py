@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import bpy
@@ -13,37 +13,41 @@ from ..core.errors import BodyError, GaitRigError
 from . import compat, keys
 from .channels import Channels
 from .reading import Reading
-from .rig import OBJECT
 
-_MOST_STRETCH = 0.05
-_UNSEEN_STRETCH = 0.003
 _TRANSFORMS = ("location", "rotation_", "scale", "delta_")
 
 
-def check(
-    owner: Any, channels: Channels, reading: Reading, parts: BodyMap | None, own_tracks: Collection[Any]
-) -> list[str]:
-    """Raise if anything but the action and `own_tracks` of the NLA moves the legs. Returns warnings."""
+def check(owner: Any, channels: Channels, reading: Reading, parts: BodyMap | None, own_tracks: Collection[Any]) -> None:
+    """Raise if anything but the action and `own_tracks` of the NLA moves the legs."""
     if problem := blended(owner):
         raise problem.within(owner.name)
-    found = dict(overridden(owner, channels, own_tracks))
-    if not found and reading.stretches.max() <= _UNSEEN_STRETCH:
-        return []
+    _check_legs(owner, reading, parts, dict(overridden(owner, channels, own_tracks)))
+
+
+def check_scale(owner: Any, reading: Reading, parts: BodyMap | None) -> None:
+    """Raise if scale flattens or mirrors the legs. Other bones may be hidden that way."""
+    if not (scaling := reading.scaling):
+        return
+    found = {}
+    for joint in sorted(scaling.flattened & scaling.links.keys()):
+        name, least = reading.rig.bones[joint], scaling.links[joint].scales.min(1)
+        cause = f'the scale of bone "{name}" is zero or negative on frame {reading.span.first + least.argmin()}'
+        found[name] = GaitRigError(cause, "Give it a scale above zero on every axis and frame")
+    _check_legs(owner, reading, parts, found)
+
+
+def _check_legs(owner: Any, reading: Reading, parts: BodyMap | None, found: Mapping[str | None, GaitRigError]) -> None:
+    """Raise what was `found` of the topmost bone that carries a foot."""
+    if not found:
+        return
     try:
-        legs = (parts or map_body(reading.motion)).legs
-    except BodyError as error:
-        raise next(iter(found.values()), error).within(owner.name) from None
+        legs = (parts or map_body(reading.unscaled)).legs
+    except BodyError:
+        raise next(iter(found.values())).within(owner.name) from None
     skeleton, bones = reading.rig.skeleton, reading.rig.bones
-    joints = sorted({above for leg in legs for joint in leg.joints for above in skeleton.lineage(joint)})
-    for joint in joints:
+    for joint in sorted({above for leg in legs for above in skeleton.lineage(leg.joints[-1])}):
         if not skeleton.is_end[joint] and bones[joint] in found:
             raise found[bones[joint]].within(owner.name)
-    worst = max(joints, key=lambda joint: reading.stretches[joint])
-    stretch, what = reading.stretches[worst], "the object" if worst == OBJECT else f'bone "{bones[worst]}"'
-    cause = f"the scale of {what} is uneven or changes, by {stretch:.1%}"
-    if stretch > _MOST_STRETCH:
-        raise GaitRigError(cause, "Give it one scale for all axes and frames", source=owner.name)
-    return [f"The feet may still slide a little: {cause}"] if stretch > _UNSEEN_STRETCH else []
 
 
 def blended(owner: Any) -> GaitRigError | None:

@@ -10,17 +10,13 @@ from ..core.motion import Motion
 from . import overrides
 from .channels import Channels
 from .reading import Reading, evaluated
-from .rig import OBJECT
-
-_UNSEEN_STRETCH = 1e-3
 
 
 def as_played(owner: Any, channels: Channels, reading: Reading, scene: Scene) -> Motion:
     """The reading's own motion, unless more than the action's curves make the pose: then the scene is stepped."""
-    return reading.motion if plays_as_read(owner, channels, reading) else evaluated(owner, reading, scene)
+    return reading.motion if plays_as_read(owner, channels) else evaluated(owner, reading, scene)
 
 
-def plays_as_read(owner: Any, channels: Channels, reading: Reading) -> bool:
+def plays_as_read(owner: Any, channels: Channels) -> bool:
     plain = owner.animation_data.action and not overrides.blended(owner)
-    plain = plain and not any(overrides.overridden(owner, channels))
-    return bool(plain and reading.stretches[OBJECT + 1 :].max(initial=0) < _UNSEEN_STRETCH)
+    return bool(plain and not any(overrides.overridden(owner, channels)))

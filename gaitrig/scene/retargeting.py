@@ -26,6 +26,7 @@ from .figure.stack import is_stacked, playing
 from .jobs import Outcome, marked_cyclic, poor, slide_left, store
 from .keyed import keyed_channels
 from .overlay import traces
+from .overrides import check_scale
 from .playing import as_played
 from .reading import read
 from .sizing import at_size_of
@@ -147,6 +148,7 @@ def _given(subject: Subject, scene: Any) -> tuple[Channels, Motion, BodyMap, dic
     reading = read(source, channels, scene)
     motion = as_played(source, channels, reading, scene)
     parts = characters.edited_parts(source, reading) or characters.found_parts(source, motion)
+    check_scale(source, reading, parts)
     return channels, motion, parts, setups.as_roles(parts, reading.rig.skeleton, reading.rig.bones)
 
 

@@ -52,6 +52,15 @@ def plain_shoes_of(context: Any, owner: Any, feet: Sequence[Foot], to_zero_pose_
     return _joined([list(_pieces(one, one, owner, feet)) for one in meshes], to_zero_pose_m) if meshes else None
 
 
+def moves_skin(skin: Any, owner: Any, names: Collection[str]) -> bool:
+    """Whether any of these bones carries the mesh, or most of one of its vertices."""
+    if _carrier(skin, owner) in names:
+        return True
+    own = {one.index for one in skin.vertex_groups if one.name in names and owner.data.bones[one.name].use_deform}
+    weights = (one.weight for vertex in skin.data.vertices for one in vertex.groups if one.group in own)
+    return bool(own) and _is_deformed(skin, owner) and any(weight > _LEAST_SHARE for weight in weights)
+
+
 def _joined(pieces: Sequence[Sequence[tuple[Array, Array]]], to_zero_pose_m: Array) -> tuple[Shoe, Shoe] | None:
     shoes = []
     for own in zip(*pieces):

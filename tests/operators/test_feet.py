@@ -188,8 +188,8 @@ def showing_through(owner):
     remove_curves(owner, "LeftFoot")
 
 
-def squashed(owner):
-    owner.scale.z = 0.7
+def flattened(owner):
+    owner.scale.z = 0
 
 
 @pytest.mark.parametrize(
@@ -201,7 +201,7 @@ def squashed(owner):
         (layered, "NLA"),
         (solo, "solo"),
         (showing_through, "NLA strip"),
-        (squashed, "scale"),
+        (flattened, "scale"),
     ],
 )
 def test_what_would_override_the_result_is_named_and_nothing_changes(walk, spoil, said):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from stage import bpy, by_name, curves, gap_mm, heads, scene  # noqa: F401
+from stage import bpy, by_name, curves, gap_mm, heads, scene, world  # noqa: F401
 
 from gaitrig.core.rotations import from_rotvec, multiply
 from gaitrig.scene import compat
@@ -87,6 +87,49 @@ def test_blender_plays_what_was_baked(seed, within):
     action = bake(owner, subject.original, subject.slot, channels, reading, wanted, within).action
     compat.assign(owner, action, subject.slot)
     assert gap_mm(played(owner), by_name(wanted)) < 0.05
+
+
+def squash(owner, seed):
+    """Uneven scale keys on the object and most bones, under every mode of inheriting them."""
+    random = np.random.default_rng(seed)
+    owner.parent.scale = random.uniform(0.3, 0.7, 3)
+    for bone in owner.data.bones:
+        bone.inherit_scale = random.choice(["FULL", "FIX_SHEAR", "ALIGNED", "AVERAGE", "NONE", "NONE_LEGACY"])
+        bone.use_inherit_rotation = bool(random.random() < 0.6)
+    for part in (owner, *owner.pose.bones):
+        for frame in (1, 12, 30) if random.random() < 0.7 else ():
+            part.scale = random.uniform(0.6, 1.5, 3)
+            part.keyframe_insert("scale", frame=frame)
+    bpy.context.scene.frame_set(1)
+    return owner
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_a_reading_is_what_blender_plays_under_any_scale(seed):
+    owner = squash(random_rig(seed), seed)
+    reading = opened(owner)[2]
+    shown = by_name(reading.motion)
+    assert gap_mm(played(owner), shown) < 0.1 < gap_mm(played(owner), by_name(reading.unscaled))
+    metres, matrices = bpy.context.scene.unit_settings.scale_length, world(owner, FRAMES)
+    leaves = (bone for bone in owner.data.bones if not bone.children)
+    tails = {f"{bone.name}/end": (matrices[bone.name] @ (0, bone.length, 0, 1))[:, :3] * metres for bone in leaves}
+    assert gap_mm(tails, shown) < 0.1
+    assert gap_mm(played(owner), by_name(evaluated(owner, reading, bpy.context.scene))) < 0.1
+
+
+@pytest.mark.parametrize("scale", [(0, 0, 0), (1, 0, 1), (-1, 1, 1), (-1, -1, -1)], ids=str)
+def test_a_flattened_or_mirrored_bone_is_read_too(scale):
+    owner = random_rig(4)
+    for bone in owner.data.bones:
+        bone.use_inherit_rotation = True
+    owner.pose.bones[1].scale = scale
+    assert owner.pose.bones[1].children
+    assert gap_mm(played(owner), by_name(opened(owner)[2].motion)) < 0.1
+
+
+def test_even_steady_scale_needs_no_scaling():
+    reading = opened(random_rig(1))[2]
+    assert reading.scaling is None and reading.motion is reading.unscaled
 
 
 def test_constraints_are_read_by_playing_the_scene(scene):  # noqa: F811

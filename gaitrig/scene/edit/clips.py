@@ -46,14 +46,14 @@ def clips_steps(context: Any, owner: Any, actions: Sequence[Any]) -> Steps[tuple
         steps = own_steps(scene, target, action, slot) if is_plain else take_steps(scene, actor, action, slot)
         take = yield from part(steps, 0.0, 0.2)
         source = Source(action.name, carried(target, take.motion) if is_plain else take.motion, take.edits, character)
-        if actor != owner:
+        if is_foreign := actor != owner or take.is_stretched:
             try:
                 result = yield from part(retargeted(take), 0.2, 0.6)
             except GaitRigError as error:
                 error.source = owner.name if error.source == "target" else action.name
                 raise
             source = replace(source, motion=result.motion, skip_frames=result.analysis.skip_frames)
-        return (yield from part(prepare_steps([source]), 0.2 if actor == owner else 0.6, 1.0))[0]
+        return (yield from part(prepare_steps([source]), 0.6 if is_foreign else 0.2, 1.0))[0]
 
     different = list(dict.fromkeys(actions))
     for number, action in enumerate(different):

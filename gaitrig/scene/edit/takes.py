@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ...core.body.parts import BodyMap
+from ...core.body.parts import BodyMap, Leg
 from ...core.gait.contacts import Contact
 from ...core.kinematics import pose
 from ...core.motion import Motion
-from ...core.rotations import Array, inverse, multiply, rotate
+from ...core.rotations import Array, inverse, multiply, norm, rotate
 from ...core.steps import Steps
 from .. import characters, compat, contacts, records, setups
 from ..channels import Channels, Held, restore
 from ..figure import stack
 from ..figure.actions import Keyed
 from ..figure.rig import figure_of
+from ..overrides import check_scale
 from ..reading import read, rotations_of
 from ..rig import OBJECT
 from ..stand_in import is_rigged, stand_in
@@ -29,6 +30,7 @@ from ..timing import frame_time_s, unit_m
 from .actors import playing_action
 
 _UNSEEN_M = 1e-5
+_MOST_STRETCH = 0.03  # of a leg's length: the edit's own fix makes up for less
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,7 @@ class Take:
     motion: Motion  # in the world
     parts: BodyMap
     edits: list[Contact]
+    is_stretched: bool = False  # so that its bones at their own lengths would miss the ground
 
 
 def target_of(owner: Any, scene: Any) -> Target:
@@ -56,15 +59,26 @@ def own_steps(scene: Any, target: Target, action: Any, slot: int) -> Steps[Take]
     heads, still = dict(zip(joints, heads_m)), target.motion.take(np.zeros(channels.span.count, int))
     rotations, paths_m = still.rotations.copy(), {OBJECT: heads[OBJECT]}
     rotations[:, OBJECT] = turns[OBJECT]
+    true_paths_m = dict(paths_m)
     for joint in joints[1:]:
         back = inverse(turns[skeleton.parents[joint]])
         rotations[:, joint] = multiply(back, turns[joint])
-        path_m = rotate(back, heads[joint] - heads[skeleton.parents[joint]])
+        true_paths_m[joint] = path_m = rotate(back, heads[joint] - heads[skeleton.parents[joint]])
         free = target.kind == "fk" and not owner.data.bones[bones[joint]].use_connect
         if joint in still.translations_m or (free and np.abs(path_m - skeleton.offsets_m[joint]).max() > _UNSEEN_M):
             paths_m[joint] = path_m
     motion = Motion(skeleton, rotations, paths_m, channels.span.frame_time_s)
-    return Take(motion, target.parts or characters.found_parts(owner, motion), _edits(action, slot, channels))
+    parts = target.parts or characters.found_parts(owner, motion)
+    is_stretched = any(_stretch(motion, leg, heads) > _MOST_STRETCH for leg in parts.legs)
+    motion = replace(motion, translations_m=true_paths_m) if is_stretched else motion
+    return Take(motion, parts, _edits(action, slot, channels), is_stretched)
+
+
+def _stretch(motion: Motion, leg: Leg, heads_m: dict[int, Array]) -> float:
+    """How far the motion's ankle gets from the true one, as a share of the leg's length."""
+    at_m = pose(motion, [leg.ankle]).positions_m
+    leg_m = norm(at_m[leg.knee] - at_m[leg.hip]) + norm(at_m[leg.ankle] - at_m[leg.knee])
+    return float((norm(at_m[leg.ankle] - heads_m.get(leg.ankle, at_m[leg.ankle])) / leg_m).max())
 
 
 def take_steps(scene: Any, actor: Any, action: Any, slot: int) -> Steps[Take]:
@@ -79,6 +93,7 @@ def take_steps(scene: Any, actor: Any, action: Any, slot: int) -> Steps[Take]:
         return (yield from own_steps(scene, target_of(actor, scene), action, slot))
     reading = read(actor, channels, scene)
     parts = characters.edited_parts(actor, reading) or characters.found_parts(actor, reading.motion)
+    check_scale(actor, reading, parts)
     return Take(reading.motion, parts, _edits(action, slot, channels))
 
 
@@ -101,6 +116,7 @@ def _channels(scene: Any, owner: Any, action: Any, slot: int, stand: Held) -> Ch
 def _from_curves(scene: Any, owner: Any, channels: Channels, names: list[str | None]) -> tuple[Array, Array]:
     """The axes (bones, frames, 4) and heads (bones, frames, 3) of these bones in the world. None is the object."""
     reading = read(owner, channels, scene)
+    check_scale(owner, reading, characters.edited_parts(owner, reading))
     joints = [reading.rig.bones.index(name) for name in names]
     world = pose(reading.motion, joints)
     axes = [multiply(world.rotations[joint], reading.rests[joint]) for joint in joints]

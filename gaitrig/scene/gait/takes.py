@@ -53,8 +53,9 @@ def at_a_glance(context: Any, subject: Subject, ground_mesh: str) -> Take | None
     channels = channels_of(subject, scene)
     if keyed := shown(subject, scene):
         return _of_figure(context, keyed, ground_mesh, marked_cyclic(subject, channels), True)
-    if not plays_as_read(owner, channels, reading := read(owner, channels, scene)):
+    if not plays_as_read(owner, channels):
         return None
+    reading = read(owner, channels, scene)
     character = characters.at_a_glance(context, owner, reading)
     character = replace(character, surface=characters.ground_of(context, owner, ground_mesh))
     return Take(reading.motion, reading.span, character, marked_cyclic(subject, channels))

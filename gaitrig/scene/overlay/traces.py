@@ -25,6 +25,7 @@ from ..figure.rig import figure_of
 from ..figure.shown import needs_stepping, shown
 from ..reading import read
 from ..registry import add_callback, add_forgetting, cancel_timer
+from ..squash.soles import with_rigid_feet
 from ..subject import Subject
 from ..timing import Span, frame_time_s
 from .idle import SETTLE_S, work_a_moment
@@ -104,8 +105,9 @@ def _retrace(subject: Subject) -> Steps[None]:
         character = characters.at_a_glance(bpy.context, subject.owner, reading)
         overrides.check(subject.owner, channels, reading, character.parts, subject.own_tracks)
         edits = contacts.edits(subject.record, reading.span)
-        analysis = yield from analyse_steps(reading.motion, edits=edits, character=character)
-        entry.trace, entry.checksum = _trace_of(reading.span, reading.motion, analysis), checksum
+        motion = with_rigid_feet(reading, character)
+        analysis = yield from analyse_steps(motion, edits=edits, character=character)
+        entry.trace, entry.checksum = _trace_of(reading.span, motion, analysis), checksum
     except GaitRigError:
         entry.trace = entry.checksum = None
 

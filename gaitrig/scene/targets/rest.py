@@ -53,8 +53,8 @@ class Rest:
         motion = replace(
             Motion.at_rest(skeleton, span.frame_time_s), translations_m={OBJECT: world[None, :3, 3] * metres}
         )
-        axes_m, stretches = {OBJECT: space[None, :3, :3] * metres}, np.zeros(len(rig.bones))
-        return cls(owner, Reading(motion, rig, span, multiply(turn, rig.rests), axes_m, stretches, size_m), stand)
+        axes_m, sizes_m = {OBJECT: space[None, :3, :3] * metres}, np.full(len(rig.bones), size_m)
+        return cls(owner, Reading(motion, rig, span, multiply(turn, rig.rests), axes_m, sizes_m, motion), stand)
 
     @property
     def motion(self) -> Motion:

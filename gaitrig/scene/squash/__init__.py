@@ -1,0 +1,1 @@
+"""Squash and stretch: actions whose scale is uneven or changes."""
