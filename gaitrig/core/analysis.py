@@ -8,20 +8,26 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .body.body import Body, fit_body, pose_limbs, track
+from .body.glitches import steady_feet
+from .body.heels import with_true_heels
 from .body.parts import BodyMap
-from .body.shoes import shod
+from .body.shoes import Shoe
 from .body.sole import BALL_HEIGHT_M, stillest
-from .character import Shoe
 from .correct.cycle import Cycle
 from .correct.settings import GroundKind
 from .gait.contacts import Contact, contact_mask, merge, of_feet, of_hands
 from .gait.detect import detect
+from .gait.doubts import doubted
 from .gait.footholds import Foothold, floor_under, footholds, wander_m
 from .gait.ground import Ground, find_belt
 from .gait.hands import detect_hands
+from .gait.ledges import drops_m
 from .gait.phases import with_phases
-from .gait.stillness import stillness
+from .gait.slides import with_slides
+from .gait.stillness import Stillness, stillness
+from .gait.sweeps import swept
 from .gait.terrain import by_frame, level_terrain, sole_gap_m, survey, treads
+from .gait.tightening import tightened
 from .gait.tracks import BALL, Tracks
 from .motion import Motion
 from .rotations import UP, Array
@@ -29,7 +35,11 @@ from .steps import Steps
 
 _LEAST_TRAVEL_M = 0.2  # a body that goes no further climbs nothing
 _HIGHEST_BALL_M = 0.06
+_DEEPEST_SOLE_M = 0.25  # hand-keyed shoes dig in this far
+_LEAST_ON_STAGE = 0.1  # of the frames
+_CLEAN_M_S = 0.003  # only feet that are this still show where their heels are
 _LONGEST_RUNNING_STANCE_S = 0.4
+_BRIEF_S = 1.5  # so short a take may never show a flat foot either
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +49,7 @@ class Analysis:
     contacts: tuple[Contact, ...]
     skip_frames: int = 0
     lapped: tuple[Cycle, Analysis] | None = None  # of a take that loops: what was found with its further laps
+    made: bool = False  # the motion is retargeted, edited or about to be, so it has no marks to keep
 
     def lowered(self, by_m: float) -> Analysis:
         """For the take moved down. The user's contacts must have no targets, and the ground no surface."""
@@ -49,7 +60,7 @@ class Analysis:
     def from_frame(self, frame: int, frame_time_s: float) -> Analysis:
         """For the take with its first frames cut off."""
         contacts = tuple(one.shifted(-frame * frame_time_s) for one in self.contacts) if frame else self.contacts
-        return Analysis(self.body, self.ground.take(slice(frame, None)), contacts)
+        return Analysis(self.body, self.ground.take(slice(frame, None)), contacts, made=self.made)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -59,8 +70,11 @@ class Analysis:
 
 def ground_notes(ground: Ground, contacts: Sequence[Contact]) -> tuple[str, ...]:
     count = sum(contact.mode != "suppressed" for contact in contacts)
+    slides = sum(contact.mode == "slide" for contact in contacts)
     floor = "steps or a slope" if ground.uneven else "a level floor"
     notes = [f"{count} contact{'s' * (count > 1)} on {floor}" if count else "No foot rests on the ground"]
+    if slides:
+        notes.append("One of them is a slide" if slides == 1 else f"{slides} of them are slides")
     if ground.in_place:
         notes.append(f"Runs in place at {np.linalg.norm(ground.belt_m_s, axis=-1).mean():.2f} m/s")
     return tuple(notes)
@@ -76,45 +90,87 @@ def examine(
     known: Body | None = None,
 ) -> Steps[Analysis]:
     """Analyse every frame of `motion`."""
+    motion = steady_feet(motion, parts)
     step_s, world = motion.frame_time_s, pose_limbs(motion, parts)
-    body = fit_body(motion, parts, world)
+    body = known or fit_body(motion, parts, world, shoes=shoes)
     tracks = track(motion, body, world)
     yield 0.3
     still = stillness(tracks)
-    contacts = merge(detect(tracks, still), of_feet(edits), step_s)
+    stage_m = _stage_m(motion, parts, tracks) if known or shoes else None
+    contacts, belt = _contacts_and_belt(tracks, still, of_feet(edits), stage_m)
     touching = contact_mask(contacts, motion.frames, step_s)
-    belt = find_belt(tracks, still, contact_mask(contacts, motion.frames, step_s, ("plant",)))
     yield 0.7
 
     holds = footholds(tracks, touching)
-    travels = np.ptp(tracks.pelvis_m[:, :2], axis=0).max() > _LEAST_TRAVEL_M * tracks.size
+    travels = np.ptp(tracks.pelvis_m, axis=0).max() > _LEAST_TRAVEL_M * tracks.size
     surveyed = bool(holds) and (kind == "uneven" or (kind == "auto" and travels and not belt.any()))
     terrain = survey(holds, tracks, kind == "uneven") if surveyed else level_terrain(holds)
-    if touching.any(0).all():
+    if touching.any(0).all() and not known:
         # The contacts show better than the first guess when the feet lie flat, and on what.
         speed = np.concatenate([still.flat_speed_m_s, still.flat_speed_m_s[-1:]])
         rests = np.stack([stillest(speed[:, side]) for side in (0, 1)], 1) * (touching + 1e-6)
         only_runs = all(one.end_s - one.start_s < _LONGEST_RUNNING_STANCE_S for one in contacts)
-        body = fit_body(motion, parts, world, rests, by_frame(holds, terrain.normals, motion.frames, UP), only_runs)
-        holds = footholds(track(motion, body, world), touching)
-
-    height_m, lifts_m = _floor_height(holds, terrain.terraces, tracks)
-    left, right = (replace(sole, lifts_m=sole.lifts_m + lift) for sole, lift in zip(body.soles, lifts_m))
-    body = replace(body, soles=(left, right))
-    if exact := known or (shoes and shod(body, shoes)):
-        # Bones tell the floor's height only roughly; a shoe tells it exactly.
-        bare, body = track(motion, body, world), exact
-        lower = (track(motion, body, world).soles_m - bare.soles_m)[:, :, BALL, 2]
-        height_m += float(np.median(lower[touching & (bare.ups[..., 2] > 0.99)].tolist() or [0.0]))
-        height_m *= abs(height_m) > _HIGHEST_BALL_M * tracks.size
-    tracks = track(motion, body, world)
+        only_runs |= motion.duration_s < _BRIEF_S
+        normals = by_frame(holds, terrain.normals, motion.frames, UP)
+        body = fit_body(motion, parts, world, rests, normals, only_runs, shoes)
+        if not shoes and still.noise_m_s < _CLEAN_M_S:
+            body = with_true_heels(body, world, touching, still.drift_m_s * tracks.size * step_s)
+        tracks = track(motion, body, world)
+    if known or shoes:
+        height_m = _floor_under_shoes(tracks, touching, terrain.uneven, stage_m)
+    else:
+        height_m, lifts_m = _floor_height(footholds(tracks, touching), terrain.terraces, tracks)
+        left, right = (replace(sole, lifts_m=sole.lifts_m + lift) for sole, lift in zip(body.soles, lifts_m))
+        body = replace(body, soles=(left, right))
+        tracks = track(motion, body, world)
     uneven_treads = treads(footholds(tracks, touching), terrain, tracks, height_m) if terrain.uneven else None
     ground = Ground(height_m, uneven_treads, belt)
+
+    contacts = tightened(contacts, tracks, belt, still.drift_m_s)
+    touching = contact_mask(contacts, motion.frames, step_s)
     floor = floor_under(tracks, ground, touching)
     wander = wander_m(tracks, floor, touching)
+    contacts = with_slides(contacts, tracks, ground, tracks.soles_m[..., 2] - floor.heights_m - wander[..., None])
+    touching = contact_mask(contacts, motion.frames, step_s)
+    ground = replace(ground, drops_m=drops_m(tracks, ground, floor, wander, touching))
     on_hands = detect_hands(motion, body, ground, (floor.heights_m[..., BALL] + wander).min(1)) if hands else ()
     every = with_phases(contacts, tracks, floor, wander) + merge(on_hands, of_hands(edits), step_s)
     return Analysis(body, ground, tuple(sorted(every, key=lambda contact: contact.start_s)))
+
+
+def _contacts_and_belt(
+    tracks: Tracks, still: Stillness, edits: Sequence[Contact], stage_m: float | None
+) -> tuple[tuple[Contact, ...], Array]:
+    def planted(contacts: Sequence[Contact]) -> Array:
+        return contact_mask(contacts, tracks.frames, tracks.frame_time_s, ("plant",))
+
+    found = detect(tracks, still)
+    belt = find_belt(tracks, still, planted(found))
+    believed = doubted(found, tracks, still, belt, stage_m)
+    if run := swept(tracks, planted(believed), stage_m):
+        return merge(run[0], edits, tracks.frame_time_s), run[1]
+    contacts = merge(believed, edits, tracks.frame_time_s)
+    return contacts, belt if contacts == found else find_belt(tracks, still, planted(contacts))
+
+
+def _stage_m(motion: Motion, parts: BodyMap, tracks: Tracks) -> float | None:
+    """A character is animated on the world's zero or else on its own origin's level, if its soles come near either."""
+    origin_m = motion.translation_m(motion.skeleton.lineage(parts.pelvis)[-1])[:, 2]
+    lowest_m = tracks.soles_m[..., 2].min((1, 2))
+    levels = [0.0, *([] if np.ptp(origin_m) else [float(origin_m[0])])]
+    return next((one for one in levels if _is_on_stage(lowest_m, one, tracks.size).mean() > _LEAST_ON_STAGE), None)
+
+
+def _is_on_stage(heights_m: Array | np.floating, stage_m: float, size: float) -> Array:
+    above = np.asarray(heights_m - stage_m) / size
+    return (above > -_DEEPEST_SOLE_M) & (above < _HIGHEST_BALL_M)
+
+
+def _floor_under_shoes(tracks: Tracks, touching: Array, uneven: bool, stage_m: float | None) -> float:
+    """Bones tell the lowest floor's height only roughly; a shoe tells it exactly."""
+    rests_m = tracks.soles_m[..., 2].min(2)[touching].tolist() or [stage_m or 0.0]
+    height_m = np.percentile(rests_m, 5 if uneven else 50)
+    return stage_m if stage_m is not None and _is_on_stage(height_m, stage_m, tracks.size) else float(height_m)
 
 
 def _floor_height(holds: list[Foothold], terraces: Array, tracks: Tracks) -> tuple[float, list[float]]:

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from .body.body import Body
 from .body.parts import BodyMap
+from .body.shoes import Shoe
 from .motion import Motion
 from .rotations import Array
 
@@ -29,14 +30,6 @@ class Joints(Protocol):
 
         The feet keep their places exactly only if no further correction follows: on the `last` call.
         """
-
-
-@dataclass(frozen=True, eq=False)
-class Shoe:
-    """The skin of one foot: `(vertices, 3)` in the ankle joint's frame, from the ankle, in the zero pose."""
-
-    points_m: Array
-    on_toes: Array  # (vertices,): the share of each that follows the toe joint
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

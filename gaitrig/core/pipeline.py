@@ -159,6 +159,7 @@ def _correct(
         given, found = (recovered if settings.root == "recover" else in_place)(given, found)
         given = stretch.as_started(given)
         take = stretch.as_take(given, take)
+    found = replace(found, skip_frames=stretch.lead + stretch.skip)  # the path is scaled about the take's own start
     balance = Balance.of(given, found, stretch.performer, all(legs)) if settings.balance else None
     planted, found = yield from plant_steps(given, found, settings, character, freedom[stretch.frames], balance)
     if stretch.cycle and not character.surface:

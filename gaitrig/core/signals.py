@@ -73,6 +73,11 @@ def ease(share: Array) -> Array:
     return share * share * (3 - 2 * share)
 
 
+def ramp(value: Array | float, bounds: tuple[float, float]) -> Array:
+    """Eases from 0 at the first bound to 1 at the second."""
+    return ease(np.asarray(value - bounds[0]) / (bounds[1] - bounds[0]))
+
+
 def weighted_median(values: Array, weights: Array, share: float = 0.5) -> float:
     """The value below which `share` of the weight lies."""
     order = np.argsort(values)

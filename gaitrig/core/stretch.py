@@ -75,7 +75,7 @@ class Stretch:
         if known and known.lapped and known.lapped[0] == self.cycle:
             return known.lapped[1]
         edits = [edit.shifted(-self.skip * step_s) for edit in edits]
-        edits = self.cycle.repeated(edits, step_s) if self.cycle else edits
+        edits = self.cycle.repeated_with_targets(edits, self.motion, self.parts) if self.cycle else edits
         steps = examine(
             self.motion, self.parts, edits, settings.ground, character.shoes, settings.hands, character.body
         )
@@ -103,7 +103,7 @@ class Stretch:
         contacts = []
         for contact in (contact.shifted(-self.lead * step_s) for contact in found.contacts):
             start_s, end_s = max(contact.start_s, first_s), min(contact.end_s, last_s)
-            if end_s - start_s > (step_s / 2 if self.cycle else -step_s / 2):
+            if end_s - start_s > (step_s / 2 if self.cycle and contact.end_s > contact.start_s else -step_s / 2):
                 contacts.append(contact.cut(start_s, end_s, step_s / 2))
         ground = found.ground.take(np.clip(np.arange(self.count) + self.lead, 0, None))
         return Analysis(found.body, ground, tuple(contacts), self.skip)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.character import Shoe
+from ..core.body.shoes import Shoe
 from ..core.rotations import Array, norm
 from .meshes import mesh_of, vertices
 

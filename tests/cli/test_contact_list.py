@@ -262,3 +262,11 @@ def test_flags_that_do_not_go_together(line, message, capsys):
     listing([ROW])
     before = LIST.read_bytes()
     assert run(line) == 2 and message in capsys.readouterr().err and LIST.read_bytes() == before
+
+
+def test_a_place_in_a_travelling_cycle_goes_along_with_each_lap():
+    row = max(saved(of(takes.cycle().motion)), key=lambda row: row["last"] - row["first"])
+    ball, middle = f"{row['effector'].split('_')[0].title()}ToeBase", (row["first"] + row["last"]) // 2
+    x_m, y_m, _ = wanted_m = path_m(ball)[middle] + [0.03, 0, 0]
+    assert run(f"{FIX} {listing([row | {'place': [100 * x_m, 0, -100 * y_m]}])}") == 0
+    assert np.abs(path_m(ball)[middle] - wanted_m).max() < 0.005

@@ -46,7 +46,7 @@ def test_a_folder_gets_what_a_file_does():
     (row,) = csv.DictReader(Path("out/gaitrig-report.csv").read_text("utf-8-sig").splitlines())
     report = json.loads(Path("out.json").read_text("utf-8"))["report"]
     errors = [(when, key) for key in ("e_stance_mm", "e_swing_mm") for when in ("before", "after")]
-    assert list(row.items())[-4:] == [(f"{when}_{key}", str(round(report[when][key], 2))) for when, key in errors]
+    assert list(row.items())[20:24] == [(f"{when}_{key}", str(round(report[when][key], 2))) for when, key in errors]
 
 
 @pytest.mark.parametrize(

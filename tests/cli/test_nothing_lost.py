@@ -25,14 +25,16 @@ INPUTS |= {"in.json": "footprints_v1.json"}
 EDITED = "-o out.bvh --json out.json"
 COMMANDS = [
     f"fix in.bvh --onto in2.bvh --map in.map {EDITED} --save-map out.map",
+    "fix in.bvh --contacts in.contacts -o out.bvh --save-contacts out.json",
     "fix in.bvh --onto anatomical --no-fit-axes --level global -o out.bvh --angles out.csv --plot out.html",
-    "analyze in.bvh --map in.map --json out.json --csv out.csv --html out.html --forces out.map",
+    "analyze in.bvh --contacts in.contacts --map in.map --json out.json --csv out.csv --html out.html --forces out.map",
+    "compare in.bvh --contacts in.contacts -o out.png",
     f"blend in.bvh in2.bvh {EDITED}",
-    f"loop in.bvh {EDITED}",
+    f"loop in.bvh --contacts in.contacts {EDITED}",
     f"join in.bvh in2.bvh {EDITED}",
-    f"warp in.bvh --footprints in.json {EDITED} --write-footprints out.map",
+    f"warp in.bvh --contacts in.contacts --footprints in.json {EDITED} --write-footprints out.map",
     f"follow in.bvh --path in.csv {EDITED}",
-    "pack in.bvh --map in.map --tolerance 20 -o out.gait --json out.json",
+    "pack in.bvh --contacts in.contacts --map in.map --tolerance 20 -o out.gait --json out.json",
     f"unpack in.gait {EDITED}",
     "demo -o .",
     "compare in.bvh in2.bvh --map in.map --blind -o out.png",
@@ -63,6 +65,7 @@ def folder(monkeypatch):
         for own, sample in INPUTS.items():
             shutil.copy(SAMPLES / sample, own)
         Path("in.map").write_text('{"format": "gaitrig-bone-map", "version": 1}')
+        Path("in.contacts").write_text('{"format": "gaitrig-contacts", "version": 1, "contacts": []}')
         for output in OUTPUTS:
             Path(output).write_text("old")
         yield Path(name)
@@ -142,7 +145,7 @@ def test_a_log_that_the_command_prints_to_is_not_replaced(name):
     assert (old, json.loads(added)["output"]) == ("old", "out.bvh")
 
 
-@pytest.mark.parametrize("command", [one for one in COMMANDS[:-1] if named(one, "in")])
+@pytest.mark.parametrize("command", [one for one in COMMANDS if named(one, "in") and "compare" not in one])
 def test_an_input_that_cannot_be_looked_at(command, capsys):
     first = named(command, "in")[0]
     assert "cannot be read (File name too long)" in refused(capsys, command, first, "n" * 300)

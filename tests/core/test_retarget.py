@@ -8,7 +8,8 @@ from takes import hands
 
 from gaitrig.core.body.body import track
 from gaitrig.core.body.mapping import map_body
-from gaitrig.core.character import Character, Placement, Shoe
+from gaitrig.core.body.shoes import Shoe
+from gaitrig.core.character import Character, Placement
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.errors import BodyError, GaitRigError
 from gaitrig.core.gait.stillness import stillest_velocity

@@ -1,5 +1,7 @@
 """Loop and Join, judged on the bones as Blender evaluates them."""
 
+import json
+
 import characters
 import numpy as np
 import pytest
@@ -29,7 +31,10 @@ def slides_mm(owner, toes=TOES, belt_m=(0, 0, 0)):
     played, first, found = world(owner), frames(owner)[0], []
     for row in action_of(owner).gaitrig[0].contacts:
         name, count = toes[row.effector == "RIGHT_FOOT"], row.frame_end - row.frame_start
-        own = played[name][row.frame_start - first + count // 3 : row.frame_end - first - count // 6 + 1]
+        toes_down = next(frame for pivot, frame in [*json.loads(row.phases), ("", row.frame_start)] if pivot != "HEEL")
+        own = played[name][
+            max(row.frame_start + count // 3, toes_down) - first : row.frame_end - first - count // 6 + 1
+        ]
         if len(own) > 4:
             ends = own[:, :3] @ np.array([[0, 0, 0, 1], [0, owner.pose.bones[name].length, 0, 1]]).T
             steps = np.diff(ends, axis=0).swapaxes(1, 2) + belt_m

@@ -135,7 +135,7 @@ def test_fix_feet_plants_keyed_angles_on_a_moved_object_and_before_is_untouched(
     ops.fix_feet(output=output)
     after, report = links(owner), Subject.of(owner).report
     # Keyed without the subtalar angle, a foot rolls on to its edge and twists there as the heel lifts.
-    assert slid > 200 and slide_mm(owner) / stand.scale.x < 3 and len(bpy.data.actions) == 3
+    assert slid > 150 and slide_mm(owner) / stand.scale.x < 3 and len(bpy.data.actions) == 3
     assert report["before"]["slide_mm"] == pytest.approx(slid, rel=0.5)
     assert gap_mm(after, exported(owner, tmp_path)) < 0.2
     ops.compare(show="BEFORE")

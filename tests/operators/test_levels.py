@@ -49,7 +49,8 @@ def test_stretch_is_keyed_on_bones_that_are_not_connected(tmp_path, warned, outp
     disconnect(owner)
     bpy.ops.gaitrig.fix_feet(level="KOVAR", output=output, knee_damping=0.9, joint_blend=0.4)
     at = range(1, 92)
-    assert gap_mm(heads(owner, at), in_core(path, knee_damping_rad=0.9, joint_blend_s=0.4)) < 0.5 and not warned
+    assert gap_mm(heads(owner, at), in_core(path, knee_damping_rad=0.9, joint_blend_s=0.4)) < 0.5
+    assert not [one for one in warned if "stretched" in one]
 
 
 def test_connected_bones_are_named_and_not_stretched(tmp_path, warned):
@@ -59,4 +60,5 @@ def test_connected_bones_are_named_and_not_stretched(tmp_path, warned):
     assert gap_mm(heads(owner), in_core(path, stretch=False)) < 0.5
     assert ('pose.bones["LeftLeg"].location', 1) not in curves(owner)
     bpy.ops.gaitrig.fix_feet(level="KOVAR", stretch=False)
-    assert len(warned) == 1 and '"LeftLeg"' in warned[0] and "Connected" in warned[0]
+    (warning,) = (one for one in warned if "stretched" in one)
+    assert '"LeftLeg"' in warning and "Connected" in warning

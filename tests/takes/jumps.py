@@ -17,8 +17,8 @@ STAND_M, CROUCH_M = 0.984, 0.8  # heights of the root
 
 @sized
 def jumps(times_s, foot, flight_s=0.4, ahead=0.0, box=0.0):
-    """A ballistic jump every 2.5 s, in place or `ahead`; with `box` (up to 0.4 m), each lands that much higher."""
-    flight_s = max(flight_s, 1.6 * (2 * box / GRAVITY_M_S2) ** 0.5)  # so that it lands falling
+    """A ballistic jump every 2.5 s, in place or `ahead`; each lands `box` (up to 0.4 m) higher."""
+    flight_s = max(flight_s, 1.6 * (2 * abs(box) / GRAVITY_M_S2) ** 0.5)  # so that it lands falling
     leap_m = AHEAD * (ahead or (0.55 if box else 0.0)) + UP * box
     count, off_s, on_s = int(times_s[-1] / PERIOD_S) + 1, TAKE_OFF_S, TAKE_OFF_S + flight_s
     pitch = [(off_s - 0.15, 0), (off_s, 34), (off_s + 0.07, 42), (on_s - 0.06, 30), (on_s, 23), (on_s + 0.12, 0)]
@@ -43,7 +43,7 @@ def jumps(times_s, foot, flight_s=0.4, ahead=0.0, box=0.0):
         carried_m = (
             ((off - before) * (1 - share) ** 9 - (after - on) * share**9) * share * (1 - share) * flight_s / 1e-5
         )
-        tuck_m = UP * (0.03 + 0.3 * box) * (4 * share * (1 - share)) ** 2
+        tuck_m = UP * (0.03 + 0.3 * max(box, 0)) * (4 * share * (1 - share)) ** 2
         path.ankle_m[aloft] = root_m[aloft] + off + (on - off) * ease(share) + carried_m + tuck_m
     lean = repeated([(0.4, 0), (off_s - 0.25, 25), (off_s + 0.1, 5), (on_s + 0.2, 20), (2.4, 0)], PERIOD_S, count)
     swing = repeated([(0.4, 0), (off_s - 0.3, -35), (off_s + 0.1, 70), (2.4, 0)], PERIOD_S, count)

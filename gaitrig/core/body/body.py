@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ..kinematics import Pose, pose
 from ..motion import Motion
 from ..rotations import UP, Array, cross, inverse, norm, rotate, unit
 from .parts import BodyMap, Leg
+from .shoes import Shoe, flat_up, shod
 from .sole import Sole, fit_sole, seems_at_rest
 
 
@@ -44,6 +46,7 @@ def fit_body(
     rests: Array | None = None,
     normals: Array | None = None,
     only_runs: bool = False,
+    shoes: tuple[Shoe, Shoe] | None = None,
 ) -> Body:
     """`rests` (frames, 2) weighs the frames in which each foot rests on ground with `normals`; default: a guess.
 
@@ -56,7 +59,11 @@ def fit_body(
     for side, leg in enumerate(parts.legs):
         rest = seems_at_rest(world, leg, leg_m / LEG_M, motion.frame_time_s) if rests is None else rests[:, side]
         normal = UP if normals is None else normals[:, side]
-        soles.append(fit_sole(motion.skeleton, world, leg, rest, leg_m, normal, only_runs))
+        shoe = shoes[side] if shoes and len(shoes[side].points_m) else None
+        sole = fit_sole(
+            motion.skeleton, world, leg, rest, leg_m, normal, only_runs, partial(flat_up, shoe) if shoe else None
+        )
+        soles.append(shod(sole, shoe) if shoe else sole)
     left, right = (_knee_hinge(motion, world, leg, sole) for leg, sole in zip(parts.legs, soles))
     return Body(parts, (soles[0], soles[1]), (left, right), leg_m)
 

@@ -2,30 +2,53 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..character import Shoe
-from ..rotations import Array, cross, dot, reject
-from .body import Body
+from ..rotations import Array, about, angle_between, cross, dot, norm, reject, rotate, unit
 from .sole import Sole
 
 # A round heel or toe becomes the corner that touches the floor when it does at these tilts.
 _HEEL_STRIKE_RAD = np.radians(28)
 _PUSH_OFF_RAD = np.radians(80)
 _ROLL_RAD = np.radians(20)
+_TOUCHING, _LEAST_TREAD = 0.03, 0.45  # as shares of the shoe's length
+_PITCHES_RAD = np.radians(np.arange(-60, 61, 2))
+_STANDING_RAD = np.radians(20)
 
 
-def shod(body: Body, shoes: tuple[Shoe, Shoe]) -> Body:
-    left, right = (_sole_of(sole, shoe) if len(shoe.points_m) else sole for sole, shoe in zip(body.soles, shoes))
-    return replace(body, soles=(left, right))
+@dataclass(frozen=True, eq=False)
+class Shoe:
+    """The skin of one foot: `(vertices, 3)` in the ankle joint's frame, from the ankle, in the zero pose."""
+
+    points_m: Array
+    on_toes: Array  # (vertices,): the share of each that follows the toe joint
 
 
-def _sole_of(sole: Sole, shoe: Shoe) -> Sole:
-    # A shoe is modelled flat on the floor, which a take may have the foot a few degrees away from.
-    up = np.round(sole.up) if np.abs(sole.up).max() > np.cos(np.radians(12)) else sole.up
-    ahead, points = replace(sole, up=up).ahead, shoe.points_m - sole.ball_m
+def flat_up(shoe: Shoe, seen: Array, along_leg: Array) -> Array:
+    """The normal of the shoe's sole. A clip that runs, falls or lies may never show it, so the model is asked first."""
+    modelled = np.eye(3)[np.abs(along_leg).argmax()] * np.sign(along_leg[np.abs(along_leg).argmax()])
+    if _tread_share(shoe, modelled) > _LEAST_TREAD:
+        return modelled
+    # The rest pose points its toes or leans, or else the sole is round.
+    across = unit(cross(along_leg, reject(shoe.points_m.mean(0), along_leg)))
+    pitched = rotate(about(across, _PITCHES_RAD), modelled)
+    shares = [_tread_share(shoe, up) for up in (seen, *pitched)]
+    if max(shares) > _LEAST_TREAD:
+        return (seen, *pitched)[int(np.argmax(shares))]
+    return modelled if angle_between(modelled, along_leg) < _STANDING_RAD else seen
+
+
+def _tread_share(shoe: Shoe, up: Array) -> float:
+    """How much of the shoe's length would touch a floor with this normal."""
+    heights, level = shoe.points_m @ up, reject(shoe.points_m, up)
+    along = level @ unit(level[norm(level).argmax()])
+    return float(np.ptp(along[heights <= heights.min() + _TOUCHING * np.ptp(along)]) / (np.ptp(along) + 1e-12))
+
+
+def shod(sole: Sole, shoe: Shoe) -> Sole:
+    up, ahead, points = sole.up, sole.ahead, shoe.points_m - sole.ball_m
     bottom_m = float((points @ up).min())
     heights = points @ up - bottom_m
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..gait.tracks import TIP
 from ..kinematics import Pose
 from ..motion import Skeleton
 from ..rotations import Array, angle_between, between, cross, dot, inverse, multiply, norm, reject, rotate, unit
@@ -39,18 +41,29 @@ class Sole:
 
 
 def fit_sole(
-    skeleton: Skeleton, world: Pose, leg: Leg, rest: Array, leg_m: float, normals: Array, only_runs: bool
+    skeleton: Skeleton,
+    world: Pose,
+    leg: Leg,
+    rest: Array,
+    leg_m: float,
+    normals: Array,
+    only_runs: bool,
+    shoe_up: Callable[[Array, Array], Array] | None = None,
 ) -> Sole:
-    """`rest` weighs each frame by how surely the foot is at rest on ground with these normals."""
+    """`rest` weighs each frame by how surely the foot is at rest on ground with these normals.
+
+    A shoe knows better: `shoe_up` gives the sole's normal from the one that is seen and from the leg's direction.
+    """
     into_foot = inverse(world.rotations[leg.ankle])
     ups = rotate(into_foot, normals)
     reach = None if leg.ball is None else rotate(into_foot, _from(world, leg.ankle, leg.ball))
     flat = rest * _near_flat(ups, rest, None if reach is None else np.median(reach, axis=0)) + 1e-12
-    up = unit(flat @ ups)
+    along_leg = np.asarray(-sum(skeleton.offsets_m[one] for one in skeleton.lineage(leg.ankle) if one > leg.hip))
+    up = shoe_up(unit(flat @ ups), unit(along_leg)) if shoe_up else unit(flat @ ups)
     if reach is None:
         reach = _guess_ball(world, leg, up, leg_m)[None]
     ball = np.median(reach, axis=0)
-    up = _with_heel_down(skeleton, leg, up, ball, only_runs)
+    up = up if shoe_up else _with_heel_down(along_leg, up, ball, only_runs)
     ahead = reject(ball, up)
     heel = ball - (1 + _HEEL_BEHIND) * ahead - _HEEL_BELOW * norm(ahead) * up
     lifts = np.array([-_HEEL_BELOW * norm(ahead), 0.0, 0.0])
@@ -64,7 +77,10 @@ def fit_sole(
         # Importers make up the tails of leaf bones; real toes lie ahead, and are not much longer than the foot.
         along = flat @ dot(own, unit(tip)) / flat.sum()
         if 0.15 < along / norm(ahead) < 1.6 and along > 0.7 * (flat @ norm(own)) / flat.sum():
-            tip = own
+            # Toes that end below their joint turn about that end.
+            drop_m = -flat @ dot(_from(world, leg.ball, leg.tip), normals) / flat.sum()
+            lifts[TIP] = -np.clip(drop_m, 0, _HEEL_BELOW * norm(ahead))
+            tip = own + lifts[TIP] * normals
     return Sole(up, heel, ball, flat @ rotate(into_toes, tip) / flat.sum(), leg.ball, lifts)
 
 
@@ -95,11 +111,10 @@ def _near_flat(ups: Array, rest: Array, ball_m: Array | None) -> Array:
     return near / (1 + (angle_between(ups, unit((rest * near) @ ups)) / 0.1) ** 4)
 
 
-def _with_heel_down(skeleton: Skeleton, leg: Leg, up: Array, ball_m: Array, only_runs: bool) -> Array:
+def _with_heel_down(along_leg: Array, up: Array, ball_m: Array, only_runs: bool) -> Array:
     """The zero pose's sole, if that pose stands and the fitted sole is the same one on tiptoe."""
-    along_leg = -sum(skeleton.offsets_m[joint] for joint in skeleton.lineage(leg.ankle) if joint > leg.hip)
-    upright = np.round(unit(np.asarray(along_leg)))
-    if norm(upright) != 1 or angle_between(upright, np.asarray(along_leg)) > np.radians(12):
+    upright = np.round(unit(along_leg))
+    if norm(upright) != 1 or angle_between(upright, along_leg) > np.radians(12):
         return up
     # A foot modelled flat falls gently from ankle to ball; one that rests far from that is on its toes throughout.
     modelled_flat = np.radians(90) < angle_between(upright, ball_m) < np.radians(90) + _STEEP_INSTEP_RAD

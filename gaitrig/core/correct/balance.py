@@ -12,7 +12,7 @@ from ..dynamics.masses import Physique, centre_of_mass_m, segment_masses
 from ..gait.contacts import HANDS, contact_mask
 from ..kinematics import pose
 from ..motion import Motion
-from ..rotations import Array, norm
+from ..rotations import UP, Array, norm
 from ..signals import ease, local_mean, smooth
 from .costs import Poise
 from .flights import Flight, find_flights
@@ -83,14 +83,14 @@ class Balance:
         by_legs = lacking * (beyond / (beyond + 1))[:, None]
         return Poise(by_legs, self.standing * ease(2 * beyond), self.shares, to_arc, flight)
 
-    def finished(self, motion: Motion, freedom: Array) -> Motion:
+    def finished(self, motion: Motion, freedom: Array, keep_path: bool) -> Motion:
         """The trunk makes up what the solve left over the feet, and the whole body what it left in flight."""
         step_s = motion.frame_time_s
         motion = self.trunk.leaned(motion, self._lacking_m(self._centre_m(motion), motion), self.standing, freedom)
         to_arc, lowest = self._to_arcs_m(self._centre_m(motion), step_s)[0], _lowest_m(motion, self.body)
         for flight in self.flights:
             to_arc[flight.frames, 2] = np.maximum(to_arc[flight.frames, 2], -flight.clearance_m(lowest))
-        return move_pelvis(motion, self.body.parts, to_arc * freedom[:, None])
+        return move_pelvis(motion, self.body.parts, to_arc * freedom[:, None] * (UP if keep_path else 1.0))
 
     def departures(self, motion: Motion) -> Departures:
         centre = self._centre_m(motion)

@@ -8,6 +8,7 @@ weight on differences is given as the time over which they count as much.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -17,9 +18,12 @@ from .two_bone import Bend
 
 SIZES = {"pelvis": 3, "foot0": 3, "foot1": 3, "knee0": 1, "knee1": 1}
 
-_STAY = 0.04  # the body keeps its place only in the long run
-_STAY_IN_PLACE = 1.0
+PathHold = Literal["loose", "near", "in_place", "kept"]  # how firmly the pelvis keeps to its path
+KEPT = 1e9
+_STAY = {"loose": (0.04, 0.04), "near": (0.28, 0.1), "in_place": (1.0, 1.0), "kept": (KEPT, 0.1)}  # along, and up
+_STAY_AT_ENDS, _ENDS_S = 2.0, 0.25  # so that a take starts and ends on its marks
 _PELVIS_SMOOTH_S = 0.15
+_PELVIS_DAMPING_S = 0.12  # or an offset would coast on through a flight
 _FOOT_SMOOTH_S = 0.05
 _KNEE_SMOOTH_S = 0.075
 _KNEE_M_RAD = 0.3  # a radian of knee counts as so many metres of foot
@@ -76,10 +80,19 @@ class Poise:
         return Poise(*(values[frames] for values in vars(self).values()))
 
 
-def style_terms(size: float, step_s: float, in_place: bool) -> list[Term]:
+def stay_weights(hold: PathHold, frames: int, step_s: float) -> Array:
+    """(frames, 3): of the pelvis's distance from its path."""
+    weights, at = np.tile(np.repeat(_STAY[hold], (2, 1)), (frames, 1)), np.arange(frames)
+    if hold == "near":
+        weights[:, :2] += _STAY_AT_ENDS * np.exp(-np.minimum(np.minimum(at, at[::-1]) * step_s / _ENDS_S, 30))[:, None]
+    return weights
+
+
+def style_terms(size: float, step_s: float, stay: Array) -> list[Term]:
     """Change little, and smoothly."""
     terms = [
-        Term({"pelvis": 1.0}, _STAY_IN_PLACE if in_place else _STAY),
+        Term({"pelvis": 1.0}, stay),
+        Term({"pelvis": 1.0}, (_PELVIS_DAMPING_S / step_s) ** 2, order=1),
         Term({"pelvis": 1.0}, (_PELVIS_SMOOTH_S / step_s) ** 4, order=2),
     ]
     knee_weight = (_KNEE_M_RAD * size) ** 2
@@ -96,7 +109,7 @@ def style_terms(size: float, step_s: float, in_place: bool) -> list[Term]:
 def contact_terms(foot: str, limb: Limb, step_s: float) -> list[Term]:
     """In contact, neither slip nor hover."""
     grip, down = limb.grip[:, None], np.minimum(limb.grip[1:], limb.grip[:-1])[:, None]
-    stuck = down * (limb.sticks[1:] & limb.sticks[:-1])[:, None]
+    stuck = np.minimum(down, np.minimum(limb.sticks[1:], limb.sticks[:-1])[:, None])
     placed = np.isfinite(limb.to_target_m) * _LEVEL
     return [
         Term({foot: 1.0}, (_NO_SLIP_S / step_s * stuck) ** 2 * _LEVEL, -np.diff(limb.slid_m, axis=0), order=1),

@@ -60,6 +60,24 @@ class Cycle:
         shifts = [(self.margin + lap * self.period) * step_s for lap in range(-laps, laps + 1)]
         return [contact.shifted(shift) for contact in contacts for shift in shifts]
 
+    def repeated_with_targets(self, contacts: Iterable[Contact], unrolled: Motion, parts: BodyMap) -> list[Contact]:
+        """Contacts of the take, on every lap of the unrolled one. Their targets travel with the laps."""
+        world = pose(unrolled.take(np.array([self.margin, self.margin + self.period])), [parts.pelvis])
+        (start_m, end_m), facing = world.positions_m[parts.pelvis], world.rotations[parts.pelvis]
+        turn = about(UP, to_rotvec(multiply(facing[1], inverse(facing[0])))[2])
+
+        def on_lap(contact: Contact, lap: int) -> Contact:
+            if contact.target_m is not None:
+                place_m = np.array(contact.target_m)
+                away_m, to_m, by = (start_m, end_m, turn) if lap > 0 else (end_m, start_m, inverse(turn))
+                for _ in range(abs(lap)):
+                    place_m = to_m + rotate(by, place_m - away_m)
+                contact = replace(contact, target_m=tuple(place_m.tolist()))
+            return contact.shifted((self.margin + lap * self.period) * unrolled.frame_time_s)
+
+        laps = self.margin // self.period + 1
+        return [on_lap(contact, lap) for contact in contacts for lap in range(-laps, laps + 1)]
+
     def closed(self, before: Motion, after: Motion, parts: BodyMap) -> Motion:
         """From unrolled takes: `after`, with what is left of a gap at the seam spread over the lap."""
         first, last = self.margin, self.margin + self.period

@@ -54,7 +54,7 @@ def draped(motion: Motion, found: Analysis, surface: Surface) -> tuple[Motion, A
     lift = smooth(np.mean(lifts, axis=0), 0.15 / step_s)[:, None] * UP
     lowest_m = min(plane[0] for plane in planes)
     treads = by_frame(holds, np.array(planes), motion.frames, np.append(lowest_m, UP))
-    ground = replace(found.ground, height_m=lowest_m, treads=treads, surface=surface)
+    ground = replace(found.ground, height_m=lowest_m, treads=treads, surface=surface, drops_m=None)
     return move_pelvis(replace(motion, rotations=rotations), body.parts, lift), replace(found, ground=ground)
 
 

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..body.sole import Sole
 from ..gait.footholds import Floor
 from ..gait.phases import pitch_rad
 from ..gait.tracks import BALL, HEEL, TIP, Tracks
-from ..rotations import Array, between, cross, dot, norm, to_rotvec, unit
+from ..rotations import UP, Array, between, continuous, cross, dot, inverse, multiply, norm, to_rotvec, unit
 from ..signals import ease, frames_in, local_mean, rate, running_max, running_min, smooth, weighted_median
 from .least_squares import Problem, Term
 
 _SMOOTH_S = 0.04
 _NO_WOBBLE_S = 1.0
 _BALL_DOUBT = 0.12  # of the toes' length: a ball that rises less may not have left the floor
+_DUG_IN = 3.0
+_TWITCH_S = 0.02
+_SETTLES_S = 0.1  # landing and push-off are abrupt by nature
 _LEVEL = 300.0
 _NEAR_FLAT_RAD = np.radians(7)
 _FLAT_RAD = np.radians(2.5)
@@ -28,7 +32,7 @@ def level_turns(tracks: Tracks, floor: Floor, side: int, grip: Array, fixed: Ter
     soles, ups, step_s = tracks.soles_m[:, side], tracks.ups[:, side], tracks.frame_time_s
     tilt = to_rotvec(between(ups, floor.normals[:, side]))
     ahead = unit(soles[:, BALL] - soles[:, HEEL])
-    pitch = pitch_rad(soles, floor.heights_m[:, side])
+    pitch = np.arcsin(np.clip(dot(cross(cross(ups, ahead), ups), floor.normals[:, side]), -1, 1))
     spin = norm(rate(smooth(ups, 0.015 / step_s), step_s))
     resting = grip * _bell(spin / _RESTING_RAD_S) * _bell(dot(tilt, ahead) / ON_EDGE_RAD) * (ups[:, 2] > 0)
     # A stance may be a few degrees off as a whole; a heel that lifts from there means it.
@@ -50,6 +54,16 @@ def level_turns(tracks: Tracks, floor: Floor, side: int, grip: Array, fixed: Ter
     return Problem(len(ups), {"turn": 3}, terms).solve()["turn"]
 
 
+def calming_turns(rotations: Array, planted: Array, step_s: float) -> Array:
+    """(frames, 3) world rotation vectors that take the twitches out of a planted foot. The leg would have to make
+    up for them, and the knee would pop."""
+    if step_s > _TWITCH_S:
+        return np.zeros((len(rotations), 3))
+    twitch = to_rotvec(multiply(unit(smooth(continuous(rotations), _TWITCH_S / step_s)), inverse(rotations)))
+    settled = smooth(running_min(planted * 1.0, frames_in(_SETTLES_S, step_s)), _TWITCH_S / step_s)
+    return twitch * (settled * planted)[:, None]
+
+
 def _no_wobble(ahead: Array, flat: Array, step_s: float) -> Term:
     heading = np.unwrap(np.arctan2(ahead[:, 1], ahead[:, 0]))
     steps, hold = np.diff(heading), np.minimum(flat[1:], flat[:-1])
@@ -59,24 +73,36 @@ def _no_wobble(ahead: Array, flat: Array, step_s: float) -> Term:
     return Term({"turn": np.array([0.0, 0.0, 1.0])}, hold * (_NO_WOBBLE_S / step_s) ** 2, -steps, order=1)
 
 
-def toe_turns(soles_m: Array, ups: Array, floor_m: Array, ball_clearance_m: Array, grip: Array, step_s: float) -> Array:
+def toe_turns(
+    sole: Sole, soles_m: Array, ups: Array, floor_m: Array, ball_clearance_m: Array, grip: Array, step_s: float
+) -> Array:
     """(frames, 3) world rotation vectors that bend toes up where they would otherwise dig into the floor.
 
     Many captures have no toe motion. `ball_clearance_m` is over the floor as captured: it tells a ball that stays
     down, whose toes must bend, from one that lifts on to the toes' end.
     """
+    below_m = sole.lifts_m[BALL] - sole.lifts_m[TIP]  # the end of toes that lie flat, under their joint
     toes = soles_m[:, TIP] - soles_m[:, BALL]
-    length = norm(toes) + 1e-12
-    hinge = unit(cross(soles_m[:, BALL] - soles_m[:, HEEL], ups))
     drop = floor_m[:, TIP] - floor_m[:, BALL] - toes[:, 2]
+    toes = toes - below_m * UP
+    length, hinge = norm(toes) + 1e-12, unit(cross(soles_m[:, BALL] - soles_m[:, HEEL], ups))
     lift = np.maximum(smooth(ball_clearance_m, 0.015 / step_s), 0)
     lift *= lift / (lift + _BALL_DOUBT * length)
-    now, allowed = (np.arcsin(np.clip(depth / length, -1, 1)) for depth in (drop, lift))
-    pointing_ahead = ease(4 * cross(hinge, toes)[:, 2] / length)
-    bend = np.clip(now - allowed, 0, _MOST_TOE_BEND_RAD) * pointing_ahead
+    # Under a raised heel, only toes that do dig in cast doubt on a lifted ball.
+    pitch = pitch_rad(soles_m, floor_m)
+    lift = np.maximum(
+        lift, (drop - _DUG_IN * np.maximum(drop - ball_clearance_m, 0)) * ease(-pitch / _NEAR_FLAT_RAD - 1)
+    )
+    now, allowed, flat = (np.arcsin(np.clip((depth + below_m) / length, -1, 1)) for depth in (drop, lift, 0.0))
+    # Toes that curl past the vertical under a foot that still faces the floor are wrong, and must not lift the leg.
+    ahead = cross(hinge, toes)[:, 2] / length
+    curl = np.where((ahead < 0) & (drop > 0), np.pi - 2 * now, 0) * ease((drop - lift) / (_BALL_DOUBT * length))
+    pointing_ahead = np.maximum(ease(4 * ahead), ease(4 * ups[:, 2]))
+    most = _MOST_TOE_BEND_RAD + np.maximum(now + curl - flat - np.arccos(np.clip(ups[:, 2], -1, 1)), 0)
+    bend = np.clip(now + curl - allowed, 0, most) * pointing_ahead
     # Toes that are all but down under a planted forefoot lie on the floor.
-    forefoot_down = ease(1 - pitch_rad(soles_m, floor_m) / _FLAT_RAD) * smooth(grip, 0.02 / step_s)
-    press = np.minimum(now, 0) * _bell((now / _NEAR_FLAT_RAD) ** 2) * forefoot_down * pointing_ahead
+    forefoot_down = ease(1 - pitch / _FLAT_RAD) * smooth(grip, 0.02 / step_s)
+    press = np.minimum(now - flat, 0) * _bell(((now - flat) / _NEAR_FLAT_RAD) ** 2) * forefoot_down * pointing_ahead
     return hinge * (np.maximum(bend, smooth(bend, 0.012 / step_s)) + press)[:, None]
 
 

@@ -27,6 +27,11 @@ class Hold:
     miss_m: Array | None  # (frames, 3): from the pivot to the user's target; NaN on another pivot's frames
     above_floor: bool
 
+    @property
+    def slide_m(self) -> float:
+        path_m = np.cumsum(np.concatenate([np.zeros((1, 3)), self.slips_m]), 0) @ self.held.T
+        return float(norm(np.ptp(path_m, axis=0)))
+
     @classmethod
     def of(cls, contact: Contact, hand: Hand, points_m: Array, ground: Ground, step_s: float, size: float) -> Hold:
         frames = contact.frames(step_s, len(points_m))

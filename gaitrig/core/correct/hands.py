@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..body.body import Body
+from ..body.body import Body, track
 from ..body.hand import Hand
 from ..body.parts import SIDES, Arm
 from ..gait.contacts import HANDS, Contact, contact_mask
@@ -15,7 +15,7 @@ from ..gait.ground import Ground
 from ..kinematics import Pose, pose
 from ..motion import Motion
 from ..rotations import UP, Array, dot, norm, unit
-from ..signals import ease, frames_in, running_max, runs, smooth
+from ..signals import ease, frames_in, running_max, running_min, runs, smooth
 from . import report
 from .arm_reach import SOFT_RAD, elbow_hinge, reach_arm
 from .hand_holds import Hold
@@ -38,7 +38,7 @@ def plant_hands(motion: Motion, body: Body, ground: Ground, contacts: Sequence[C
     rotations = motion.rotations
     for stretch in _stretches(motion, body, ground, contacts):
         share = freedom[stretch.frames]
-        if not (changes := stretch.free & (share > 0)).any():
+        if not (changes := stretch.free & (share > 0)).any() or stretch.is_sound:
             continue
         arm, world, step_s = stretch.arm, stretch.world, motion.frame_time_s
         hinge = elbow_hinge(motion.skeleton, body.parts, stretch.side, arm, world)
@@ -53,7 +53,7 @@ def onto_hands(motion: Motion, body: Body, ground: Ground, contacts: Sequence[Co
     """The body raised or lowered on to hands that carry it alone. `contacts` are those of feet and hands."""
     step_s, lift_m = motion.frame_time_s, np.full(motion.frames, np.inf)
     for stretch in _stretches(motion, body, ground, contacts):
-        for hold in stretch.holds:
+        for hold in () if stretch.is_sound else stretch.holds:
             if hold.lift_m is not None:
                 own = lift_m[stretch.frames][hold.frames]
                 own[:] = np.minimum(own, hold.lift_m)
@@ -64,6 +64,9 @@ def onto_hands(motion: Motion, body: Body, ground: Ground, contacts: Sequence[Co
     known = np.flatnonzero(carried | standing)
     lift_m = np.interp(np.arange(motion.frames), known, np.where(carried, lift_m, 0.0)[known])
     aloft = 1 - smooth(running_max(standing * 1.0, frames_in(0.2, step_s)), 0.08 / step_s)
+    if not ground.uneven:  # feet that lie on the floor keep the body from going down
+        room_m = np.maximum(track(motion, body).soles_m[..., 2].min((1, 2)) - ground.height_m, 0)
+        lift_m = np.maximum(lift_m, -running_min(room_m, frames_in(0.1, step_s)))
     return move_pelvis(motion, body.parts, np.outer(smooth(lift_m, 0.1 / step_s) * aloft * freedom, UP))
 
 
@@ -72,8 +75,7 @@ def hand_problems(motion: Motion, body: Body, ground: Ground, contacts: Sequence
     problems = []
     for stretch in _stretches(motion, body, ground, contacts):
         for hold in stretch.holds:
-            path_m = np.cumsum(np.concatenate([np.zeros((1, 3)), hold.slips_m]), 0) @ hold.held.T
-            faults_m = {"slides {} mm": float(norm(np.ptp(path_m, axis=0)))}
+            faults_m = {"slides {} mm": hold.slide_m}
             if hold.lift_m is not None:
                 faults_m |= {"hovers {} mm": -hold.lift_m.min(), "sinks {} mm": hold.lift_m.max()}
             if hold.miss_m is not None:
@@ -101,6 +103,15 @@ class _Stretch:
     world: Pose
     holds: list[Hold]
     depth_m: Array  # of the hand's lowest point under a level floor
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether the hand holds already, and is best left as it is."""
+        most_m = _POOR_M / 2 * self.size
+        return self.depth_m.max() < most_m and all(
+            hold.lift_m is not None and max(hold.slide_m / 2, np.median(np.abs(hold.lift_m))) < most_m
+            for hold in self.holds
+        )
 
 
 def _stretches(motion: Motion, body: Body, ground: Ground, contacts: Sequence[Contact]) -> Iterator[_Stretch]:

@@ -39,7 +39,7 @@ def plant_steps(
         steps = correct_steps(motion, found, settings, freedom, _WITHIN_JOINTS[number] if joints else "level", balance)
         motion = yield from part(steps, number / passes, (number + 1) / passes)
     if balance:
-        motion = balance.finished(motion, freedom)
+        motion = balance.finished(motion, freedom, settings.keep_path)
     if settings.hands and settings.level != "global":
         motion = onto_hands(motion, found.body, found.ground, found.contacts, freedom)
         motion = plant_hands(motion, found.body, found.ground, of_hands(found.contacts), freedom)

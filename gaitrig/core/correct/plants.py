@@ -13,7 +13,7 @@ from ..gait.tracks import BALL, HEEL, TIP
 from ..rotations import Array, cross, dot, unit
 from ..signals import ease, runs
 
-_GRIP_S = 0.035  # a contact takes hold and lets go over this long
+_GRIP_S = 0.035  # a contact takes hold and lets go over this long, or over a frame
 _FIRST_GRIP = 1e-3
 _PIVOT_BLEND_M = 0.00002, 0.002  # the heights that count as equal, in a foot that rolls and in one that twists
 _ROLL_OVER_TWIST = 40.0
@@ -23,7 +23,8 @@ _SHARES = {"heel": (1, 0, 0), "flat": (0.5, 0.5, 0), "toe": (0, 1, 0), "toe_end"
 @dataclass(frozen=True, eq=False)
 class Plants:
     grip: Array  # (frames, 2): from 0 in the air to 1 on the ground
-    sticks: Array  # (frames, 2): false where the foot may slide along the ground
+    sticks: Array  # (frames, 2): likewise along the ground, so 0 where the foot may slide
+    asked: Array  # (frames, 2): where the contact is the user's
     chosen: Array  # (frames, 2, 3): the user's pivot as shares of heel, ball and tip; else zeros
     targets_m: Array  # (frames, 2, 3): where the user wants the pivot; else NaN
 
@@ -34,29 +35,39 @@ class Plants:
     @property
     def stuck(self) -> Array:
         """(frames - 1, 2): how firmly each foot keeps its place from one frame to the next."""
-        return np.minimum(self.grip[1:], self.grip[:-1]) * self.sticks[1:]
+        firm = np.minimum(self.grip, self.sticks)
+        return np.minimum(firm[1:], firm[:-1])
 
     def take(self, frames: slice) -> Plants:
-        return Plants(self.grip[frames], self.sticks[frames], self.chosen[frames], self.targets_m[frames])
+        return Plants(*(values[frames] for values in vars(self).values()))
 
 
 def plants(contacts: Iterable[Contact], frames: int, frame_time_s: float) -> Plants:
     contacts = [contact for contact in contacts if contact.mode != "suppressed"]
-    grip, chosen, targets = np.zeros((frames, 2)), np.zeros((frames, 2, 3)), np.full((frames, 2, 3), np.nan)
-    touching = contact_mask(contacts, frames, frame_time_s)
-    for side in (0, 1):
-        for start, stop in runs(touching[:, side]):
-            at = np.arange(start, stop)
-            inside = np.minimum(at - start if start else frames, stop - 1 - at if stop < frames else frames)
-            ramp_s = min(_GRIP_S, (stop - start) * frame_time_s / 4)
-            grip[at, side] = _FIRST_GRIP ** np.maximum(0, 1 - (inside + 0.5) * frame_time_s / ramp_s)
+    chosen, targets = np.zeros((frames, 2, 3)), np.full((frames, 2, 3), np.nan)
+    touching, sliding = (
+        contact_mask(contacts, frames, frame_time_s, modes) for modes in (("plant", "slide"), ("slide",))
+    )
+    grip = _grip(touching, frame_time_s)
+    asked = contact_mask((one for one in contacts if one.origin == "user"), frames, frame_time_s)
     for contact in contacts:
         own = contact.frames(frame_time_s, frames), FEET.index(contact.effector)
         if contact.pivot:
             chosen[own] = _SHARES[contact.pivot]
         if contact.target_m is not None:
             targets[own] = contact.target_m
-    return Plants(grip, touching & ~contact_mask(contacts, frames, frame_time_s, ("slide",)), chosen, targets)
+    return Plants(grip, _grip(touching & ~sliding, frame_time_s) if sliding.any() else grip, asked, chosen, targets)
+
+
+def _grip(held: Array, step_s: float) -> Array:
+    grip, frames = np.zeros(held.shape), len(held)
+    for side in (0, 1):
+        for start, stop in runs(held[:, side]):
+            at = np.arange(start, stop)
+            inside = np.minimum(at - start if start else frames, stop - 1 - at if stop < frames else frames)
+            ramp_s = min(max(_GRIP_S, step_s), (stop - start) * step_s / 4)
+            grip[at, side] = _FIRST_GRIP ** np.maximum(0, 1 - (inside + 0.5) * step_s / ramp_s)
+    return grip
 
 
 def pivot_steps_m(soles_m: Array, clearance_m: Array, chosen: Array, size: float) -> Array:

@@ -12,7 +12,7 @@ from ..body.parts import SIDES
 from ..checks.broken import find_faults, remains
 from ..checks.changes import compare
 from ..checks.landmarks import Landmarks
-from ..gait.contacts import FEET, Contact, of_feet, of_hands
+from ..gait.contacts import FEET, Contact, contact_mask, of_feet, of_hands
 from ..gait.footholds import floor_under
 from ..gait.ground import Ground
 from ..gait.stillness import stillest_velocity
@@ -94,6 +94,7 @@ def assess(before: Motion, after: Motion, body: Body, ground: Ground, contacts: 
     problems = [*faults, *harm, *hand_problems(after, body, ground, of_hands(contacts))]
     if all(contact.mode == "suppressed" for contact in contacts):
         problems.append(Problem(0, after.frames - 1, "no foot rests on the ground, so none was planted", "no_contacts"))
+    problems += _doubts(feet, step_s, after.frames)
     for (side, start, stop), slide in zip(stances.planted.tolist(), now.slides_mm.tolist()):
         if slide > _POOR_SLIDE_MM * size:
             problems.append(Problem(start, stop - 1, f"{SIDES[side]} foot slides {slide:.0f} mm"))
@@ -112,6 +113,16 @@ def assess(before: Motion, after: Motion, body: Body, ground: Ground, contacts: 
     problems.sort(key=lambda problem: problem.first_frame)
     count = sum(contact.mode != "suppressed" for contact in feet)
     return Report(was.quality, now.quality, jolts, tuple(problems), changes, count, len(stances.planted))
+
+
+def _doubts(contacts: Sequence[Contact], step_s: float, frames: int) -> list[Problem]:
+    """The stretches in which detection could not tell whether a foot rests."""
+    doubted = [one for one in contacts if one.mode == "suppressed" and one.origin == "detected"]
+    problems = []
+    for side, mask in zip(SIDES, contact_mask(doubted, frames, step_s, ("suppressed",)).T):
+        text = f"{side} foot may rest, glide or hang here, so it was left as it was"
+        problems += [Problem(start, stop - 1, text) for start, stop in runs(mask)]
+    return problems
 
 
 def _input_faults(
@@ -141,7 +152,7 @@ def _over(reduce: np.ufunc, values: Array, sides: Array, starts: Array, stops: A
 
 def _measure(motion: Motion, body: Body, ground: Ground, stances: _Stances, down: Array | None = None) -> _Measures:
     (tracks, jerks, marks), step_s, touching = _posed(motion, body), motion.frame_time_s, stances.touching
-    floor = floor_under(tracks, ground, touching)
+    floor = floor_under(tracks, ground, touching, wary=False)
     heights_m = tracks.soles_m[..., 2] - floor.heights_m
     lowest_m = np.minimum(np.minimum(heights_m[..., 0], heights_m[..., 1]), heights_m[..., 2])
     sink_mm = 1000 * np.maximum(-lowest_m, 0) * touching.any()

@@ -9,14 +9,14 @@ import numpy as np
 
 from ..body.body import Body, pose_legs, sole_points_m, track
 from ..gait.footholds import Floor
-from ..gait.tracks import BALL
+from ..gait.tracks import BALL, TIP
 from ..kinematics import Pose
 from ..motion import Motion
-from ..rotations import Array, cross, dot, from_rotvec, multiply, reject, rotate
-from ..signals import frames_in, running_max, runs, smooth
+from ..rotations import Array, cross, dot, from_rotvec, multiply, norm, reject, rotate
+from ..signals import frames_in, ramp, running_max, runs, smooth
 from ..steps import Steps
 from .costs import Limb, Poise
-from .foot_turns import level_turns, toe_turns
+from .foot_turns import calming_turns, level_turns, toe_turns
 from .least_squares import Values, pin
 from .plants import Plants, pivot_steps_m
 from .reach import knee_hinge, move_pelvis, reach
@@ -27,6 +27,10 @@ Turns = Literal["level", "keep_pitch", "none"]  # what may be done to a foot tha
 
 _WINDOW_FRAMES = 2400
 _LOOSEST = 1e-4  # the grip at the ends of a frame range
+_ROOM_M, _DEEPEST_M = 0.0005, 0.02  # of a sound swing: under its path, and at most under the floor
+_STEEPEST = 0.4  # of a slope under the toes
+_LEAVING_M_S, _LIFTING_M_S = (0.15, 0.35), (0.01, 0.03)
+_SPIKE_M, _SPIKE_S = 0.005, 0.025
 _LOOK_AHEAD_S = 2.5
 _SWING_CLEARANCE_M = 0.003, 0.008  # a swinging foot keeps what it had, within these bounds
 
@@ -39,14 +43,16 @@ class Footing:
     wander_m: Array  # (frames, 2): how far above that the capture has its own floor
     belt_m: Array  # (frames, 3): how far the ground has moved
     held: Plants
+    sound: Array  # (frames, 2): what needs nothing
+    made: bool  # by GaitRig, so that its contacts' edges are sure
     anchored: bool  # the floor's heights hold only where the feet are now
     turns: Turns
+    stay: Array  # (frames, 3): how firmly the pelvis keeps to its path
 
     def take(self, frames: slice) -> Footing:
         floor = Floor(self.floor.heights_m[frames], self.floor.normals[frames])
-        return replace(
-            self, floor=floor, wander_m=self.wander_m[frames], belt_m=self.belt_m[frames], held=self.held.take(frames)
-        )
+        own = {name: getattr(self, name)[frames] for name in ("wander_m", "belt_m", "sound", "stay")}
+        return replace(self, floor=floor, held=self.held.take(frames), **own)
 
 
 def smooth_steps(
@@ -58,7 +64,6 @@ def smooth_steps(
     rotations, pelvis_m = motion.rotations.copy("K"), np.zeros((motion.frames, 3))
     # Each window starts as the one before ended, so no seam shows and memory stays flat.
     begun: Values = {}
-    in_place = bool(footing.belt_m.any())
     start = 0
     while start < motion.frames:
         window = slice(max(0, start - 2 * every), start + kept + ahead)
@@ -66,18 +71,9 @@ def smooth_steps(
         part = motion.take(window)
         world = pose_legs(part, body.parts)
         limbs, turns = _limbs(part, body, world, footing.take(window), freedom[window], begun)
-        offsets = (
-            solve(
-                limbs,
-                poise and poise.take(window),
-                freedom[window] > 0,
-                begun,
-                body.size,
-                motion.frame_time_s,
-                in_place,
-            )
-            | turns
-        )
+        free = (freedom[window] > 0) & (bool(poise) or not footing.sound[window].all())
+        own = poise and poise.take(window)
+        offsets = solve(limbs, own, free, begun, body.size, motion.frame_time_s, footing.stay[window]) | turns
         new = slice(start - window.start, stop - window.start)
         for side in sides:
             for joint, turned in reach(part, body, world, side, offsets).items():
@@ -96,20 +92,26 @@ def _limbs(
     tracks = track(motion, body, world)
     step_s, size, held, floor = motion.frame_time_s, tracks.size, footing.held, footing.floor
     grip = held.grip * _LOOSEST ** (1 - freedom[:, None])
+    sound = footing.sound
     turns: Values = {}
     edges = np.empty((motion.frames, 2, 3))
     soles = np.empty_like(tracks.soles_m)
     for side, (leg, sole) in enumerate(zip(body.parts.legs, body.soles)):
         heights, ankle = floor.heights_m[:, side], world.positions_m[leg.ankle]
         fixed = pin("turn", 3, freedom > 0, begun.get(f"turn{side}"))
-        turn = level_turns(tracks, floor, side, grip[:, side] * (footing.turns != "none"), fixed)
+        turn = level_turns(tracks, floor, side, grip[:, side] * (footing.turns != "none") * ~sound[:, side], fixed)
+        if footing.turns == "level":
+            turn = turn + calming_turns(world.rotations[leg.ankle], (grip[:, side] == 1) & ~sound[:, side], step_s)
         if footing.turns == "keep_pitch":
             turn = reject(turn, rotate(world.rotations[leg.ankle], cross(sole.up, sole.ahead)))
         foot, toes = (multiply(from_rotvec(turn), world.rotations[one]) for one in (leg.ankle, sole.toes or leg.ankle))
         soles[:, side] = sole_points_m(sole, ankle, foot, toes)
         ball_clearance = tracks.soles_m[:, side, BALL, 2] - heights[:, BALL] - footing.wander_m[:, side]
-        under_toes = np.where(held.touching[:, side, None], heights, heights[:, [BALL]])  # no flick at an edge
-        bend = toe_turns(soles[:, side], rotate(foot, sole.up), under_toes, ball_clearance, grip[:, side], step_s)
+        sloping = np.abs(heights[:, TIP] - heights[:, BALL]) < _STEEPEST * norm(sole.tip_m)
+        under_toes = np.where(
+            (held.touching[:, side] | sloping)[:, None], heights, heights[:, [BALL]]
+        )  # no flick at an edge
+        bend = toe_turns(sole, soles[:, side], rotate(foot, sole.up), under_toes, ball_clearance, grip[:, side], step_s)
         bend *= freedom[:, None]
         soles[:, side] = sole_points_m(sole, ankle, foot, multiply(from_rotvec(bend), toes))
         # A rolled shoe stands on its edge, and its toes may roll further than its heel.
@@ -119,10 +121,16 @@ def _limbs(
 
     clearance = soles[..., 2] - floor.heights_m
     slips = pivot_steps_m(soles - footing.belt_m[:, None, None], clearance, held.chosen, size)
+    slips[sound[1:] & sound[:-1]] = 0
+    sticks = held.sticks if footing.made else held.sticks * _LOOSEST ** _leaving(slips / (size * step_s), held)
     slid = np.concatenate([np.zeros((1, 2, 3)), np.cumsum(slips, axis=0)])
     lowest = (clearance - edges).min(2) + _slid_downhill_m(slid, floor, held)
+    if step_s < _SPIKE_S / 2:  # a spike stays in the foot, where it is, and does not become a pop in the leg
+        slid, lowest = _without_spikes(slid, size), _without_spikes(lowest[..., None], size)[..., 0]
     airborne = 1 - smooth(running_max(held.touching * 1.0, frames_in(0.06, step_s)), 0.03 / step_s)
     keeps = np.clip(lowest - footing.wander_m, *np.multiply(_SWING_CLEARANCE_M, size)) * airborne
+    lowest[sound & held.touching] = 0
+    keeps = np.where(sound & ~held.touching, np.clip(lowest - _ROOM_M * size, -_DEEPEST_M * size, keeps), keeps)
     keeps += (1 - freedom[:, None]) * np.minimum(lowest - keeps, 0)
     shares = np.where(held.chosen.any(2, keepdims=True), held.chosen, np.eye(3)[BALL])
     to_targets = held.targets_m - np.einsum("fsp,fspi->fsi", shares, soles)
@@ -132,9 +140,28 @@ def _limbs(
     for side, leg in enumerate(body.parts.legs):
         hip, knee, ankle = (world.positions_m[joint] for joint in (leg.hip, leg.knee, leg.ankle))
         knee_bend = Bend.of(hip, knee, ankle, knee_hinge(motion, body, world, side))
-        own = (values[:, side] for values in (held.sticks, slid, lowest, keeps, to_targets))
+        own = (values[:, side] for values in (sticks, slid, lowest, keeps, to_targets))
         limbs.append(Limb(ankle - hip, knee_bend, grip[:, side], *own))
     return limbs, turns
+
+
+def _leaving(slips_m_s: Array, held: Plants) -> Array:
+    """(frames, 2), from 0 to 1: a foot that still lands or already leaves at a contact's very edge.
+
+    Held there, it would be let go with a jerk.
+    """
+    moves = ramp(norm(slips_m_s[..., :2]), _LEAVING_M_S) * ramp(np.abs(slips_m_s[..., 2]), _LIFTING_M_S)
+    moves = np.pad(moves * (held.stuck > 0), [(1, 1), (0, 0)])
+    return np.maximum(moves[1:], moves[:-1]) * (held.grip < 1)
+
+
+def _without_spikes(path_m: Array, size: float) -> Array:
+    """`path_m` is (frames, 2, axes)."""
+    calm = path_m.copy()
+    before, own, after = path_m[:-2], path_m[1:-1], path_m[2:]
+    middle = np.clip(own, np.minimum(before, after), np.maximum(before, after))
+    np.copyto(calm[1:-1], middle, where=(norm(own - middle) > _SPIKE_M * size)[..., None])
+    return calm
 
 
 def _slid_downhill_m(slid_m: Array, floor: Floor, held: Plants) -> Array:
@@ -142,6 +169,6 @@ def _slid_downhill_m(slid_m: Array, floor: Floor, held: Plants) -> Array:
     gain = np.zeros(held.grip.shape)
     dropped = dot(slid_m[..., :2], floor.normals[..., :2]) / floor.normals[..., 2]
     for side in np.flatnonzero(dropped.any(0)):
-        for start, stop in runs(held.sticks[:, side]):
+        for start, stop in runs(held.sticks[:, side] > 0):
             gain[start:stop, side] = np.median(dropped[start:stop, side]) - dropped[start:stop, side]
     return gain

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..rotations import UP, Array, unit
 from ..signals import frames_in, running_max, smooth, spline
-from .costs import SIZES, Limb, Poise, balance_terms, contact_terms, floor_term, leg_terms, style_terms
+from .costs import KEPT, SIZES, Limb, Poise, balance_terms, contact_terms, floor_term, leg_terms, style_terms
 from .least_squares import Problem, Term, Values, pin
 
 _COARSE_S = 1 / 30
@@ -31,13 +31,13 @@ def coarse_frames(step_s: float) -> int:
 
 
 def solve(
-    limbs: list[Limb], poise: Poise | None, free: Array, begun: Values, size: float, step_s: float, in_place: bool
+    limbs: list[Limb], poise: Poise | None, free: Array, begun: Values, size: float, step_s: float, stay: Array
 ) -> Values:
     """Offsets that are zero where not `free` and start as `begun` does. They include the coarse answer, by frame."""
     frames, every = len(free), coarse_frames(step_s)
     nodes = np.minimum(np.arange(0, frames + every - 1, every), frames - 1)
     start = {name: begun[f"coarse {name}"][::every] for name in SIZES} if begun else {}
-    wishes = style_terms(size, step_s * every, in_place)
+    wishes = style_terms(size, step_s * every, stay[nodes])
     wishes += balance_terms(poise.take(nodes), step_s * every) if poise else []
     coarse = _together([limb.take(nodes) for limb in limbs], wishes, free[nodes], start, size, step_s * every)
     offsets = {name: spline(values, np.arange(frames) / every) * free[:, None] for name, values in coarse.items()}
@@ -45,7 +45,9 @@ def solve(
     for side, limb in enumerate(limbs):
         foot = f"foot{side}"
         answer[foot] = _exact(limb, offsets[foot], pin("foot", 3, free, begun.get(foot)), step_s)
-    answer["pelvis"] = answer["pelvis"] + _last_give_m(limbs, answer, size) * free[:, None]
+    ways = stay[0] < KEPT
+    answer["pelvis"] = answer["pelvis"] * ways
+    answer["pelvis"] += _last_give_m(limbs, answer, size, ways) * free[:, None]
     for side, limb in enumerate(limbs):
         knee = f"knee{side}"
         short = limb.overreach_m(answer[f"foot{side}"], answer["pelvis"], answer[knee])
@@ -90,7 +92,7 @@ def _exact(limb: Limb, foot_m: Array, fixed: Term, step_s: float) -> Array:
         Term({"foot": 1.0}, 1.0, foot_m),
         Term({"foot": 1.0}, (_EXACT_SMOOTH_S / step_s) ** 4, np.diff(foot_m, 2, axis=0), order=2),
     ]
-    firm = replace(limb, grip=limb.grip**2)  # the edges of a contact have had their due
+    firm = replace(limb, grip=limb.grip**2, sticks=limb.sticks**2)  # edge frames were weighted in the coarse solve
     problem = Problem(len(foot_m), {"foot": 3}, [*near, fixed, *contact_terms("foot", firm, step_s)])
     now, hits = {"foot": foot_m}, limb.is_low(foot_m) & (limb.grip == 0)
     unsettled = np.ones(len(foot_m), bool)
@@ -103,12 +105,12 @@ def _exact(limb: Limb, foot_m: Array, fixed: Term, step_s: float) -> Array:
     return now["foot"]
 
 
-def _last_give_m(limbs: list[Limb], now: Values, size: float) -> Array:
+def _last_give_m(limbs: list[Limb], now: Values, size: float, ways: Array) -> Array:
     """The pelvis's share of what planted legs still lack in length: nearly all of it where they are straight."""
     normal, right = np.tile(np.eye(3), (len(now["pelvis"]), 1, 1)), np.zeros_like(now["pelvis"])
     for side, limb in enumerate(limbs):
         foot, knee = now[f"foot{side}"], now[f"knee{side}"]
-        along = unit(limb.reach_m + foot - now["pelvis"])
+        along = unit(limb.reach_m + foot - now["pelvis"]) * ways
         slope = limb.bend.slope_m_rad(limb.bend.flexion_rad + knee[:, 0]) / (_KNEE_M_RAD * size)
         pull = along * (limb.grip / (slope**2 + 0.05))[:, None]
         normal += pull[:, :, None] * along[:, None]

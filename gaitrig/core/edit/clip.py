@@ -84,7 +84,7 @@ def prepare_steps(sources: Sequence[Source]) -> Steps[tuple[Clip, ...]]:
 
 def planted_steps(clip: Clip, motion: Motion, contacts: Sequence[Contact]) -> Steps[Result]:
     """Corrects an edit of the clip, or of those prepared with it, by the contacts that were carried along."""
-    known = Analysis(clip.body, clip.ground, tuple(sorted(contacts, key=lambda contact: contact.start_s)))
+    known = Analysis(clip.body, clip.ground, tuple(sorted(contacts, key=lambda contact: contact.start_s)), made=True)
     return fix_steps(motion, _AS_EDITED, (), known, character=clip.character)
 
 
@@ -105,7 +105,7 @@ def _prepared(source: Source, first: Clip | None) -> Steps[Clip]:
     _check(motion, found)
     settings = replace(settings, root="recover" if found.ground.in_place else "hips")
     if first is None or _same_bones(motion, first):
-        steps = fix_steps(motion, settings, source.edits, found, character=source.character)
+        steps = fix_steps(motion, settings, source.edits, replace(found, made=True), character=source.character)
     else:
         character = replace(first.character, parts=first.parts)
         steps = retarget_steps(

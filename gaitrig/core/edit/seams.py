@@ -24,7 +24,7 @@ _CALM = 0.92  # of the clips' own greatest acceleration
 _JOLT_M = 0.6  # as a gap of the pose metric: a seam that exceeds that by as much again
 _NEAR_S = 0.4
 _BLURS_S = (0.0, 0.015, 0.022, 0.035)
-_BLURRED_JOLTS = 0.97, 1.05  # that get the last two of those, where there is no time to try each
+_BLURRED_JOLTS = 1.01, 1.05  # that get the last two of those, where there is no time to try each
 _UNSEEN_M = 1e-5
 
 

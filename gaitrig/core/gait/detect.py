@@ -7,13 +7,14 @@ from statistics import median
 import numpy as np
 
 from ..rotations import Array, norm
-from ..signals import frames_in, local_mean, rate, running_max, running_min, runs, smooth
+from ..signals import frames_in, local_mean, running_max, running_min, runs, smooth
 from .contacts import FEET, Contact
-from .posture import may_bear_weight, may_touch
+from .posture import may_bear_weight, may_touch, support
 from .stillness import Stillness, midway
 from .tracks import BALL, Tracks
 
 _STILL_M_S = 0.27
+_FIRM_M_S = 0.05
 _PACE_SHARE = 0.07
 _NOISE_SHARE = 1.2
 _SLIDING_M_S = 0.15
@@ -56,7 +57,7 @@ def _on_ground(tracks: Tracks, slow: Array, still: Stillness) -> Array:
     slow = slow & ~_in_flight(tracks, body_of_foot.min(1), slow.any(1))[:, None]
     bearing = slow & may_bear_weight(tracks)
     if not bearing.any():
-        return slow & (lowest < 0.08)  # nothing shows the floor but the file's own zero
+        return slow & (np.abs(lowest) < 0.08)  # nothing shows the floor but the file's own zero
 
     # The floor follows the lower foot, most where that is flat: a rolling toe may dip through it.
     candidate = np.where(bearing, body_of_foot, np.inf)
@@ -70,26 +71,33 @@ def _on_ground(tracks: Tracks, slow: Array, still: Stillness) -> Array:
     seen = np.interp(np.arange(len(slow)), known, candidate[known, lower])
     floor = np.maximum(local_mean(seen, weights, 0.1 / step_s, seen), seen - 0.02)
     on_floor = slow & (lowest < floor[:, None] + _ON_FLOOR_M)
+    on_toe_end, cut = midway(tracks.ups[..., 2]) < np.cos(np.radians(30)), np.zeros_like(slow)
     for side in (0, 1):
         # A foot on a stair is above the other one until it takes the weight, but does not rise meanwhile.
         for start, stop in runs(slow[:, side]):
             held = np.flatnonzero(on_floor[start:stop, side])
-            if 0 < len(held) < stop - start:
+            ends = [end for end in (0, len(slow) - 1) if start <= end < stop]
+            if (
+                not len(held)
+                and on_toe_end[ends, 1 - side].any()
+                and still.speed_m_s[start:stop, side].min() < _FIRM_M_S
+            ):
+                cut[start:stop, side] = bearing[start:stop, side]  # the take ends as it takes the weight
+            elif 0 < len(held) < stop - start:
                 level = np.interp(np.arange(stop - start), held, body_of_foot[start + held, side])
                 on_floor[start:stop, side] |= lowest[start:stop, side] < level + 0.025
     # A small, slow step barely leaves the floor, but the foot is then higher than just before and after.
     above = np.minimum(body_of_foot - floor[:, None], 0.1)
     bumps = [height - _opened(height, frames_in(0.35, step_s)) for height in (above, body_of_foot)]
     bump = np.minimum(bumps[0], 2 * bumps[1]) > _LEAST_LIFT_M + 0.15 * still.noise_m_s
-    on_toe_end = midway(tracks.ups[..., 2]) < np.cos(np.radians(30))
-    return on_floor & ~(bump & ~on_toe_end & on_floor[:, ::-1] & (above > _LEAST_LIFT_M) & (above < 0.08))
+    return cut | on_floor & ~(bump & ~on_toe_end & on_floor[:, ::-1] & (above > _LEAST_LIFT_M) & (above < 0.08))
 
 
 def _in_flight(tracks: Tracks, lower_foot: Array, slow: Array) -> Array:
     """The top of a jump is still, but briefly, in free fall, and higher than the ground on both sides of it."""
     above = lower_foot - _opened(lower_foot, frames_in(0.3, tracks.frame_time_s))
     lasting = _opened(slow * 1.0, frames_in(0.15, tracks.frame_time_s)) > 0
-    return ~lasting & ((above > 0.07) | ((_support(tracks) < 0.4) & (above > 0.025)))
+    return ~lasting & ((above > 0.07) | ((support(tracks) < 0.4) & (above > 0.025)))
 
 
 def _needed_for_support(tracks: Tracks, touching: Array, slowness: Array) -> Array:
@@ -99,7 +107,7 @@ def _needed_for_support(tracks: Tracks, touching: Array, slowness: Array) -> Arr
     down = (lowest < running_min(lowest, frames_in(0.2, step_s)) + 0.025) & (lowest < lowest[:, ::-1] + 0.02)
     likely = down & (slowness < 4) & (slowness < slowness[:, ::-1]) & may_touch(tracks) & may_bear_weight(tracks)
     alone = running_max(touching.any(1) * 1.0, frames_in(0.02, step_s)) == 0
-    needed = likely & (alone & (_support(tracks) > 0.75))[:, None]
+    needed = likely & (alone & (support(tracks) > 0.75))[:, None]
     found = np.zeros_like(touching)
     for side in (0, 1):
         for start, stop in runs(likely[:, side] & ~touching[:, 1 - side]):
@@ -107,13 +115,6 @@ def _needed_for_support(tracks: Tracks, touching: Array, slowness: Array) -> Arr
             missed = 2 * touching[start:stop, side].sum() < stop - start
             found[start:stop, side] = missed and needed[start:stop, side].sum() * step_s >= _SHORTEST_S
     return found
-
-
-def _support(tracks: Tracks) -> Array:
-    """The upward force on the pelvis, as a share of its weight."""
-    step_s = tracks.frame_time_s
-    rise = rate(smooth(tracks.pelvis_m[:, 2] / tracks.size, 0.03 / step_s), step_s)
-    return 1 + np.diff(rise) / step_s / 9.81
 
 
 def _opened(signal: Array, half_frames: int) -> Array:

@@ -9,10 +9,12 @@ import numpy as np
 from ..rotations import UP, Array, dot, norm, unit
 from ..signals import frames_in, rate, running_max, runs, smooth
 from .ground import Ground
-from .tracks import BALL, HEEL, Tracks
+from .tracks import BALL, HEEL, TIP, Tracks
 
 _HIGHEST_OBSTACLE_M = 0.35  # a swinging foot goes over anything lower, and under anything higher
 _RESTING_RAD_S = 0.4
+_ON_END = np.cos(np.radians(45))
+_FADE_S = 1.0
 _SAME_TILT = np.cos(0.1)
 
 
@@ -43,6 +45,8 @@ def footholds(tracks: Tracks, touching: Array) -> list[Foothold]:
             tracks.ups[resting, side],
         )
         lowest, counts = np.minimum(heel[:, 2], ball[:, 2]), np.diff(firsts, append=len(resting))
+        on_end = any(tracks.half_widths_m) | (ups[:, 2] < _ON_END)
+        lowest = np.where(on_end, np.minimum(lowest, tracks.soles_m[resting, side, TIP, 2]), lowest)
         places = np.add.reduceat(heel + ball, firsts) / (2 * counts[:, None])
         owns = map(slice, firsts.tolist(), (firsts + counts).tolist())
         for span, own, place, up in zip(runs(touching[:, side]), owns, places, unit(np.add.reduceat(ups, firsts))):
@@ -67,10 +71,12 @@ def _resting(tracks: Tracks, touching: Array, side: int) -> tuple[Array, Array]:
     return frames[resting], np.searchsorted(resting, firsts)
 
 
-def floor_under(tracks: Tracks, ground: Ground, touching: Array) -> Floor:
+def floor_under(tracks: Tracks, ground: Ground, touching: Array, wary: bool = True) -> Floor:
+    """If `wary`, a mesh's edges are higher for a swing a moment before it gets there."""
     heights, normals = np.full((tracks.frames, 2, 3), ground.height_m), np.tile(UP, (tracks.frames, 2, 1))
+    drops = 0.0 if ground.drops_m is None else ground.drops_m
     if ground.treads is None:
-        return Floor(heights, normals)
+        return Floor(heights - drops, normals)
     # A slope moves with the belt.
     on_ground = tracks.shifted(-ground.belt_travel_m(tracks.frames, tracks.frame_time_s))
     holds = footholds(on_ground, touching)
@@ -81,29 +87,41 @@ def floor_under(tracks: Tracks, ground: Ground, touching: Array) -> Floor:
         for number, hold in enumerate(own):
             start = own[number - 1].frames.stop if number else 0
             near = slice(start, own[number + 1].frames.start if number + 1 < len(own) else tracks.frames)
-            height, normal = np.split(ground.treads[hold.frames.start, side], [1])
+            own_treads = ground.treads[hold.frames, side]  # a slide has none of its own
+            height, normal = np.split(own_treads[own_treads[:, 0].argmax()], [1])
             under = height - (on_ground.soles_m[near, side, :, :2] - hold.place_m[:2]) @ normal[:2] / normal[2]
             heights[near, side] = np.minimum(heights[near, side], under)
             normals[hold.frames, side] = normal
+    heights -= drops
     if ground.surface:
         under = ground.surface.under(tracks.soles_m, _HIGHEST_OBSTACLE_M * tracks.size)
         under = np.where(np.isfinite(under), under, heights)
-        # A swing is over an edge a moment before it gets there.
-        wary = smooth(running_max(under, frames_in(0.06, tracks.frame_time_s)), 0.02 / tracks.frame_time_s)
+        ahead = smooth(running_max(under, frames_in(0.06, tracks.frame_time_s)), 0.02 / tracks.frame_time_s)
         landing = smooth(running_max(touching * 1.0, 1), 0.03 / tracks.frame_time_s)[..., None]
-        heights[~touching] = (under + (1 - landing) ** 2 * np.maximum(wary - under, 0))[~touching]
+        heights[~touching] = (under + (1 - landing) ** 2 * np.maximum(ahead - under, 0) * wary)[~touching]
     return Floor(heights, normals)
+
+
+def hover_m(tracks: Tracks, floor: Floor) -> Array:
+    """(frames, 2): the height of heel or ball. Toes may only be digging in, unless the foot stands on their end."""
+    clearance = tracks.soles_m[..., 2] - floor.heights_m
+    lowest = np.minimum(clearance[..., HEEL], clearance[..., BALL])
+    on_end = any(tracks.half_widths_m) | (tracks.ups[..., 2] < _ON_END)
+    return np.where(on_end, np.minimum(lowest, np.maximum(clearance[..., TIP], 0)), lowest)
 
 
 def wander_m(tracks: Tracks, floor: Floor, touching: Array) -> Array:
     """(frames, 2): how far above the true floor the capture has its own, however that tilts or wanders."""
-    clearance = tracks.soles_m[..., 2] - floor.heights_m
-    lowest, wander = np.minimum(clearance[..., HEEL], clearance[..., BALL]), np.zeros((tracks.frames, 2))
+    lowest, wander, fade = hover_m(tracks, floor), np.zeros((tracks.frames, 2)), _FADE_S / tracks.frame_time_s
     for side in np.flatnonzero(touching.any(0)).tolist():
         resting, firsts = _resting(tracks, touching, side)
         known = np.flatnonzero(touching[:, side])
         stretch = np.cumsum(np.diff(known, prepend=-2) > 1) - 1
         # The floor stays where it was last seen until the foot leaves it.
         seen = np.clip(known, resting[firsts][stretch], np.maximum.reduceat(resting, firsts)[stretch])
-        wander[:, side] = np.interp(np.arange(tracks.frames), known, np.interp(seen, resting, lowest[resting, side]))
+        values = np.interp(seen, resting, lowest[resting, side])
+        # Beyond the first and last footholds, their usual height says more than their edges do.
+        first, last = (np.median(values[stretch == number]) for number in (0, stretch[-1]))
+        at = np.concatenate([[known[0] - fade], known, [known[-1] + fade]])
+        wander[:, side] = np.interp(np.arange(tracks.frames), at, np.concatenate([[first], values, [last]]))
     return wander if touching.any(0).all() else np.repeat(wander.sum(1, keepdims=True), 2, 1)

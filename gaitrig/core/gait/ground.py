@@ -13,6 +13,7 @@ from .stillness import Stillness
 from .tracks import Tracks
 
 _SLOWEST_BELT_M_S = 0.15
+_MOST_UNEXPLAINED = 0.65
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,8 @@ class Ground:
     # How a planted foot moves in a take that runs in place: (2,), or (frames, 2) where the belt changes speed.
     belt_m_s: Array = field(default_factory=lambda: np.zeros(2))
     surface: Surface | None = None  # the ground between the treads, where it is known
+    # (frames, 2, 3): how much lower the ground must be under a heel, ball or tip that goes down past its edge.
+    drops_m: Array | None = None
 
     @property
     def uneven(self) -> bool:
@@ -34,7 +37,8 @@ class Ground:
 
     def take(self, frames: slice | Array) -> Ground:
         belt = self.belt_m_s[frames] if self.belt_m_s.ndim == 2 else self.belt_m_s
-        return replace(self, belt_m_s=belt, treads=None if self.treads is None else self.treads[frames])
+        treads, drops = (None if values is None else values[frames] for values in (self.treads, self.drops_m))
+        return replace(self, belt_m_s=belt, treads=treads, drops_m=drops)
 
     def belt_travel_m(self, frames: int, frame_time_s: float) -> Array:
         """(frames, 3): how far the ground has moved since the first frame."""
@@ -56,6 +60,11 @@ def find_belt(tracks: Tracks, still: Stillness, planted: Array) -> Array:
     belt = local_mean(feet, mass, 0.7 / step_s, steady)
     body = np.diff(smooth(tracks.pelvis_m[:, :2], 0.7 / step_s), axis=0) / step_s / tracks.size
     if rms(belt) < _SLOWEST_BELT_M_S or rms(body) > 0.3 * rms(belt):
+        return np.zeros(2)
+    # Feet that shuffle to and fro ride no belt.
+    down = (planted[1:] & planted[:-1]).nonzero()
+    moves = (still.drift_m_s[:, None] + still.slip_m_s)[down][:, :2]
+    if rms(moves - belt[down[0]]) > _MOST_UNEXPLAINED * rms(moves):
         return np.zeros(2)
     if rms(belt - steady) < 0.07 * rms(belt):
         return steady * tracks.size

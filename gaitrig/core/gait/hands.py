@@ -14,6 +14,7 @@ from ..rotations import UP, Array, norm
 from ..signals import frames_in, local_mean, rate, running_max, running_min, runs, smooth
 from .contacts import HANDS, Contact, Phase
 from .ground import Ground
+from .tightening import at_rest
 from .tracks import LEG_M
 
 _GLANCE_S, _CONTEXT_S = 0.1, 1.0
@@ -70,7 +71,11 @@ def _detect(motion: Motion, body: Body, ground: Ground, floor_m: Array) -> Itera
     for name, skin in skins.items():
         heights = smooth(skin[..., 2], _NOISE_S / tick_s)
         on_fingers = heights[:, WRIST] - heights.min(1) > _RAISED_WRIST_M
+        steps = norm(np.diff(skin, axis=0) / tick_s - drift[1:, None]).min(1)
         for start, stop, confidence in _rests(heights, _speeds_m_s(skin, drift, tick_s), raised, tick_s):
+            start, stop = np.add(
+                at_rest(steps[start : stop - 1], start > 0, stop < motion.frames, tick_s), start
+            ).tolist()
             phases = _phases(on_fingers[start:stop], start, step_s)
             yield Contact(name, start * step_s, (stop - 1) * step_s, phases, confidence)
 

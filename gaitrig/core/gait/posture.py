@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..rotations import Array, norm
-from ..signals import frames_in, running_max, running_min, smooth
+from ..signals import frames_in, rate, running_max, running_min, smooth
 from .stillness import midway
 from .tracks import BALL, Tracks
 
@@ -20,6 +20,20 @@ def may_touch(tracks: Tracks) -> Array:
     return clear[1:] & clear[:-1]
 
 
+def support(tracks: Tracks) -> Array:
+    """(steps,): the upward force on the pelvis, as a share of its weight."""
+    step_s = tracks.frame_time_s
+    rise = rate(smooth(tracks.pelvis_m[:, 2] / tracks.size, 0.03 / step_s), step_s)
+    return 1 + np.diff(rise) / step_s / 9.81
+
+
+def reaches_up(tracks: Tracks) -> Array:
+    """(steps, 2): where each hand is overhead, as when the figure hangs."""
+    if tracks.hands_m is None:
+        return np.zeros((tracks.frames - 1, 2), bool)
+    return midway(tracks.hands_m[..., 2] - tracks.pelvis_m[:, 2:]) > 0.65 * tracks.size
+
+
 def may_bear_weight(tracks: Tracks) -> Array:
     """False where the figure sits or hangs: its feet then say nothing of where the floor is."""
     step_s, size = tracks.frame_time_s, tracks.size
@@ -30,8 +44,7 @@ def may_bear_weight(tracks: Tracks) -> Array:
     propped = bent & (norm(to_feet[..., :2]).min(1) > 0.27) & (norm(to_feet[..., :2].mean(1)) > 0.27)
     if tracks.hands_m is not None:
         hands = smooth(tracks.hands_m, 0.05 / step_s) / size
-        overhead = midway(hands[..., 2]) - pelvis[:, 2:] / size > 0.65
-        propped |= (overhead & (norm(np.diff(hands, axis=0)) < 0.15 * step_s)).all(1)
+        propped |= (reaches_up(tracks) & (norm(np.diff(hands, axis=0)) < 0.15 * step_s)).all(1)
     propped = running_min(propped * 1.0, frames_in(0.25, step_s))  # a lunge or a stretch only passes through
     # Getting into such a pose shows the floor no better.
     return np.repeat(running_max(propped, frames_in(0.75, step_s))[:, None] == 0, 2, 1)

@@ -10,10 +10,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..rotations import Array, dot, norm, unit
-from ..signals import frames_in, local_mean, running_min, smooth, weighted_median
+from ..signals import frames_in, local_mean, running_min, runs, smooth, weighted_median
+from .shake import blurred, shake_m
 from .tracks import BALL, HEEL, TIP, Tracks
 
 _PIVOT_DOUBT_M = 0.018  # a rolling foot's true pivot may lie this far off the fitted sole
+_GLIDE_M_S, _LEAST_GLIDE_M = 0.25, 0.22
+_NEAR_AND_FAR_M, _GLIDE_SHARES = (1.0, 2.0), (0.35, 0.65)  # a lunge goes no further than the first
+_FASTEST_DRIFT_M_S = 1.2  # beyond its steady part
+_SHAKY_M_S = 0.12  # steadier feet are found as well with the root's shake left in
+_WITNESS_S, _WITNESS_SHARE = 0.25, 0.03
+_MOST_NOISE_M_S = 0.45  # of the worst captures; more than that is motion
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +29,7 @@ class Stillness:
     speed_m_s: Array  # (steps, 2): its size, less what rolling can explain
     flat_speed_m_s: Array  # (steps, 2): of the faster of heel and ball, less the drift
     drift_m_s: Array  # (steps, 3): how a planted foot moves
+    steady_m_s: Array  # (steps, 3): the part of that which is a belt, or a share of the root's own motion
     pace_m_s: Array  # (steps,): the body's speed over the ground
     noise_m_s: float  # what is left of a planted foot's speed
 
@@ -53,8 +61,21 @@ def stillness(tracks: Tracks) -> Stillness:
     for tolerance_m_s in (4.0, 1.0, 0.4):  # first trust height alone, then more and more the speed
         slip, weights = _weighed_slip(velocities, drift, support, tolerance_m_s)
         drift = _steady_drift(slip + drift[:, None], weights, travel)
+    lowest = midway(soles[..., 2].min(2))
+    lower = lowest < lowest[:, ::-1] + 0.03
+    slip, weights = _weighed_slip(velocities, drift, support, 1.0)
+    if _is_a_glide(drift, travel, weights.sum(1), step_s) or _is_refuted(velocities, slip, drift, lower, step_s):
+        drift = np.zeros_like(travel)
+        slip, weights = _weighed_slip(velocities, drift, support, 1.0)
+    if weighted_median(norm(slip).ravel(), weights.ravel() + 1e-12) > _SHAKY_M_S:
+        paths = blurred(smooth(tracks.pelvis_m[:, :2] / tracks.size, 0.012 / step_s), step_s)
+        mass = weights.sum(1)
+        mean = (slip * weights[..., None]).sum(1)[:, :2] / (mass[:, None] + 1e-12)
+        drift[:, :2] += np.diff(shake_m(paths, mean * step_s, mass, step_s), axis=0) / step_s
+    steady = drift
     for sigma_s, tolerance_m_s in ((0.5, 0.4), (0.2, 0.2)):
         slip, weights = _weighed_slip(velocities, drift, support, tolerance_m_s)
+        weights *= dot(slip, slip) < _FASTEST_DRIFT_M_S**2
         mass = weights.sum(1)
         mean = (slip * weights[..., None]).sum(1) / (mass[:, None] + 1e-12)
         drift = drift + local_mean(mean, mass + 0.002, sigma_s / step_s) * [1, 1, 0]
@@ -62,8 +83,30 @@ def stillness(tracks: Tracks) -> Stillness:
     relative = velocities - drift[:, None, None]
     slip, weights = _weighed_slip(velocities, drift, support, 1.0)
     speed = np.maximum(norm(slip) - _PIVOT_DOUBT_M * spin_rad_s, 0)
-    noise = weighted_median(speed.ravel(), weights.ravel() + 1e-12)
-    return Stillness(slip, speed, norm(relative[:, :, : BALL + 1]).max(2), drift, norm(travel - drift), noise)
+    # A foot that slides beside a far stiller one shows no fault of the capture's.
+    beside = np.where(lower[:, ::-1] & (speed[:, ::-1] < speed / 4) & (speed > _GLIDE_M_S), speed[:, ::-1], speed)
+    noise = weighted_median(beside.ravel(), weights.ravel() + 1e-12)
+    flat_speed = norm(relative[:, :, : BALL + 1]).max(2)
+    return Stillness(slip, speed, flat_speed, drift, steady, norm(travel - drift), min(noise, _MOST_NOISE_M_S))
+
+
+def _is_refuted(velocities: Array, slip: Array, drift: Array, lower: Array, step_s: float) -> bool:
+    """Whether the feet rest better as captured, or rest for long where the drift says that they would move."""
+    if norm(drift).max() < _SHAKY_M_S:
+        return False
+    speeds = norm(stillest_velocity(velocities))
+    as_captured, without_drift = ((lower / (1 + (own / 0.3) ** 2)).max(1).mean() for own in (speeds, norm(slip)))
+    witnesses = lower & (speeds < _SHAKY_M_S / 3) & (norm(drift) > _SHAKY_M_S)[:, None]
+    lasting_s = [(stop - start) * step_s for own in witnesses.T for start, stop in runs(own)]
+    seen_s = sum(one for one in lasting_s if one > _WITNESS_S)
+    return bool(as_captured > without_drift + 0.05 or seen_s > _WITNESS_S + _WITNESS_SHARE * len(lower) * step_s)
+
+
+def _is_a_glide(drift: Array, travel: Array, weights: Array, step_s: float) -> bool:
+    """Feet that go along with the body at most of its speed do so on purpose: it skates, dodges or swings."""
+    along, pace = weights @ dot(drift, travel), weights @ dot(travel, travel)
+    extent_m = norm(np.ptp(travel.cumsum(0), axis=0)) * step_s
+    return bool(along > np.interp(extent_m, _NEAR_AND_FAR_M, _GLIDE_SHARES) * pace and extent_m > _LEAST_GLIDE_M)
 
 
 def _supporting(soles: Array, velocities: Array, spin_rad_s: Array, step_s: float) -> Array:

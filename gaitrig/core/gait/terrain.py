@@ -9,10 +9,15 @@ import numpy as np
 from ..rotations import UP, Array, angle_between, norm, unit
 from ..signals import runs
 from .footholds import Foothold
-from .tracks import Tracks
+from .tracks import BALL, Tracks
 
 _LEAST_STEP_M = 0.085
+_FEW, _LEAST_LONE_STEP_M = 4, 0.05
+_LIES_S = 0.12
 _LEAST_TREAD_M = 0.12  # no foot finds a new level without going this far
+_LEAST_RUNG_M = 0.16  # unless it is this much higher or lower
+_MOST_DOUBT_M = 0.12
+_LEAST_BUMP_M = 0.025
 _LEAST_CLIMB_M = 0.12
 _MOST_SOLE_GAP_M = 0.04
 _LEAST_TILT_RAD = np.radians(1)
@@ -49,13 +54,17 @@ def survey(holds: list[Foothold], tracks: Tracks, trusting: bool = False) -> Ter
     rises = rises - np.diff([hold.side for hold in holds]) * sole_gap_m(holds, tracks)
     watched_s = sum(hold.resting[-1] - hold.resting[0] for hold in holds) * tracks.frame_time_s
     wander_m_s = sum(abs(hold.heights_m[-1] - hold.heights_m[0]) for hold in holds) / (watched_s + 0.1)
-    doubt = 3 * wander_m_s * gaps_s * (not trusting)
+    doubt = np.minimum(3 * wander_m_s * gaps_s, _MOST_DOUBT_M * size) * (not trusting)
     places = np.array([hold.place_m for hold in holds])
     strides = norm(np.diff(places[:, :2], axis=0))
 
     on_toes = np.array([hold.up[2] < 0.95 for hold in holds])  # such a foot shows the floor less well
     real = np.abs(rises) > _LEAST_STEP_M * size * np.where(on_toes[1:] | on_toes[:-1], 1.3, 1.0) + doubt
-    real &= (strides > _LEAST_TREAD_M * size) & _moves_on(holds, size)
+    # A few footholds cannot show a wandering floor, nor a slope, for what it is.
+    real |= (len(holds) <= _FEW) & (np.abs(rises) > _LEAST_LONE_STEP_M * size + doubt)
+    real &= ((strides > _LEAST_TREAD_M * size) & _moves_on(holds, size)) | (
+        np.abs(rises) > _LEAST_RUNG_M * size + doubt
+    )
     grade = np.tan(_LEAST_SLOPE_RAD) * (0.3 if trusting else 1)
     for sign in (1, -1):
         for start, stop in runs(sign * rises > 0.6 * grade * strides + 0.005 * size):
@@ -82,6 +91,9 @@ def sole_gap_m(holds: list[Foothold], tracks: Tracks) -> float:
     rises = _rises(holds, tracks.frame_time_s)[0]
     sides = np.diff([hold.side for hold in holds])
     gaps = [sign * np.median(rises[sides == sign]) for sign in (1, -1) if (sides == sign).any()]
+    if len(gaps) == 2 and abs(gaps[0] + gaps[1]) > _LEAST_RUNG_M * tracks.size:  # one foot always leads up a step
+        gaps = [min(gaps, key=abs)]
+    gaps = gaps if len(gaps) == 2 else [gap for gap in gaps if abs(gap) < _LEAST_LONE_STEP_M * tracks.size]
     return float(np.clip(np.mean(gaps or [0.0]), -_MOST_SOLE_GAP_M * tracks.size, _MOST_SOLE_GAP_M * tracks.size))
 
 
@@ -140,11 +152,23 @@ def treads(holds: list[Foothold], terrain: Terrain, tracks: Tracks, lowest_m: fl
     sloping = np.zeros(len(holds), bool)
     for start, stop in runs(tilted):
         sloping[start:stop] = (terrain.normals[start:stop, 2] < 1).any()
+    # A foot that only rolls through its foothold, as where the take cuts it, shows the slope less than its neighbours.
+    lain = np.array([len(hold.resting) * tracks.frame_time_s > _LIES_S for hold in holds])
+    for number in np.flatnonzero(~lain & sloping):
+        hold, beside = (
+            holds[number],
+            [near for near in (number - 1, number + 1) if 0 <= near < len(holds) and lain[near]],
+        )
+        ups[number] = ups[beside[0]] if beside else terrain.normals[number]
+        gaps_m = (tracks.soles_m[hold.resting, hold.side] - hold.place_m) @ ups[number]
+        heights[number] += np.median(gaps_m[:, : BALL + 1].min(1)) / ups[number, 2]
     terraces = terrain.terraces + np.cumsum(sloping | np.roll(sloping, 1))
     rests = np.where(sloping, heights, [np.median(hold.heights_m) for hold in holds])
     for number in np.unique(terraces[~sloping]):
         own = terraces == number
         level = np.median(rests[own])
-        rests[own] = lowest_m if own.sum() > 1 and abs(level - lowest_m) < _LEAST_STEP_M * tracks.size / 2 else level
+        level = lowest_m if own.sum() > 1 and abs(level - lowest_m) < _LEAST_STEP_M * tracks.size / 2 else level
+        # Ground that has steps may also have bumps.
+        rests[own & (np.abs(rests - level) < _LEAST_BUMP_M * tracks.size)] = level
     planes = np.column_stack([rests, np.where(sloping[:, None], ups, UP)])
     return by_frame(holds, planes, tracks.frames, np.append(lowest_m, UP))

@@ -62,9 +62,11 @@ class Carry:
             heights = self._placed(treads[..., :1] * UP)[..., 2:]
             treads = np.concatenate([heights, rotate(heading, treads[..., 1:])], -1)
         floor_m = self.floor_m + self.placement.offset_m[2]
-        carried = Ground(floor_m, treads, rotate(heading, belt)[..., :2] * self._strides)
+        drops = None if ground.drops_m is None else ground.drops_m * self._legs
+        carried = Ground(floor_m, treads, rotate(heading, belt)[..., :2] * self._strides, drops_m=drops)
         tracks = track(motion, found.body) if self.placement.keep_footprints and not ground.in_place else None
-        return Analysis(self.target.body, carried, tuple(self._contact(one, tracks) for one in found.contacts))
+        contacts = tuple(self._contact(one, tracks) for one in found.contacts)
+        return Analysis(self.target.body, carried, contacts, made=True)
 
     def vectors_m(self, vectors_m: Array) -> Array:
         """Turned and scaled as the footprints are."""

@@ -10,7 +10,6 @@ from ..analysis import examine
 from ..body.body import Body, fit_body, pose_limbs, track
 from ..body.mapping import map_body
 from ..body.reference import reference_pose, standing_pose
-from ..body.shoes import shod
 from ..body.sole import BALL_HEIGHT_M
 from ..calibration import calibration_frames
 from ..character import Character
@@ -42,12 +41,12 @@ def learn_target(target: Motion, character: Character) -> tuple[Figure, float]:
     parts = character.parts or map_body(target)
     standing, is_zero = standing_pose(target, parts)
     moves = target.duration_s > _SHORTEST_S and np.ptp(target.rotations, axis=0).max() > 1e-4
-    found = finish(examine(target, parts, (), "auto")) if moves else None
-    if found and len({contact.effector for contact in found.contacts}) >= 2:
-        body, floor_m = shod(found.body, character.shoes) if character.shoes else found.body, 0.0
+    found = finish(examine(target, parts, (), "auto", character.shoes)) if moves else None
+    if found and len({contact.effector for contact in found.contacts if contact.mode != "suppressed"}) >= 2:
+        body, floor_m = found.body, 0.0
     else:
-        body = fit_body(standing, parts, pose_limbs(standing, parts), np.ones((1, 2)))
-        body, floor_m = _on_its_floor(target.take(slice(1)), shod(body, character.shoes) if character.shoes else body)
+        body = fit_body(standing, parts, pose_limbs(standing, parts), np.ones((1, 2)), shoes=character.shoes)
+        body, floor_m = _on_its_floor(target.take(slice(1)), body)
     return Figure(body, reference_pose(standing, is_zero, target, body)), floor_m
 
 

@@ -12,7 +12,6 @@ import numpy as np
 
 from ...core.body.body import Body, fit_body, pose_legs, sole_points_m
 from ...core.body.mapping import map_body
-from ...core.body.shoes import shod
 from ...core.character import Character
 from ...core.gait.tracks import BALL, HEEL, TIP
 from ...core.motion import Motion
@@ -39,8 +38,8 @@ class RigidFeet:
         parts, planted = character.parts or map_body(reading.motion), np.zeros((reading.motion.frames, 2), bool)
 
         def fitted(motion: Motion, scaling: Scaling) -> RigidFeet:
-            body = fit_body(motion, parts, pose_legs(motion, parts))
-            return cls(reading, scaling, shod(body, character.shoes) if character.shoes else body, planted)
+            body = fit_body(motion, parts, pose_legs(motion, parts), shoes=character.shoes)
+            return cls(reading, scaling, body, planted)
 
         # Shear hides which way is up in a foot, so the first fit is only a guess.
         return fitted(fitted(reading.motion, reading.scaling).motion(), reading.scaling)

@@ -86,6 +86,7 @@ def toe_bends(foot: Foot, shift_m: Array, turns: Array, plants: Footplants) -> A
     """(frames, 3) rotation vectors that bring the toes' end up to the ground."""
     points = foot.moved_m(shift_m, turns)
     toes, depth = points[:, TIP] - points[:, BALL], np.maximum(foot.depths_m(points, plants)[:, TIP], 0)
+    toes = toes + (foot.sole.lifts_m[TIP] - foot.sole.lifts_m[BALL]) * UP
     hinge = rotate(multiply(from_rotvec(turns), foot.rotations), cross(foot.sole.ahead, foot.sole.up))
     # About the foot's own axis, so toes that point straight down still bend forwards.
     ahead, upwards = cross(hinge, toes)[:, 2], toes[:, 2] - hinge[:, 2] * dot(hinge, toes)

@@ -11,7 +11,7 @@ from ...body.body import Body, sole_points_m
 from ...body.parts import Leg
 from ...kinematics import Pose, pose
 from ...motion import Motion, Skeleton
-from ...rotations import Array, norm, unit
+from ...rotations import UP, Array, norm, unit
 from ..least_squares import Values
 from ..reach import knee_hinge, move_pelvis, reach
 from ..two_bone import Bend
@@ -33,6 +33,7 @@ def clean(
     sides: Sequence[int] = (0, 1),
     freedom: Array | None = None,
     begun_m: Array | None = None,
+    keep_path: bool = False,
 ) -> tuple[Motion, Array]:
     """The cleaned motion, and the places (frames, 2, 2, 2) that were chosen for heels and balls.
 
@@ -64,7 +65,7 @@ def clean(
     mean = filtered(root, windows.root)
     # With no stretch to make up what a mean takes off the peaks, the root must go the whole way.
     root = mean if options.stretch else unit(mean) * enveloped(norm(root), windows.root // 2)
-    offsets["pelvis"] = root = root * share
+    offsets["pelvis"] = root = root * share * (UP if keep_path else 1.0)
 
     rotations, paths = motion.rotations.copy(), dict(motion.translations_m)
     for side in sides:

@@ -22,7 +22,7 @@ from .places import places_m
 _ON_HEEL, _FLAT, _ON_BALL, _ON_END = range(len(PIVOTS))
 _SETTLED_RAD = np.radians([0.1, 1.5])  # the steadier the foot, the less tilt is doubted
 _HEEL_UP_RAD = np.radians(5)
-_BALL_DOUBT_M = 0.008  # a ball that rises less may not have left the floor
+_BALL_DOUBT_M = 0.008  # a ball that rises less may not have left the floor, if the toes dig in
 
 
 def footplants(motion: Motion, found: Analysis) -> Footplants:
@@ -49,7 +49,8 @@ def footplants(motion: Motion, found: Analysis) -> Footplants:
     # The paper has no constraint for the toes' end, so the ball's own goes round it.
     on_end, shift = kinds == _ON_END, np.zeros((frames, 2, 3))
     steps[:, :, BALL] += (moves[:, :, BALL] - moves[:, :, TIP]) * (on_end & ~slides)[..., None]
-    shift[..., 2] = np.maximum(np.minimum(ball - wander, ball - tip) - _BALL_DOUBT_M * tracks.size, 0) * on_end
+    doubt_m = np.clip(wander - tip, 0, _BALL_DOUBT_M * tracks.size)
+    shift[..., 2] = np.maximum(np.minimum(ball - wander, ball - tip) - doubt_m, 0) * on_end
     return _aimed(Footplants(held, floor.heights_m, floor.normals, steps, shift), contacts, tracks, found)
 
 

@@ -97,13 +97,15 @@ def _layer(
         toes, lifts = world.rotations[sole.toes or joints.ankle], sole.lifts_m[:, None] * UP
 
         flat = down[:, side].all(1)
-        turns = averaged_turns(soles, tracks.ups[:, side], normals, flat, touching, held.sticks[:, side], step_s)
+        turns = averaged_turns(soles, tracks.ups[:, side], normals, flat, touching, held.sticks[:, side] > 0, step_s)
         turn = from_rotvec(carried_over(turns, stance, touching, step_s))
         turned = sole_points_m(sole, ankle, multiply(turn, foot), multiply(turn, toes))
         # Toes that the capture left rigid would lever the foot off its plant.
         ball_m = soles[:, BALL, 2] - heights[:, BALL] - wander[:, side]
         under = np.where(touching[:, None], heights, heights[:, [BALL]])
-        bend = toe_turns(turned, rotate(turn, tracks.ups[:, side]), under, ball_m, held.grip[:, side], step_s)
+        bend = toe_turns(
+            body.soles[side], turned, rotate(turn, tracks.ups[:, side]), under, ball_m, held.grip[:, side], step_s
+        )
         toes = multiply(from_rotvec(rotate(inverse(turn), bend) * (freedom * reached)[:, None]), toes)
         turned = sole_points_m(sole, ankle, multiply(turn, foot), multiply(turn, toes))
         targets = turned + averaged_shifts_m(turned, heights, normals, belt, held, side, freedom, size)[:, None]

@@ -59,7 +59,7 @@ def averaged_shifts_m(
 
     The foot is rigid, so the two share one mean: the path of whichever bears the weight.
     """
-    clearance, chosen, sticks = soles_m[..., 2] - heights_m, held.chosen[:, side], held.sticks[:, side]
+    clearance, chosen, sticks = soles_m[..., 2] - heights_m, held.chosen[:, side], held.sticks[:, side] > 0
     slid = np.zeros((len(soles_m), 3))
     if len(slid) > 1:
         steps = pivot_steps_m((soles_m - belt_m[:, None])[:, None], clearance[:, None], chosen[:, None], size)

@@ -17,7 +17,7 @@ from .strides import Strides, steady_strides
 
 _STRAIGHT_RAD, _STRAIGHT_RAD_S = np.radians(6), np.radians(1.5)  # less turning is sway, and must not add up
 _HEADING_STRIDES = 0.4
-_SEAM_S = 0.15
+_SEAM_S = 0.25
 _PAD = 2  # frames of the laps on either side, for the spline
 _CATMULL_ROM = np.array([[-1, 3, -3, 1], [2, -5, 4, -1], [-1, 0, 1, 0], [0, 2, 0, 0]]) / 2
 

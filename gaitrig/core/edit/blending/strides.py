@@ -18,7 +18,7 @@ _FLICKER_S = 0.08  # a foot that is up for less has not stepped
 _LONGEST_STRIDE_S = 4.0
 _STEADY = 0.25  # how far a stride's time and speed may lie from the usual, as a share
 _CREEP_M_S = 0.15
-_FAIR_GAP_M = 0.04  # in the pose metric; a seam that is better hardly shows, and more strides are worth more
+_FAIR_GAP_M = 0.015  # in the pose metric; a seam that is better hardly shows, and more strides are worth more
 _ENDS_MEET_M = 0.12
 
 

@@ -1,0 +1,48 @@
+"""Where a bare skeleton's heels are. No bone shows it, but a take that rolls cleanly on them does."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..gait.tracks import HEEL
+from ..kinematics import Pose
+from ..rotations import Array, dot, norm, rotate
+from .body import Body
+from .sole import Sole
+
+_LEAST_TURN_RAD = 0.002  # in a step
+_TOES_UP = np.sin(np.radians(2))
+_LEAST_STEPS = 2
+_DOUBT = 0.02  # of the sole's length: pivots that scatter by this much are half believed
+_FURTHEST = 0.3  # likewise: from the guess
+
+
+def with_true_heels(body: Body, world: Pose, touching: Array, drift_m: Array) -> Body:
+    """`touching` (frames, 2) marks the contacts, and `drift_m` (steps, 3) is how far a planted foot moves."""
+    left, right = (
+        _fitted(sole, world.positions_m[leg.ankle], world.rotations[leg.ankle], down, drift_m)
+        for leg, sole, down in zip(body.parts.legs, body.soles, touching.T)
+    )
+    return replace(body, soles=(left, right))
+
+
+def _fitted(sole: Sole, ankle_m: Array, foot: Array, down: Array, drift_m: Array) -> Sole:
+    """Each step on the heel shows the point that the foot turns about. They count as far as they agree."""
+    ahead = rotate(foot, sole.ahead)
+    turns = norm(np.diff(ahead, axis=0)) > _LEAST_TURN_RAD
+    steps = np.flatnonzero(down[:-1] & down[1:] & turns & (ahead[:-1, 2] > _TOES_UP) & (ahead[1:, 2] < ahead[:-1, 2]))
+    if len(steps) < _LEAST_STEPS:
+        return sole
+
+    def moved(point_m: Array) -> Array:
+        return rotate(foot[steps + 1], point_m) - rotate(foot[steps], point_m)
+
+    slips = ankle_m[steps + 1] - ankle_m[steps] - drift_m[steps] + moved(sole.heel_m)
+    pivots = np.stack([-dot(slips, axis) / (dot(axis, axis) + 1e-18) for axis in map(moved, (sole.ahead, sole.up))], 1)
+    usual, length_m = np.median(pivots, axis=0), float(norm(sole.ball_m - sole.heel_m))
+    scatter = np.percentile(norm(pivots - usual), 40) / length_m
+    ahead_m, up_m = usual * (norm(usual) < _FURTHEST * length_m) / (1 + (scatter / _DOUBT) ** 4)
+    lifts_m = sole.lifts_m + up_m * np.eye(3)[HEEL]
+    return replace(sole, heel_m=sole.heel_m + ahead_m * sole.ahead + up_m * sole.up, lifts_m=lifts_m)

@@ -1,0 +1,222 @@
+"""Doubts the contacts that only a large change could make hold: the capture is right until shown wrong.
+
+Lengths are scaled to `LEG_M`; masks are by step between frames. A doubted contact comes back suppressed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+
+import numpy as np
+
+from ..rotations import Array, norm
+from ..signals import frames_in, local_mean, runs, smooth
+from .contacts import FEET, Contact
+from .posture import reaches_up, support
+from .stillness import Stillness, midway
+from .tracks import BALL, TIP, Tracks
+
+_CALM_S = 0.06  # jitter is no motion
+_UNUSUAL = 4.0  # times the speed at which this take's planted feet usually err
+_GLIDING_M_S = 0.2, 0.45  # the bounds of that, along the ground
+_RISING_M_S = 0.05, 0.25  # and up or down
+_LEAST_GLIDE_M = 0.13, 0.28
+_LEAST_RISE_M = 0.05
+_SKID_M_S = 0.5, 1.2  # over these that distance falls to nothing, as no error is so fast
+_EVER_PERCENT, _QUITE_STILL_M_S = 15, 0.01
+_BELT_SLACK = 0.25  # of the belt's speed
+_PINNED_M = 0.01  # a pelvis that goes no further has lost its path
+_SHORTEST_S = 0.1  # of what is left of a contact
+_LONGEST_FLIGHT_S = 0.9
+_FIRM_S, _FIRM_M_S = (0.06, 0.15, 0.8), (0.02, 0.06, 0.2)  # a longer rest may be less still
+_STILL_M_S = 0.06
+_LEAST_STEPS = 4  # under a raised hand
+_LEAST_TURN = 0.1  # the share of the contacts in which each foot is down alone
+_SWING_OVER_STANCE = 3.0, 9.0  # the ratios of speeds under which it is no gait, and over which it surely is
+_MOSTLY_ALOFT, _BORNE = 0.3, 0.85  # shares of the time, and of the body's weight
+_STEADY_HEIGHT_M = 0.045
+_SAME_LEVEL_M, _OTHER_LEVEL_M = 0.04, 0.11
+_BESIDE_S = 0.4  # contacts and glides this close in time are neighbours
+_FLAT = np.cos(np.radians(12))
+_STEPPING_M_S, _SLOW_M_S = 0.25, 0.35  # the fastest that counts on a new level, and on a known one
+_AT_ZERO_M = 0.1  # bones alone tell the floor only so well
+
+
+@dataclass(frozen=True, eq=False)
+class _Rest:
+    contact: Contact
+    side: int
+    start: int
+    stop: int
+    level_m: float = 0.0
+    speed_m_s: float = 0.0
+
+    @property
+    def steps(self) -> tuple[slice, int]:
+        return slice(self.start, self.stop), self.side
+
+
+def doubted(
+    contacts: Sequence[Contact], tracks: Tracks, still: Stillness, belt_m_s: Array, stage_m: float | None
+) -> tuple[Contact, ...]:
+    """The detected `contacts`, less what moves too far to be an error and what rests on a floor that nothing shows.
+
+    `stage_m` is the floor's height, where a character's shoes tell it.
+    """
+    if not contacts:
+        return ()
+    step_s, in_place, belt = tracks.frame_time_s, bool(belt_m_s.any()), np.zeros_like(still.drift_m_s)
+    rests = [
+        _Rest(one, FEET.index(one.effector), round(one.start_s / step_s), round(one.end_s / step_s)) for one in contacts
+    ]
+    touching = _mask(rests, tracks.frames - 1)
+    belt[:, :2] = np.broadcast_to(belt_m_s, (tracks.frames, 2))[:-1] / tracks.size
+    unexplained = still.slip_m_s + (still.drift_m_s - (belt if in_place else still.steady_m_s))[:, None]
+    velocities = local_mean(unexplained, touching * 1.0, _CALM_S / step_s)
+    speeds = norm(velocities)
+    # A foot keyed on a belt seldom keeps to its speed.
+    excess = np.maximum(1 - _BELT_SLACK * norm(belt)[:, None] / (speeds + 1e-12), 0)
+    unsure = _gliding(rests, velocities * excess[..., None], tracks)
+    kept = _remains(rests, unsure | _rising(rests, velocities[..., 2], touching, step_s), speeds, tracks)
+    if stage_m is not None:  # above a floor that is known, only a flat shoe shows another
+        flat = {one for one in kept if tracks.ups[one.steps][:, 2].max() > _FLAT}
+        low_m = max(stage_m / tracks.size, median([one.level_m for one in flat] or [-np.inf])) + _SAME_LEVEL_M
+        kept = [one for one in kept if one in flat or one.level_m < low_m]
+    believed = _on_a_floor(kept, tracks, norm(unexplained), unsure.any(1), in_place) if kept else []
+    if sum(rest.stop - rest.start for rest in believed) < min(_SHORTEST_S / step_s, len(unsure) / 4):
+        believed = []
+    if believed:  # a take with no floor at all is not in doubt
+        unsure |= _mask(kept, len(unsure)) & ~_mask(believed, len(unsure))
+    found = [replace(rest.contact, start_s=rest.start * step_s, end_s=rest.stop * step_s) for rest in believed]
+    for side, effector in enumerate(FEET):
+        for start, stop in runs(unsure[:, side]):
+            if stop - start > 1:  # the frames at its ends may be a contact's
+                found.append(Contact(effector, (start + 1) * step_s, (stop - 1) * step_s, (), 0.0, "suppressed"))
+    return tuple(sorted(found, key=lambda contact: contact.start_s))
+
+
+def _mask(rests: Sequence[_Rest], steps: int) -> Array:
+    mask = np.zeros((steps, 2), bool)
+    for rest in rests:
+        mask[rest.steps] = True
+    return mask
+
+
+def _remains(rests: Sequence[_Rest], moving: Array, speeds: Array, tracks: Tracks) -> list[_Rest]:
+    """What is left where the feet are not `moving`, measured and in order of time."""
+    heights, kept = midway(tracks.soles_m[..., 2].min(2)) / tracks.size, []
+    for rest in rests:
+        whole = not moving[rest.steps].any()
+        for first, last in [(0, rest.stop - rest.start)] if whole else runs(~moving[rest.steps]):
+            start, stop = rest.start + first, rest.start + last
+            level_m, speed_m_s = (median(values[start:stop, rest.side].tolist()) for values in (heights, speeds))
+            lasts_s = (stop - start) * tracks.frame_time_s
+            # What the take's end leaves of a contact may as well be a moment of a swing.
+            sliver = speed_m_s > _FIRM_M_S[0] and (start == 0 or stop == len(moving)) and stop - start < len(moving)
+            if (whole and not sliver) or lasts_s >= _SHORTEST_S:
+                kept.append(_Rest(rest.contact, rest.side, start, stop, level_m, speed_m_s))
+    return sorted(kept, key=lambda rest: rest.start)
+
+
+def _usual(rests: Sequence[_Rest], speeds: Array) -> float:
+    return median(median(speeds[rest.steps].tolist()) for rest in rests)
+
+
+def _gliding(rests: Sequence[_Rest], velocities: Array, tracks: Tracks) -> Array:
+    """Where a foot goes along the ground much faster than this take's feet err, and far."""
+    step_s, level = tracks.frame_time_s, velocities[..., :2]
+    speeds, found = norm(level), np.zeros(level.shape[:2], bool)
+    # Feet that are ever quite still, as keyed ones are, show that the take does not err at all.
+    own = np.concatenate([speeds[rest.steps] for rest in rests])
+    usual = _usual(rests, speeds) * (np.percentile(own, _EVER_PERCENT) > _QUITE_STILL_M_S)
+    fast_m_s = np.clip(_UNUSUAL * usual, *_GLIDING_M_S)
+    least_m = float(np.interp(fast_m_s, _GLIDING_M_S, _LEAST_GLIDE_M))
+    if np.ptp(tracks.pelvis_m[:, :2], axis=0).max() < _PINNED_M * tracks.size and usual:
+        return found  # the path is missing, so feet must travel
+    for rest in rests:
+        own = speeds[rest.steps]
+        # A glide is taken from where it gathers speed to where it has lost it.
+        for start, stop in runs(own > fast_m_s / 2) if own.max() > fast_m_s else ():
+            run = slice(rest.start + start, rest.start + stop), rest.side
+            speed, far_m = speeds[run].mean(), norm(np.ptp(level[run].cumsum(0), axis=0)) * step_s
+            found[run] = speed > 0.75 * fast_m_s and far_m >= np.interp(speed, _SKID_M_S, (least_m, 0))
+    return found
+
+
+def _rising(rests: Sequence[_Rest], rise_m_s: Array, touching: Array, step_s: float) -> Array:
+    """Where a foot is slowly lifted or lowered beside the other. A floor that wanders takes both with it."""
+    alone = rise_m_s * (touching[:, ::-1] & (abs(rise_m_s[:, ::-1]) < abs(rise_m_s) / 2))
+    fast = touching & (abs(alone) > np.clip(_UNUSUAL * _usual(rests, abs(rise_m_s)), *_RISING_M_S))
+    for side in (0, 1):
+        for start, stop in runs(fast[:, side]):
+            fast[start:stop, side] = abs(alone[start:stop, side]).sum() * step_s > _LEAST_RISE_M
+    return fast
+
+
+def _on_a_floor(rests: list[_Rest], tracks: Tracks, speeds: Array, gliding: Array, in_place: bool) -> list[_Rest]:
+    """After a glide, or a spell in which something else held the body up, the feet must show their floor anew: by
+    standing firm, or by stepping. Otherwise they count only at a level that is known."""
+    step_s, overhead = tracks.frame_time_s, reaches_up(tracks)
+    starts, stops, heights, usual = np.array([(one.start, one.stop, one.level_m, one.speed_m_s) for one in rests]).T
+    near, down = frames_in(_BESIDE_S, step_s), _mask(rests, len(gliding))
+    # A swing is still at its turn, so a foot between glides or under a raised hand must be stiller to show a floor.
+    hangs = np.array([overhead[one.start : one.stop].all(0).any() for one in rests]) & (usual > _STILL_M_S)
+    swings = np.array([gliding[max(0, one.start - near) : one.stop + near].any() for one in rests])
+    limits = np.interp((stops - starts) * step_s, _FIRM_S, _FIRM_M_S, left=0)
+    limits[swings] = _STILL_M_S * (stops - starts > near)[swings]
+    firm = (usual < limits) & ~hangs & (not in_place)
+
+    bouts: list[list[int]] = []
+    ended = 0
+    for number, rest in enumerate(rests):
+        alone_s = (~down[rest.start : rest.stop, 1 - rest.side]).sum() * step_s
+        if not firm[number] and (rest.speed_m_s > _STEPPING_M_S or alone_s < _SHORTEST_S):
+            beside = heights[firm & (starts < rest.stop + near) & (stops > rest.start - near)]
+            if len(beside) and abs(beside - rest.level_m).min() > _OTHER_LEVEL_M:
+                continue  # a foot that pauses in the air
+        parted = (rest.start - ended) * step_s > _LONGEST_FLIGHT_S or gliding[ended : rest.start].any()
+        if not bouts or parted or hangs[number] != hangs[bouts[-1][-1]]:
+            bouts.append([])
+        bouts[-1].append(number)
+        ended = max(ended, rest.stop)
+
+    sure = np.zeros(len(rests), bool)
+    for bout in bouts:
+        walks = len(bout) >= _LEAST_STEPS or not hangs[bout[0]]
+        sure[bout] = firm[bout].any() or (walks and _steps([rests[number] for number in bout], tracks, speeds))
+    levels, slack_m = (heights[sure], _SAME_LEVEL_M) if sure.any() else (np.zeros(1), _AT_ZERO_M)
+    return [
+        rests[number]
+        for bout in bouts
+        for number in bout
+        if sure[number] or (usual[number] < _SLOW_M_S and abs(levels - heights[number]).min() < slack_m)
+    ]
+
+
+def _steps(bout: list[_Rest], tracks: Tracks, speeds: Array) -> bool:
+    """The feet take turns, are much stiller than in their swings, and keep their height but for the body's wander."""
+    first, last = bout[0].start, max(rest.stop for rest in bout)
+    down, lasting = _mask(bout, last)[first:], np.array([rest.stop - rest.start for rest in bout])
+    if (down & ~down[:, ::-1]).sum(0).min() < _LEAST_TURN * lasting.sum():
+        return False
+    contrast = np.median(speeds[first:last][~down]) / (np.median(speeds[first:last][down]) + 1e-9)
+    if contrast < _SWING_OVER_STANCE[0]:
+        return False
+    if abs(median(rest.level_m for rest in bout)) < _AT_ZERO_M:
+        return True
+    step_s, aloft = tracks.frame_time_s, ~down.any(1)
+    if aloft.mean() > _MOSTLY_ALOFT and support(tracks)[first:last][aloft].mean() > _BORNE:
+        return False  # it does not fall between its steps
+    if contrast > _SWING_OVER_STANCE[1]:
+        return True
+    heights = tracks.soles_m[..., 2] / tracks.size
+    wander = smooth(tracks.pelvis_m[:, 2] / tracks.size, 0.4 / step_s)
+    steady = []
+    for rest in bout:
+        edge = min((rest.stop - rest.start) // 5, frames_in(_CALM_S, step_s))
+        core = slice(rest.start + edge, rest.stop + 1 - edge)
+        own = np.array([heights[core, rest.side, :points].min(1) for points in (BALL + 1, TIP + 1)])
+        steady.append(np.ptp([own, own - wander[core]], axis=-1).min() < _STEADY_HEIGHT_M)
+    return bool(np.dot(lasting, steady) > 0.6 * lasting.sum())

@@ -1,0 +1,92 @@
+"""Cuts detected contacts down to where the foot is at rest. The stiller a take's feet, the less motion is plain."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..rotations import Array, norm
+from ..signals import frames_in, running_min, runs
+from .contacts import FEET, Contact, contact_mask
+from .stillness import stillest_velocity
+from .tracks import BALL, Tracks
+
+_LOCKED_M_S, _LOCKED_SHARE = 0.004, 0.6  # no capture is this still for so much of its contacts; keys and fixes are
+# Pairs are for a captured foot and a locked one.
+_AT_REST_M_S = 0.25, 0.015
+_PIVOT_DOUBT_M = 0.04, 0.005
+_RAISED_M, _SETTLING_S = 0.02, 0.12  # a foot so far above where it soon is, or just was, is in the air
+_BRISK = 3.0  # times the usual speed of a planted foot
+_PLAIN = 5.0  # likewise for a hand
+_LONGEST_EDGE_S = 0.1, 0.2
+_MEANT_M_S, _HOP_M_S = 0.06, 0.3  # of a locked foot: beside the other one, and alone
+_BLIP_S = 0.12
+_SHORTEST_S = 0.03
+
+
+def at_rest(speeds_m_s: Array, lands: bool, leaves: bool, step_s: float) -> tuple[int, int]:
+    """The first frame of a hand's contact and the one after its last, from the speeds of its steps."""
+    moving = (speeds_m_s > max(_AT_REST_M_S[1], _PLAIN * np.median(speeds_m_s))).tolist()
+    most = min(frames_in(_LONGEST_EDGE_S[1], step_s), len(moving) // 3)
+    landing, leaving = ([*steps[:most], False].index(False) for steps in (moving, moving[::-1]))
+    return landing * lands, len(moving) + 1 - leaving * leaves
+
+
+def tightened(contacts: Sequence[Contact], tracks: Tracks, belt_m_s: Array, drift_m_s: Array) -> tuple[Contact, ...]:
+    """Without the frames in which a foot still lands or already leaves. This needs soles that are well fitted.
+
+    A foot that is locked elsewhere also means its brisk moves within a contact.
+    """
+    step_s, planted = tracks.frame_time_s, contact_mask(contacts, tracks.frames, tracks.frame_time_s, ("plant",))
+    if not (inside := planted[1:] & planted[:-1]).any():
+        return tuple(contacts)
+    velocities = np.diff(tracks.soles_m, axis=0) / (tracks.size * step_s)
+    on_belt = velocities.copy()
+    on_belt[..., :2] -= np.broadcast_to(belt_m_s, (tracks.frames, 2))[:-1, None, None] / tracks.size
+    speeds, spin = norm(stillest_velocity(on_belt)), norm(np.diff(tracks.ups, axis=0)) / step_s
+    locked = ((speeds < _LOCKED_M_S) & inside).sum(0) > _LOCKED_SHARE * inside.sum(0)
+    if not locked.all():
+        speeds = np.where(locked, speeds, norm(stillest_velocity(velocities - drift_m_s[:, None, None])))
+    usual, speeds = np.median(speeds[inside]), speeds - np.take(_PIVOT_DOUBT_M, locked) * spin
+    moving = speeds > np.maximum(np.take(_AT_REST_M_S, locked), _BRISK * usual * ~locked)
+    lowest = tracks.soles_m[..., : BALL + 1, 2].min(2), tracks.soles_m[..., 2].min(2)
+    raised = np.minimum(*(own - running_min(own, frames_in(_SETTLING_S, step_s)) for own in lowest))
+    moving |= np.maximum(raised[1:], raised[:-1]) > _RAISED_M * tracks.size
+    climbs, found = np.abs(np.diff(lowest[1], axis=0)) / (tracks.size * step_s), []
+    for contact in contacts:
+        first, last = round(contact.start_s / step_s), round(contact.end_s / step_s)
+        side = FEET.index(contact.effector)
+        if contact.mode != "plant" or contact.origin != "detected" or not moving[first:last, side].any():
+            found.append(contact)
+            continue
+        own, other = (slice(first, last), side), (slice(first, last), 1 - side)
+        most = frames_in(_LONGEST_EDGE_S[bool(locked[side] and not moving[own].all())], step_s)
+        if first > 0 and last < len(inside):  # the middle of a whole stance holds, however it moves
+            most = min(most, (last - first - 1) // 3)
+        free = _edges(moving[own], most)
+        if locked[side]:
+            free |= _meant(moving[own], speeds[own], inside[other] & ~moving[other], step_s)
+            free |= _edges(moving[own] & (climbs[own] > speeds[own] / 2), last - first - 1)  # lifted or set down slowly
+        spans_s = ((np.reshape(runs(~free), (-1, 2)) + first) * step_s).tolist()
+        found += [replace(contact, start_s=a, end_s=b) for a, b in spans_s if b - a > _SHORTEST_S or not free.any()]
+    return tuple(found)
+
+
+def _edges(moving: Array, most: int) -> Array:
+    free = np.zeros_like(moving)
+    for order in (slice(None), slice(None, None, -1)):
+        free[order][: [*moving[order][:most].tolist(), False].index(False)] = True
+    return free
+
+
+def _meant(moving: Array, speeds_m_s: Array, beside: Array, step_s: float) -> Array:
+    """`beside` marks where the other foot is at rest."""
+    if moving.all() and len(moving) * step_s < _BLIP_S:
+        return moving
+    free = np.zeros_like(moving)
+    for start, stop in runs(moving):
+        alone_m_s = _HOP_M_S if start > 0 and stop < len(moving) else np.inf
+        free[start:stop] = speeds_m_s[start:stop].max() > (_MEANT_M_S if beside[start:stop].mean() > 0.5 else alone_m_s)
+    return free
