@@ -7,6 +7,9 @@ import numpy as np
 from .rotations import Array, norm
 
 
+_ENOUGH_SAMPLES = 2500
+
+
 def frames_in(span_s: float, frame_time_s: float) -> int:
     """Rounds halves up with room to spare, so that a file's last digit of frame time changes nothing."""
     return int(span_s / frame_time_s + 0.52)
@@ -79,7 +82,9 @@ def ramp(value: Array | float, bounds: tuple[float, float]) -> Array:
 
 
 def weighted_median(values: Array, weights: Array, share: float = 0.5) -> float:
-    """The value below which `share` of the weight lies."""
+    """The value below which `share` of the weight lies. Of very many values, a sample is taken."""
+    every = len(values) // _ENOUGH_SAMPLES | 1  # odd, so that it takes both of interleaved feet
+    values, weights = values[::every], weights[::every]
     order = np.argsort(values)
     total = np.cumsum(weights[order])
     return float(values[order][min(np.searchsorted(total, share * total[-1]), len(values) - 1)])

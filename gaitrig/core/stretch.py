@@ -101,9 +101,10 @@ class Stretch:
         step_s = self.motion.frame_time_s
         first_s, last_s = self.skip * step_s, (self.count - 1) * step_s
         contacts = []
-        for contact in (contact.shifted(-self.lead * step_s) for contact in found.contacts):
+        for contact in (one.shifted(-self.lead * step_s) if self.lead else one for one in found.contacts):
             start_s, end_s = max(contact.start_s, first_s), min(contact.end_s, last_s)
             if end_s - start_s > (step_s / 2 if self.cycle and contact.end_s > contact.start_s else -step_s / 2):
-                contacts.append(contact.cut(start_s, end_s, step_s / 2))
+                whole = (start_s, end_s) == (contact.start_s, contact.end_s) and contact.phases
+                contacts.append(contact if whole else contact.cut(start_s, end_s, step_s / 2))
         ground = found.ground.take(np.clip(np.arange(self.count) + self.lead, 0, None))
         return Analysis(found.body, ground, tuple(contacts), self.skip)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import GaitRigError
 from ..motion import Motion
-from ..rotations import Array, slerp
+from ..rotations import Array, dot, slerp
 from ..signals import ease
 
 _EASE_S = 0.4
@@ -31,10 +31,12 @@ def freedom_by_frame(frames: int, step_s: float, range_s: tuple[float, float] | 
 def blend(before: Motion, after: Motion, share: Array) -> Motion:
     """Frames with no share, and joints that were not changed, stay identical to the last bit."""
     rotations, changed = before.rotations.copy("K"), share[:, None] > 0
+    partly = (share > 0) & (share < 1)
     for joint in range(rotations.shape[1]):
         was, now = before.rotations[:, joint], after.rotations[:, joint]
         if ((was != now) & changed).any():
-            np.copyto(rotations[:, joint], slerp(was, now, share), where=changed)
+            np.copyto(rotations[:, joint], now * np.copysign(1.0, dot(was, now))[:, None], where=changed)
+            rotations[partly, joint] = slerp(was[partly], now[partly], share[partly])
     paths = dict(before.translations_m)
     for joint, path in after.translations_m.items():
         if (gap := (path - before.translation_m(joint)) * share[:, None]).any():

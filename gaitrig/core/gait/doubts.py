@@ -135,7 +135,7 @@ def _gliding(rests: Sequence[_Rest], velocities: Array, tracks: Tracks) -> Array
     least_m = float(np.interp(fast_m_s, _GLIDING_M_S, _LEAST_GLIDE_M))
     if np.ptp(tracks.pelvis_m[:, :2], axis=0).max() < _PINNED_M * tracks.size and usual:
         return found  # the path is missing, so feet must travel
-    for rest in rests:
+    for rest in rests if own.max() > fast_m_s else ():
         own = speeds[rest.steps]
         # A glide is taken from where it gathers speed to where it has lost it.
         for start, stop in runs(own > fast_m_s / 2) if own.max() > fast_m_s else ():
@@ -148,6 +148,8 @@ def _gliding(rests: Sequence[_Rest], velocities: Array, tracks: Tracks) -> Array
 def _rising(rests: Sequence[_Rest], rise_m_s: Array, touching: Array, step_s: float) -> Array:
     """Where a foot is slowly lifted or lowered beside the other. A floor that wanders takes both with it."""
     alone = rise_m_s * (touching[:, ::-1] & (abs(rise_m_s[:, ::-1]) < abs(rise_m_s) / 2))
+    if abs(alone).max() < _RISING_M_S[0]:
+        return np.zeros_like(touching)
     fast = touching & (abs(alone) > np.clip(_UNUSUAL * _usual(rests, abs(rise_m_s)), *_RISING_M_S))
     for side in (0, 1):
         for start, stop in runs(fast[:, side]):
@@ -162,8 +164,9 @@ def _on_a_floor(rests: list[_Rest], tracks: Tracks, speeds: Array, gliding: Arra
     starts, stops, heights, usual = np.array([(one.start, one.stop, one.level_m, one.speed_m_s) for one in rests]).T
     near, down = frames_in(_BESIDE_S, step_s), _mask(rests, len(gliding))
     # A swing is still at its turn, so a foot between glides or under a raised hand must be stiller to show a floor.
-    hangs = np.array([overhead[one.start : one.stop].all(0).any() for one in rests]) & (usual > _STILL_M_S)
-    swings = np.array([gliding[max(0, one.start - near) : one.stop + near].any() for one in rests])
+    hangs = (_counts(~overhead, starts, stops) == 0).any(1) & (usual > _STILL_M_S)
+    swings = _counts(gliding, starts - near, stops + near) > 0
+    alone_s = _counts(~down[:, ::-1], starts, stops)[range(len(rests)), [one.side for one in rests]] * step_s
     limits = np.interp((stops - starts) * step_s, _FIRM_S, _FIRM_M_S, left=0)
     limits[swings] = _STILL_M_S * (stops - starts > near)[swings]
     firm = (usual < limits) & ~hangs & (not in_place)
@@ -171,8 +174,7 @@ def _on_a_floor(rests: list[_Rest], tracks: Tracks, speeds: Array, gliding: Arra
     bouts: list[list[int]] = []
     ended = 0
     for number, rest in enumerate(rests):
-        alone_s = (~down[rest.start : rest.stop, 1 - rest.side]).sum() * step_s
-        if not firm[number] and (rest.speed_m_s > _STEPPING_M_S or alone_s < _SHORTEST_S):
+        if not firm[number] and (rest.speed_m_s > _STEPPING_M_S or alone_s[number] < _SHORTEST_S):
             beside = heights[firm & (starts < rest.stop + near) & (stops > rest.start - near)]
             if len(beside) and abs(beside - rest.level_m).min() > _OTHER_LEVEL_M:
                 continue  # a foot that pauses in the air
@@ -193,6 +195,13 @@ def _on_a_floor(rests: list[_Rest], tracks: Tracks, speeds: Array, gliding: Arra
         for number in bout
         if sure[number] or (usual[number] < _SLOW_M_S and abs(levels - heights[number]).min() < slack_m)
     ]
+
+
+def _counts(mask: Array, starts: Array, stops: Array) -> Array:
+    """How many steps of `mask` are true in each span."""
+    sums = np.concatenate([np.zeros((1, *mask.shape[1:]), int), mask.cumsum(0)])
+    first, last = (np.clip(at, 0, len(mask)).astype(int) for at in (starts, stops))
+    return sums[last] - sums[first]
 
 
 def _steps(bout: list[_Rest], tracks: Tracks, speeds: Array) -> bool:
