@@ -22,7 +22,12 @@ SOURCES = sorted(path.relative_to(ROOT) for path in (ROOT / "gaitrig").rglob("*.
 
 def faults(source, package, also=()):
     layer = [*package.split("."), None][1]
-    libraries = {"numpy", *sys.stdlib_module_names, *(() if layer in WITHOUT_BLENDER else BLENDER)}
+    libraries = {
+        "numpy",
+        "charset_normalizer",
+        *sys.stdlib_module_names,
+        *(() if layer in WITHOUT_BLENDER else BLENDER),
+    }
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.ImportFrom) and node.level:
             module = resolve_name("." * node.level + (node.module or ""), package)

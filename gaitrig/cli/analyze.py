@@ -84,7 +84,7 @@ def _of_skeleton(args: argparse.Namespace, physique: Physique) -> tuple[Study, d
 
     if args.marker:
         raise GaitRigError("--marker is for C3D and TRC files", "Name a skeleton's joints with --map")
-    roles = None if args.map is None else read_bone_map(args.map).source
+    roles = None if args.map is None else read_bone_map(args.map, args.encoding).source
     take = read_input(args, args.input)
     character = Character(parts=mapped_parts(args, take.motion, roles))
     settings = Settings(cyclic=args.cyclic, skip_frames=skip_setting(take, args.skip_frames))
@@ -108,7 +108,7 @@ def _of_markers(args: argparse.Namespace, physique: Physique) -> tuple[Study, di
         if value is not None:
             raise GaitRigError(f"{flag} is for BVH files", "Leave it out")
     given = given_roles(args)
-    trial = read_markers(args.input, unit_m=unit_length_m(args.unit), up=args.up, given=given)
+    trial = read_markers(args.input, unit_m=unit_length_m(args.unit), up=args.up, given=given, encoding=args.encoding)
     reading = {"unit_m": trial.unit_m, "up": trial.up, "skip_frames": 0}
     return study_trial(trial, find_roles(trial, given), physique=physique), reading | {
         "notes": trial.notes,

@@ -57,6 +57,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     add = parser.add_argument_group("reading (inferred for each file unless given)").add_argument
     add("--unit", help="the files' unit: mm, cm, m, in, ft, or its length in metres")
     add("--up", metavar="AXIS", help="the files' up axis: X, Y or Z, or a negative one as in --up=-Y")
+    add("--encoding", metavar="NAME", help="the text encoding of the files' names, such as cp1251 or gbk")
     add("--skip-frames", type=int, metavar="N", help="leading frames of calibration pose, which are not shown")
     add("--map", metavar="FILE", help="a bone map, whose source says which joint is which")
     return parser

@@ -63,7 +63,7 @@ def _compare(args: Namespace) -> dict[str, Any]:
 
 def _read_versions(args: Namespace) -> tuple[list[Version], list[str]]:
     """What the flags ask to compare, and what was wrong with the files."""
-    roles = None if args.map is None else read_bone_map(args.map).source
+    roles = None if args.map is None else read_bone_map(args.map, args.encoding).source
     versions, warnings = [], []
     for path, label in zip(args.inputs, _labels(args.inputs)):
         take = read_input(args, path)

@@ -17,7 +17,7 @@ from .reading import add_input, is_file, is_folder
 
 _FIGURE = "anatomical"
 _NEED_THE_FIGURE = ("height", "joints", "valgus", "no_fit_axes", "angles", "plot")
-_NEED_A_RIG = ("onto_unit", "onto_up", "keep_footprints", "offset", "heading")
+_NEED_A_RIG = ("onto_unit", "onto_up", "onto_encoding", "keep_footprints", "offset", "heading")
 _NEED_ONE_FILE = ("json", "save_map", "contacts", "save_contacts", "angles", "plot")
 
 
@@ -78,6 +78,7 @@ def _add_retargeting(parser: argparse.ArgumentParser) -> None:
     add("--onto", metavar="RIG.bvh", help=f"write this skeleton with IN's motion; '{_FIGURE}' is GaitRig's own figure")
     add("--onto-unit", metavar="UNIT", help="as --unit, for RIG")
     add("--onto-up", metavar="AXIS", help="as --up, for RIG")
+    add("--onto-encoding", metavar="NAME", help="as --encoding, for RIG")
     add("--keep-footprints", action="store_true", help="step where IN does, instead of scaling strides with the legs")
     add("--offset", type=float, nargs=3, metavar=("X", "Y", "Z"), help="move the take, in RIG's units and axes")
     add("--heading", type=float, metavar="DEG", help="turn the take to its left, about its first place")
@@ -129,7 +130,7 @@ def _choose_target(args: argparse.Namespace) -> None:
     if args.figure:
         args.onto = None
         cause, remedy = "is for a rig's file", "Leave it out: the figure is written in centimetres, with IN's up axis"
-        _refuse(args, ("onto_unit", "onto_up"), cause, remedy)
+        _refuse(args, ("onto_unit", "onto_up", "onto_encoding"), cause, remedy)
     elif args.onto == _FIGURE:
         cause = f"needs the figure, but here '{_FIGURE}' is a file, which is read as a rig"
         _refuse(args, _NEED_THE_FIGURE, cause, "Rename the file, or run from another folder")

@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
     path = None
     if args.path is not None:
         try:
-            path = FloorPath.through(read_points_m(args.path))
+            path = FloorPath.through(read_points_m(args.path, args.encoding))
         except GaitRigError as error:
             raise error.within(args.path) from None
     elif not _RADII_M[0] <= abs(args.circle) <= _RADII_M[1]:

@@ -23,6 +23,7 @@ from ..core.formats.axes import checked_up, to_z_up
 from ..core.formats.bone_map import BoneMap, read_bone_map
 from ..core.formats.bvh import Layout, Take, write_bvh
 from ..core.formats.takes import edits_of, read_take, skip_setting
+from ..core.formats.text import checked_encoding
 from ..core.gait.contacts import Contact
 from ..core.markers.take import read_take_steps
 from ..core.motion import Motion
@@ -78,7 +79,8 @@ class Job:
         )
         self._unit_m = unit_length_m(args.unit)
         self._up = None if args.up is None else checked_up(args.up)
-        self._map = BoneMap() if args.map is None else read_bone_map(args.map)
+        self._encoding = None if args.encoding is None else checked_encoding(args.encoding)
+        self._map = BoneMap() if args.map is None else read_bone_map(args.map, args.encoding)
         if not all(abs(number) < 1e9 for number in (*(args.offset or ()), args.heading or 0.0)):
             raise GaitRigError("the offset or the heading is out of range", "Give numbers below a thousand million")
         self.rig = None if args.onto is None else self._read_rig(args.onto)
@@ -87,10 +89,15 @@ class Job:
     def run(self, source: str, output: str, *, has_markers: bool = False) -> Done:
         args, rig, lab, settings = self._args, self.rig, None, self._settings
         if has_markers:
-            lab = finish(read_take_steps(source, unit_m=self._unit_m, up=self._up, given=given_roles(args)))
+            roles = given_roles(args)
+            lab = finish(
+                read_take_steps(source, unit_m=self._unit_m, up=self._up, given=roles, encoding=self._encoding)
+            )
             take, settings = lab.take, replace(settings, skip_frames=0)
         else:
-            take = read_take(source, unit_m=self._unit_m, up=self._up, skip_frames=args.skip_frames)
+            take = read_take(
+                source, unit_m=self._unit_m, up=self._up, skip_frames=args.skip_frames, encoding=self._encoding
+            )
             settings = replace(settings, skip_frames=skip_setting(take, args.skip_frames))
         layout = rig.take.layout if rig else Layout(up=take.layout.up) if self._fitter or lab else take.layout
         as_fitted = bool(lab and not rig and not any(getattr(args, name) for name in _RESHAPE) and args.height is None)
@@ -137,7 +144,7 @@ class Job:
     def _read_rig(self, path: str) -> Rig:
         args = self._args
         with _naming(path, path):
-            take = read_rig(path, unit_length_m(args.onto_unit), args.onto_up)
+            take = read_rig(path, unit_length_m(args.onto_unit), args.onto_up, args.onto_encoding)
             parts = self._parts(take.motion, "target") or map_body(take.motion)
         return Rig(path, take, parts)
 

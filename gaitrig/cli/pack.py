@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
     from ..core.stored_contacts import complete_steps
 
     check_files(args, ".gait", args.map, args.contacts)
-    roles = None if args.map is None else read_bone_map(args.map).source
+    roles = None if args.map is None else read_bone_map(args.map, args.encoding).source
     take = read_input(args, args.input)
     try:
         parts = mapped_parts(args, take.motion, roles)

@@ -25,6 +25,7 @@ def add_reading(parser: argparse.ArgumentParser, skipped: str) -> None:
     group.add_argument("--unit", help="the file's unit: mm, cm, m, in, ft, or its length in metres")
     group.add_argument("--up", metavar="AXIS", help="the file's up axis: X, Y or Z, or a negative one as in --up=-Y")
     group.add_argument("--skip-frames", type=int, metavar="N", help=skipped)
+    group.add_argument("--encoding", metavar="NAME", help="the text encoding of its names, such as cp1251 or gbk")
 
 
 def is_folder(path: str) -> bool:
@@ -48,7 +49,9 @@ def read_input(args: argparse.Namespace, path: str) -> Take:
     from ..core.formats.takes import read_take
 
     check_not_markers(path)
-    return read_take(path, unit_m=unit_length_m(args.unit), up=args.up, skip_frames=args.skip_frames)
+    return read_take(
+        path, unit_m=unit_length_m(args.unit), up=args.up, skip_frames=args.skip_frames, encoding=args.encoding
+    )
 
 
 def mapped_parts(

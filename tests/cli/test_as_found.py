@@ -13,10 +13,10 @@ from gaitrig.cli import main
 from gaitrig.core.formats.bvh import read_bvh
 
 
-def fixed(path):
+def fixed(path, encoding="utf-8"):
     out, told = path.with_name("résultat 1.bvh"), path.with_name("told.json")
     assert main(["fix", str(path), "-o", str(out), "--json", str(told)]) == 0
-    return places_m(out), as_found.names(out.read_bytes().decode("utf-8")), json.loads(told.read_bytes())["warnings"]
+    return places_m(out), as_found.names(out.read_bytes().decode(encoding)), json.loads(told.read_bytes())["warnings"]
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,7 @@ def test_each_spelling_alone_is_read(tmp_path, expected, spelling):
 @pytest.mark.parametrize("naming", NAMES)
 def test_names_and_spellings_together_are_fixed(tmp_path, expected, naming):
     path, names = written(tmp_path, naming, as_found.mixed(naming))
-    after_m, names_out, warnings = fixed(path)
+    after_m, names_out, warnings = fixed(path, "utf-8" if "utf" in NAMES[naming][0] else NAMES[naming][0])
     assert (names_out, warnings) == (names, expected[2])
     assert np.abs(after_m - expected[1]).max() < 1e-5
 

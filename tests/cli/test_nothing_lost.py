@@ -46,7 +46,8 @@ from gaitrig.cli import main
 if sys.argv[1] == "full":
     resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
 else:
-    import encodings.cp932, encodings.cp1252, encodings.utf_8_sig  # while Python's own files can still be read
+    from gaitrig.core.formats.text import decoded
+    decoded(b"a"), decoded(bytes([233]))  # which imports codecs, while Python's own files can still be read
     for name in ("gaitrig.cli", "gaitrig.core"):
         for module in pkgutil.walk_packages(importlib.import_module(name).__path__, f"{name}."):
             importlib.import_module(module.name)

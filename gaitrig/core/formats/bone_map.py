@@ -26,10 +26,10 @@ class BoneMap:
     target: dict[str, str] = field(default_factory=dict)
 
 
-def read_bone_map(path: StrPath) -> BoneMap:
+def read_bone_map(path: StrPath, encoding: str | None = None) -> BoneMap:
     """Check the file's form. Whether it fits a skeleton is for `body.roles.from_roles` to say."""
     with reading(path):
-        return _interpret(json_file(path, _MOST_MB, "a bone map", _SAVE_AGAIN))
+        return _interpret(json_file(path, _MOST_MB, "a bone map", _SAVE_AGAIN, encoding))
 
 
 def write_bone_map(path: StrPath, bone_map: BoneMap) -> None:

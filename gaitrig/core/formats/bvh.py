@@ -19,6 +19,7 @@ from .bvh_text import Table, encode, parse
 from .files import StrPath, write_atomically
 from .inference import infer_unit_and_up
 from .reading import check_unit, reading
+from .text import encoding_notes
 
 __all__ = ["Layout", "Take", "read_bvh", "write_bvh"]
 
@@ -36,12 +37,23 @@ class Take:
 
 
 def read_bvh(
-    path: StrPath, *, unit_m: float | None = None, up: str | None = None, skip_frames: int | None = None
+    path: StrPath,
+    *,
+    unit_m: float | None = None,
+    up: str | None = None,
+    skip_frames: int | None = None,
+    encoding: str | None = None,
 ) -> Take:
     """Read a take into metres with Z up. What is not given is inferred."""
     with reading(path):
         check_unit(unit_m)
-        return interpret(*parse(Path(path)), unit_m, None if up is None else checked_up(up), skip_frames)
+        table, warnings = parse(Path(path), encoding)
+        take = interpret(table, warnings, unit_m, None if up is None else checked_up(up), skip_frames)
+    return take if encoding else with_encoding_noted(take, table)
+
+
+def with_encoding_noted(take: Take, table: Table) -> Take:
+    return replace(take, notes=(*take.notes, *encoding_notes(table.encoding, take.motion.skeleton.names)))
 
 
 def interpret(table: Table, warnings: list[str], unit_m: float | None, up: str | None, skip: int | None) -> Take:

@@ -39,7 +39,8 @@ def _unique_names(joints: list[Joint]) -> list[str]:
 def layout_of(table: Table, unit_m: float, up: str) -> Layout:
     named = list(zip(_unique_names(table.joints), table.joints))
     channels = {name: joint.channels for name, joint in named if not joint.is_end}
-    file_names = {name: joint.name for name, joint in named if joint.name and (joint.is_end or joint.name != name)}
+    spelt = ((name, joint.spelling or joint.name, joint.is_end) for name, joint in named)
+    file_names = {name: own for name, own, is_end in spelt if own and (is_end or own != name)}
     return Layout(unit_m, up, channels, file_names)
 
 
@@ -114,8 +115,9 @@ def to_table(motion: Motion, layout: Layout, original: Table | None = None) -> T
                 channels = [*(channel for channel in channels if channel not in ROTATIONS), *angles]
             curves |= angles
         places[index] = len(joints)
-        file_name = layout.file_names.get(name, "" if is_end else name)
-        joints.append(Joint(file_name, places[parent], is_end, tuple(offset), tuple(channels), len(columns)))
+        joint = Joint("" if is_end else name, places[parent], is_end, tuple(offset), tuple(channels), len(columns))
+        joint.spelling = layout.file_names.get(name, "")
+        joints.append(joint)
         columns += [curves[channel] for channel in channels]
     return Table(joints, np.stack(columns, 1), motion.frame_time_s)
 

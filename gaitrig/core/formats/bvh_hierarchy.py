@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ..errors import FormatError
 
@@ -25,6 +26,8 @@ class Joint:
     offset: tuple[float, ...] = (0.0, 0.0, 0.0)
     channels: tuple[str, ...] = ()
     first_column: int = 0
+    line: int = 0
+    spelling: str = ""  # what is written in place of the name; see `Layout.file_names`
 
     def columns(self, kind: tuple[str, ...]) -> list[tuple[int, int]]:
         """Axis and column of each channel of one kind, in the file's order."""
@@ -74,7 +77,7 @@ def parse_hierarchy(lines: list[str]) -> list[Joint]:
             if not inside and (key == "end" or (key == "joint" and joints)):
                 raise at_line(line, "this joint lies outside the ROOT; there may be a '}' too many")
             name = re.sub(r"(?i)^site\b\s*", "", rest) if key == "end" else rest
-            joints.append(Joint(name.replace("\t", " "), inside[-1] if inside else -1, key == "end"))
+            joints.append(Joint(name.replace("\t", " "), inside[-1] if inside else -1, key == "end", line=line))
             awaits_brace = True
         elif key == "hierarchy" and not inside:
             continue
@@ -102,16 +105,19 @@ def parse_hierarchy(lines: list[str]) -> list[Joint]:
 
 def _statements(lines: list[str]) -> Iterator[tuple[int, str, str]]:
     """Line number, keyword in lower case and the rest. A brace is a statement of its own."""
-    for number, line in enumerate(lines, 1):
+    filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+    for (number, line), (_, following) in pairwise([*filled, (0, "")]):
         if line.lstrip().startswith(("#", "//")):
             continue
-        for piece in re.split(r"([{}])", line):
+        # Where the brace has a line of its own, any in this line are part of the name.
+        is_name = following.strip() == "{" and re.match(r"(?i)\s*(root|joint)\s(?!.*\{\s*offset\s)", line)
+        for piece in [line] if is_name else re.split(r"([{}])", line):
             # A joint's name runs to the end of its line, and may hold any word.
             is_list = re.match(r"(?i)\s*(offset|channels)\s", piece)
             for statement in _parted(piece) if is_list else [piece]:
                 if words := statement.split(None, 1):
                     key = words[0].lower()
-                    yield number, "end" if key == "endsite" else key, "".join(words[1:]).strip()
+                    yield number, "end" if key == "endsite" else key, "".join(words[1:]).strip(" \t")
 
 
 def _parted(text: str) -> list[str]:
@@ -143,10 +149,11 @@ def format_hierarchy(joints: list[Joint], decimals: int) -> str:
     inside: list[int] = []
     for index, joint in enumerate(joints):
         pad = "\t" * len(inside)
-        name = re.sub(r"[\r\n]+", " ", re.sub(r"[{}]", "_", joint.name)).strip()
+        name = re.sub(r"[\r\n]+", " ", joint.spelling or joint.name).strip(" \t")
+        name = re.sub(r"[{}]" if joint.is_end else r"(?<!\S)[{}]|[{}](?=\s)", "_", name)  # a word of its own to readers
         keyword = "End Site" if joint.is_end else "JOINT" if inside else "ROOT"
         offset = " ".join(f"{round(value, decimals) + 0.0:.{decimals}f}" for value in joint.offset)
-        lines += [f"{pad}{keyword} {name}".rstrip(), pad + "{", f"{pad}\tOFFSET {offset}"]
+        lines += [f"{pad}{keyword} {name}".rstrip(" "), pad + "{", f"{pad}\tOFFSET {offset}"]
         if not joint.is_end:
             lines.append(" ".join([f"{pad}\tCHANNELS {len(joint.channels)}", *joint.channels]))
         inside.append(index)

@@ -16,4 +16,5 @@ class Layout:
     unit_m: float = 0.01
     up: str = "Y"
     channels: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    file_names: Mapping[str, str] = field(default_factory=dict)  # where they differ: repeats, named End Sites
+    # Where they differ: repeats, named End Sites, and names in a code page, whose bytes are kept by "surrogateescape".
+    file_names: Mapping[str, str] = field(default_factory=dict)

@@ -13,30 +13,35 @@ from ..kinematics import world_positions_m
 from ..motion import Motion
 from ..rotations import UP, unit
 from .axes import UP_AXES, checked_up, from_z_up
-from .bvh import Take, read_bvh
+from .bvh import Take, read_bvh, with_encoding_noted
 from .bvh_channels import layout_of, to_motion
 from .bvh_hierarchy import POSITIONS
 from .bvh_text import Table, parse, parse_frameless
 from .files import StrPath
 from .inference import infer_unit_and_up
+from .reading import reading
 
 _USUAL_UP = "Y"
 UP_IS_A_GUESS = f"The rig has no motion and does not stand, so {_USUAL_UP} is taken to be up."
 _STANDING = np.cos(np.radians(40))  # between a leg or the trunk and the vertical
 
 
-def read_rig(path: StrPath, *, unit_m: float | None = None, up: str | None = None) -> Take:
+def read_rig(path: StrPath, *, unit_m: float | None = None, up: str | None = None, encoding: str | None = None) -> Take:
     """A file with no frames, or with only zeros in them, gives one frame of its zero pose."""
     try:
-        take = read_bvh(path, unit_m=unit_m, up=up, skip_frames=0)
+        take = read_bvh(path, unit_m=unit_m, up=up, skip_frames=0, encoding=encoding)
     except FormatError as error:
         # A fault with no line lies in the arguments or in opening the file.
-        if not error.place or (table := parse_frameless(Path(path))) is None:
+        with reading(path):
+            table = parse_frameless(Path(path), encoding) if error.place else None
+        if table is None:
             raise
-        return _zero_pose(table, unit_m, up)
-    if (take.motion.rotations[..., 1:] == 0).all() and not _has_own_lengths(take.motion):
-        return _zero_pose(parse(Path(path))[0], unit_m, up)
-    return take
+    else:
+        if take.motion.rotations[..., 1:].any() or _has_own_lengths(take.motion):
+            return take
+        table = parse(Path(path), encoding)[0]
+    take = _zero_pose(table, unit_m, up)
+    return take if encoding else with_encoding_noted(take, table)
 
 
 def _has_own_lengths(motion: Motion) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from ..rotations import Array
 from .bvh_hierarchy import MAX_VALUE, Joint, at_line, format_hierarchy, number_at, parse_hierarchy, quoted, with_points
 from .bvh_numbers import read_rows
 from .reading import SPLIT
-from .text import lacks_its_end, narrow_encoding, wide_encoding
+from .text import above_table, header_encoding, is_unicode, lacks_its_end
 
 MAX_BYTES = 16 * 2**30
 MAX_JOINT_FRAMES = 500_000_000
@@ -35,24 +35,23 @@ class Table:
     joints: list[Joint]
     values: Array  # (frames, channels)
     frame_time_s: float
+    encoding: str = "utf-8"
 
 
-def parse(path: Path) -> tuple[Table, list[str]]:
+def parse(path: Path, encoding: str | None = None) -> tuple[Table, list[str]]:
     """The file's content, and warnings."""
     if path.exists() and not path.is_file():
         raise FormatError(f"this is {'a folder' if path.is_dir() else 'not an ordinary file'}", "Choose a BVH file")
     if path.stat().st_size > MAX_BYTES:
         raise FormatError(f"the file is beyond the limit of {MAX_BYTES // 2**30} GB", SPLIT)
     with path.open("rb") as raw:
-        start = raw.read(4)
-        raw.seek(3 if start.startswith(b"\xef\xbb\xbf") else 0)
-        wide = wide_encoding(start)
-        # Latin-1 keeps every byte, so that the header can be decoded once its end is known.
-        with io.TextIOWrapper(raw, wide or "latin-1", errors="replace") as file:
-            header = _header(file)
-            lines = (header if wide else _decoded(header.encode("latin-1"))).rstrip("\n").split("\n")
+        start = _start(raw)
+        encoding = header_encoding(start, encoding)
+        with io.TextIOWrapper(raw, encoding, errors="replace") as file:
+            lines = _header(file).rstrip("\n").split("\n")
             motion_at = next((i for i, line in enumerate(lines) if re.match(r"(?i)\s*(motion|frames?)\b", line)), 0)
             joints = parse_hierarchy(lines[:motion_at])
+            _keep_bytes(joints, lines, start, encoding)
             claimed, frame_time_s = _timing(lines, motion_at)
             if claimed and 2 * claimed * _width(joints) <= path.stat().st_size:  # the claim may be true
                 _check_length(claimed, joints, len(lines) - 1)
@@ -62,24 +61,47 @@ def parse(path: Path) -> tuple[Table, list[str]]:
     if frame_time_s > 1 and len(values) > 1:
         meant = f"For {frame_time_s:g} frames a second, write 'Frame Time: {1 / frame_time_s:.7f}'"
         warnings.append(f"Its frames are {frame_time_s:g} seconds apart. {meant} on line {len(lines)}.")
-    return Table(joints, values, frame_time_s), warnings
+    return Table(joints, values, frame_time_s, encoding), warnings
 
 
-def parse_frameless(path: Path) -> Table | None:
+def parse_frameless(path: Path, encoding: str | None = None) -> Table | None:
     """The file's joints, if they are whole and no number follows them."""
     if path.stat().st_size > _MAX_HEADER_CHARS:
         return None
-    content = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
-    text = content.decode(wide, "replace") if (wide := wide_encoding(content)) else _decoded(content)
+    content = path.read_bytes()
+    encoding = header_encoding(above_table(content), encoding)
+    text = content.decode(encoding, "replace")
     hierarchy, *motion = re.split(r"(?im)^[ \t]*(?:motion|frames?)\b.*", re.sub(r"\r\n?", "\n", text))
     if not "".join(motion).strip("\0\x1a \t\n"):
         with suppress(FormatError):
-            return Table(parse_hierarchy(hierarchy.split("\n")), np.empty((0, 0)), 1 / 30)
+            joints = parse_hierarchy(lines := hierarchy.split("\n"))
+            _keep_bytes(joints, lines, content, encoding)
+            return Table(joints, np.empty((0, 0)), 1 / 30, encoding)
     return None
 
 
-def _decoded(data: bytes) -> str:
-    return data.decode(narrow_encoding(data), "replace")
+def _start(file: BinaryIO) -> bytes:
+    """The header's bytes. The file is left at its start."""
+    for size in (2**16, _MAX_HEADER_CHARS):
+        header = above_table(file.read(size))
+        file.seek(0)
+        if len(header) < size:
+            break
+    return header
+
+
+def _keep_bytes(joints: list[Joint], lines: list[str], start: bytes, encoding: str) -> None:
+    """Encoding a name again would not do: a code page may have two codes for one letter."""
+    if is_unicode(encoding):
+        return
+    raw_lines = start.splitlines()
+    for joint in joints:
+        if not joint.name.isascii():
+            own = joint.name.encode(encoding, "replace")
+            if joint.line < len(raw_lines):
+                before = lines[joint.line - 1].replace("\t", " ").partition(joint.name)[0]
+                own = raw_lines[joint.line - 1][len(before.encode(encoding, "replace")) :][: len(own)]
+            joint.spelling = own.decode("ascii", "surrogateescape")
 
 
 def _header(file: TextIO) -> str:
@@ -183,7 +205,8 @@ def encode(table: Table, decimals: int) -> Iterator[bytes]:
     """The file, piece by piece."""
     frame_time = np.format_float_positional(table.frame_time_s, precision=10, trim="0")
     frames, width = table.values.shape
-    yield f"{format_hierarchy(table.joints, decimals)}MOTION\nFrames: {frames}\nFrame Time: {frame_time}\n".encode()
+    header = f"{format_hierarchy(table.joints, decimals)}MOTION\nFrames: {frames}\nFrame Time: {frame_time}\n"
+    yield header.encode("utf-8", "surrogateescape")
     row = b" ".join([b"%%.%df" % decimals] * width) + b"\n"
     step = max(1, 200_000 // width)
     for start in range(0, frames, step):

@@ -25,7 +25,7 @@ def is_c3d(start: bytes) -> bool:
     return BLOCK < at < len(start) and start[1] == _KEY and start[at] in (INTEL, DEC, MIPS) and 0 in start[:BLOCK]
 
 
-def parse_c3d(file: BinaryIO, size: int) -> Points:
+def parse_c3d(file: BinaryIO, size: int, encoding: str | None = None) -> Points:
     header = file.read(BLOCK)
     if len(header) < BLOCK or header[1] != _KEY or header[0] < 2:
         raise FormatError("this is not a C3D file", "Export the trial as C3D or TRC", place="header")
@@ -37,7 +37,7 @@ def parse_c3d(file: BinaryIO, size: int) -> Points:
     _, count, analog, first, last, _, _, _, block = words(header[:18], processor).tolist()
     if block > header[0]:
         section = section[: (block - header[0]) * BLOCK]
-    parameters = Parameters(section, processor)
+    parameters = Parameters(section, processor, encoding)
     header_scale, _, header_rate_hz = floats(header[12:24], processor).tolist()
 
     count = count or int(parameters.number("POINT:USED"))
@@ -73,7 +73,8 @@ def parse_c3d(file: BinaryIO, size: int) -> Points:
     outputs = {label for kind in kinds for label in parameters.texts(f"POINT:{kind}") if label}
     warnings = [f"The file is cut off: it holds {frames:,} of its {stated:,} frames."] if frames < stated else []
     unit = (*parameters.texts("POINT:UNITS"), "")[0]
-    return Points(_labels(parameters, count), values, float(f"{rate_hz:.7g}"), unit, outputs, warnings)
+    labels = _labels(parameters, count)
+    return Points(labels, values, float(f"{rate_hz:.7g}"), unit, outputs, warnings, parameters.encoding)
 
 
 def _stated_frames(parameters: Parameters, first: int, last: int, room: int) -> int:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..rotations import Array
+from .text import checked_encoding, encoding_of
 
 INTEL, DEC, MIPS = 84, 85, 86
 _TEXT, _BYTE, _WORD, _FLOAT = -1, 1, 2, 4
@@ -37,7 +38,7 @@ class _Value:
 class Parameters:
     """By `GROUP:NAME`. A damaged record ends the section, and what came before it stands."""
 
-    def __init__(self, section: bytes, processor: int) -> None:
+    def __init__(self, section: bytes, processor: int, encoding: str | None = None) -> None:
         self._processor = processor
         groups: dict[int, str] = {}
         values: dict[tuple[int, str], _Value] = {}
@@ -47,7 +48,7 @@ class Parameters:
             link = at + 2 + abs(length)  # a negative length marks a locked record
             if not length or link + 2 > len(section):
                 break
-            name = section[at + 2 : link].decode("latin-1").strip().upper()
+            name = section[at + 2 : link].decode("ascii", "replace").strip().upper()
             step = int(words(section[link : link + 2], processor)[0])
             if group < 0:
                 groups.setdefault(-group, name)
@@ -57,6 +58,9 @@ class Parameters:
                 break
             at = link + step
         self._values = {f"{groups.get(group)}:{name}": value for (group, name), value in values.items()}
+        # The keys keep a few short labels from being all the evidence.
+        sample = b"\n".join([*(key.encode("ascii", "replace") for key in self._values), *self._rows("POINT:LABELS")])
+        self.encoding = encoding_of(sample) if encoding is None else checked_encoding(encoding)
 
     def numbers(self, key: str) -> list[float]:
         """Whole numbers are read as unsigned, as counts are."""
@@ -73,14 +77,17 @@ class Parameters:
         return (*self.numbers(key), 0)[0]
 
     def texts(self, key: str) -> list[str]:
+        return [row.decode(self.encoding, "replace").strip() for row in self._rows(key)]
+
+    def _rows(self, key: str) -> list[bytes]:
         """With those of KEY2, KEY3 and so on, in which a list goes on after 255 entries."""
-        texts, part = [], 1
+        rows, part = [], 1
         while (value := self._values.get(f"{key}{part if part > 1 else ''}")) and value.kind == _TEXT:
             width = (*value.shape, 1)[0]
             count = min(math.prod(value.shape[1:]), len(value.data) if width else 255)
-            texts += [_text(value.data[row * width : (row + 1) * width]) for row in range(count)]
+            rows += [value.data[row * width : (row + 1) * width].partition(b"\0")[0] for row in range(count)]
             part += 1
-        return texts
+        return rows
 
 
 def _value(section: bytes, at: int, stop: int) -> _Value | None:
@@ -92,11 +99,3 @@ def _value(section: bytes, at: int, stop: int) -> _Value | None:
     if kind not in (_TEXT, _BYTE, _WORD, _FLOAT) or end > min(stop, len(section)):
         return None
     return _Value(kind, shape, section[start:end])
-
-
-def _text(data: bytes) -> str:
-    data = data.partition(b"\0")[0]
-    try:
-        return data.decode("utf-8").strip()
-    except UnicodeDecodeError:
-        return data.decode("latin-1").strip()

@@ -18,6 +18,7 @@ from .axes import from_z_up, to_z_up
 from .bvh import Take
 from .files import StrPath, write_atomically
 from .reading import check_header, is_number, json_value, reading, small_file
+from .text import decoded
 
 _FORMAT, _VERSION = "gaitrig-contacts", 1
 _HEAD_KEYS = ("format", "version", "frames", "frames_per_s", "complete", "contacts")
@@ -26,7 +27,7 @@ _KEYS = (*_NEEDED_KEYS, "mode", "pivot", "place", "origin")
 _MOST_MB = 8
 _SAME_RATE = 2e-3  # as a share: 29.97 passes for 30
 _WHAT, _AGAIN = "a list of contacts", "Write one for this take with --save-contacts, and edit that"
-_LAST_COMMA = re.compile(rb",(?=\s*\])")  # deleting the last line of a list leaves one
+_LAST_COMMA = re.compile(r",(?=\s*\])")  # deleting the last line of a list leaves one
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ def write_contacts(path: StrPath, contacts: Sequence[Contact], take: Take) -> No
 def read_contacts(path: StrPath, take: Take, parts: BodyMap) -> ContactList:
     """Check the file against the take, and give its contacts in seconds and metres."""
     with reading(path):
-        document = json_value(_LAST_COMMA.sub(b"", small_file(path, _MOST_MB, _WHAT, _AGAIN)), _WHAT, _AGAIN)
+        text = decoded(small_file(path, _MOST_MB, _WHAT, _AGAIN))
+        document = json_value(_LAST_COMMA.sub("", text), _WHAT, _AGAIN)
         check_header(document, _FORMAT, _VERSION, _WHAT, _AGAIN)
         _check_keys(document, _HEAD_KEYS)
         _check_take(document, take)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
 import re
 from itertools import takewhile
@@ -13,6 +12,7 @@ from ..errors import FormatError
 from ..rotations import Array
 from .files import StrPath
 from .reading import reading, small_file
+from .text import decoded
 
 _MOST_MB = 20
 _FARTHEST = 1e12
@@ -25,15 +25,13 @@ _STEEPEST = 0.25  # of height over extent; more is a path whose up axis is anoth
 _REMEDY = "Write one point a line: X and Y in metres, such as 1.5, -2"
 
 
-def read_points_m(path: StrPath) -> Array:
+def read_points_m(path: StrPath, encoding: str | None = None) -> Array:
     """(points, 2), seen from above with Z up. A header may name the columns; `x, z` alone is a floor with Y up."""
     with reading(path):
-        return _points_m(_text(small_file(path, _MOST_MB, "a path", _REMEDY)))
+        return _points_m(_cleaned(decoded(small_file(path, _MOST_MB, "a path", _REMEDY), encoding)))
 
 
-def _text(data: bytes) -> str:
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if wide else "utf-8-sig", "replace")
+def _cleaned(text: str) -> str:
     if "\0" in text:
         raise FormatError("it is not a text file", _REMEDY)
     return text.replace("\N{MINUS SIGN}", "-").replace("\x1a", "")

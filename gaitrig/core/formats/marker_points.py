@@ -22,6 +22,7 @@ class Points:
     unit: str  # as stated
     outputs: set[str] = field(default_factory=set)  # labels that the file says are no markers
     warnings: list[str] = field(default_factory=list)
+    encoding: str = "utf-8"  # of the labels
 
 
 def is_rate(rate_hz: float) -> bool:

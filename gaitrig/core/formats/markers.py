@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from .files import StrPath
 from .marker_inference import infer_unit_and_up
 from .marker_points import EXPORT_AGAIN, MAX_BYTES, Points
 from .reading import SPLIT, check_unit, reading
+from .text import encoding_notes
 from .trc import is_trc, parse_trc
 
 __all__ = ["SUFFIXES", "is_marker_file", "read_markers"]
@@ -36,13 +38,20 @@ def is_marker_file(path: StrPath) -> bool:
 
 
 def read_markers(
-    path: StrPath, *, unit_m: float | None = None, up: str | None = None, given: Given | None = None
+    path: StrPath,
+    *,
+    unit_m: float | None = None,
+    up: str | None = None,
+    given: Given | None = None,
+    encoding: str | None = None,
 ) -> Trial:
     """Read a trial into metres with Z up. What is not given is inferred; `given` is as for `find_roles`."""
     with reading(path):
         check_unit(unit_m)
         up = None if up is None else checked_up(up)
-        return _interpret(_parse(Path(path)), unit_m, up, given)
+        points = _parse(Path(path), encoding)
+        trial = _interpret(points, unit_m, up, given)
+    return trial if encoding else replace(trial, notes=(*trial.notes, *encoding_notes(points.encoding, trial.labels)))
 
 
 def _kind(path: Path) -> str:
@@ -58,7 +67,7 @@ def _kind(path: Path) -> str:
     return path.suffix.lower()
 
 
-def _parse(path: Path) -> Points:
+def _parse(path: Path, encoding: str | None) -> Points:
     size = path.stat().st_size
     if not path.is_file():
         raise FormatError("this is not a file", "Choose a C3D or TRC file")
@@ -69,7 +78,7 @@ def _parse(path: Path) -> Points:
     if (kind := _kind(path)) not in SUFFIXES:
         raise FormatError("this is neither a C3D nor a TRC file", "Export the trial as one of those")
     with path.open("rb") as file:
-        return parse_c3d(file, size) if kind == ".c3d" else parse_trc(file)
+        return parse_c3d(file, size, encoding) if kind == ".c3d" else parse_trc(file, encoding)
 
 
 def _interpret(points: Points, unit_m: float | None, up: str | None, given: Given | None) -> Trial:

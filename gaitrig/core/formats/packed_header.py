@@ -66,9 +66,11 @@ def to_json(header: Header) -> bytes:
             "".join(_LETTERS[one] for one in layout.channels[name]) if name in layout.channels else None
             for name in names
         ],
-        "file_names": dict(layout.file_names),
+        "file_names": {name: own for name, own in layout.file_names.items() if _is_text(own)},
         "contacts": [row(contact) for contact in header.contacts],
     }
+    if coded := {name: own for name, own in layout.file_names.items() if not _is_text(own)}:
+        fields["name_bytes"] = {name: own.encode("utf-8", "surrogateescape").hex() for name, own in coded.items()}
     return json.dumps(fields, separators=(",", ":")).encode()
 
 
@@ -111,9 +113,11 @@ def _header(fields: dict[str, Any]) -> Header:
     _need(all(len(own) <= _MOST_CHANNELS for own in listed.values()), "the number of channels")
     channels = {name: tuple(_CHANNELS[letter] for letter in own) for name, own in listed.items()}
     _need(all(map(_is_text, fields["file_names"].values())), "a joint's name")
+    coded = {name: bytes.fromhex(own) for name, own in fields.get("name_bytes", {}).items()}
+    file_names = fields["file_names"] | {name: own.decode("ascii", "surrogateescape") for name, own in coded.items()}
     return Header(
         skeleton,
-        Layout(unit_m, up, channels, fields["file_names"]),
+        Layout(unit_m, up, channels, file_names),
         frames,
         frame_time_s,
         _number(fields["skip_frames"], "the number of calibration frames", 0, frames - 1, True),

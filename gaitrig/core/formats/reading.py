@@ -11,6 +11,7 @@ from typing import Any, TypeGuard
 
 from ..errors import FormatError, GaitRigError
 from .files import StrPath
+from .text import decoded
 
 SPLIT = "Split it into shorter files"
 _LARGEST = 1e7
@@ -45,12 +46,12 @@ def small_file(path: StrPath, most_mb: int, what: str, remedy: str) -> bytes:
     return content
 
 
-def json_file(path: StrPath, most_mb: int, what: str, remedy: str) -> Any:
+def json_file(path: StrPath, most_mb: int, what: str, remedy: str, encoding: str | None = None) -> Any:
     """`what` is the kind of file that is expected, as in "a bone map"."""
-    return json_value(small_file(path, most_mb, what, remedy), what, remedy)
+    return json_value(decoded(small_file(path, most_mb, what, remedy), encoding), what, remedy)
 
 
-def json_value(content: bytes, what: str, remedy: str) -> Any:
+def json_value(content: str, what: str, remedy: str) -> Any:
     if not content.strip():
         raise FormatError("the file is empty", remedy)
     try:
@@ -59,8 +60,6 @@ def json_value(content: bytes, what: str, remedy: str) -> Any:
         raise FormatError(
             f"the file is not valid JSON ({error.msg})", "Mend that line", place=f"line {error.lineno}"
         ) from None
-    except UnicodeDecodeError:
-        raise FormatError("the file is not UTF-8 text", "Save it as UTF-8") from None
     except (ValueError, RecursionError):
         raise FormatError(f"the file is not {what}", remedy) from None
 

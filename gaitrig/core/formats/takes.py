@@ -33,11 +33,16 @@ def is_packed(path: StrPath) -> bool:
 
 
 def read_take(
-    path: StrPath, *, unit_m: float | None = None, up: str | None = None, skip_frames: int | None = None
+    path: StrPath,
+    *,
+    unit_m: float | None = None,
+    up: str | None = None,
+    skip_frames: int | None = None,
+    encoding: str | None = None,
 ) -> Take:
     """As `read_bvh`. What is given overrules what a packed file stores, as it would on the unpacked file."""
     if not is_packed(path):
-        return read_bvh(path, unit_m=unit_m, up=up, skip_frames=skip_frames)
+        return read_bvh(path, unit_m=unit_m, up=up, skip_frames=skip_frames, encoding=encoding)
     take = read_packed(path)
     layout = take.layout
     with reading(path):

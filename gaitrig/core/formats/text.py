@@ -1,31 +1,80 @@
-"""What the readers of captures in text share: the encoding, and telling a number that was cut off."""
+"""What the readers of text share: the encoding, and telling a number that was cut off."""
 
 from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Sequence
+import string
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from ..errors import FormatError
+
 _NEIGHBOURS = 12  # a root's position often has decimals of its own
+_UNICODE = ("ascii", "utf_8", "utf_16", "utf_32")
+_UNMARKED = ("utf_16_le", "utf_16_be")  # a few short lines of ASCII can pass for these
+# Each further one would take names from these. Latin-1 fits any bytes, so there is always an answer.
+_ALPHABETS = ("cp1252", "cp1251", "latin_1")
+_CODE_PAGES = (*_ALPHABETS, "cp932", "gbk")
+_TABLE = re.compile(rb"(?:\d[-+.,;eE\s\0]*+){120}")
 
 
-def wide_encoding(start: bytes) -> str | None:
-    """The kind of UTF-16, if it is any. The text starts with a byte-order mark or with ASCII."""
-    if start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        return "utf-16"
-    return "utf-16-le" if start[1:2] == b"\0" else "utf-16-be" if start[:1] == b"\0" else None
+def encoding_of(data: bytes, candidates: Sequence[str] = _CODE_PAGES) -> str:
+    """The likeliest of Unicode's encodings and the `candidates`."""
+    from charset_normalizer import from_bytes  # takes 20 ms, which a packed take need not wait for
+
+    # Only arguments of version 2.0, which comes with Blender 4.2. Names are not prose, so none is too odd.
+    likely = [*_UNICODE, *candidates]
+    best = from_bytes(data, 4, 4096, threshold=1e9, cp_isolation=likely, preemptive_behaviour=False).best()
+    if best is None:
+        raise FormatError(f"the text is neither Unicode nor {' or '.join(candidates)}", "Save it as UTF-8")
+    return checked_encoding(best.encoding)
 
 
-def narrow_encoding(sample: bytes) -> str:
-    """The sample may end inside a letter."""
-    # Most Shift-JIS characters start with a byte that Latin-1 does not use; the others would be a run of accents.
-    second = "cp932" if re.search(rb"[\x81-\x9f]|[\xa1-\xdf]{3}", sample) else "latin-1"
-    for encoding in ("utf-8-sig", second, "cp1252"):
-        with suppress(UnicodeDecodeError):
-            codecs.getincrementaldecoder(encoding)().decode(sample)
-            return encoding
-    return "latin-1"
+def checked_encoding(name: str) -> str:
+    """Python's name for it. That of UTF-8 and ASCII is the one that passes over a byte-order mark."""
+    with suppress(LookupError, ValueError):
+        known = codecs.lookup(name).name
+        if is_unicode(known) or string.printable.encode(known) == string.printable.encode():
+            return "utf-8-sig" if known in ("ascii", "utf-8") else known
+    raise FormatError(f"there is no text encoding {name!r}", "Give one such as utf-8, cp1252, cp1251, cp932 or gbk")
+
+
+def is_unicode(encoding: str) -> bool:
+    return encoding.startswith(("utf-8", "utf-16", "utf-32"))
+
+
+def decoded(data: bytes, code_page: str | None = None) -> str:
+    """A small file that goes with a capture. It may be Unicode even where the capture's `code_page` is given."""
+    given = code_page and checked_encoding(code_page)
+    # With little but names in a file, accents in UTF-8 can pass for Chinese.
+    return data.decode(encoding_of(data, [given] if given else _ALPHABETS))
+
+
+def above_table(start: bytes) -> bytes:
+    """A capture's header, whose names tell its encoding. It ends among numbers, and so between letters."""
+    table = _TABLE.search(start)
+    return start[: ((table.start() + 8) if table else len(start)) // 2 * 2]
+
+
+def header_encoding(header: bytes, given: str | None) -> str:
+    if given is None:
+        return encoding_of(header, _UNMARKED + _CODE_PAGES)
+    encoding = checked_encoding(given)
+    try:
+        codecs.getincrementaldecoder(encoding)().decode(header)
+    except UnicodeError as error:
+        line = len(header[: getattr(error, "start", 0) + 1].splitlines())
+        remedy = "Give the encoding that it was saved in, or none"
+        raise FormatError(f"the text is not {given}", remedy, place=f"line {line}") from None
+    return encoding
+
+
+def encoding_notes(encoding: str, names: Iterable[str]) -> list[str]:
+    """Where it matters, with a name by which the user can tell whether it is right."""
+    odd = next((name for name in names if not name.isascii()), "")[:40]
+    shown = encoding.removesuffix("-sig").replace("utf", "UTF")
+    return [f"The text encoding is taken to be {shown}, in which one name reads {odd!r}."] if odd else []
 
 
 def lacks_its_end(words: Sequence[str], before: Sequence[str], is_closed: bool) -> bool:

@@ -15,7 +15,7 @@ import numpy as np
 from ..errors import FormatError
 from ..rotations import Array
 from .marker_points import EXPORT_AGAIN, Points, check_size, is_rate
-from .text import lacks_its_end, narrow_encoding, wide_encoding
+from .text import above_table, header_encoding, lacks_its_end
 
 _HEADER_LINES = 50
 _LONGEST_LINE = 1 << 21
@@ -25,12 +25,12 @@ Lines = Iterator[tuple[int, str]]
 
 
 def is_trc(start: bytes) -> bool:
-    text = start[:4096].decode(_encoding(start), "replace")
-    return bool(re.match(r'(?i)[\s"]*PathFileType', text) or re.search(r'(?im)^"?DataRate\W+CameraRate', text))
+    words = start[:4096].replace(b"\0", b"")  # ASCII, in any encoding
+    return bool(re.match(rb"(?i)\W*PathFileType", words) or re.search(rb'(?im)^"?DataRate\W+CameraRate', words))
 
 
-def parse_trc(file: BinaryIO) -> Points:
-    encoding = _encoding(file.read(1 << 16))
+def parse_trc(file: BinaryIO, encoding: str | None = None) -> Points:
+    encoding = header_encoding(above_table(file.read(1 << 16)), encoding)
     file.seek(0)
     with io.TextIOWrapper(file, encoding, "replace") as text:
         lines = _lines(text)
@@ -43,11 +43,8 @@ def parse_trc(file: BinaryIO) -> Points:
         warnings.append(f"The header gives {_count(stated, 'numframes'):,} frames, but the file holds {len(table):,}.")
     table = _with_skipped_frames(table, warnings)
     rate_hz = _rate_hz(_stated(stated, "datarate"), table[:, 1], warnings)
-    return Points(labels, table[:, 2:].reshape(len(table), -1, 3), rate_hz, stated.get("units", ""), set(), warnings)
-
-
-def _encoding(start: bytes) -> str:
-    return wide_encoding(start) or narrow_encoding(start)
+    values = table[:, 2:].reshape(len(table), -1, 3)
+    return Points(labels, values, rate_hz, stated.get("units", ""), set(), warnings, encoding)
 
 
 def _lines(text: io.TextIOWrapper) -> Lines:

@@ -63,9 +63,14 @@ class MarkerTake:
 
 
 def read_take_steps(
-    path: StrPath, *, unit_m: float | None = None, up: str | None = None, given: Given | None = None
+    path: StrPath,
+    *,
+    unit_m: float | None = None,
+    up: str | None = None,
+    given: Given | None = None,
+    encoding: str | None = None,
 ) -> Steps[MarkerTake]:
-    trial = read_markers(path, unit_m=unit_m, up=up, given=given)
+    trial = read_markers(path, unit_m=unit_m, up=up, given=given, encoding=encoding)
     try:
         roles = find_roles(trial, given)
         fit = yield from fit_figure_steps(trial, roles)

@@ -38,7 +38,6 @@ BAD = {
     "cannot be read": None,
     "is empty": b"\n",
     "line 2: the file is not valid JSON": HEAD + b",\n}",
-    "not UTF-8": HEAD + b', "source": {"pelvis": "H\xfcfte"}}',
     "not a bone map: it lacks": b"[]",
     "the file is not a bone map.": b"[" * 100_000,
     "too large": b" " * 2**21,

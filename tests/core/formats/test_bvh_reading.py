@@ -73,11 +73,11 @@ def test_other_spellings_give_the_same_take(tmp_path, spelling):
         ("Motion", "utf-8"),
     ],
 )
-def test_names_are_decoded_and_written_as_utf8(tmp_path, name, encoding):
+def test_names_are_decoded_and_go_back_as_they_came(tmp_path, name, encoding):
     take = read_bvh(saved(tmp_path, CLEAN.replace("Head", name).encode(encoding)))
     assert name in take.motion.skeleton.names
     write_bvh(tmp_path / "out.bvh", take.motion, take.layout)
-    assert f"JOINT {name}\n" in (tmp_path / "out.bvh").read_text("utf-8")
+    assert f"JOINT {name}\n".encode(encoding.replace("16", "8")) in (tmp_path / "out.bvh").read_bytes()
 
 
 def test_repeated_names_are_told_apart_and_go_back_out_as_they_were(tmp_path):
