@@ -6,7 +6,6 @@ import numpy as np
 
 from .rotations import Array, norm
 
-
 _ENOUGH_SAMPLES = 2500
 
 

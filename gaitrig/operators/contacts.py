@@ -35,7 +35,7 @@ class GAITRIG_OT_add_contact(OnArmature, Reporting, Operator):
     def run(self, context: Any) -> None:
         subject, given = Subject.of(armature_of(context)), self.properties.is_property_set
         if not given("frame_start"):
-            self.frame_start = context.scene.frame_current
+            self.frame_start = subject.clock(context.scene).to_action(context.scene.frame_current)
         if not given("frame_end"):
             self.frame_end = self.frame_start + round(_NEW_CONTACT_S / frame_time_s(context.scene))
         if self.frame_end < self.frame_start:

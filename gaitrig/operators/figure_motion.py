@@ -10,7 +10,8 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Operator
 
 from ..core.steps import Steps
-from ..scene.figure import layers, receiving, seeing, stack
+from ..scene import stack
+from ..scene.figure import layers, receiving, seeing
 from ..scene.figure.edits import JOINTS
 from ..scene.figure.rig import figure_of
 from ..scene.flags import ONCE

@@ -14,6 +14,7 @@ from bpy.types import Operator
 from ..core.errors import GaitRigError
 from ..core.figure.figure import Angles
 from ..core.steps import Steps
+from ..scene.clock import scene_range
 from ..scene.figure import rig, sliders
 from ..scene.figure.flattening import bake_to_bones
 from ..scene.flags import ONCE
@@ -103,8 +104,8 @@ class GAITRIG_OT_bake_to_bones(Baking, Job, Operator):
         return allowed(cls, rig.hindrance(context, rig.figure_in(context)))
 
     def steps(self: Any, context: Any) -> Steps[Outcome]:
-        ends = ("frame_start", "frame_end")
-        first, last = (getattr(self if self.properties.is_property_set(end) else context.scene, end) for end in ends)
+        ends = zip(("frame_start", "frame_end"), scene_range(context.scene))
+        first, last = (getattr(self, end) if self.properties.is_property_set(end) else frame for end, frame in ends)
         copy = yield from bake_to_bones(context, rig.figure_in(context), first, last)
         return Outcome(f'Baked frames {first} to {last} into "{copy.name}", which is selected with its body')
 

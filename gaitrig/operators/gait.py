@@ -14,6 +14,7 @@ from ..core.errors import GaitRigError
 from ..core.formats.gait_files import KINDS
 from ..core.steps import Steps
 from ..scene.choices import GroundName, GroundOptions
+from ..scene.clock import clock_of, go_to
 from ..scene.flags import ONCE
 from ..scene.gait import footfalls, jobs, kept
 from ..scene.gait.choices import EventFilter, MarkerName, MarkerPlace
@@ -62,10 +63,11 @@ class Jump(OnArmature):
 
     def execute(self, context: Any) -> Any:
         subject, forward = Subject.of(armature_of(context)), self.direction == "NEXT"
-        if (frame := self.destination(subject, context.scene.frame_current, forward=forward)) is None:
+        clock, now = clock_of(context.scene), context.scene.frame_float
+        if (frame := self.destination(subject, clock.to_action(now), forward=forward)) is None:
             self.report({"INFO"}, f"{self.missing} {'after' if forward else 'before'} this frame")
             return {"CANCELLED"}
-        context.scene.frame_set(frame)
+        go_to(context.scene, clock.to_scene(frame))
         return {"FINISHED"}
 
 
@@ -124,6 +126,7 @@ class GAITRIG_OT_mark_footfalls(MarkerName, _OnMarkers, _Analysed, Operator):
             raise GaitRigError("the gait analysis is out of date", "Press Analyse Gait again", source=owner.name)
         result: Any = kept.load(subject)
         strikes = [(side, frame) for frame, side, event in result.events if event == "strike"]
+        strikes = footfalls.as_held(strikes, holder, subject.clock(context.scene))
         footfalls.place(holder, owner, strikes, self.marker_name)
         return f"Marked {len(strikes)} footfall{'s' * (len(strikes) != 1)}"
 

@@ -7,6 +7,7 @@ from typing import Any
 from bpy.types import Panel
 
 from ..core.correct.report import has_slide, summary
+from ..scene.subject import Subject, armature_of
 from .common import Sidebar, job_button, paragraph, subject_of
 from .compare_scene import build_button
 from .tables import frame_buttons, table_line
@@ -100,4 +101,4 @@ def _problems(layout: Any, context: Any, problems: list[dict[str, Any]]) -> None
     layout.label(text=f"{heading} in {len(problems)} place{'s' * (len(problems) > 1)}", icon="ERROR")
     paragraph(layout, context, next((advice for kind, advice in _ADVICE.items() if kind in kinds), ""))
     stretches = [(one["first_frame"], one["last_frame"], one["text"].capitalize()) for one in problems]
-    frame_buttons(layout, context, stretches)
+    frame_buttons(layout, context, stretches, Subject.of(armature_of(context)).clock(context.scene))

@@ -9,6 +9,7 @@ from bpy.types import Panel
 
 from ..core.errors import GaitRigError
 from ..core.figure.curves import JointCurves
+from ..scene.clock import clock_of
 from ..scene.figure import seeing
 from ..scene.figure.rig import figure_of
 from ..scene.figure.shown import needs_stepping
@@ -69,4 +70,4 @@ def _outside(layout: Any, context: Any, curves: JointCurves, first: int) -> None
     for one in found:
         name = one.angle.removeprefix(f"{curves.joint}_").replace("_", " ").capitalize()
         stretches.append((first + one.first, first + one.last, f"{name} reaches {np.degrees(one.worst_rad):.1f}°"))
-    frame_buttons(layout, context, stretches)
+    frame_buttons(layout, context, stretches, clock_of(context.scene))

@@ -8,6 +8,7 @@ from bpy.types import Panel
 
 from ..core.body.parts import SIDES
 from ..core.formats.gait_figures import counted, figures, headlines
+from ..scene.clock import current_frame
 from ..scene.gait import kept
 from .common import Sidebar, job_button, paragraph, subject_of, with_choices
 from .tables import table_line
@@ -29,7 +30,7 @@ class GAITRIG_PT_gait(Sidebar, Panel):
         shown = layout.column()
         shown.active = is_current
         _figures(shown, context, result)
-        _now(shown.box().column(align=True), result, context.scene.frame_current)
+        _now(shown.box().column(align=True), result, current_frame(context.scene))
         _jumps(layout.column(align=True), context.scene.gaitrig_gait)
         _markers(layout.column(align=True), context.scene.gaitrig_gait)
         _files(layout, context)

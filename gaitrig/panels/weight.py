@@ -8,6 +8,7 @@ from bpy.types import Panel
 
 from ..core.body.parts import SIDES
 from ..core.rotations import norm
+from ..scene.clock import current_frame
 from ..scene.weight import following
 from ..scene.weight.jobs import off_balance_words
 from ..scene.weight.shapes import Shapes, figure
@@ -41,7 +42,7 @@ class GAITRIG_PT_weight(Sidebar, Panel):
             shown = layout.column()
             shown.active = not state.notice
             _off_balance(shown.column(align=True), state.shapes)
-            _now(shown.box().column(align=True), state.shapes, scene.frame_current)
+            _now(shown.box().column(align=True), state.shapes, current_frame(scene))
         button = layout.operator("gaitrig.export_gait", text="Save Forces", icon="EXPORT")
         with_choices(button, context)
         button.file_format = "FORCES"
@@ -73,8 +74,8 @@ def _off_balance(column: Any, shapes: Shapes) -> None:
     row.operator("gaitrig.jump_off_balance", text="Next", icon="NEXT_KEYFRAME").direction = "NEXT"
 
 
-def _now(column: Any, shapes: Shapes, scene_frame: int) -> None:
-    if (frame := shapes.index(scene_frame)) is None:
+def _now(column: Any, shapes: Shapes, timeline_frame: int) -> None:
+    if (frame := shapes.index(timeline_frame)) is None:
         column.label(text="Outside the action", icon="INFO")
         return
     is_off = shapes.loads.off_balance[frame]

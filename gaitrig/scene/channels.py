@@ -12,6 +12,7 @@ from bpy.types import Action, FCurve
 from ..core.euler import from_euler, to_euler
 from ..core.rotations import IDENTITY, Array, about, dot, norm, to_rotvec, unit
 from . import compat, keys
+from .clock import Strip
 from .timing import Span
 
 Held = Mapping[str, Sequence[float]]  # data path -> the values of its channels that have no curve
@@ -25,11 +26,10 @@ class Channels:
     _points: dict[tuple[str, int], Array] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, action: Action, slot: int, frame_time_s: float, held: Held) -> Channels:
+    def of(cls, action: Action, slot: int, frame_time_s: float, held: Held, strip: Strip | None = None) -> Channels:
         curves = {(one.data_path, one.array_index): one for one in compat.curves(action, slot) if keys.plays(one)}
-        ranges = np.array([curve.range()[:] for curve in curves.values()] or [(1, 1)])
-        start, end = action.frame_range[:] if action.use_frame_range else (ranges.min(), ranges.max())
-        return cls(curves, Span(round(start), round(end) - round(start) + 1, frame_time_s), held)
+        first, last = _ends(action, list(curves.values()))
+        return cls(curves, Span(first, last - first + 1, frame_time_s, strip), held)
 
     def is_keyed(self, owner: Any, name: str) -> bool:
         path = owner.path_from_id(name)
@@ -56,6 +56,18 @@ class Channels:
 
     def rotations(self, owner: Any) -> Array:
         return to_quaternions(self.values(owner, rotation_name(owner)), owner.rotation_mode)
+
+
+def _ends(action: Action, curves: Sequence[FCurve]) -> tuple[int, int]:
+    """Keys play whatever the Manual Frame Range says, so it can only add frames, or name the lap of endless curves."""
+    ends = [frame for curve in curves for frame in curve.range()[:]]
+    if action.use_frame_range:
+        start, end = action.frame_range[:]
+        is_lap = action.use_cyclic and all(
+            keys.repeats_in(curve, end - start) for curve in curves if len(curve.keyframe_points) > 1
+        )
+        ends = [start, end] if is_lap else [start, end, *ends]
+    return round(min(ends, default=1)), round(max(ends, default=1))
 
 
 def present(owner: Any, name: str) -> list[float]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from types import SimpleNamespace
 from typing import Any
 
 from ..core.gait.contacts import HAND_PIVOTS, HANDS, Contact, Phase
@@ -14,15 +15,34 @@ from .timing import Span
 Handed = tuple[Any, bool]  # a row, and whether it is the capture's
 _LONGEST_FRAME_S = 0.05  # of the scene that a file came from
 _COPIED = ("mode", "pivot", "hand_pivot", "was_detected", "detected_effector", "detected_start", "detected_end")
+_ALSO_PLAYED = ("effector", "origin", "confidence", "from_capture")
 
 
 def listed(record: Any, span: Span) -> list[Contact]:
     """Every row, as it stands."""
-    return [_contact(row, span) for row in record.contacts] if record else []
+    return [_contact(row, span) for row in _as_played(record.contacts, span)] if record else []
 
 
 def edits(record: Any, span: Span) -> list[Contact]:
-    return edits_in(_edited(record), span)
+    return edits_in(_as_played(_edited(record), span), span)
+
+
+def _as_played(rows: Iterable[Any], span: Span | None) -> list[Any]:
+    """Rows are in their action's frames. Where a strip retimes that, these are copies for each time that they play."""
+    if not span or not (strip := span.inner):
+        return list(rows)
+    found = []
+    for row in rows:
+        own = {name: getattr(row, name) for name in (*_COPIED, *_ALSO_PLAYED)}
+        detected = {lap: ends for lap, *ends in strip.passes(row.detected_start, row.detected_end)}
+        for lap, start, end in strip.passes(row.frame_start, row.frame_end):
+            phases = [] if strip.is_reversed else json.loads(row.phases or "[]")
+            one = SimpleNamespace(**own, frame_start=start, frame_end=end)
+            one.phases = json.dumps([(pivot, round(strip.to_timeline(frame, lap))) for pivot, frame in phases])
+            one.was_detected &= lap in detected
+            one.detected_start, one.detected_end = detected.get(lap, (start, end))
+            found.append(one)
+    return found
 
 
 def _edited(record: Any) -> list[Any]:
@@ -132,14 +152,19 @@ def _add_row(record: Any, contact: Contact, span: Span) -> Any:
 
 
 def _place(contact: Contact, span: Span) -> tuple[str, int, int]:
-    return contact.effector.upper(), span.frame(contact.start_s), span.frame(contact.end_s)
+    start, end = sorted(_own_frame(time_s, span) for time_s in (contact.start_s, contact.end_s))
+    return contact.effector.upper(), start, end
+
+
+def _own_frame(time_s: float, span: Span) -> int:
+    return round(span.inner.to_action(span.frame(time_s))) if span.inner else span.frame(time_s)
 
 
 def _phases(contact: Contact, span: Span) -> str:
-    return json.dumps([(phase.pivot.upper(), span.frame(phase.start_s)) for phase in contact.phases])
+    return json.dumps([(phase.pivot.upper(), _own_frame(phase.start_s, span)) for phase in contact.phases])
 
 
-def handed(capture: Any, last: Any) -> list[Handed]:
+def handed(capture: Any, last: Any, span: Span) -> list[Handed]:
     """The edits for a new retargeting: those made on the last result, and elsewhere those made on the capture."""
     own = [row for row in _edited(last) if not row.from_capture]
 
@@ -147,7 +172,8 @@ def handed(capture: Any, last: Any) -> list[Handed]:
         same = (one for one in own if one.effector == row.effector)
         return any(one.frame_start <= row.frame_end and row.frame_start <= one.frame_end for one in same)
 
-    return [*((row, False) for row in own), *((row, True) for row in _edited(capture) if not is_overruled(row))]
+    theirs = _as_played(_edited(capture), span)
+    return [*((row, False) for row in own), *((row, True) for row in theirs if not is_overruled(row))]
 
 
 def hand_over(rows: Iterable[Handed], record: Any) -> None:
@@ -158,12 +184,13 @@ def hand_over(rows: Iterable[Handed], record: Any) -> None:
         new.from_capture = from_capture
 
 
-def copy(old: Any, new: Any) -> None:
-    """Every row of one record, if there is one, into an empty one."""
+def copy(old: Any, new: Any, span: Span | None = None) -> None:
+    """Every row of one record, if there is one, into an empty one, whose action has the frames of `span`."""
     if not old:
         return
-    hand_over([(row, row.from_capture) for row in old.contacts], new)
-    for was, row in zip(old.contacts, new.contacts):
+    rows = _as_played(old.contacts, span)
+    hand_over([(row, row.from_capture) for row in rows], new)
+    for was, row in zip(rows, new.contacts):
         row.confidence, row.phases, row.origin = was.confidence, was.phases, was.origin
     new.notes, new.wrists = old.notes, old.wrists
 

@@ -16,11 +16,9 @@ from ..core.steps import Steps, part
 from ..core.stored_contacts import complete_steps, within
 from . import contacts, records, setups, source
 from .captures import parts_if_fitting
-from .figure.rig import figure_of
 from .figure.shown import shown
-from .figure.stack import playing
 from .jobs import Outcome, named
-from .playing import as_played
+from .playing import as_played, played_channels
 from .reading import read
 from .rig import OBJECT, rig_of
 from .subject import Subject
@@ -66,7 +64,7 @@ def _played(context: Any, owner: Any, use_file_rate: bool) -> tuple[Motion, Layo
 
 def _by_bones(subject: Subject, scene: Any) -> tuple[Motion, Span]:
     owner = subject.owner
-    channels = playing(subject, scene) if figure_of(owner) else subject.channels(subject.playing, scene)
+    channels = played_channels(subject, scene)
     travels = any(not path.startswith("pose.") for path, _ in channels.curves)
     reading = read(owner, channels, scene, placed=travels or not rig_of(owner.data).source)
     motion = as_played(owner, channels, reading, scene)

@@ -22,6 +22,7 @@ from ..core.stored_contacts import after_calibration
 from ..core.synthetic.demo import demo_motion
 from . import contacts, records, source, timing
 from .building import build
+from .clock import clock_of
 from .figure import importing as onto_figure
 from .figure.receiving import Landed
 from .jobs import Outcome
@@ -98,6 +99,7 @@ def add_all(context: Any, ready: Sequence[Prepared], placing: Placing) -> list[A
         owner.select_set(True)
     if placing.fit_scene:
         first, last = placing.first_frame, placing.first_frame + max(one.motion.frames for one in ready) - 1
+        first, last = (round(clock_of(scene).to_scene(frame)) for frame in (first, last))
         scene.frame_start = first if alone else min(first, scene.frame_start)
         scene.frame_end = last if alone else max(last, scene.frame_end)
     return owners

@@ -192,10 +192,12 @@ def named(steps: Steps[T], owner: Any) -> Steps[T]:
 
 def marked_cyclic(subject: Subject, channels: Channels) -> bool:
     action = subject.original
-    if action.use_frame_range and action.use_cyclic:
+    ends, strip = (channels.span.first, channels.span.last), channels.span.inner
+    if strip and strip.repeat % 1 == 0:
+        ends = (round(strip.first), round(strip.last))
+    if action.use_frame_range and action.use_cyclic and tuple(map(round, action.frame_range)) == ends:
         return True
     # Curves that repeat several times within the action say nothing about its two ends.
-    ends = (channels.span.first, channels.span.last)
     moving = [curve for curve in channels.curves.values() if len(curve.keyframe_points) > 2]
     return bool(moving) and all("CYCLES" in keys.modifiers(curve) and curve.range()[:] == ends for curve in moving)
 

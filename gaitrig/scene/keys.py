@@ -45,6 +45,15 @@ def modifiers(curve: FCurve) -> set[str]:
     return {modifier.type for modifier in curve.modifiers if not modifier.mute}
 
 
+def repeats_in(curve: Any, frames: float) -> bool:
+    """Whether it cycles for ever, and this many frames are whole laps of it."""
+    if modifiers(curve) != {"CYCLES"} or not (lap := curve.range()[1] - curve.range()[0]):
+        return False
+    cycles = next(one for one in curve.modifiers if not one.mute)
+    is_endless = cycles.mode_after.startswith("REPEAT") and not cycles.cycles_after
+    return bool(is_endless and frames >= lap - _SAME_FRAME and abs(frames - round(frames / lap) * lap) < _SAME_FRAME)
+
+
 def sample(curve: FCurve, points: Array, span: Span) -> Array:
     """The value on each frame, as Blender evaluates it, of a curve whose keys are `points`."""
     frames = span.frames
@@ -101,8 +110,8 @@ def overwrite(curve: Any, points: Array, span: Span, values: Array, changed: sli
     points, kinds = points.copy(), modifiers(curve)
     loops = kinds == {"CYCLES"} and len(points) > 1 and np.allclose(points[[0, -1], 0], [span.first, span.last])
     if not len(points) or not plays(curve) or (kinds and not loops):
-        # What a modifier adds is in the values already.
-        for modifier in list(curve.modifiers):
+        # What a modifier adds is in the values already. A cycle goes on, with the span as its lap.
+        for modifier in [] if plays(curve) and repeats_in(curve, span.count - 1) else list(curve.modifiers):
             curve.modifiers.remove(modifier)
         if len(curve.sampled_points):
             curve.convert_to_keyframes(span.first, span.last)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from bpy.types import Scene
 from ..core.errors import GaitRigError
 from ..core.rotations import Array, multiply, to_matrix
 from .channels import Channels, rotation_name, to_quaternions
+from .clock import clock_of, go_to
 from .timing import Span
 
 
@@ -50,8 +52,8 @@ def stepped(owner: Any, scene: Scene, span: Span, read: Callable[[], Any]) -> Ar
     current, subframe = scene.frame_current, scene.frame_subframe
     try:
         found = []
-        for frame in span.frames.tolist():
-            scene.frame_set(frame)
+        for frame in replace(clock_of(scene), strip=span.strip).to_scene(span.frames).tolist():
+            go_to(scene, frame)
             found.append(np.array(read(), float))
         if not any(one.depsgraph and owner.evaluated_get(one.depsgraph).is_evaluated for one in scene.view_layers):
             cause = "it is disabled in viewports, so Blender does not play its constraints, layers or parent"

@@ -7,16 +7,29 @@ from typing import Any
 from bpy.types import Scene
 
 from ..core.motion import Motion
-from . import overrides
+from . import overrides, records, stack
 from .channels import Channels
+from .clock import playing_tracks
+from .keyed import keyed_channels
 from .reading import Reading, evaluated
+from .subject import Subject
+
+
+def played_channels(subject: Subject, scene: Scene) -> Channels:
+    """For every job that reads what plays: the action's curves, or all that the NLA editor makes of them."""
+    records.check_version(subject.original)
+    if stack.is_stacked(subject):  # then the top action may be empty
+        return stack.playing(subject, scene)
+    return keyed_channels(subject, subject.playing, scene)
 
 
 def as_played(owner: Any, channels: Channels, reading: Reading, scene: Scene) -> Motion:
-    """The reading's own motion, unless more than the action's curves make the pose: then the scene is stepped."""
+    """The reading's own motion, unless more than the channels make the pose: then the scene is stepped."""
     return reading.motion if plays_as_read(owner, channels) else evaluated(owner, reading, scene)
 
 
 def plays_as_read(owner: Any, channels: Channels) -> bool:
+    if isinstance(channels, stack.Stack):
+        return not any(overrides.overridden(owner, channels, playing_tracks(owner.animation_data)))
     plain = owner.animation_data.action and not overrides.blended(owner)
     return bool(plain and not any(overrides.overridden(owner, channels)))

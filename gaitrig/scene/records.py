@@ -20,6 +20,7 @@ from bpy.types import Action, PropertyGroup
 
 from ..core.errors import GaitRigError
 from . import compat
+from .clock import clock_of
 from .flags import FIXED
 from .redraw import redraw
 from .registry import add_classes, add_property
@@ -112,8 +113,12 @@ class GaitRigContact(PropertyGroup):
 def _go_to_contact(record: Any, context: Any) -> None:
     if context.area and 0 <= record.active_contact < len(record.contacts):
         row = record.contacts[record.active_contact]
-        if not row.frame_start <= context.scene.frame_current <= row.frame_end:
-            context.scene.frame_current = row.frame_start
+        from .subject import Subject, armature_of, hindrance
+
+        owner, scene = armature_of(context), context.scene
+        clock = clock_of(scene) if hindrance(owner, to_change=False) else Subject.of(owner).clock(scene)
+        if not row.frame_start <= clock.to_action(scene.frame_current) <= row.frame_end:
+            scene.frame_current = round(clock.to_scene(row.frame_start))
 
 
 class GaitRigRecord(PropertyGroup):

@@ -22,12 +22,10 @@ from .checksums import checksum, is_spare
 from .figure.receiving import FigureReceiver
 from .figure.rig import figure_of
 from .figure.shown import shown
-from .figure.stack import is_stacked, playing
 from .jobs import Outcome, marked_cyclic, poor, slide_left, store
-from .keyed import keyed_channels
 from .overlay import traces
 from .overrides import check_scale
-from .playing import as_played
+from .playing import as_played, played_channels
 from .reading import read
 from .sizing import at_size_of
 from .subject import Subject
@@ -118,7 +116,7 @@ def retarget(context: Any, source: Any, owner: Any, chosen: Any) -> Steps[Outcom
     span, motion = channels.span, at_size_of(receiver.skeleton, receiver.character.parts, motion, parts)
     name = subject.original.name
     last, record = _last_result(owner, name)
-    rows = contacts.handed(subject.record, record)
+    rows = contacts.handed(subject.record, record, span)
     yield 0.15
     edits = contacts.edits_in([row for row, _ in rows], span)
     steps = receiver.work_out(source.name, motion, parts, edits, marked_cyclic(subject, channels))
@@ -143,8 +141,7 @@ def _given(subject: Subject, scene: Any) -> tuple[Channels, Motion, BodyMap, dic
         parts, skeleton = keyed.figure.body.parts, keyed.figure.skeleton
         bones = [name if name in keyed.figure.index else None for name in skeleton.names]
         return keyed.channels, keyed.in_world(), parts, setups.as_roles(parts, skeleton, bones)
-    layered = figure_of(source) and is_stacked(subject)
-    channels = playing(subject, scene) if layered else keyed_channels(subject, subject.playing, scene)
+    channels = played_channels(subject, scene)
     reading = read(source, channels, scene)
     motion = as_played(source, channels, reading, scene)
     parts = characters.edited_parts(source, reading) or characters.found_parts(source, motion)

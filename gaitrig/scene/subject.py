@@ -13,6 +13,7 @@ from . import compat, records, source
 from .baking import Baked
 from .channels import Channels, Held, restore
 from .checksums import is_spare
+from .clock import Clock, clock_of
 from .targets import Layer, find_additive, remove_additive
 from .timing import as_in_file, frame_time_s
 
@@ -92,12 +93,17 @@ class Subject:
         record = records.find(self.fixed or self.original, self.slot)
         return json.loads(record.report or "{}") if record else {}
 
+    def clock(self, scene: Scene) -> Clock:
+        """For the frames of the contacts and the report."""
+        return clock_of(scene, self.owner, self.original if self.layer else self.playing)
+
     def channels(self, action: Any, scene: Scene) -> Channels:
         """Under a layer they are the original's, since a correction means nothing alone."""
         action = self.original if self.layer else action
         file, step_s = source.load(self.owner.data), frame_time_s(scene)
         step_s = as_in_file(step_s, file.frame_time_s) if file else step_s
-        return Channels.of(action, self.slot, step_s, self._held() if action == self.original else {})
+        held, strip = self._held() if action == self.original else {}, clock_of(scene, self.owner, action).strip
+        return Channels.of(action, self.slot, step_s, held, strip)
 
     def _held(self) -> Held:
         if self.layer:

@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Scene
 
 from ..core.rotations import Array
+from .clock import Strip
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Span:
     first: int
     count: int
     frame_time_s: float
+    strip: Strip | None = None  # where the frames are an action's: what puts them on the timeline
+    inner: Strip | None = None  # where they are the timeline's: what puts the action with the contacts there
 
     @property
     def last(self) -> int:

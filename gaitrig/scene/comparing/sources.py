@@ -13,13 +13,10 @@ import numpy as np
 from ...core.character import Character
 from ...core.comparison.versions import Source
 from ...core.figure.onto import character_of
-from .. import characters, compat, contacts, options, records
-from ..figure import stack
-from ..figure.rig import figure_of
+from .. import characters, compat, contacts, options
 from ..figure.shown import shown
 from ..jobs import marked_cyclic
-from ..keyed import keyed_channels
-from ..playing import as_played
+from ..playing import as_played, played_channels
 from ..reading import read
 from ..subject import Subject
 
@@ -28,10 +25,8 @@ _POSE = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_ang
 
 def playing(context: Any, owner: Any, chosen: Any) -> Source:
     subject, scene = Subject.of(owner), context.scene
-    records.check_version(subject.original)
     context.view_layer.update()  # for the parents' matrices
-    is_layered = figure_of(owner) and stack.is_stacked(subject)
-    channels = stack.playing(subject, scene) if is_layered else keyed_channels(subject, subject.playing, scene)
+    channels = played_channels(subject, scene)
     settings = replace(options.ground_settings(chosen, marked_cyclic(subject, channels)), keep_path=chosen.keep_path)
     edits = contacts.edits(subject.record, channels.span)
     if not (keyed := shown(subject, scene)):

@@ -15,6 +15,7 @@ from ...core.edit.blending.blend import blend_steps, frames_for, shares_of
 from ...core.edit.blending.mix import start_of
 from ...core.steps import Steps, part
 from .. import compat
+from ..clock import play_until, scene_range
 from ..flags import FIXED
 from ..jobs import Outcome
 from ..registry import add_property
@@ -32,10 +33,11 @@ def length_property(options: Any) -> Any:
 
 def bake(context: Any, owner: Any, actions: Sequence[Any], frames: int) -> Steps[Outcome]:
     scene, step_s = context.scene, frame_time_s(context.scene)
-    count = frames or scene.frame_end - scene.frame_start + 1
+    first, last = scene_range(scene)
+    count = frames or last - first + 1
     if frames:
         frames_for((frames - 1) * step_s, step_s)
-    weights = weights_at(scene, scene.frame_start + np.arange(count))
+    weights = weights_at(scene, first + np.arange(count))
     shares = shares_of(weights, len(actions))
     clips = yield from part(clips_steps(context, owner, actions), 0.0, 0.6)
     duration_s = (frames - 1) * step_s if frames and len(weights) == 1 else None
@@ -44,7 +46,7 @@ def bake(context: Any, owner: Any, actions: Sequence[Any], frames: int) -> Steps
     name = f"{compat.fitted(actions[shares.mean(0).argmax()].name, 53)} blend"
     action = write_edit(context, owner, name, made.result)
     blend_preview.stop()
-    scene.frame_end = max(scene.frame_end, scene.frame_start + made.result.motion.frames - 1)
+    play_until(scene, first + made.result.motion.frames - 1)
     return Outcome(f'Blended into action "{action.name}": {made.summary}')
 
 

@@ -12,6 +12,7 @@ from ...core.figure.decompose import decompose
 from ...core.motion import Motion
 from ...core.rotations import Array
 from .. import compat, keys
+from ..clock import scene_range
 from ..figure import actions
 from ..figure.rig import figure_of
 from ..targets import write_action
@@ -34,7 +35,7 @@ class Keyer:
 
     @classmethod
     def of(cls, context: Any, owner: Any) -> Keyer:
-        first = context.scene.frame_start
+        first = scene_range(context.scene)[0]
         if not (figure := figure_of(owner)):
             target = target_of(owner, context.scene)
             return cls(

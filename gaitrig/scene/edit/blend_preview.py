@@ -19,6 +19,7 @@ from ...core.errors import GaitRigError
 from ...core.motion import Motion
 from ...core.rotations import Array
 from ...core.steps import Steps, part
+from ..clock import scene_range
 from ..jobs import Outcome
 from ..redraw import redraw
 from ..registry import add_callback
@@ -107,7 +108,8 @@ def _owner(live: Preview) -> Any:
 
 def _frames(scene: Any) -> Array:
     every = max(1, int(1.01 / frame_time_s(scene) / _KEYS_S))
-    return np.arange(scene.frame_start, max(scene.frame_end, scene.frame_start + 2 * every) + every, every)
+    first, last = scene_range(scene)
+    return np.arange(first, max(last, first + 2 * every) + every, every)
 
 
 def _motion(live: Preview, scene: Any, frames: Array, weights: Array) -> Motion:

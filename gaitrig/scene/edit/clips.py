@@ -17,6 +17,7 @@ from ...core.pipeline import Result, retarget_steps
 from ...core.steps import Steps, part
 from .. import characters, compat, contacts, records
 from ..checksums import checksum
+from ..clock import scene_range
 from ..figure.rig import figure_of
 from ..jobs import store
 from ..overlay import traces
@@ -65,7 +66,7 @@ def clips_steps(context: Any, owner: Any, actions: Sequence[Any]) -> Steps[tuple
 
 def write_edit(context: Any, owner: Any, name: str, result: Result, first_frame: int | None = None) -> Any:
     """Play the result as a new action with its contacts and report, by default from the scene's first frame."""
-    first = context.scene.frame_start if first_frame is None else first_frame
+    first = scene_range(context.scene)[0] if first_frame is None else first_frame
     span = Span(first, result.motion.frames, result.motion.frame_time_s)
     if figure := figure_of(owner):
         action = Standing.of(context, owner, figure).write(result.motion, name, span)

@@ -17,6 +17,7 @@ from ...core.edit.following.path import FloorPath
 from ...core.errors import GaitRigError
 from ...core.steps import Steps, part
 from .. import compat
+from ..clock import play_until, scene_range
 from ..jobs import Outcome
 from ..registry import add_classes, add_property
 from .clips import clips_steps, write_edit
@@ -58,12 +59,12 @@ def follow(context: Any, owner: Any, sources: Sequence[Any], curve_name: str) ->
     made = yield from part(follow_steps(clips, path), 0.4, 1.0)
     name = f"{compat.fitted(sources[0].name, 27)} along {compat.fitted(curve.name, 24)}"
     action = write_edit(context, owner, name, made.result)
-    action[WORST], scene = made.worst_m, context.scene
-    scene.frame_end = max(scene.frame_end, scene.frame_start + made.result.motion.frames - 1)
+    action[WORST], first = made.worst_m, scene_range(context.scene)[0]
+    play_until(context.scene, first + made.result.motion.frames - 1)
     warnings = [note.removesuffix(".") for note in made.notes]
     if np.ptp(points[:, 2]) > _LEVEL_M:
         warnings.append("The curve is not level. It was followed as seen from above, on the clips' floor")
-    frame = scene.frame_start + round(made.worst_s / made.result.motion.frame_time_s)
+    frame = first + round(made.worst_s / made.result.motion.frame_time_s)
     return Outcome(
         f'Followed {made.length_m:.1f} m into action "{action.name}"; '
         f"the pelvis is at most {100 * made.worst_m:.0f} cm off, at frame {frame}",

@@ -10,6 +10,7 @@ from ...core.edit.loop import loop_steps
 from ...core.steps import Steps, part
 from .. import compat, records
 from ..checksums import checksum
+from ..clock import play_until, scene_range
 from ..jobs import Outcome, named, poor, slide_left
 from ..subject import Subject
 from .actors import listed_actions, playing_action
@@ -38,9 +39,9 @@ def join(context: Any, owner: Any, sources: Sequence[Any]) -> Steps[Outcome]:
     made = yield from part(join_steps(clips), 0.6, 0.9)
     name = f"{compat.fitted(sources[0].name, 27)} to {compat.fitted(sources[-1].name, 27)}"
     action = write_edit(context, owner, name, made.result)
-    scene = context.scene
-    scene.frame_end = max(scene.frame_end, scene.frame_start + made.result.motion.frames - 1)
-    frames = [scene.frame_start + seam.frame for seam in made.seams]
+    first = scene_range(context.scene)[0]
+    play_until(context.scene, first + made.result.motion.frames - 1)
+    frames = [first + seam.frame for seam in made.seams]
     warnings = tuple(
         f"The clips differ by {seam.gap_m * 100:.0f} cm at frame {frame}. Put one between them that leads over"
         for seam, frame in zip(made.seams, frames)

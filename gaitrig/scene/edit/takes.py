@@ -14,9 +14,8 @@ from ...core.kinematics import pose
 from ...core.motion import Motion
 from ...core.rotations import Array, inverse, multiply, norm, rotate
 from ...core.steps import Steps
-from .. import characters, compat, contacts, records, setups
+from .. import characters, compat, contacts, records, setups, stack
 from ..channels import Channels, Held, restore
-from ..figure import stack
 from ..figure.actions import Keyed
 from ..figure.rig import figure_of
 from ..overrides import check_scale

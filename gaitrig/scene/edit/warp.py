@@ -14,6 +14,7 @@ from ...core.steps import Steps, part
 from .. import compat, records
 from ..channels import Channels
 from ..checksums import checksum, is_spare
+from ..clock import current_frame, play_until
 from ..jobs import Outcome, named
 from . import warp_choices as choices
 from . import warp_footprints as footprints
@@ -43,7 +44,7 @@ def warp(context: Any, owner: Any, action: Any, adding: Adding = "nothing") -> S
     if posing:
         shows_warp = playing_action(owner) != source
         shown = yield from part(named(warp_steps(clip, wanted if shows_warp else Warp()), source), 0.4, 0.6)
-        frame = _shown_frame(scene.frame_current - first, shown, owner)
+        frame = _shown_frame(current_frame(scene, owner, playing_action(owner)) - first, shown, owner)
         time_s = frame * shown.cadence * clip.motion.frame_time_s
         offset = poses.as_offset(
             context, owner, posing, clip, shown.result.motion.take(slice(frame, frame + 1)), time_s
@@ -85,5 +86,5 @@ def _write(context: Any, owner: Any, source: Any, made: Warped, first: int) -> A
         name = last.name
         bpy.data.actions.remove(last)
         action.name = name
-    scene.frame_end = max(scene.frame_end, first + made.result.motion.frames - 1)
+    play_until(scene, first + made.result.motion.frames - 1)
     return action

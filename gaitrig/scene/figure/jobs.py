@@ -14,7 +14,7 @@ from ...core.figure.onto import character_of, fix_figure_steps
 from ...core.pipeline import Analysis, analyse_steps
 from ...core.rotations import Array
 from ...core.steps import Steps, part
-from .. import contacts, options, records
+from .. import contacts, options, records, stack
 from ..baking import Change, bake_changes
 from ..channels import Channels
 from ..characters import ground_of
@@ -24,7 +24,7 @@ from ..subject import Subject
 from ..targets.additive import lay_correction
 from ..targets.tracks import Track
 from ..timing import Span
-from . import layers, stack
+from . import layers
 from .actions import Keyed, scale_of
 from .shown import overriding
 

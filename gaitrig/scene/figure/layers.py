@@ -6,12 +6,13 @@ from typing import Any
 
 from ...core.errors import GaitRigError
 from ...core.figure.figure import Figure
-from .. import compat, contacts, records
+from .. import compat, contacts, records, stack
 from ..channels import Channels, rotation_name
+from ..clock import playing_tracks
 from ..subject import Subject
 from ..targets.additive import lay_strip
 from ..targets.tracks import Track, action_of
-from . import actions, stack
+from . import actions
 
 
 def add_layer(owner: Any) -> Any:
@@ -46,12 +47,12 @@ def flatten(owner: Any, figure: Figure, channels: Channels) -> Any:
     name = f"{compat.fitted((capture.id_data if capture else subject.original).name, 53)} flat"
     action, slot = action_of(tracks, name, owner, channels.span.frames)
     action.use_fake_user, record = True, records.ensure(action, slot)
-    contacts.copy(subject.record, record)
+    contacts.copy(subject.record, record, channels.span)
     if capture:
         record.capture, record.packed = capture.capture, capture.packed
     if data.action and compat.curves(data.action, subject.slot):
         lay_strip(data, data.action, subject.slot, data.action_blend_type).mute = True
-    for track in stack.playing_tracks(data):
+    for track in playing_tracks(data):
         track.is_solo, track.mute = False, True
     play(owner, action, slot)
     return action
@@ -69,7 +70,7 @@ def capture_of(owner: Any) -> tuple[Any, Any]:
     subject, data = Subject.of(owner), owner.animation_data
     if (record := subject.record) and record.is_property_set("packed"):
         return record, None
-    tracks = stack.playing_tracks(data) if stack.is_layered(subject) else []
+    tracks = playing_tracks(data) if stack.is_layered(subject) else []
     for strip in (strip for track in reversed(tracks) for strip in track.strips if strip.action and not strip.mute):
         record = records.find(strip.action, compat.slot_of(strip))
         if record and record.original:

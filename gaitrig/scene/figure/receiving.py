@@ -126,7 +126,7 @@ def decompose_again(context: Any, owner: Any, figure: Figure, *, fit_axes: bool)
     mesh = choices["ground_mesh"] if choices["ground_mesh"] in context.scene.objects else ""
     step_s = original.frame_time_s
     span = Span(Channels.of(old, compat.slot_in(record), step_s, {}).span.first, original.frames, step_s)
-    rows = contacts.handed(record, record)
+    rows = contacts.handed(record, record, span)
     steps = onto_figure_steps(
         original,
         figure.design,

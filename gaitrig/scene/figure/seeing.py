@@ -14,11 +14,12 @@ from ...core.figure import plot
 from ...core.figure.curves import JointCurves, joint_curves
 from ...core.figure.figure import Figure
 from ...core.formats.files import check_writable, write_atomically
-from .. import compat, contacts
+from .. import compat, contacts, stack
 from ..channels import Channels
+from ..clock import Strip
 from ..subject import Subject
 from ..timing import Span
-from . import layers, originals, stack
+from . import layers, originals
 from .actions import angles_of
 
 _IMAGE = "GaitRig Plot"
@@ -48,7 +49,7 @@ def _curves(subject: Subject, figure: Figure, joints: tuple[str, ...], scene: Sc
         own = Channels.of(record.id_data, compat.slot_in(record), span.frame_time_s, {}).span
         # Once the keys are trimmed or retimed, the frames no longer match those that were kept.
         if own.count == kept.angles.frames and (not strip or stack.is_plain(strip)):
-            shift = round(strip.frame_start - strip.action_frame_start) if strip else 0
+            shift = round(Strip.of(strip).to_timeline(0)) if strip else 0
             frames = np.clip(span.frames - shift - own.first, 0, own.count - 1)
             before = kept.angles.take(frames)
             errors_rad = {joint: error[frames] for joint, error in kept.errors_rad.items() if joint in joints}

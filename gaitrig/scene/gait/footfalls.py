@@ -11,6 +11,7 @@ import bpy
 
 from ...core.errors import GaitRigError
 from .. import compat
+from ..clock import Clock
 from ..subject import Subject
 
 VERSION = 1
@@ -27,6 +28,13 @@ def holder_of(owner: Any, scene: Any, where: str) -> Any:
     if holder.library:
         raise GaitRigError("it is linked from another file", "Make it local", source=holder.name)
     return holder
+
+
+def as_held(footfalls: Iterable[tuple[str, int]], holder: Any, clock: Clock) -> list[tuple[str, int]]:
+    """From the timeline's frames to the scene's or the action's. A strip's repeats share the action's markers."""
+    is_scene = isinstance(holder, bpy.types.Scene)
+    shown = ((side, frame * clock.stretch) for side, frame in footfalls)
+    return list(dict.fromkeys((side, round(frame) if is_scene else clock.to_action(frame)) for side, frame in shown))
 
 
 def place(holder: Any, owner: Any, footfalls: Iterable[tuple[str, int]], name: str) -> None:

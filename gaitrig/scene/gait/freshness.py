@@ -11,7 +11,7 @@ import numpy as np
 from bpy.app.handlers import persistent
 
 from .. import compat, contacts, keys, records, setups
-from ..figure.stack import playing_tracks
+from ..clock import playing_tracks
 from ..registry import add_callback, add_forgetting
 from ..subject import Subject
 from ..timing import Span, frame_time_s, unit_m

@@ -8,15 +8,11 @@ from typing import Any
 from ...core.character import Character
 from ...core.figure.onto import character_of
 from ...core.motion import Motion
-from .. import characters, placement, records
-from ..channels import Channels
+from .. import characters, placement
 from ..figure.actions import Keyed, scale_of
-from ..figure.rig import figure_of
 from ..figure.shown import needs_stepping, shown
-from ..figure.stack import is_stacked, playing
 from ..jobs import marked_cyclic
-from ..keyed import keyed_channels
-from ..playing import as_played, plays_as_read
+from ..playing import as_played, played_channels, plays_as_read
 from ..reading import read
 from ..subject import Subject
 from ..timing import Span
@@ -35,7 +31,7 @@ def played(context: Any, subject: Subject, ground_mesh: str, *, in_world: bool =
     """A figure's is in its own space, unless it is scaled or wanted `in_world`."""
     context.view_layer.update()  # for the parents' matrices
     owner, scene = subject.owner, context.scene
-    channels, is_stepped = channels_of(subject, scene), _needs_stepping(subject, scene)
+    channels, is_stepped = played_channels(subject, scene), _needs_stepping(subject, scene)
     is_cyclic = marked_cyclic(subject, channels)
     if keyed := shown(subject, scene):
         return replace(_of_figure(context, keyed, ground_mesh, is_cyclic, in_world), is_stepped=is_stepped)
@@ -50,7 +46,7 @@ def at_a_glance(context: Any, subject: Subject, ground_mesh: str) -> Take | None
     owner, scene = subject.owner, context.scene
     if _needs_stepping(subject, scene):
         return None
-    channels = channels_of(subject, scene)
+    channels = played_channels(subject, scene)
     if keyed := shown(subject, scene):
         return _of_figure(context, keyed, ground_mesh, marked_cyclic(subject, channels), True)
     if not plays_as_read(owner, channels):
@@ -61,15 +57,8 @@ def at_a_glance(context: Any, subject: Subject, ground_mesh: str) -> Take | None
     return Take(reading.motion, reading.span, character, marked_cyclic(subject, channels))
 
 
-def channels_of(subject: Subject, scene: Any) -> Channels:
-    records.check_version(subject.original)
-    if figure_of(subject.owner) and is_stacked(subject):  # then the top action may be empty
-        return playing(subject, scene)
-    return keyed_channels(subject, subject.playing, scene)
-
-
 def _needs_stepping(subject: Subject, scene: Any) -> bool:
-    return placement.is_carried(subject.owner) or bool(figure_of(subject.owner) and needs_stepping(subject, scene))
+    return placement.is_carried(subject.owner) or needs_stepping(subject, scene)
 
 
 def _of_figure(context: Any, keyed: Keyed, ground_mesh: str, is_cyclic: bool, in_world: bool) -> Take:

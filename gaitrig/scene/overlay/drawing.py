@@ -18,6 +18,7 @@ from gpu_extras.batch import batch_for_shader
 
 from ...core.rotations import Array
 from .. import contacts, records
+from ..clock import Clock, clock_of
 from ..registry import add_forgetting
 from ..subject import Subject, armature_of, hindrance
 from ..timing import unit_m
@@ -50,6 +51,16 @@ def current_shapes(context: Any) -> Shapes | None:
     return cached("shapes", key, lambda: Shapes.of(trace, contacts.listed(record, trace.span)))
 
 
+def current_index(context: Any, shapes: Shapes) -> int:
+    """The trace's frame that the viewport shows."""
+    return _clock(context, shapes).to_action(context.scene.frame_current) - shapes.trace.span.first
+
+
+def _clock(context: Any, shapes: Shapes) -> Clock:
+    subject = Subject.of(armature_of(context))
+    return clock_of(context.scene) if shapes.trace.is_on_timeline else subject.clock(context.scene)
+
+
 def hands_m(context: Any) -> list[Array | None]:
     """Where the wrist and the fingers of each of the active armature's hands are now."""
     owner, found = armature_of(context), []
@@ -64,7 +75,7 @@ def _draw_viewport() -> None:
     context: Any = bpy.context
     if not context.space_data.overlay.show_overlays or not (shapes := current_shapes(context)):
         return
-    chosen, frame = context.scene.gaitrig, context.scene.frame_current - shapes.trace.span.first
+    chosen, frame = context.scene.gaitrig, current_index(context, shapes)
 
     def floor() -> list[Layer]:
         fills, outlines = shapes.footprints(frame)
@@ -109,7 +120,8 @@ def _draw_timeline() -> None:
         gpu.matrix.scale((region.width / (right - left), height))
         gpu.matrix.translate((-left, 0))
         draw_layers(cached("backdrop", (left, right, rows), lambda: _backdrop(left, right, rows)))
-        draw_layers(cached("bars", shapes, lambda: layer(shapes.bars())))
+        strip = _clock(context, shapes).strip
+        draw_layers(cached("bars", (shapes, strip), lambda: layer(shapes.bars(strip))))
     blf.size(0, height)
     blf.color(0, 1.0, 1.0, 1.0, 0.9)
     for row, label in enumerate(() if cramped else shapes.bar_labels):

@@ -13,6 +13,7 @@ from ...core.gait.contacts import FEET, HANDS, PIVOTS, Contact, of_feet, of_hand
 from ...core.gait.tracks import BALL, HEEL, TIP
 from ...core.rotations import UP, Array, cross, norm, reject, unit
 from ...core.signals import ease, frames_in, running_min, runs
+from ..clock import Strip
 from .traces import Trace
 
 # By kind of frame: the four pivots, an intended slide, and a foot in the air.
@@ -120,8 +121,8 @@ class Shapes:
         slides = sliding > 0
         return tinted(points, plain, 0.55 * fade), tinted(points[slides], red[slides], (fade * sliding)[slides])
 
-    def bars(self) -> Mesh:
-        """Triangles for the timeline: x in frames, y in rows, as `bar_labels` names them."""
+    def bars(self, strip: Strip | None = None) -> Mesh:
+        """Triangles for the timeline: x in the timeline's frames, y in rows, as `bar_labels` names them."""
         boxes = []
         for low, kinds in zip((1.0, 0.0, 3.0, 2.0), (*self.kinds.T, *self.hand_kinds.T)):
             for kind in range(_AIR):
@@ -133,6 +134,10 @@ class Shapes:
             boxes += [(start, stop, low + 0.08, low + 0.42, *RED) for start, stop in runs(self.sliding[:, side] > 0.5)]
         table = np.reshape(boxes, (-1, 7))
         x, y = table[:, [0, 1, 1, 0, 1, 0]] + self.trace.span.first, table[:, [2, 2, 3, 2, 3, 3]]
+        if strip:
+            x, laps = np.clip(x, strip.first, strip.last), range(math.ceil(strip.repeat))
+            x = np.minimum(np.concatenate([strip.to_timeline(x, lap) for lap in laps]), strip.end)
+            y, table = np.tile(y, (len(laps), 1)), np.tile(table, (len(laps), 1))
         return tinted(np.stack([x, y, np.zeros_like(x)], -1), table[:, 4:], np.full(len(table), 0.95))
 
 

@@ -26,6 +26,7 @@ from ..figure.shown import needs_stepping, shown
 from ..reading import read
 from ..registry import add_callback, add_forgetting, cancel_timer
 from ..squash.soles import with_rigid_feet
+from ..stack import Stack
 from ..subject import Subject
 from ..timing import Span, frame_time_s
 from .idle import SETTLE_S, work_a_moment
@@ -40,6 +41,7 @@ class Trace:
     slip_m_s: Array  # (frames, 2)
     floor_m: float | None  # None on uneven ground
     size: float  # of the figure, against an adult
+    is_on_timeline: bool = False  # of a figure's whole stack, and not of one action
 
 
 @dataclass(eq=False)
@@ -124,7 +126,10 @@ def _retrace_figure(entry: _Entry, subject: Subject, keyed: Keyed | None) -> Ste
     scale, soles_m = scale_of(stand), np.ascontiguousarray(own.soles_m @ stand[:3, :3].T + stand[:3, 3])
     is_level = np.abs(stand[2, :2]).max() < 1e-4 * scale
     floor_m = float(own.floor_m * stand[2, 2] + stand[2, 3]) if is_level and own.floor_m is not None else None
-    entry.trace, entry.checksum = Trace(span, soles_m, own.slip_m_s * scale, floor_m, own.size * scale), checksum
+    entry.trace = Trace(
+        span, soles_m, own.slip_m_s * scale, floor_m, own.size * scale, isinstance(keyed.channels, Stack)
+    )
+    entry.checksum = checksum
 
 
 def _checksum(motion: Motion, span: Span, *more: Array) -> int:

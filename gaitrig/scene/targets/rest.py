@@ -15,6 +15,7 @@ from ...core.motion import Motion
 from ...core.rotations import Array, from_matrix, multiply, norm, rotate, to_matrix
 from .. import compat, placement, records
 from ..channels import Channels, Held, rotation_name
+from ..clock import current_frame
 from ..reading import Reading
 from ..rig import OBJECT, rig_of
 from ..timing import Span, frame_time_s, unit_m
@@ -42,7 +43,7 @@ class Rest:
     def of(cls, owner: Any, scene: Scene) -> Rest:
         """As `reading.read` would give for bones at rest, but for all of them at once."""
         rig, stand, metres = rig_of(owner.data), _stand(owner), unit_m(scene)
-        span = Span(scene.frame_current, 1, frame_time_s(scene))
+        span = Span(current_frame(scene), 1, frame_time_s(scene))
         (world,), (space,) = placement.matrices(owner, Channels({}, span, stand), scene)
         scales = norm(world[:3, :3].T)
         if np.linalg.det(world) <= 0 or np.ptp(scales) > _MOST_STRETCH * scales[1]:

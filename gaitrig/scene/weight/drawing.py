@@ -14,6 +14,7 @@ import gpu
 import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 
+from ..clock import current_frame
 from ..overlay.drawing import RULER_PX, Layer, cached, draw_layers, layer
 from ..overlay.shapes import RED
 from ..subject import Subject, armature_of, hindrance
@@ -41,7 +42,7 @@ def current_picture(state: State | None, scene: Any) -> Picture | None:
     """Nothing is drawn that is out of date."""
     if not state or state.notice or not (shapes := state.shapes):
         return None
-    if (frame := shapes.index(scene.frame_current)) is None:
+    if (frame := shapes.index(current_frame(scene))) is None:
         return None
     chosen, trail_s = scene.gaitrig_weight, scene.gaitrig.trail_s
     shown = frozenset(name for name in Picture.PARTS if getattr(chosen, f"show_{name}"))

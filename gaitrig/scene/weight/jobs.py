@@ -14,6 +14,7 @@ from .. import contacts, options, placement
 from ..gait import takes
 from ..gait.freshness import signature
 from ..jobs import Outcome
+from ..playing import played_channels
 from ..subject import Subject
 from . import kept
 from .choices import physique_of, sized_kg
@@ -48,7 +49,7 @@ def off_balance_words(shapes: Shapes) -> str:
 
 
 def _stands(subject: Subject, scene: Any) -> Array:
-    stands = placement.matrices(subject.owner, takes.channels_of(subject, scene), scene)[0]
+    stands = placement.matrices(subject.owner, played_channels(subject, scene), scene)[0]
     if np.ptp(scales := norm(stands[:, :3, :3].swapaxes(1, 2))) > _MOST_STRETCH * scales.max():
         remedy = "Give it one scale for all axes and frames"
         raise GaitRigError("the object's scale is uneven or changes", remedy, source=subject.owner.name)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...core.rotations import Array
+from ..clock import clock_of, current_frame
 from ..gait.freshness import signature
 from ..gait.takes import Take
 from ..registry import add_forgetting
@@ -47,7 +48,8 @@ class Result:
 
     def stands_as_before(self, owner: Any, scene: Any) -> bool:
         """A moving object can be compared only on the take's own frames."""
-        frame = 0 if len(self.stands) == 1 else None if scene.frame_subframe else self.shapes.index(scene.frame_current)
+        is_whole = abs(clock_of(scene).to_scene(at := current_frame(scene)) - scene.frame_float) < 1e-3
+        frame = 0 if len(self.stands) == 1 else self.shapes.index(at) if is_whole else None
         if frame is None:
             return True
         stand, now = self.stands[frame, :3], [row[:] for row in owner.matrix_world][:3]  # NumPy reads a Matrix slowly

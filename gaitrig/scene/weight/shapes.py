@@ -66,13 +66,15 @@ class Shapes:
             off_count=int(loads.off_balance.sum()),
         )
 
-    def index(self, scene_frame: int) -> int | None:
-        return scene_frame - self.span.first if self.span.first <= scene_frame <= self.span.last else None
+    def index(self, timeline_frame: int) -> int | None:
+        return timeline_frame - self.span.first if self.span.first <= timeline_frame <= self.span.last else None
 
-    def spell_beyond(self, scene_frame: int, *, forward: bool) -> int | None:
+    def spell_beyond(self, timeline_frame: int, *, forward: bool) -> int | None:
         """The first frame of the next stretch off balance, or of the previous one."""
         starts = self.spells[:, 0]
-        at = np.searchsorted(starts, scene_frame, "right") if forward else np.searchsorted(starts, scene_frame) - 1
+        at = (
+            np.searchsorted(starts, timeline_frame, "right") if forward else np.searchsorted(starts, timeline_frame) - 1
+        )
         return int(starts[at]) if 0 <= at < len(starts) else None
 
     def path(self, frame: int, length_s: float) -> Mesh:

@@ -1,4 +1,4 @@
-"""What plays on a figure: its action alone, or its NLA stack added up."""
+"""What plays on an armature: its action alone, or its NLA stack added up."""
 
 from __future__ import annotations
 
@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from bpy.types import Scene
 
-from ...core.rotations import Array
-from .. import compat, keys, placement
-from ..channels import Channels, present
-from ..subject import Subject
-from ..timing import Span
+from ..core.rotations import Array
+from . import compat, keys, placement
+from .channels import Channels, present
+from .clock import Strip, clips_in, playing_tracks, solo_tracks
+from .subject import Subject
+from .timing import Span
 
 _NOT_SUMMED = ("scale", "rotation_quaternion", "rotation_axis_angle")  # Combine multiplies these
 
@@ -63,17 +64,19 @@ class Stack(Channels):
 
 
 def playing(subject: Subject, scene: Scene) -> Channels:
-    """A `Stack` if more than one action has a say."""
+    """A `Stack`, in the timeline's frames, if more than one action has a say or a strip retimes the only one."""
     own = subject.channels(subject.playing, scene)
-    return _stack(subject.owner, scene, own.span.frame_time_s) if is_stacked(subject) else own
+    return _stack(subject, scene, own.span.frame_time_s) if is_stacked(subject) else own
 
 
 def is_stacked(subject: Subject) -> bool:
-    return bool(subject.layer and subject.shows_fixed) or is_layered(subject)
+    if subject.layer and (subject.shows_fixed or not Strip.of(subject.own_tracks[0].strips[0]).is_in_place):
+        return True
+    return is_layered(subject)
 
 
 def is_layered(subject: Subject) -> bool:
-    """Whether anything but the subject's original and its fix moves the figure."""
+    """Whether anything but the subject's original and its fix moves the armature."""
     data = subject.owner.animation_data
     strips = _strips(data)
     if subject.layer:
@@ -83,7 +86,7 @@ def is_layered(subject: Subject) -> bool:
         return True
     if not strips:
         return False
-    if subject.layer or data.action_blend_type != "REPLACE" or _solo(data):
+    if subject.layer or (data.action_blend_type, data.action_extrapolation) != ("REPLACE", "HOLD") or solo_tracks(data):
         return True
     return any(not _keyed(strip) <= _keyed(data) for strip in strips)
 
@@ -93,31 +96,20 @@ def _keyed(user: Any) -> set[tuple[str, int]]:
     return {(one.data_path, one.array_index) for one in curves if keys.plays(one)}
 
 
-def playing_tracks(data: Any) -> list[Any]:
-    return (_solo(data) or [track for track in data.nla_tracks if not track.mute]) if data.use_nla else []
-
-
-def _solo(data: Any) -> list[Any]:
-    return [track for track in data.nla_tracks if track.is_solo and data.use_nla]
-
-
 def _strips(data: Any) -> list[Any]:
     """Those that play, from the bottom up, without any that another wholly replaces."""
-
-    def within(strips: Any) -> list[Any]:
-        return [one for strip in strips if not strip.mute for one in (*within(strip.strips), strip) if one.action]
-
     found: list[Any] = []
     for track in playing_tracks(data):
-        own = within(track.strips)
+        own = clips_in(track.strips)
         if found and len(own) == 1 and own[0].blend_type == "REPLACE" and is_plain(own[0]):
             found = [strip for strip in found if not _keyed(strip) <= _keyed(own[0])]
         found += own
     return found
 
 
-def _stack(owner: Any, scene: Scene, step_s: float) -> Stack:
-    data, sheets, ends = owner.animation_data, [], []
+def _stack(subject: Subject, scene: Scene, step_s: float) -> Stack:
+    owner, sheets, ends = subject.owner, [], []
+    data, inner = owner.animation_data, subject.clock(scene).strip
     plain = all(len(track.strips) < 2 and all(map(is_plain, track.strips)) for track in playing_tracks(data))
     for strip in _strips(data):
         curves = Channels.of(strip.action, compat.slot_of(strip), step_s, {}).curves
@@ -125,10 +117,13 @@ def _stack(owner: Any, scene: Scene, step_s: float) -> Stack:
         own = Channels(curves, Span(first, last - first + 1, step_s), {})
         sheets.append(_Sheet(own, round(strip.frame_start) - first, strip.blend_type != "REPLACE"))
         ends += [round(strip.frame_start), round(strip.frame_end)]
-    top = Channels.of(data.action, compat.slot_of(data), step_s, {}) if data.action and not _solo(data) else None
+    top = Channels.of(data.action, compat.slot_of(data), step_s, {}) if data.action and not solo_tracks(data) else None
     if top and (top.curves or not ends) and not data.use_tweak_mode:
         ends += [top.span.first, top.span.last]
-    span = Span(min(ends, default=1), max(ends, default=1) - min(ends, default=1) + 1, step_s)
+    if data.use_tweak_mode and inner:  # the other strips of its track fall silent
+        ends = [round(inner.start), round(inner.end)]
+    first, last = min(ends, default=1), max(ends, default=1)
+    span = Span(first, last - first + 1, step_s, inner=None if inner and inner.is_in_place else inner)
     if top:
         sheets.append(_Sheet(Channels(top.curves, span, {}), 0, data.action_blend_type != "REPLACE"))
         plain &= data.action_blend_type in ("REPLACE", "ADD", "COMBINE") and data.action_extrapolation == "HOLD"
