@@ -14,6 +14,7 @@ from ..core.formats.files import write_atomically
 from .contacts import add_contact_flags
 from .destinations import check_outputs
 from .output import complain, say
+from .reading import ACTOR_HELP
 
 _KINDS = (".blend", ".png", ".mp4", ".gif")
 _CHOICES = {"levels": ("before", *LEVELS), "joints": ("anatomical", "robotic", "robotic-hinge")}
@@ -58,6 +59,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     add("--unit", help="the files' unit: mm, cm, m, in, ft, or its length in metres")
     add("--up", metavar="AXIS", help="the files' up axis: X, Y or Z, or a negative one as in --up=-Y")
     add("--encoding", metavar="NAME", help="the text encoding of the files' names, such as cp1251 or gbk")
+    add("--actor", metavar="NAME", help=ACTOR_HELP)
     add("--skip-frames", type=int, metavar="N", help="leading frames of calibration pose, which are not shown")
     add("--map", metavar="FILE", help="a bone map, whose source says which joint is which")
     return parser

@@ -105,6 +105,7 @@ def run(args: argparse.Namespace) -> int:
 
     if has_markers := not is_folder(args.input) and is_marker_file(args.input):
         _refuse(args, ("skip_frames",), "is for BVH files", "Leave it out: frames out of view are dropped anyway")
+        _refuse(args, ("actor",), "is for BVH files", "Name a subject's marker with --marker ROLE=SUBJECT:LABEL")
         args.onto = _FIGURE if args.onto is None and not is_file(_FIGURE) else args.onto
     else:
         _refuse(args, ("marker",), "is for one C3D or TRC file", "Leave it out")
@@ -174,5 +175,8 @@ def _fix_file(args: argparse.Namespace, has_markers: bool) -> None:
     figure = document["figure"]
     figure = None if done.as_fitted else figure
     lines += [*document["notes"], *([describe(figure)] if figure else onto), ""]
-    lines += [*done.result.report.lines(), "", *([*report_lines(figure), ""] if figure else [])]
+    for actor, own in zip(document["actors"], done.result.actors.values()):
+        lines += [" ".join([f"Actor {actor['name']!r}.", *actor["notes"]]), *own.report.lines(), ""]
+    if not done.result.actors:
+        lines += [*done.result.report.lines(), "", *([*report_lines(figure), ""] if figure else [])]
     report(args, document, [*lines, *(f"Wrote {path}" for path in outputs if path)])

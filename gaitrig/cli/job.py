@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..core import pipeline
+from ..core.actors import check_alone
 from ..core.body.mapping import map_body
 from ..core.body.parts import BodyMap
 from ..core.body.roles import to_roles
@@ -22,7 +23,7 @@ from ..core.figure.onto import character_of, fix_figure_steps
 from ..core.formats.axes import checked_up, to_z_up
 from ..core.formats.bone_map import BoneMap, read_bone_map
 from ..core.formats.bvh import Layout, Take, write_bvh
-from ..core.formats.takes import edits_of, read_take, skip_setting
+from ..core.formats.takes import edits_of, skip_setting
 from ..core.formats.text import checked_encoding
 from ..core.gait.contacts import Contact
 from ..core.markers.take import read_take_steps
@@ -32,7 +33,7 @@ from .contacts import Detection
 from .figure import Fitter, OnFigure
 from .kovar import kovar_options
 from .markers import given_roles
-from .reading import mapped_parts, unit_length_m
+from .reading import mapped_parts, read_input, unit_length_m
 from .rig import read_rig
 
 _JSON_VERSION = 1
@@ -95,9 +96,7 @@ class Job:
             )
             take, settings = lab.take, replace(settings, skip_frames=0)
         else:
-            take = read_take(
-                source, unit_m=self._unit_m, up=self._up, skip_frames=args.skip_frames, encoding=self._encoding
-            )
+            take = read_input(args, source, takes_several=not rig and not self._fitter)
             settings = replace(settings, skip_frames=skip_setting(take, args.skip_frames))
         layout = rig.take.layout if rig else Layout(up=take.layout.up) if self._fitter or lab else take.layout
         as_fitted = bool(lab and not rig and not any(getattr(args, name) for name in _RESHAPE) and args.height is None)
@@ -145,6 +144,7 @@ class Job:
         args = self._args
         with _naming(path, path):
             take = read_rig(path, unit_length_m(args.onto_unit), args.onto_up, args.onto_encoding)
+            check_alone(take.motion, "Save one as a rig, with 'gaitrig fix --actor NAME'")
             parts = self._parts(take.motion, "target") or map_body(take.motion)
         return Rig(path, take, parts)
 
@@ -161,20 +161,32 @@ class Job:
 
     def _document(self, take: Take, result: pipeline.Result, on_figure: OnFigure | None) -> dict[str, Any]:
         rig = self.rig
+        lead = [name for name, own in result.actors.items() if own.analysis is result.analysis]
+        several = [
+            f"Each of its {len(result.actors)} actors is fixed; contacts and maps are of {name!r}" for name in lead
+        ]
         return {
             "version": _JSON_VERSION,
             "frames": take.motion.frames,
             "frame_time_s": take.motion.frame_time_s,
-            **_reading(take, *result.analysis.notes),
+            **_reading(take, *(several or result.analysis.notes)),
             "skip_frames": take.skip_frames,
             "onto": {"path": rig.path, **_reading(rig.take)} if rig else None,
             "report": result.report.as_dict(),
+            "actors": [
+                {"name": name, "notes": _sentences(own.analysis.notes), "report": own.report.as_dict()}
+                for name, own in result.actors.items()
+            ],
             "figure": on_figure.as_dict() if on_figure else None,
         }
 
 
+def _sentences(notes: Sequence[str]) -> list[str]:
+    return [note.rstrip(".") + "." for note in notes]
+
+
 def _reading(take: Take, *more_notes: str) -> dict[str, Any]:
-    notes = [note.rstrip(".") + "." for note in (*take.notes, *more_notes)]
+    notes = _sentences((*take.notes, *more_notes))
     return {"unit_m": take.layout.unit_m, "up": take.layout.up, "notes": notes, "warnings": list(take.warnings)}
 
 

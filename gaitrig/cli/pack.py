@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
 
     check_files(args, ".gait", args.map, args.contacts)
     roles = None if args.map is None else read_bone_map(args.map, args.encoding).source
-    take = read_input(args, args.input)
+    take = read_input(args, args.input, takes_several=True)
     try:
         parts = mapped_parts(args, take.motion, roles)
         detection = Detection(take, Settings(skip_frames=take.skip_frames), Character(parts=parts))

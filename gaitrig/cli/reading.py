@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from ..core.formats.bvh import Take
     from ..core.motion import Motion
 
+ACTOR_HELP = "the one to take from a file of several: its top joint, or its number from 1"
+
 
 def add_input(parser: argparse.ArgumentParser, name: str = "IN", what: str = "a BVH file, or a folder of them") -> None:
     parser.add_argument("input", metavar=name, help=what)
@@ -26,6 +28,7 @@ def add_reading(parser: argparse.ArgumentParser, skipped: str) -> None:
     group.add_argument("--up", metavar="AXIS", help="the file's up axis: X, Y or Z, or a negative one as in --up=-Y")
     group.add_argument("--skip-frames", type=int, metavar="N", help=skipped)
     group.add_argument("--encoding", metavar="NAME", help="the text encoding of its names, such as cp1251 or gbk")
+    group.add_argument("--actor", metavar="NAME", help=ACTOR_HELP)
 
 
 def is_folder(path: str) -> bool:
@@ -45,13 +48,21 @@ def check_not_markers(path: str) -> None:
         raise GaitRigError("this is a trial of markers, and a skeleton is needed", remedy, source=path)
 
 
-def read_input(args: argparse.Namespace, path: str) -> Take:
-    from ..core.formats.takes import read_take
+def read_input(args: argparse.Namespace, path: str, *, takes_several: bool = False) -> Take:
+    """Unless the command `takes_several` actors at once, `--actor` must choose among them."""
+    from ..core.actors import check_alone
+    from ..core.formats.reading import reading
+    from ..core.formats.takes import one_actor, read_take
 
     check_not_markers(path)
-    return read_take(
-        path, unit_m=unit_length_m(args.unit), up=args.up, skip_frames=args.skip_frames, encoding=args.encoding
-    )
+    unit_m = unit_length_m(args.unit)
+    take = read_take(path, unit_m=unit_m, up=args.up, skip_frames=args.skip_frames, encoding=args.encoding)
+    with reading(path):
+        if args.actor is not None:
+            return one_actor(take, args.actor)
+        if not takes_several:
+            check_alone(take.motion, "Run it for each, with --actor NAME")
+    return take
 
 
 def mapped_parts(

@@ -10,7 +10,7 @@ from ..core.formats.takes import is_packed, read_take
 from .reading import check_not_markers
 
 
-def read_rig(path: str, unit_m: float | None, up: str | None, encoding: str | None) -> Take:
+def read_rig(path: str, unit_m: float | None, up: str | None, encoding: str | None = None) -> Take:
     """Where the up axis is a guess, the warning names the flag that sets it."""
     check_not_markers(path)
     if is_packed(path):

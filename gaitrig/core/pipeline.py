@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from .actors import Actor, check_alone, find_actors, joined, leading
 from .analysis import Analysis
 from .body.body import track
 from .body.parts import BodyMap
 from .body.reference import reference_pose, standing_pose
+from .body.roles import from_roles, to_roles
 from .character import Character, Placement
 from .correct.balance import Balance, Performer, centre_from_feet_m
 from .correct.blending import blend, freedom_by_frame
@@ -38,6 +40,7 @@ class Result:
     motion: Motion
     analysis: Analysis
     report: Report
+    actors: Mapping[str, Result] = field(default_factory=dict, kw_only=True)  # if several: each one's own
 
 
 def analyse(
@@ -51,7 +54,30 @@ def fix(
     motion: Motion, settings: Settings = _DEFAULTS, edits: Sequence[Contact] = (), *, character: Character = _BARE
 ) -> Result:
     """Return the motion with planted feet still and nothing below the ground, and the figures."""
+    if actors := find_actors(motion, character.parts):
+        return _fix_each(motion, actors, settings, edits, character.parts)
     return finish(fix_steps(motion, settings, edits, character=character))
+
+
+def _fix_each(
+    motion: Motion, actors: Sequence[Actor], settings: Settings, edits: Sequence[Contact], parts: BodyMap | None
+) -> Result:
+    """The edits, the analysis and the figures are the leading actor's. The problems are everyone's."""
+    lead, results = leading(actors, motion, parts), {}
+    own_parts = parts and from_roles(lead.motion.skeleton, to_roles(motion.skeleton, parts))
+    for actor in actors:
+        own_edits, character = (edits, Character(parts=own_parts)) if actor is lead else ((), _BARE)
+        try:
+            results[actor.name] = finish(fix_steps(actor.motion, settings, own_edits, character=character))
+        except GaitRigError as error:
+            error.place = error.place or f"actor {actor.name!r}"
+            raise
+    whole = joined(motion, [replace(actor, motion=results[actor.name].motion) for actor in actors])
+    problems = (
+        replace(one, text=f"{name}: {one.text}") for name, own in results.items() for one in own.report.problems
+    )
+    first = results[lead.name]
+    return Result(whole, first.analysis, replace(first.report, problems=tuple(problems)), actors=results)
 
 
 def retarget(
@@ -68,6 +94,11 @@ def retarget(
 
     `edits` are the source's, `character` is the target's, and the report's "before" is the uncorrected retarget.
     """
+    for name, motion in (("source", source), ("target", target)):
+        try:
+            check_alone(motion)
+        except GaitRigError as error:
+            raise error.within(name) from None
     return finish(
         retarget_steps(
             source, target, settings, edits, character=character, placement=placement, source_parts=source_parts

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .actors import check_alone
 from .analysis import Analysis, ground_notes
 from .body.body import pose_limbs, track
 from .body.clinical import NAMES, clinical_angles_rad, heading_and_rotation
@@ -44,6 +45,7 @@ def study_motion(
     physique: Physique | None = _ANYONE,
 ) -> Study:
     """Describe a skeleton's gait, from the contacts that `pipeline.analyse` finds. No `physique`, no loads."""
+    check_alone(motion)
     return finish(study_motion_steps(motion, settings, edits, character=character, physique=physique))
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..actors import chosen
 from ..calibration import calibration_frames
 from ..errors import FormatError
 from ..motion import Motion
@@ -43,12 +44,15 @@ def read_bvh(
     up: str | None = None,
     skip_frames: int | None = None,
     encoding: str | None = None,
+    actor: str | int | None = None,
 ) -> Take:
-    """Read a take into metres with Z up. What is not given is inferred."""
+    """Read a take into metres with Z up. What is not given is inferred. `actor` keeps one of several."""
     with reading(path):
         check_unit(unit_m)
         table, warnings = parse(Path(path), encoding)
         take = interpret(table, warnings, unit_m, None if up is None else checked_up(up), skip_frames)
+        if actor is not None:
+            take = replace(take, motion=chosen(take.motion, actor).motion)
     return take if encoding else with_encoding_noted(take, table)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
+from ..actors import chosen, find_actors, leading
 from ..calibration import calibration_frames
 from ..gait.contacts import Contact
 from .axes import checked_up
@@ -56,6 +57,14 @@ def read_take(
     if (unit_m, up) != (layout.unit_m, layout.up):  # what was detected is then of another motion
         contacts = tuple(replace(edit, target_m=None) for edit in edits_of(take))
     return replace(take, motion=again.motion, layout=again.layout, skip_frames=again.skip_frames, contacts=contacts)
+
+
+def one_actor(take: Take, which: str | int) -> Take:
+    """As `actors.chosen`. Stored contacts are the leading actor's."""
+    actor, actors = chosen(take.motion, which), find_actors(take.motion)
+    if isinstance(take, PackedTake) and actors and leading(actors, take.motion).name != actor.name:
+        take = replace(take, contacts=())
+    return replace(take, motion=actor.motion)
 
 
 def contacts_of(take: Take) -> tuple[Contact, ...]:
