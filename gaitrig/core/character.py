@@ -8,8 +8,10 @@ from typing import Protocol
 from .body.body import Body
 from .body.parts import BodyMap
 from .body.shoes import Shoe
+from .errors import GaitRigError
 from .motion import Motion
 from .rotations import Array
+from .values import check_flags, check_point, is_finite
 
 
 class Surface(Protocol):
@@ -48,3 +50,9 @@ class Placement:
     keep_footprints: bool = False  # instead of scaling strides with the legs
     offset_m: tuple[float, float, float] = (0.0, 0.0, 0.0)
     heading_rad: float = 0.0  # about the vertical through the take's first place
+
+    def __post_init__(self) -> None:
+        check_flags(self, "keep_footprints")
+        check_point("offset_m", self.offset_m)
+        if not is_finite(self.heading_rad):
+            raise GaitRigError(f"heading_rad is {self.heading_rad!r}", "Give an angle in radians")

@@ -12,6 +12,7 @@ from .body.parts import SIDES
 from .dynamics.loads import Loads
 from .dynamics.masses import Physique
 from .dynamics.summary import of_stride, of_take
+from .errors import GaitRigError
 from .gait.contacts import FEET, Contact
 from .gait.events import Event
 from .gait.ground import Ground
@@ -19,6 +20,7 @@ from .gait.strides import Stride
 from .gait.summary import Summary, summarise
 from .gait.tracks import Tracks
 from .rotations import Array
+from .values import is_count, is_finite
 
 _JSON_VERSION = 1
 
@@ -61,6 +63,10 @@ class Study:
 
     def phase_at(self, side: int, time_s: float) -> str | None:
         """The phase of the left (0) or right (1) leg; outside a stride, "stance" or "swing" where that is known."""
+        if not is_count(side) or side > 1:
+            raise GaitRigError(f"there is no side {side!r}", "Give 0 for left or 1 for right")
+        if not is_finite(time_s):
+            raise GaitRigError(f"the time is {time_s!r}", "Give it in seconds")
         laps_s = [time_s]
         if self.loop_s:
             first_s, lap_s = self.loop_s

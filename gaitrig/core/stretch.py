@@ -18,7 +18,7 @@ from .correct.denoise import denoise
 from .correct.reach import move_pelvis
 from .correct.settings import Settings
 from .errors import GaitRigError
-from .gait.contacts import Contact
+from .gait.contacts import Contact, checked_edits
 from .kinematics import pose
 from .motion import Motion
 from .rotations import Array
@@ -74,7 +74,7 @@ class Stretch:
             return known.from_frame(self.skip, step_s)
         if known and known.lapped and known.lapped[0] == self.cycle:
             return known.lapped[1]
-        edits = [edit.shifted(-self.skip * step_s) for edit in edits]
+        edits = [edit.shifted(-self.skip * step_s) for edit in checked_edits(edits, step_s)]
         edits = self.cycle.repeated_with_targets(edits, self.motion, self.parts) if self.cycle else edits
         steps = examine(
             self.motion, self.parts, edits, settings.ground, character.shoes, settings.hands, character.body

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
 from ..errors import GaitRigError
+from ..values import check_choice, check_flags, is_count, is_within
 from .kovar.options import KovarOptions
 
 Level = Literal["global", "stride", "frame", "kovar", "smooth"]
@@ -36,13 +38,29 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, choices in (("level", LEVELS), ("ground", GROUND_KINDS), ("root", ROOT_MOTIONS)):
-            if getattr(self, name) not in choices:
-                raise GaitRigError(f"there is no {name} {getattr(self, name)!r}", f"Choose one of {', '.join(choices)}")
+            check_choice(name, getattr(self, name), choices)
+        check_flags(self, "left", "right", "denoise", "keep_path", "hands", "balance")
+        if self.cyclic not in (True, False, None):
+            raise GaitRigError(f"cyclic is {self.cyclic!r}", "Give True or False, or None to infer it")
+        if not isinstance(self.kovar, KovarOptions):
+            raise GaitRigError(f"kovar is {self.kovar!r}", "Give a KovarOptions")
         if self.keep_path and self.root in ("in_place", "recover"):
             raise GaitRigError("the path cannot be both kept and changed", "Keep the path, or change the root motion")
-        if not 0 <= self.strength <= 1:
-            raise GaitRigError(f"the strength is {self.strength}", "Give a number from 0 to 1")
-        if self.range_s is not None and not self.range_s[0] < self.range_s[1]:
-            raise GaitRigError("the frame range ends before it starts", "Give the earlier frame first")
-        if self.skip_frames is not None and self.skip_frames < 0:
-            raise GaitRigError(f"{self.skip_frames} frames cannot be skipped", "Give 0 or more")
+        if not is_within(self.strength, 0, 1):
+            raise GaitRigError(f"the strength is {self.strength!r}", "Give a number from 0 to 1")
+        if self.range_s is not None:
+            _check_range(self.range_s)
+        if self.skip_frames is not None and not is_count(self.skip_frames):
+            raise GaitRigError(f"{self.skip_frames!r} frames cannot be skipped", "Give 0 or more, as a whole number")
+
+
+def _check_range(range_s: tuple[float, float]) -> None:
+    try:
+        start_s, end_s = range_s
+        is_span = not math.isnan(start_s) and not math.isnan(end_s)
+    except (TypeError, ValueError):
+        is_span = False
+    if not is_span:
+        raise GaitRigError(f"range_s is {range_s!r}", "Give the first and last time in seconds, or None")
+    if not start_s < end_s:
+        raise GaitRigError("the frame range ends before it starts", "Give the earlier frame first")

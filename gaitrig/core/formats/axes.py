@@ -13,7 +13,7 @@ UP_AXES = tuple(_SOURCES)
 
 
 def checked_up(up: str) -> str:
-    if (name := up.upper().removeprefix("+")) not in UP_AXES:
+    if (name := str(up).upper().removeprefix("+")) not in UP_AXES:
         raise FormatError(f"there is no axis {up!r}", f"Choose one of {', '.join(UP_AXES)}")
     return name
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeGuard
 
 from ..errors import FormatError, GaitRigError
+from ..values import is_within
 from .files import StrPath
 from .text import decoded
 
@@ -34,8 +35,8 @@ def reading(path: StrPath) -> Iterator[None]:
 
 
 def check_unit(unit_m: float | None) -> None:
-    if unit_m is not None and not 1e-9 <= unit_m <= 1e6:
-        raise FormatError(f"a unit cannot be {unit_m} m long", "Give its length in metres, such as 0.01")
+    if unit_m is not None and not is_within(unit_m, 1e-9, 1e6):
+        raise FormatError(f"a unit cannot be {unit_m!r} m long", "Give its length in metres, such as 0.01")
 
 
 def small_file(path: StrPath, most_mb: int, what: str, remedy: str) -> bytes:

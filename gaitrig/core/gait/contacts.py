@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
+from ..errors import GaitRigError
 from ..rotations import Array
+from ..values import check_choice, check_point, is_finite, is_within
 
 Effector = Literal["left_foot", "right_foot", "left_hand", "right_hand"]
 Pivot = Literal["heel", "flat", "toe", "toe_end", "wrist", "fingers"]
@@ -20,6 +22,7 @@ PIVOTS: tuple[Pivot, ...] = ("heel", "flat", "toe", "toe_end")
 HANDS: tuple[Effector, Effector] = ("left_hand", "right_hand")
 HAND_PIVOTS: tuple[Pivot, ...] = ("wrist", "fingers")
 
+_EFFECTORS, _MODES, _ORIGINS = get_args(Effector), get_args(Mode), get_args(Origin)
 _SHORTEST_REMNANT_S = 0.1
 
 
@@ -48,6 +51,15 @@ class Contact:
     pivot: Pivot | None = None  # the user's choice, which wins over the lowest point
     target_m: tuple[float, float, float] | None = None  # where the ball or wrist (or the chosen pivot) is to rest
 
+    def __post_init__(self) -> None:
+        check_choice("effector", self.effector, _EFFECTORS)
+        check_choice("mode", self.mode, _MODES)
+        check_choice("origin", self.origin, _ORIGINS)
+        if self.pivot is not None:
+            check_choice(f"{self.effector} pivot", self.pivot, HAND_PIVOTS if self.effector in HANDS else PIVOTS)
+        if not (is_finite(self.start_s) and is_finite(self.end_s)):
+            raise GaitRigError(f"a contact lasts from {self.start_s!r} to {self.end_s!r}", "Give two times in seconds")
+
     def frames(self, frame_time_s: float, count: int) -> slice:
         """Its frames in a take of `count` frames."""
         start, stop = round(self.start_s / frame_time_s), round(self.end_s / frame_time_s) + 1
@@ -69,6 +81,34 @@ class Contact:
         later = (phase for phase in self.phases if start_s + slack_s < phase.start_s <= end_s)
         phases = (Phase((replace(self, pivot=None) if self.pivot else self).pivot_at(start_s), start_s), *later)
         return replace(self, start_s=start_s, end_s=end_s, phases=phases)
+
+
+def checked_edits(edits: Iterable[Contact], frame_time_s: float) -> tuple[Contact, ...]:
+    """What making a contact does not check: the stages make thousands, and trim some to less than nothing."""
+    edits = tuple(edits)
+    for number, edit in enumerate(edits, 1):
+        try:
+            _check_edit(edit, frame_time_s)
+        except GaitRigError as error:
+            error.place = f"edit {number}"
+            raise
+    return edits
+
+
+def _check_edit(edit: Contact, frame_time_s: float) -> None:
+    if not isinstance(edit, Contact):
+        raise GaitRigError(f"{edit!r} is not a contact", "Give Contact(effector, start_s, end_s)")
+    if edit.end_s < edit.start_s - frame_time_s / 2:
+        cause = f"the contact ends at {edit.end_s:g} s, before it starts at {edit.start_s:g} s"
+        raise GaitRigError(cause, "Give the earlier time first")
+    if not is_within(edit.confidence, 0, 1):
+        raise GaitRigError(f"the confidence is {edit.confidence!r}", "Give a number from 0 to 1")
+    if edit.target_m is not None:
+        check_point("target_m", edit.target_m)
+    for phase in edit.phases:
+        if not isinstance(phase, Phase) or not is_finite(phase.start_s):
+            raise GaitRigError(f"{phase!r} is not a phase", "Give those of a detected contact, or leave phases out")
+        check_choice("pivot", phase.pivot, (*PIVOTS, *HAND_PIVOTS))
 
 
 def of_feet(contacts: Iterable[Contact]) -> tuple[Contact, ...]:

@@ -139,7 +139,7 @@ def test_what_could_not_be_read_back_is_not_written(tmp_path):
         (motion.take(slice(0)), (), "empty"),
         (replace(motion, frame_time_s=0.0), (), "frame time"),
         (replace(motion, translations_m={0: np.full((2, 3), 1e10)}), (), "too far"),
-        (motion, [Contact("left_foot", 0.0, float("nan"))], "contact's time"),
+        (motion, [Contact("left_foot", 0.0, 1e300)], "contact's time"),
     ]:
         with pytest.raises(FormatError, match=words):
             write_packed(tmp_path / "a.gait", bad, LAYOUT, contacts)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ...errors import GaitRigError
 from ...rotations import UP, Array
+from ...values import is_finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +25,18 @@ class Footplants:
     @classmethod
     def on_floor(cls, held: ArrayLike, height_m: float = 0.0) -> Footplants:
         """On a level floor. `held` is `[[left heel, left ball], [right heel, right ball]]`, or one such a frame."""
-        flags = np.array(held, bool, ndmin=3)
-        if flags.shape[1:] != (2, 2):
-            remedy = "Give [[left heel, left ball], [right heel, right ball]] for each frame"
+        remedy = "Give [[left heel, left ball], [right heel, right ball]] for each frame, each True or False"
+        try:
+            given = np.array(held, ndmin=3)
+        except ValueError:
+            raise GaitRigError("the rows of the contact flags differ in length", remedy) from None
+        if given.shape[1:] != (2, 2):
             raise GaitRigError(f"the contact flags have the shape {np.shape(held)}", remedy)
-        if not np.isfinite(height_m):
-            raise GaitRigError(f"the floor's height is {height_m}", "Give it in metres")
+        if given.dtype.kind not in "biuf" or np.isnan(given).any():
+            raise GaitRigError("a contact flag is neither true nor false", remedy)
+        if not is_finite(height_m):
+            raise GaitRigError(f"the floor's height is {height_m!r}", "Give it in metres")
+        flags = given.astype(bool)
         each = len(flags), 2
         floor_m, normals = np.full((*each, 3), float(height_m)), np.tile(UP, (*each, 1))
         return cls(flags, floor_m, normals, np.zeros((*each, 2, 2)), np.zeros((*each, 3)))

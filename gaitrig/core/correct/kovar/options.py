@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...errors import GaitRigError
+from ...values import check_choice, check_flags, is_finite
 
 AnkleRoll = Literal["vertical", "original"]
 ANKLE_ROLLS: tuple[AnkleRoll, ...] = ("vertical", "original")
@@ -29,6 +30,10 @@ class KovarOptions:
     ankle_roll: AnkleRoll = "original"  # whether a flat foot is stood upright or keeps its lean
 
     def __post_init__(self) -> None:
+        check_flags(self, "stretch", "fix_penetration")
+        for name in ("joint_blend_s", "ankle_blend_s", "root_filter_s", "knee_damping_rad"):
+            if not is_finite(value := getattr(self, name)):
+                raise GaitRigError(f"the {name.rpartition('_')[0].replace('_', ' ')} is {value!r}", "Give a number")
         for name in ("joint_blend", "ankle_blend", "root_filter"):
             if not 0 <= (span_s := getattr(self, f"{name}_s")) <= LONGEST_WINDOW_S:
                 remedy = f"Give from 0 to {LONGEST_WINDOW_S:g} seconds"
@@ -36,8 +41,7 @@ class KovarOptions:
         if not 0 <= self.knee_damping_rad <= math.pi / 2 + 1e-6:
             cause = f"the knee damping is {math.degrees(self.knee_damping_rad):g} degrees"
             raise GaitRigError(cause, "Give from 0 to 90 degrees")
-        if self.ankle_roll not in ANKLE_ROLLS:
-            raise GaitRigError(f"there is no ankle roll {self.ankle_roll!r}", f"Choose one of {', '.join(ANKLE_ROLLS)}")
+        check_choice("ankle roll", self.ankle_roll, ANKLE_ROLLS)
 
 
 @dataclass(frozen=True)
