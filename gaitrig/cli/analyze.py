@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.errors import GaitRigError
 from ..core.formats.files import write_atomically
+from ..core.formats.suffixes import CSV, HTML, JSON
 from .contacts import Detection, add_contact_flags
 from .destinations import check_outputs
 from .markers import add_marker_flags, given_roles
@@ -50,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
     if is_folder(args.input):
         raise GaitRigError("this is a folder", "Give one BVH, C3D or TRC file", source=args.input)
     outputs = [json_file(args), args.csv, args.html, args.forces]
-    check_outputs([args.input, args.map, args.contacts], outputs)
+    check_outputs([args.input, args.map, args.contacts], outputs, JSON, CSV, HTML, CSV)
     physique = Physique(mass_kg=args.mass, sex=args.sex)
     try:
         study, reading = (_of_markers if is_marker_file(args.input) else _of_skeleton)(args, physique)

@@ -11,6 +11,7 @@ from pathlib import Path
 from ..core.correct.settings import LEVELS
 from ..core.errors import GaitRigError
 from ..core.formats.files import write_atomically
+from ..core.formats.suffixes import HTML, JSON
 from .contacts import add_contact_flags
 from .destinations import check_outputs
 from .output import complain, say
@@ -74,7 +75,7 @@ def run(args: argparse.Namespace) -> None:
     _choose_versions(args)
     _check_look(args, kind)
     beside = [str(path) for path in files_beside(output) if args.blind]
-    check_outputs([*args.inputs, args.map, args.contacts], [args.output, *beside], kind)
+    check_outputs([*args.inputs, args.map, args.contacts], [args.output, *beside], kind, *(JSON, HTML)[: len(beside)])
     if args.blind and args.seed is None:
         args.seed = secrets.randbelow(2**31)
     args.size = args.size or ((640, 360) if kind == ".gif" else (1280, 720))

@@ -6,7 +6,9 @@ import argparse
 from pathlib import Path
 
 from ..core.errors import GaitRigError
-from .destinations import BVH, check_outputs
+from ..core.formats.files import would_change
+from ..core.formats.suffixes import BVH
+from .destinations import check_outputs
 from .output import say
 
 
@@ -42,4 +44,7 @@ def run(args: argparse.Namespace) -> None:
     check_outputs([], [str(before), str(after)], BVH, BVH)
     write_bvh(before, motion)
     write_bvh(after, result.motion)
+    for path in filter(would_change, (before, after)):
+        cause = "it differs from the demo's own, and may be your work"
+        raise GaitRigError(cause, "Move or delete it, or choose another folder", source=str(path))
     say(*lines, f"Wrote {before} and {after}")

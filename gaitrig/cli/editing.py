@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import GaitRigError
+from ..core.formats.suffixes import BVH
 from .contacts import Detection
-from .destinations import BVH, check_outputs, warn_if_misnamed
+from .destinations import check_outputs
 from .output import add_json_flag, complain, json_file, report
 from .reading import add_reading, read_input
 
@@ -63,7 +64,6 @@ def write_edit(
 
     motion = result.motion
     write_bvh(args.output, motion, take.layout)
-    warn_if_misnamed(args.output)
     sizes = {"frames": motion.frames, "frame_time_s": motion.frame_time_s, "unit_m": take.layout.unit_m}
     checked = result.report.of_edit()
     document = {"version": _JSON_VERSION, "output": args.output, **sizes, **figures, "report": checked.as_dict()}

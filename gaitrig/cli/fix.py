@@ -8,8 +8,9 @@ from pathlib import Path
 from ..core.correct.settings import GROUND_KINDS, LEVELS, ROOT_MOTIONS, Settings
 from ..core.errors import GaitRigError
 from ..core.formats.bone_map import write_bone_map
+from ..core.formats.suffixes import BVH, CSV, HTML, JSON
 from .contacts import add_contact_flags
-from .destinations import BVH, check_outputs, warn_if_misnamed
+from .destinations import check_outputs
 from .kovar import KOVAR_FLAGS, add_kovar_flags
 from .markers import add_marker_flags
 from .output import add_json_flag, complain, json_file, report
@@ -153,7 +154,8 @@ def _fix_file(args: argparse.Namespace, has_markers: bool) -> None:
     from .job import Job
 
     outputs = [args.output, args.save_map, args.save_contacts, args.angles, args.plot]
-    check_outputs([args.input, args.onto, args.map, args.contacts], [*outputs, json_file(args)], BVH)
+    inputs = [args.input, args.onto, args.map, args.contacts]
+    check_outputs(inputs, [*outputs, json_file(args)], BVH, JSON, JSON, CSV, HTML)
     job = Job(args)
     done = job.run(args.input, args.output, has_markers=has_markers)
     document = {"version": None, "input": args.input, "output": args.output} | done.document
@@ -166,7 +168,6 @@ def _fix_file(args: argparse.Namespace, has_markers: bool) -> None:
     if done.on_figure and args.plot is not None:
         done.on_figure.write_plot(args.plot, f"Joints of {Path(args.input).name}")
 
-    warn_if_misnamed(args.output)
     for path, take in [(args.input, done.take), *([(job.rig.path, job.rig.take)] if job.rig else [])]:
         for warning in take.warnings:
             complain(f"warning: {path}: {warning}")

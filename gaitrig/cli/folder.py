@@ -16,14 +16,15 @@ from ..core.errors import GaitRigError
 from ..core.formats.files import check_writable, identity
 from .job import Job
 from .ledger import LEDGER_NAME, Entry, Ledger, digest
-from .listing import check_apart, check_inputs_survive, list_takes, output_name
+from .listing import Listing, check_apart, check_inputs_survive, list_takes, output_name
 from .output import VERSION, complain, say
 from .pool import answers, cores
-from .table import TABLE_NAME, write_table
+from .table import TABLE_NAME, adopt_table, table_path, write_table
 from .worker import Answer, Task
 from .workspace import workspace
 
 _SOME_FAILED = 1
+_EDITED = "it was changed after GaitRig wrote it, so it is kept"
 _NOT_OPTIONS = ("run", "input", "output", "jobs", "marker")  # they change no result
 
 
@@ -34,24 +35,34 @@ def fix_folder(args: argparse.Namespace) -> int:
     folder, output, job = Path(args.input), Path(args.output), Job(args)
     flags = {name: value for name, value in vars(args).items() if name not in _NOT_OPTIONS}
     options = _options_digest(flags)
-    names, unlisted = _checked_takes(args, job)
+    found = _checked_takes(args, job)
+    names = found.takes
     rows: dict[str, dict[str, Any]] = {name: {"status": "waiting"} for name in names}
-    rows |= {name: {"status": "failed", "message": message} for name, message in unlisted.items()}
+    rows |= {name: {"status": "failed", "message": message} for name, message in found.unlisted.items()}
+    rows |= {name: {"status": "skipped", "message": message} for name, message in found.skipped.items()}
 
     with workspace(output) as drafts:
         ledger = Ledger(output)
-        check_writable(output / TABLE_NAME)
+        adopt_table(ledger)
+        check_writable(table_path(ledger))
         ledger.begin()
         tasks = []
         for number, name in enumerate(names):
-            if entry := ledger.finished(output_name(name), options, folder / name):
+            result = output / output_name(name)
+            entry = ledger.made_from(output_name(name), options, folder / name)
+            if not entry or not (now := digest(result)):
+                tasks.append(Task(name, str(folder / name), str(drafts / str(number)), str(result)))
+            elif now == entry.output:
                 rows[name] = {**entry.figures, "status": "done"}
             else:
-                tasks.append(Task(name, str(folder / name), str(drafts / str(number)), str(output / output_name(name))))
+                edited = GaitRigError(_EDITED, "To have it fixed again, move or delete it", source=str(result))
+                rows[name] = {"status": "edited", "message": str(edited)}
         tasks.sort(key=_size, reverse=True)  # a long take that came last would leave the other cores idle
         kept = len(names) - len(tasks)
         say(f"{folder}: {len(tasks)} to fix" + (f", {kept} done already." if kept else "."))
-        for message in (*unlisted.values(), *_rig_warnings(job)):
+        for row in (rows[name] for name in sorted(rows) if rows[name]["status"] not in ("waiting", "done")):
+            complain("warning: " * (row["status"] != "failed") + row["message"])
+        for message in _rig_warnings(job):
             complain(message)
         try:
             with closing(answers(job, flags, tasks, args.jobs or cores())) as coming:
@@ -59,24 +70,29 @@ def fix_folder(args: argparse.Namespace) -> int:
                     rows[task.name] = row = _settle(task, answer, ledger, options)
                     _show(f"[{count}/{len(names)}]", task, row)
         finally:
-            write_table(output / TABLE_NAME, rows)
+            table = write_table(ledger, rows)
 
+    if table.name != TABLE_NAME:
+        complain(f"warning: {output / TABLE_NAME}: it may be your work, so it is kept, and this run's is {table.name}.")
     counts = Counter(row["status"] for row in rows.values())
-    say(f"{counts['done']} done, {counts['failed']} failed. The figures are in {output / TABLE_NAME}")
+    others = "".join(f", {counts[status]} {status}" for status in ("edited", "skipped") if counts[status])
+    say(f"{counts['done']} done, {counts['failed']} failed{others}. The figures are in {table}")
     return _SOME_FAILED if counts["failed"] else 0
 
 
-def _checked_takes(args: argparse.Namespace, job: Job) -> tuple[list[str], dict[str, str]]:
+def _checked_takes(args: argparse.Namespace, job: Job) -> Listing:
     folder, output = Path(args.input), Path(args.output)
     check_apart(folder, output, Ledger(output).entries)
-    names, unlisted = list_takes(folder, output)
+    found = list_takes(folder, output)
     if job.rig and job.rig.take.motion.frames == 1:  # a bare rig that is kept with the takes is not one of them
-        names = [name for name in names if identity(folder / name) != identity(job.rig.path)]
-    if not names and not unlisted:
+        found.takes = [name for name in found.takes if identity(folder / name) != identity(job.rig.path)]
+    if not found.takes and not found.unlisted:
+        for name in sorted(found.skipped):
+            complain(f"warning: {found.skipped[name]}")
         raise GaitRigError("the folder holds no BVH files", "Choose a folder of takes", source=args.input)
-    inputs = [*(folder / name for name in names), *(Path(path) for path in (args.onto, args.map) if path)]
-    check_inputs_survive(inputs, (output / output_name(name) for name in (*names, TABLE_NAME, LEDGER_NAME)))
-    return names, unlisted
+    inputs = [*(folder / name for name in found.takes), *(Path(path) for path in (args.onto, args.map) if path)]
+    check_inputs_survive(inputs, (output / output_name(name) for name in (*found.takes, TABLE_NAME, LEDGER_NAME)))
+    return found
 
 
 def _options_digest(flags: dict[str, Any]) -> str:
@@ -101,11 +117,17 @@ def _settle(task: Task, answer: Answer, ledger: Ledger, options: str) -> dict[st
     try:
         Path(task.output).parent.mkdir(parents=True, exist_ok=True)
         check_writable(task.output)
-        # The entry comes first: one without its file is found out, while a file without one would pass for a capture.
-        ledger.add(Entry(output_name(task.name), options, answer.input_digest, answer.output_digest, answer.figures))
+        name, target = output_name(task.name), Path(os.path.realpath(task.output))
+        # Looked at only now, since it may be edited during the run. One that is just this result needs no record.
+        if not ledger.may_replace(name) and digest(target) != answer.output_digest:
+            cause = _EDITED if name in ledger.entries else "there is no record that GaitRig wrote it, so it is kept"
+            raise GaitRigError(cause, "Move or delete it, or choose another output folder", source=task.output)
         with suppress(OSError):
-            shutil.copymode(task.output, task.draft)
-        Path(task.draft).replace(os.path.realpath(task.output))
+            shutil.copymode(target, task.draft)
+        # In this order, a crash leaves no file that would pass for a capture or for an edit.
+        target.unlink(missing_ok=True)
+        ledger.add(Entry(name, options, answer.input_digest, answer.output_digest, answer.figures))
+        Path(task.draft).replace(target)
     except GaitRigError as error:
         return {"status": "failed", "message": str(error)}
     except OSError as error:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -52,7 +53,7 @@ class Ledger:
 
     def _take(self, value: Any) -> None:
         if "version" not in value:
-            if isinstance((entry := Entry(**value)).figures, dict):
+            if isinstance((entry := Entry(**value)).figures, dict) and isinstance(entry.name, str):
                 self.entries[entry.name] = entry
         elif value["version"] > _VERSION:
             remedy = "Update GaitRig, or choose another output folder"
@@ -67,12 +68,15 @@ class Ledger:
             file.write(_line(asdict(entry)))
         self.entries[entry.name] = entry
 
-    def finished(self, name: str, options: str, source: Path) -> Entry | None:
-        """The entry, if the same input and options made the output and it is still as it was made."""
+    def made_from(self, name: str, options: str, source: Path) -> Entry | None:
+        """The entry, if the same input and options made the output."""
         entry = self.entries.get(name)
-        if entry and entry.options == options and entry.input == digest(source):
-            return entry if entry.output == digest(self.path.parent / name) else None
-        return None
+        return entry if entry and entry.options == options and entry.input == digest(source) else None
+
+    def may_replace(self, name: str) -> bool:
+        """Only what a run wrote, and is still as it was made. Whatever is in doubt is the user's."""
+        path, entry = self.path.parent / name, self.entries.get(name)
+        return not os.path.exists(path) or (entry is not None and entry.output == digest(path) != "")  # noqa: PTH110
 
 
 def _line(value: dict[str, Any]) -> bytes:

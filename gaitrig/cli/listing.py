@@ -4,37 +4,92 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core.errors import GaitRigError
 from ..core.formats.files import identity
-from .ledger import LEDGER_NAME
+from ..core.formats.suffixes import BVH, GAIT, MARKERS, OTHER_MOTION, SCENES
+from .ledger import Ledger
+
+_REMEDIES = {
+    **dict.fromkeys(MARKERS, ("it is a trial of markers", "Give it to 'gaitrig fix' on its own")),
+    **dict.fromkeys(SCENES, ("only Blender opens this format", "Use Fix Feet there, or export it as BVH")),
+    **dict.fromkeys(OTHER_MOTION, ("GaitRig does not read this format", "If it holds a take, convert it to BVH")),
+}
 
 
-def list_takes(folder: Path, output: Path | None = None) -> tuple[list[str], dict[str, str]]:
-    """The BVH and .gait files at any depth, relative and with `/`, and a message for each folder that cannot be listed.
+@dataclass
+class Listing:
+    """Names are relative, with `/`."""
 
-    Hidden names are passed over, and so are `output` and the output folders of other runs. So is a packed file
-    beside a BVH file of its name, since they would have one output.
-    """
-    names, unlisted = [], {}
+    takes: list[str] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)  # other motion, each with why and what to do
+    unlisted: dict[str, str] = field(default_factory=dict)  # folders, likewise
+
+
+def list_takes(folder: Path, output: Path | None = None) -> Listing:
+    """The BVH and .gait files at any depth, and what else may hold motion. `output` and hidden folders are left out."""
+    found, results = Listing(), set[Path]()
 
     def note(error: OSError) -> None:
         cause = f"the folder cannot be listed ({error.strerror})"
         message = GaitRigError(cause, "Check who may read it", source=error.filename)
-        unlisted[Path(error.filename).relative_to(folder).as_posix()] = str(message)
+        found.unlisted[Path(error.filename).relative_to(folder).as_posix()] = str(message)
+
+    def skip(path: Path, cause: str, remedy: str) -> None:
+        message = GaitRigError(f"left out, since {cause}", remedy, source=str(path))
+        found.skipped[path.relative_to(folder).as_posix()] = str(message)
 
     def is_input(path: Path) -> bool:
-        is_output = os.path.lexists(path / LEDGER_NAME) or (output is not None and identity(path) == identity(output))
-        return not path.name.startswith(".") and not is_output
+        if path.name.startswith(".") or (output is not None and identity(path) == identity(output)):
+            return False
+        if os.path.islink(path):  # noqa: PTH114  (`Path.is_symlink` may raise)
+            skip(path, "it is a link to a folder", "Run the command on the link itself")
+            return False
+        try:
+            recorded = Ledger(path).entries
+        except GaitRigError as error:
+            skip(path, error.cause, "To fix what it holds, run the command on this folder")
+            return False
+        if recorded:  # whatever else lies there is a capture
+            skip(path, "an earlier run wrote its results here", "To fix those again, run the command on this folder")
+            results.update(path / name for name in recorded)
+        return True
 
     for parent, folders, files in os.walk(folder, onerror=note):
         folders[:] = [name for name in folders if is_input(Path(parent, name))]
-        present = {name.lower() for name in files}
-        takes = [name for name in files if name.lower().endswith(".bvh")]
-        takes += [name for name in files if output_name(name).lower() not in present]
-        names += [Path(parent, name).relative_to(folder).as_posix() for name in takes if not name.startswith(".")]
-    return sorted(names), unlisted
+        # macOS keeps a file's attributes in `._NAME`.
+        paths = [path for name in files if (path := Path(parent, name)) not in results and not name.startswith("._")]
+        present = {path.name.lower() for path in paths}
+        for path in paths:
+            if why := _why_not(path, present):
+                skip(path, *why)
+            elif path.suffix.lower() in (BVH, GAIT):
+                found.takes.append(path.relative_to(folder).as_posix())
+    found.takes.sort()
+    return found
+
+
+def _why_not(path: Path, present: Collection[str]) -> tuple[str, str] | None:
+    """None for a take, and for what is no motion."""
+    suffix = path.suffix.lower()
+    if suffix not in (BVH, GAIT):
+        return _REMEDIES.get(suffix) or (("its name does not end in .bvh", "Rename it") if _is_bvh(path) else None)
+    if path.name.startswith("."):
+        return "its name starts with a dot", "Rename it"
+    if suffix == GAIT and output_name(path.name).lower() in present:
+        return "the BVH file of its name has the same output", "Rename one of the two"
+    return None
+
+
+def _is_bvh(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"HIERARCHY")
+    return False
 
 
 def output_name(name: str) -> str:
@@ -47,7 +102,7 @@ def check_apart(folder: Path, output: Path, written: Collection[str]) -> None:
     if identity(folder) == identity(output):
         raise GaitRigError("the output folder is the input folder", "Give it another name", source=str(output))
     if identity(folder) in map(identity, Path(os.path.realpath(output)).parents):
-        for name in list_takes(output)[0]:
+        for name in list_takes(output).takes:
             if name not in written:
                 cause = f"the output folder lies inside the input folder and holds captures, such as {name}"
                 raise GaitRigError(cause, "Choose a new or empty folder", source=str(output))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import GaitRigError
@@ -29,8 +28,6 @@ def check_files(args: argparse.Namespace, suffix: str, *other_inputs: str | None
     if is_folder(args.input):
         raise GaitRigError("this is a folder", "Give one file", source=args.input)
     check_outputs([args.input, *other_inputs], [args.output, json_file(args)], suffix)
-    if Path(args.output).suffix.lower() in {".bvh", ".gait"} - {suffix}:
-        raise GaitRigError("the name is that of another format", f"End it with {suffix}", source=args.output)
 
 
 def describe(

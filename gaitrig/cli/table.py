@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import csv
+import hashlib
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from ..core.correct.report import gravest, has_slide
 from ..core.formats.files import write_atomically
+from .ledger import Entry, Ledger, digest
 
 TABLE_NAME = "gaitrig-report.csv"
 _QUALITIES = ("slide_mm", "worst_slide_mm", "penetration_mm", "slap_mm_s")
@@ -46,14 +49,42 @@ def figures_of(document: Mapping[str, Any]) -> dict[str, Any]:
     return figures | {"poor_stretches": len(report["problems"]), "message": " ".join(document["warnings"])}
 
 
-def write_table(path: Path, rows: Mapping[str, Mapping[str, Any]]) -> None:
+def adopt_table(ledger: Ledger) -> None:
+    """The first release did not record its table, but the rest of its record tells what an untouched one holds."""
+    if TABLE_NAME not in ledger.entries:
+        rows = {name: {**entry.figures, "status": "done"} for name, entry in ledger.entries.items()}
+        entry = _entry(TABLE_NAME, _content(rows, _COLUMNS[: _COLUMNS.index("contacts")]))
+        if entry.output == digest(ledger.path.with_name(TABLE_NAME)):
+            ledger.entries[TABLE_NAME] = entry
+
+
+def table_path(ledger: Ledger) -> Path:
+    """Numbered, if the user has edited the table or has a file of its name."""
+    usual = ledger.path.with_name(TABLE_NAME)
+    paths = (usual.with_stem(f"{usual.stem}-{number}") if number > 1 else usual for number in count(1))
+    return next(path for path in paths if ledger.may_replace(path.name))
+
+
+def write_table(ledger: Ledger, rows: Mapping[str, Mapping[str, Any]]) -> Path:
+    path, content = table_path(ledger), _content(rows, _COLUMNS)
+    write_atomically(path, [content])
+    ledger.entries[path.name] = _entry(path.name, content)
+    ledger.begin()
+    return path
+
+
+def _entry(name: str, content: bytes) -> Entry:
+    return Entry(name, "", "", hashlib.sha256(content).hexdigest(), {})
+
+
+def _content(rows: Mapping[str, Mapping[str, Any]], columns: Sequence[str]) -> bytes:
     text = io.StringIO()
-    writer = csv.DictWriter(text, _COLUMNS, extrasaction="ignore", quoting=csv.QUOTE_NONNUMERIC)
+    writer = csv.DictWriter(text, columns, extrasaction="ignore", quoting=csv.QUOTE_NONNUMERIC)
     writer.writeheader()
     for name in sorted(rows):
         writer.writerow({column: _inert(cell) for column, cell in {**rows[name], "file": name}.items()})
     # Excel takes a file for UTF-8 only if it has the byte-order mark.
-    write_atomically(path, [text.getvalue().encode("utf-8-sig", "backslashreplace")])
+    return text.getvalue().encode("utf-8-sig", "backslashreplace")
 
 
 def _inert(cell: Any) -> Any:

@@ -7,8 +7,9 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from ..core.errors import GaitRigError
+from ..core.formats.suffixes import BVH
 from .contacts import add_contact_flags
-from .destinations import BVH, check_outputs
+from .destinations import check_outputs
 from .editing import add_edit_flags, read_clips, write_edit
 from .output import complain, json_file
 

@@ -1,4 +1,5 @@
 import csv
+import json
 import os
 import shlex
 import shutil
@@ -13,6 +14,7 @@ from corpus import ROOT
 from takes import lying
 
 from gaitrig.cli import main, pool
+from gaitrig.cli.ledger import digest
 from gaitrig.cli.workspace import workspace
 from gaitrig.core import pipeline
 from gaitrig.core.formats.bvh import write_bvh
@@ -88,7 +90,7 @@ def test_a_second_run_does_only_what_has_changed(no_workers):
     table = rows()
     Path("in/a.bvh").touch()
     assert fixed_by("fix ./in/ -o out --jobs 3") == [] and rows() == table
-    Path("out", TAKES[0]).write_text("cut off")
+    Path("out", TAKES[0]).unlink()
     shutil.copy("in/a.bvh", Path("in", TAKES[1]))
     with Path("out", LEDGER).open("a") as ledger:
         ledger.write('[]\n7\n{"name": "a.b')
@@ -96,6 +98,76 @@ def test_a_second_run_does_only_what_has_changed(no_workers):
     Path("out", TAKES[2]).unlink()
     assert fixed_by(FIX) == TAKES[2:]
     assert fixed_by(f"{FIX} --level global") == TAKES
+
+
+def test_a_capture_in_the_output_folder_is_kept(no_workers, capsys):
+    Path("out").mkdir()
+    shutil.copy("in/a.bvh", "out")
+    for _ in range(2):
+        assert run(FIX) == 1 and statuses() == ["failed", "done", "done"]
+        assert "a.bvh: there is no record" in capsys.readouterr().err and tree("out")["a.bvh"] == tree("in")["a.bvh"]
+
+
+def test_an_edited_result_is_kept_whatever_else_changes(no_workers, capsys):
+    run(FIX)
+    Path("out/a.bvh").write_text("mine")
+    for flags, status, word in [("", 0, "edited"), ("--level global", 1, "failed"), ("", 0, "edited")]:
+        assert run(f"{FIX} {flags}") == status and statuses() == [word, "done", "done"]
+        assert "a.bvh: it was changed" in capsys.readouterr().err and tree("out")["a.bvh"] == b"mine"
+
+
+def test_a_result_that_is_edited_during_the_run_is_kept(no_workers, monkeypatch):
+    run(FIX)
+    monkeypatch.setattr("gaitrig.cli.folder.say", lambda *_: Path("out", TAKES[2]).write_text("mine"))
+    assert run(f"{FIX} --level global") == 1 and tree("out")[TAKES[2]] == b"mine"
+
+
+def test_results_whose_record_is_lost_are_known_by_their_content(no_workers):
+    run(FIX)
+    Path("out", LEDGER).unlink()
+    assert run(FIX) == 0 and fixed_by(f"{FIX} --level global") == TAKES
+
+
+def test_an_edited_table_is_kept(no_workers, capsys):
+    run(FIX)
+    table = tree("out")[TABLE]
+    Path("out", TABLE).write_bytes(table + b"my notes")
+    for _ in range(2):
+        assert run(FIX) == 0 and "gaitrig-report-2.csv" in capsys.readouterr().out
+    left = {name: content for name, content in tree("out").items() if name.endswith(".csv")}
+    assert left == {TABLE: table + b"my notes", "gaitrig-report-2.csv": table}
+
+
+@pytest.mark.parametrize("added", [b"", b"my notes"])
+def test_the_first_release_s_table_is_replaced_only_if_untouched(no_workers, added):
+    Path("out").mkdir()
+    shutil.copy(ROOT / "tests/samples/folder_record_v1.jsonl", Path("out", LEDGER))
+    Path("out", TABLE).write_bytes(old := (ROOT / "tests/samples/folder_table_v1.csv").read_bytes() + added)
+    assert run(f"{FIX} --level global") == 0
+    assert (tree("out")[TABLE] == old) == ("gaitrig-report-2.csv" in tree("out")) == bool(added)
+
+
+@posix
+def test_every_motion_file_is_accounted_for(no_workers, capsys):
+    others = ["trial.C3D", "sub/trial.trc", "hero.fbx", "hero.glb", "01.amc", "a.gait", ".hidden.bvh", "take.bvh.txt"]
+    for name in others:
+        shutil.copy("in/a.bvh", Path("in", name))
+    Path("in/link").symlink_to("sub")
+    Path("in/notes.txt").write_text("no motion")
+    assert run(f"{FIX} --level global") == 0
+    out, err = capsys.readouterr()
+    assert {name for name, row in rows().items() if row["status"] != "done"} == {*others, "link"}
+    assert all(f"{name}: left out" in err for name in others) and "3 done, 0 failed, 9 skipped" in out
+    Path("scenes").mkdir()
+    shutil.move("in/hero.fbx", "scenes")
+    assert run("fix scenes -o out") == 2 and "hero.fbx: left out" in capsys.readouterr().err
+
+
+def test_a_capture_among_an_earlier_run_s_results_is_fixed(no_workers):
+    run("fix in -o in/first --level global")
+    shutil.copy("in/a.bvh", "in/first/new.bvh")
+    assert run(f"{FIX} --level global") == 0
+    assert set(tree("out")) == {*TAKES, "first/new.bvh", LEDGER, TABLE} and rows()["first"]["status"] == "skipped"
 
 
 def test_a_changed_rig_is_a_changed_option(no_workers):
@@ -106,8 +178,8 @@ def test_a_changed_rig_is_a_changed_option(no_workers):
 
 def test_version_1_of_the_record_is_read_and_a_newer_one_is_kept(no_workers, capsys):
     Path("in/out").mkdir()
-    shutil.copy("in/a.bvh", "in/out")
-    entry = '{"name": "a.bvh", "options": "1", "input": "2", "output": "3", "figures": {}}\n'
+    made = digest(Path(shutil.copy("in/a.bvh", "in/out")))
+    entry = json.dumps({"name": "a.bvh", "options": "1", "input": "2", "output": made, "figures": {}}) + "\n"
     Path("in/out", LEDGER).write_text('{"version": 2}\n' + entry)
     assert run("fix in -o in/out") == 2 and "newer" in capsys.readouterr().err
     Path("in/out", LEDGER).write_text('{"version": 1}\n' + entry)

@@ -125,10 +125,22 @@ def test_no_capture_is_replaced_by_another_format(command, capsys):
     assert "another format would replace" in refused(capsys, command, "", "")
 
 
-def test_bvh_under_another_name_warns_and_can_be_written_again(capsys):
-    for _ in range(2):
-        assert main(["fix", "in.bvh", "-o", "new.fbx", "--level", "global"]) == 0
-        assert "new.fbx: this is a BVH file" in capsys.readouterr().err
+@pytest.mark.parametrize("command", [one for one in COMMANDS if named(one, "out") and "compare" not in one])
+def test_no_suffix_is_given_another_format(command, capsys):
+    for output in named(command, "out"):
+        own = {".map": ".csv" if "--forces" in command else ".json"}.get(Path(output).suffix, Path(output).suffix)
+        for suffix in {".bvh", ".gait", ".json", ".csv", ".html", ".FBX", ".glb", ".png", ".xlsx"} - {own}:
+            assert f"End it with {own}" in refused(capsys, command, output, f"new{suffix}")
+
+
+def test_a_name_that_promises_no_format_will_do():
+    assert main(["unpack", "in.gait", "-o", "take.v2", "--json", "told.txt"]) == 0
+    assert Path("take.v2").read_text().startswith("HIERARCHY") and json.loads(Path("told.txt").read_text())
+
+
+def test_the_demo_replaces_only_its_own(capsys):
+    assert "may be your work" in refused(capsys, "demo -o .", "", "")
+    assert [main(["demo", "-o", "new"]) for _ in range(2)] == [0, 0]
 
 
 @pytest.mark.parametrize("output", named(COMMANDS[1], "out"))

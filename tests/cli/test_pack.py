@@ -168,6 +168,6 @@ def test_bad_input_gets_one_line_and_writes_nothing(capsys, line, words):
     assert not out and err.count("\n") == 1 and words in err and files() == before
 
 
-def test_bvh_under_a_packed_name_gets_a_warning(capsys):
-    assert run("fix edited.gait -o a.gait --level global") == 0
-    assert "gaitrig pack" in capsys.readouterr().err
+def test_bvh_under_a_packed_name_is_refused(capsys):
+    assert run("fix edited.gait -o a.gait --level global") == 2
+    assert "'gaitrig pack'" in capsys.readouterr().err and not Path("a.gait").exists()

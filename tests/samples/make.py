@@ -32,6 +32,7 @@ def files():
     shutil.copy("walk.bvh", "takes")
     assert not main(["fix", "takes", "-o", "done"])
     shutil.copy("done/.gaitrig-done.jsonl", HERE / "folder_record_v1.jsonl")
+    shutil.copy("done/gaitrig-report.csv", HERE / "folder_table_v1.csv")
     assert not main(["compare", "walk.bvh", "--levels", "global,smooth", "--blind", "--seed", "5", "-o", "test.blend"])
     shutil.copy("test-key.json", HERE / "blind_key_v1.json")
 

@@ -9,6 +9,7 @@ from typing import Any
 from ..errors import FormatError
 from .files import StrPath, write_atomically
 from .reading import json_file, reading
+from .suffixes import JSON, check_suffix
 
 __all__ = ["BoneMap", "read_bone_map", "write_bone_map"]
 
@@ -34,6 +35,7 @@ def read_bone_map(path: StrPath, encoding: str | None = None) -> BoneMap:
 
 def write_bone_map(path: StrPath, bone_map: BoneMap) -> None:
     """Write the map whole or not at all."""
+    check_suffix(path, JSON)
     document = {"format": _FORMAT, "version": _VERSION, "source": bone_map.source, "target": bone_map.target}
     text = json.dumps(document, indent=2, ensure_ascii=False)
     write_atomically(path, [text.encode("utf-8", "backslashreplace"), b"\n"])  # a stray byte becomes a JSON escape

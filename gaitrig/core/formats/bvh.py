@@ -12,6 +12,7 @@ from ..actors import chosen
 from ..calibration import calibration_frames
 from ..errors import FormatError
 from ..motion import Motion
+from ..values import is_count
 from .axes import checked_up
 from .bvh_channels import layout_of, to_motion, to_table
 from .bvh_hierarchy import SCALES
@@ -20,6 +21,7 @@ from .bvh_text import Table, encode, parse
 from .files import StrPath, write_atomically
 from .inference import infer_unit_and_up
 from .reading import check_unit, reading
+from .suffixes import BVH, check_suffix
 from .text import encoding_notes
 
 __all__ = ["Layout", "Take", "read_bvh", "write_bvh"]
@@ -62,8 +64,8 @@ def with_encoding_noted(take: Take, table: Table) -> Take:
 
 def interpret(table: Table, warnings: list[str], unit_m: float | None, up: str | None, skip: int | None) -> Take:
     frames = len(table.values)
-    if skip is not None and not 0 <= skip < frames:
-        raise FormatError(f"{skip} of its {frames} frames cannot be skipped", f"Give a number from 0 to {frames - 1}")
+    if skip is not None and not (is_count(skip) and skip < frames):
+        raise FormatError(f"{skip!r} of its {frames} frames cannot be skipped", f"Give a number from 0 to {frames - 1}")
     sample = replace(table, values=table.values[:: 1 + frames // _SAMPLE_FRAMES])
     unit_m, up, notes = infer_unit_and_up(to_motion(sample, 1.0, "Z"), unit_m, up)
     motion = to_motion(table, unit_m, up)
@@ -82,6 +84,7 @@ def write_bvh(path: StrPath, motion: Motion, layout: Layout | None = None, *, or
 
     With `original`, the take that the motion was made from, unchanged angles go out as the very numbers that came in.
     """
+    check_suffix(path, BVH)
     layout = layout or (original.layout if original else Layout())
     parts = [motion.rotations, motion.skeleton.offsets_m, *motion.translations_m.values()]
     if not motion.frames or not all(np.isfinite(part).all() for part in parts):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import filecmp
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
@@ -52,6 +53,13 @@ def one_by_one() -> Iterator[None]:
     """Inside `together`, for files that are to stay whatever follows."""
     with _holding(None):
         yield
+
+
+def would_change(path: StrPath) -> bool:
+    """Inside `together`: whether what has been written for `path` differs from a file that is there."""
+    drafts = [draft for draft, name in (_held.get() or {}).items() if name == path]
+    with _writing(path):
+        return Path(path).exists() and not all(filecmp.cmp(draft, path, shallow=False) for draft in drafts)
 
 
 def check_writable(path: StrPath) -> None:

@@ -28,6 +28,7 @@ from .files import StrPath, check_writable, write_atomically
 from .packed_chunks import content_of, least_bytes, opened, sealed
 from .packed_header import Header, from_json, to_json
 from .reading import reading
+from .suffixes import GAIT, check_suffix
 
 TOLERANCE_M = 0.002
 TOLERANCES_M = (1e-5, 1.0)
@@ -84,6 +85,7 @@ def write_packed_steps(
     try:
         _check(motion, tolerance_m)
         check_writable(path)
+        check_suffix(path, GAIT)
         layout = replace(layout or Layout(), up=checked_up(layout.up if layout else Layout.up))
         skip = calibration_frames(motion) if skip_frames is None else skip_frames
         header = Header(motion.skeleton, layout, motion.frames, motion.frame_time_s, skip, tolerance_m, tuple(contacts))
