@@ -25,7 +25,9 @@ def encoding_of(data: bytes, candidates: Sequence[str] = _CODE_PAGES) -> str:
 
     # Only arguments of version 2.0, which comes with Blender 4.2. Names are not prose, so none is too odd.
     likely = [*_UNICODE, *candidates]
-    best = from_bytes(data, 4, 4096, threshold=1e9, cp_isolation=likely, preemptive_behaviour=False).best()
+    matches = from_bytes(data, 4, 4096, threshold=1e9, cp_isolation=likely, preemptive_behaviour=False)
+    # A code page is hardly ever valid UTF-8 by chance, while a minus sign among digits scores better as three letters.
+    best = next((one for one in matches if one.encoding == "utf_8" and not data.isascii()), matches.best())
     if best is None:
         raise FormatError(f"the text is neither Unicode nor {' or '.join(candidates)}", "Save it as UTF-8")
     return checked_encoding(best.encoding)
