@@ -105,15 +105,18 @@ def _of_markers(args: argparse.Namespace, physique: Physique) -> tuple[Study, di
     if args.contacts is not None:
         remedy = "Leave it out, or give it to 'gaitrig fix' and analyze the BVH file that that writes"
         raise GaitRigError("--contacts is for a skeleton, and a trial's events come from its markers", remedy)
-    for flag, value in (
-        ("--skip-frames", args.skip_frames),
-        ("--actor", args.actor),
-        ("--cyclic", args.cyclic or None),
-    ):
+    for flag, value in (("--skip-frames", args.skip_frames), ("--cyclic", args.cyclic or None)):
         if value is not None:
             raise GaitRigError(f"{flag} is for BVH files", "Leave it out")
     given = given_roles(args)
-    trial = read_markers(args.input, unit_m=unit_length_m(args.unit), up=args.up, given=given, encoding=args.encoding)
+    trial = read_markers(
+        args.input,
+        unit_m=unit_length_m(args.unit),
+        up=args.up,
+        given=given,
+        encoding=args.encoding,
+        subject=args.actor,
+    )
     reading = {"unit_m": trial.unit_m, "up": trial.up, "skip_frames": 0}
     return study_trial(trial, find_roles(trial, given), physique=physique), reading | {
         "notes": trial.notes,

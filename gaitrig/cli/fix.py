@@ -106,7 +106,6 @@ def run(args: argparse.Namespace) -> int:
 
     if has_markers := not is_folder(args.input) and is_marker_file(args.input):
         _refuse(args, ("skip_frames",), "is for BVH files", "Leave it out: frames out of view are dropped anyway")
-        _refuse(args, ("actor",), "is for BVH files", "Name a subject's marker with --marker ROLE=SUBJECT:LABEL")
         args.onto = _FIGURE if args.onto is None and not is_file(_FIGURE) else args.onto
     else:
         _refuse(args, ("marker",), "is for one C3D or TRC file", "Leave it out")

@@ -92,7 +92,9 @@ class Job:
         if has_markers:
             roles = given_roles(args)
             lab = finish(
-                read_take_steps(source, unit_m=self._unit_m, up=self._up, given=roles, encoding=self._encoding)
+                read_take_steps(
+                    source, unit_m=self._unit_m, up=self._up, given=roles, encoding=self._encoding, subject=args.actor
+                )
             )
             take, settings = lab.take, replace(settings, skip_frames=0)
         else:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ..core.formats.bvh import Take
     from ..core.motion import Motion
 
-ACTOR_HELP = "the one to take from a file of several: its top joint, or its number from 1"
+ACTOR_HELP = "the one to take from a file of several: its top joint or subject, or its number from 1"
 
 
 def add_input(parser: argparse.ArgumentParser, name: str = "IN", what: str = "a BVH file, or a folder of them") -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,10 @@ from ..core.character import Placement
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError
 from ..core.figure.onto import fix_figure_steps
+from ..core.formats.markers import read_trials
 from ..core.markers.gaps import held, is_seen
-from ..core.markers.take import MarkerTake, read_take_steps
+from ..core.markers.subjects import name_of
+from ..core.markers.take import MarkerTake, fit_take_steps
 from ..core.markers.trial import Trial
 from ..core.steps import Steps, part
 from . import compat, timing
@@ -29,27 +31,27 @@ _MARKER_RADIUS_M = 0.009
 def import_trials(
     context: Any, paths: Sequence[Path], placing: Placing, overruled: Mapping[str, Any], *, plant: bool, show: bool
 ) -> Steps[Outcome]:
-    """Import each file that can be fitted. `overruled` goes to `read_take_steps`. The first may set the rate."""
+    """Import each subject that can be fitted. `overruled` goes to `read_trials`. The first may set the rate."""
     if not paths:
         raise GaitRigError("no file is chosen", "Choose a C3D or TRC file")
     ready: list[Prepared] = []
-    trials, errors, warnings = [], [], []
+    trials, errors, warnings = [], list[GaitRigError](), []
     step_s = timing.frame_time_s(context.scene)
-    for number, path in enumerate(paths):
-        start, middle, stop = ((number + share) / len(paths) for share in (0, 0.6, 0.95))
+    for path, name, found, (start, middle, stop) in _subjects(paths, overruled, errors):
         try:
-            read = yield from part(read_take_steps(path, **overruled), start, middle)
+            read = yield from part(fit_take_steps(found, overruled.get("given"), path), start, middle)
             if placing.use_file_rate and not ready:
                 step_s = read.angles.frame_time_s
             own = read.resampled(timing.as_in_file(step_s, read.angles.frame_time_s))
             landed = yield from part(_land(own, plant), middle, stop)
         except GaitRigError as error:
+            error.place = error.place or name.removeprefix(path.stem).strip()
             errors.append(error.within(str(path)))
             continue
         notes = list(read.trial.notes)
         if own.angles.frames != read.angles.frames:
             notes.append(f"Resampled from {1 / read.angles.frame_time_s:.4g} to {1 / step_s:.4g} frames a second.")
-        ready.append(Prepared(path.stem, read.take, landed.motion, None, 0.0, tuple(notes), landed))
+        ready.append(Prepared(name, read.take, landed.motion, None, 0.0, tuple(notes), landed))
         trials.append(own.trial)
         warnings += [f"{path.name}: {warning}" for warning in (*read.trial.warnings, *unplanted(landed.analysis))]
     if not ready:
@@ -59,6 +61,21 @@ def import_trials(
             _add_markers(context, owner, trial, Span(placing.first_frame, trial.frames, trial.frame_time_s))
     said = [" ".join([f"Imported {one.name}, {one.motion.frames} frames.", *one.notes]) for one in ready]
     return Outcome("\n".join(said), (*warnings, *map(str, errors)))
+
+
+def _subjects(
+    paths: Sequence[Path], overruled: Mapping[str, Any], errors: list[GaitRigError]
+) -> Iterator[tuple[Path, str, Trial, list[float]]]:
+    """Each with its name and its shares of the progress. A file that cannot be read adds to `errors`."""
+    for number, path in enumerate(paths):
+        try:
+            trials = read_trials(path, **overruled)
+        except GaitRigError as error:
+            errors.append(error)
+            continue
+        for index, trial in enumerate(trials):
+            name = f"{path.stem} {name_of(trial.subject)}" if len(trials) > 1 else path.stem
+            yield path, name, trial, [(number + (index + share) / len(trials)) / len(paths) for share in (0, 0.6, 0.95)]
 
 
 def _land(own: MarkerTake, plant: bool) -> Steps[Landed]:

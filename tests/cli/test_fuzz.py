@@ -20,7 +20,7 @@ from marker_files import write_c3d, write_trc
 
 from gaitrig.cli import main
 from gaitrig.cli.ledger import LEDGER_NAME, Ledger
-from gaitrig.cli.table import write_table
+from gaitrig.cli.table import adopt_table, write_table
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.figure.design import Design
@@ -158,7 +158,9 @@ def a_folders_record(rng):
     def resume():
         ledger = Ledger(Path())
         ledger.begin()
-        ledger.finished("a.bvh", "1", Path("walk.bvh"))
+        ledger.made_from("a.bvh", "1", Path("walk.bvh"))
+        ledger.may_replace("a.bvh")
+        adopt_table(ledger)
         write_table(Path("table.csv"), {name: one.figures for name, one in ledger.entries.items()})
         assert not re.search(r"\b(nan|inf)\b", Path("table.csv").read_text("utf-8"))
 

@@ -38,3 +38,15 @@ def test_a_refusal_adds_nothing(file, markers, said):
     with pytest.raises(RuntimeError, match=said):
         bpy.ops.gaitrig.import_markers(filepath=file, markers=markers)
     assert not bpy.data.objects
+
+
+def test_each_subject_gets_a_figure_in_its_place(tmp_path):
+    made = marked()
+    labels = [f"{name}:{label}" for name in ("Anna", "Bo") for label in made.labels]
+    points_m = np.hstack([made.positions_m[:61], made.positions_m[:61] + np.array([2, 0, 0])])
+    write_c3d(tmp_path / "pair.c3d", labels, 1000 * points_m, rate_hz=60)
+    bpy.ops.gaitrig.import_markers(filepath=str(tmp_path / "pair.c3d"), plant=False)
+    bpy.context.view_layer.update()
+    anna, bo = (bpy.data.objects[f"pair {name}"] for name in ("Anna", "Bo"))
+    knees = [one.matrix_world @ one.pose.bones["tibia.L"].head for one in (anna, bo)]
+    assert tuple(knees[1] - knees[0]) == pytest.approx((2, 0, 0), abs=0.01)

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from typing import BinaryIO
 
 import numpy as np
 
 from ..errors import FormatError
 from ..rotations import Array
-from .c3d_parameters import DEC, INTEL, MIPS, Parameters, floats, words
+from .c3d_layout import BLOCK, Header, find_layout, scales
+from .c3d_parameters import DEC, INTEL, MIPS, Parameters
+from .marker_inference import stated_unit_m
 from .marker_points import EXPORT_AGAIN, Points, check_size, is_rate
 
-BLOCK = 512
 _KEY = 0x50
-_FULL_WORD = 0xFFFF
 _PARAMETER_BYTES = 1 << 20
-_CHUNK_BYTES = 1 << 22
+_SAME = 2e-3  # as a share: 59.94 passes for 60
+_BODY_M = 0.6, 2.3  # from a child's legs to a tall adult
 _OUTPUTS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS", "MODELED_MARKERS")
 
 
@@ -34,76 +36,56 @@ def parse_c3d(file: BinaryIO, size: int, encoding: str | None = None) -> Points:
     if len(section) < 4 or section[3] not in (INTEL, DEC, MIPS):
         raise FormatError("they are missing or name no known byte order", EXPORT_AGAIN, place="parameters")
     processor = section[3]
-    _, count, analog, first, last, _, _, _, block = words(header[:18], processor).tolist()
-    if block > header[0]:
-        section = section[: (block - header[0]) * BLOCK]
+    stated = Header.of(header, processor)
+    if stated.block > header[0]:
+        section = section[: max(stated.block - header[0], section[2]) * BLOCK]
     parameters = Parameters(section, processor, encoding)
-    header_scale, _, header_rate_hz = floats(header[12:24], processor).tolist()
-
-    count = count or int(parameters.number("POINT:USED"))
-    if count <= 0:
-        raise FormatError("it holds no markers", "Export the trial with its marker trajectories")
-    check_size(0, count)
-    scale = parameters.number("POINT:SCALE") or header_scale
-    if not scale or not np.isfinite(scale):
-        raise FormatError(f"the scale of its points is {scale}", EXPORT_AGAIN, place="POINT:SCALE")
-    rate_hz = next(filter(is_rate, (parameters.number("POINT:RATE"), header_rate_hz)), None)
-    if rate_hz is None:
-        raise FormatError(f"a frame rate cannot be {header_rate_hz:g}", EXPORT_AGAIN, place="POINT:RATE")
-    block = block if block > 1 else int(parameters.number("POINT:DATA_START"))
-    if block < 2 or block == header[0]:
-        raise FormatError(f"its frames cannot start in block {block}", EXPORT_AGAIN, place="header")
-
-    frame_bytes = (4 * count + analog) * (4 if scale < 0 else 2)
-    room = max(size - (block - 1) * BLOCK, 0) // frame_bytes
-    stated = _stated_frames(parameters, first, last, room)
-    frames = min(stated or room, room)
-    if not frames:
-        raise FormatError("it ends before its first frame", "Copy or export it again")
-    used = int(parameters.number("POINT:USED"))
-    if used and used != count and not 0 <= (room - stated) * frame_bytes < BLOCK + frame_bytes:
-        raise FormatError(f"it gives {count} points, but POINT:USED gives {used}", EXPORT_AGAIN, place="header")
-    check_size(frames, count)
-    file.seek((block - 1) * BLOCK)
-    values = _read_frames(file, frames, count, frame_bytes, scale, processor)
-    if not stated:  # the last block is padded with zeros
-        values = values[: len(values) - int(np.argmax(values[::-1].any(axis=(1, 2))))]
+    layout = find_layout(file, size, stated, parameters, processor)
+    unit, warnings = (*parameters.texts("POINT:UNITS"), "")[0], list[str]()
+    rate_hz = _rate_hz(stated, parameters, warnings)
+    check_size(layout.frames, layout.points)
+    values = layout.read(file, 0, layout.frames)
+    if layout.frames < layout.stated:
+        warnings.append(f"The file is cut off: it holds {layout.frames:,} of its {layout.stated:,} frames.")
+    elif layout.frames != stated.last - stated.first + 1 or layout.frames != parameters.number("POINT:FRAMES"):
+        values = values[: len(values) - int(np.argmax(values[::-1].any(axis=(1, 2))))]  # the last block's padding
+    if layout.room > layout.frames and not parameters.numbers("ROTATION:USED"):  # rotations follow the frames
+        spare = layout.spare_bytes(layout.frames)
+        if spare >= BLOCK and any(file.read(_PARAMETER_BYTES)[BLOCK:]):
+            warnings.append(f"The file counts {layout.frames:,} frames; {spare:,} bytes after them are not read.")
+    if not layout.is_float:
+        values *= _scale([scale for scale in scales(stated, parameters) if scale > 0], values, unit, warnings)
 
     kinds = {*_OUTPUTS, *(name.upper() for name in parameters.texts("POINT:TYPE_GROUPS"))} - {"LABELS"}
     outputs = {label for kind in kinds for label in parameters.texts(f"POINT:{kind}") if label}
-    warnings = [f"The file is cut off: it holds {frames:,} of its {stated:,} frames."] if frames < stated else []
-    unit = (*parameters.texts("POINT:UNITS"), "")[0]
-    labels = _labels(parameters, count)
+    labels = _labels(parameters, layout.points)
     return Points(labels, values, float(f"{rate_hz:.7g}"), unit, outputs, warnings, parameters.encoding)
 
 
-def _stated_frames(parameters: Parameters, first: int, last: int, room: int) -> int:
-    """0 if only the file's size can tell. The header's words hold no more than 65,535."""
-    short, counted = max(last - first + 1, 0), max(int(parameters.number("POINT:FRAMES")), 0)
-    longer = [int(parameters.number("POINT:LONG_FRAMES")), counted]
-    start, end = (parameters.numbers(f"TRIAL:ACTUAL_{edge}_FIELD") for edge in ("START", "END"))
-    if len(start) == len(end) == 2:
-        longer.insert(0, int(end[0] - start[0] + (end[1] - start[1]) * 65536) + 1)
-    if last == _FULL_WORD:
-        return next((frames for frames in longer if frames >= short and frames != _FULL_WORD), 0)
-    # The other counts may be left over from before a crop: they hold where the header's has wrapped round.
-    wrapped = [frames for frames in longer if 0 < frames <= room and (frames - (last - first + 1)) % 65536 == 0]
-    if wrapped:
-        return max(wrapped)
-    return max((frames for frames in (short, counted) if 0 < frames <= room), default=short or counted)
+def _rate_hz(header: Header, parameters: Parameters, warnings: list[str]) -> float:
+    """The parameter's, unless the analog channels side with the header."""
+    if not (rates := list(filter(is_rate, (parameters.number("POINT:RATE"), header.rate_hz)))):
+        raise FormatError(f"a frame rate cannot be {header.rate_hz:g}", EXPORT_AGAIN, place="POINT:RATE")
+    if math.isclose(rates[0], rates[-1], rel_tol=_SAME):
+        return rates[0]
+    analog_hz = parameters.number("ANALOG:RATE") if header.analog else 0.0
+    used = rates[analog_hz > 0 and math.isclose(rates[1] * header.samples, analog_hz, rel_tol=_SAME)]
+    warnings.append(f"POINT:RATE gives {rates[0]:g} frames a second and the header {rates[1]:g}; {used:g} is used.")
+    return used
 
 
-def _read_frames(file: BinaryIO, frames: int, count: int, frame_bytes: int, scale: float, processor: int) -> Array:
-    values = np.empty((frames, count, 3))
-    step = max(_CHUNK_BYTES // frame_bytes, 1)
-    for start in range(0, frames, step):
-        chunk = values[start : start + step]
-        rows = np.frombuffer(file.read(len(chunk) * frame_bytes), np.uint8).reshape(len(chunk), frame_bytes)
-        data = rows[:, : count * (16 if scale < 0 else 8)].tobytes()
-        points = (floats(data, processor) if scale < 0 else words(data, processor, signed=True)).reshape(-1, count, 4)
-        chunk[:] = points[..., :3] * (1.0 if scale < 0 else scale)
-        chunk[(points[..., 3] < 0) | (points[..., 3].astype(float) == _FULL_WORD)] = np.nan  # -1, also as unsigned
-    return values
+def _scale(given: list[float], values: Array, unit: str, warnings: list[str]) -> float:
+    """The parameter's, unless the header's alone gives the points the size of a body."""
+    if math.isclose(given[0], given[-1], rel_tol=_SAME):
+        return given[0]
+    sample = values[:: 1 + len(values) // 100]
+    sample = np.where((sample == 0).all(axis=2, keepdims=True), np.nan, sample)
+    extents = (np.fmax.reduce(sample, axis=1) - np.fmin.reduce(sample, axis=1)).max(axis=1)
+    extents = extents[extents > 0]
+    size_m = float(np.median(extents)) * stated_unit_m(unit) if len(extents) else 0.0
+    used = next((scale for scale in given if _BODY_M[0] < scale * size_m < _BODY_M[1]), given[0])
+    warnings.append(f"POINT:SCALE is {given[0]:g} and the header's scale {given[1]:g}; {used:g} is used.")
+    return used
 
 
 def _labels(parameters: Parameters, count: int) -> list[str]:

@@ -52,7 +52,11 @@ def _footprint(row: Any, where: str, step_s: float, first_frame: int) -> Footpri
     if foot not in SIDES:
         raise FormatError('its "foot" is neither of the two', 'Write "left" or "right"', place=where)
     if not isinstance(place, list) or len(place) != 3 or not all(map(is_number, place)):
-        raise FormatError('its "place_m" is not three numbers', "Write it as [X, Y, height]", place=where)
+        raise FormatError(
+            'its "place_m" is not three numbers',
+            "Write it as [X, Y, height], with decimal points and no thousands separators",
+            place=where,
+        )
     if not is_number(frame) or not is_number(heading):
         raise FormatError('its "frame" or its "heading_deg" is not a number', "Write it without quotes", place=where)
     time_s = (frame - first_frame) * step_s

@@ -46,6 +46,11 @@ def infer_unit_and_up(
     return unit_m, up, notes, warnings
 
 
+def stated_unit_m(stated: str) -> float:
+    """Millimetres, as is usual, where it is no known unit."""
+    return _UNITS[_unit_name(stated) or "millimetres"]
+
+
 def _unit_name(stated: str) -> str | None:
     word = stated.strip(" .()[]").lower().replace("meter", "metre")
     return _SPELLINGS.get(word) or next((name for name in _UNITS if name in (word, f"{word}s", f"{word}es")), None)

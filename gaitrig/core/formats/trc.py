@@ -7,7 +7,7 @@ import re
 from array import array
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import dropwhile, islice, pairwise
+from itertools import chain, dropwhile, islice, pairwise
 from typing import BinaryIO
 
 import numpy as np
@@ -15,11 +15,16 @@ import numpy as np
 from ..errors import FormatError
 from ..rotations import Array
 from .marker_points import EXPORT_AGAIN, Points, check_size, is_rate
+from .separators import BOTH, Marks, are_whole
 from .text import above_table, header_encoding, lacks_its_end
 
 _HEADER_LINES = 50
+_SAMPLE_ROWS = 20
+_QUOTED_COMMA = "\N{FULLWIDTH COMMA}"  # stands for one inside a number until the row is split
 _LONGEST_LINE = 1 << 21
 _GAP = re.compile(r"|[-+]?nan(\(\w*\))?|#?n/?a|null|none|-|[-+]?1\.#(qnan|ind|inf)\d*", re.IGNORECASE)
+_SPACED = re.compile(r"\d \d")
+_GROUP = re.compile(r"0\d\d")
 
 Lines = Iterator[tuple[int, str]]
 
@@ -39,7 +44,7 @@ def parse_trc(file: BinaryIO, encoding: str | None = None) -> Points:
         check_size(0, len(labels))
         table = _table(lines, separator, len(labels), warnings)
     labels += [""] * (table.shape[1] // 3 - len(labels))
-    if _count(stated, "numframes") not in (0, len(table)):
+    if _count(stated, "numframes") not in (0, len(table)) and re.sub(r"\D", "", stated["numframes"]) != str(len(table)):
         warnings.append(f"The header gives {_count(stated, 'numframes'):,} frames, but the file holds {len(table):,}.")
     table = _with_skipped_frames(table, warnings)
     rate_hz = _rate_hz(_stated(stated, "datarate"), table[:, 1], warnings)
@@ -52,13 +57,19 @@ def _lines(text: io.TextIOWrapper) -> Lines:
         if len(line) == _LONGEST_LINE:
             raise FormatError(f"it is over {_LONGEST_LINE:,} characters long", EXPORT_AGAIN, place=f"line {number}")
         if line.strip(' \t\n,;"\0\x1a'):
-            line = re.sub(r'"(-?\d+),(\d+)"', r"\1.\2", line) if '"' in line else line
-            yield number, line.replace('"', "").replace("\xa0", " ")
+            line = re.sub(r'"[^"]*"', _held_together, line) if '"' in line else line
+            yield number, line.replace('"', "").replace("\xa0", " ").replace("\N{MINUS SIGN}", "-")
+
+
+def _held_together(quoted: re.Match[str]) -> str:
+    is_number = re.fullmatch(r"\"\s*[-+]?\d[-+\d.,'\u2019 \xa0\u202feE]*\"", quoted[0])
+    return quoted[0].replace(",", _QUOTED_COMMA) if is_number else quoted[0]
 
 
 def _cells(line: str, separator: str) -> list[str]:
     line = line.strip()
-    return list(map(str.strip, line.split(separator))) if separator in line else line.split()
+    cells = list(map(str.strip, line.split(separator))) if separator in line else line.split()
+    return [cell.replace(_QUOTED_COMMA, ",") for cell in cells] if _QUOTED_COMMA in line else cells
 
 
 def _header(lines: Lines) -> tuple[dict[str, str], str, str]:
@@ -107,11 +118,13 @@ def _labels(line: str, separator: str, stated: int) -> list[str]:
 
 def _table(lines: Lines, separator: str, markers: int, warnings: list[str]) -> Array:
     """Frame number, time and coordinates. A row may stop early only where separators show which cells are blank."""
-    lines = dropwhile(lambda line: not re.search(r"(?<!\w)\d", line[1]), lines)  # X1 Y1 Z1, or a row of units
+    lines = dropwhile(_is_heading, lines)
     numbers, lengths, width = array("d"), array("q"), 2 + 3 * markers
     cells: list[str] = []
-    for number, line in lines:
-        before, cells = cells, _cells(line if separator == "," else line.replace(",", "."), separator)
+    sample = list(islice(lines, _SAMPLE_ROWS))
+    marks = _marks([_cells(line, separator) for _, line in sample[:-1] or sample])  # the last may be cut off
+    for number, line in chain(sample, lines):
+        before, cells = cells, _plain_cells(line, separator, marks, number)
         given = max(len(cells), line.count(separator) + 1)
         while len(cells) > 2 and not cells[-1]:
             cells.pop()
@@ -121,7 +134,11 @@ def _table(lines: Lines, separator: str, markers: int, warnings: list[str]) -> A
         spaced = separator not in line.strip() and len(cells) != 2
         if (len(cells) - 2) % 3 or (spaced and len(cells) < width):
             cause = f"{markers} markers need {width} cells, but the row has {len(cells)}"
-            raise FormatError(cause, "Give each marker three cells, with NaN in gaps", place=f"line {number}")
+            remedy = "Give each marker three cells, with NaN in gaps and no thousands separators"
+            raise FormatError(cause, remedy, place=f"line {number}")
+        if len(cells) > 2 + 3 * markers and (separator == "," or spaced) and any(map(_GROUP.match, cells[2:])):
+            cause = f"the row has more cells than {markers} markers need, as if its thousands were set apart"
+            raise FormatError(cause, "Save the numbers without thousands separators", place=f"line {number}")
         numbers.extend(_numbers(cells, number))
         lengths.append(len(cells))
         width = max(width, len(cells))
@@ -134,6 +151,46 @@ def _table(lines: Lines, separator: str, markers: int, warnings: list[str]) -> A
     if ((blanks % 3 > 0).sum(axis=1) > 1).mean() > 0.5:
         raise FormatError("its columns do not line up in threes under the labels", "Put one tab between cells")
     return table
+
+
+def _is_heading(line: tuple[int, str]) -> bool:
+    """X1 Y1 Z1, or a row of units."""
+    if re.search(r"(?<!\w)\d", line[1]):
+        return False
+    if (axes := "".join(re.findall(r"\b([XYZ])\d+\b", line[1].upper()))[:3]) != "XYZ" and len(set(axes)) == 3:
+        remedy = "Give each marker its X, Y and Z, in that order"
+        raise FormatError(f"the columns are in the order {', '.join(axes)}", remedy, place=f"line {line[0]}")
+    return True
+
+
+def _marks(rows: list[list[str]]) -> tuple[Marks, Marks]:
+    """Those of the frame numbers and times, and those of the coordinates."""
+    timed = Marks.shown_by(cell for row in rows for cell in row[1:2])
+    coordinates = [cell for row in rows for cell in row[2:]]
+    counting = timed or Marks(BOTH)
+    if shown := Marks.shown_by(coordinates):
+        return counting, shown
+    if not are_whole(coordinates):
+        return counting, counting
+    # Among whole numbers, 1.234 is in doubt even if the times have decimal points.
+    return counting, Marks(grouping=timed.grouping)
+
+
+def _plain_cells(line: str, separator: str, marks: tuple[Marks, Marks], number: int) -> list[str]:
+    decimal = marks[0].decimal & marks[1].decimal
+    is_odd = not line.isascii() or "'" in line or (" " in line and separator in line.strip() and _SPACED.search(line))
+    if not is_odd and "." in decimal and (separator == "," or "," not in line):
+        return _cells(line, separator)
+    if not is_odd and "," in decimal and separator != "," and "." not in line:
+        return _cells(line.replace(",", "."), separator)
+    cells = _cells(line, separator)
+    for column, cell in enumerate(cells):
+        try:
+            cells[column] = marks[column > 1].plain(cell)
+        except FormatError as error:
+            error.place = f"line {number}, column {column + 1}"
+            raise
+    return cells
 
 
 def _is_cut(cells: list[str], before: list[str], line: str) -> bool:
@@ -154,7 +211,8 @@ def _numbers(cells: list[str], line: int) -> list[float]:
         except ValueError:
             if not _GAP.fullmatch(cell):
                 place = f"line {line}, column {column}"
-                raise FormatError(f"{cell[:40]!r} is not a number", "Mend it or leave it blank", place=place) from None
+                remedy = "Save it without thousands separators" if cell.count(".") > 1 else "Mend it or leave it blank"
+                raise FormatError(f"{cell[:40]!r} is not a number", remedy, place=place) from None
             numbers.append(np.nan)
     return numbers
 

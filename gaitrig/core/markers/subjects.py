@@ -1,43 +1,63 @@
-"""One person's markers, under unique labels, out of all that a file holds."""
+"""Each person's markers, under unique labels, out of all that a file holds."""
 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from .labels import meaning
+from .roles import PELVIS_ROLES
 
 _ENOUGH = 4  # known markers that make a body
 
 
-def one_subject(
-    labels: Sequence[str], seen: Sequence[int], named: Sequence[str]
-) -> tuple[str, dict[int, str], list[str]]:
-    """The subject's prefix, the columns to keep with their labels, and warnings.
+def subjects(labels: Sequence[str], seen: Sequence[int]) -> tuple[dict[str, dict[int, str]], list[str]]:
+    """By each subject's prefix, the most complete first, its columns with their labels; and the other prefixes.
 
-    `seen` counts each column's frames. A label that the user has `named` with its prefix chooses that subject.
+    `seen` counts each column's frames.
     """
     groups: dict[str, dict[int, str]] = {}
     joined = _joined_prefixes(labels)
     for column, label in enumerate(labels):
         prefix = label[: label.rfind(":") + 1] or next((p for p in joined if label.startswith(p)), "")
         groups.setdefault(prefix, {})[column] = label[len(prefix) :].strip()
+    groups |= _numbered(groups.get("", {}), seen)
     known = {name: [column for column, label in group.items() if meaning(label)] for name, group in groups.items()}
     bodies = [name for name in groups if len(known[name]) >= _ENOUGH]
     if not bodies:  # nothing to choose by, so the user must be able to name any marker
         bodies = [name for name in groups if name]
         if len(bodies) != 1:
-            return "", dict(enumerate(labels)), []
-    chosen = [name for name in bodies if name and any(label.casefold().startswith(name.casefold()) for label in named)]
-    best = max(
-        chosen or bodies, key=lambda name: (_has_feet(groups[name], seen), sum(seen[column] for column in known[name]))
-    )
-    kept = groups[best] | ({} if "" in bodies else groups.get("", {}))
-    if len(bodies) == 1 or chosen:
-        return best, dict(sorted(kept.items())), []
-    names = {name: repr(name.rstrip(":_-. ")) if name else "the one with no name" for name in bodies}
-    warning = f"The file holds {len(bodies)} subjects ({', '.join(names.values())}); {names[best]} is the most complete"
-    return best, dict(sorted(kept.items())), [f"{warning} and is used."]
+            return {"": dict(enumerate(labels))}, []
+    bodies.sort(key=lambda name: (not _has_feet(groups[name], seen), -sum(seen[column] for column in known[name])))
+    loose = {} if "" in bodies else groups.get("", {})
+    others = {name: groups[name] for name in groups if name and name not in bodies}
+    return {name: dict(sorted((groups[name] | loose).items())) for name in (*bodies, *others)}, list(others)
+
+
+def name_of(prefix: str) -> str:
+    return prefix.rstrip(":_-. ") or "unnamed"
+
+
+def _numbered(group: dict[int, str], seen: Sequence[int]) -> dict[str, dict[int, str]]:
+    """People whom only a number or their order tells apart: `LHEE_2`, or a second `LHEE`. Empty for one person."""
+    parts: dict[str, dict[int, str]] = {}
+    repeats = Counter[str]()
+    for column, label in group.items():
+        if numbered := re.fullmatch(r"(.+)[_\-. ](\d{1,3})", label):
+            parts.setdefault(f"{numbered[2]}:", {})[column] = numbered[1]
+        else:
+            repeats[label] += 1
+            parts.setdefault(f"#{repeats[label]}:" if repeats[label] > 1 else "", {})[column] = label
+    people = {name: part for name, part in parts.items() if _has_feet(part, seen) and _has_pelvis(part)}
+    if len(people) < 2:
+        return {}
+    taken = {column for name, part in people.items() if name for column in part}
+    return people | {"": {column: label for column, label in group.items() if column not in taken}}
+
+
+def _has_pelvis(group: dict[int, str]) -> bool:
+    return any((found := meaning(label)) and found.role in PELVIS_ROLES for label in group.values())
 
 
 def unique(labels: Sequence[str], seen: Sequence[int]) -> tuple[tuple[str, ...], list[str]]:

@@ -69,8 +69,13 @@ def read_take_steps(
     up: str | None = None,
     given: Given | None = None,
     encoding: str | None = None,
+    subject: str | None = None,
 ) -> Steps[MarkerTake]:
-    trial = read_markers(path, unit_m=unit_m, up=up, given=given, encoding=encoding)
+    trial = read_markers(path, unit_m=unit_m, up=up, given=given, encoding=encoding, subject=subject)
+    return (yield from fit_take_steps(trial, given, path))
+
+
+def fit_take_steps(trial: Trial, given: Given | None, path: StrPath) -> Steps[MarkerTake]:
     try:
         roles = find_roles(trial, given)
         fit = yield from fit_figure_steps(trial, roles)

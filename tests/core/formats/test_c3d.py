@@ -1,3 +1,4 @@
+import struct
 import tracemalloc
 
 import numpy as np
@@ -101,14 +102,66 @@ def test_a_cut_off_file_gives_its_whole_frames(path):
         (0, b"\xff", "parameters: they are missing"),
         (515, b"\x07", "no known byte order"),
         (2, b"\xff\xff", "the limit is 10,000"),
-        (2, b"\x0b\0", "11 points, but POINT:USED gives 12"),
         (16, b"\xff\x7f", "ends before its first frame"),
         (16, b"\x02\0", "cannot start in block 2"),
     ],
 )
 def test_a_damaged_header_is_refused(path, at, data, message):
     with pytest.raises(FormatError, match=f"trial.c3d.*{message}"):
-        read_markers(patch(write_c3d(path, LABELS, WALK_MM), at, data))
+        write_c3d(path, LABELS, WALK_MM, extra={"POINT:USED": None})
+        path.write_bytes(path.read_bytes().replace(b"DATA_START", b"DATA_OTHER"))
+        read_markers(patch(path, at, data))
+
+
+def parameter_at(path, name):
+    """Where the first parameter of that name has its value."""
+    return path.read_bytes().index(name.encode()) + len(name) + 4
+
+
+WORD, FLOAT = struct.Struct("<H").pack, struct.Struct("<f").pack
+LIES = [
+    *((2, WORD(count)) for count in (0, 11, 13, 65535)),
+    *((4, WORD(analog)) for analog in (0, 7, 13, 18, 28)),
+    *((8, WORD(last)) for last in (0, 20, 31, 900)),
+    *((12, FLOAT(scale)) for scale in (0, 1, -1)),
+    *((16, WORD(block)) for block in (0, 2, 3, 5, 32767)),
+    (20, FLOAT(50)),
+    *(("USED", WORD(count)) for count in (0, 11, 24)),
+    *(("FRAMES", WORD(frames)) for frames in (0, 20, 31, 900)),
+    *(("SCALE", FLOAT(scale)) for scale in (0, 1, -1)),
+    *(("DATA_START", WORD(block)) for block in (0, 3, 5)),
+    ("RATE", FLOAT(50)),
+]
+
+
+@pytest.mark.parametrize("integer", [False, True])
+@pytest.mark.parametrize(("where", "data"), LIES)
+def test_one_wrong_value_is_overruled_by_the_rest(path, where, data, integer):
+    write_c3d(path, LABELS, WALK_MM, analog=7, integer=integer)
+    trial = read_markers(patch(path, parameter_at(path, where) if isinstance(where, str) else where, data))
+    assert (trial.labels, trial.frame_time_s) == (tuple(LABELS), 0.01)
+    np.testing.assert_allclose(trial.positions_m, WALK_M, atol=2e-5)
+
+
+@pytest.mark.parametrize("extra", [{}, {"ANALOG:USED": None}, {"ANALOG:RATE": None}])
+@pytest.mark.parametrize("lost", [0, 2000])
+def test_channels_for_analog_values_even_in_a_cut_off_file(path, extra, lost):
+    patch(write_c3d(path, LABELS, WALK_MM, analog=7, extra=extra), 4, WORD(7))
+    path.write_bytes(path.read_bytes()[: -lost or None])
+    trial = read_markers(path)
+    assert (trial.frames, len(trial.warnings)) == ((22, 1) if lost else (30, 0))
+    np.testing.assert_allclose(trial.positions_m, WALK_M[: trial.frames], atol=1e-7)
+
+
+def test_a_disagreement_that_nothing_settles_is_refused(path):
+    path.write_bytes(patch(write_c3d(path, LABELS, WALK_MM), 16, WORD(6)).read_bytes()[:-2000])
+    with pytest.raises(FormatError, match="disagree on where frames start"):
+        read_markers(path)
+
+
+def test_frames_that_no_count_covers_are_named(path):
+    patch(write_c3d(path, LABELS, WALK_MM, extra={"POINT:FRAMES": 10}), 8, WORD(10))
+    assert "after them are not read" in read_markers(path).warnings[0]
 
 
 def test_no_rate_is_refused(path):

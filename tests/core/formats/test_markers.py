@@ -8,7 +8,7 @@ from marker_files import walker, write_c3d, write_trc
 from gaitrig.core.errors import FormatError, GaitRigError
 from gaitrig.core.formats import marker_points
 from gaitrig.core.formats.axes import UP_AXES, from_z_up
-from gaitrig.core.formats.markers import is_marker_file, read_markers
+from gaitrig.core.formats.markers import is_marker_file, read_markers, read_trials
 from gaitrig.core.markers.roles import PELVIS_ROLES, find_roles
 
 LAB = SHARED / "gait-lab"
@@ -71,6 +71,27 @@ def test_the_most_complete_subject_is_used_unless_one_is_named(path, write, mark
     np.testing.assert_allclose(read_markers(path, given=given).positions_m, patchy_m, atol=1e-6)
     with pytest.raises(GaitRigError, match="no marker 'Bo"):
         find_roles(trial, given)
+
+
+@both_formats
+@pytest.mark.parametrize(("first", "second"), [("A:{}", "B:{}"), ("{}_1", "{}_2"), ("{}", "{}.001"), ("{}", "{}")])
+def test_every_subject_is_read_or_named(path, write, first, second):
+    labels = [form.format(label) for form in (first, second) for label in LABELS]
+    write(path, labels, 1000 * np.hstack([WALK_M, WALK_M + 1]))
+    assert "2 subjects" in read_markers(path).warnings[0]
+    one, other = read_trials(path)
+    assert one.labels == other.labels == tuple(LABELS)
+    for subject in (other.subject, "2"):
+        np.testing.assert_allclose(read_markers(path, subject=subject).positions_m, WALK_M + 1, atol=1e-6)
+    with pytest.raises(GaitRigError, match="no subject 'Cy'"):
+        read_markers(path, subject="Cy")
+
+
+def test_a_subject_with_unknown_labels_is_named_and_can_be_chosen(path):
+    labels = [*(f"Anna:{label}" for label in LABELS), *(f"Bo:M{n}" for n in range(12))]
+    write_trc(path, labels, 1000 * np.hstack([WALK_M, WALK_M + 1]))
+    assert any("'Bo' are left out" in note for note in read_markers(path).notes)
+    assert read_markers(path, subject="bo").labels[0] == "M0"
 
 
 def test_virtual_markers_are_no_subject(path):
