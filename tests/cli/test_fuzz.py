@@ -161,8 +161,9 @@ def a_folders_record(rng):
         ledger.made_from("a.bvh", "1", Path("walk.bvh"))
         ledger.may_replace("a.bvh")
         adopt_table(ledger)
-        write_table(Path("table.csv"), {name: one.figures for name, one in ledger.entries.items()})
-        assert not re.search(r"\b(nan|inf)\b", Path("table.csv").read_text("utf-8"))
+        table = write_table(ledger, {name: one.figures for name, one in ledger.entries.items()})
+        assert not re.search(r"\b(nan|inf)\b", table.read_text("utf-8"))
+        table.unlink()
 
     return resume, None
 
