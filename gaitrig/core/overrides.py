@@ -26,9 +26,8 @@ def edits_for(
 ) -> tuple[Contact, ...]:
     """`stored` are the edits that came with the take, and `found` is what `detect` gives for them."""
     grid, edits = _Grid(motion.frame_time_s, motion.frames), tuple(stored)
-    insisted = [
-        one for one in listed.contacts if not listed.complete or one.origin == "user" or one.mode == "suppressed"
-    ]
+    gaps = grid.lacking([one for one in listed.contacts if one.mode == "suppressed"], found)  # a doubt is no edit
+    insisted = [one for one in listed.contacts if not listed.complete or one.origin == "user" or one in gaps]
     if grid.lacking(insisted, stored):
         edits = grid.overlaid(edits, insisted, found)
         found = detect(edits) if listed.complete else found

@@ -17,7 +17,9 @@ _PENETRATION = (("Penetration", "penetration_mm"),)
 _THESIS = ("E_stance", "e_stance_mm"), ("E_swing", "e_swing_mm")
 _BALANCE = ("Balance", "over_feet_mm"), ("Flight", "in_flight_mm")
 _ADVICE = {
-    "change": "Compare those frames. Suppress a contact that is wrong, or lower Strength, and fix again.",
+    **dict.fromkeys(
+        ("change", "artifact"), "Compare those frames. Suppress a wrong contact, or lower Strength, and fix again."
+    ),
     "no_contacts": "Add contacts in the list if a foot should be planted.",
     "contact": "Edit those contacts, or check Strength and Level, and fix again.",
     "input": "The capture itself is broken there.",

@@ -270,3 +270,21 @@ def test_a_place_in_a_travelling_cycle_goes_along_with_each_lap():
     x_m, y_m, _ = wanted_m = path_m(ball)[middle] + [0.03, 0, 0]
     assert run(f"{FIX} {listing([row | {'place': [100 * x_m, 0, -100 * y_m]}])}") == 0
     assert np.abs(path_m(ball)[middle] - wanted_m).max() < 0.005
+
+
+def test_spans_in_doubt_are_listed_and_stay_in_doubt_until_they_are_edited():
+    standing = takes.stand(seconds=5).motion
+    share = np.clip((np.arange(standing.frames) - 45) / 60, 0, 1)
+    write_bvh("in.bvh", takes.moved(standing, np.stack([0.7 * share, 0 * share, 0.035 * np.sin(np.pi * share)], 1)))
+
+    def doubts(flags):
+        assert run(f"{FIX} --json told.json {flags}") == 0
+        return [
+            one for one in json.loads(Path("told.json").read_text())["report"]["problems"] if "left as" in one["text"]
+        ]
+
+    rows = saved()
+    named = sorted((one["first_frame"], one["last_frame"]) for one in doubts("--contacts saved.json"))
+    assert named and named == sorted((row["first"], row["last"]) for row in rows if row["mode"] == "suppressed")
+    decided = [row | {"mode": "slide"} if row["mode"] == "suppressed" else row for row in rows]
+    assert not doubts(listing(decided, complete=True))

@@ -243,3 +243,23 @@ def test_a_shod_jump_pose_is_not_pulled_down():
 def test_a_shoe_knows_its_sole_in_a_clip_that_never_stands_on_it(make):
     for sole in analyse(make().motion, character=SHOD).body.soles:
         np.testing.assert_allclose(sole.up, UP, atol=1e-6)
+
+
+@pytest.mark.parametrize(("speed_m_s", "seconds"), [(0.01, 20), (0.03, 8), (0.1, 8)])
+def test_an_idle_that_drifts_stands_upright_over_its_feet(speed_m_s, seconds):
+    good = takes.stand(seconds=seconds).motion
+    result = fix(takes.moved(good, np.outer(np.arange(good.frames) * good.frame_time_s, [speed_m_s, 0, 0])))
+    assert moved_m(good, result.motion) < 0.01
+    assert result.report.changes.path_mm == pytest.approx(1000 * speed_m_s * seconds, rel=0.05)
+
+
+@pytest.mark.parametrize(("first", "last", "gain"), [(0.5, 1, 1.4), (0.5, 1, 0.6), (0.4, 0.6, 2)])
+def test_a_path_that_is_wrong_in_part_is_mended_there(first, last, gain):
+    made = takes.walk(seconds=12)
+    share, steps_m = np.arange(made.motion.frames) / made.motion.frames, np.gradient(path_m(made.motion), axis=0)
+    error_m = np.cumsum(steps_m * (gain - 1) * ((share >= first) & (share < last))[:, None], axis=0)
+    result = fix(takes.moved(made.motion, np.pad(error_m, [(0, 0), (0, 1)])))
+    off_m = norm(path_m(result.motion) - path_m(made.motion))
+    assert off_m[share < first - 0.1].max() < 0.02 and off_m[-1] < 0.2 * norm(error_m[-1])
+    assert set(modes(result.analysis)) == {"plant"}
+    assert np.median(measures.slides_mm(result.motion, made, trim_s=0.033)) < 2

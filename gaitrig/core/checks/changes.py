@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..correct.report import Changes, Problem
+from ..correct.report import Changes, Kind, Problem
 from ..rotations import Array, dot, norm, unit
 from ..signals import frames_in, jolt, running_max, runs, smooth, weighted_median
 from .landmarks import Landmarks
@@ -32,6 +32,7 @@ _JOIN_S = 0.25  # stretches this close are named as one
 class _Namer:
     marks: Landmarks
     size: float
+    kind: Kind
 
     def __call__(self, amounts: Array, limit: float, text: Callable[[int], str]) -> list[Problem]:
         """A problem for each stretch of frames or samples over the limit. `text` gets the worst frame."""
@@ -42,7 +43,7 @@ class _Namer:
                 spans[-1][1] = stop
             else:
                 spans.append([start, stop])
-        return [Problem(a, b - 1, text(a + int(amounts[a:b].argmax())), "change") for a, b in spans]
+        return [Problem(a, b - 1, text(a + int(amounts[a:b].argmax())), self.kind) for a, b in spans]
 
     def lengths(self, lengths_m: Array, limit_m: float, words: str) -> list[Problem]:
         lengths_m = self.marks.by_frame(lengths_m)
@@ -53,7 +54,7 @@ def compare(
     was: Landmarks, now: Landmarks, size: float, broken: Array, *, new_floor: bool = False
 ) -> tuple[Changes, list[Problem]]:
     """`broken` marks the frames of the input that have to move. With `new_floor`, the user asked for other heights."""
-    name = _Namer(was, size)
+    name, artifact = _Namer(was, size, "change"), _Namer(was, size, "artifact")
     shift_m = now.legs_m["pelvis"] - was.legs_m["pelvis"]
     path_m, rise_m, sound = norm(shift_m[:, :2]), shift_m[:, 2], ~broken
     travels_m, rescaled = _travel(was, now, float(path_m.max()), size)
@@ -75,15 +76,15 @@ def compare(
     if not new_floor:
         risen = (after.lowest_m - before.lowest_m - meant_m > _LEAST_RISE_M * size) & sound[:: was.stride]
         afloat_m = gaps_m[1] * (risen & (gaps_m[0] < _UNSUPPORTED_M * size / 2))
-        problems += name.lengths(afloat_m, _UNSUPPORTED_M, "the body floats {} above where it rested")
+        problems += artifact.lengths(afloat_m, _UNSUPPORTED_M, "the body floats {} above where it rested")
         pushed_m = np.minimum(before.lowest_m + meant_m, floor_now_m) - after.lowest_m
-        pushed = name.lengths(
+        pushed = artifact.lengths(
             pushed_m * sound[:: was.stride], _PUSHED_UNDER_M, "the body was pushed {} under its floor"
         )
-        problems += pushed or name.lengths(_under_m(after), _FAR_UNDER_M, "the body is {} under its floor")
+        problems += pushed or artifact.lengths(_under_m(after), _FAR_UNDER_M, "the body is {} under its floor")
 
     move_m, moved, move_frame, posed = _moves(was, now, sound, name)
-    added_m_s2, pops = _pops(was, now, name)
+    added_m_s2, pops = _pops(was, now, artifact)
     changes = Changes(
         joint_mm=1000 * move_m,
         joint=moved,

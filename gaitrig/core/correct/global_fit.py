@@ -1,4 +1,4 @@
-"""The first layer: linear changes to the root's whole path, which can add no jerk (thesis 6.1.1).
+"""The first layer: linear or slow changes to the root's path, which add no jerk (after thesis 6.1.1).
 
 The path is right until planted feet show plainly that it is not, so each change has a dead zone.
 """
@@ -11,8 +11,8 @@ from ..gait.footholds import Floor, hover_m
 from ..gait.ground import Ground
 from ..gait.shake import blurred, shake_m
 from ..gait.tracks import BALL, Tracks
-from ..rotations import Array, dot, norm
-from ..signals import ramp, weighted_median
+from ..rotations import Array, dot, norm, unit
+from ..signals import local_mean, ramp, runs, smooth, weighted_median
 from .plants import Plants, pivot_steps_m
 
 # Each is the size of evidence that counts as much as leaving the path alone.
@@ -29,14 +29,20 @@ _LUNGE, _FAR_M = -0.35, (1.0, 2.0)  # feet that follow the body so closely show 
 _ENOUGH_S = 0.2, 0.3  # of contacts
 _MOSTLY_PLANTED = 0.75, 0.9  # the share of them that are no slides
 _LEAST_OTHERS = 0.15
+_UNEVEN_GAIN = 0.12, 0.7  # halves whose scales differ by more, and by more than this share, have none in common
 _ROUNDS = 4
+# How far a planted foot must slip to show that the root drifts: in a long stand, in steps in a row, and in one step.
+_STAND_DRIFT_M, _STEPS_DRIFT_M, _STEP_DRIFT_M = (0.05, 0.09), (0.09, 0.13), (0.2, 0.28)
+_STAND_S = 2.5  # a shorter one shows only the root's wobble
+_STEADY = 25, 1.5  # a stance's slip counts for at most so many times that percentile of its speed
+_CALM_S, _DRIFT_BLUR_S, _WOBBLE_S = 0.05, 0.25, 0.8
 
 
 def level_shift_m(tracks: Tracks, ground: Ground, floor: Floor, held: Plants, margin: int, calms: bool) -> Array:
     """(frames, 2): the move along the ground that leaves planted feet with the least slip.
 
     The path is scaled about the take's start, which `margin` frames of other laps precede and follow.
-    With `calms`, it also loses its shake.
+    Where it drifts besides, it follows the feet. With `calms`, it also loses its shake.
     """
     step_s, size, clearance = tracks.frame_time_s, tracks.size, tracks.soles_m[..., 2] - floor.heights_m
     soles = tracks.soles_m - ground.belt_travel_m(tracks.frames, step_s)[:, None, None]
@@ -44,11 +50,11 @@ def level_shift_m(tracks: Tracks, ground: Ground, floor: Floor, held: Plants, ma
     begins = np.diff(weights > 0, axis=0, prepend=False) & (weights > 0)
     planted = np.count_nonzero(held.sticks)
     trust = ramp(planted * step_s, _ENOUGH_S) * ramp(planted / held.touching.sum(), _MOSTLY_PLANTED)
-    if not trust or begins.sum() < 2:
+    if not trust or not begins.any():
         return np.zeros((tracks.frames, 2))
     mass, stances = weights.sum(1), np.cumsum(begins.any(1))
-    slips = pivot_steps_m(soles, clearance, held.chosen, size)[..., :2] / size
-    slips = np.einsum("fs,fsi->fi", weights, slips) / (mass[:, None] + 1e-18)
+    by_foot = pivot_steps_m(soles, clearance, held.chosen, size)[..., :2] / size
+    slips = np.einsum("fs,fsi->fi", weights, by_foot) / (mass[:, None] + 1e-18)
     paths = blurred(tracks.pelvis_m[:, :2] / size, step_s)
     steps, travel = np.diff(paths[0], axis=0), np.diff(paths[-1], axis=0) * (not ground.in_place)
 
@@ -59,7 +65,52 @@ def level_shift_m(tracks: Tracks, ground: Ground, floor: Floor, held: Plants, ma
         shaken = np.diff(shake, axis=0) / (1 + gain)
         gain = _gain(slips - shaken, steps - shaken, travel, mass, stances, laps, step_s)
         shake = shake_m((1 + gain) * paths, slips + gain * steps, mass, step_s)
-    return trust * size * (gain * (paths[0] - paths[0, margin]) - calms * shake)
+    shift = gain * (paths[0] - paths[0, margin]) - calms * shake
+    if not ground.in_place:
+        drift = _drift_m(by_foot + np.diff(shift, axis=0)[:, None], weights, held.stuck == 1, step_s)
+        shift -= drift - drift[margin]
+    return trust * size * shift
+
+
+def _drift_m(slips_m: Array, weights: Array, firm: Array, step_s: float) -> Array:
+    """(frames, 2): how far the root has strayed in those stances that slip more than legs could take up."""
+    drift, blur = np.zeros((len(firm) + 1, 2)), _DRIFT_BLUR_S / step_s
+    shares = np.maximum(_slipping_steps(slips_m, firm, step_s), _drifting_stands(slips_m, firm, step_s))
+    if shares.any():
+        mass = (weights * firm).sum(1)
+        mean = np.einsum("fs,fsi->fi", weights * firm, slips_m) / (mass[:, None] + 1e-18)
+        drift[1:] = local_mean(mean * shares[:, None], mass, blur).cumsum(0)
+    return drift
+
+
+def _slipping_steps(slips_m: Array, firm: Array, step_s: float) -> Array:
+    """By step, from 0 to 1. A root's error lasts the whole stance, whereas a shuffle or a twist comes in bursts."""
+    stances = sorted((start, stop, side) for side in (0, 1) for start, stop in runs(firm[:, side]))
+    starts, stops, sides = np.array(stances, int).reshape(-1, 3).T
+    slid_m = np.cumsum(slips_m, axis=0)
+    net_m = slid_m[stops - 1, sides] - slid_m[starts, sides]
+    far_m, shares = norm(net_m), firm.any(1) * 1.0
+    if not (far := np.flatnonzero(far_m > _STEPS_DRIFT_M[0])).size:
+        return 0 * shares
+    for number in far:
+        own_m = smooth(slips_m[starts[number] : stops[number], sides[number]], _CALM_S / step_s) @ unit(net_m[number])
+        far_m[number] = min(far_m[number], _STEADY[1] * np.percentile(own_m, _STEADY[0]) * len(own_m))
+    in_a_row_m = np.minimum(far_m, np.maximum(np.r_[0, far_m[:-1]], np.r_[far_m[1:], 0]))
+    plain = np.maximum(ramp(in_a_row_m, _STEPS_DRIFT_M), ramp(far_m, _STEP_DRIFT_M))
+    for (start, stop, _), share in zip(stances, plain):  # a foot that holds beside one that slips clears the root
+        shares[start:stop] = np.minimum(shares[start:stop], share)
+    return shares
+
+
+def _drifting_stands(slips_m: Array, firm: Array, step_s: float) -> Array:
+    """By step, from 0 to 1. Both feet must slip alike, since a real one is shifted while the other holds."""
+    shares = np.zeros(len(firm))
+    for start, stop in runs(firm.all(1)):
+        if (stop - start) * step_s > _STAND_S:
+            left_m, right_m = np.moveaxis(smooth(slips_m[start:stop].cumsum(0), _WOBBLE_S / step_s), 1, 0)
+            together_m, apart_m = (norm(np.ptp(one, axis=0)) for one in ((left_m + right_m) / 2, left_m - right_m))
+            shares[start:stop] = ramp(together_m - apart_m, _STAND_DRIFT_M)
+    return shares
 
 
 def _gain(
@@ -81,6 +132,11 @@ def _gain(
     error = np.linalg.norm((slid + gain * went) / np.sqrt(others)) * np.sqrt(laps) / total + 1e-9
     error = error if others.min() > _LEAST_OTHERS else np.inf
     count = 1 / max(laps * ((went / total) ** 2).sum(), 1e-3)
+    if count > _MANY[1]:
+        first = went.cumsum() < went.sum() / 2
+        halves = [-slid[own].sum() / (went[own].sum() + 1e-18) for own in (first, ~first)]
+        if abs(halves[0] - halves[1]) > max(_UNEVEN_GAIN[0], _UNEVEN_GAIN[1] * abs(gain)):
+            return 0.0
     plain: Array = ramp(abs(gain) - _FLUKE / count, _PLAIN_SCALE) * ramp(abs(gain) / error, _PLAIN_ERRORS)
     # A few stances speak only for a path that they cover well.
     plain *= max(ramp(far @ (mass > 0) / (far.sum() + 1e-18), _COVERED), ramp(count, _MANY))

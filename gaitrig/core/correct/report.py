@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 _MOST_PROBLEMS_SHOWN = 12
 _LEAST_TRAVEL_MM = 500  # a share of less says nothing
 
-# Gravest first: the fix changed too much; it had nothing to plant; a contact is still poor; the input was broken.
-Kind = Literal["change", "no_contacts", "contact", "input"]
-KINDS: tuple[Kind, ...] = ("change", "no_contacts", "contact", "input")
+# Gravest first: the fix moved something too far; it added a pop, or left the body afloat or under the floor; it had
+# nothing to plant; a contact is still poor; the input was broken.
+Kind = Literal["change", "artifact", "no_contacts", "contact", "input"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 @dataclass(frozen=True)

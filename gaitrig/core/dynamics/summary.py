@@ -73,7 +73,9 @@ def sentences(figures: Mapping[str, Any]) -> list[str]:
         f"Peak vertical reaction: {left:.2f} body weights on the left foot, {right:.2f} on the right.",
         f"Off balance in {math.ceil(100 * figures['off_balance_share'])}% of the frames{where}."
         if where
-        else "No frame is off balance.",
+        else "No frame is off balance."
+        if figures["unsupported_share"] < 1
+        else "Nothing supports the body, so its balance is unknown.",
         f"Not explained by the feet and hands (RMS): {figures['residual_force_bw']:.2f} body weights"
         f" and {figures['residual_moment_n_m_kg']:.2f} N m/kg.",
     ]

@@ -22,6 +22,7 @@ from .pelvis import heading_rad, moved, pelvis_of
 from .splice import Piece, chained, spliced
 
 _SETTLING_S = 3.0  # of laps either side of the one that is kept
+_LEAST_TRAVEL_M = 0.3  # of a lap with no stride: less is an idle's drift, more a slide or a roll
 _MOST_FRAMES = 500_000
 
 
@@ -47,13 +48,15 @@ def loop_steps(clip: Clip, repeat: int = 1, in_place: bool | None = None) -> Ste
         raise GaitRigError(f"it cannot be repeated {repeat} times", f"Give a number from 1 to {_MOST_FRAMES // period}")
     yield 0.3
     laps = -(-frames_in(_SETTLING_S, step_s) // period)
-    long, contacts = spliced([_straightened(piece, travels=strides > 0)] * (2 * laps + 1), turns=False)
+    ends_m = pelvis_of(piece.clip.motion.take(np.array([piece.first, piece.last])), parts)[0][:, :2]
+    travels = strides > 0 or bool(norm(ends_m[1] - ends_m[0]) > _LEAST_TRAVEL_M * clip.body.size)
+    long, contacts = spliced([_straightened(piece, travels)] * (2 * laps + 1), turns=False)
     fixed = yield from part(planted_steps(clip, long, contacts), 0.3, 0.9)
 
     own, in_place = slice(laps * period, (laps + 1) * period + 1), clip.in_place if in_place is None else in_place
     start = pelvis_of(clip.motion.take(slice(1)), parts)[0]
     (before, _), (after, travel) = (
-        _repeated(one.take(own), clip, start, repeat, strides > 0, in_place) for one in (long, fixed.motion)
+        _repeated(one.take(own), clip, start, repeat, travels, in_place) for one in (long, fixed.motion)
     )
     ground = Ground(clip.floor_m, None, -travel[:2] * in_place / (period * step_s))
     contacts = chained([(fixed.analysis.contacts, own.start, own.stop - 1)] * repeat, step_s)

@@ -37,9 +37,10 @@ class ContactList:
 
 
 def write_contacts(path: StrPath, contacts: Sequence[Contact], take: Take) -> None:
-    """A complete list, one to a line."""
+    """A complete list, one to a line. Of the suppressed spans it has those in doubt, for the user to decide."""
+    listed = [one for one in contacts if one.mode != "suppressed" or one.origin == "detected"]
     head = {"format": _FORMAT, "version": _VERSION, "frames": take.motion.frames, "frames_per_s": _rate(take)}
-    rows = ",\n".join(f"  {json.dumps(_row(one, take))}" for one in contacts if one.mode != "suppressed")
+    rows = ",\n".join(f"  {json.dumps(_row(one, take))}" for one in listed)
     text = f'{json.dumps(head)[:-1]}, "complete": true, "contacts": [\n{rows}\n]}}\n'
     write_atomically(path, [text.encode()])
 

@@ -25,6 +25,8 @@ _RISING_M_S = 0.05, 0.25  # and up or down
 _LEAST_GLIDE_M = 0.13, 0.28
 _LEAST_RISE_M = 0.05
 _SKID_M_S = 0.5, 1.2  # over these that distance falls to nothing, as no error is so fast
+_LEAST_STRIDE_M, _LEAST_LIFT_M = 0.3, 0.025
+_MOST_SLIP = 1.6  # times how far the body passes over the foot; a skater's goes further
 _EVER_PERCENT, _QUITE_STILL_M_S = 15, 0.01
 _BELT_SLACK = 0.25  # of the belt's speed
 _PINNED_M = 0.01  # a pelvis that goes no further has lost its path
@@ -37,6 +39,7 @@ _LEAST_TURN = 0.1  # the share of the contacts in which each foot is down alone
 _SWING_OVER_STANCE = 3.0, 9.0  # the ratios of speeds under which it is no gait, and over which it surely is
 _MOSTLY_ALOFT, _BORNE = 0.3, 0.85  # shares of the time, and of the body's weight
 _STEADY_HEIGHT_M = 0.045
+_WALKING_FLAT, _WALKING_LEVEL_M = np.cos(np.radians(20)), 0.03
 _SAME_LEVEL_M, _OTHER_LEVEL_M = 0.04, 0.11
 _BESIDE_S = 0.4  # contacts and glides this close in time are neighbours
 _FLAT = np.cos(np.radians(12))
@@ -142,7 +145,23 @@ def _gliding(rests: Sequence[_Rest], velocities: Array, tracks: Tracks) -> Array
             run = slice(rest.start + start, rest.start + stop), rest.side
             speed, far_m = speeds[run].mean(), norm(np.ptp(level[run].cumsum(0), axis=0)) * step_s
             found[run] = speed > 0.75 * fast_m_s and far_m >= np.interp(speed, _SKID_M_S, (least_m, 0))
+    strides = [bool(found[rest.steps].any()) and _is_a_stride(rest, tracks) for rest in rests] if found.any() else []
+    for number in np.flatnonzero(strides):
+        if sum(strides[max(0, number - 1) : number + 2]) > 1:  # steps in a row that slip show a wrong path
+            found[rests[number].steps] = False
     return found
+
+
+def _is_a_stride(rest: _Rest, tracks: Tracks) -> bool:
+    """The body passes over the foot, which does not keep up with it, while the other foot is lifted."""
+    ends = [rest.start, rest.stop]
+    ball_m, pelvis_m = (
+        np.diff(tracks.soles_m[ends, rest.side, BALL, :2], axis=0),
+        np.diff(tracks.pelvis_m[ends, :2], axis=0),
+    )
+    passed_m, lowest_m = norm(pelvis_m - ball_m)[0], tracks.soles_m[rest.start : rest.stop, :, :, 2].min(2)
+    lifted = (lowest_m[:, 1 - rest.side] - lowest_m[:, rest.side]).max() > _LEAST_LIFT_M * tracks.size
+    return bool(lifted and passed_m > max(_LEAST_STRIDE_M * tracks.size, norm(ball_m)[0] / _MOST_SLIP))
 
 
 def _rising(rests: Sequence[_Rest], rise_m_s: Array, touching: Array, step_s: float) -> Array:
@@ -221,6 +240,9 @@ def _steps(bout: list[_Rest], tracks: Tracks, speeds: Array) -> bool:
     if contrast > _SWING_OVER_STANCE[1]:
         return True
     heights = tracks.soles_m[..., 2] / tracks.size
+    flat = np.median(tracks.ups[first:last][down][:, 2]) > _WALKING_FLAT
+    if flat and len(bout) >= _LEAST_STEPS and heights[first:last].min((1, 2)).std() < _WALKING_LEVEL_M:
+        return True  # one flat foot or the other is always at one level
     wander = smooth(tracks.pelvis_m[:, 2] / tracks.size, 0.4 / step_s)
     steady = []
     for rest in bout:

@@ -17,8 +17,9 @@ from ...core.steps import Steps, part
 from .. import compat
 from ..clock import play_until, scene_range
 from ..flags import FIXED
-from ..jobs import Outcome
+from ..jobs import Outcome, poor
 from ..registry import add_property
+from ..subject import Subject
 from ..timing import frame_time_s
 from . import blend_preview
 from .blend_sliders import MOST, weights_at
@@ -47,7 +48,7 @@ def bake(context: Any, owner: Any, actions: Sequence[Any], frames: int) -> Steps
     action = write_edit(context, owner, name, made.result)
     blend_preview.stop()
     play_until(scene, first + made.result.motion.frames - 1)
-    return Outcome(f'Blended into action "{action.name}": {made.summary}')
+    return Outcome(f'Blended into action "{action.name}": {made.summary}', poor(Subject.of(owner).report))
 
 
 def register(undo: ExitStack) -> None:

@@ -18,8 +18,9 @@ from ...core.errors import GaitRigError
 from ...core.steps import Steps, part
 from .. import compat
 from ..clock import play_until, scene_range
-from ..jobs import Outcome
+from ..jobs import Outcome, poor
 from ..registry import add_classes, add_property
+from ..subject import Subject
 from .clips import clips_steps, write_edit
 from .follow_curve import points_m
 
@@ -68,7 +69,7 @@ def follow(context: Any, owner: Any, sources: Sequence[Any], curve_name: str) ->
     return Outcome(
         f'Followed {made.length_m:.1f} m into action "{action.name}"; '
         f"the pelvis is at most {100 * made.worst_m:.0f} cm off, at frame {frame}",
-        tuple(warnings),
+        (*warnings, *poor(Subject.of(owner).report)),
     )
 
 

@@ -15,7 +15,8 @@ from .. import compat, records
 from ..channels import Channels
 from ..checksums import checksum, is_spare
 from ..clock import current_frame, play_until
-from ..jobs import Outcome, named
+from ..jobs import Outcome, named, poor
+from ..subject import Subject
 from . import warp_choices as choices
 from . import warp_footprints as footprints
 from . import warp_poses as poses
@@ -62,7 +63,7 @@ def warp(context: Any, owner: Any, action: Any, adding: Adding = "nothing") -> S
     warnings = tuple(made.warnings(wanted, first))
     chosen.version, chosen.notes = choices.VERSION, "\n".join(f"{line}." for line in warnings)
     pace_text = f"speed {made.stride * made.cadence:.2f}, stride {made.stride:.2f}, cadence {made.cadence:.2f}"
-    return Outcome(f'Warped into action "{result.name}": {pace_text}', warnings)
+    return Outcome(f'Warped into action "{result.name}": {pace_text}', (*warnings, *poor(Subject.of(owner).report)))
 
 
 def _shown_frame(frame: int, shown: Warped, owner: Any) -> int:

@@ -21,7 +21,7 @@ def judged(before, after):
 
 
 def harm(report, words=""):
-    return [one for one in report.problems if one.kind == "change" and words in one.text]
+    return [one for one in report.problems if one.kind in ("change", "artifact") and words in one.text]
 
 
 def bump(motion, start_s=2.0, stop_s=4.0):
@@ -165,3 +165,8 @@ def test_frames_are_counted_from_the_first_and_the_gravest_problems_are_shown():
 def test_the_shortest_takes_have_figures(frames, fps):
     report = fix(takes.walk(fps=fps).motion.take(slice(frames))).report
     assert json.loads(json.dumps(report.as_dict(), allow_nan=False))["changes"]["joint_frame"] < frames
+
+
+def test_an_edit_is_not_excused_a_pop():
+    jump_m = np.outer(np.arange(WALK.frames) == 60, [0, 0.1, 0])
+    assert harm(judged(WALK, takes.moved(WALK, jump_m)).of_edit(), "pops")

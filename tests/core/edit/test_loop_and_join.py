@@ -8,6 +8,7 @@ import measures
 import numpy as np
 import pytest
 import takes
+from takes import stunts
 
 from gaitrig.cli import main
 from gaitrig.core.edit.clip import Source, prepare_steps
@@ -164,3 +165,9 @@ def test_real_walks_loop_and_join_with_calm_seams():
     ):
         assert_planted(result)
         assert (edits.peaks(result.motion, clips[0].parts, slice(seam - 30, seam + 31)) <= most).all()
+
+
+def test_a_lap_that_slides_and_takes_no_step_keeps_its_travel():
+    made = loop(prepared(stunts.shuffle(seconds=5))[0], repeat=2)
+    assert made.strides == 0 and made.speed_m_s == pytest.approx(0.6, rel=0.03)
+    assert made.result.report.changes.joint_mm < 20
