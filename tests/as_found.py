@@ -80,7 +80,7 @@ NAMES = {
     # The second bytes of these three are a brace, a backslash and the other brace.
     "shift-jis": ("cp932", lambda at, _: f"ボ\u3000ソマ{at}"),
     "half-width shift-jis": ("cp932", lambda at, _: f"ｾﾝﾀｰ{at}"),
-    "quotes and keywords": ("utf-8", lambda at, _: f'Joint "Offset"[{at}]\\ Motion'),
+    "quotes and keywords": ("utf-8", lambda at, _: f'End "Site"[{at}]\\ Motion'),
 }
 
 

@@ -43,6 +43,15 @@ def test_contacts(tmp_path):
     assert json.loads((tmp_path / "again.json").read_text())["contacts"] == rows
 
 
+def test_what_an_armature_remembers_of_its_file():
+    pytest.importorskip("bpy", reason="Blender's bpy module is not installed")
+    from gaitrig.scene import source
+
+    read = source.load({"gaitrig_source": (SAMPLES / "source_v2.json").read_text()})
+    assert read.layout.adds_offsets and read.bones == ("Hips", "Голова", None)
+    assert read.layout.file_names["Голова"].encode("ascii", "surrogateescape") == "Голова".encode("cp1251")
+
+
 def test_a_path():
     assert read_points_m(SAMPLES / "path.csv")[:, :2].tolist() == [[0, 0], [0, -2], [0.5, -3]]
 

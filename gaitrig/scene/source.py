@@ -13,7 +13,7 @@ from ..core.motion import Skeleton
 
 UNFIXABLE = "Its feet cannot be fixed"  # how the note on a skeleton that is no biped starts
 _KEY = "gaitrig_source"
-_VERSION = 1
+_VERSION = 2  # version 1 lacks the layout's `adds_offsets`
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ def load(armature: Any) -> Source | None:
     """None also where the text is damaged or of a later version: the armature then stands for itself."""
     try:
         fields = json.loads(armature[_KEY])
-        if fields["version"] != _VERSION:
+        if fields["version"] not in (1, _VERSION):
             return None
         names, parents, is_end = (tuple(fields["skeleton"][key]) for key in ("names", "parents", "is_end"))
         return Source(

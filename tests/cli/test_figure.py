@@ -32,8 +32,9 @@ def run(line):
 
 
 def places_m(motion):
-    """By name, since a file lists its joints depth first."""
-    return world_positions_m(motion)[:, np.argsort(motion.skeleton.names)]
+    """By name, since a file lists its joints depth first, and adds helpers to knees that slide."""
+    names = motion.skeleton.names
+    return world_positions_m(motion)[:, [at for at in np.argsort(names) if "_helper" not in names[at]]]
 
 
 def test_the_flags_and_every_output_agree_with_the_same_call(capsys):
@@ -95,7 +96,8 @@ def test_a_folder_goes_onto_the_figure_and_resumes(capsys):
         assert run(f"{line} {height}") == 0
         assert f"{left} to fix" in capsys.readouterr().out
     written, wanted = read_bvh("anatomical/walk.bvh").motion.skeleton, Figure.of(Design(height_m=2)).skeleton
-    assert np.abs(written.offsets_m).sum() == pytest.approx(np.abs(wanted.offsets_m).sum())
+    below_pelvis = slice(2, None)  # the root and the pelvis have position channels, and so no offsets
+    assert np.abs(written.offsets_m[below_pelvis]).sum() == pytest.approx(np.abs(wanted.offsets_m[below_pelvis]).sum())
     with Path("anatomical/gaitrig-report.csv").open(encoding="utf-8-sig") as file:
         assert [row["status"] for row in csv.DictReader(file)] == ["done"]
 

@@ -32,7 +32,8 @@ def expected_m(tmp_path):
 def test_names_and_spellings(tmp_path, expected_m, naming):
     path, names = written(tmp_path, naming, as_found.mixed(naming))
     out = exported(path)
-    assert as_found.names(out.read_bytes().decode("utf-8")) == names
+    encoding = "utf-8" if "utf" in NAMES[naming][0] else NAMES[naming][0]
+    assert as_found.names(out.read_bytes().decode(encoding)) == names
     assert np.abs(places_m(out) - expected_m).max() < 1e-4
     bones = bpy.context.object.data.bones.keys()
     assert len(bones) == len(names) and {name for name in names if len(name.encode()) < 64} <= set(bones)

@@ -37,6 +37,17 @@ def files():
     shutil.copy("test-key.json", HERE / "blind_key_v1.json")
 
 
+def source_v2():
+    channels = "CHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation"
+    joints = (
+        f"ROOT Hips {{ OFFSET 0 90 0 {channels}\nJOINT Голова {{ OFFSET 0 60 0 {channels}\nEnd Site {{ OFFSET 0 9 0"
+    )
+    text = f"HIERARCHY\n{joints} }} }} }}\nMOTION\nFrames: 1\nFrame Time: 0.04\n{'0 ' * 12}\n"
+    Path("added.bvh").write_bytes(text.encode("cp1251"))
+    ops.import_bvh(filepath="added.bvh")
+    (HERE / "source_v2.json").write_text(bpy.context.object.data["gaitrig_source"] + "\n")
+
+
 def contacts_v1():
     rows = [
         {"effector": "left_foot", "first": 0, "last": 9, "pivot": "toe", "place": [9, 0, 12.5]},

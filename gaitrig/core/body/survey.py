@@ -3,16 +3,29 @@
 from __future__ import annotations
 
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 
 from ..kinematics import few_poses
 from ..motion import Motion
-from ..rotations import IDENTITY, Array, norm
-from .names import label
+from ..rotations import IDENTITY, Array, dot, norm
+from .names import Label, label
 
 _MOST_POSES = 64
 _MOST_JOINT_POSES = 6000  # a large rig is sampled less often
+_TURNED = np.cos(np.radians(2) / 2)
+
+
+def _labels(sample: Motion) -> list[Label]:
+    """A word such as "End" marks a tip only on a joint that stays still, and not where most joints have it."""
+    labels, is_end = [label(name) for name in sample.skeleton.names], sample.skeleton.is_end
+    tips = [joint for joint, one in enumerate(labels) if one.kind == "tip" and not is_end[joint]]
+    is_common = 2 * len(tips) > is_end.count(False)
+    for joint in tips:
+        if is_common or np.abs(dot(sample.rotations[:, joint], sample.rotations[-1, joint])).min() < _TURNED:
+            labels[joint] = replace(labels[joint], kind="")
+    return labels
 
 
 class Survey:
@@ -21,7 +34,6 @@ class Survey:
     def __init__(self, motion: Motion) -> None:
         skeleton = self.skeleton = motion.skeleton
         count = len(skeleton.names)
-        self.labels = [label(name) for name in skeleton.names]
         self.parents = np.array(skeleton.parents, int)
         self.is_end = np.array(skeleton.is_end, bool)
         self.carries = np.eye(count, dtype=bool)  # [joint, ancestor]; a joint carries itself
@@ -30,7 +42,9 @@ class Survey:
                 self.carries[joint] |= self.carries[parent]
         self.depths = self.carries.sum(1)
         poses = min(motion.frames, _MOST_POSES, max(8, _MOST_JOINT_POSES // max(count, 1)))
-        self.positions, self.rotations = few_poses(motion.take(np.linspace(0, motion.frames - 1, poses).astype(int)))
+        sample = motion.take(np.linspace(0, motion.frames - 1, poses).astype(int))
+        self.positions, self.rotations = few_poses(sample)
+        self.labels = _labels(sample)
 
         self.lengths = np.where(self.parents < 0, 0.0, self.distance(np.arange(count), self.parents))
         reaches, leaves, lengths = [0.0] * count, list(range(count)), self.lengths.tolist()

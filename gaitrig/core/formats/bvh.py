@@ -14,19 +14,20 @@ from ..errors import FormatError
 from ..motion import Motion
 from ..values import is_count
 from .axes import checked_up
-from .bvh_channels import layout_of, to_motion, to_table
+from .bvh_channels import adds_offsets, layout_of, to_motion, to_table
 from .bvh_hierarchy import SCALES
 from .bvh_layout import Layout
+from .bvh_portable import portable
 from .bvh_text import Table, encode, parse
 from .files import StrPath, write_atomically
-from .inference import infer_unit_and_up
+from .inference import infer
 from .reading import check_unit, reading
 from .suffixes import BVH, check_suffix
 from .text import encoding_notes
 
 __all__ = ["Layout", "Take", "read_bvh", "write_bvh"]
 
-_SAMPLE_FRAMES = 200
+_SAMPLE_FRAMES, _RUN_FRAMES = 200, 3000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,7 @@ def read_bvh(
     with reading(path):
         check_unit(unit_m)
         table, warnings = parse(Path(path), encoding)
+        table = replace(table, adds_offsets=adds_offsets(table))
         take = interpret(table, warnings, unit_m, None if up is None else checked_up(up), skip_frames)
         if actor is not None:
             take = replace(take, motion=chosen(take.motion, actor).motion)
@@ -67,7 +69,12 @@ def interpret(table: Table, warnings: list[str], unit_m: float | None, up: str |
     if skip is not None and not (is_count(skip) and skip < frames):
         raise FormatError(f"{skip!r} of its {frames} frames cannot be skipped", f"Give a number from 0 to {frames - 1}")
     sample = replace(table, values=table.values[:: 1 + frames // _SAMPLE_FRAMES])
-    unit_m, up, notes = infer_unit_and_up(to_motion(sample, 1.0, "Z"), unit_m, up)
+    start = replace(table, values=table.values[:_RUN_FRAMES])
+    found = infer(to_motion(sample, 1.0, "Z"), unit_m, up, lambda: to_motion(start, 1.0, "Z"))
+    unit_m, up, notes, table = found.unit_m, found.up, found.notes, replace(table, frame_time_s=found.frame_time_s)
+    warnings += found.doubts
+    if table.adds_offsets:
+        notes.append("Its position channels add to the offsets.")
     motion = to_motion(table, unit_m, up)
     if skip is None:
         skip = calibration_frames(motion)
@@ -91,7 +98,7 @@ def write_bvh(path: StrPath, motion: Motion, layout: Layout | None = None, *, or
         cause = "the motion is empty or holds values that are not numbers"
         raise FormatError(cause, "Check the animation's keys", source=os.fspath(path))
     source = original._table if original else None
-    table = to_table(motion, replace(layout, up=checked_up(layout.up)), source)
+    table = to_table(portable(motion, layout), replace(layout, up=checked_up(layout.up)), source)
     write_atomically(path, encode(table, decimals_for(layout.unit_m, source)))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,6 +17,8 @@ from .bvh_text import Table
 
 _USUAL_ROTATIONS = ("Zrotation", "Xrotation", "Yrotation")
 _BLOCK = 8192  # rotations
+_SAMPLE_FRAMES = 200
+_NEAR = 0.25  # of a bone's length
 _SAME_M = 1e-6
 _SAME_RAD = 1e-6
 
@@ -41,17 +44,39 @@ def layout_of(table: Table, unit_m: float, up: str) -> Layout:
     channels = {name: joint.channels for name, joint in named if not joint.is_end}
     spelt = ((name, joint.spelling or joint.name, joint.is_end) for name, joint in named)
     file_names = {name: own for name, own, is_end in spelt if own and (is_end or own != name)}
-    return Layout(unit_m, up, channels, file_names)
+    return Layout(unit_m, up, channels, file_names, table.adds_offsets)
+
+
+def adds_offsets(table: Table) -> bool:
+    """Whether position channels are meant to be added to the offsets: in their place they would fold the bones up."""
+    values, folded, kept = table.values[:: 1 + len(table.values) // _SAMPLE_FRAMES], [], 0
+    for joint in table.joints:
+        if joint.parent >= 0 and (places := joint.columns(POSITIONS)):
+            path, offset = values[:, [column for _, column in places]], np.take(joint.offset, [a for a, _ in places])
+            near = _NEAR * np.linalg.norm(offset)
+            if np.median(np.linalg.norm(path - offset, axis=1)) < near:
+                kept += 1
+            elif np.linalg.norm(path, axis=1).max() < near:
+                folded.append(not path.any())
+    # One alone may be the hips, which travel about a root that lies far away.
+    return len(folded) > kept and (len(folded) > 1 or folded[0])
+
+
+def _is_bare(joint: Joint, siblings: int, children: int) -> bool:
+    """Whether it stands where an End Site would, and like one cannot turn."""
+    return joint.parent >= 0 and not (joint.channels or siblings or children)
 
 
 def to_motion(table: Table, unit_m: float, up: str) -> Motion:
     joints = table.joints
     offsets_m = to_z_up(np.array([joint.offset for joint in joints]), up) * unit_m
-    parents, is_end = tuple(joint.parent for joint in joints), tuple(joint.is_end for joint in joints)
+    parents = tuple(joint.parent for joint in joints)
+    below = Counter(parents)
+    is_end = tuple(one.is_end or _is_bare(one, below[one.parent] - 1, below[at]) for at, one in enumerate(joints))
     translations_m = {}
     for index, joint in enumerate(joints):
         if joint.columns(POSITIONS):
-            path = _path(table.values, joint)
+            path = _path(table, joint)
             if joint.parent < 0 or (path != joint.offset).any():
                 translations_m[index] = to_z_up(path, up) * unit_m
     skeleton = Skeleton(tuple(_unique_names(joints)), parents, offsets_m, is_end)
@@ -77,10 +102,10 @@ def _rotations(table: Table, up: str) -> Array:
     return curves.T
 
 
-def _path(values: Array, joint: Joint) -> Array:
-    path = np.tile(joint.offset, (len(values), 1))
+def _path(table: Table, joint: Joint) -> Array:
+    path = np.tile(joint.offset, (len(table.values), 1))
     for axis, column in joint.columns(POSITIONS):
-        path[:, axis] = values[:, column]  # a position channel replaces the offset
+        path[:, axis] = table.values[:, column] + table.adds_offsets * joint.offset[axis]
     return path
 
 
@@ -99,15 +124,19 @@ def to_table(motion: Motion, layout: Layout, original: Table | None = None) -> T
         path = from_z_up(motion.translation_m(index), layout.up) / layout.unit_m
         moves = (np.abs(path - offset) > _SAME_M / layout.unit_m).any(0)
         is_end = skeleton.is_end[index] and parent >= 0 and not skeleton.children[index] and not moves.any()
+        is_end &= name not in layout.channels  # a bare joint goes back as one
         usual = (POSITIONS if parent < 0 or index in motion.translations_m else ()) + _USUAL_ROTATIONS
         channels = [] if is_end else list(layout.channels.get(name, usual))
         if any(moved and channel not in channels for moved, channel in zip(moves, POSITIONS)):
             channels = [*POSITIONS, *(channel for channel in channels if channel not in POSITIONS)]
-        curves = {**dict(zip(POSITIONS, path.T)), **dict.fromkeys(SCALES, np.ones(motion.frames))}
+        curves = {
+            **dict(zip(POSITIONS, (path - layout.adds_offsets * offset).T)),
+            **dict.fromkeys(SCALES, np.ones(motion.frames)),
+        }
         own = {}
         if original and name in before and len(set(before[name].channels)) == len(before[name].channels):
             own = dict(zip(before[name].channels, original.values[:, before[name].first_column :].T))
-            curves |= {channel: own[channel] for channel in SCALES if channel in own}
+            curves |= {channel: own[channel] for channel in own if channel not in POSITIONS + ROTATIONS}
         if not is_end:
             turns = [channel for channel in channels if channel in ROTATIONS]
             angles = _angles_deg(from_z_up(motion.rotations[:, index], layout.up), turns, own)
@@ -118,8 +147,8 @@ def to_table(motion: Motion, layout: Layout, original: Table | None = None) -> T
         joint = Joint("" if is_end else name, places[parent], is_end, tuple(offset), tuple(channels), len(columns))
         joint.spelling = layout.file_names.get(name, "")
         joints.append(joint)
-        columns += [curves[channel] for channel in channels]
-    return Table(joints, np.stack(columns, 1), motion.frame_time_s)
+        columns += [curves.get(channel, np.zeros(motion.frames)) for channel in channels]
+    return Table(joints, np.stack(columns, 1), motion.frame_time_s, adds_offsets=layout.adds_offsets)
 
 
 def depth_first(skeleton: Skeleton) -> list[int]:

@@ -15,6 +15,10 @@ MAX_VALUE = 1e12
 EXPORT_AGAIN = "Mend the line, or export the take again"
 
 POSITIONS, ROTATIONS, SCALES = (tuple(axis + kind for axis in "XYZ") for kind in ("position", "rotation", "scale"))
+_OPENERS = ("root", "joint", "end")
+_KEYS = (*_OPENERS, "{", "}", "offset", "channels")
+_MOST_WARNINGS = 3
+MISCOUNTED = "gives the count"
 _CHANNELS = {name.lower(): name for name in POSITIONS + ROTATIONS + SCALES}
 
 
@@ -57,32 +61,38 @@ def number_at(line: int, word: str) -> float:
     return value
 
 
-def parse_hierarchy(lines: list[str]) -> list[Joint]:
-    """`lines` run from the file's first to the one before MOTION."""
+def parse_hierarchy(lines: list[str], may_be_cut: bool = False) -> tuple[list[Joint], list[str]]:
+    """The joints, and warnings. `lines` run from the file's first to the one before MOTION."""
     joints: list[Joint] = []
     inside: list[int] = []
-    awaits_brace, width = False, 0
+    warnings: list[str] = []
+    before, width, surplus = "", 0, 0
     for line, key, rest in _statements(lines):
-        if awaits_brace != (key == "{"):
-            raise at_line(line, "a '{' is missing before this line" if awaits_brace else "this '{' follows no joint")
+        if (before in _OPENERS) != (key == "{"):
+            raise at_line(line, "this '{' follows no joint" if key == "{" else "a '{' is missing before this line")
+        if key not in _KEYS and inside:
+            key = _meant(key, rest, before)
         if key == "{":
             inside.append(len(joints) - 1)
-            awaits_brace = False
-        elif key in ("root", "joint", "end"):
+        elif key in _OPENERS:
             if len(joints) == MAX_JOINTS or len(inside) == MAX_DEPTH:
                 cause = f"the skeleton is beyond the limit of {MAX_JOINTS:,} joints, nested {MAX_DEPTH:,} deep"
                 raise at_line(line, cause, "Export fewer joints")
             if inside and joints[inside[-1]].is_end:
                 raise at_line(line, "a joint lies inside an End Site; a '}' may be missing")
-            if not inside and (key == "end" or (key == "joint" and joints)):
+            if not inside and key == "end":
                 raise at_line(line, "this joint lies outside the ROOT; there may be a '}' too many")
             name = re.sub(r"(?i)^site\b\s*", "", rest) if key == "end" else rest
             joints.append(Joint(name.replace("\t", " "), inside[-1] if inside else -1, key == "end", line=line))
-            awaits_brace = True
         elif key == "hierarchy" and not inside:
             continue
-        elif key not in ("}", "offset", "channels"):
-            raise at_line(line, f"{quoted(key)} is not a word of a BVH hierarchy")
+        elif key not in _KEYS:
+            if before == "{":
+                raise at_line(line, f"{quoted(key)} is not a word of a BVH hierarchy")
+            warnings.append(f"{quoted(key)}, on line {line}, is not a word of a BVH hierarchy and is passed over.")
+            continue
+        elif key == "}" and not inside:
+            surplus = line
         elif not inside:
             raise at_line(line, f"{quoted(key.upper())} lies outside any joint")
         elif key == "}":
@@ -90,34 +100,65 @@ def parse_hierarchy(lines: list[str]) -> list[Joint]:
         elif key == "offset":
             joints[inside[-1]].offset = _offset(line, rest)
         else:
-            joint, channels = joints[inside[-1]], _channels(line, rest)
+            joint, channels = joints[inside[-1]], _channels(line, rest, warnings)
             if joint.channels:
                 raise at_line(line, "the joint already has CHANNELS")
             joint.channels, joint.first_column = channels, width
             joint.is_end &= not channels
             width += len(channels)
-    if inside or awaits_brace:
+        before = key
+    if before in _OPENERS or (inside and (may_be_cut or not _nests_as_indented(joints, lines))):
         raise at_line(len(lines) + 1, "the hierarchy ends inside a joint; a '}' is missing")
+    if surplus and not _nests_as_indented(joints, lines):
+        raise at_line(surplus, "'}' lies outside any joint; there is one too many here or above")
     if not width:
         raise at_line(len(lines) + 1, "the hierarchy has no joint with channels")
-    return joints
+    return joints, warnings[:_MOST_WARNINGS]
+
+
+def _meant(key: str, rest: str, before: str) -> str:
+    """Blender goes by a line's place and not by its first word, so files with `OFFSET:` or `CHANNEL` are about."""
+    if before == "{" and re.match(r"[-+.\d]", rest):
+        return "offset"
+    return "channels" if before == "offset" and re.search(r"(?i)\s[xyz](position|rotation)", rest) else key
+
+
+def _nests_as_indented(joints: list[Joint], lines: list[str]) -> bool:
+    """If so, a wrong count of braces lies at the very end, and does no harm."""
+    margins = [len(lines[joint.line - 1]) - len(lines[joint.line - 1].lstrip()) for joint in joints]
+    above: list[int] = []
+    for index, joint in enumerate(joints):
+        while above and margins[above[-1]] >= margins[index]:
+            above.pop()
+        if joint.parent != (above[-1] if above else -1):
+            return False
+        above.append(index)
+    return True
 
 
 def _statements(lines: list[str]) -> Iterator[tuple[int, str, str]]:
     """Line number, keyword in lower case and the rest. A brace is a statement of its own."""
     filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
     for (number, line), (_, following) in pairwise([*filled, (0, "")]):
-        if line.lstrip().startswith(("#", "//")):
-            continue
-        # Where the brace has a line of its own, any in this line are part of the name.
-        is_name = following.strip() == "{" and re.match(r"(?i)\s*(root|joint)\s(?!.*\{\s*offset\s)", line)
-        for piece in [line] if is_name else re.split(r"([{}])", line):
+        for piece in _pieces(line, following):
+            if piece.lstrip().startswith(("#", "//")):
+                break
             # A joint's name runs to the end of its line, and may hold any word.
             is_list = re.match(r"(?i)\s*(offset|channels)\s", piece)
-            for statement in _parted(piece) if is_list else [piece]:
+            for statement in _parted(re.split("#|//", piece)[0]) if is_list else [piece]:
                 if words := statement.split(None, 1):
                     key = words[0].lower()
                     yield number, "end" if key == "endsite" else key, "".join(words[1:]).strip(" \t")
+
+
+def _pieces(line: str, following: str) -> list[str]:
+    """A line, cut at its braces. Those before the one that opens a joint are part of its name."""
+    if re.match(r"(?i)\s*(root|joint)\s(?!.*\{\s*(offset|channels|joint|end)\b)", line):
+        if following.lstrip().startswith("{"):
+            return [line]
+        if line.rstrip().endswith("{"):
+            return [line.rstrip()[:-1], "{"]
+    return re.split(r"([{}])", line)
 
 
 def _parted(text: str) -> list[str]:
@@ -128,19 +169,27 @@ def _parted(text: str) -> list[str]:
 
 def _offset(line: int, text: str) -> tuple[float, ...]:
     words = with_points(text).split()
-    if len(words) != 3:
+    if len(words) < 3:
         raise at_line(line, f"the OFFSET has {len(words)} numbers, not 3")
-    return tuple(number_at(line, word) for word in words)
+    return tuple(number_at(line, word) for word in words[:3])  # some add the first frame's angles
 
 
-def _channels(line: int, text: str) -> tuple[str, ...]:
+def _channels(line: int, text: str, warnings: list[str]) -> tuple[str, ...]:
+    """The names count, as in Blender. If they are wrong, the rows will not fit."""
     count, *words = text.split() or [""]
-    if count != str(len(words)):
+    if count.lower() in _CHANNELS or not (words or count == "0"):
         raise at_line(line, f"CHANNELS gives the count {quoted(count)} but names {len(words)}")
-    for word in words:
+    if count != str(len(words)):
+        warnings.append(f"CHANNELS, on line {line}, {MISCOUNTED} {quoted(count)} but names {len(words)}.")
+    channels = tuple(_CHANNELS.get(word.lower(), word) for word in words)
+    for word in channels:
         if word.lower() not in _CHANNELS:
-            raise at_line(line, f"{quoted(word)} is not a channel such as Xposition or Zrotation")
-    return tuple(_CHANNELS[word.lower()] for word in words)
+            # Beside a whole set it is something extra. Otherwise it may be a slip, or part of a quaternion.
+            is_whole = set(ROTATIONS) <= set(channels) and len(set(POSITIONS) & set(channels)) in (0, 3)
+            if not is_whole or "rot" in word.lower() or not (word.isascii() and word.isidentifier()):
+                raise at_line(line, f"{quoted(word)} is not a channel such as Xposition or Zrotation")
+            warnings.append(f"The channel {quoted(word)}, on line {line}, is not known and moves nothing.")
+    return channels
 
 
 def format_hierarchy(joints: list[Joint], decimals: int) -> str:

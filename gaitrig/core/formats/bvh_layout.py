@@ -18,3 +18,4 @@ class Layout:
     channels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # Where they differ: repeats, named End Sites, and names in a code page, whose bytes are kept by "surrogateescape".
     file_names: Mapping[str, str] = field(default_factory=dict)
+    adds_offsets: bool = False  # position channels add to the offsets, instead of replacing them

@@ -18,7 +18,7 @@ from .bvh_channels import layout_of, to_motion
 from .bvh_hierarchy import POSITIONS
 from .bvh_text import Table, parse, parse_frameless
 from .files import StrPath
-from .inference import infer_unit_and_up
+from .inference import infer
 from .reading import reading
 
 _USUAL_UP = "Y"
@@ -62,8 +62,9 @@ def _zero_pose(table: Table, unit_m: float | None, up: str | None) -> Take:
             up = _USUAL_UP
             warnings.append(UP_IS_A_GUESS)
         notes.append(f"{up} is up.")
-    unit_m, up, unit_notes = infer_unit_and_up(raw, unit_m, checked_up(up))
-    return Take(to_motion(table, unit_m, up), layout_of(table, unit_m, up), 0, (*notes, *unit_notes), tuple(warnings))
+    found = infer(raw, unit_m, checked_up(up))
+    motion, layout = to_motion(table, found.unit_m, found.up), layout_of(table, found.unit_m, found.up)
+    return Take(motion, layout, 0, (*notes, *found.notes), (*warnings, *found.doubts))
 
 
 def _standing_axis(pose: Motion) -> str | None:

@@ -14,7 +14,17 @@ import numpy as np
 
 from ..errors import FormatError
 from ..rotations import Array
-from .bvh_hierarchy import MAX_VALUE, Joint, at_line, format_hierarchy, number_at, parse_hierarchy, quoted, with_points
+from .bvh_hierarchy import (
+    MAX_VALUE,
+    MISCOUNTED,
+    Joint,
+    at_line,
+    format_hierarchy,
+    number_at,
+    parse_hierarchy,
+    quoted,
+    with_points,
+)
 from .bvh_numbers import read_rows
 from .reading import SPLIT
 from .text import above_table, header_encoding, is_unicode, lacks_its_end
@@ -24,7 +34,10 @@ MAX_JOINT_FRAMES = 500_000_000
 _MAX_HEADER_CHARS = 16 * 2**20
 _LONGEST_LINE = 4 * 2**20
 _BLOCK_CHARS = 2**18  # its arrays fit the processor's cache
-FRAME_TIMES_S = (1e-5, 100.0)
+FRAME_TIMES_S = (1e-5, 1000.0)
+_MOTION = r"(motion|frames?)\b"
+_TIME = r"frames?[\s_]*(time|duration|rate)|fps"
+_MOST_SPARE = 2  # columns; three may be the channels of a joint that the hierarchy lacks
 _PADDING = "\0\x1a\ufffd"  # old tools end a file with Ctrl-Z, and an interrupted copy with zeros or half a letter
 
 
@@ -36,6 +49,7 @@ class Table:
     values: Array  # (frames, channels)
     frame_time_s: float
     encoding: str = "utf-8"
+    adds_offsets: bool = False
 
 
 def parse(path: Path, encoding: str | None = None) -> tuple[Table, list[str]]:
@@ -49,18 +63,18 @@ def parse(path: Path, encoding: str | None = None) -> tuple[Table, list[str]]:
         encoding = header_encoding(start, encoding)
         with io.TextIOWrapper(raw, encoding, errors="replace") as file:
             lines = _header(file).rstrip("\n").split("\n")
-            motion_at = next((i for i, line in enumerate(lines) if re.match(r"(?i)\s*(motion|frames?)\b", line)), 0)
-            joints = parse_hierarchy(lines[:motion_at])
+            motion_at = next((i for i, line in enumerate(lines) if re.match(rf"(?i)\s*{_MOTION}", line)), 0)
+            joints, warnings = parse_hierarchy(lines[:motion_at])
             _keep_bytes(joints, lines, start, encoding)
             claimed, frame_time_s = _timing(lines, motion_at)
             if claimed and 2 * claimed * _width(joints) <= path.stat().st_size:  # the claim may be true
                 _check_length(claimed, joints, len(lines) - 1)
-            values, warnings = _rows(file, joints, len(lines) + 1)
+            may_have_more = not any(MISCOUNTED in one for one in warnings)
+            values, more = _rows(file, joints, len(lines) + 1, may_have_more)
+    values, spare = _without_spare_columns(values, _width(joints), frame_time_s)
+    warnings += more + spare
     if claimed is not None and claimed != len(values):
         warnings.append(f"The header says {claimed} frames, but the file holds {len(values)} whole rows; all are used.")
-    if frame_time_s > 1 and len(values) > 1:
-        meant = f"For {frame_time_s:g} frames a second, write 'Frame Time: {1 / frame_time_s:.7f}'"
-        warnings.append(f"Its frames are {frame_time_s:g} seconds apart. {meant} on line {len(lines)}.")
     return Table(joints, values, frame_time_s, encoding), warnings
 
 
@@ -74,7 +88,7 @@ def parse_frameless(path: Path, encoding: str | None = None) -> Table | None:
     hierarchy, *motion = re.split(r"(?im)^[ \t]*(?:motion|frames?)\b.*", re.sub(r"\r\n?", "\n", text))
     if not "".join(motion).strip("\0\x1a \t\n"):
         with suppress(FormatError):
-            joints = parse_hierarchy(lines := hierarchy.split("\n"))
+            joints, _ = parse_hierarchy(lines := hierarchy.split("\n"), may_be_cut=not motion)
             _keep_bytes(joints, lines, content, encoding)
             return Table(joints, np.empty((0, 0)), 1 / 30, encoding)
     return None
@@ -107,7 +121,7 @@ def _keep_bytes(joints: list[Joint], lines: list[str], start: bytes, encoding: s
 def _header(file: TextIO) -> str:
     """The text up to and including the Frame Time line."""
     lines: list[str] = []
-    size, begun = 0, False
+    size, begun, since_motion = 0, False, 0
     while line := file.readline(_LONGEST_LINE):
         lines.append(line)
         size += len(line)
@@ -116,9 +130,11 @@ def _header(file: TextIO) -> str:
             begun = True
             if not words.startswith(("hierarchy", "root")):
                 raise at_line(len(lines), "this is not a BVH file, which starts with HIERARCHY", "Export it as BVH")
-        if re.match(r"frame[\s_]*time", words):
+        since_motion += bool(words) and not words.startswith(("#", "//")) and (since_motion > 0 or words == "motion")
+        # Blender takes the second line after MOTION for the frame time, whatever its words.
+        if re.match(_TIME, words) or (since_motion == 3 and re.fullmatch(r"[a-z][a-z_ \t]*[:=\s]\s*\d?[.,]\d+", words)):
             return "".join(lines)
-        if re.match(r"[-+.\d]", words):
+        if re.fullmatch(r"[-+.\d][-+.,e\d\s]*", words):
             raise at_line(len(lines), "numbers begin before any 'Frame Time:' line")
         if size > _MAX_HEADER_CHARS:
             raise at_line(len(lines), "the hierarchy is beyond the limit of 16 MB", "Export fewer joints")
@@ -128,8 +144,11 @@ def _header(file: TextIO) -> str:
 
 def _timing(lines: list[str], motion_at: int) -> tuple[int | None, float]:
     claimed = re.search(r"(?i)frames\s*:?\s*(-?\d{1,18})", " ".join(lines[motion_at:-1]))
-    word = re.sub(r"(?i)^\s*frame[\s_]*time\s*:?", "", lines[-1]).strip()
+    key, word = re.findall(r"([^-+.,\d:=]*)[:=]?(.*)", lines[-1])[0]
+    word = re.sub(r"(?i)(?<=\d)\s*(s|secs?|seconds?|fps)?\s*((#|//).*)?$", "", word).strip()
     frame_time_s = number_at(len(lines), with_points(word))
+    if re.search("(?i)rate|fps", key) and frame_time_s >= 1:
+        frame_time_s = 1 / frame_time_s
     if not FRAME_TIMES_S[0] <= frame_time_s <= FRAME_TIMES_S[1]:
         remedy = "Give the seconds from one frame to the next, such as 0.0333333 for 30 frames a second"
         raise at_line(len(lines), f"the frame time is {quoted(word)}", remedy)
@@ -145,10 +164,13 @@ def _check_length(frames: int, joints: list[Joint], line: int) -> None:
         raise at_line(line, f"frames times joints is beyond the limit of {MAX_JOINT_FRAMES:,}", SPLIT)
 
 
-def _rows(file: TextIO, joints: list[Joint], line: int) -> tuple[Array, list[str]]:
+def _rows(file: TextIO, joints: list[Joint], line: int, may_have_more: bool) -> tuple[Array, list[str]]:
     width, warnings = _width(joints), []
     numbers = bytearray()  # grows in place, where joining blocks would need the memory twice
     text, earlier = _block(file), ""
+    counts = {len(with_points(row).split()) for row in text.lstrip().split("\n", 2)[:2] if row.strip()}
+    if may_have_more and len(counts) == 1 and 0 < max(counts) - width <= _MOST_SPARE:
+        width = max(counts)
     while text:
         following = _block(file)
         while following and not following.lstrip(_PADDING + " \t\n") and len(text) < 4 * _LONGEST_LINE:
@@ -170,6 +192,22 @@ def _rows(file: TextIO, joints: list[Joint], line: int) -> tuple[Array, list[str
     if not numbers:
         raise at_line(line, "the file has no frames", "Export the take again, with its animation")
     return np.frombuffer(numbers).reshape(-1, width), warnings
+
+
+def _without_spare_columns(values: Array, width: int, frame_time_s: float) -> tuple[Array, list[str]]:
+    """A frame's number or time may come before its channels. Anything else is taken to follow them, as in Blender."""
+    if not (spare := values.shape[1] - width):
+        return values, []
+    first, steps = 0, np.diff(values[:, :spare], axis=0).T
+    while first < spare and len(values) > 1:
+        if not ((steps[first] == 1).all() or np.allclose(steps[first], frame_time_s, rtol=0.15, atol=0)):
+            break
+        first += 1
+    where = (
+        f"the first {first} and the last {spare - first}" if 0 < first < spare else "the first" if first else "the last"
+    )
+    warning = f"Each row has {spare} more number{'s' * (spare > 1)} than there are channels; left out: {where}."
+    return values[:, first : first + width], [warning]
 
 
 def _block(file: TextIO) -> str:

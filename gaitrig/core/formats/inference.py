@@ -1,8 +1,11 @@
-"""What a file does not say: which way is up and how long its unit is."""
+"""What a file does not say: which way is up, how long its unit is, and its rate where the stated one cannot be."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -13,7 +16,8 @@ from ..kinematics import world_positions_m
 from ..motion import Motion
 from ..rotations import UP, Array, norm, unit
 from ..signals import ease
-from .axes import UP_AXES, from_z_up
+from .axes import UP_AXES, from_z_up, to_z_up
+from .tempo import gravity
 
 UNITS_M = {"cm": 0.01, "m": 1.0, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 _UNIT_WORDS = {"cm": "centimetres", "m": "metres", "mm": "millimetres", "in": "inches", "ft": "feet"}
@@ -23,28 +27,130 @@ _LEG_M = (0.5, 0.85, 1.15)
 _SPAN_M = (0.3, 1.7, 3.0)
 # Nearly all files are Y-up or Z-up, so that another axis needs the posture and the floor to agree.
 _PRIORS = {"Y": 0.15, "Z": 0.0, "X": -0.8, "-Y": -1.2, "-Z": -1.2, "-X": -1.2}
+_CLEAR_LEAD = 0.5  # of the best axis's score over the next
 _TOUCHING = 0.05  # in spans: how far inside the flesh a joint may lie
+_CHILD_LEG_M = (0.25, 0.5)
+_TALL_LEG_M = 1.04
+_GRAVITY_M_S2 = 9.81
+_TEMPO_SPREAD = 0.35  # of the logarithm of the leg's length that a take's tempo suggests
+_SLOWEST_S = 0.2  # no motion is captured with its frames further apart
+_USUAL_RATES_HZ = np.array([24, 25, 30, 50, 60, 90, 100, 120, 200, 240])
+_LIKELY_RATES_HZ = np.array([30, 60, 120, 240])  # a tempo cannot tell nearer ones apart
 
 
-def infer_unit_and_up(sample: Motion, unit_m: float | None, up: str | None) -> tuple[float, str, list[str]]:
-    """Fill in what is None, and say so. `sample` is some frames of the take in the file's own units and axes."""
+@dataclass(frozen=True)
+class Inferred:
+    unit_m: float
+    up: str
+    frame_time_s: float
+    notes: list[str]
+    doubts: list[str]
+
+
+def infer(sample: Motion, unit_m: float | None, up: str | None, run: Callable[[], Motion] | None = None) -> Inferred:
+    """Fill in what is None, and say so. `sample` is some frames of the take in the file's own units and axes.
+
+    `run` gives frames that follow each other, and is called only in doubt. Without it the file has no motion to go by.
+    """
     notes: list[str] = []
-    if unit_m is not None and up is not None:
-        return unit_m, up, notes
+    doubts: list[str] = []
+    frame_time_s = sample.frame_time_s
+    has_odd_rate = run is not None and sample.frames > 1 and frame_time_s > _SLOWEST_S
+    if unit_m is not None and up is not None and not has_odd_rate:
+        return Inferred(unit_m, up, frame_time_s, notes, doubts)
     body = None
     with suppress(BodyError):
         body = map_body(sample)
     positions = world_positions_m(sample)
     figure = positions[:, _figure_joints(sample, body)]
-    span = _span(figure)
+    span, leg = _span(figure), _leg_length(body, positions) if body else 0.0
     if up is None:
-        up = _up(sample, body, positions, figure / span, span) if span > 1e-9 else "Y"
+        up = "Y"
+        if span > 1e-9:
+            scores = _up_scores(sample, body, positions, figure / span, span)
+            best, second = np.argsort(-scores, kind="stable")[:2]
+            up = UP_AXES[best]
+            if body and scores[best] - scores[second] < _CLEAR_LEAD:
+                doubts.append(f"The up axis is in doubt: it is taken to be {up}, but may be {UP_AXES[second]}.")
         notes.append(f"{up} is up.")
+
+    @cache
+    def pull() -> float | None:
+        return gravity(_stood_up(run(), up), body) if run and body else None
+
     if unit_m is None:
-        leg = _leg_length(body, positions) if body else 0.0
         unit_m, note = _unit(leg, _LEG_M) if leg > 1e-6 else _unit(span, _SPAN_M)
+        if child := next((name for name in ("cm", "m", "mm") if _is_childs(leg * UNITS_M[name])), None):
+            shown = None if has_odd_rate else pull()
+            is_child, doubt_of_unit = _child_or_adult(
+                leg, child, unit_m, shown and _GRAVITY_M_S2 * frame_time_s**2 / shown
+            )
+            doubts += doubt_of_unit
+            if is_child:
+                unit_m, note = UNITS_M[child], f"The units are {_UNIT_WORDS[child]}."
         notes.append(note)
-    return unit_m, up, notes
+    if run and has_odd_rate:
+        shown = pull()
+        frame_time_s, doubt = _frame_time(run(), shown and float(np.sqrt(shown * leg * unit_m / _GRAVITY_M_S2)))
+        doubts.append(doubt)
+    return Inferred(unit_m, up, frame_time_s, notes, doubts)
+
+
+def _stood_up(motion: Motion, up: str) -> Motion:
+    skeleton = replace(motion.skeleton, offsets_m=to_z_up(motion.skeleton.offsets_m, up))
+    paths = {joint: to_z_up(path, up) for joint, path in motion.translations_m.items()}
+    return Motion(skeleton, to_z_up(motion.rotations, up), paths, motion.frame_time_s)
+
+
+def _is_childs(leg_m: float) -> bool:
+    return _CHILD_LEG_M[0] <= leg_m < _CHILD_LEG_M[1]
+
+
+def _child_or_adult(leg: float, child: str, adult_unit_m: float, shown_m: float | None) -> tuple[bool, list[str]]:
+    """Whether it is a child in a metric unit, and the doubt. `shown_m` is the leg's length by the take's tempo."""
+    child_m, adult_m = leg * UNITS_M[child], leg * adult_unit_m
+    is_usual = adult_unit_m == UNITS_M["in"] and adult_m < _TALL_LEG_M
+    misfits = np.log(np.array([child_m, adult_m]) / shown_m) ** 2 / (2 * _TEMPO_SPREAD**2) if shown_m else np.zeros(2)
+    for_child = misfits[1] - misfits[0]
+    if is_usual and for_child <= 0:
+        return False, []
+    is_child = bool(for_child > (2.0 if is_usual else -0.5))
+    adult = "inches" if adult_unit_m == UNITS_M["in"] else f"units of {adult_unit_m:g} m"
+    readings = [f"{child_m:.2f} m long in {_UNIT_WORDS[child]}", f"{adult_m:.2f} m long in {adult}"]
+    taken, other = readings if is_child else readings[::-1]
+    tempo = f" The take's tempo suggests about {shown_m:.1f} m." if shown_m else ""
+    return is_child, [
+        f"The unit is in doubt: the legs are taken to be {taken}, but may be {other}.{tempo} Give the unit to be sure."
+    ]
+
+
+def _frame_time(run: Motion, shown_s: float | None) -> tuple[float, str]:
+    """In place of one that is too long, and the doubt. `shown_s` is the one by the take's tempo."""
+    stated = run.frame_time_s
+    meanings = {1 / stated: "as a rate", stated / 1000: "as milliseconds"} if stated > 1 else {}
+    usual = [one for one in meanings if np.abs(_USUAL_RATES_HZ * one - 1).min() < 0.005]
+    likely = usual or [one for one in meanings if 1 / 1000 <= one <= 1 / 10]
+    if likely:
+        found_s = min(likely, key=lambda one: abs(np.log(one / (shown_s or 1 / 40))))
+        why = f"It is read {meanings[found_s]}"
+    elif shown_s and shown_s < _SLOWEST_S / 2:
+        found_s = 1 / _LIKELY_RATES_HZ[np.abs(np.log(_LIKELY_RATES_HZ * shown_s)).argmin()].item()
+        why = "The take's tempo is used instead"
+    elif stated >= 1 and _is_continuous(run):
+        found_s, why = 1 / 30, "The commonest rate is used instead"
+    else:
+        found_s, why = stated, "It is kept"
+    doubt = f"The frame time, {stated:g} s, is in doubt, since no motion is captured so slowly. {why}"
+    return found_s, f"{doubt}: {1 / found_s:.4g} frames a second. To be sure, put the true seconds after 'Frame Time:'."
+
+
+def _is_continuous(run: Motion) -> bool:
+    """Unlike a row of separate poses, it differs more from the frame after next than from the next."""
+    if run.frames < 3:
+        return False
+    positions = world_positions_m(run.take(slice(200)))
+    near, far = (norm(positions[gap:] - positions[:-gap]).mean() for gap in (1, 2))
+    return bool(far > 1.3 * near)
 
 
 def _figure_joints(sample: Motion, body: BodyMap | None) -> list[int]:
@@ -84,8 +190,8 @@ def _unit(size: float, sizes_m: tuple[float, float, float]) -> tuple[float, str]
     return unit_m, f"The units are not standard; one is taken to be {unit_m:g} m, which gives life size."
 
 
-def _up(sample: Motion, body: BodyMap | None, positions: Array, figure: Array, span: float) -> str:
-    """The axis with the most evidence. `figure` is in spans.
+def _up_scores(sample: Motion, body: BodyMap | None, positions: Array, figure: Array, span: float) -> Array:
+    """The evidence for each axis. `figure` is in spans.
 
     Posture alone would stand a lying figure on end, and the floor alone fails where it is not at zero.
     """
@@ -96,7 +202,7 @@ def _up(sample: Motion, body: BodyMap | None, positions: Array, figure: Array, s
     wander = np.subtract(*np.percentile(lowest, [90, 10], axis=0))
     scores = np.array([_PRIORS[name] for name in UP_AXES]) + at_zero - 0.7 * np.tanh(2 * wander)
     if body is None:
-        return UP_AXES[scores.argmax()]
+        return scores
     zero_pose = axes @ _upright(body, world_positions_m(Motion.at_rest(sample.skeleton)))
     scores += 1.2 * axes @ _upright(body, positions) + 0.6 * zero_pose
     # A figure in a plank seems to stand if the origin is at its feet. One that stands by the origin can likewise seem
@@ -104,7 +210,7 @@ def _up(sample: Motion, body: BodyMap | None, positions: Array, figure: Array, s
     joints = positions @ axes.T / span
     down = np.maximum(2 * _on_arms(body, joints), _lying(body, joints)) * ease(1 + lowest / _TOUCHING)
     scores += down.mean(0) * np.maximum(zero_pose, 0)
-    return UP_AXES[scores.argmax()]
+    return scores
 
 
 def _on_arms(body: BodyMap, heights: Array) -> Array:

@@ -63,12 +63,14 @@ def to_json(header: Header) -> bytes:
         "ends": [int(is_end) for is_end in skeleton.is_end],
         "offsets": [_short(value) for value in offsets.ravel().tolist()],
         "channels": [
-            "".join(_LETTERS[one] for one in layout.channels[name]) if name in layout.channels else None
+            "".join(_LETTERS.get(one, "") for one in layout.channels[name]) if name in layout.channels else None
             for name in names
         ],
         "file_names": {name: own for name, own in layout.file_names.items() if _is_text(own)},
         "contacts": [row(contact) for contact in header.contacts],
     }
+    if layout.adds_offsets:
+        fields["adds_offsets"] = True
     if coded := {name: own for name, own in layout.file_names.items() if not _is_text(own)}:
         fields["name_bytes"] = {name: own.encode("utf-8", "surrogateescape").hex() for name, own in coded.items()}
     return json.dumps(fields, separators=(",", ":")).encode()
@@ -117,7 +119,7 @@ def _header(fields: dict[str, Any]) -> Header:
     file_names = fields["file_names"] | {name: own.decode("ascii", "surrogateescape") for name, own in coded.items()}
     return Header(
         skeleton,
-        Layout(unit_m, up, channels, file_names),
+        Layout(unit_m, up, channels, file_names, fields.get("adds_offsets") is True),
         frames,
         frame_time_s,
         _number(fields["skip_frames"], "the number of calibration frames", 0, frames - 1, True),

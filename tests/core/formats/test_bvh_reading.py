@@ -52,6 +52,15 @@ SPELLINGS = {
     "commas between numbers": re.sub(r"(\.\d+) ", r"\1, ", CLEAN),
     "no final newline": CLEAN.rstrip(),
     "ctrl-z": CLEAN + "\x1a",
+    "comments after statements": re.sub(r"(?m)([{}]|OFFSET.*|CHANNELS.*)$", r"\1 // note", CLEAN),
+    "angles after offsets": re.sub(r"OFFSET.*", r"\g<0> 10 20 30", CLEAN),
+    "other keywords": CLEAN.replace("OFFSET", "OFFSET:").replace("CHANNELS", "CHANNEL"),
+    "frames time": CLEAN.replace("Frame Time:", "Frames Time:"),
+    "another word for the time": CLEAN.replace("Frame Time:", "Interval ="),
+    "seconds": CLEAN.replace("0.0333333", "0.0333333 sec"),
+    "last brace missing": text(hierarchy=HIERARCHY[:-1]),
+    "last brace twice": text(hierarchy=HIERARCHY + "\n}"),
+    "braces in names": CLEAN.replace("Head", "Head{1}"),
     "comment": "# made by a tool\n" + CLEAN,
 }
 
@@ -122,9 +131,26 @@ def test_a_cut_number_is_noticed_where_the_root_has_more_decimals(tmp_path):
     assert take.motion.frames == 11 and "cut off" in take.warnings[0]
 
 
-def test_a_rate_in_place_of_the_frame_time_warns(tmp_path):
-    (warning,) = read_bvh(saved(tmp_path, text(frame_time="25"))).warnings
-    assert f"write 'Frame Time: 0.0400000' on line {FIRST_ROW_LINE - 1}" in warning
+@pytest.mark.parametrize(
+    ("line", "warning"),
+    [
+        ("CHANNELS 4 Zrotation Xrotation Yrotation", "gives the count '4' but names 3"),
+        ("CHANNELS 3 Zrotation Xrotation Yrotation\nORDER ZXY", "'order', on line 10"),
+    ],
+)
+def test_what_blender_passes_over_is_passed_over_with_a_warning(tmp_path, line, warning):
+    take = read_bvh(saved(tmp_path, CLEAN.replace("CHANNELS 3 Zrotation Xrotation Yrotation", line, 1)))
+    assert np.array_equal(world_positions_m(take.motion), positions(tmp_path, CLEAN))
+    assert warning in take.warnings[0]
+
+
+@pytest.mark.parametrize("spare", ["number", "time", "zero at the end", "unknown channel"])
+def test_spare_columns(tmp_path, spare):
+    at = {"number": 0, "time": 0, "zero at the end": 60, "unknown channel": 6}[spare]
+    rows = np.insert(values(), at, np.arange(12) * {"time": 1 / 30, "zero at the end": 0}.get(spare, 1), 1)
+    hierarchy = HIERARCHY.replace("6 X", "7 X").replace("Yrotation", "Yrotation Weight", 1) if at == 6 else HIERARCHY
+    take = read_bvh(saved(tmp_path, text(rows, hierarchy)))
+    assert np.array_equal(world_positions_m(take.motion), positions(tmp_path, CLEAN)) and len(take.warnings) == 1
 
 
 FAULTS = {
@@ -139,8 +165,13 @@ FAULTS = {
     "fbx": (b"Kaydara FBX Binary  \0\x1a\0", 1, "not a BVH file"),
     "cut in the header": ("HIERARCHY\nROOT a\n{", 3, "ends before"),
     "unknown channel": (CLEAN.replace("Xposition", "Wposition"), 5, "'Wposition'"),
-    "channel count": (CLEAN.replace("CHANNELS 6", "CHANNELS 999999999"), 5, "names 6"),
-    "brace missing": (text(hierarchy=HIERARCHY[:-1]), FIRST_ROW_LINE - 3, "'}' is missing"),
+    "channel count": (CLEAN.replace(" Yrotation", "", 1), FIRST_ROW_LINE, "60 numbers"),
+    "brace missing": (
+        text(hierarchy=HIERARCHY.replace("}", "", 2).replace("End Site", "JOINT a", 1)),
+        FIRST_ROW_LINE - 3,
+        "'}' is missing",
+    ),
+    "brace too many": (text(hierarchy=HIERARCHY.replace("}", "}}", 1)), FIRST_ROW_LINE - 4, "too many"),
     "too deep": (text(hierarchy="HIERARCHY\n" + "JOINT a {\n" * 2000), 1002, "limit"),
     "too many joints": (text(hierarchy="HIERARCHY\nROOT a {\n" + "JOINT a { }\n" * 20_000), 10_002, "limit"),
 }
