@@ -66,6 +66,11 @@ class ImportJob(OutsideEditMode, Baking, BrowsingJob):
         items=[("AUTO", "Infer", "Tell from how the figure stands"), *((one, one, f"{one} is up") for one in UP_AXES)],
         options=ONCE,
     )
+    encoding: StringProperty(
+        name="Encoding",
+        description="The text encoding of the file's names, such as cp1251, cp932 or gbk. Empty infers it",
+        options=ONCE,
+    )
 
     def has_path(self) -> bool:
         return bool(self.paths())
@@ -78,7 +83,8 @@ class ImportJob(OutsideEditMode, Baking, BrowsingJob):
         return several or ([Path(bpy.path.abspath(self.filepath))] if self.filepath else [])
 
     def overruled(self) -> dict[str, Any]:
-        return {"unit_m": self.unit_m or None, "up": None if self.up == "AUTO" else self.up}
+        up = None if self.up == "AUTO" else self.up
+        return {"unit_m": self.unit_m or None, "up": up, "encoding": self.encoding.strip() or None}
 
     def draw_options(self, own: Sequence[str], overruling: str) -> None:
         """Those of every importer, after its `own` and before its last."""
@@ -89,7 +95,7 @@ class ImportJob(OutsideEditMode, Baking, BrowsingJob):
         if self.reduce_keys:
             layout.prop(self, "tolerance_mm")
         layout.label(text="Overrule what is inferred:")
-        for name in ("unit_m", "up", overruling):
+        for name in ("unit_m", "up", "encoding", overruling):
             layout.prop(self, name)
 
 

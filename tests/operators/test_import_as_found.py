@@ -35,6 +35,8 @@ def test_names_and_spellings(tmp_path, expected_m, naming):
     encoding = "utf-8" if "utf" in NAMES[naming][0] else NAMES[naming][0]
     assert as_found.names(out.read_bytes().decode(encoding)) == names
     assert np.abs(places_m(out) - expected_m).max() < 1e-4
+    if naming == "half-width shift-jis":  # these bytes are as good GBK
+        assert bpy.ops.gaitrig.import_bvh(filepath=str(path), encoding=encoding) == {"FINISHED"}
     bones = bpy.context.object.data.bones.keys()
     assert len(bones) == len(names) and {name for name in names if len(name.encode()) < 64} <= set(bones)
 

@@ -44,7 +44,7 @@ def source_v2():
     )
     text = f"HIERARCHY\n{joints} }} }} }}\nMOTION\nFrames: 1\nFrame Time: 0.04\n{'0 ' * 12}\n"
     Path("added.bvh").write_bytes(text.encode("cp1251"))
-    ops.import_bvh(filepath="added.bvh")
+    ops.import_bvh(filepath="added.bvh", encoding="cp1251")
     (HERE / "source_v2.json").write_text(bpy.context.object.data["gaitrig_source"] + "\n")
 
 
@@ -127,6 +127,6 @@ with tempfile.TemporaryDirectory() as folder:
         bpy.ops.wm.read_factory_settings(use_empty=True)
         bpy.context.scene.render.fps = 20
         globals()[name]()
-        if name not in ("files", "contacts_v1"):
+        if name not in ("files", "contacts_v1", "source_v2"):
             save(name)
 os._exit(0)
