@@ -81,6 +81,23 @@ def joined(whole: Motion, actors: Sequence[Actor]) -> Motion:
     return replace(whole, rotations=rotations, translations_m=paths_m)
 
 
+def parted(motion: Motion) -> tuple[Actor, ...]:
+    """As `find_actors`, with the leading one first. That one also gets all joints that are no actor's."""
+    if not (actors := find_actors(motion)):
+        return ()
+    lead = leading(actors, motion)
+    others = [actor for actor in actors if actor is not lead]
+    rest = set(range(len(motion.skeleton.names))).difference(*(actor.joints for actor in others))
+    return _part(motion, sorted(rest)), *others
+
+
+def rejoined(skeleton: Skeleton, parts: Sequence[Actor]) -> Motion:
+    """The inverse of `parted`."""
+    first = parts[0].motion
+    whole = Motion.at_rest(skeleton, first.frame_time_s).take(np.zeros(first.frames, int))
+    return joined(joined(whole, parts[:1]), parts[1:])
+
+
 def _listed(actors: Sequence[Actor]) -> str:
     return ", ".join([*(repr(actor.name) for actor in actors[:_MOST_NAMED]), *["..."] * (len(actors) > _MOST_NAMED)])
 
@@ -94,7 +111,11 @@ def _below(skeleton: Skeleton, top: int) -> list[int]:
 
 
 def _actor(motion: Motion, top: int) -> Actor:
-    skeleton, joints = motion.skeleton, _below(motion.skeleton, top)
+    return _part(motion, _below(motion.skeleton, top))
+
+
+def _part(motion: Motion, joints: list[int]) -> Actor:
+    skeleton, top = motion.skeleton, joints[0]
     places = {joint: at for at, joint in enumerate(joints)}
     own = Skeleton(
         tuple(skeleton.names[joint] for joint in joints),

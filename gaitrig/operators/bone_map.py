@@ -56,7 +56,7 @@ class GAITRIG_OT_save_bone_map(_OnPair, WritesFile, Operator):  # type: ignore[m
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
     def change(self: Any, context: Any, source: Any, target: Any) -> Outcome | None:
-        bone_maps.save(context, source, target, output_path(self.filepath))
+        bone_maps.save(context, source, target, output_path(self.filepath, ".json"))
         return Outcome(f"Wrote {self.filepath}")
 
 

@@ -51,16 +51,28 @@ class ExportJob(OnArmature, BrowsingJob):
         return started
 
 
-class _FileRate:
+class _AsImported:
     use_file_rate: BoolProperty(
         name="Use File's Rate",
         description="Write an imported take at the rate of the file that it came from, instead of the scene's",
         default=True,
         options=ONCE,
     )
+    calibration: BoolProperty(
+        name="Calibration Pose",
+        description="At the file's rate, start an imported take with the calibration pose that its file had",
+        default=True,
+        options=ONCE,
+    )
+    all_actors: BoolProperty(
+        name="All Actors",
+        description="Write the other actors that were imported from the same file as well",
+        default=True,
+        options=ONCE,
+    )
 
 
-class GAITRIG_OT_export_bvh(_FileRate, OnArmature, Reporting, WritesFile, Operator):  # type: ignore[misc]
+class GAITRIG_OT_export_bvh(_AsImported, OnArmature, Reporting, WritesFile, Operator):  # type: ignore[misc]
     """Write the action that is playing. An imported take keeps its file's skeleton, names, units and channel order"""
 
     bl_idname = "gaitrig.export_bvh"
@@ -76,12 +88,11 @@ class GAITRIG_OT_export_bvh(_FileRate, OnArmature, Reporting, WritesFile, Operat
         return WritesFile.invoke(self, context, event)
 
     def run(self: Any, context: Any) -> Outcome:
-        path = output_path(self.filepath)
-        frames = export_bvh(context, armature_of(context), path, use_file_rate=self.use_file_rate)
-        return Outcome(f"Wrote {frames} frames to {path}")
+        owner = armature_of(context)
+        return export_bvh(context, owner, output_path(self.filepath, ".bvh", owner), self)
 
 
-class GAITRIG_OT_export_packed(_FileRate, ExportJob, Operator):
+class GAITRIG_OT_export_packed(_AsImported, ExportJob, Operator):
     """Write the action that is playing as a small file, with its contacts and your edits to them"""
 
     bl_idname = "gaitrig.export_packed"
@@ -108,8 +119,8 @@ class GAITRIG_OT_export_packed(_FileRate, ExportJob, Operator):
         return bool(self.filepath != old)
 
     def steps(self, context: Any) -> Steps[Outcome]:
-        path, tolerance_m = output_path(self.filepath), round(self.tolerance_mm, 5) / 1000
-        return export_packed(context, armature_of(context), path, tolerance_m, use_file_rate=self.use_file_rate)
+        owner, tolerance_m = armature_of(context), round(self.tolerance_mm, 5) / 1000
+        return export_packed(context, owner, output_path(self.filepath, SUFFIX, owner), tolerance_m, self)
 
 
 def register(undo: ExitStack) -> None:

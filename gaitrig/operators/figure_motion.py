@@ -114,7 +114,7 @@ class GAITRIG_OT_save_plots(_AtOnce, WritesFile, Operator):  # type: ignore[misc
     filter_glob: StringProperty(default="*.html", options={"HIDDEN"})
 
     def act(self: Any, context: Any, owner: Any, figure: Any) -> str:
-        path = output_path(self.filepath)
+        path = output_path(self.filepath, ".html")
         seeing.write_page(Subject.of(owner), figure, context.scene, path)
         return f"Wrote the plots to {path}"
 

@@ -39,7 +39,6 @@ _SUFFIXES = {"AUTO": ".html", "HTML": ".html", "JSON": ".json", "CSV": ".csv", "
 
 class Analysing(GroundOptions, GroundName, OnArmature, Job):
     bl_options: Any = {"REGISTER", "UNDO"}
-    while_tweaking = False
 
 
 class Jump(OnArmature):
@@ -47,7 +46,7 @@ class Jump(OnArmature):
 
     bl_options: Any = {"UNDO_GROUPED"}
     bl_undo_group = "Frame Change"
-    changes = while_tweaking = False
+    changes = False
     missing: str
     report: Any
 
@@ -72,7 +71,7 @@ class Jump(OnArmature):
 
 
 class _Analysed(OnArmature):
-    changes = while_tweaking = False
+    changes = False
 
     @classmethod
     def lack(cls, context: Any, owner: Any) -> str | None:
@@ -149,7 +148,6 @@ class GAITRIG_OT_export_gait(GroundOptions, GroundName, ExportJob, Operator):
 
     bl_idname = "gaitrig.export_gait"
     bl_label = "Save Gait Report"
-    while_tweaking = False
 
     file_format: EnumProperty(name="Format", description="What to write", items=_FORMATS, options=ONCE)
     filter_glob: StringProperty(default="*.html;*.json;*.csv", options={"HIDDEN"})
@@ -176,7 +174,8 @@ class GAITRIG_OT_export_gait(GroundOptions, GroundName, ExportJob, Operator):
 
     def steps(self, context: Any) -> Steps[Outcome]:
         kind = None if self.file_format == "AUTO" else self.file_format.lower()
-        return jobs.save(context, armature_of(context), self, output_path(self.filepath), kind)
+        suffix = _SUFFIXES[self.file_format] if kind else Path(self.filepath).suffix.lower()
+        return jobs.save(context, armature_of(context), self, output_path(self.filepath, suffix), kind)
 
 
 def register(undo: ExitStack) -> None:

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import bpy  # first: where Blender is a module, blf and gpu exist only once this is imported
 
-from . import compat, overlay, recall, records, setups, sidebar
+from . import compat, origins, overlay, recall, records, setups, sidebar
 from .comparing import choices as compare_choices
 from .edit import choices as edit_choices
 from .edit import warp_choices
@@ -26,5 +26,5 @@ def register(undo: ExitStack) -> None:
     add_forgetting(undo, originals.forget)
     edit_choices.register(undo)
     warp_choices.register(undo)
-    for module in (weight_choices, following, weight_drawing):
+    for module in (origins, weight_choices, following, weight_drawing):
         module.register(undo)

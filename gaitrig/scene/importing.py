@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.actors import parted
 from ..core.errors import BodyError, GaitRigError
 from ..core.formats.bvh import Layout, Take
 from ..core.formats.takes import read_take
@@ -16,13 +17,16 @@ from ..core.gait.contacts import Contact
 from ..core.kinematics import world_positions_m
 from ..core.motion import Motion
 from ..core.pipeline import Analysis, analyse_steps
+from ..core.rates import Sampling
 from ..core.rotations import UP
 from ..core.steps import Steps, part
 from ..core.stored_contacts import after_calibration
 from ..core.synthetic.demo import demo_motion
-from . import contacts, records, source, timing
+from . import contacts, origins, records, source, timing
 from .building import build
+from .cast import Cast
 from .clock import clock_of
+from .compat import fitted
 from .figure import importing as onto_figure
 from .figure.receiving import Landed
 from .jobs import Outcome
@@ -56,6 +60,9 @@ class Prepared:
     notes: tuple[str, ...]
     landed: Landed | None = None  # if it goes onto a figure
     stored: tuple[Contact, ...] = ()  # the file's contacts, in the time of `motion`
+    path: Path | None = None
+    sampling: Sampling | None = None  # how `motion` was made of the take
+    cast: tuple[Cast, int] | None = None  # if it is one of a file's actors: all of them, and its number
 
 
 def import_files(context: Any, paths: Sequence[Path], placing: Placing, overruled: Mapping[str, Any]) -> Steps[Outcome]:
@@ -70,9 +77,9 @@ def import_files(context: Any, paths: Sequence[Path], placing: Placing, overrule
             take = read_take(path, **overruled)
             if placing.use_file_rate and not ready:
                 step_s = take.motion.frame_time_s
-            steps = _prepare(path.stem, take, step_s, placing.figure_height_m)
+            steps = _prepare_actors(path, take, step_s, placing.figure_height_m)
             yield (number + 0.4) / len(paths)
-            ready.append((yield from part(steps, (number + 0.4) / len(paths), (number + 0.9) / len(paths))))
+            ready += yield from part(steps, (number + 0.4) / len(paths), (number + 0.9) / len(paths))
             warnings += [f"{path.name}: {warning}" for warning in take.warnings]
         except GaitRigError as error:
             errors.append(error.within(str(path)))
@@ -85,7 +92,7 @@ def import_files(context: Any, paths: Sequence[Path], placing: Placing, overrule
 
 def add_demo(context: Any) -> Steps[Outcome]:
     take = Take(demo_motion(), Layout(), 0, (), ())
-    add_all(context, [(yield from _prepare("Demo Walk", take, timing.frame_time_s(context.scene)))], Placing())
+    add_all(context, [_stood((yield from _prepare("Demo Walk", take, timing.frame_time_s(context.scene))))], Placing())
     return Outcome("Added a walk whose feet slide. Play it, then press Fix Feet")
 
 
@@ -95,8 +102,10 @@ def add_all(context: Any, ready: Sequence[Prepared], placing: Placing) -> list[A
     if placing.use_file_rate:
         timing.set_frame_time(scene, ready[0].motion.frame_time_s)
     owners = [_add(context, one, placing.first_frame) for one in ready]
-    for owner in owners:
+    for owner, one in zip(owners, ready):
         owner.select_set(True)
+        if one.path:
+            origins.note_read(scene, one.path, owner.data)
     if placing.fit_scene:
         first, last = placing.first_frame, placing.first_frame + max(one.motion.frames for one in ready) - 1
         first, last = (round(clock_of(scene).to_scene(frame)) for frame in (first, last))
@@ -105,11 +114,45 @@ def add_all(context: Any, ready: Sequence[Prepared], placing: Placing) -> list[A
     return owners
 
 
-def _prepare(name: str, take: Take, frame_time_s: float, figure_height_m: float | None = None) -> Steps[Prepared]:
+def _prepare_actors(
+    path: Path, take: Take, frame_time_s: float, figure_height_m: float | None
+) -> Steps[list[Prepared]]:
+    """One for each actor. They keep their places towards each other, and their frames stay in step."""
+    if not (actors := parted(take.motion)):
+        return [_stood(replace((yield from _prepare(path.stem, take, frame_time_s, figure_height_m)), path=path))]
+    whole, cast, ready = take.motion.take(slice(take.skip_frames, None)), Cast.new(take.motion.skeleton, actors), []
+    sampling = Sampling.of(whole, timing.as_in_file(frame_time_s, whole.frame_time_s))
+    for number, actor in enumerate(actors):
+        own = (
+            Take(actor.motion, take.layout, take.skip_frames, take.notes, ())
+            if number
+            else replace(take, motion=actor.motion)
+        )
+        steps = _prepare(f"{fitted(path.stem, 58)} {number + 1}", own, frame_time_s, figure_height_m, sampling)
+        one = yield from part(steps, number / len(actors), (number + 1) / len(actors))
+        notes = (*one.notes, f"It is actor {number + 1} of {len(actors)}.")
+        ready.append(replace(one, path=path, notes=notes, cast=None if one.landed else (cast, number)))
+    return [_stood(replace(one, floor_m=min(other.floor_m for other in ready))) for one in ready]
+
+
+def _stood(one: Prepared) -> Prepared:
+    if abs(one.floor_m) < 0.0005:
+        return one
+    note = f"{'Lowered' if one.floor_m > 0 else 'Raised'} {abs(one.floor_m):.3f} m to stand on the floor."
+    return replace(one, notes=(*one.notes, note))
+
+
+def _prepare(
+    name: str, take: Take, frame_time_s: float, figure_height_m: float | None = None, sampling: Sampling | None = None
+) -> Steps[Prepared]:
     frame_time_s = timing.as_in_file(frame_time_s, take.motion.frame_time_s)
-    motion, notes = take.motion.take(slice(take.skip_frames, None)).resampled(frame_time_s), list(take.notes)
-    if motion.frames != take.motion.frames - take.skip_frames:
+    own, notes = take.motion.take(slice(take.skip_frames, None)), list(take.notes)
+    sampling = sampling or Sampling.of(own, frame_time_s)
+    motion = sampling.applied(own, frame_time_s)
+    if motion.frames != own.frames:
         notes.append(f"Resampled from {1 / take.motion.frame_time_s:.4g} to {1 / frame_time_s:.4g} frames a second.")
+    if sampling.loops and abs(faster := sampling.stride * own.frame_time_s / frame_time_s - 1) >= 0.001:
+        notes.append(f"It plays {abs(faster):.1%} {'faster' if faster > 0 else 'slower'}, to loop on whole frames.")
     stored = after_calibration(take, motion)
     edits = tuple(one for one in stored if one.origin == "user")
     if edits:
@@ -125,9 +168,7 @@ def _prepare(name: str, take: Take, frame_time_s: float, figure_height_m: float 
     except BodyError as error:
         floor_m = _lowest_m(motion)
         notes.append(f"{source.UNFIXABLE}: {error.cause}.")
-    if abs(floor_m) >= 0.0005:
-        notes.append(f"{'Lowered' if floor_m > 0 else 'Raised'} {abs(floor_m):.3f} m to stand on the floor.")
-    return Prepared(name, take, motion, analysis, floor_m, tuple(notes), stored=stored)
+    return Prepared(name, take, motion, analysis, floor_m, tuple(notes), stored=stored, sampling=sampling)
 
 
 def _lowest_m(motion: Motion) -> float:
@@ -147,6 +188,10 @@ def _add(context: Any, one: Prepared, first_frame: int) -> Any:
     owner.location.z -= one.floor_m / metres
     file = one.take.motion
     source.store(owner.data, source.Source(file.skeleton, bones, one.take.layout, file.frame_time_s, metres, one.notes))
+    if one.cast:
+        one.cast[0].store(owner.data, one.cast[1])
+    if one.sampling:
+        origins.keep_frames(owner.data, one.take, one.sampling, span)
     subject = Subject.of(owner)
     if one.stored:
         contacts.append(records.ensure(subject.original, subject.slot), one.stored, span)

@@ -6,13 +6,14 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..core.actors import find_actors, joined
 from ..core.character import Character
 from ..core.correct.kovar.level import unstretchable
 from ..core.correct.report import gravest, has_slide, summary
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError, NoBipedError
 from ..core.motion import Motion
-from ..core.pipeline import Analysis, analyse_steps
+from ..core.pipeline import Analysis, Result, analyse_steps, fix_steps
 from ..core.rotations import to_matrix
 from ..core.steps import Steps, T, part
 from . import characters, contacts, keys, options, overrides, records
@@ -79,7 +80,9 @@ def fix(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     steps = fixed_steps(reading, settings, edits, known, character)
     result, motion = yield from part(named(steps, owner), 0.1, 0.9)
     warnings = _unstretched(reading, result.analysis, settings, character)
+    motion, said = yield from part(named(_with_other_actors(reading, motion, result, settings), owner), 0.9, 0.95)
     reading, report = _movable(owner, reading, motion), result.report.shifted(span.first).as_dict()
+    report |= {"denoised": True} if settings.denoise else {}
     if chosen.output == "LAYER":
         layer = write_additive(owner, reading, motion, subject.original, subject.slot, channels)
         action = subject.adopt_layer(layer, report)
@@ -91,7 +94,21 @@ def fix(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     else:
         _store(subject, replace(reading, motion=with_rigid_feet(reading, character)), result.analysis)
     traces.keep(owner, action, span, result.motion, result.analysis)
-    return Outcome(fix_message(report, action, chosen), (*warnings, *poor(report)))
+    return Outcome(fix_message(report, action, chosen), (*warnings, *poor(report), *said))
+
+
+def _with_other_actors(
+    reading: Reading, motion: Motion, lead: Result, settings: Settings
+) -> Steps[tuple[Motion, tuple[str, ...]]]:
+    """Where one armature holds several performers. The contacts and the figures are those of the first to be fixed."""
+    parts, own = lead.analysis.body.parts, replace(settings, root="hips" if settings.root == "bone" else settings.root)
+    others = [one for one in find_actors(reading.unscaled, parts) if parts.legs[0].ankle not in one.joints]
+    fixed, warnings = [], []
+    for number, actor in enumerate(others):
+        result = yield from part(fix_steps(actor.motion, own), number / len(others), (number + 1) / len(others))
+        fixed.append(replace(actor, motion=result.motion))
+        warnings += [f"{actor.name}: {one}" for one in poor(result.report.shifted(reading.span.first).as_dict())]
+    return joined(motion, fixed) if fixed else motion, tuple(warnings)
 
 
 def fix_message(report: dict[str, Any], action: Any, chosen: Any) -> str:

@@ -51,7 +51,7 @@ def import_trials(
         notes = list(read.trial.notes)
         if own.angles.frames != read.angles.frames:
             notes.append(f"Resampled from {1 / read.angles.frame_time_s:.4g} to {1 / step_s:.4g} frames a second.")
-        ready.append(Prepared(name, read.take, landed.motion, None, 0.0, tuple(notes), landed))
+        ready.append(Prepared(name, read.take, landed.motion, None, 0.0, tuple(notes), landed, path=path))
         trials.append(own.trial)
         warnings += [f"{path.name}: {warning}" for warning in (*read.trial.warnings, *unplanted(landed.analysis))]
     if not ready:

@@ -6,6 +6,8 @@ from typing import Any
 
 from bpy.types import Scene
 
+from ..core.actors import find_actors, leading
+from ..core.body.parts import BodyMap
 from ..core.motion import Motion
 from . import overrides, records, stack
 from .channels import Channels
@@ -26,6 +28,14 @@ def played_channels(subject: Subject, scene: Scene) -> Channels:
 def as_played(owner: Any, channels: Channels, reading: Reading, scene: Scene) -> Motion:
     """The reading's own motion, unless more than the channels make the pose: then the scene is stepped."""
     return reading.motion if plays_as_read(owner, channels) else evaluated(owner, reading, scene)
+
+
+def left_out(owner: Any, motion: Motion, parts: BodyMap | None) -> tuple[str, ...]:
+    """A warning for a job that takes one performer, if the armature holds several."""
+    if not (actors := find_actors(motion, parts)):
+        return ()
+    taken = f'only the one under bone "{leading(actors, motion, parts).name}" was taken'
+    return (f'"{owner.name}" holds {len(actors)} actors, and {taken}. Choose another in the Bone Map',)
 
 
 def plays_as_read(owner: Any, channels: Channels) -> bool:

@@ -25,7 +25,7 @@ from .figure.shown import shown
 from .jobs import Outcome, marked_cyclic, poor, slide_left, store
 from .overlay import traces
 from .overrides import check_scale
-from .playing import as_played, played_channels
+from .playing import as_played, left_out, played_channels
 from .reading import read
 from .sizing import at_size_of
 from .subject import Subject
@@ -130,8 +130,8 @@ def retarget(context: Any, source: Any, owner: Any, chosen: Any) -> Steps[Outcom
     edited = setups.roles_of(source)
     setups.show([(source, edited or found, bool(edited)), receiver.shown_map()])
     activate(context, owner)
-    report = Subject.of(owner).report
-    return Outcome(f'Retargeted into action "{action.name}"{slide_left(report)}', (*receiver.warnings, *poor(report)))
+    report, warnings = Subject.of(owner).report, (*receiver.warnings, *left_out(source, motion, parts))
+    return Outcome(f'Retargeted into action "{action.name}"{slide_left(report)}', (*warnings, *poor(report)))
 
 
 def _given(subject: Subject, scene: Any) -> tuple[Channels, Motion, BodyMap, dict[str, str]]:

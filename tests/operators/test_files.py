@@ -56,7 +56,7 @@ def test_the_figure_stands_on_the_floor_and_goes_out_as_it_came(tmp_path, scene,
     bpy.ops.gaitrig.export_bvh(filepath=str(tmp_path / "b.bvh"))
     first, second = read_bvh(tmp_path / "a.bvh"), read_bvh(tmp_path / "b.bvh")
     assert second.layout == first.layout
-    assert gap_mm(by_name(second.motion), by_name(first.motion.take(slice(1, None)))) < 0.05
+    assert gap_mm(by_name(second.motion), by_name(first.motion)) < 0.05
 
 
 def test_a_rounded_frame_time_reaches_the_core_as_the_file_gives_it(tmp_path, scene):  # noqa: F811
@@ -148,4 +148,4 @@ def test_each_family_of_captures_comes_in_and_goes_out(tmp_path, row):
     bpy.ops.gaitrig.export_bvh(filepath=str(tmp_path / "b.bvh"))
     again = read_bvh(tmp_path / "b.bvh", unit_m=take.layout.unit_m, up=take.layout.up)
     assert again.layout == take.layout
-    assert gap_mm(by_name(again.motion), by_name(motion)) < 0.1
+    assert gap_mm(by_name(again.motion), by_name(take.motion)) < 0.1

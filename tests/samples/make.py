@@ -111,6 +111,15 @@ def reduced_v1():
     bpy.context.scene.gaitrig_weight.show_torques = True
 
 
+def origins_v1():
+    """Two actors, from a file of another rate than the scene's."""
+    from operators.test_round_trip import pair
+
+    bpy.context.scene.render.fps = 12
+    write_bvh(HERE / "pair.bvh", pair(takes.walk(seconds=1.4, fps=20).motion))
+    ops.import_bvh(filepath=shutil.copy(HERE / "pair.bvh", "pair.bvh"))
+
+
 def save(name):
     bpy.data.texts.new("stored").write(json.dumps(stored()))
     bpy.context.scene.render.filepath = "//"

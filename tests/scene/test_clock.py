@@ -10,6 +10,7 @@ from gaitrig.scene.clock import clock_of
 from gaitrig.scene.gait import kept
 from gaitrig.scene.overlay import drawing, traces
 from gaitrig.scene.subject import Subject
+from gaitrig.scene.weight import kept as weights
 
 ops = bpy.ops.gaitrig
 STRIPS = [
@@ -147,6 +148,18 @@ def test_footfalls_are_marked_and_reached_where_the_scene_shows_them(owner, scen
     scene.frame_set(2 * (plain[0] + 200))
     ops.jump_to_event(event="STRIKE")
     assert scene.frame_current == 2 * (plain[1] + 200)
+
+
+def test_gait_and_weight_are_those_of_the_tweaked_strip(owner):
+    ops.analyze_gait()
+    speed = kept.load(Subject.of(owner)).summary["speed_m_s"]
+    shown = tweaked(owner, scale=1.25)
+    assert not kept.is_current(Subject.of(owner), bpy.context.scene)
+    ops.analyze_gait()
+    assert kept.load(Subject.of(owner)).summary["speed_m_s"] == pytest.approx(speed / 1.25, rel=0.02)
+    ops.analyze_weight()
+    span = weights.load(Subject.of(owner)).shapes.span
+    assert (span.first, span.last) == (shown[0], shown[-1])
 
 
 def test_the_overlay_follows_a_moved_strip(owner, scene, monkeypatch):  # noqa: F811

@@ -1,11 +1,12 @@
 """.blend files as earlier versions saved them in Blender 4.2. samples/make.py tells how."""
 
 import json
+import shutil
 
 import pytest
 from corpus import ROOT
 from samples.stored import stored
-from stage import bpy, frames, gap_mm, heads, scene  # noqa: F401
+from stage import bpy, by_name, frames, gap_mm, heads, scene  # noqa: F401
 
 from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.scene import source
@@ -105,3 +106,12 @@ def test_an_old_reduced_fix_still_leads_back_to_its_capture():
     assert owner.animation_data.action.gaitrig[0].dense
     ops.compare(show="BEFORE")
     assert owner.animation_data.action.name == "reduced"
+
+
+def test_the_frames_the_actors_and_the_checksum_of_a_capture_are_read(tmp_path):
+    opened("origins_v1", "pair 2")
+    ops.export_bvh(filepath=str(tmp_path / "out.bvh"))
+    got, right = (read_bvh(path).motion for path in (tmp_path / "out.bvh", SAMPLES / "pair.bvh"))
+    assert gap_mm(by_name(got), by_name(right)) < 0.02
+    with pytest.raises(RuntimeError, match="replace a capture"):
+        ops.export_bvh(filepath=shutil.copy(SAMPLES / "pair.bvh", tmp_path))

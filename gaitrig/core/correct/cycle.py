@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -103,18 +103,22 @@ class Cycle:
 
 def find_cycle(motion: Motion, parts: BodyMap, cyclic: bool | None) -> Cycle | None:
     """`cyclic` overrules whether the take loops; how it does is always inferred."""
+    period = period_of(motion, motion.skeleton.lineage(parts.pelvis), cyclic)
+    return Cycle(period, frames_in(_MARGIN_S, motion.frame_time_s)) if period else None
+
+
+def period_of(motion: Motion, travelling: Collection[int], cyclic: bool | None = None) -> int | None:
+    """The frames of a lap, judged by all joints but those that carry the travel."""
     if cyclic is False or motion.frames < 6:
         return None
-    joints = [
-        joint for joint in range(len(motion.skeleton.names)) if joint not in motion.skeleton.lineage(parts.pelvis)
-    ]
+    joints = [joint for joint in range(len(motion.skeleton.names)) if joint not in travelling]
     first, second, before_last, last = motion.rotations[[0, 1, -2, -1]][:, joints]
     leaving, seam, arriving = _turn(first, second), _turn(last, first), _turn(before_last, last)
     step = _size(leaving) + _size(arriving)
     repeats, leads_in = _size(seam), _size(seam - (leaving + arriving) / 2)
     if not cyclic and (repeats > 0.2 * step + 1e-4) and leads_in > 0.2 * step:
         return None
-    return Cycle(motion.frames - int(repeats <= leads_in + 1e-4), frames_in(_MARGIN_S, motion.frame_time_s))
+    return motion.frames - int(repeats <= leads_in + 1e-4)
 
 
 def _turn(start: Array, end: Array) -> Array:

@@ -41,6 +41,7 @@ def signature(subject: Subject, scene: Any, *, at_a_glance: bool = False, with_e
         _remembered((owner.data.session_uid,), lambda: _of_bones(owner.data)),
         _remembered(edited, lambda: _of_edits(record)) if with_edits else None,
         _steady_scale(subject),
+        *([subject.clock(scene).strip] if data.use_tweak_mode else []),
     ]
     return f"{_crc(facts):08x}"
 

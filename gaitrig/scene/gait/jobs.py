@@ -14,21 +14,22 @@ from ...core.steps import Steps, part
 from ...core.study import Study, study_motion_steps
 from .. import contacts, options
 from ..jobs import Outcome, named
+from ..playing import left_out
 from ..subject import Subject
-from ..timing import Span
 from ..weight.choices import physique_of
 from . import kept
-from .takes import played
+from .takes import Take, played
 
 
 def analyse(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     subject = Subject.of(owner)
     if (entry := kept.entry_of(subject)) and entry.version > kept.VERSION:
         raise GaitRigError("its gait was analysed by a later GaitRig", "Update the add-on", source=subject.playing.name)
-    study, span = yield from _study(context, subject, chosen, None)
-    kept.store(subject, context.scene, study, span)
+    study, take = yield from _study(context, subject, chosen, None)
+    kept.store(subject, context.scene, study, take.span)
     strides, steps = len(study.strides), sum(event.kind == "strike" for event in study.events)
-    return Outcome(f"Found {steps} footfall{'s' * (steps != 1)} and {strides} stride{'s' * (strides != 1)}")
+    found = f"Found {steps} footfall{'s' * (steps != 1)} and {strides} stride{'s' * (strides != 1)}"
+    return Outcome(found, left_out(owner, take.motion, take.character.parts))
 
 
 def save(context: Any, owner: Any, chosen: Any, path: str, kind: str | None) -> Steps[Outcome]:
@@ -37,19 +38,19 @@ def save(context: Any, owner: Any, chosen: Any, path: str, kind: str | None) -> 
     if not kind and ending not in KINDS:
         raise GaitRigError("the name does not tell the format", "End it with .html, .json or .csv", source=path)
     subject = Subject.of(owner)
-    study, _ = yield from _study(context, subject, chosen, physique_of(owner), in_world=kind == "forces")
+    study, take = yield from _study(context, subject, chosen, physique_of(owner), in_world=kind == "forces")
     if kind == "forces" and study.loads:
         write_atomically(path, rows(study.loads, study.tracks.frame_time_s))
     else:
         write_atomically(path, [content(study, kind or ending, subject.playing.name)])
-    return Outcome(f"Wrote {path}")
+    return Outcome(f"Wrote {path}", left_out(owner, take.motion, take.character.parts))
 
 
 def _study(
     context: Any, subject: Subject, chosen: Any, physique: Physique | None, *, in_world: bool = False
-) -> Steps[tuple[Study, Span]]:
+) -> Steps[tuple[Study, Take]]:
     take = played(context, subject, chosen.ground_mesh, in_world=in_world)
     yield 0.2
     settings, edits = options.ground_settings(chosen, take.is_cyclic), contacts.edits(subject.record, take.span)
     steps = study_motion_steps(take.motion, settings, edits, character=take.character, physique=physique)
-    return (yield from part(named(steps, subject.owner), 0.2, 0.95)), take.span
+    return (yield from part(named(steps, subject.owner), 0.2, 0.95)), take

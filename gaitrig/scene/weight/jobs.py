@@ -14,7 +14,7 @@ from .. import contacts, options, placement
 from ..gait import takes
 from ..gait.freshness import signature
 from ..jobs import Outcome
-from ..playing import played_channels
+from ..playing import left_out, played_channels
 from ..subject import Subject
 from . import kept
 from .choices import physique_of, sized_kg
@@ -29,7 +29,8 @@ def analyse(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     take = takes.played(context, subject, grounds.ground_mesh, in_world=True)
     shapes = yield from _weigh(subject, scene, take, grounds, _stands(subject, scene))
     scene.gaitrig_weight.show = True
-    return Outcome(f"{off_balance_words(shapes)}, at {figure(shapes.loads.mass_kg)} kg")
+    found = f"{off_balance_words(shapes)}, at {figure(shapes.loads.mass_kg)} kg"
+    return Outcome(found, left_out(owner, take.motion, take.character.parts))
 
 
 def follow(context: Any, subject: Subject) -> Steps[None]:
