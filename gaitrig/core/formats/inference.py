@@ -28,6 +28,7 @@ _SPAN_M = (0.3, 1.7, 3.0)
 # Nearly all files are Y-up or Z-up, so that another axis needs the posture and the floor to agree.
 _PRIORS = {"Y": 0.15, "Z": 0.0, "X": -0.8, "-Y": -1.2, "-Z": -1.2, "-X": -1.2}
 _CLEAR_LEAD = 0.5  # of the best axis's score over the next
+_STANDS = 0.8  # a cosine
 _TOUCHING = 0.05  # in spans: how far inside the flesh a joint may lie
 _CHILD_LEG_M = (0.25, 0.5)
 _TALL_LEG_M = 1.04
@@ -69,9 +70,12 @@ def infer(sample: Motion, unit_m: float | None, up: str | None, run: Callable[[]
         if span > 1e-9:
             scores = _up_scores(sample, body, positions, figure / span, span)
             best, second = np.argsort(-scores, kind="stable")[:2]
-            up = UP_AXES[best]
             if body and scores[best] - scores[second] < _CLEAR_LEAD:
-                doubts.append(f"The up axis is in doubt: it is taken to be {up}, but may be {UP_AXES[second]}.")
+                # A swimmer seems to stand along the way that it swims. The zero pose knows better.
+                if from_z_up(UP, UP_AXES[second]) @ _zero_upright(sample, body) > _STANDS:
+                    best, second = second, best
+                doubts.append(f"The up axis is in doubt: {UP_AXES[best]} is taken, but it may be {UP_AXES[second]}.")
+            up = UP_AXES[best]
         notes.append(f"{up} is up.")
 
     @cache
@@ -203,7 +207,7 @@ def _up_scores(sample: Motion, body: BodyMap | None, positions: Array, figure: A
     scores = np.array([_PRIORS[name] for name in UP_AXES]) + at_zero - 0.7 * np.tanh(2 * wander)
     if body is None:
         return scores
-    zero_pose = axes @ _upright(body, world_positions_m(Motion.at_rest(sample.skeleton)))
+    zero_pose = axes @ _zero_upright(sample, body)
     scores += 1.2 * axes @ _upright(body, positions) + 0.6 * zero_pose
     # A figure in a plank seems to stand if the origin is at its feet. One that stands by the origin can likewise seem
     # to lie, so what rests on the floor counts only where the zero pose agrees.
@@ -235,6 +239,10 @@ def _lying(body: BodyMap, heights: Array) -> Array:
 
 def _resting(heights: Array) -> Array:
     return ease(2 - np.abs(heights) / _TOUCHING)
+
+
+def _zero_upright(sample: Motion, body: BodyMap) -> Array:
+    return _upright(body, world_positions_m(Motion.at_rest(sample.skeleton)))
 
 
 def _upright(body: BodyMap, positions: Array) -> Array:

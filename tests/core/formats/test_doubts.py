@@ -55,7 +55,17 @@ def test_a_frame_time_that_cannot_be(tmp_path, kind, fps, stated):
 def test_an_up_axis_that_nothing_settles(tmp_path):
     rows = values(1)
     rows[:, :6] = 300, 500, 400, 0, 60, 0  # leaning far forward, with no floor near zero
-    assert "up axis is in doubt" in read_bvh(saved(tmp_path, text(rows))).warnings[0]
+    take = read_bvh(saved(tmp_path, text(rows)))
+    assert take.layout.up == "Y" and "up axis is in doubt" in take.warnings[0]
+
+
+@pytest.mark.parametrize("up", "YZ")
+def test_a_swimmer_stays_level(tmp_path, up):
+    rows = values()
+    rows[:, :6] = 0, 200, 70, 0, 75, 0
+    motion = read_bvh(saved(tmp_path, text(rows)), up="Y").motion
+    write_bvh(tmp_path / "a.bvh", motion, Layout(up=up))
+    assert read_bvh(tmp_path / "a.bvh").layout.up == up
 
 
 def test_with_no_tempo_to_go_by(tmp_path):
