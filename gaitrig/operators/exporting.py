@@ -30,7 +30,7 @@ from .reporting import Reporting
 class ExportJob(OnArmature, BrowsingJob):
     """Writes one file about the action that plays."""
 
-    changes = False
+    changes, strips_do = False, True
 
     filepath: StringProperty(
         name="File Path", description="The file to write", subtype="FILE_PATH", options=ONCE | RELATIVE_PATH
@@ -77,7 +77,7 @@ class GAITRIG_OT_export_bvh(_AsImported, OnArmature, Reporting, WritesFile, Oper
 
     bl_idname = "gaitrig.export_bvh"
     bl_label = "Export BVH"
-    changes = False
+    changes, strips_do = False, True
 
     filename_ext = ".bvh"
     filter_glob: StringProperty(default="*.bvh", options={"HIDDEN"})

@@ -20,6 +20,7 @@ class OnArmature:
 
     changes = True  # whether it writes to the armature or its action
     while_tweaking = True
+    strips_do = False  # in place of an action
 
     @classmethod
     def lack(cls, context: Any, owner: Any) -> str | None:
@@ -27,7 +28,7 @@ class OnArmature:
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        reason = hindrance(owner := armature_of(context), to_change=cls.changes)
+        reason = hindrance(owner := armature_of(context), to_change=cls.changes, strips_do=cls.strips_do)
         if not reason and owner.animation_data.use_tweak_mode and not cls.while_tweaking:
             reason = "Leave NLA tweak mode"
         return allowed(cls, reason or cls.lack(context, owner))

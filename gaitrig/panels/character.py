@@ -36,7 +36,7 @@ def retarget_lack(scene: Any, source: Any, target: Any) -> str | None:
         return "No Target: this step is optional"
     if source == target:
         return "Choose two different armatures"
-    return hindrance(source, to_change=False) if source else "Choose or import a Source"
+    return hindrance(source, to_change=False, strips_do=True) if source else "Choose or import a Source"
 
 
 class GAITRIG_PT_character(Sidebar, Panel):

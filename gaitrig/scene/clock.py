@@ -109,6 +109,13 @@ def clips_in(strips: Any) -> list[Any]:
     return [one for strip in strips if not strip.mute for one in (*clips_in(strip.strips), strip) if one.action]
 
 
+def player(data: Any) -> Any:
+    """The animation data, if it has an action. Otherwise the first strip that plays, if there is one."""
+    return (
+        data if data.action else next((one for track in playing_tracks(data) for one in clips_in(track.strips)), None)
+    )
+
+
 def _strip_of(data: Any, action: Any) -> Strip | None:
     is_tweaked = data.use_tweak_mode and action == data.action
     if action == data.action and not is_tweaked and not solo_tracks(data):

@@ -27,6 +27,7 @@ from .jobs import Outcome, named
 from .playing import as_played, played_channels
 from .reading import read
 from .rig import OBJECT, rig_of
+from .stack import is_layered
 from .subject import Subject, hindrance
 from .timing import Span
 
@@ -56,7 +57,10 @@ def export_packed(context: Any, owner: Any, path: str, tolerance_m: float, chose
     records.check_version(Subject.of(owner).original)
     played = _with_cast(context, owner, chosen)
     motion, skip, warnings = played.motion, played.skip_frames, played.warnings
-    own = within(_contacts(played.subject, played.span), motion.take(slice(skip, None)))
+    listed = _contacts(played.subject, played.span)
+    if is_layered(played.subject):  # what was detected is of one action alone
+        listed = tuple(one for one in listed if one.origin == "user")
+    own = within(listed, motion.take(slice(skip, None)))
     known = [one.shifted(skip * motion.frame_time_s) for one in own]
     parts = parts_if_fitting(motion, setups.roles_of(played.subject.owner))
     for other in (one for one in played.others if contacts.edits(one.record, played.span)):
@@ -84,7 +88,7 @@ def _with_cast(context: Any, owner: Any, chosen: Any) -> _Played:
     if not chosen.all_actors or not (found := cast_of(owner, context.scene)):
         return own
     cast, owners = found
-    if not any(hindrance(one, to_change=False) or not rig_of(one.data).source for one in owners):
+    if not any(hindrance(one, to_change=False, strips_do=True) or not rig_of(one.data).source for one in owners):
         every = [own if one == owner else _played(context, one, chosen) for one in owners]
         if len({(one.motion.frames, one.span.first, one.skip_frames) for one in every}) == 1:
             motion = rejoined(cast.skeleton, [Actor(joints, one.motion) for joints, one in zip(cast.joints, every)])

@@ -42,7 +42,7 @@ def pair_of(context: Any, source_name: str, target_name: str) -> tuple[Any, Any]
         raise GaitRigError("no source is chosen", "Import a capture, or choose an animated armature as the Source")
     if source == target:
         raise GaitRigError("it is both source and target", "Choose two armatures, or use Fix Feet", source=source.name)
-    if reason := hindrance(source, to_change=False):
+    if reason := hindrance(source, to_change=False, strips_do=True):
         raise GaitRigError("it cannot be the source", reason, source=source.name)
     return source, target
 

@@ -86,7 +86,11 @@ def is_layered(subject: Subject) -> bool:
         return True
     if not strips:
         return False
-    if subject.layer or (data.action_blend_type, data.action_extrapolation) != ("REPLACE", "HOLD") or solo_tracks(data):
+    if (
+        not data.action
+        or (data.action_blend_type, data.action_extrapolation) != ("REPLACE", "HOLD")
+        or solo_tracks(data)
+    ):
         return True
     return any(not _keyed(strip) <= _keyed(data) for strip in strips)
 

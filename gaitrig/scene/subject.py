@@ -13,7 +13,7 @@ from . import compat, records, source
 from .baking import Baked
 from .channels import Channels, Held, restore
 from .checksums import is_spare
-from .clock import Clock, clock_of
+from .clock import Clock, clock_of, player
 from .targets import Layer, find_additive, remove_additive
 from .timing import as_in_file, frame_time_s
 
@@ -27,12 +27,12 @@ def armature_of(context: Any) -> Any:
     return None
 
 
-def hindrance(owner: Any, *, to_change: bool = True) -> str | None:
-    """Why there is nothing to work on, as what to do about it."""
+def hindrance(owner: Any, *, to_change: bool = True, strips_do: bool = False) -> str | None:
+    """Why there is nothing to work on, as what to do about it. Strips do for a job that only reads what plays."""
     if owner is None:
         return "Select an armature, or import a capture"
     data = owner.animation_data
-    if not data or not (data.action or find_additive(owner)):
+    if not data or not (data.action or find_additive(owner) or (strips_do and player(data))):
         if data and any(track.strips for track in data.nla_tracks):
             return "Only NLA strips move this armature. Choose one action in the Action Editor, or use Bake Action"
         return "This armature has no action. Choose one in the Action Editor"
@@ -59,7 +59,8 @@ class Subject:
     def of(cls, owner: Any) -> Subject:
         if not owner.animation_data.action and (layer := find_additive(owner)):
             return cls(owner, layer.slot, layer.original, layer.correction, layer)
-        playing, slot = owner.animation_data.action, compat.slot_of(owner.animation_data)
+        user = player(owner.animation_data)
+        playing, slot = user.action, compat.slot_of(user)
         record = records.find(playing, slot)
         if record and record.original:
             return cls(owner, slot, record.original, playing)
@@ -71,7 +72,7 @@ class Subject:
     def playing(self) -> Any:
         if self.layer:
             return self.original if self.layer.tracks[1].mute else self.fixed
-        return self.owner.animation_data.action
+        return player(self.owner.animation_data).action
 
     @property
     def shows_fixed(self) -> bool:

@@ -5,6 +5,7 @@ import pytest
 from stage import bpy, by_name, curves, gap_mm, heads, imported, scene, sliding_file  # noqa: F401
 
 from gaitrig.core.formats.bvh import read_bvh
+from gaitrig.core.formats.packed import read_packed
 from gaitrig.scene import compat
 from gaitrig.scene.clock import clock_of
 from gaitrig.scene.gait import kept
@@ -108,6 +109,24 @@ def test_a_layer_is_read_where_its_strips_are(owner, tmp_path, show):
     out = exported(owner, tmp_path)
     assert gap_mm(heads(owner, range(201, 201 + len(out["Hips"]))), out) < 0.1
     assert np.ptp(out["Hips"], axis=0).max() > 2
+
+
+def test_strips_alone_are_exported_and_retargeted_as_they_play(owner, tmp_path):
+    target = imported(sliding_file(tmp_path, "other.bvh", seconds=1)[0])
+    bpy.context.view_layer.objects.active = owner
+    data = owner.animation_data
+    track = data.nla_tracks.new()
+    track.strips.new("There", 201, data.action)
+    track.strips.new("Back", 292, data.action).use_reverse = True
+    data.action = None
+    assert gap_mm(heads(owner, range(201, 383)), exported(owner, tmp_path)) < 0.1
+    ops.export_packed(filepath=str(tmp_path / "out.gait"), tolerance_mm=20)
+    stored = read_packed(tmp_path / "out.gait").contacts
+    assert sum(one.start_s > 3 for one in stored) > 3
+    ops.export_gait(filepath=str(tmp_path / "out.json"))
+    ops.retarget(source=owner.name, target=target.name)
+    assert tuple(target.animation_data.action.frame_range) == (201, 382)
+    assert np.ptp(heads(target, [201, 291])["Hips"], axis=0).max() > 2
 
 
 def test_a_strip_that_moves_the_object_is_exported(owner, tmp_path):
