@@ -17,6 +17,7 @@ from ..scene.registry import add_classes
 from .edit import OnList
 from .polls import allowed
 from .reduce import Baking
+from .reporting import Reporting
 
 
 class GAITRIG_OT_blend(Baking, OnList, Operator):
@@ -45,7 +46,7 @@ class GAITRIG_OT_start_blend(OnList, Operator):
         return outcome
 
 
-class GAITRIG_OT_stop_blend(Operator):
+class GAITRIG_OT_stop_blend(Reporting, Operator):
     """End the preview, and give the armature its own action back"""
 
     bl_idname = "gaitrig.stop_blend"
@@ -58,11 +59,10 @@ class GAITRIG_OT_stop_blend(Operator):
             cls, None if blend_preview.running(context.scene) else "No preview is running. Press Start first"
         )
 
-    def execute(self, context: Any) -> Any:
+    def run(self, context: Any) -> Outcome:
         if context.screen and context.screen.is_animation_playing:
             bpy.ops.screen.animation_cancel(restore_frame=False)
-        blend_preview.stop()
-        return {"FINISHED"}
+        return blend_preview.stop()
 
 
 def register(undo: ExitStack) -> None:

@@ -15,12 +15,12 @@ from ..scene.choices import FixOptions, GroundName, GroundOptions
 from ..scene.figure import jobs as figure_jobs
 from ..scene.figure.rig import figure_of
 from ..scene.flags import ONCE
-from ..scene.redraw import redraw
 from ..scene.registry import add_classes
 from ..scene.subject import Subject, armature_of
 from .job import Job
 from .polls import OnArmature
 from .reduce import Baking
+from .reporting import Reporting
 
 
 class GAITRIG_OT_detect_contacts(GroundOptions, GroundName, OnArmature, Job, Operator):
@@ -51,7 +51,7 @@ class GAITRIG_OT_fix_feet(FixOptions, GroundName, OnArmature, Baking, Job, Opera
         return jobs.fix(context, owner, self)
 
 
-class GAITRIG_OT_compare(OnArmature, Operator):
+class GAITRIG_OT_compare(OnArmature, Reporting, Operator):
     """Flip between the original action and the fixed one"""
 
     bl_idname = "gaitrig.compare"
@@ -74,11 +74,9 @@ class GAITRIG_OT_compare(OnArmature, Operator):
     def lack(cls, context: Any, owner: Any) -> str | None:
         return None if Subject.of(owner).fixed else "Press Fix Feet first"
 
-    def execute(self, context: Any) -> Any:
+    def run(self, context: Any) -> None:
         subject = Subject.of(armature_of(context))
         subject.show(fixed=not subject.shows_fixed if self.show == "TOGGLE" else self.show == "AFTER")
-        redraw()
-        return {"FINISHED"}
 
 
 class GAITRIG_OT_go_to_frame(Operator):

@@ -14,6 +14,7 @@ from ..core.steps import Steps, finish
 from ..scene.jobs import Outcome
 from ..scene.redraw import redraw
 from ..scene.registry import add_callback
+from ..scene.renames import follow_renames
 from .reporting import Reporting
 
 _SLICE_S = 0.05
@@ -51,6 +52,7 @@ class Job(Reporting):
 
     def _start(self, context: Any) -> Any:
         manager, window = context.window_manager, context.window
+        follow_renames()
         _running.callback(redraw)
         _running.callback(progress.clear)
         _running.callback(_restore, window)

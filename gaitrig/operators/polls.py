@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..scene.subject import armature_of, hindrance
+import bpy
+
+from ..scene.subject import armature_of, beyond_undo, hindrance
 from .job import progress
 
 
 def allowed(operator: Any, reason: str | None) -> bool:
     """The answer to `poll`. The reason shows in a disabled button's tooltip."""
+    if "UNDO" in getattr(operator, "bl_options", ()):
+        reason = beyond_undo(bpy.context) or reason
     if reason := "Wait for the running job, or press Esc" if progress else reason:
         operator.poll_message_set(reason)
     return not reason

@@ -7,6 +7,7 @@ from typing import Any
 from ..core.errors import GaitRigError
 from ..scene.jobs import Outcome
 from ..scene.redraw import redraw
+from ..scene.renames import follow_renames
 
 
 class Reporting:
@@ -18,6 +19,7 @@ class Reporting:
         raise NotImplementedError
 
     def execute(self, context: Any) -> Any:
+        follow_renames()
         try:
             return self._finished(self.run(context) or Outcome(""))
         except GaitRigError as error:

@@ -16,6 +16,7 @@ from ..scene.edit.warp import warp
 from ..scene.edit.warp_choices import owner_of, settings_of
 from ..scene.redraw import redraw
 from ..scene.registry import add_callback, add_forgetting, cancel_timer
+from ..scene.renames import follow_renames
 from ..scene.subject import hindrance
 from .job import progress
 
@@ -31,6 +32,7 @@ def follow_footprints() -> float | None:
     owner = owner_of(context)
     chosen = None if progress or hindrance(owner) else settings_of(owner)
     if chosen and chosen.live and footprints.is_stale(chosen, context.scene):
+        follow_renames()
         try:
             finish(warp(context, owner, playing_action(owner)))
         except GaitRigError as error:

@@ -23,7 +23,6 @@ from .rig import OBJECT
 class Baked:
     action: Action
     held: Held  # the present values of the channels that only this action animates
-    checksum: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +47,6 @@ def bake_changes(
     action, held = original.copy(), {}
     try:
         curves = {(curve.data_path, curve.array_index): curve for curve in compat.curves(action, slot)}
-        points = {curve: channels.points(curve) for curve in curves.values()}
         for change in changes:
             path = change.owner.path_from_id(change.name)
             for index, (old, new) in enumerate(zip(change.old.T, change.new.T)):
@@ -57,16 +55,15 @@ def bake_changes(
                 if (path, index) not in channels.curves:
                     held[path] = change.old[0].tolist()
                 if curve := curves.get((path, index)):
-                    points[curve] = keys.overwrite(curve, points[curve], channels.span, new, within)
+                    keys.overwrite(curve, channels.points(curve), channels.span, new, within)
                 else:
                     group = change.group or ("Object Transforms" if change.owner == owner else change.owner.name)
                     curve = compat.new_curve(action, slot, path, index, group)
                     keys.fill(curve, channels.span.frames[within], new[within])
-                    points[curve] = keys.read(curve)
     except BaseException:
         bpy.data.actions.remove(action)
         raise
-    return Baked(action, held, keys.checksum((curve, points[curve]) for curve in compat.curves(action, slot)))
+    return Baked(action, held)
 
 
 def _changes(owner: Any, channels: Channels, reading: Reading, motion: Motion) -> Iterator[Change]:

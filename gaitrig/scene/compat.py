@@ -43,6 +43,11 @@ def curves(action: Any, slot: int) -> list[FCurve]:
     return list(bag.fcurves) if bag else []
 
 
+def groups(action: Any, slot: int) -> list[Any]:
+    holder = _bag(action, slot) if _SLOTTED else action
+    return list(holder.groups) if holder else []
+
+
 def new_curve(action: Any, slot: int, path: str, index: int, group: str) -> FCurve:
     if not _SLOTTED:
         return action.fcurves.new(path, index=index, action_group=group)
@@ -88,6 +93,11 @@ def assign_strip(strip: Any, action: Any, slot: int) -> None:
         strip.action_slot = _slot(action, slot)
 
 
+def swap_action(user: Any, copy: Any) -> None:
+    """Make animation data or a strip play the same slot of a copy of its action."""
+    assign_strip(user, copy, slot_of(user))
+
+
 def window_of(context: Any) -> Any:
     """The context's window, safe to change. In 4.2 `context.window` may have a deleted scene as its owner."""
     return next((window for window in context.window_manager.windows if window == context.window), None)
@@ -104,6 +114,12 @@ def set_file_format(image: Any, kind: str) -> None:
     if hasattr(image, "media_type"):  # from 5.0
         image.media_type = "VIDEO" if kind == "FFMPEG" else "IMAGE"
     image.file_format = kind
+
+
+def properties(block: Any) -> list[tuple[str, Any]]:
+    """Custom ones and add-ons' alike, as they are stored."""
+    stored = block.bl_system_properties_get() if hasattr(block, "bl_system_properties_get") else None
+    return [*block.items(), *(stored.items() if stored else ())]
 
 
 def clear_properties(block: Any) -> None:

@@ -18,6 +18,7 @@ _FREE, _ALIGNED = 0, 3
 _POINTS = ("co", "handle_left", "handle_right")
 _CHOICES = ("interpolation", "handle_left_type", "handle_right_type", "type", "easing")
 _NUMBERS = ("back", "amplitude", "period")
+FIELDS = (*_POINTS, *_CHOICES, *_NUMBERS)  # all that a key holds
 _SAME_FRAME = 0.01  # Blender merges keys that are nearer
 
 
@@ -26,6 +27,20 @@ def read(curve: Any, name: str = "co") -> Array:
     values: Array = np.empty((count, 2) if name in _POINTS else count, _kind(name))
     curve.keyframe_points.foreach_get(name, values.reshape(-1))
     return values
+
+
+def crc(curve: Any, names: Iterable[str], start: int = 0) -> int:
+    """Of these fields of its keys. What shapes an easing such as Bounce counts only where a key has one."""
+    points, eased = curve.keyframe_points, False
+    scratch = np.empty(2 * len(points), np.float32)
+    numbers, choices = scratch[: len(points)], scratch.view(np.uint8)[: len(points)]
+    for name in names:
+        if eased or name not in _NUMBERS:
+            values = scratch if name in _POINTS else choices if name in _CHOICES else numbers
+            points.foreach_get(name, values)
+            start = zlib.crc32(values.data, start)
+            eased |= name == "interpolation" and bool(values.max(initial=0) > _BEZIER)
+    return start
 
 
 def _write(curve: Any, name: str, values: Array) -> None:
@@ -102,11 +117,8 @@ def is_stepped(curve: FCurve) -> bool:
     return bool(((read(curve, "interpolation")[:-1] == _CONSTANT) & (np.diff(read(curve)[:, 0]) > 1.5)).any())
 
 
-def overwrite(curve: Any, points: Array, span: Span, values: Array, changed: slice) -> Array:
-    """Make the curve play `values`, which differ from its own only in `changed`. Keys elsewhere stay.
-
-    Takes the curve's keys as `points`, and returns the new ones.
-    """
+def overwrite(curve: Any, points: Array, span: Span, values: Array, changed: slice) -> None:
+    """Make the curve play `values`, which differ from its own only in `changed`. Its keys are `points`."""
     points, kinds = points.copy(), modifiers(curve)
     loops = kinds == {"CYCLES"} and len(points) > 1 and np.allclose(points[[0, -1], 0], [span.first, span.last])
     if not len(points) or not plays(curve) or (kinds and not loops):
@@ -120,11 +132,11 @@ def overwrite(curve: Any, points: Array, span: Span, values: Array, changed: sli
         curve.mute = False
         if curve.group and curve.group.mute:
             curve.group = None
-        return read(curve)
+        return
     frames, values = span.frames[changed], values[changed]
     if (at := _dense_from(points, frames[0], len(frames))) is None:
         _splice(curve, frames, values)
-        return read(curve)
+        return
     own = slice(at, at + len(frames))
     rises = values - points[own, 1]
     points[own, 1] = values
@@ -133,7 +145,6 @@ def overwrite(curve: Any, points: Array, span: Span, values: Array, changed: sli
         handles = read(curve, name)
         handles[own, 1] += rises
         _write(curve, name, handles)
-    return points
 
 
 def checksum(curves: Iterable[tuple[FCurve, Array]]) -> str:
@@ -146,7 +157,7 @@ def checksum(curves: Iterable[tuple[FCurve, Array]]) -> str:
 
 def _splice(curve: Any, frames: Array, values: Array) -> None:
     """Put a key on each of `frames` in place of the keys there. The curve keeps its shape on both sides."""
-    old = {name: read(curve, name) for name in (*_POINTS, *_CHOICES, *_NUMBERS)}
+    old = {name: read(curve, name) for name in FIELDS}
     before = int(np.searchsorted(old["co"][:, 0], frames[0] - _SAME_FRAME))
     after = int(np.searchsorted(old["co"][:, 0], frames[-1] + _SAME_FRAME))
     total = len(old["co"])

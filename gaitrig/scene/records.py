@@ -25,7 +25,7 @@ from .flags import FIXED
 from .redraw import redraw
 from .registry import add_classes, add_property
 
-VERSION = 1
+VERSION = 2
 revision = 0  # counts edits, so that a cache can tell that there was one
 
 # The numbers are what a .blend file holds: never change them.
@@ -124,6 +124,11 @@ def _go_to_contact(record: Any, context: Any) -> None:
 class GaitRigRecord(PropertyGroup):
     version: IntProperty(description="The version of this stored format")
     slot: IntProperty(description="The handle of the action slot that this is about")
+    token: StringProperty(description="Stands for this action as a source, whatever it is called")
+    named: StringProperty(description="Its name when the token was last used, which tells it from a copy")
+    # On every result
+    armature: StringProperty(description="The token of the armature that it was made for")
+    checksum: StringProperty(description="Of the action as it was made, to tell whether it has been touched since")
     # On an original action
     contacts: CollectionProperty(type=GaitRigContact, description="Where each foot and hand touches")
     active_contact: IntProperty(
@@ -132,15 +137,15 @@ class GaitRigRecord(PropertyGroup):
     notes: StringProperty(description="What detection found, a line each")
     fixed: PointerProperty(type=Action, description="The latest fixed action made from this one")
     wrists: StringProperty(description="JSON: the bones of the left and the right wrist")
-    # On a retargeted action, which also has a report and a checksum
+    # On a retargeted action, which also has a report
     capture: StringProperty(description="The name of the action or file that this one was retargeted from")
+    source: StringProperty(description="The tokens of the armature and the action that it was retargeted from")
     packed: StringProperty(description="On a figure: the captured rotations, to decompose again", options={"HIDDEN"})
     # On a fixed action
     original: PointerProperty(type=Action, description="The action that this one was made from")
     report: StringProperty(description="JSON: the figures before and after, and the frames that are still poor")
     held: StringProperty(description="JSON: the values of the channels that the original does not animate")
-    checksum: StringProperty(description="Of the keys as baked, to tell whether they have been edited since")
-    # On a reduced copy, which also has a checksum
+    # On a reduced copy
     dense: PointerProperty(type=Action, description="The action whose keys were reduced to make this one")
 
 

@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import bpy
-
 from ..core.body.parts import BodyMap
 from ..core.character import Character, Placement
 from ..core.errors import GaitRigError
@@ -16,9 +14,8 @@ from ..core.gait.contacts import Contact
 from ..core.motion import Motion, Skeleton
 from ..core.pipeline import Result, retarget_steps
 from ..core.steps import Steps, part
-from . import characters, compat, contacts, options, records, setups
+from . import characters, compat, contacts, options, records, results, setups
 from .channels import Channels
-from .checksums import checksum, is_spare
 from .figure.receiving import FigureReceiver
 from .figure.rig import figure_of
 from .figure.shown import shown
@@ -87,10 +84,11 @@ class Receiver:
         action: Any = write_action(self.target, result.motion, wanted, first_frame)
         action.use_fake_user, slot = True, compat.slot_of(owner.animation_data)
         record = records.ensure(action, slot)
-        record.capture, record.checksum = name, checksum(action, slot)
+        record.capture = name
         record.report = json.dumps(result.report.shifted(first_frame).as_dict())
         contacts.hand_over(rows, record)
         store(record, result.analysis, span, characters.bones_of(self.target))
+        results.seal(owner, action, slot)
         traces.keep(owner, action, span, result.motion, result.analysis)
         return action
 
@@ -109,24 +107,23 @@ def activate(context: Any, owner: Any) -> None:
 
 
 def retarget(context: Any, source: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
-    """Put the action that `source` plays onto `owner`. It replaces an untouched result of the same capture."""
+    """Put the action that `source` plays onto `owner`. It replaces an untouched result of the same source."""
     subject, receiver = Subject.of(source), Receiver.of(context, owner, chosen)
     yield 0.05
     channels, motion, parts, found = _given(subject, context.scene)
     span, motion = channels.span, at_size_of(receiver.skeleton, receiver.character.parts, motion, parts)
     name = subject.original.name
-    last, record = _last_result(owner, name)
+    record = _last_result(owner, subject)
     rows = contacts.handed(subject.record, record, span)
     yield 0.15
     edits = contacts.edits_in([row for row, _ in rows], span)
     steps = receiver.work_out(source.name, motion, parts, edits, marked_cyclic(subject, channels))
     result = yield from part(steps, 0.15, 0.9)
 
+    spare = results.is_spare_take(owner, record)
     action = receiver.write(name, result, span.first, rows)
-    if last and not record.fixed and is_spare(last, compat.slot_in(record)):
-        its_name = last.name
-        bpy.data.actions.remove(last)
-        action.name = its_name
+    action.gaitrig[0].source = results.source_token(source, subject.original, subject.slot, make=True)
+    results.retire(record and record.id_data, spare=spare, heir=action)
     edited = setups.roles_of(source)
     setups.show([(source, edited or found, bool(edited)), receiver.shown_map()])
     activate(context, owner)
@@ -149,11 +146,15 @@ def _given(subject: Subject, scene: Any) -> tuple[Channels, Motion, BodyMap, dic
     return channels, motion, parts, setups.as_roles(parts, reading.rig.skeleton, reading.rig.bones)
 
 
-def _last_result(owner: Any, capture: str) -> tuple[Any, Any]:
-    """The action that the character plays and its record, if it was made from this capture."""
+def _last_result(owner: Any, source: Subject) -> Any:
+    """The record of the action that the character plays, if it was made from this source."""
     if not owner.animation_data or not owner.animation_data.action:
-        return None, None
+        return None
     subject = Subject.of(owner)
     records.check_version(subject.original)
-    record = subject.record
-    return (subject.original, record) if record and record.capture == capture else (None, None)
+    if not (record := subject.record):
+        return None
+    if record.version < 2:  # only the name tells; its edited contacts serve again, and it is never replaced
+        return record if record.capture == source.original.name else None
+    token = results.source_token(source.owner, source.original, source.slot)
+    return record if token and record.source == token else None

@@ -9,10 +9,9 @@ from typing import Any
 import bpy
 from bpy.types import Scene
 
-from . import compat, records, source
+from . import compat, records, results, source
 from .baking import Baked
 from .channels import Channels, Held, restore
-from .checksums import is_spare
 from .clock import Clock, clock_of, player
 from .targets import Layer, find_additive, remove_additive
 from .timing import as_in_file, frame_time_s
@@ -27,6 +26,13 @@ def armature_of(context: Any) -> Any:
     return None
 
 
+def beyond_undo(context: Any) -> str | None:
+    """What to do if undo would miss a change. In Edit Mode and in those with brushes, it covers only what they edit."""
+    if context.mode in ("OBJECT", "POSE"):
+        return None
+    return "Leave Edit Mode" if context.mode.startswith("EDIT") else "Switch to Object Mode or Pose Mode"
+
+
 def hindrance(owner: Any, *, to_change: bool = True, strips_do: bool = False) -> str | None:
     """Why there is nothing to work on, as what to do about it. Strips do for a job that only reads what plays."""
     if owner is None:
@@ -36,8 +42,10 @@ def hindrance(owner: Any, *, to_change: bool = True, strips_do: bool = False) ->
         if data and any(track.strips for track in data.nla_tracks):
             return "Only NLA strips move this armature. Choose one action in the Action Editor, or use Bake Action"
         return "This armature has no action. Choose one in the Action Editor"
-    if owner.mode == "EDIT" or (to_change and bpy.context.mode.startswith("EDIT")):  # its undo covers nothing else
+    if owner.mode == "EDIT":
         return "Leave Edit Mode"
+    if to_change and (reason := beyond_undo(bpy.context)):
+        return reason
     if not owner.data.bones:
         return "This armature has no bones. Select another"
     if to_change and (owner.library or (data.action and data.action.library)):
@@ -63,10 +71,9 @@ class Subject:
         playing, slot = user.action, compat.slot_of(user)
         record = records.find(playing, slot)
         if record and record.original:
-            return cls(owner, slot, record.original, playing)
-        fixed = record and record.fixed
-        back = fixed and records.find(fixed, slot)  # a duplicate of an original points at a fix that is not its own
-        return cls(owner, slot, playing, fixed if back and back.original == playing else None)
+            row = results.link_to(owner, "FIX", playing)  # a duplicate may have its own copy of the original
+            return cls(owner, slot, row.original if row else record.original, playing)
+        return cls(owner, slot, playing, results.fix_of(owner, playing, slot))
 
     @property
     def playing(self) -> Any:
@@ -115,8 +122,11 @@ class Subject:
         restore(self.owner, self._held())
         if self.layer:
             self.layer.tracks[1].mute = not fixed
-        else:
-            compat.assign(self.owner, self.fixed if fixed else self.original, self.slot)
+            self.owner.animation_data.action = None  # as it is; this makes Blender look again at what the tracks move
+            return
+        if self.fixed and not results.link_to(self.owner, "FIX", self.fixed):  # it was chosen in the Action Editor
+            results.link(self.owner, "FIX", self.original, self.slot, self.fixed)
+        compat.assign(self.owner, self.fixed if fixed else self.original, self.slot)
 
     def adopt_layer(self, layer: Layer, report: dict[str, Any]) -> Any:
         """For a layer that has just been laid. Returns its action."""
@@ -127,22 +137,21 @@ class Subject:
         return layer.correction
 
     def adopt(self, baked: Baked, report: dict[str, Any]) -> Any:
-        """Play the new fix and return it. It replaces the last one, unless that is edited or used elsewhere."""
+        """Play the new fix and return it. It replaces the last one, unless that is touched or used elsewhere."""
         if self.layer:
             remove_additive(self.owner)
             return Subject.of(self.owner).adopt(baked, report)
         action: Any = baked.action
+        spare = results.is_spare(self.owner, self.fixed, self.slot) and not records.find(self.fixed, self.slot).dense
         self.show(fixed=False)
         self.original.use_fake_user = action.use_fake_user = True
+        action.name = f"{compat.fitted(self.original.name, 53)} fixed"
         action.gaitrig.clear()
         record = records.ensure(action, self.slot)
-        record.original, record.checksum = self.original, baked.checksum
-        record.held, record.report = json.dumps(baked.held), json.dumps(report)
+        record.original, record.held, record.report = self.original, json.dumps(baked.held), json.dumps(report)
         records.ensure(self.original, self.slot).fixed = action
+        results.link(self.owner, "FIX", self.original, self.slot, action)
         compat.assign(self.owner, action, self.slot)
-        name, last = f"{compat.fitted(self.original.name, 53)} fixed", self.fixed
-        if last and is_spare(last, self.slot):
-            name = last.name
-            bpy.data.actions.remove(last)
-        action.name = name
+        results.seal(self.owner, action, self.slot)
+        results.retire(self.fixed, spare=spare, heir=action)
         return action

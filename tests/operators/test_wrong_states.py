@@ -4,7 +4,7 @@ import characters
 import numpy as np
 import pytest
 import takes
-from stage import bpy, heads, keys, on_stage, scene  # noqa: F401
+from stage import bpy, heads, on_stage, scene  # noqa: F401
 
 from gaitrig.scene import compat
 
@@ -81,13 +81,6 @@ def test_bones_renamed_after_the_fix_do_not_cost_it(capture, count):
     bones = [capture.data.bones["LeftLeg"]] if count else capture.data.bones[:]
     ops.fix_feet()
     ankle_m = heads(capture)["LeftFoot"]
-    rename(lambda name: f'"{name}')
-    fixed = keys(capture)
-    with pytest.raises(RuntimeError, match="old bone name"):
-        ops.fix_feet()
-    assert keys(capture) == fixed
-    rename(lambda name: name[1:])  # the remedy
-    ops.compare(show="BEFORE")
     rename(lambda name: f'"{name}')
     ops.fix_feet()
     assert np.allclose(heads(capture)["LeftFoot" if count else '"LeftFoot'], ankle_m, atol=1e-3)

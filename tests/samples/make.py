@@ -120,6 +120,24 @@ def origins_v1():
     ops.import_bvh(filepath=shutil.copy(HERE / "pair.bvh", "pair.bvh"))
 
 
+def results_v2():
+    first, second = imported("first"), imported("second")
+    original = first.animation_data.action
+    bpy.data.actions.remove(second.animation_data.action)
+    second.animation_data.action = original
+    for owner, root in ((second, "IN_PLACE"), (first, "HIPS")):
+        bpy.context.view_layer.objects.active = owner
+        ops.fix_feet(root=root)
+        ops.compare(show="BEFORE")
+    ops.analyze_gait()
+    ops.mark_footfalls()
+    imported("layered")
+    ops.fix_feet(output="LAYER")
+    bpy.data.actions.remove(imported("hero").animation_data.action)
+    ops.retarget(source="first", target="hero")
+    ops.warp()
+
+
 def save(name):
     bpy.data.texts.new("stored").write(json.dumps(stored()))
     bpy.context.scene.render.filepath = "//"

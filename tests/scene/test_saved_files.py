@@ -9,7 +9,7 @@ from samples.stored import stored
 from stage import bpy, by_name, frames, gap_mm, heads, scene  # noqa: F401
 
 from gaitrig.core.formats.bvh import read_bvh
-from gaitrig.scene import source
+from gaitrig.scene import compat, results, source
 from gaitrig.scene.figure import layers, originals
 
 SAMPLES = ROOT / "tests" / "samples"
@@ -42,7 +42,7 @@ def test_every_stored_value_reads_as_it_did(name):
     assert len(old) >= 4 and not differences(old, stored())
 
 
-def test_an_old_fix_is_compared_replaced_and_exported(tmp_path):
+def test_an_old_fix_is_compared_kept_and_exported(tmp_path):
     owner = opened("takes_v1", "fixed")
     count, after = len(bpy.data.actions), heads(owner, [30])
     ops.compare(show="BEFORE")
@@ -54,7 +54,9 @@ def test_an_old_fix_is_compared_replaced_and_exported(tmp_path):
     assert source.load(owner.data).frame_time_s == sample.motion.frame_time_s
     ops.fix_feet()
     edits = [(one.mode, one.pivot) for one in original.gaitrig[0].contacts if one.origin == "USER"]
-    assert len(bpy.data.actions) == count and edits == [("SLIDE", "AUTO"), ("PLANT", "FLAT")]
+    ops.fix_feet()  # replaces the new fix; the old one may have been touched
+    assert len(bpy.data.actions) == count + 1 and bpy.data.actions["fixed fixed"].use_fake_user
+    assert edits == [("SLIDE", "AUTO"), ("PLANT", "FLAT")]
 
 
 def test_old_events_footfalls_layers_and_bone_maps_still_serve(tmp_path):
@@ -66,12 +68,12 @@ def test_old_events_footfalls_layers_and_bone_maps_still_serve(tmp_path):
     tracks = chosen("layered").animation_data.nla_tracks
     count = len(bpy.data.actions)
     ops.fix_feet(output="LAYER")
-    assert (len(tracks), len(bpy.data.actions)) == (2, count)
+    assert (len(tracks), len(bpy.data.actions)) == (2, count + 1)
     ops.save_bone_map(filepath=str(tmp_path / "map.json"), source="fixed", target="hero")
     saved = json.loads((tmp_path / "map.json").read_text())
     assert saved["source"]["head"] and saved["target"]["left_knee"] and not saved["target"].get("head")
     ops.retarget(source="fixed", target="hero", root="BONE")
-    assert len(bpy.data.actions) == count
+    assert len(bpy.data.actions) == count + 2
 
 
 @pytest.mark.skipif(bpy.app.version < (4, 4), reason="actions have slots from Blender 4.4")
@@ -89,7 +91,8 @@ def test_an_old_warp_is_made_again_from_its_settings():
     count, span, before = len(bpy.data.actions), frames(owner), heads(owner, [10, 20])
     ops.warp()
     # The release that saved it moved even a perfect walk by 25 mm before it warped it.
-    assert (len(bpy.data.actions), frames(owner)) == (count, span) and gap_mm(heads(owner, [10, 20]), before) < 30
+    assert (len(bpy.data.actions), frames(owner)) == (count + 1, span)
+    assert gap_mm(heads(owner, [10, 20]), before) < 30
 
 
 def test_an_old_figure_is_decomposed_again_from_its_capture():
@@ -97,7 +100,7 @@ def test_an_old_figure_is_decomposed_again_from_its_capture():
     before, names = heads(owner, [10, 30]), bpy.data.actions.keys()
     assert originals.unpack(layers.capture_of(owner)[0])[0].frames == 53
     ops.decompose_again()
-    assert bpy.data.actions.keys() == names
+    assert bpy.data.actions.keys() == [*names, "figure.001"]
     assert gap_mm(heads(owner, [10, 30]), before) < 10 < gap_mm(heads(owner, [11, 31]), before)
 
 
@@ -115,3 +118,52 @@ def test_the_frames_the_actors_and_the_checksum_of_a_capture_are_read(tmp_path):
     assert gap_mm(by_name(got), by_name(right)) < 0.02
     with pytest.raises(RuntimeError, match="replace a capture"):
         ops.export_bvh(filepath=shutil.copy(SAMPLES / "pair.bvh", tmp_path))
+
+
+def test_an_old_reduced_copy_is_reduced_again_from_its_dense_action_and_kept():
+    owner = opened("reduced_v1", "reduced")
+    old = owner.animation_data.action
+    ops.reduce_keys(tolerance_mm=5)
+    assert owner.animation_data.action.gaitrig[0].dense == old.gaitrig[0].dense and old.use_fake_user
+
+
+@pytest.mark.parametrize("name", ["takes", "edits", "figure", "reduced"])
+def test_no_old_result_is_ever_replaced(name):
+    opened(f"{name}_v1")
+    owners = [one for one in bpy.data.objects if one.type == "ARMATURE"]
+    made = [(action, compat.slot_in(one)) for action in bpy.data.actions for one in action.gaitrig]
+    assert made and not any(results.is_spare(owner, *one) for owner in owners for one in made)
+
+
+@pytest.mark.parametrize("shown", ["BEFORE", "AFTER"])
+def test_bones_that_were_renamed_in_an_old_file_are_followed_as_it_opens(shown, tmp_path):
+    owner = opened("takes_v1", "fixed")
+    poses = {}
+    for show in ("AFTER" if shown == "BEFORE" else "BEFORE", shown):
+        ops.compare(show=show)
+        poses[show] = {f"x:{name}": path for name, path in heads(owner, [10, 30]).items()}
+    owner.property_unset("gaitrig_results")  # as that release stored it
+    for bone in owner.data.bones:
+        bone.name = f"x:{bone.name}"
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "old.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "old.blend"))
+    owner = chosen("fixed")
+    for show, pose in poses.items():
+        ops.compare(show=show)
+        assert gap_mm(pose, heads(owner, [10, 30])) < 0.01
+
+
+def test_each_armature_of_a_version_2_file_has_its_own_results():
+    first = opened("results_v2", "first")
+    count, owners = len(bpy.data.actions), (first, bpy.data.objects["second"])
+    assert {one.animation_data.action.name for one in owners} == {"first"}
+    for owner, travels in zip(owners, (True, False)):
+        chosen(owner.name)
+        ops.compare(show="AFTER")
+        start, end = heads(owner, [1, 50])["Hips"]
+        assert (abs(end - start).max() > 1) == travels
+    ops.clear_footfalls()
+    assert len(bpy.context.scene.timeline_markers) == 4  # the first's
+    if bpy.app.version < (4, 4):  # later versions give each action a slot, which is a change
+        ops.fix_feet()
+        assert len(bpy.data.actions) == count

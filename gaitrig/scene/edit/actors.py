@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 
 from ...core.errors import GaitRigError
-from .. import compat
+from .. import compat, results
 from ..targets import find_additive
 
 
@@ -32,6 +32,7 @@ def playing_action(owner: Any) -> Any:
 def players_of(action: Any) -> list[Any]:
     """The armatures that play it, its fix or its original, or have it in an NLA strip."""
     kin = {action, *(one for record in action.gaitrig for one in (record.original, record.fixed))}
+    kin |= {row.result for one in _armatures() for row in results.links(one, "FIX") if row.original == action}
     return [one for one in _armatures() if any(user.action in kin for user in _users(one))]
 
 

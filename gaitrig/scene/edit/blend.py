@@ -46,9 +46,10 @@ def bake(context: Any, owner: Any, actions: Sequence[Any], frames: int) -> Steps
     made = yield from part(blend_steps(clips, shares, duration_s, start=start), 0.6, 0.9)
     name = f"{compat.fitted(actions[shares.mean(0).argmax()].name, 53)} blend"
     action = write_edit(context, owner, name, made.result)
-    blend_preview.stop()
+    kept = blend_preview.stop().message
     play_until(scene, first + made.result.motion.frames - 1)
-    return Outcome(f'Blended into action "{action.name}": {made.summary}', poor(Subject.of(owner).report))
+    message = f'Blended into action "{action.name}": {made.summary}\n{kept}'
+    return Outcome(message.strip(), poor(Subject.of(owner).report))
 
 
 def register(undo: ExitStack) -> None:

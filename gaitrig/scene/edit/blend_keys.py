@@ -51,10 +51,10 @@ class Keyer:
             lambda motion: actions.tracks(owner, figure, decompose(figure, actions.placed(motion, inward))[0]),
         )
 
-    def rewrite(self, action: Any, motion: Motion, frames: Array) -> None:
+    def rewrite(self, action: Any, tracks: Iterable[Track], frames: Array) -> None:
         slot = compat.slot_of(self.owner.animation_data)
         curves = {(one.data_path, one.array_index): one for one in compat.curves(action, slot)}
-        for track in self.tracks(motion):
+        for track in tracks:
             points = np.empty((track.values.shape[1], len(track.values), 2), np.float32)
             points[..., 0], points[..., 1] = frames[: len(track.values)], track.values.T
             for index, own in enumerate(points):

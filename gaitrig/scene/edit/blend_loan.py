@@ -9,15 +9,15 @@ from typing import Any
 
 import bpy
 
-from .. import compat
+from .. import compat, fingerprints, keys, results
 from ..channels import present, restore, rotation_name
 
-_NOTE, _VERSION = "gaitrig_preview", 1
+_NOTE, _VERSION = results.LOAN, 1
 _HOW_IT_PLAYS = ("action_blend_type", "action_influence", "action_extrapolation")
 
 
 def lend(owner: Any, play: Callable[[], Any]) -> None:
-    """`play` makes the preview's action and assigns it. `give_back` deletes it."""
+    """`play` makes the preview's action and assigns it. `give_back` deletes it, unless the user has touched it."""
     data = owner.animation_data
     old, slot = (data.action, compat.slot_of(data)) if data else (None, 0)
     kept = bool(old and old.use_fake_user)
@@ -31,6 +31,26 @@ def lend(owner: Any, play: Callable[[], Any]) -> None:
     held = {path: present(owner, path) for path in paths} | held
     note = {"version": _VERSION, "preview": action, "slot": slot, "held": json.dumps(held)}
     owner[_NOTE] = note | ({"action": old} if old else {})
+    results.note_bones(owner)
+    seal(owner)
+
+
+def seal(owner: Any, *, only_places: bool = False) -> None:
+    """Note that the preview, as it now stands, is GaitRig's work. A slider changes only the places of its keys."""
+    owner[_NOTE].update(_checksums(owner[_NOTE]["preview"], only_places))
+
+
+def is_touched(owner: Any, *, only_places: bool = False) -> bool:
+    return any(owner[_NOTE].get(name) != one for name, one in _checksums(owner[_NOTE]["preview"], only_places).items())
+
+
+def _checksums(action: Any, only_places: bool) -> dict[str, str]:
+    curves = compat.curves(action, compat.slots(action)[0][0])
+    places = {"places": str([keys.crc(curve, ("co",)) for curve in curves])}
+    if only_places:
+        return places
+    others = [name for name in keys.FIELDS if name != "co"]
+    return places | {"checksum": fingerprints.of_curves(action, others) + results.of_rest(action)}
 
 
 def preview_of(owner: Any) -> Any:
@@ -44,10 +64,11 @@ def lent() -> list[Any]:
     return [one for one in objects if not one.library and one.get(_NOTE, {}).get("version") == _VERSION]
 
 
-def give_back(owner: Any) -> None:
-    """An armature that has been given another action since keeps that."""
+def give_back(owner: Any) -> Any:
+    """An armature that has been given another action since keeps that. Returns a preview that has become the user's."""
     note = owner[_NOTE]
     preview, old = note.get("preview"), note.get("action")
+    touched = preview and is_touched(owner)
     if owner.animation_data and owner.animation_data.action in (preview, None):
         if old:
             compat.assign(owner, old, note["slot"])
@@ -58,9 +79,12 @@ def give_back(owner: Any) -> None:
     elif old and not old.library:
         old.use_fake_user = True
     del owner[_NOTE]
-    if preview and preview.users <= preview.use_fake_user:
+    if touched:
+        preview.use_fake_user = True
+    elif preview and not preview.users:
         bpy.data.actions.remove(preview)
     owner.update_tag(refresh={"OBJECT", "DATA", "TIME"})
+    return preview if touched else None
 
 
 def _put(owner: Any, path: str, values: Any) -> None:

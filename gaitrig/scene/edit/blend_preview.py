@@ -23,10 +23,11 @@ from ..clock import scene_range
 from ..jobs import Outcome
 from ..redraw import redraw
 from ..registry import add_callback
+from ..targets.tracks import Track
 from ..timing import frame_time_s
 from .actors import listed_actions
 from .blend_keys import Keyer
-from .blend_loan import give_back, lend, lent, preview_of
+from .blend_loan import give_back, is_touched, lend, lent, preview_of, seal
 from .blend_sliders import weights_at
 from .clips import clips_steps
 
@@ -43,6 +44,7 @@ class Preview:
     start: Array
     keyer: Keyer | None = None
     shown: object = None  # what the keys were made from
+    layout: object = None  # how many there are of them
     status: str = ""
 
 
@@ -73,12 +75,12 @@ def start_steps(context: Any, owner: Any, actions: Sequence[Any]) -> Steps[Outco
     return Outcome(f'Previewing on "{owner.name}". Its own action comes back at Stop')
 
 
-def stop() -> None:
+def stop() -> Outcome:
     """Also clears what an undo or an autosave has kept of an earlier preview."""
     _live.clear()
-    for owner in lent():
-        give_back(owner)
+    kept = dict.fromkeys(filter(None, map(give_back, lent())))
     redraw()
+    return Outcome(". ".join(f'Your changes to the preview are kept in action "{one.name}"' for one in kept))
 
 
 def refresh(scene: Any) -> None:
@@ -95,11 +97,21 @@ def refresh(scene: Any) -> None:
     live.shown = asked
     try:
         live.keyer = live.keyer or Keyer.of(bpy.context, owner)
-        live.keyer.rewrite(action, _motion(live, scene, frames, weights), frames)
+        _rewrite(live, owner, action, list(live.keyer.tracks(_motion(live, scene, frames, weights))), frames)
     except GaitRigError as error:
         live.status = str(error)
     except (KeyError, IndexError):
         live.status = "The armature's bones have changed. Press Start"
+
+
+def _rewrite(live: Any, owner: Any, action: Any, tracks: Sequence[Track], frames: Array) -> None:
+    layout = [(track.path, track.values.shape) for track in tracks]
+    same = layout == live.layout  # then no key is made anew, and only their places are at stake
+    if is_touched(owner, only_places=same):
+        raise GaitRigError("you have changed the preview, so it stays as it is", "Press Start for a new one")
+    live.keyer.rewrite(action, tracks, frames)
+    live.layout = layout
+    seal(owner, only_places=same)
 
 
 def _owner(live: Preview) -> Any:
@@ -138,7 +150,7 @@ def _follow(scene: Any, depsgraph: Any) -> None:
 def _after_undo(*_: Any) -> None:
     for live in _live:
         if (owner := _owner(live)) and preview_of(owner):
-            live.keyer = live.shown = None
+            live.keyer = live.shown = live.layout = None
             refresh(bpy.context.scene)
             return
     stop()

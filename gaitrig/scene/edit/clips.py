@@ -15,8 +15,7 @@ from ...core.errors import GaitRigError
 from ...core.motion import Motion
 from ...core.pipeline import Result, retarget_steps
 from ...core.steps import Steps, part
-from .. import characters, compat, contacts, records
-from ..checksums import checksum
+from .. import characters, compat, contacts, records, results
 from ..clock import scene_range
 from ..figure.rig import figure_of
 from ..jobs import store
@@ -76,15 +75,13 @@ def write_edit(context: Any, owner: Any, name: str, result: Result, first_frame:
         action, bones = write_action(target, released(target, result.motion), name, first), characters.bones_of(target)
     action.use_fake_user, slot = True, compat.slot_of(owner.animation_data)
     record = records.ensure(action, slot)
-    record.checksum, record.report = (
-        checksum(action, slot),
-        json.dumps(result.report.of_edit().shifted(first).as_dict()),
-    )
+    record.report = json.dumps(result.report.of_edit().shifted(first).as_dict())
     for contact in (one for one in result.analysis.contacts if one.origin == "user"):
         row = contacts.add(record, contact.effector.upper(), span.frame(contact.start_s), span.frame(contact.end_s))
         row.mode = contact.mode.upper()
         setattr(row, records.pivot_name(row), (contact.pivot or "auto").upper())
     store(record, result.analysis, span, bones)
+    results.seal(owner, action, slot)
     if not figure:
         traces.keep(owner, action, span, result.motion, result.analysis)
     return action

@@ -16,6 +16,7 @@ from ...core.motion import Motion
 from ...core.pipeline import Result
 from ...core.rotations import Array
 from ...core.steps import Steps
+from .. import results
 from ..figure import actions, layers
 from ..figure.receiving import levelled, stand_of
 from ..sizing import at_size_of
@@ -62,8 +63,7 @@ class Standing:
         """Play it as a new action. The one that played before is kept."""
         owner, angles = self.owner, decompose(self.figure, self._own(motion))[0]
         action, slot = action_of(actions.tracks(owner, self.figure, angles), name, owner, span.frames)
-        if (old := owner.animation_data.action) and not old.library:
-            old.use_fake_user = True
+        results.keep_playing(owner)
         layers.play(owner, action, slot)
         return action
 

@@ -8,8 +8,7 @@ from typing import Any
 from ...core.edit.join import join_steps
 from ...core.edit.loop import loop_steps
 from ...core.steps import Steps, part
-from .. import compat, records
-from ..checksums import checksum
+from .. import compat, results
 from ..clock import play_until, scene_range
 from ..jobs import Outcome, named, poor, slide_left
 from ..subject import Subject
@@ -29,7 +28,8 @@ def loop(context: Any, owner: Any, source: Any, repeat: int, travel: str) -> Ste
     action = write_edit(context, owner, name, made.result)
     slot = compat.slot_of(owner.animation_data)
     make_cyclic(action, slot)
-    action[SPEED], records.find(action, slot).checksum = made.speed_m_s, checksum(action, slot)
+    action[SPEED] = made.speed_m_s
+    results.seal(owner, action, slot)
     frames = round(made.period_s / clip.motion.frame_time_s)
     return _outcome(owner, f'Looped into action "{action.name}": {frames} frames a lap at {made.speed_m_s:.2f} m/s')
 

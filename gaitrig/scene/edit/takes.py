@@ -14,7 +14,7 @@ from ...core.kinematics import pose
 from ...core.motion import Motion
 from ...core.rotations import Array, inverse, multiply, norm, rotate
 from ...core.steps import Steps
-from .. import characters, compat, contacts, records, setups, stack
+from .. import characters, compat, contacts, records, results, setups, stack
 from ..channels import Channels, Held, restore
 from ..figure.actions import Keyed
 from ..figure.rig import figure_of
@@ -107,8 +107,7 @@ def _channels(scene: Any, owner: Any, action: Any, slot: int, stand: Held) -> Ch
     played = {one.data_path for user in players(owner) for one in compat.curves(user.action, compat.slot_of(user))}
     bones = {path: path.rpartition(".")[2] for path in played if path.startswith("pose.")}
     held = {path: RESTING[name] for path, name in bones.items() if name in RESTING}
-    record = records.find(action, slot)
-    fix = record and record.fixed and records.find(record.fixed, slot)
+    fix = (fixed := results.fix_of(owner, action, slot)) and records.find(fixed, slot)
     return Channels.of(action, slot, frame_time_s(scene), {**held, **stand, **json.loads((fix and fix.held) or "{}")})
 
 

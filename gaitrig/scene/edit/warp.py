@@ -5,15 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, Literal
 
-import bpy
-
 from ...core.edit.warping.offsets import added
 from ...core.edit.warping.warp import Warp, Warped, check_travels, warp_steps
 from ...core.errors import GaitRigError
 from ...core.steps import Steps, part
-from .. import compat, records
+from .. import compat, records, results
 from ..channels import Channels
-from ..checksums import checksum, is_spare
 from ..clock import current_frame, play_until
 from ..jobs import Outcome, named, poor
 from ..subject import Subject
@@ -30,7 +27,7 @@ Adding = Literal["nothing", "offset", "footprints"]
 
 def warp(context: Any, owner: Any, action: Any, adding: Adding = "nothing") -> Steps[Outcome]:
     """By the settings on the action, or on its source if it is a warp."""
-    source, scene = choices.source_of(action), context.scene
+    source, scene = choices.source_of(owner, action), context.scene
     choices.check_writable(source)
     chosen, posing = source.gaitrig_warp, poses.posing_of(context, owner) if adding == "offset" else None
     pace = choices.pace(chosen)
@@ -74,18 +71,18 @@ def _shown_frame(frame: int, shown: Warped, owner: Any) -> int:
 
 def _write(context: Any, owner: Any, source: Any, made: Warped, first: int) -> Any:
     chosen, scene, name = source.gaitrig_warp, context.scene, f"{compat.fitted(source.name, 52)} warped"
-    last = chosen.result if chosen.result and chosen.result.gaitrig_warp.source == source else None
+    own_slot = actor_of(scene, owner, source)[1]
+    last = (row := results.link_from(owner, "WARP", source, own_slot)) and row.result
+    spare = results.is_spare_take(owner, last and records.find(last, compat.slots(last)[0][0]))
     action = write_edit(context, owner, name, made.result, first)
     slot = compat.slot_of(owner.animation_data)
     if source.use_cyclic and made.loops:
         make_cyclic(action, slot)
-        records.find(action, slot).checksum = checksum(action, slot)
     if isinstance(source.get(SPEED), float):
         action[SPEED] = source[SPEED] * made.stride * made.cadence
     source.use_fake_user, chosen.result, action.gaitrig_warp.source = True, action, source
-    if last and records.find(last, slot) and is_spare(last, slot):
-        name = last.name
-        bpy.data.actions.remove(last)
-        action.name = name
+    results.link(owner, "WARP", source, own_slot, action)
+    results.seal(owner, action, slot)
+    results.retire(last, spare=spare, heir=action)
     play_until(scene, first + made.result.motion.frames - 1)
     return action

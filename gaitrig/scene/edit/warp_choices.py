@@ -23,6 +23,7 @@ from ...core.edit.warping.bands import MOST_GAIN, Band
 from ...core.edit.warping.offsets import FADE_S
 from ...core.edit.warping.pace import RANGES, Pace
 from ...core.errors import GaitRigError
+from .. import results
 from ..flags import FIXED
 from ..registry import add_classes, add_property
 from ..subject import armature_of
@@ -105,15 +106,17 @@ def owner_of(context: Any) -> Any:
     return (active and active.gaitrig_footprint_of) or armature_of(context)
 
 
-def source_of(action: Any) -> Any:
-    """The action that `action` is the latest warp of, or else itself."""
+def source_of(owner: Any, action: Any) -> Any:
+    """The action that `action` is the latest warp of, on this armature or on any, or else itself."""
+    if action and (row := results.link_to(owner, "WARP", action)):
+        return row.original
     source = action and action.gaitrig_warp.source
     return source if source and source.gaitrig_warp.result == action else action
 
 
 def settings_of(owner: Any) -> Any:
     """None if nothing plays."""
-    source = source_of(owner and playing_action(owner))
+    source = source_of(owner, owner and playing_action(owner))
     return source.gaitrig_warp if source else None
 
 

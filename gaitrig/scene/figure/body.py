@@ -16,7 +16,7 @@ from ...core.figure.mesh.skin import skin
 from ...core.figure.mesh.surface import Surface
 from ...core.kinematics import world_positions_m
 from ...core.rotations import Array, norm
-from .. import compat
+from .. import compat, fingerprints
 from ..compat import fitted
 from ..meshes import new_mesh, vertices
 
@@ -55,7 +55,7 @@ def dress(owner: Any, figure: Figure, kind: Kind) -> None:
         part = _part(owner, _SKIN, spare.pop(_SKIN, None), surface, np.zeros(len(surface.faces), bool))
         _bind(part, owner, weights)
         _sign(part, _SKIN, _fingerprint(part))
-    for part in spare.values():
+    for part in filter(_is_bare, spare.values()):
         _remove(part)
     owner[_BODY] = {"version": _VERSION, "kind": kind}
 
@@ -71,7 +71,7 @@ def replace_link(owner: Any, link: str, mesh_object: Any) -> None:
     bpy.context.evaluated_depsgraph_get()  # brings the matrices up to date
     old = _parts(owner).get(link)
     if old not in (None, mesh_object):
-        if _is_as_generated(old):
+        if _is_as_generated(old) and _is_bare(old):
             _remove(old)
         else:
             del old[_PART]
@@ -154,7 +154,20 @@ def _sign(part: Any, link: str, fingerprint: str) -> None:
 
 
 def _is_as_generated(part: Any) -> bool:
-    return not part.data.is_editmode and part[_PART]["print"] == _fingerprint(part)
+    """Whether its mesh may be made again."""
+    mesh = part.data
+    added = {one.name for one in mesh.attributes if not one.name.startswith(".")} - {"position", "material_index"}
+    if mesh.is_editmode or added or mesh.asset_data or mesh.animation_data or fingerprints.custom(mesh):
+        return False
+    return bool(part[_PART]["print"] == _fingerprint(part))
+
+
+def _is_bare(part: Any) -> bool:
+    """Whether the object has nothing of the user's, so that it may go."""
+    modifiers = [one.type for one in part.modifiers] != ["ARMATURE"] * (part[_PART]["link"] == _SKIN)
+    painted = any(not slot.material or slot.material.name not in _COLOURS for slot in part.material_slots)
+    used = part.users > len(part.users_collection) or part.asset_data or fingerprints.custom(part, but={_PART})
+    return not (modifiers or painted or used or part.constraints or part.animation_data)
 
 
 def _fingerprint(part: Any) -> str:

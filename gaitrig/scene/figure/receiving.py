@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...core.body.parts import BodyMap
@@ -21,10 +20,9 @@ from ...core.motion import Motion
 from ...core.pipeline import Result
 from ...core.rotations import UP, Array, about, to_matrix
 from ...core.steps import Steps, part
-from .. import compat, contacts, options, records, timing
+from .. import compat, contacts, options, records, results, timing
 from ..channels import Channels
 from ..characters import ground_of
-from ..checksums import checksum, is_spare
 from ..jobs import Outcome, named, unplanted
 from ..subject import Subject
 from ..targets import find_additive, remove_additive
@@ -109,14 +107,13 @@ def play_new(
 ) -> Any:
     """Play the take as a new action. The one that played before is kept."""
     action, slot = _write(owner, take, name, capture, first, stand, rows)
-    if (old := owner.animation_data and owner.animation_data.action) and not old.library:
-        old.use_fake_user = True
+    results.keep_playing(owner)
     layers.play(owner, action, slot)
     return action
 
 
 def decompose_again(context: Any, owner: Any, figure: Figure, *, fit_axes: bool) -> Steps[Outcome]:
-    """The result takes the place of the capture's action, under any layers. One that is edited or fixed is kept."""
+    """The result takes the place of the capture's action, under any layers. One that is touched or fixed is kept."""
     stand, (record, strip) = stand_of(context, owner, figure), layers.capture_of(owner)
     old, (original, choices) = record.id_data, originals.unpack(record)
     if original.skeleton.names != figure.skeleton.names:
@@ -139,12 +136,14 @@ def decompose_again(context: Any, owner: Any, figure: Figure, *, fit_axes: bool)
     )
     fitted = yield from part(named(steps, owner), 0.0, 0.9)
 
-    take = Landed.of(fitted, settings, placement, mesh, original)
+    take, spare = Landed.of(fitted, settings, placement, mesh, original), results.is_spare_take(owner, record)
     if fit_axes:
         redesign(context, owner, fitted.figure.design)
     action, slot = _write(owner, take, old.name, record.capture, span.first, stand, rows)
+    action.gaitrig[0].source = record.source
     if strip:
-        strip.action.use_fake_user = True
+        if strip.action != old:
+            strip.action.use_fake_user = True
         compat.assign_strip(strip, action, slot)
         if (fix := find_additive(owner)) and fix.original == action:
             fix.tracks[1].mute = True  # it corrected the old angles
@@ -152,11 +151,7 @@ def decompose_again(context: Any, owner: Any, figure: Figure, *, fit_axes: bool)
         if Subject.of(owner).layer:
             remove_additive(owner)
         layers.play(owner, action, slot)
-    old.use_fake_user = True
-    if not record.fixed and is_spare(old, compat.slot_in(record)):
-        name = old.name
-        bpy.data.actions.remove(old)
-        action.name = name
+    results.retire(old, spare=spare, heir=action)
     lost = (f'Its ground, "{choices["ground_mesh"]}", is no longer in the scene',) * (mesh != choices["ground_mesh"])
     return Outcome(f'Decomposed again into action "{action.name}"', (*lost, *unplanted(take.analysis)))
 
@@ -168,10 +163,11 @@ def _write(
     span = Span(first, angles.frames, angles.frame_time_s)
     action, slot = action_of(actions.tracks(owner, figure, angles), name, owner, span.frames)
     action.use_fake_user, record = True, records.ensure(action, slot)
-    record.capture, record.checksum, record.packed = capture, checksum(action, slot), take.packed
+    record.capture, record.packed = capture, take.packed
     record.report = json.dumps(report_of(take.report, stand, span))
     contacts.hand_over(rows, record)
     store_contacts(record, figure, take.analysis, span)
+    results.seal(owner, action, slot)
     return action, slot
 
 

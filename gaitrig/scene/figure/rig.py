@@ -13,7 +13,7 @@ from ...core.errors import GaitRigError
 from ...core.figure.design import Design
 from ...core.figure.figure import Figure
 from ..building import add_armature
-from ..subject import armature_of
+from ..subject import armature_of, beyond_undo
 from ..timing import unit_m
 from . import bones, drivers, sliders
 from .body import Kind, dress, kind_of
@@ -59,8 +59,8 @@ def hindrance(context: Any, owner: Any, *, to_redesign: bool = False) -> str | N
     """Why the figure cannot be worked on, as what to do about it."""
     if not figure_of(owner):
         return problem_of(owner).removesuffix(".") or "Select a GaitRig figure"
-    if owner.mode == "EDIT" or context.mode.startswith("EDIT"):
-        return "Leave Edit Mode"
+    if reason := "Leave Edit Mode" if owner.mode == "EDIT" else beyond_undo(context):
+        return reason
     if to_redesign and any(one.library or one.override_library for one in (owner, owner.data)):
         return "The figure is linked from another file. Change it there, or make it local"
     if owner.library:

@@ -10,11 +10,11 @@ from typing import Any
 import bpy
 
 from ...core.errors import GaitRigError
-from .. import compat
+from .. import compat, results
 from ..clock import Clock
 from ..subject import Subject
 
-VERSION = 1
+VERSION = 2
 # The list is kept beside the markers, since an action's markers cannot hold properties of their own.
 _KEY = "gaitrig_footfalls"
 
@@ -45,11 +45,12 @@ def place(holder: Any, owner: Any, footfalls: Iterable[tuple[str, int]], name: s
     for label, frame in placed:
         marker = markers.new(label)
         marker.frame, marker.select = frame, False  # or the user's next move or deletion would take them along
+    results.token_of(owner, make=True)
     _save(holder, _load(holder) | {owner.name: placed})
 
 
 def remove(holder: Any, owner: Any) -> int:
-    """Also those of an armature that has since been renamed or deleted. Returns how many."""
+    """Also those of an armature that has since been deleted. Returns how many."""
     lists, markers = _load(holder), _markers(holder)
     is_shared = isinstance(holder, bpy.types.Scene)
     others = {name: own for name, own in lists.items() if is_shared and name != owner.name and name in holder.objects}
@@ -67,18 +68,31 @@ def _markers(holder: Any) -> Any:
     return holder.timeline_markers if isinstance(holder, bpy.types.Scene) else holder.pose_markers
 
 
+def _tokens(holder: Any) -> dict[str, str]:
+    """Of a scene's armatures, by name."""
+    owners = [one for one in getattr(holder, "objects", ()) if one.type == "ARMATURE"]
+    return {one.name: token for one in owners if (token := results.token_of(one))}
+
+
 def _load(holder: Any) -> dict[str, list[Marker]]:
+    """By each armature's present name."""
+    names = {token: name for name, token in _tokens(holder).items()}
     try:
         stored = json.loads(holder[_KEY])
         if stored["version"] > VERSION:
             raise GaitRigError("its markers were placed by a later GaitRig", "Update the add-on", source=holder.name)
-        return {name: [(label, frame) for label, frame in own] for name, own in stored["markers"].items()}
+        lists: dict[str, list[Marker]] = {}
+        for name, own in stored["markers"].items():
+            now = names.get(stored.get("tokens", {}).get(name), name)
+            lists.setdefault(now, []).extend((label, frame) for label, frame in own)
+        return lists
     except (KeyError, TypeError, ValueError, AttributeError):  # there is none, or it was edited by hand
         return {}
 
 
 def _save(holder: Any, lists: dict[str, list[Marker]]) -> None:
     if any(lists.values()):
-        holder[_KEY] = json.dumps({"version": VERSION, "markers": lists})
+        tokens = {name: token for name, token in _tokens(holder).items() if name in lists}
+        holder[_KEY] = json.dumps({"version": VERSION, "markers": lists, "tokens": tokens})
     else:
         holder.pop(_KEY, None)

@@ -13,9 +13,8 @@ from ...core.compress.fidelity import Fidelity
 from ...core.compress.reduction import reduce_steps
 from ...core.errors import GaitRigError
 from ...core.steps import Steps, part
-from .. import compat, contacts, keys, overrides, records
+from .. import compat, contacts, keys, overrides, records, results
 from ..channels import Channels
-from ..checksums import shape_checksum
 from ..jobs import Outcome, named
 from ..keyed import keyed_channels
 from ..subject import Subject
@@ -41,14 +40,14 @@ class Reduction:
 
 
 def reduce(context: Any, owner: Any, tolerance_m: float) -> Steps[Outcome]:
-    """Play a reduced copy of the action. A copy that is still as it was made is replaced, from its dense action."""
+    """Play a reduced copy of the action. One whose curves are as they were made starts again from its dense action."""
     subject, scene = Subject.of(owner), context.scene
     if problem := overrides.blended(owner):
         raise problem.within(owner.name)
     playing, slot = subject.playing, subject.slot
     records.check_version(playing)
     record = records.find(playing, slot)
-    again = bool(record and record.dense and record.checksum == shape_checksum(playing, slot))
+    again = bool(record and record.dense and _has_reduced_curves(record, slot))
     dense = record.dense if again else playing
     context.view_layer.update()  # for the parents' matrices
     channels = keyed_channels(subject, dense, scene)
@@ -56,22 +55,22 @@ def reduce(context: Any, owner: Any, tolerance_m: float) -> Steps[Outcome]:
     if made.after >= made.before and not again:  # a coarser copy must not go on playing
         return Outcome(f'Action "{dense.name}" has no keys to spare at this tolerance, and stays as it is')
 
-    action = dense.copy()
+    action, spare = dense.copy(), again and results.is_spare(owner, playing, slot)
     dense.use_fake_user = action.use_fake_user = True
+    action.name = f"{compat.fitted(dense.name, 51)} reduced"
     new = records.ensure(action, slot)
-    new.dense, new.fixed = dense, None
-    _write(action, slot, made)
+    new.dense, new.fixed, new.token = dense, None, ""
+    curves.write(action, slot, made.first_frame, made.keys)
     if new.original:
+        new.original = subject.original
         records.ensure(new.original, slot).fixed = action
+        results.link(owner, "FIX", new.original, slot, action)
     elif again:
         new.contacts.clear()
         contacts.copy(records.find(playing, slot), new)
     compat.assign(owner, action, slot)
-    name = f"{compat.fitted(dense.name, 51)} reduced"
-    if again and playing.users <= playing.use_fake_user:
-        name = playing.name
-        bpy.data.actions.remove(playing)
-    action.name = name
+    results.seal(owner, action, slot)
+    results.retire(playing, spare=spare, heir=action)
     return Outcome(f'Reduced {made.words()}, in action "{action.name}"')
 
 
@@ -90,13 +89,15 @@ def reduce_baked(context: Any, actions: Sequence[Any], tolerance_m: float) -> St
         channels = Channels.of(action, slot, subject.channels(subject.playing, context.scene).span.frame_time_s, {})
         try:
             steps = _work_out(context.scene, owner, action, slot, channels, tolerance_m, action)
-            done.append((action, slot, (yield from part(steps, number / len(actions), (number + 1) / len(actions)))))
+            made = yield from part(steps, number / len(actions), (number + 1) / len(actions))
+            done += [(owner, action, slot, made)] * (made.after < made.before)
         except GaitRigError as error:
             warnings.append(f'Action "{action.name}" keeps all its keys: {error.cause}. {error.remedy}')
-    done = [(action, slot, made) for action, slot, made in done if made.after < made.before]
-    for action, slot, made in done:
-        _write(action, slot, made)
-    return Outcome("\n".join(f'Reduced "{action.name}" from {made.words()}' for action, _, made in done), (*warnings,))
+    for owner, action, slot, made in done:
+        curves.write(action, slot, made.first_frame, made.keys)
+        if (record := records.find(action, slot)) and record.checksum:
+            results.seal(owner, action, slot)
+    return Outcome("\n".join(f'Reduced "{one.name}" from {made.words()}' for _, one, _, made in done), (*warnings,))
 
 
 def _work_out(
@@ -146,7 +147,8 @@ def _as_played(owner: Any, table: Table, new: dict[Name, Keys]) -> Steps[Any]:
     return values
 
 
-def _write(action: Any, slot: int, made: Reduction) -> None:
-    curves.write(action, slot, made.first_frame, made.keys)
-    if record := records.find(action, slot):
-        record.checksum = shape_checksum(action, slot)
+def _has_reduced_curves(record: Any, slot: int) -> bool:
+    if record.version > 1:
+        return results.has_sealed_curves(record)
+    names, own = ("co", "handle_left", "handle_right"), compat.curves(record.id_data, slot)
+    return bool(record.checksum == keys.checksum((one, keys.read(one, name)) for one in own for name in names))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import bpy
@@ -14,14 +13,13 @@ import numpy as np
 from ...core.errors import GaitRigError
 from ...core.motion import Motion
 from ...core.rotations import IDENTITY, inverse, multiply
-from .. import compat
+from .. import compat, fingerprints, results
 from ..baking import bake
 from ..channels import Channels, Held, present, restore, rotation_name, to_quaternions
-from ..checksums import checksum
 from ..reading import Reading
 from .tracks import Track, action_of
 
-_MARK, _VERSION = "gaitrig_layer", 1
+MARK, _VERSION = "gaitrig_layer", 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +32,7 @@ class Layer:
 
 
 def write_additive(owner: Any, before: Reading, after: Motion, original: Any, slot: int, channels: Channels) -> Layer:
-    """Play `after` as `original` with an additive layer on top, in place of any earlier layer.
+    """Play `after` as `original` with an additive layer on top, in place of its earlier one.
 
     The arguments are those of `baking.bake`: `before` was read from `channels`, which are `original`'s. Afterwards
     both actions are NLA strips and none is active. `find_additive` then gives what a new reading needs, and
@@ -58,48 +56,83 @@ def lay_correction(owner: Any, tracks: Sequence[Track], original: Any, slot: int
     held = {track.path: list(channels.held.get(track.path, present(owner, track.path))) for track in tracks}
     name = f"{compat.fitted(original.name, 48)} correction"
     action, own_slot = action_of(tracks, name, owner, channels.span.frames)
-    action[_MARK] = json.dumps({"version": _VERSION, "held": held, "checksum": checksum(action, own_slot)})
+    action[MARK] = json.dumps({"version": _VERSION, "held": held})
+    if not tracks:  # with nothing to correct it has no keys, and its strip must still span the take
+        action.use_frame_range, action.frame_range = True, (channels.span.first, channels.span.last)
 
-    remove_additive(owner)
-    action.name = name
-    for one in filter(None, (original, data.action)):
-        one.use_fake_user = True
-    data.action, data.use_nla = None, True
-    return Layer(
-        original, slot, held, action, (lay_strip(data, original, slot), lay_strip(data, action, own_slot, "COMBINE"))
-    )
+    last = layer if (layer := find_additive(owner)) and (layer.original, layer.slot) == (original, slot) else None
+    spare, as_laid = bool(last and _is_spare(owner, last)), not last or _is_as_laid(owner, last)
+    results.keep_playing(owner)
+    original.use_fake_user, data.action, data.use_nla = True, None, True
+    if last:
+        restore(owner, last.held)
+        _swap(last, action, own_slot)
+    laid = last.tracks if last else (lay_strip(data, original, slot), lay_strip(data, action, own_slot, "COMBINE"))
+    results.link(owner, "LAYER", original, slot, action).checksum = fingerprints.of_tracks(laid) if as_laid else ""
+    results.seal(owner, action, own_slot)
+    results.retire(last and last.correction, spare=spare, heir=action)
+    return Layer(original, slot, held, action, laid)
+
+
+def _swap(last: Layer, action: Any, slot: int) -> None:
+    """The tracks and strips stay as the user has set them. One that played the whole take still does."""
+    was, now = last.correction.frame_range[:], action.frame_range[:]
+    over = last.tracks[1].strips[0]
+    if was[0] == was[1]:  # an empty correction of version 1, whose strip is one frame long
+        was = over.action_frame_start, over.action_frame_end
+    compat.assign_strip(over, action, slot)
+    for track in last.tracks:
+        track.mute, strip = False, track.strips[0]
+        if now != was == (strip.action_frame_start, strip.action_frame_end):
+            start = strip.frame_start + (now[0] - was[0]) * strip.scale
+            strip.action_frame_end = max(now[1], was[1])  # Blender keeps the start before the end
+            strip.action_frame_start, strip.action_frame_end = now
+            strip.frame_start_ui = start
 
 
 def find_additive(owner: Any) -> Layer | None:
-    """The layer that `write_additive` left on this armature, if its two tracks are still as they were laid."""
-    tracks = list(owner.animation_data.nla_tracks) if owner.animation_data else []
-    for below, above in reversed(list(pairwise(tracks))):
-        if len(below.strips) == len(above.strips) == 1:
-            under, over = below.strips[0], above.strips[0]
-            if under.action and over.action and (mark := _mark(over.action)):
-                return Layer(under.action, compat.slot_of(under), mark["held"], over.action, (below, above))
+    """The topmost layer that `write_additive` left on this armature, if each of its two tracks has just its strip."""
+    data = owner.animation_data
+    tracks = [one for one in data.nla_tracks if len(one.strips) == 1 and one.strips[0].action] if data else []
+    for at in reversed(range(1, len(tracks))):
+        if mark := mark_of(correction := tracks[at].strips[0].action):
+            row = results.link_to(owner, "LAYER", correction)
+            own = (one for one in tracks[at - 1 :: -1] if row and one.strips[0].action == row.original)
+            below = next(own, tracks[at - 1])
+            under = below.strips[0]
+            return Layer(under.action, compat.slot_of(under), mark["held"], correction, (below, tracks[at]))
     return None
 
 
 def remove_additive(owner: Any) -> bool:
     """Take the layer away, if there is one, and play the original unless another action is active.
 
-    A correction that has been edited is kept, with a fake user.
+    Tracks that the user has changed stay, muted. A correction that they have touched is kept, with a fake user.
     """
     if not (layer := find_additive(owner)):
         return False
-    action, data = layer.correction, owner.animation_data
-    edited = _mark(action)["checksum"] != checksum(action, compat.slot_of(layer.tracks[1].strips[0]))
+    data, spare, as_laid = owner.animation_data, _is_spare(owner, layer), _is_as_laid(owner, layer)
     for track in layer.tracks:
-        data.nla_tracks.remove(track)
+        if as_laid:
+            data.nla_tracks.remove(track)
+        else:
+            track.is_solo, track.mute = False, True
     restore(owner, layer.held)
     if not data.action:
         compat.assign(owner, layer.original, layer.slot)
-    if edited:
-        action.use_fake_user = True
-    elif not action.users:
-        bpy.data.actions.remove(action)
+    if as_laid:
+        results.link_to(owner, "LAYER", layer.correction).result = None
+        results.retire(layer.correction, spare=spare)
     return True
+
+
+def _is_spare(owner: Any, layer: Layer) -> bool:
+    return results.is_spare(owner, layer.correction, compat.slot_of(layer.tracks[1].strips[0]))
+
+
+def _is_as_laid(owner: Any, layer: Layer) -> bool:
+    row = results.link_to(owner, "LAYER", layer.correction)
+    return bool(row and row.checksum == fingerprints.of_tracks(layer.tracks))
 
 
 def _differences(owner: Any, original: Channels, fixed: Channels) -> Iterator[Track]:
@@ -126,6 +159,7 @@ def lay_strip(data: Any, action: Any, slot: int, blend: str = "REPLACE") -> Any:
     return track
 
 
-def _mark(action: Any) -> dict[str, Any]:
-    mark = json.loads(action.get(_MARK, "{}"))
-    return mark if mark.get("version") == _VERSION else {}
+def mark_of(action: Any) -> dict[str, Any]:
+    """Empty unless the action is a correction."""
+    mark = json.loads(action.get(MARK, "{}"))
+    return mark if mark.get("version") in (1, _VERSION) else {}

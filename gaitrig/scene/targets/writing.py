@@ -11,7 +11,7 @@ from bpy.types import Action
 from ...core.errors import GaitRigError
 from ...core.motion import Motion
 from ...core.rotations import multiply
-from .. import compat
+from .. import compat, results
 from ..channels import restore, rotation_name, to_quaternions
 from ..rig import OBJECT
 from .opening import check_writable
@@ -39,8 +39,7 @@ def write_action(target: Target, motion: Motion, name: str, first_frame: int) ->
     action, slot = action_of([*tracks.values(), *stilling], name, owner, first_frame + np.arange(motion.frames))
     if carrying:
         remember_stand(action, rest.stand)
-    if (old := owner.animation_data and owner.animation_data.action) and not old.library:
-        old.use_fake_user = True
+    results.keep_playing(owner)
     restore(owner, {path: values for path, values in rest.stand.items() if getattr(owner, path)[:] != tuple(values)})
     compat.assign(owner, action, slot)
     return action
