@@ -31,11 +31,23 @@ def follow_renames(*_: object) -> None:
         played = {(user.action, compat.slot_of(user)) for owner in groups[data] for user in _players(owner)}
         for action, slot in played:
             _rename_curves(action, slot, {new: old for old, new in renames.items()})
+        if shared := {action for action, _ in played if compat.is_shared(action)}:
+            _mend_other_slots([one for one in owners if one.data not in renamed], shared, renames)
     for data, renames in renamed.items():
         waiting.remove(data)
         others = [one for one in owners if one.data != data]
         others = [one for one in others if one.data in waiting or renames.keys() & one.data.bones.keys()]
         _follow(groups[data], renames, {item for one in others for item in _actions_of(one).items()})
+
+
+def _mend_other_slots(others: list[Any], shared: set[Any], renames: Renames) -> None:
+    """Blender 4.5 renames in every slot of an action, whoever plays it."""
+    for owner in others:
+        bones = owner.data.bones
+        back = {new: old for old, new in renames.items() if old in bones and new not in bones}
+        for action, slot in _actions_of(owner).items():
+            if action in shared:
+                _rename_curves(action, slot, back)
 
 
 def _adopt(owner: Any) -> dict[str, str]:
@@ -92,11 +104,19 @@ def _follow(owners: list[Any], renames: Renames, others: set[tuple[Any, int]]) -
             _repoint(row, copies)
         if owner.get(results.LOAN, {}).get("action") in copies:
             owner[results.LOAN]["action"] = copies[owner[results.LOAN]["action"]]
-        for user in (one for one in _players(owner) if one.action in copies):
-            compat.swap_action(user, copies[user.action])
+        if any(user.action in copies for user in _players(owner)):
+            _play_copies(owner, copies)
         _mend_drivers(owner, renames)
         results.note_bones(owner)
         owner.update_tag(refresh={"TIME"})
+
+
+def _play_copies(owner: Any, copies: Mapping[Any, Any]) -> None:
+    data = owner.animation_data
+    tweaking, data.use_tweak_mode = data.use_tweak_mode, False  # it locks the actions
+    for user in (one for one in _players(owner) if one.action in copies):
+        compat.swap_action(user, copies[user.action])
+    data.use_tweak_mode = tweaking
 
 
 def _mend_drivers(owner: Any, renames: Renames) -> None:

@@ -95,7 +95,7 @@ def test_the_fix_follows_the_edits(record, tmp_path):
 
 
 def test_a_later_format_is_not_overwritten(record):
-    record.version = 2
+    record.version += 1
     with pytest.raises(RuntimeError, match="later GaitRig"):
         ops.detect_contacts()
 

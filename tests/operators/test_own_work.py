@@ -7,6 +7,7 @@ from every_job import SAMPLES, classes
 from handiwork import COPIES, TOUCHES, choose, exists, rename_bones, reopen, shown
 from stage import bpy, compat, curves, imported, scene  # noqa: F401
 
+from gaitrig.scene import keys
 from gaitrig.scene.targets import find_additive
 
 ops = bpy.ops.gaitrig
@@ -331,3 +332,39 @@ def test_a_figure_s_bones_may_be_renamed_too(take):
     for side, pose in (("BEFORE", before), ("AFTER", after)):
         ops.compare(show=side)
         assert shown(figure) == pose
+
+
+def test_a_shared_layer_follows_renamed_bones_in_tweak_mode(take, tmp_path):
+    ops.fix_feet(output="LAYER")
+    twin, after, data = COPIES["script"](take, tmp_path), shown(take), take.animation_data
+    data.nla_tracks.active = data.nla_tracks[1]
+    data.nla_tracks[1].strips[0].select = data.use_tweak_mode = True
+    assert data.action
+    rename_bones(take)
+    ops.add_clip()
+    assert data.use_tweak_mode
+    data.use_tweak_mode = False
+    assert shown(take) == shown(twin) == after
+
+
+@pytest.mark.skipif(bpy.app.version < (4, 4), reason="actions have slots from Blender 4.4")
+@pytest.mark.parametrize("show", ["BEFORE", "AFTER"])
+def test_two_slots_of_one_action_have_their_own_fixes_and_bone_names(take, show):
+    action, other = playing(take), imported(SAMPLES / "walk.bvh")
+    slot = action.slots.new("OBJECT", "Other")
+    action.layers[0].strips[0].channelbags.new(slot)
+    for (path, index), curve in curves(other).items():
+        keys.fill(compat.new_curve(action, slot.handle, path, index, curve.group.name), *keys.read(curve).T)
+    compat.assign(other, action, slot.handle)
+    before, afters = shown(take), {}
+    for owner, strength in ((other, 0.5), (take, 1)):
+        choose(owner.name)
+        ops.fix_feet(strength=strength)
+        afters[owner] = shown(owner)
+        ops.compare(show=show)
+    rename_bones(take)
+    for owner, after in afters.items():
+        choose(owner.name)
+        for side, pose in (("BEFORE", before), ("AFTER", after)):
+            ops.compare(show=side)
+            assert shown(owner) == pose
