@@ -9,13 +9,13 @@ import takes
 from takes import stunts
 
 from gaitrig.core.body.mapping import map_body
-from gaitrig.core.body.shoes import Shoe
+from gaitrig.core.body.shoes import Shoe, flat_up
 from gaitrig.core.character import Character
 from gaitrig.core.correct.settings import LEVELS, Settings
 from gaitrig.core.gait.contacts import Contact, contact_mask
 from gaitrig.core.kinematics import world_positions_m
 from gaitrig.core.pipeline import analyse, fix, retarget
-from gaitrig.core.rotations import UP, multiply, norm
+from gaitrig.core.rotations import UP, about, angle_between, multiply, norm, rotate
 from gaitrig.core.signals import jolt, smooth
 from gaitrig.core.study import study_motion
 from gaitrig.core.synthetic.figure import FOOT, turn
@@ -264,3 +264,13 @@ def test_a_path_that_is_wrong_in_part_is_mended_there(first, last, gain):
     assert off_m[share < first - 0.1].max() < 0.02 and off_m[-1] < 0.2 * norm(error_m[-1])
     assert set(modes(result.analysis)) == {"plant"}
     assert np.median(measures.slides_mm(result.motion, made, trim_s=0.033)) < 2
+
+
+@pytest.mark.parametrize("roll_deg", [-14, 0, 10])
+def test_a_pointed_shoe_is_not_taken_to_stand_on_its_edge(roll_deg):
+    box_m = np.array([(x, y, z) for x in (-0.05, 0.05) for y in (-0.2, 0.06) for z in (-0.08, -0.02)])
+    pointed = turn(pitch=np.radians(40))
+    true_up = rotate(pointed, UP)
+    seen = rotate(pointed, rotate(about(np.array([0.0, 1, 0]), np.radians(roll_deg)), UP))
+    found = flat_up(Shoe(rotate(pointed, box_m), np.zeros(8)), seen, UP)
+    assert np.degrees(angle_between(found, true_up)) < 2

@@ -15,6 +15,8 @@ _PUSH_OFF_RAD = np.radians(80)
 _ROLL_RAD = np.radians(20)
 _TOUCHING, _LEAST_TREAD = 0.03, 0.45  # as shares of the shoe's length
 _PITCHES_RAD = np.radians(np.arange(-60, 61, 2))
+_ROLLS_RAD = np.radians(np.arange(-30, 31))
+_AS_WIDE = 0.9
 _STANDING_RAD = np.radians(20)
 
 
@@ -36,8 +38,18 @@ def flat_up(shoe: Shoe, seen: Array, along_leg: Array) -> Array:
     pitched = rotate(about(across, _PITCHES_RAD), modelled)
     shares = [_tread_share(shoe, up) for up in (seen, *pitched)]
     if max(shares) > _LEAST_TREAD:
-        return (seen, *pitched)[int(np.argmax(shares))]
+        return _widest_tread(shoe, (seen, *pitched)[int(np.argmax(shares))], across)
     return modelled if angle_between(modelled, along_leg) < _STANDING_RAD else seen
+
+
+def _widest_tread(shoe: Shoe, up: Array, across: Array) -> Array:
+    """A shoe that is rolled on to its edge touches along all its length too, but not across its width."""
+    ahead = unit(cross(up, across))
+    rolled = rotate(about(ahead, _ROLLS_RAD), up)
+    heights = rolled @ shoe.points_m.T
+    depths = (heights - heights.min(1, keepdims=True)) / (_TOUCHING * np.ptp(shoe.points_m @ ahead) + 1e-12)
+    widths_m = [np.ptp((shoe.points_m @ across)[own <= 1]) for own in depths]
+    return unit(rolled[np.array(widths_m) >= _AS_WIDE * max(widths_m)].mean(0))
 
 
 def _tread_share(shoe: Shoe, up: Array) -> float:
