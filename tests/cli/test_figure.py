@@ -65,7 +65,7 @@ def test_blenders_own_importer_reads_the_sliding_knee():
     assert run(f"{ONTO} --level global") == 0
     motion = read_bvh(OUT, unit_m=0.01, up="Y").motion
     names = motion.skeleton.names
-    assert np.ptp(motion.translations_m[names.index("tibia.L")], axis=0).max() > 0.003
+    assert np.ptp(motion.translations_m[names.index("tibia.L_helper")], axis=0).max() > 0.003
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.import_anim.bvh(filepath=str(OUT.resolve()), global_scale=0.01)
     owner = bpy.context.object

@@ -37,7 +37,7 @@ def portable(motion: Motion, layout: Layout) -> Motion:
 
 
 def _with_carriers(motion: Motion, carried: list[int]) -> Motion:
-    """Each of these gets a parent that holds its offset, so that the zero pose keeps its shape."""
+    """Each of these gets a parent that holds its slide. It keeps its own offset, so a thigh still ends at the knee."""
     old, taken = motion.skeleton, set(motion.skeleton.names)
     rows: list[tuple[str, int, Array, bool, int]] = []
     places, paths_m = {-1: -1}, {}
@@ -48,8 +48,9 @@ def _with_carriers(motion: Motion, carried: list[int]) -> Motion:
             while carrier in taken:
                 carrier += "_"
             taken.add(carrier)
-            rows.append((carrier, parent, offset_m, False, -1))
-            parent, offset_m, path_m = len(rows) - 1, np.zeros(3), motion.translation_m(joint) - offset_m
+            rows.append((carrier, parent, np.zeros(3), False, -1))
+            parent, path_m = len(rows) - 1, None
+            paths_m[parent] = motion.translation_m(joint) - offset_m
         places[joint] = len(rows)
         rows.append((name, parent, offset_m, old.is_end[joint], joint))
         if path_m is not None:
