@@ -28,7 +28,7 @@ _SPAN_M = (0.3, 1.7, 3.0)
 # Nearly all files are Y-up or Z-up, so that another axis needs the posture and the floor to agree.
 _PRIORS = {"Y": 0.15, "Z": 0.0, "X": -0.8, "-Y": -1.2, "-Z": -1.2, "-X": -1.2}
 _CLEAR_LEAD = 0.5  # of the best axis's score over the next
-_STANDS = 0.8  # a cosine
+_STANDS, _POINTED = 0.8, 0.55  # cosines
 _TOUCHING = 0.05  # in spans: how far inside the flesh a joint may lie
 _CHILD_LEG_M = (0.25, 0.5)
 _TALL_LEG_M = 1.04
@@ -71,8 +71,9 @@ def infer(sample: Motion, unit_m: float | None, up: str | None, run: Callable[[]
             scores = _up_scores(sample, body, positions, figure / span, span)
             best, second = np.argsort(-scores, kind="stable")[:2]
             if body and scores[best] - scores[second] < _CLEAR_LEAD:
-                # A swimmer seems to stand along the way that it swims. The zero pose knows better.
-                if from_z_up(UP, UP_AXES[second]) @ _zero_upright(sample, body) > _STANDS:
+                # A swimmer seems to stand along the way that it swims, but on no sole. The zero pose then knows better.
+                swims = _points_both_feet(body, positions, UP_AXES[best])
+                if swims and from_z_up(UP, UP_AXES[second]) @ _zero_upright(sample, body) > _STANDS:
                     best, second = second, best
                 doubts.append(f"The up axis is in doubt: {UP_AXES[best]} is taken, but it may be {UP_AXES[second]}.")
             up = UP_AXES[best]
@@ -239,6 +240,11 @@ def _lying(body: BodyMap, heights: Array) -> Array:
 
 def _resting(heights: Array) -> Array:
     return ease(2 - np.abs(heights) / _TOUCHING)
+
+
+def _points_both_feet(body: BodyMap, positions: Array, up: str) -> bool:
+    feet = [unit(positions[:, leg.ankle] - positions[:, leg.joints[-1]]) for leg in body.legs]
+    return bool(np.median(np.min(feet @ from_z_up(UP, up), axis=0)) > _POINTED)
 
 
 def _zero_upright(sample: Motion, body: BodyMap) -> Array:

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 import takes
-from bvh_sample import saved, text, values
+from bvh_sample import column, saved, text, values
 
 from gaitrig.core.formats.bvh import Layout, read_bvh, write_bvh
 
@@ -63,9 +63,16 @@ def test_an_up_axis_that_nothing_settles(tmp_path):
 def test_a_swimmer_stays_level(tmp_path, up):
     rows = values()
     rows[:, :6] = 0, 200, 70, 0, 75, 0
+    rows[:, [column("LeftFoot", "X"), column("RightFoot", "X")]] += 50  # a swimmer points its feet
     motion = read_bvh(saved(tmp_path, text(rows)), up="Y").motion
     write_bvh(tmp_path / "a.bvh", motion, Layout(up=up))
     assert read_bvh(tmp_path / "a.bvh").layout.up == up
+
+
+def test_a_figure_that_stands_off_the_floor_is_not_laid_down_by_its_zero_pose(tmp_path):
+    rows = values()
+    rows[:, :6] = 0, 200, 70, 0, 88, 0  # as in AMASS: the zero pose stands along Y, and the motion along Z
+    assert read_bvh(saved(tmp_path, text(rows))).layout.up == "Z"
 
 
 def test_with_no_tempo_to_go_by(tmp_path):
