@@ -14,6 +14,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import corpus
 import numpy as np
 
+from gaitrig.core.anim.motion import Motion
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.body.parts import SIDES
 from gaitrig.core.character import Placement
@@ -21,12 +22,11 @@ from gaitrig.core.correct.settings import Settings
 from gaitrig.core.figure.design import Design
 from gaitrig.core.figure.figure import Angles, Figure
 from gaitrig.core.figure.fit_axes import fitted, onto_axes
-from gaitrig.core.figure.onto import character_of
 from gaitrig.core.formats.bvh import read_bvh
-from gaitrig.core.motion import Motion
+from gaitrig.core.maths.progress import finish
+from gaitrig.core.maths.rotations import Array, inverse, multiply, norm, to_rotvec
+from gaitrig.core.onto_figure import character_of
 from gaitrig.core.pipeline import carry_steps
-from gaitrig.core.rotations import Array, inverse, multiply, norm, to_rotvec
-from gaitrig.core.steps import finish
 
 COLUMNS = ("Knee", "Ankle", "Ankle, given the knee's residual")
 BASELINE = "Robotic, ankle of two axes"

@@ -17,14 +17,13 @@ import corpus
 import numpy as np
 from matplotlib.figure import Figure
 
-from gaitrig.core.body.body import pose_limbs
-from gaitrig.core.charts.chart import COLOURS, GREY, RED
-from gaitrig.core.correct.reach import move_pelvis
+from gaitrig.core.body.body import move_pelvis, pose_limbs
 from gaitrig.core.correct.settings import LEVELS, Settings
 from gaitrig.core.formats.bvh import read_bvh
+from gaitrig.core.maths.progress import finish
+from gaitrig.core.maths.rotations import angle_between
 from gaitrig.core.pipeline import analyse, fix_steps
-from gaitrig.core.rotations import angle_between
-from gaitrig.core.steps import finish
+from gaitrig.core.report.charts.chart import COLOURS, GREY, RED
 
 STAGES = ("before", *LEVELS)
 INKS = (GREY, "black", *COLOURS[:3], RED)

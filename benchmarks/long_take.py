@@ -20,8 +20,8 @@ import numpy as np
 from main_job import peak_mb, run, write_repeated, write_walk
 
 from gaitrig import cli
+from gaitrig.core.anim.motion import Skeleton
 from gaitrig.core.formats.bvh import read_bvh, write_bvh
-from gaitrig.core.motion import Skeleton
 
 FPS, JOINTS, MOST_GB = 120, 31, 3.0
 KEY_BYTES = 72  # Blender's BezTriple

@@ -23,7 +23,7 @@ from gaitrig.core.edit.clip import Source, prepare_steps
 from gaitrig.core.edit.following.graph import graph_steps
 from gaitrig.core.edit.following.path import FloorPath, Way
 from gaitrig.core.edit.following.search import search_steps
-from gaitrig.core.steps import finish
+from gaitrig.core.maths.progress import finish
 
 MOST_GB = 2
 

@@ -13,13 +13,13 @@ from coders import CODERS
 from coders.measure import Error, bytes_s_at, sweep
 from coders.plot import svg
 
+from gaitrig.core.anim.motion import Motion
 from gaitrig.core.compress.coder import Coder
 from gaitrig.core.compress.packing.codec import WaveletCoder
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.formats.files import check_writable, write_atomically
-from gaitrig.core.motion import Motion
-from gaitrig.core.rotations import Array
+from gaitrig.core.maths.rotations import Array
 
 SHIPPED: Coder = WaveletCoder(name="wavelet (shipped)")
 LABELS: dict[Error, str] = {"worst_mm": "Worst error", "rms_mm": "RMS error"}

@@ -15,7 +15,7 @@ from PIL import Image, ImageDraw
 
 from gaitrig.core.figure.design import Design
 from gaitrig.core.figure.figure import Angles, Figure
-from gaitrig.core.figure.onto import onto_figure
+from gaitrig.core.onto_figure import onto_figure
 from gaitrig.core.synthetic.demo import clean_walk
 from gaitrig.scene.figure.rig import create_figure
 from gaitrig.scene.figure.sliders import set_pose

@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 import takes
 
-from gaitrig.core.euler import from_euler, to_euler
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.formats.bvh import Layout, read_bvh
 from gaitrig.core.formats.bvh_channels import to_table
 from gaitrig.core.formats.bvh_text import encode
-from gaitrig.core.kinematics import world_positions_m
+from gaitrig.core.maths.euler import from_euler, to_euler
 
 FILE_NAME = "prise d'été 1.BVH"
 

@@ -5,7 +5,7 @@ import numpy as np
 import takes
 from stage import bpy, frames, on_stage
 
-from gaitrig.core.rotations import from_rotvec, multiply
+from gaitrig.core.maths.rotations import from_rotvec, multiply
 
 WALK = takes.walk(seconds=2)
 STAND = "stand"  # the object's property that holds its world matrix before any scale keys

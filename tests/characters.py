@@ -7,7 +7,7 @@ import numpy as np
 import rigs
 from stage import bpy
 
-from gaitrig.core.rotations import angle_between, cross, norm, unit
+from gaitrig.core.maths.rotations import angle_between, cross, norm, unit
 
 # Length behind the ankle, beyond the toes, half width, thickness of the sole, and the lift of the heel; in metres.
 SHOES = {

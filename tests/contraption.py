@@ -3,11 +3,11 @@
 import corpus
 import numpy as np
 
-from gaitrig.core.euler import from_euler
+from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.formats.bvh import Layout
-from gaitrig.core.motion import Motion, Skeleton
-from gaitrig.core.rotations import IDENTITY
-from gaitrig.core.signals import smooth
+from gaitrig.core.maths.euler import from_euler
+from gaitrig.core.maths.rotations import IDENTITY
+from gaitrig.core.maths.signals import smooth
 
 SAMPLE = corpus.ROOT / "tests" / "samples" / "demo_v1.gait"
 MOVES, TURNS = ("Xposition", "Yposition", "Zposition"), ("Yrotation", "Xrotation", "Zrotation")

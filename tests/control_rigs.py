@@ -11,11 +11,20 @@ import stage
 import takes
 from stage import bpy
 
+from gaitrig.core.anim.kinematics import pose
+from gaitrig.core.anim.motion import Motion
 from gaitrig.core.character import Character
-from gaitrig.core.kinematics import pose
-from gaitrig.core.motion import Motion
+from gaitrig.core.maths.rotations import (
+    angle_between,
+    from_matrix,
+    from_rotvec,
+    inverse,
+    multiply,
+    norm,
+    rotate,
+    to_rotvec,
+)
 from gaitrig.core.pipeline import retarget
-from gaitrig.core.rotations import angle_between, from_matrix, from_rotvec, inverse, multiply, norm, rotate, to_rotvec
 from gaitrig.scene.targets import open_target, write_action
 
 SIDES = {"left": "Left", "right": "Right"}

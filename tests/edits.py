@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from gaitrig.core.anim.kinematics import pose
 from gaitrig.core.body.body import track
 from gaitrig.core.gait.contacts import FEET, of_feet
 from gaitrig.core.gait.stillness import stillest_velocity
-from gaitrig.core.kinematics import pose
-from gaitrig.core.rotations import norm
+from gaitrig.core.maths.rotations import norm
 
 
 def slides_mm(result):

@@ -4,11 +4,11 @@ from functools import cache
 
 import numpy as np
 
+from gaitrig.core.anim.kinematics import pose
 from gaitrig.core.figure.design import Design, Proportions
-from gaitrig.core.figure.onto import onto_figure
-from gaitrig.core.kinematics import pose
 from gaitrig.core.markers.trial import Trial
-from gaitrig.core.rotations import rotate
+from gaitrig.core.maths.rotations import rotate
+from gaitrig.core.onto_figure import onto_figure
 from gaitrig.core.synthetic.demo import demo_motion
 
 DESIGN = Design(height_m=1.62, proportions=Proportions(thighs=1.04, shins=0.96))

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from takes.generated import TOELESS
 
-from gaitrig.core.kinematics import pose
-from gaitrig.core.rotations import angle_between, inverse, multiply, norm, rotate
+from gaitrig.core.anim.kinematics import pose
+from gaitrig.core.maths.rotations import angle_between, inverse, multiply, norm, rotate
 from gaitrig.core.synthetic.figure import FOOT
 
 

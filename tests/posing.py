@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from stage import bpy
 
+from gaitrig.core.anim.kinematics import pose
 from gaitrig.core.figure.anatomy import SITES, usual_design
 from gaitrig.core.figure.design import MODELS, Design, Proportions
 from gaitrig.core.figure.figure import Angles
-from gaitrig.core.kinematics import pose
-from gaitrig.core.rotations import inverse, multiply, rotate
+from gaitrig.core.maths.rotations import inverse, multiply, rotate
 from gaitrig.scene.figure import rig
 
 ARM_M = 0.5  # probes this far from each joint make a wrong rotation count as a distance

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.body.parts import FINGERS, Arm, BodyMap, Leg
-from gaitrig.core.motion import Motion, Skeleton
-from gaitrig.core.rotations import about, inverse, multiply, rotate
+from gaitrig.core.maths.rotations import about, inverse, multiply, rotate
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ import pytest
 import takes
 
 import gaitrig
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.formats.bvh import write_bvh
-from gaitrig.core.kinematics import world_positions_m
 
 bpy = pytest.importorskip("bpy", reason="Blender's bpy module is not installed")
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import corpus
 import numpy as np
 
+from gaitrig.core.anim.kinematics import pose
 from gaitrig.core.formats.bvh import read_bvh
-from gaitrig.core.kinematics import pose
-from gaitrig.core.signals import runs, smooth
+from gaitrig.core.maths.signals import runs, smooth
 from gaitrig.core.study import study_motion
 
 WANTED = {"walk": ("walk", "forward"), "walk-back": ("walk", "backward"), "run": ("run", "forward")}

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gaitrig.core.anim.kinematics import Pose, pose
+from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.compress.packing.fit import TWIST_LEVER_M
 from gaitrig.core.compress.packing.tracks import CURVES, PATH, SAME, Track, free_track
-from gaitrig.core.kinematics import Pose, pose
-from gaitrig.core.motion import Motion, Skeleton
-from gaitrig.core.rotations import IDENTITY, Array, dot, inverse, rotate
+from gaitrig.core.maths.rotations import IDENTITY, Array, dot, inverse, rotate
 
 from .method import JOINT_CHANNELS, Method, changes, whole
 from .tables import from_bytes, to_bytes

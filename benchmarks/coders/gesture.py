@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from gaitrig.core.rotations import Array
+from gaitrig.core.maths.rotations import Array
 
 from .method import JOINT_CHANNELS, groups
 from .transform import as_tables, blocks, cosines, from_tables, quantised

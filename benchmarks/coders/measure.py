@@ -8,11 +8,11 @@ from typing import Literal
 
 import numpy as np
 
+from gaitrig.core.anim.kinematics import world_positions_m
+from gaitrig.core.anim.motion import Motion
 from gaitrig.core.compress.coder import Coder
 from gaitrig.core.formats.packed import TOLERANCE_M
-from gaitrig.core.kinematics import world_positions_m
-from gaitrig.core.motion import Motion
-from gaitrig.core.rotations import Array, norm
+from gaitrig.core.maths.rotations import Array, norm
 
 Error = Literal["worst_mm", "rms_mm"]
 

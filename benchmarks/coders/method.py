@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from gaitrig.core.rotations import Array
+from gaitrig.core.maths.rotations import Array
 
 JOINT_CHANNELS = 3  # a joint with four curves has six channels
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gaitrig.core.rotations import Array
+from gaitrig.core.maths.rotations import Array
 
 from .method import changes, whole
 

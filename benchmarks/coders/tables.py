@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gaitrig.core.compress.packing.entropy import CLASSES, Reader, Stream, Writer, token_of
-from gaitrig.core.rotations import Array
+from gaitrig.core.maths.rotations import Array
 
 _NUMBERS_A_LANE, _MOST_LANES = 2048, 255
 _LEAST_TAIL = 32  # zeros at a row's end that are worth leaving out

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaitrig.core.rotations import Array
+from gaitrig.core.maths.rotations import Array
 
 from .method import changes, whole
 

@@ -67,7 +67,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..core.comparison.blind import files_beside, write_test
+    from ..core.report.comparison.blind import files_beside, write_test
     from .compare_blender import in_blender, no_room
 
     output = Path(args.output)
@@ -96,7 +96,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _choose_versions(args: argparse.Namespace) -> None:
     """Fills in `levels` or `joints`: all for none, and the plain one to set a single one against."""
-    from ..core.comparison.versions import MOST
+    from ..core.report.comparison.versions import MOST
 
     if len(args.inputs) > 1 and (args.keep_path or args.contacts is not None):
         flag = "--keep-path" if args.keep_path else "--contacts"

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from ..core.character import Character
-from ..core.comparison.blind import blinded
-from ..core.comparison.versions import Source, Version, on_equal_terms
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError
 from ..core.formats.bone_map import read_bone_map
 from ..core.formats.takes import edits_of, skip_setting
-from ..core.steps import finish
+from ..core.maths.progress import finish
+from ..core.report.comparison.blind import blinded
+from ..core.report.comparison.versions import Source, Version, on_equal_terms
 from .compare_blender import TOLD
 from .contacts import Detection
 from .reading import mapped_parts, read_input

@@ -37,8 +37,8 @@ class Detection:
 
     def edits(self, path: str | None, stored: Sequence[Contact]) -> Sequence[Contact]:
         """The edits that are `stored` with the take, overruled by the list at `path` if there is one."""
+        from ..core.formats.contact_edits import edits_for
         from ..core.formats.contact_list import read_contacts
-        from ..core.overrides import edits_for
 
         if path is None:
             return stored

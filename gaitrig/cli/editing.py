@@ -38,7 +38,7 @@ def read_clips(
     from ..core.correct.settings import Settings
     from ..core.edit.clip import Source, prepare_steps
     from ..core.formats.takes import edits_of
-    from ..core.steps import finish
+    from ..core.maths.progress import finish
 
     check_outputs([*paths, *others, contacts], [args.output, json_file(args)], BVH)
     takes = [read_input(args, path) for path in paths]

@@ -5,10 +5,11 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from ..core.correct.settings import GROUND_KINDS, LEVELS, ROOT_MOTIONS, Settings
+from ..core.correct.settings import LEVELS, ROOT_MOTIONS, Settings
 from ..core.errors import GaitRigError
 from ..core.formats.bone_map import write_bone_map
 from ..core.formats.suffixes import BVH, CSV, HTML, JSON
+from ..core.gait.ground import GROUND_KINDS
 from .contacts import add_contact_flags
 from .destinations import check_outputs
 from .kovar import KOVAR_FLAGS, add_kovar_flags

@@ -12,23 +12,23 @@ from typing import Any
 import numpy as np
 
 from ..core import pipeline
-from ..core.actors import check_alone
+from ..core.anim.motion import Motion
+from ..core.body.actors import check_alone
 from ..core.body.mapping import map_body
 from ..core.body.parts import BodyMap
 from ..core.body.roles import to_roles
 from ..core.character import Character, Placement
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError
-from ..core.figure.onto import character_of, fix_figure_steps
 from ..core.formats.axes import checked_up, to_z_up
 from ..core.formats.bone_map import BoneMap, read_bone_map
 from ..core.formats.bvh import Layout, Take, write_bvh
+from ..core.formats.marker_take import read_take_steps
 from ..core.formats.takes import edits_of, skip_setting
 from ..core.formats.text import checked_encoding
 from ..core.gait.contacts import Contact
-from ..core.markers.take import read_take_steps
-from ..core.motion import Motion
-from ..core.steps import finish
+from ..core.maths.progress import finish
+from ..core.onto_figure import character_of, fix_figure_steps
 from .contacts import Detection
 from .figure import Fitter, OnFigure
 from .kovar import kovar_options

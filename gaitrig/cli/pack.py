@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     from ..core.formats.bone_map import read_bone_map
     from ..core.formats.packed import write_packed
     from ..core.formats.takes import contacts_of, edits_of
-    from ..core.steps import finish
+    from ..core.maths.progress import finish
     from ..core.stored_contacts import complete_steps
 
     check_files(args, ".gait", args.map, args.contacts)

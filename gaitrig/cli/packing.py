@@ -33,7 +33,7 @@ def check_files(args: argparse.Namespace, suffix: str, *other_inputs: str | None
 def describe(
     args: argparse.Namespace, take: Take, contacts: Sequence[Contact], more_notes: Sequence[str] = ()
 ) -> dict[str, Any]:
-    from ..core.findings import contact_as_dict
+    from ..core.study import contact_as_dict
 
     return {
         "version": _JSON_VERSION,

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from ..core.errors import GaitRigError
 
 if TYPE_CHECKING:
+    from ..core.anim.motion import Motion
     from ..core.body.parts import BodyMap
     from ..core.formats.bvh import Take
-    from ..core.motion import Motion
 
 ACTOR_HELP = "the one to take from a file of several: its top joint or subject, or its number from 1"
 
@@ -50,7 +50,7 @@ def check_not_markers(path: str) -> None:
 
 def read_input(args: argparse.Namespace, path: str, *, takes_several: bool = False) -> Take:
     """Unless the command `takes_several` actors at once, `--actor` must choose among them."""
-    from ..core.actors import check_alone
+    from ..core.body.actors import check_alone
     from ..core.formats.reading import reading
     from ..core.formats.takes import one_actor, read_take
 

@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ..core.correct.report import gravest, has_slide
+from ..core.checks.report import gravest, has_slide
 from ..core.formats.files import write_atomically
 from .ledger import Entry, Ledger, digest
 

@@ -5,13 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Protocol
 
+from .anim.motion import Motion
 from .body.body import Body
 from .body.parts import BodyMap
 from .body.shoes import Shoe
-from .errors import GaitRigError
-from .motion import Motion
-from .rotations import Array
-from .values import check_flags, check_point, is_finite
+from .errors import GaitRigError, check_flags, check_point, is_finite
+from .maths.rotations import Array
 
 
 class Surface(Protocol):

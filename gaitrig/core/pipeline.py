@@ -7,28 +7,28 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from .actors import Actor, check_alone, find_actors, joined, leading
-from .analysis import Analysis
+from .anim.motion import Motion
+from .body.actors import Actor, check_alone, find_actors, joined, leading
 from .body.body import track
 from .body.parts import BodyMap
 from .body.reference import reference_pose, standing_pose
 from .body.roles import from_roles, to_roles
 from .character import Character, Placement
+from .checks.quality import assess
+from .checks.report import Report
 from .correct.balance import Balance, Performer, centre_from_feet_m
 from .correct.blending import blend, freedom_by_frame
 from .correct.passes import plant_steps
-from .correct.quality import assess
-from .correct.report import Report
 from .correct.root_motion import in_place, on_root_bone, recovered, root_bone
 from .correct.settings import Settings
+from .correct.working_range import Stretch
 from .errors import GaitRigError
+from .gait.analysis import Analysis
 from .gait.contacts import Contact
-from .motion import Motion
+from .maths.progress import Steps, finish, part
 from .retarget.carry import Carry
 from .retarget.target import learn_target
 from .retarget.turns import Figure
-from .steps import Steps, finish, part
-from .stretch import Stretch
 
 __all__ = ["Analysis", "Result", "analyse", "analyse_steps", "fix", "fix_steps", "retarget", "retarget_steps"]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from .anim.motion import Motion
 from .body.parts import BodyMap
 from .character import Character
 from .correct.settings import Settings
@@ -11,9 +12,8 @@ from .errors import BodyError
 from .formats.bvh import Take
 from .formats.takes import contacts_of
 from .gait.contacts import Contact
-from .motion import Motion
+from .maths.progress import Steps
 from .pipeline import analyse_steps
-from .steps import Steps
 
 
 def complete_steps(

@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 from bpy.types import Operator
 
-from ..core.steps import Steps
+from ..core.maths.progress import Steps
 from ..scene.edit import blend, blend_preview
 from ..scene.flags import ONCE
 from ..scene.jobs import Outcome

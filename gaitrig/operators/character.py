@@ -12,7 +12,7 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Operator
 
 from ..core.errors import GaitRigError
-from ..core.steps import Steps
+from ..core.maths.progress import Steps
 from ..scene import folders, pairing, retargeting, setups
 from ..scene.choices import GroundName, RetargetOptions
 from ..scene.compat import RELATIVE_PATH

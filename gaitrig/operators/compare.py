@@ -9,7 +9,7 @@ from typing import Any
 from bpy.props import BoolProperty
 from bpy.types import Operator
 
-from ..core.steps import Steps
+from ..core.maths.progress import Steps
 from ..scene.choices import GroundName, GroundOptions, KeepPath
 from ..scene.comparing import jobs, visiting
 from ..scene.comparing.choices import CompareOptions

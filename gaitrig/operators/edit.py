@@ -11,7 +11,7 @@ from bpy.props import CollectionProperty, EnumProperty, StringProperty
 from bpy.types import Operator, PropertyGroup
 
 from ..core.errors import GaitRigError
-from ..core.steps import Steps
+from ..core.maths.progress import Steps
 from ..scene.edit import jobs
 from ..scene.edit.actors import listed_actions, named_actions, playing_action
 from ..scene.edit.blend_sliders import keep_keys

@@ -12,7 +12,7 @@ from bpy.types import Operator
 
 from ..core.formats.packed import TOLERANCE_M, TOLERANCES_M
 from ..core.formats.takes import SUFFIX
-from ..core.steps import Steps
+from ..core.maths.progress import Steps
 from ..scene.compat import RELATIVE_PATH
 from ..scene.exporting import export_bvh, export_packed
 from ..scene.flags import ONCE

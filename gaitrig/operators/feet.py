@@ -9,7 +9,7 @@ from typing import Any
 from bpy.props import EnumProperty, IntProperty
 from bpy.types import Operator
 
-from ..core.steps import Steps
+from ..core.maths.progress import Steps
 from ..scene import jobs
 from ..scene.choices import FixOptions, GroundName, GroundOptions
 from ..scene.figure import jobs as figure_jobs

@@ -9,7 +9,7 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Operator
 
-from ..core.steps import Steps
+from ..core.maths.progress import Steps
 from ..scene import stack
 from ..scene.figure import layers, receiving, seeing
 from ..scene.figure.edits import JOINTS

@@ -13,7 +13,7 @@ from bpy.types import Operator
 
 from ..core.errors import GaitRigError
 from ..core.figure.figure import Angles
-from ..core.steps import Steps
+from ..core.maths.progress import Steps
 from ..scene.clock import scene_range
 from ..scene.figure import rig, sliders
 from ..scene.figure.flattening import bake_to_bones

@@ -9,7 +9,7 @@ from typing import Any
 from bpy.props import StringProperty
 from bpy.types import Operator
 
-from ..core.steps import Steps
+from ..core.maths.progress import Steps
 from ..scene.edit import follow
 from ..scene.edit.actors import listed_actions, playing_action
 from ..scene.edit.jobs import add_clips

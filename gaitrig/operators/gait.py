@@ -11,8 +11,8 @@ from bpy.props import EnumProperty, StringProperty
 from bpy.types import Operator
 
 from ..core.errors import GaitRigError
-from ..core.formats.gait_files import KINDS
-from ..core.steps import Steps
+from ..core.maths.progress import Steps
+from ..core.report.gait_files import KINDS
 from ..scene.choices import GroundName, GroundOptions
 from ..scene.clock import clock_of, go_to
 from ..scene.flags import ONCE

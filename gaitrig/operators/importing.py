@@ -14,7 +14,7 @@ from bpy.types import FileHandler, Operator, OperatorFileListElement
 
 from ..core.formats.axes import UP_AXES
 from ..core.formats.takes import SUFFIX
-from ..core.steps import Steps
+from ..core.maths.progress import Steps
 from ..scene import importing
 from ..scene.compat import RELATIVE_PATH
 from ..scene.flags import ONCE, UNSEEN

@@ -10,7 +10,7 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ..core.errors import GaitRigError
-from ..core.steps import Steps, finish
+from ..core.maths.progress import Steps, finish
 from ..scene.jobs import Outcome
 from ..scene.redraw import redraw
 from ..scene.registry import add_callback

@@ -12,7 +12,7 @@ from bpy.types import FileHandler, Operator
 
 from ..core.errors import GaitRigError
 from ..core.formats.markers import SUFFIXES
-from ..core.steps import Steps
+from ..core.maths.progress import Steps
 from ..scene.flags import ONCE
 from ..scene.importing import Placing
 from ..scene.jobs import Outcome

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.types import Operator
 
-from ..core.steps import Steps, part
+from ..core.maths.progress import Steps, part
 from ..scene.choices import BakeOptions, Tolerance
 from ..scene.jobs import Outcome
 from ..scene.reducing import jobs

@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import Operator
 
-from ..core.steps import Steps
+from ..core.maths.progress import Steps
 from ..scene.edit import warp_footprints as footprints
 from ..scene.edit.actors import playing_action
 from ..scene.edit.warp import Adding, warp

@@ -9,7 +9,7 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ..core.errors import GaitRigError
-from ..core.steps import finish
+from ..core.maths.progress import finish
 from ..scene.edit import warp_footprints as footprints
 from ..scene.edit.actors import playing_action
 from ..scene.edit.warp import warp

@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import Operator
 
-from ..core.steps import Steps
+from ..core.maths.progress import Steps
 from ..scene.jobs import Outcome
 from ..scene.registry import add_classes
 from ..scene.subject import Subject, armature_of

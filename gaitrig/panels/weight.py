@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Panel
 
 from ..core.body.parts import SIDES
-from ..core.rotations import norm
+from ..core.maths.rotations import norm
 from ..scene.clock import current_frame
 from ..scene.weight import following
 from ..scene.weight.jobs import off_balance_words

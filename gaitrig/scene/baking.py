@@ -10,9 +10,9 @@ import bpy
 import numpy as np
 from bpy.types import Action
 
-from ..core.kinematics import pose
-from ..core.motion import Motion
-from ..core.rotations import Array, inverse, multiply
+from ..core.anim.kinematics import pose
+from ..core.anim.motion import Motion
+from ..core.maths.rotations import Array, inverse, multiply
 from . import compat, keys
 from .channels import Channels, Held, from_quaternions, rotation_name, to_quaternions
 from .reading import Reading

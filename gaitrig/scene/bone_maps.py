@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ..core.anim.motion import Motion
 from ..core.body.mapping import map_body
 from ..core.errors import BodyError
 from ..core.formats.bone_map import BoneMap, read_bone_map, write_bone_map
-from ..core.motion import Motion
 from . import setups
 from .channels import Channels
 from .characters import bones_of

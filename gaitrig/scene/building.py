@@ -8,9 +8,9 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ..core.kinematics import world_positions_m
-from ..core.motion import Motion, Skeleton
-from ..core.rotations import UP, Array, continuous, cross, from_matrix, norm, to_matrix, unit
+from ..core.anim.kinematics import world_positions_m
+from ..core.anim.motion import Motion, Skeleton
+from ..core.maths.rotations import UP, Array, continuous, cross, from_matrix, norm, to_matrix, unit
 from . import compat, keys
 from .timing import Span, unit_m
 

@@ -11,14 +11,14 @@ from typing import Any
 
 import bpy
 
-from ..core.actors import find_actors, leading
+from ..core.anim.motion import Motion
+from ..core.body.actors import find_actors, leading
 from ..core.body.parts import BodyMap
 from ..core.body.roles import from_roles
+from ..core.edit.rates import at_rate
 from ..core.errors import BodyError, FormatError, GaitRigError
 from ..core.formats.takes import SUFFIX, read_take
 from ..core.gait.contacts import Contact
-from ..core.motion import Motion
-from ..core.rates import at_rate
 from ..core.stored_contacts import after_calibration
 from . import compat, timing
 from .channels import restore

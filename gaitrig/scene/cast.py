@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.actors import Actor
-from ..core.motion import Skeleton
+from ..core.anim.motion import Skeleton
+from ..core.body.actors import Actor
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from bpy.types import Action, FCurve
 
-from ..core.euler import from_euler, to_euler
-from ..core.rotations import IDENTITY, Array, about, dot, norm, to_rotvec, unit
+from ..core.maths.euler import from_euler, to_euler
+from ..core.maths.rotations import IDENTITY, Array, about, dot, norm, to_rotvec, unit
 from . import compat, keys
 from .clock import Strip
 from .timing import Span

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from ..core.anim.motion import Motion, Skeleton
 from ..core.body.mapping import map_body
 from ..core.body.parts import BodyMap
 from ..core.character import Character, Surface
 from ..core.errors import BodyError, GaitRigError
-from ..core.motion import Motion, Skeleton
-from ..core.rotations import Array, to_matrix
+from ..core.maths.rotations import Array, to_matrix
 from . import overrides, setups
 from .meshes import surface_of
 from .reading import Reading

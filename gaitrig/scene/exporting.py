@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from ..core.actors import Actor, rejoined
+from ..core.anim.kinematics import pose
+from ..core.anim.motion import Motion, Skeleton
+from ..core.body.actors import Actor, rejoined
 from ..core.body.mapping import map_body
+from ..core.edit.rates import Hold, at_rate
 from ..core.errors import BodyError
 from ..core.formats.bvh import Layout, write_bvh
 from ..core.formats.packed import write_packed_steps
 from ..core.gait.contacts import FEET, HANDS, Contact, contact_mask, merge
-from ..core.kinematics import pose
-from ..core.motion import Motion, Skeleton
-from ..core.rates import Hold, at_rate
-from ..core.steps import Steps, part
+from ..core.maths.progress import Steps, part
 from ..core.stored_contacts import complete_steps, within
 from . import contacts, origins, records, setups, source
 from .captures import parts_if_fitting

@@ -9,7 +9,7 @@ from typing import Any
 from ..core.errors import GaitRigError
 from ..core.formats.markers import SUFFIXES as MARKER_SUFFIXES
 from ..core.formats.takes import SUFFIX
-from ..core.steps import Steps, part
+from ..core.maths.progress import Steps, part
 from . import contacts, origins, setups
 from .captures import SUFFIXES, parts_if_fitting, read_captures
 from .compat import fitted

@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from ..core.actors import parted
+from ..core.anim.kinematics import world_positions_m
+from ..core.anim.motion import Motion
+from ..core.body.actors import parted
+from ..core.edit.rates import Sampling
 from ..core.errors import BodyError, GaitRigError
 from ..core.formats.bvh import Layout, Take
 from ..core.formats.takes import read_take
 from ..core.gait.contacts import Contact
-from ..core.kinematics import world_positions_m
-from ..core.motion import Motion
+from ..core.maths.progress import Steps, part
+from ..core.maths.rotations import UP
 from ..core.pipeline import Analysis, analyse_steps
-from ..core.rates import Sampling
-from ..core.rotations import UP
-from ..core.steps import Steps, part
 from ..core.stored_contacts import after_calibration
 from ..core.synthetic.demo import demo_motion
 from . import contacts, origins, records, source, timing

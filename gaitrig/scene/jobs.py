@@ -6,16 +6,16 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..core.actors import find_actors, joined
+from ..core.anim.motion import Motion
+from ..core.body.actors import find_actors, joined
 from ..core.character import Character
+from ..core.checks.report import gravest, has_slide, summary
 from ..core.correct.kovar.level import unstretchable
-from ..core.correct.report import gravest, has_slide, summary
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError, NoBipedError
-from ..core.motion import Motion
+from ..core.maths.progress import Steps, T, part
+from ..core.maths.rotations import to_matrix
 from ..core.pipeline import Analysis, Result, analyse_steps, fix_steps
-from ..core.rotations import to_matrix
-from ..core.steps import Steps, T, part
 from . import characters, contacts, keys, options, overrides, records
 from .baking import bake
 from .channels import Channels

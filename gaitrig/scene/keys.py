@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from bpy.types import FCurve
 
-from ..core.rotations import Array
+from ..core.maths.rotations import Array
 from .timing import Span
 
 # Blender's own numbers for these choices, as `foreach_get` gives them.

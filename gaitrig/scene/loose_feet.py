@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from ..core.anim.kinematics import world_positions_m
+from ..core.anim.motion import Motion
 from ..core.body.parts import BodyMap
 from ..core.errors import GaitRigError
-from ..core.kinematics import world_positions_m
-from ..core.motion import Motion
-from ..core.rotations import norm
+from ..core.maths.rotations import norm
 from .reading import Reading
 from .shoes import moves_skin, skins
 

@@ -11,13 +11,13 @@ import bpy
 from ..core.character import Placement
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError
-from ..core.figure.onto import fix_figure_steps
+from ..core.formats.marker_take import MarkerTake, fit_take_steps
 from ..core.formats.markers import read_trials
 from ..core.markers.gaps import held, is_seen
 from ..core.markers.subjects import name_of
-from ..core.markers.take import MarkerTake, fit_take_steps
 from ..core.markers.trial import Trial
-from ..core.steps import Steps, part
+from ..core.maths.progress import Steps, part
+from ..core.onto_figure import fix_figure_steps
 from . import compat, timing
 from .figure.receiving import Landed
 from .importing import Placing, Prepared, add_all

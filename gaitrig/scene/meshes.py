@@ -12,7 +12,7 @@ import numpy as np
 from ..core.errors import GaitRigError
 from ..core.figure.mesh.surface import Surface
 from ..core.gait.mesh_surface import MeshSurface
-from ..core.rotations import Array
+from ..core.maths.rotations import Array
 from .timing import unit_m
 
 SURFACE_TYPES = ("MESH", "CURVE", "SURFACE", "FONT", "META")

@@ -19,11 +19,11 @@ import numpy as np
 from bpy.props import CollectionProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import PropertyGroup
 
+from ..core.anim.motion import Motion
+from ..core.edit.rates import Hold, Sampling, restored
 from ..core.formats.bvh import Take
 from ..core.formats.files import StrPath, identity
-from ..core.motion import Motion
-from ..core.rates import Hold, Sampling, restored
-from ..core.rotations import IDENTITY, unit
+from ..core.maths.rotations import IDENTITY, unit
 from .registry import add_classes, add_forgetting, add_property
 from .source import Source
 from .timing import Span

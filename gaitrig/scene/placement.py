@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Scene
 
 from ..core.errors import GaitRigError
-from ..core.rotations import Array, multiply, to_matrix
+from ..core.maths.rotations import Array, multiply, to_matrix
 from .channels import Channels, rotation_name, to_quaternions
 from .clock import clock_of, go_to
 from .timing import Span

@@ -6,9 +6,9 @@ from typing import Any
 
 from bpy.types import Scene
 
-from ..core.actors import find_actors, leading
+from ..core.anim.motion import Motion
+from ..core.body.actors import find_actors, leading
 from ..core.body.parts import BodyMap
-from ..core.motion import Motion
 from . import overrides, records, stack
 from .channels import Channels
 from .clock import playing_tracks

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from bpy.types import Scene
 
+from ..core.anim.motion import Motion
 from ..core.errors import GaitRigError
-from ..core.motion import Motion
-from ..core.rotations import (
+from ..core.maths.rotations import (
     IDENTITY,
     Array,
     frame,

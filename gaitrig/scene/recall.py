@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core.anim.motion import Motion
 from ..core.gait.contacts import Contact
-from ..core.motion import Motion
+from ..core.maths.rotations import Array, norm
 from ..core.pipeline import Analysis
-from ..core.rotations import Array, norm
 
 _SAME = 2e-5  # keys hold less precision than the motion that they were made from
 _SAME_SHARE = 5e-7  # and less the further it has travelled, along whichever axis

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..core.anim.motion import Motion, Skeleton
 from ..core.body.parts import BodyMap
 from ..core.character import Character, Placement
 from ..core.errors import GaitRigError
 from ..core.gait.contacts import Contact
-from ..core.motion import Motion, Skeleton
+from ..core.maths.progress import Steps, part
 from ..core.pipeline import Result, retarget_steps
-from ..core.steps import Steps, part
 from . import characters, compat, contacts, options, records, results, setups
 from .channels import Channels
 from .figure.receiving import FigureReceiver

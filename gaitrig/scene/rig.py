@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.motion import Motion, Skeleton
-from ..core.rotations import IDENTITY, Array, from_matrix
+from ..core.anim.motion import Motion, Skeleton
+from ..core.maths.rotations import IDENTITY, Array, from_matrix
 from . import source as sources
 from .source import Source
 

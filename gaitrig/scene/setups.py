@@ -11,10 +11,10 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import PropertyGroup
 
+from ..core.anim.motion import Skeleton
 from ..core.body.parts import BodyMap
 from ..core.body.roles import all_roles, from_roles, to_roles
 from ..core.errors import BodyError, GaitRigError
-from ..core.motion import Skeleton
 from .flags import FIXED, LOCAL
 from .registry import add_classes, add_property
 

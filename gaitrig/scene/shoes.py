@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..core.body.shoes import Shoe
-from ..core.rotations import Array, norm
+from ..core.maths.rotations import Array, norm
 from .meshes import mesh_of, vertices
 
 _LEAST_SHARE = 0.5  # of a vertex's weight, for it to be the foot's and not the shin's

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ..core.anim.motion import Motion, Skeleton
 from ..core.body.parts import BodyMap
-from ..core.motion import Motion, Skeleton
-from ..core.rotations import norm
+from ..core.maths.rotations import norm
 from .rig import OBJECT
 
 _LONGEST_LEG_M = 2.0  # no performer has longer ones

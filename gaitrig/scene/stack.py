@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Scene
 
-from ..core.rotations import Array
+from ..core.maths.rotations import Array
 from . import compat, keys, placement
 from .channels import Channels, present
 from .clock import Strip, clips_in, playing_tracks, solo_tracks

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Scene
 
-from ..core.rotations import Array
+from ..core.maths.rotations import Array
 from .clock import Strip
 
 

@@ -17,9 +17,9 @@ from coders.vector import SpatialVectors, TemporalVectors
 from corpus import ROOT
 from hatchling.builders.wheel import WheelBuilder
 
+from gaitrig.core.anim.motion import Motion
 from gaitrig.core.compress.coder import worst_errors
-from gaitrig.core.motion import Motion
-from gaitrig.core.rotations import UP, about
+from gaitrig.core.maths.rotations import UP, about
 
 WALK = takes.walk(seconds=1.2).motion
 each = pytest.mark.parametrize("coder", CODERS, ids=lambda coder: coder.name)

@@ -9,7 +9,7 @@ from corpus import ROOT, SHARED
 
 from gaitrig.cli import main
 from gaitrig.core.formats.bvh import write_bvh
-from gaitrig.core.rotations import UP
+from gaitrig.core.maths.rotations import UP
 from gaitrig.core.study import study_motion
 
 LAB = SHARED / "gait-lab"

@@ -12,8 +12,8 @@ from marked_figure import marked
 from gaitrig.cli import main
 from gaitrig.core.dynamics.summary import STRIDE_KEYS
 from gaitrig.core.formats.bvh import write_bvh
-from gaitrig.core.formats.gait_files import content
 from gaitrig.core.markers.roles import find_roles
+from gaitrig.core.report.gait_files import content
 from gaitrig.core.study import study_motion, study_trial
 
 

@@ -13,8 +13,8 @@ from marker_files import write_c3d
 from takes import hands
 
 from gaitrig.cli import main
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.formats.bvh import Layout, read_bvh, write_bvh
-from gaitrig.core.kinematics import world_positions_m
 
 LIST, OUT = Path("list.json"), Path("out.bvh")
 HEAD = {"format": "gaitrig-contacts", "version": 1}

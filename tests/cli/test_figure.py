@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from gaitrig.cli import main
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.character import Placement
 from gaitrig.core.figure.design import Design
 from gaitrig.core.figure.figure import Angles, Figure
-from gaitrig.core.figure.onto import onto_figure
 from gaitrig.core.formats.bvh import Layout, read_bvh, write_bvh
-from gaitrig.core.kinematics import world_positions_m
+from gaitrig.core.onto_figure import onto_figure
 from gaitrig.core.synthetic.demo import demo_motion
 
 IN, OUT = Path("walk.bvh"), Path("out.bvh")

@@ -12,11 +12,11 @@ from marked_figure import marked
 from marker_files import write_c3d
 
 from gaitrig.cli import main
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.formats.bvh import read_bvh, write_bvh
-from gaitrig.core.kinematics import world_positions_m
+from gaitrig.core.maths.rotations import IDENTITY, slerp
 from gaitrig.core.pipeline import fix
-from gaitrig.core.rotations import IDENTITY, slerp
 from gaitrig.core.synthetic.demo import demo_motion
 
 IN, OUT = Path("walk.bvh"), Path("out.bvh")

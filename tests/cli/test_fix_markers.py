@@ -8,8 +8,8 @@ from marked_figure import marked, truth
 from marker_files import write_c3d, write_trc
 
 from gaitrig.cli import main
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.formats.bvh import read_bvh, write_bvh
-from gaitrig.core.kinematics import world_positions_m
 from gaitrig.core.synthetic.demo import demo_motion
 
 

@@ -21,7 +21,9 @@ from marker_files import write_c3d, write_trc
 from gaitrig.cli import main
 from gaitrig.cli.ledger import LEDGER_NAME, Ledger
 from gaitrig.cli.table import adopt_table, write_table
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.body.mapping import map_body
+from gaitrig.core.edit.warping.footprint_file import read_footprints
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.figure.design import Design
 from gaitrig.core.figure.figure import Angles, Figure
@@ -29,11 +31,9 @@ from gaitrig.core.formats.bone_map import read_bone_map
 from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.formats.contact_list import read_contacts
 from gaitrig.core.formats.floor_path import read_points_m
-from gaitrig.core.formats.footprints import read_footprints
 from gaitrig.core.formats.markers import read_markers
 from gaitrig.core.formats.packed_chunks import opened, sealed
 from gaitrig.core.formats.takes import read_take
-from gaitrig.core.kinematics import world_positions_m
 from gaitrig.core.markers.roles import find_roles
 
 SAMPLES = Path(__file__).parents[1] / "samples"

@@ -10,10 +10,10 @@ import rigs
 import takes
 
 from gaitrig.cli import main
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.correct.kovar.options import KovarOptions
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.formats.bvh import read_bvh, write_bvh
-from gaitrig.core.kinematics import world_positions_m
 from gaitrig.core.pipeline import fix
 
 FIX = "fix in/walk.bvh -o out.bvh"

@@ -5,11 +5,11 @@ import pytest
 import takes
 
 from gaitrig.cli import main
+from gaitrig.core.anim.kinematics import world_positions_m
+from gaitrig.core.edit.warping.footprint_file import read_footprints
 from gaitrig.core.errors import FormatError
 from gaitrig.core.formats.bvh import Layout, read_bvh, write_bvh
-from gaitrig.core.formats.footprints import read_footprints
-from gaitrig.core.kinematics import world_positions_m
-from gaitrig.core.rotations import inverse, multiply, to_rotvec
+from gaitrig.core.maths.rotations import inverse, multiply, to_rotvec
 
 ROW = {"foot": "left", "frame": 3, "place_m": [0, 0, 0], "heading_deg": 0}
 

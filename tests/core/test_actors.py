@@ -6,14 +6,14 @@ import pytest
 import takes
 
 from gaitrig.cli import main
-from gaitrig.core.actors import find_actors
+from gaitrig.core.anim.kinematics import world_positions_m
+from gaitrig.core.anim.motion import Motion, Skeleton
+from gaitrig.core.body.actors import find_actors
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.formats.bvh import read_bvh, write_bvh
 from gaitrig.core.gait.contacts import Contact
-from gaitrig.core.kinematics import world_positions_m
-from gaitrig.core.motion import Motion, Skeleton
+from gaitrig.core.maths.rotations import UP, about
 from gaitrig.core.pipeline import fix, retarget
-from gaitrig.core.rotations import UP, about
 from gaitrig.core.study import study_motion
 
 WALK = takes.drifting(takes.walk(seconds=1.5, fps=30).motion)

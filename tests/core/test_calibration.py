@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from bvh_sample import column, saved, text, values
 
-from gaitrig.core.calibration import calibration_frames
+from gaitrig.core.body.calibration import calibration_frames
 from gaitrig.core.formats.bvh import read_bvh
 
 TAKE = values(60)

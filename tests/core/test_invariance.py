@@ -5,9 +5,9 @@ import pytest
 import takes
 from takes import stunts
 
-from gaitrig.core.kinematics import world_positions_m
+from gaitrig.core.anim.kinematics import world_positions_m
+from gaitrig.core.maths.rotations import norm
 from gaitrig.core.pipeline import fix
-from gaitrig.core.rotations import norm
 
 MOST_M = 0.03
 MOVES = {

@@ -8,15 +8,15 @@ import pytest
 import takes
 from takes import stunts
 
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.body.shoes import Shoe, flat_up
 from gaitrig.core.character import Character
 from gaitrig.core.correct.settings import LEVELS, Settings
 from gaitrig.core.gait.contacts import Contact, contact_mask
-from gaitrig.core.kinematics import world_positions_m
+from gaitrig.core.maths.rotations import UP, about, angle_between, multiply, norm, rotate
+from gaitrig.core.maths.signals import jolt, smooth
 from gaitrig.core.pipeline import analyse, fix, retarget
-from gaitrig.core.rotations import UP, about, angle_between, multiply, norm, rotate
-from gaitrig.core.signals import jolt, smooth
 from gaitrig.core.study import study_motion
 from gaitrig.core.synthetic.figure import FOOT, turn
 

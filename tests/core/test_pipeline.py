@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 import takes
 
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.gait.contacts import Contact
-from gaitrig.core.kinematics import world_positions_m
+from gaitrig.core.maths.progress import finish
+from gaitrig.core.maths.rotations import dot
 from gaitrig.core.pipeline import analyse, fix, fix_steps
-from gaitrig.core.rotations import dot
-from gaitrig.core.steps import finish
 
 WALK = takes.walk()
 SLIDING = takes.drifting(WALK.motion)

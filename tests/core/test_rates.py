@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import takes
 
-from gaitrig.core.kinematics import world_positions_m
-from gaitrig.core.motion import Motion
-from gaitrig.core.rates import Sampling, at_rate, restored
-from gaitrig.core.rotations import from_rotvec
+from gaitrig.core.anim.kinematics import world_positions_m
+from gaitrig.core.anim.motion import Motion
+from gaitrig.core.edit.rates import Sampling, at_rate, restored
+from gaitrig.core.maths.rotations import from_rotvec
 
 SKELETON = takes.walk(seconds=1).motion.skeleton
 

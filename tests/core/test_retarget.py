@@ -6,6 +6,8 @@ import rigs
 import takes
 from takes import hands
 
+from gaitrig.core.anim.kinematics import pose, world_positions_m
+from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.body.body import track
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.body.shoes import Shoe
@@ -13,10 +15,7 @@ from gaitrig.core.character import Character, Placement
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.errors import BodyError, GaitRigError
 from gaitrig.core.gait.stillness import stillest_velocity
-from gaitrig.core.kinematics import pose, world_positions_m
-from gaitrig.core.motion import Motion, Skeleton
-from gaitrig.core.pipeline import analyse, fix, retarget
-from gaitrig.core.rotations import (
+from gaitrig.core.maths.rotations import (
     UP,
     about,
     angle_between,
@@ -29,6 +28,7 @@ from gaitrig.core.rotations import (
     to_rotvec,
     unit,
 )
+from gaitrig.core.pipeline import analyse, fix, retarget
 
 WALK = takes.walk(seconds=4)
 PARTS = map_body(WALK.motion)

@@ -3,8 +3,8 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from gaitrig.core import rotations as rot
-from gaitrig.core.euler import from_euler, to_euler
+from gaitrig.core.maths import rotations as rot
+from gaitrig.core.maths.euler import from_euler, to_euler
 
 RNG = np.random.default_rng(1)
 A, B = rot.unit(RNG.normal(size=(2, 200, 4)))

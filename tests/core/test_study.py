@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 import takes
 
+from gaitrig.core.anim.motion import Motion
 from gaitrig.core.body.clinical import NAMES
 from gaitrig.core.gait.contacts import Contact
-from gaitrig.core.motion import Motion
+from gaitrig.core.maths.progress import finish
+from gaitrig.core.maths.rotations import IDENTITY, about, from_rotvec, inverse, multiply, rotate
 from gaitrig.core.pipeline import analyse
-from gaitrig.core.rotations import IDENTITY, about, from_rotvec, inverse, multiply, rotate
-from gaitrig.core.steps import finish
 from gaitrig.core.study import study_motion, study_motion_steps
 
 X, Y, Z = np.eye(3)

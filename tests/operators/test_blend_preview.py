@@ -7,7 +7,7 @@ from control_rigs import with_ik
 from stage import bpy, by_name, frames, gap_mm, heads, keys, on_stage, scene  # noqa: F401
 
 import gaitrig
-from gaitrig.core.steps import finish
+from gaitrig.core.maths.progress import finish
 from gaitrig.scene.edit.blend_preview import running
 from gaitrig.scene.edit.blend_sliders import weights_at
 from gaitrig.scene.edit.clips import clips_steps

@@ -7,8 +7,8 @@ import takes
 from control_rigs import with_ik
 from stage import bpy, by_name, gap_mm, heads, imported, keys, on_stage, scene, sliding_file  # noqa: F401
 
-from gaitrig.core.comparison.versions import BEFORE
 from gaitrig.core.correct.settings import LEVELS
+from gaitrig.core.report.comparison.versions import BEFORE
 from gaitrig.scene import compat
 from gaitrig.scene.comparing import blind, jobs
 from gaitrig.scene.comparing.choices import LEVEL_ITEMS, CompareOptions

@@ -7,7 +7,7 @@ import takes
 from stage import bpy, curves, imported, on_stage, scene, sliding_file  # noqa: F401
 
 from gaitrig.core.correct.settings import Settings
-from gaitrig.core.steps import finish
+from gaitrig.core.maths.progress import finish
 from gaitrig.core.study import study_motion
 from gaitrig.operators.gait import GAITRIG_OT_export_gait
 from gaitrig.scene.gait import jobs, kept

@@ -5,10 +5,10 @@ import takes
 from stage import bpy, by_name, gap_mm, heads, imported, scene, sliding_file, through  # noqa: F401
 
 from gaitrig.cli import main
+from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.formats.bvh import write_bvh
 from gaitrig.core.formats.packed import read_packed, write_packed
 from gaitrig.core.gait.contacts import Contact
-from gaitrig.core.motion import Motion, Skeleton
 from gaitrig.scene.subject import Subject
 
 

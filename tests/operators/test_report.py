@@ -4,7 +4,7 @@ import numpy as np
 import takes
 from stage import bpy, on_stage, scene  # noqa: F401
 
-from gaitrig.core.correct.report import has_slide, summary
+from gaitrig.core.checks.report import has_slide, summary
 from gaitrig.scene.subject import Subject
 
 ops = bpy.ops.gaitrig

@@ -11,7 +11,7 @@ from characters import arms_deg, heights_mm, hover_mm, played, slide_mm
 from stage import bpy, frames, gap_mm, heads, imported, on_stage, scene  # noqa: F401
 from takes import hands
 
-from gaitrig.core.rotations import IDENTITY, angle_between, from_rotvec, inverse, multiply, norm, rotate
+from gaitrig.core.maths.rotations import IDENTITY, angle_between, from_rotvec, inverse, multiply, norm, rotate
 from gaitrig.core.synthetic.figure import AHEAD
 
 ops = bpy.ops.gaitrig

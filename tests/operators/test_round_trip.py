@@ -9,10 +9,10 @@ import pytest
 import takes
 from stage import bpy, by_name, curves, frames, gap_mm, heads, imported, scene, sliding_file  # noqa: F401
 
+from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.formats.bvh import read_bvh, write_bvh
 from gaitrig.core.formats.packed import read_packed
-from gaitrig.core.motion import Motion, Skeleton
-from gaitrig.core.rotations import from_rotvec, multiply
+from gaitrig.core.maths.rotations import from_rotvec, multiply
 from gaitrig.scene import compat, origins, source
 
 ops = bpy.ops.gaitrig

@@ -15,7 +15,7 @@ from stage import bpy, on_stage, scene  # noqa: F401
 
 import gaitrig
 from gaitrig import panels
-from gaitrig.core.motion import Motion, Skeleton
+from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.operators.job import progress
 from gaitrig.panels.character import retarget_lack
 from gaitrig.panels.start import next_step

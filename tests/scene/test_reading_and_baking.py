@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from stage import bpy, by_name, curves, gap_mm, heads, scene, world  # noqa: F401
 
-from gaitrig.core.rotations import from_rotvec, multiply
+from gaitrig.core.maths.rotations import from_rotvec, multiply
 from gaitrig.scene import compat
 from gaitrig.scene.baking import bake
 from gaitrig.scene.channels import rotation_name

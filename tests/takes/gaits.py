@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gaitrig.core.rotations import UP
+from gaitrig.core.maths.rotations import UP
 from gaitrig.core.synthetic.figure import AHEAD
 from gaitrig.core.synthetic.spoil import moved
 from gaitrig.core.synthetic.walk import Gait, footsteps, straight

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gaitrig.core.anim.motion import Motion
 from gaitrig.core.gait.contacts import FEET, PIVOTS, Contact, Phase
-from gaitrig.core.motion import Motion
-from gaitrig.core.signals import runs
+from gaitrig.core.maths.signals import runs
 from gaitrig.core.synthetic.figure import FOOT, Foot
 
 AIR = -1

@@ -5,14 +5,14 @@ from itertools import pairwise
 
 import numpy as np
 
+from gaitrig.core.anim.kinematics import pose
+from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.body.body import fit_body, pose_limbs
 from gaitrig.core.body.mapping import map_body
-from gaitrig.core.correct.two_bone import solve_two_bone
 from gaitrig.core.gait.contacts import HANDS, Contact, Phase
-from gaitrig.core.kinematics import pose
-from gaitrig.core.motion import Motion, Skeleton
-from gaitrig.core.rotations import UP, about, between, inverse, multiply, norm, rotate
-from gaitrig.core.signals import ease, runs
+from gaitrig.core.maths.rotations import UP, about, between, inverse, multiply, norm, rotate
+from gaitrig.core.maths.signals import ease, runs
+from gaitrig.core.maths.two_bone import solve_two_bone
 from gaitrig.core.synthetic.figure import AHEAD, FOOT, LEFT, SIDES, FootPath, assemble, turn
 
 from .standing import stand

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gaitrig.core.rotations import UP
-from gaitrig.core.signals import ease
-from gaitrig.core.synthetic.curves import hermite
+from gaitrig.core.maths.curves import hermite
+from gaitrig.core.maths.rotations import UP
+from gaitrig.core.maths.signals import ease
 from gaitrig.core.synthetic.figure import AHEAD, SIDES, assemble, turn
 
 from .gaits import GRAVITY_M_S2

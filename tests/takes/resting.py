@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaitrig.core.kinematics import pose
-from gaitrig.core.rotations import IDENTITY, UP, rotate, slerp
-from gaitrig.core.signals import ease, running_max, smooth
-from gaitrig.core.synthetic.curves import wander
+from gaitrig.core.anim.kinematics import pose
+from gaitrig.core.maths.curves import wander
+from gaitrig.core.maths.rotations import IDENTITY, UP, rotate, slerp
+from gaitrig.core.maths.signals import ease, running_max, smooth
 from gaitrig.core.synthetic.figure import AHEAD, SIDES, assemble, turn
 from gaitrig.core.synthetic.spoil import moved
 from gaitrig.core.synthetic.walk import Gait, walk

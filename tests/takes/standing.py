@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaitrig.core.rotations import UP
-from gaitrig.core.signals import ease
-from gaitrig.core.synthetic.curves import Curve, wander
+from gaitrig.core.maths.curves import Curve, wander
+from gaitrig.core.maths.rotations import UP
+from gaitrig.core.maths.signals import ease
 from gaitrig.core.synthetic.figure import AHEAD, LEFT, SIDES, arms, assemble, headroom_m, turn
 from gaitrig.core.synthetic.footsteps import Footsteps
 

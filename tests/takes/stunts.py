@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaitrig.core.rotations import UP, multiply
-from gaitrig.core.signals import ease
+from gaitrig.core.maths.rotations import UP, multiply
+from gaitrig.core.maths.signals import ease
 from gaitrig.core.synthetic.figure import AHEAD, FOOT, LEFT, SIDES, FootPath, assemble, turn
 from gaitrig.core.synthetic.spoil import moved
 

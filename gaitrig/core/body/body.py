@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from ..gait.tracks import LEG_M, Tracks
-from ..kinematics import Pose, pose
-from ..motion import Motion
-from ..rotations import UP, Array, cross, inverse, norm, rotate, unit
+from ..anim.kinematics import Pose, pose
+from ..anim.motion import Motion
+from ..maths.rotations import UP, Array, cross, inverse, norm, rotate, unit
 from .parts import BodyMap, Leg
 from .shoes import Shoe, flat_up, shod
 from .sole import Sole, fit_sole, seems_at_rest
+from .tracks import LEG_M, Tracks
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,3 +101,12 @@ def track(motion: Motion, body: Body, world: Pose | None = None) -> Tracks:
         hands_m=np.stack(wrists, 1) if len(wrists) == 2 else None,
         half_widths_m=(body.soles[0].half_width_m, body.soles[1].half_width_m),
     )
+
+
+def move_pelvis(motion: Motion, parts: BodyMap, shift_m: Array) -> Motion:
+    """Move the whole body by (frames, 3) in the world, on the nearest joint that already travels."""
+    lineage = motion.skeleton.lineage(parts.pelvis)
+    mover = next((joint for joint in lineage if joint in motion.translations_m), lineage[-1])
+    parent = motion.skeleton.parents[mover]
+    path = motion.translation_m(mover) + rotate(inverse(pose(motion, [parent]).rotations[parent]), shift_m)
+    return replace(motion, translations_m={**motion.translations_m, mover: path})

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import pairwise
 
-from ..motion import Motion, Skeleton
+from ..anim.motion import Motion, Skeleton
 from .parts import BodyMap
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..euler import to_euler
-from ..kinematics import Pose, pose
-from ..motion import Motion
-from ..rotations import Array, inverse, multiply
-from ..signals import smooth
+from ..anim.kinematics import Pose, pose
+from ..anim.motion import Motion
+from ..maths.euler import to_euler
+from ..maths.rotations import Array, inverse, multiply
+from ..maths.signals import smooth
 from .body import Body
 from .parts import SIDES
 from .reference import reference_pose, standing_pose

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..rotations import angle_between, dot, norm, unit
+from ..maths.rotations import angle_between, dot, norm, unit
 from .parts import FINGERS, Arm, Leg
 from .survey import Survey
 

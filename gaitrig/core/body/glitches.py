@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..kinematics import pose
-from ..motion import Motion
-from ..rotations import dot, slerp
-from ..signals import frames_in
+from ..anim.kinematics import pose
+from ..anim.motion import Motion
+from ..maths.rotations import dot, slerp
+from ..maths.signals import frames_in
 from .parts import BodyMap
 
 _LEAST_RAD, _LEAST_RAD_S = np.radians(8), 18.0  # of a jump between two frames

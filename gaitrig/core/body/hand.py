@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..gait.tracks import LEG_M
-from ..kinematics import Pose
-from ..motion import Skeleton
-from ..rotations import Array, norm
+from ..anim.kinematics import Pose
+from ..anim.motion import Skeleton
+from ..maths.rotations import Array, norm
 from .parts import Arm
+from .tracks import LEG_M
 
 WRIST = 0
 LONGEST_HAND_M = 0.25  # a bone that ends further from the wrist is a prop, or has a tail that an importer made up

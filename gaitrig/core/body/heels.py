@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..gait.tracks import HEEL
-from ..kinematics import Pose
-from ..rotations import Array, dot, norm, rotate
+from ..anim.kinematics import Pose
+from ..maths.rotations import Array, dot, norm, rotate
 from .body import Body
 from .sole import Sole
+from .tracks import HEEL
 
 _LEAST_TURN_RAD = 0.002  # in a step
 _TOES_UP = np.sin(np.radians(2))

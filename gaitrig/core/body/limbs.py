@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rotations import Array, cross, inverse, norm, rotate, unit
+from ..maths.rotations import Array, cross, inverse, norm, rotate, unit
 from .names import Label
 from .survey import Survey
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..anim.motion import Motion
 from ..errors import NoBipedError
-from ..motion import Motion
-from ..rotations import Array, cross, dot, norm, unit
+from ..maths.rotations import Array, cross, dot, norm, unit
 from .extremities import build_arm, build_leg
 from .limbs import SIZE_WEIGHT, Limbs, Pairs, find_limbs, outside, pair_up
 from .parts import Arm, BodyMap, Leg

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..kinematics import pose
-from ..motion import Motion
-from ..rotations import IDENTITY, Array, between, frame, inverse, multiply, rotate
+from ..anim.kinematics import pose
+from ..anim.motion import Motion
+from ..maths.rotations import IDENTITY, Array, between, frame, inverse, multiply, rotate
 
 
 class Posing:

@@ -9,10 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..gait.tracks import BALL, TIP
-from ..kinematics import pose, world_positions_m
-from ..motion import Motion
-from ..rotations import (
+from ..anim.kinematics import pose, world_positions_m
+from ..anim.motion import Motion
+from ..maths.rotations import (
     IDENTITY,
     UP,
     Array,
@@ -29,6 +28,7 @@ from ..rotations import (
 from .body import Body
 from .parts import Arm, BodyMap
 from .posing import Posing
+from .tracks import BALL, TIP
 
 LEFT, AHEAD = np.array([1.0, 0.0, 0.0]), np.array([0.0, -1.0, 0.0])
 _NEAR_ZERO_RAD = np.radians(40)

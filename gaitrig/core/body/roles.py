@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from itertools import pairwise
 
+from ..anim.motion import Motion, Skeleton
 from ..errors import BodyError
-from ..motion import Motion, Skeleton
 from .extremities import APART, build_leg
 from .parts import FINGERS, SIDES, Arm, BodyMap, Leg
 from .survey import Survey

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rotations import Array, about, angle_between, cross, dot, norm, reject, rotate, unit
+from ..maths.rotations import Array, about, angle_between, cross, dot, norm, reject, rotate, unit
 from .sole import Sole
 
 # A round heel or toe becomes the corner that touches the floor when it does at these tilts.

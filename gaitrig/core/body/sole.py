@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..gait.tracks import TIP
-from ..kinematics import Pose
-from ..motion import Skeleton
-from ..rotations import Array, angle_between, between, cross, dot, inverse, multiply, norm, reject, rotate, unit
-from ..signals import frames_in, rate, running_min, smooth, weighted_median
+from ..anim.kinematics import Pose
+from ..anim.motion import Skeleton
+from ..maths.rotations import Array, angle_between, between, cross, dot, inverse, multiply, norm, reject, rotate, unit
+from ..maths.signals import frames_in, rate, running_min, smooth, weighted_median
 from .parts import Leg
+from .tracks import TIP
 
 BALL_HEIGHT_M = 0.02  # above the floor, where nothing shows the floor
 

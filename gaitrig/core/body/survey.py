@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..kinematics import few_poses
-from ..motion import Motion
-from ..rotations import IDENTITY, Array, dot, norm
+from ..anim.kinematics import few_poses
+from ..anim.motion import Motion
+from ..maths.rotations import IDENTITY, Array, dot, norm
 from .names import Label, label
 
 _MOST_POSES = 64

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..rotations import Array, dot, norm, unit
+from ..maths.rotations import Array, dot, norm, unit
 from .parts import BodyMap
 from .survey import Survey
 

@@ -8,11 +8,11 @@ from math import comb
 
 import numpy as np
 
+from ..anim.kinematics import pose
+from ..anim.motion import Motion
 from ..body.parts import BodyMap
-from ..kinematics import pose
-from ..motion import Motion
-from ..rotations import Array, dot, norm
-from ..signals import frames_in, runs
+from ..maths.rotations import Array, dot, norm
+from ..maths.signals import frames_in, runs
 from .landmarks import leg_joints, upper_joints
 
 _TELEPORT_M, _TELEPORT_M_S = 0.06, 4.0  # a step of the pelvis differs from those around it by both

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..correct.report import Changes, Kind, Problem
-from ..rotations import Array, dot, norm, unit
-from ..signals import frames_in, jolt, running_max, runs, smooth, weighted_median
+from ..maths.rotations import Array, dot, norm, unit
+from ..maths.signals import frames_in, jolt, running_max, runs, smooth, weighted_median
 from .landmarks import Landmarks
+from .report import Changes, Kind, Problem
 from .support import Support
 
 _MOST_PATH_M = 0.175

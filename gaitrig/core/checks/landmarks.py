@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
+from ..anim.kinematics import Pose, pose
+from ..anim.motion import Motion
 from ..body.parts import SIDES, BodyMap
-from ..kinematics import Pose, pose
-from ..motion import Motion
-from ..rotations import Array
-from ..signals import frames_in
+from ..maths.rotations import Array
+from ..maths.signals import frames_in
 
 _SAMPLE_S = 1 / 30
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..body.parts import SIDES
-from ..rotations import Array, norm
-from ..signals import frames_in, rate, running_max, smooth
+from ..maths.rotations import Array, norm
+from ..maths.signals import frames_in, rate, running_max, smooth
 from .landmarks import Landmarks
 
 _STEADY_M_S, _STEADY_S = 0.15, 0.03  # the lowest joint keeps its height for this long on either side

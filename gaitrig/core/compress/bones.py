@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..rotations import Array, to_matrix
+from ..maths.rotations import Array, to_matrix
 
 
 def basis(locations: Array, rotations: Array, scales: Array) -> Array:

@@ -6,9 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
-from ..kinematics import pose
-from ..motion import Motion, Skeleton
-from ..rotations import inverse, multiply, norm
+from ..anim.kinematics import pose
+from ..anim.motion import Motion, Skeleton
+from ..maths.rotations import inverse, multiply, norm
 
 _BLOCK_FRAMES = 8192
 

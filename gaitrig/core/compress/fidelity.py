@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rotations import Array, norm
-from ..signals import smooth
-from ..steps import Steps
+from ..maths.progress import Steps
+from ..maths.rotations import Array, norm
+from ..maths.signals import smooth
 
 Groups = Sequence[Sequence[int]]
 

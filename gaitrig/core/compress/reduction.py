@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..rotations import Array, norm
-from ..signals import running_max
-from ..steps import Steps, part
+from ..maths.progress import Steps, part
+from ..maths.rotations import Array, norm
+from ..maths.signals import running_max
 from .fidelity import Fidelity, Groups
 from .splines import Splines, calm_slopes, fit, losses, refit
 

@@ -11,8 +11,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..correct.banded import solve_tridiagonal
-from ..rotations import Array
+from ..maths.banded import solve_tridiagonal
+from ..maths.rotations import Array
 
 _STEADYING = 0.002  # holds a slope that too few frames decide, so that nothing swings between frames
 _JUMP = 30  # typical steps

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..anim.kinematics import Pose
+from ..anim.motion import Skeleton
 from ..body.parts import Arm, BodyMap
-from ..kinematics import Pose
-from ..motion import Skeleton
-from ..rotations import IDENTITY, Array, cross, dot, from_rotvec, inverse, multiply, norm, reject, rotate, unit
-from ..signals import ease
-from .least_squares import Problem, Term, pin
-from .two_bone import Bend, solve_two_bone
+from ..maths.least_squares import Problem, Term, pin
+from ..maths.rotations import IDENTITY, Array, cross, dot, from_rotvec, inverse, multiply, norm, reject, rotate, unit
+from ..maths.signals import ease
+from ..maths.two_bone import Bend, solve_two_bone
 
 SOFT_RAD = np.radians(25)  # an elbow straightens beyond this ever more reluctantly
 _BACKWARDS_RAD = 0.2  # an elbow bent further the wrong way is left on that side

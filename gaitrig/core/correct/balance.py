@@ -6,19 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..analysis import Analysis
-from ..body.body import Body, track
+from ..anim.kinematics import pose
+from ..anim.motion import Motion
+from ..body.body import Body, move_pelvis, track
+from ..checks.report import Departures
 from ..dynamics.masses import Physique, centre_of_mass_m, segment_masses
+from ..gait.analysis import Analysis
 from ..gait.contacts import HANDS, contact_mask
-from ..kinematics import pose
-from ..motion import Motion
-from ..rotations import UP, Array, norm
-from ..signals import ease, local_mean, smooth
+from ..maths.rotations import UP, Array, norm
+from ..maths.signals import ease, local_mean, smooth
 from .costs import Poise
 from .flights import Flight, find_flights
 from .lean import Trunk
-from .reach import move_pelvis
-from .report import Departures
 
 _SHIFT_S = 0.4  # a body does not follow a change of feet that is quicker, so wide hips add no waddle
 _FAR_M = 0.3, 0.45  # feet that stay so far from the centre of mass no longer carry it: it sits or lies

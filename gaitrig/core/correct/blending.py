@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..anim.motion import Motion
 from ..errors import GaitRigError
-from ..motion import Motion
-from ..rotations import Array, dot, slerp
-from ..signals import ease
+from ..maths.rotations import Array, dot, slerp
+from ..maths.signals import ease
 
 _EASE_S = 0.4
 

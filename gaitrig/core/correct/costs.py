@@ -12,9 +12,9 @@ from typing import Literal
 
 import numpy as np
 
-from ..rotations import Array, dot, norm, unit
-from .least_squares import Term, Values
-from .two_bone import Bend
+from ..maths.least_squares import Term, Values
+from ..maths.rotations import Array, dot, norm, unit
+from ..maths.two_bone import Bend
 
 SIZES = {"pelvis": 3, "foot0": 3, "foot1": 3, "knee0": 1, "knee1": 1}
 

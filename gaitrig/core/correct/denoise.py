@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..motion import Motion
-from ..rotations import Array, continuous, norm, unit
-from ..signals import local_mean, smooth
+from ..anim.motion import Motion
+from ..maths.rotations import Array, continuous, norm, unit
+from ..maths.signals import local_mean, smooth
 
 _SIGMAS_S = (0.01, 0.015, 0.022, 0.033, 0.05)
 _SPIKE = 8.0  # times the usual departure from the neighbouring frames

@@ -6,17 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..analysis import Analysis
-from ..body.body import pose_limbs, track
+from ..anim.motion import Motion
+from ..body.body import move_pelvis, pose_limbs, track
+from ..body.tracks import BALL, HEEL, TIP, Tracks
 from ..character import Surface
+from ..gait.analysis import Analysis
 from ..gait.contacts import contact_mask
 from ..gait.footholds import Foothold, floor_under, footholds
 from ..gait.terrain import by_frame
-from ..gait.tracks import BALL, HEEL, TIP, Tracks
-from ..motion import Motion
-from ..rotations import UP, Array, between, cross, from_rotvec, inverse, multiply, norm, reject, to_rotvec, unit
-from ..signals import interpolated, smooth
-from .reach import move_pelvis
+from ..maths.rotations import UP, Array, between, cross, from_rotvec, inverse, multiply, norm, reject, to_rotvec, unit
+from ..maths.signals import interpolated, smooth
 
 _HIGHEST_STEP_M = 0.5
 _HALF_WIDTH_M = 0.04

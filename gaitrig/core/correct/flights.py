@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..dynamics.masses import GRAVITY_M_S2
-from ..rotations import UP, Array
-from ..signals import runs
+from ..maths.rotations import UP, Array
+from ..maths.signals import runs
 
 _LONGEST_S = 1.5
 _LEAP_M = 0.1, 0.2  # feet that rise less may be skimming the floor; feet that rise more have surely left it

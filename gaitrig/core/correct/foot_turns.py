@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from ..body.sole import Sole
+from ..body.tracks import BALL, HEEL, TIP, Tracks
 from ..gait.footholds import Floor
 from ..gait.phases import pitch_rad
-from ..gait.tracks import BALL, HEEL, TIP, Tracks
-from ..rotations import UP, Array, between, continuous, cross, dot, inverse, multiply, norm, to_rotvec, unit
-from ..signals import ease, frames_in, local_mean, rate, running_max, running_min, smooth, weighted_median
-from .least_squares import Problem, Term
+from ..maths.least_squares import Problem, Term
+from ..maths.rotations import UP, Array, between, continuous, cross, dot, inverse, multiply, norm, to_rotvec, unit
+from ..maths.signals import ease, frames_in, local_mean, rate, running_max, running_min, smooth, weighted_median
 
 _SMOOTH_S = 0.04
 _NO_WOBBLE_S = 1.0

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..body.tracks import BALL, Tracks
 from ..gait.footholds import Floor, hover_m
 from ..gait.ground import Ground
 from ..gait.shake import blurred, shake_m
-from ..gait.tracks import BALL, Tracks
-from ..rotations import Array, dot, norm, unit
-from ..signals import local_mean, ramp, runs, smooth, weighted_median
+from ..maths.rotations import Array, dot, norm, unit
+from ..maths.signals import local_mean, ramp, runs, smooth, weighted_median
 from .plants import Plants, pivot_steps_m
 
 # Each is the size of evidence that counts as much as leaving the path alone.

@@ -9,7 +9,7 @@ import numpy as np
 from ..body.hand import WRIST, Hand
 from ..gait.contacts import Contact
 from ..gait.ground import Ground
-from ..rotations import UP, Array, norm
+from ..maths.rotations import UP, Array, norm
 
 _DEEPEST_M = 0.15  # a user's contact further under the floor is meant to be there
 _TIP_FAVOUR_M = 0.015  # a knuckle is the pivot only if it lies this much lower than the tip

@@ -7,21 +7,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..body.body import Body, track
+from ..anim.kinematics import Pose, pose
+from ..anim.motion import Motion
+from ..body.body import Body, move_pelvis, track
 from ..body.hand import Hand
 from ..body.parts import SIDES, Arm
+from ..checks import report
 from ..gait.contacts import HANDS, Contact, contact_mask
 from ..gait.ground import Ground
-from ..kinematics import Pose, pose
-from ..motion import Motion
-from ..rotations import UP, Array, dot, norm, unit
-from ..signals import ease, frames_in, running_max, running_min, runs, smooth
-from . import report
+from ..maths.least_squares import Problem, Term, pin
+from ..maths.rotations import UP, Array, dot, norm, unit
+from ..maths.signals import ease, frames_in, running_max, running_min, runs, smooth
+from ..maths.two_bone import Bend
 from .arm_reach import SOFT_RAD, elbow_hinge, reach_arm
 from .hand_holds import Hold
-from .least_squares import Problem, Term, pin
-from .reach import move_pelvis
-from .two_bone import Bend
 
 _MARGIN_S = 0.5  # frames further from a contact stay as they are
 _EASE_S = 0.07

@@ -6,23 +6,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..analysis import Analysis
-from ..body.body import pose_legs, track
+from ..anim.motion import Motion
+from ..body.body import move_pelvis, pose_legs, track
 from ..body.glitches import steady_feet
+from ..body.tracks import TIP
+from ..gait.analysis import Analysis
 from ..gait.contacts import of_feet
 from ..gait.footholds import floor_under, wander_m
-from ..gait.tracks import TIP
-from ..motion import Motion
-from ..rotations import Array, dot
-from ..signals import smooth
-from ..steps import Steps
+from ..maths.progress import Steps
+from ..maths.rotations import Array, dot
+from ..maths.signals import smooth
 from .balance import Balance
 from .costs import PathHold, stay_weights
 from .global_fit import level_shift_m, lift_m
 from .kovar.cleanup import clean
 from .kovar.labels import footplants
 from .plants import plants
-from .reach import move_pelvis
 from .settings import Settings
 from .smooth import Footing, Turns, smooth_steps
 from .soundness import sound_frames

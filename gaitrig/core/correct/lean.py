@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..anim.kinematics import pose
+from ..anim.motion import Motion
+from ..body.body import move_pelvis
 from ..body.chained import loose
 from ..body.parts import BodyMap
 from ..dynamics.masses import Masses, centre_of_mass_m
-from ..kinematics import pose
-from ..motion import Motion
-from ..rotations import IDENTITY, Array, dot, from_rotvec, inverse, multiply, norm, rotate, unit
-from .least_squares import Problem, Term
-from .reach import move_pelvis
+from ..maths.least_squares import Problem, Term
+from ..maths.rotations import IDENTITY, Array, dot, from_rotvec, inverse, multiply, norm, rotate, unit
 
 _MOST_RAD = np.radians(12)
 _BY_PELVIS = 0.6  # of a lean forwards or back. Sideways the pelvis cannot tilt without moving the legs

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..analysis import Analysis
+from ..anim.motion import Motion
 from ..character import Character
+from ..gait.analysis import Analysis
 from ..gait.contacts import of_hands
-from ..motion import Motion
-from ..rotations import Array
-from ..steps import Steps, part
+from ..maths.progress import Steps, part
+from ..maths.rotations import Array
 from .balance import Balance
 from .drape import draped
 from .hands import onto_hands, plant_hands

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..body.tracks import BALL, HEEL, TIP
 from ..gait.contacts import FEET, Contact, contact_mask
 from ..gait.stillness import midway
-from ..gait.tracks import BALL, HEEL, TIP
-from ..rotations import Array, cross, dot, unit
-from ..signals import ease, runs
+from ..maths.rotations import Array, cross, dot, unit
+from ..maths.signals import ease, runs
 
 _GRIP_S = 0.035  # a contact takes hold and lets go over this long, or over a frame
 _FIRST_GRIP = 1e-3

@@ -2,24 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
+from ..anim.kinematics import Pose
+from ..anim.motion import Motion
 from ..body.body import Body
-from ..body.parts import BodyMap
-from ..kinematics import Pose, pose
-from ..motion import Motion
-from ..rotations import Array, cross, dot, from_rotvec, inverse, multiply, reject, rotate, unit
-from .least_squares import Values
-from .two_bone import Bend, solve_two_bone
-
-
-def move_pelvis(motion: Motion, parts: BodyMap, shift_m: Array) -> Motion:
-    """Move the whole body by (frames, 3) in the world, on the nearest joint that already travels."""
-    lineage = motion.skeleton.lineage(parts.pelvis)
-    mover = next((joint for joint in lineage if joint in motion.translations_m), lineage[-1])
-    parent = motion.skeleton.parents[mover]
-    path = motion.translation_m(mover) + rotate(inverse(pose(motion, [parent]).rotations[parent]), shift_m)
-    return replace(motion, translations_m={**motion.translations_m, mover: path})
+from ..maths.least_squares import Values
+from ..maths.rotations import Array, cross, dot, from_rotvec, inverse, multiply, reject, rotate, unit
+from ..maths.two_bone import Bend, solve_two_bone
 
 
 def knee_hinge(motion: Motion, body: Body, world: Pose, side: int) -> Array:

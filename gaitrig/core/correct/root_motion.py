@@ -6,18 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..analysis import Analysis
-from ..body.body import pose_limbs, track
+from ..anim.kinematics import pose
+from ..anim.motion import Motion, Skeleton
+from ..body.body import move_pelvis, pose_limbs, track
 from ..body.parts import BodyMap
 from ..errors import GaitRigError
+from ..gait.analysis import Analysis
 from ..gait.contacts import FEET, contact_mask, of_feet
 from ..gait.footholds import floor_under
-from ..kinematics import pose
-from ..motion import Motion, Skeleton
-from ..rotations import UP, Array, about, inverse, multiply, rotate
-from ..signals import local_mean, smooth
+from ..maths.rotations import UP, Array, about, inverse, multiply, rotate
+from ..maths.signals import local_mean, smooth
 from .plants import pivot_steps_m, plants
-from .reach import move_pelvis
 
 _STRIDE_S = 0.6  # a blur this wide leaves the path and takes out the sway
 _ROOT_SMOOTH_S = 0.3

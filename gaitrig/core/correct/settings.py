@@ -6,14 +6,12 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..errors import GaitRigError
-from ..values import check_choice, check_flags, is_count, is_within
+from ..errors import GaitRigError, check_choice, check_flags, is_count, is_within
+from ..gait.ground import GROUND_KINDS, GroundKind
 from .kovar.options import KovarOptions
 
 Level = Literal["global", "stride", "frame", "kovar", "smooth"]
 LEVELS: tuple[Level, ...] = ("global", "stride", "frame", "kovar", "smooth")
-GroundKind = Literal["auto", "level", "uneven"]
-GROUND_KINDS: tuple[GroundKind, ...] = ("auto", "level", "uneven")
 # Travel stays on the hips, moves to a root bone, is taken out, or is recovered from the feet.
 RootMotion = Literal["hips", "bone", "in_place", "recover"]
 ROOT_MOTIONS: tuple[RootMotion, ...] = ("hips", "bone", "in_place", "recover")

@@ -7,21 +7,21 @@ from typing import Literal
 
 import numpy as np
 
-from ..body.body import Body, pose_legs, sole_points_m, track
+from ..anim.kinematics import Pose
+from ..anim.motion import Motion
+from ..body.body import Body, move_pelvis, pose_legs, sole_points_m, track
+from ..body.tracks import BALL, TIP
 from ..gait.footholds import Floor
-from ..gait.tracks import BALL, TIP
-from ..kinematics import Pose
-from ..motion import Motion
-from ..rotations import Array, cross, dot, from_rotvec, multiply, norm, reject, rotate
-from ..signals import frames_in, ramp, running_max, runs, smooth
-from ..steps import Steps
+from ..maths.least_squares import Values, pin
+from ..maths.progress import Steps
+from ..maths.rotations import Array, cross, dot, from_rotvec, multiply, norm, reject, rotate
+from ..maths.signals import frames_in, ramp, running_max, runs, smooth
+from ..maths.two_bone import Bend
 from .costs import Limb, Poise
 from .foot_turns import calming_turns, level_turns, toe_turns
-from .least_squares import Values, pin
 from .plants import Plants, pivot_steps_m
-from .reach import knee_hinge, move_pelvis, reach
+from .reach import knee_hinge, reach
 from .solve import coarse_frames, solve
-from .two_bone import Bend
 
 Turns = Literal["level", "keep_pitch", "none"]  # what may be done to a foot that lies nearly flat
 

@@ -10,10 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..rotations import UP, Array, unit
-from ..signals import frames_in, running_max, smooth, spline
+from ..maths.least_squares import Problem, Term, Values, pin
+from ..maths.rotations import UP, Array, unit
+from ..maths.signals import frames_in, running_max, smooth, spline
 from .costs import KEPT, SIZES, Limb, Poise, balance_terms, contact_terms, floor_term, leg_terms, style_terms
-from .least_squares import Problem, Term, Values, pin
 
 _COARSE_S = 1 / 30
 _MOST_PASSES = 12

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..body.tracks import BALL, TIP, Tracks
 from ..gait.footholds import Floor
 from ..gait.stillness import stillest_velocity
-from ..gait.tracks import BALL, TIP, Tracks
-from ..rotations import Array, dot, norm
-from ..signals import frames_in, runs
+from ..maths.rotations import Array, dot, norm
+from ..maths.signals import frames_in, runs
 from .plants import Plants
 
 _MOSTLY = 0.5  # of the contacts must be sound for any to be left: else the whole take is to move

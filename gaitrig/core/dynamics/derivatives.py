@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..rotations import Array, inverse, multiply, to_rotvec
-from ..signals import smooth
+from ..maths.rotations import Array, inverse, multiply, to_rotvec
+from ..maths.signals import smooth
 from .masses import Masses
 from .newton_euler import Segments, Wrenches
 

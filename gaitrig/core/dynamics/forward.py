@@ -9,9 +9,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..kinematics import pose
-from ..motion import Motion
-from ..rotations import Array, cross, inverse, rotate, to_matrix
+from ..anim.kinematics import pose
+from ..anim.motion import Motion
+from ..maths.rotations import Array, cross, inverse, rotate, to_matrix
 from .masses import Masses
 from .newton_euler import Push, Rates, Segments, Wrenches, inverse_dynamics
 

@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis import Analysis
+from ..anim.kinematics import Pose, pose
+from ..anim.motion import Motion, Skeleton
 from ..body.body import Body
 from ..body.chained import carriers
 from ..body.parts import SIDES, BodyMap
+from ..gait.analysis import Analysis
 from ..gait.contacts import HANDS
 from ..gait.events import Event
 from ..gait.ground import Ground
-from ..kinematics import Pose, pose
-from ..motion import Motion, Skeleton
-from ..rotations import Array, cross, dot, rotate, unit
-from ..signals import frames_in
-from ..steps import Steps, finish
+from ..maths.progress import Steps, finish
+from ..maths.rotations import Array, cross, dot, rotate, unit
+from ..maths.signals import frames_in
 from .derivatives import CUTOFF_HZ, segment_needs
 from .masses import GRAVITY_M_S2, Masses, Physique, segment_masses
 from .newton_euler import Push, Segments, inwards

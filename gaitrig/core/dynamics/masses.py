@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..anim.kinematics import Pose, pose
+from ..anim.motion import Motion, Skeleton
 from ..body.body import Body
 from ..body.chained import without_loose_paths
 from ..body.reference import AHEAD, LEFT, reference_pose, standing_pose
 from ..errors import GaitRigError
-from ..kinematics import Pose, pose
-from ..motion import Motion, Skeleton
-from ..rotations import UP, Array, cross, inverse, norm, reject, rotate, unit
+from ..maths.rotations import UP, Array, cross, inverse, norm, reject, rotate, unit
 from .de_leva import SEXES, Segment, Sex, hips_to_shoulders_m, segments, subject_mass_kg
 
 GRAVITY_M_S2 = 9.80665

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..kinematics import Pose, pose
-from ..motion import Motion, Skeleton
-from ..rotations import UP, Array, cross, inverse, rotate
+from ..anim.kinematics import Pose, pose
+from ..anim.motion import Motion, Skeleton
+from ..maths.rotations import UP, Array, cross, inverse, rotate
 from .masses import GRAVITY_M_S2, Masses
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..rotations import Array, dot, norm
+from ..maths.rotations import Array, dot, norm
 
 _SAME_M = 1e-7
 

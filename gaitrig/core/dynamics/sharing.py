@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rotations import UP, Array, cross, norm
-from ..signals import ease, local_mean
+from ..maths.rotations import UP, Array, cross, norm
+from ..maths.signals import ease, local_mean
 from .support import Patches
 
 _HANDOVER_S = 0.12  # a limb takes up its full share, and gives it up, in this time

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..analysis import Analysis
+from ..anim.motion import Motion
 from ..body.body import track
+from ..gait.analysis import Analysis
 from ..gait.contacts import FEET, HANDS, Contact, contact_mask
 from ..gait.events import Event, find_events
-from ..motion import Motion
-from ..rotations import Array
+from ..maths.rotations import Array
 
 _NEAR_S = 0.12
 _TOUCHING_M = 0.03

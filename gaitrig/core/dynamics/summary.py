@@ -10,8 +10,8 @@ import numpy as np
 
 from ..body.parts import SIDES
 from ..gait.strides import Stride
-from ..rotations import norm
-from ..signals import rms, runs
+from ..maths.rotations import norm
+from ..maths.signals import rms, runs
 from .loads import Loads
 from .masses import Physique
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..anim.kinematics import Pose
+from ..anim.motion import Motion
 from ..body.body import Body, track
 from ..body.hand import Hand
 from ..gait.ground import Ground
-from ..kinematics import Pose
-from ..motion import Motion
-from ..rotations import UP, Array, cross, dot, norm, rotate, unit
-from ..signals import ease
+from ..maths.rotations import UP, Array, cross, dot, norm, rotate, unit
+from ..maths.signals import ease
 from .polygons import nearest_between
 
 _HALF_WIDTH_M = 0.045  # of a sole with no skin, and of a palm

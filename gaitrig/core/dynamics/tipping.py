@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..anim.kinematics import Pose
 from ..body.body import Body
 from ..gait.ground import Ground
-from ..kinematics import Pose
-from ..rotations import Array, cross
-from ..signals import local_mean
+from ..maths.rotations import Array, cross
+from ..maths.signals import local_mean
 from .sharing import Demand
 
 _LASTING_S = 0.2  # a moment is averaged over about a step, since one that is soon paid back topples nobody

@@ -7,22 +7,21 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..analysis import Analysis
-from ..body.body import Body, track
+from ..anim.motion import Motion
+from ..anim.sampling import sampled
+from ..body.body import Body, move_pelvis, track
 from ..body.parts import BodyMap
+from ..body.tracks import BALL
 from ..character import Character
-from ..correct.reach import move_pelvis
 from ..correct.settings import Settings
 from ..errors import GaitRigError
+from ..gait.analysis import Analysis
 from ..gait.contacts import Contact, contact_mask
 from ..gait.ground import Ground
-from ..gait.tracks import BALL
-from ..motion import Motion
+from ..maths.progress import Steps, part
+from ..maths.rotations import UP, Array
 from ..pipeline import Result, analyse_steps, fix_steps, retarget_steps
-from ..rotations import UP, Array
-from ..steps import Steps, part
 from .pelvis import on_pelvis
-from .sampling import sampled
 
 _SHORTEST_S = 0.25
 _SAME_BONE_M = 0.004

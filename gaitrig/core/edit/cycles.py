@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..correct.cycle import find_cycle
+from ..anim.sampling import sampled
 from ..errors import GaitRigError
-from ..rotations import Array, norm
-from ..signals import frames_in, smooth
+from ..gait.cycle import find_cycle
+from ..maths.rotations import Array, norm
+from ..maths.signals import frames_in, smooth
 from .clip import Clip
 from .metric import features
 from .pelvis import heading_rad, pelvis_of
-from .sampling import sampled
 from .seams import calmest, least_apart
 from .splice import Piece, chained
 

@@ -9,10 +9,10 @@ from itertools import pairwise
 import numpy as np
 
 from ..errors import GaitRigError
+from ..maths.progress import Steps, finish, part
+from ..maths.rotations import Array
+from ..maths.signals import frames_in
 from ..pipeline import Result
-from ..rotations import Array
-from ..signals import frames_in
-from ..steps import Steps, finish, part
 from .clip import Clip, planted_steps
 from .metric import distances_m, features
 from .seams import calmest, least_apart

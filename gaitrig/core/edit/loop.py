@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..analysis import Analysis
-from ..correct.quality import assess
-from ..correct.reach import move_pelvis
+from ..anim.motion import Motion
+from ..body.body import move_pelvis
+from ..checks.quality import assess
 from ..errors import GaitRigError
+from ..gait.analysis import Analysis
 from ..gait.ground import Ground
-from ..motion import Motion
+from ..maths.progress import Steps, finish, part
+from ..maths.rotations import UP, Array, about, from_rotvec, inverse, multiply, norm, rotate, to_rotvec
+from ..maths.signals import frames_in
 from ..pipeline import Result
-from ..rotations import UP, Array, about, from_rotvec, inverse, multiply, norm, rotate, to_rotvec
-from ..signals import frames_in
-from ..steps import Steps, finish, part
 from .clip import Clip, planted_steps
 from .cycles import best_cycle
 from .pelvis import heading_rad, moved, pelvis_of

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..kinematics import pose
-from ..rotations import UP, Array, about, rotate
-from ..signals import rate, smooth
+from ..anim.kinematics import pose
+from ..maths.rotations import UP, Array, about, rotate
+from ..maths.signals import rate, smooth
 from .clip import Clip
 from .pelvis import heading_rad
 

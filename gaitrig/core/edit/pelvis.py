@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..anim.kinematics import pose
+from ..anim.motion import Motion
+from ..body.body import move_pelvis
 from ..body.parts import BodyMap
-from ..correct.reach import move_pelvis
-from ..kinematics import pose
-from ..motion import Motion
-from ..rotations import UP, Array, about, inverse, multiply, rotate
+from ..maths.rotations import UP, Array, about, inverse, multiply, rotate
 
 
 def pelvis_of(motion: Motion, parts: BodyMap) -> tuple[Array, Array]:

@@ -8,13 +8,13 @@ from functools import cache
 
 import numpy as np
 
+from ..anim.kinematics import pose
+from ..anim.motion import Motion
 from ..body.parts import BodyMap
 from ..gait.contacts import Contact
-from ..kinematics import pose
-from ..motion import Motion
-from ..rotations import Array
-from ..signals import frames_in, jolt, running_max
-from ..steps import Steps, finish, part
+from ..maths.progress import Steps, finish, part
+from ..maths.rotations import Array
+from ..maths.signals import frames_in, jolt, running_max
 from .clip import Clip, planted_steps
 from .splice import Piece, margin_frames, spliced
 

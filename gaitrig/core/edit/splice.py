@@ -12,10 +12,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from ..anim.motion import Motion
 from ..gait.contacts import Contact
-from ..motion import Motion
-from ..rotations import Array, continuous, from_rotvec, inverse, multiply, to_rotvec, unit
-from ..signals import ease, frames_in, smooth
+from ..maths.rotations import Array, continuous, from_rotvec, inverse, multiply, to_rotvec, unit
+from ..maths.signals import ease, frames_in, smooth
 from .clip import Clip
 from .pelvis import heading_rad, moved, pelvis_of
 

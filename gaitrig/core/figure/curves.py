@@ -12,8 +12,8 @@ import numpy as np
 from ..body.parts import SIDES
 from ..errors import GaitRigError
 from ..gait.contacts import Contact, contact_mask
-from ..rotations import Array
-from ..signals import runs
+from ..maths.rotations import Array
+from ..maths.signals import runs
 from .anatomy import side_of
 from .figure import Angles, Figure
 from .solutions import excess_rad, near_range

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..anim.kinematics import Pose, pose
+from ..anim.motion import Motion
 from ..body.parts import SIDES
 from ..body.reference import AHEAD
-from ..kinematics import Pose, pose
-from ..motion import Motion
-from ..rotations import UP, Array, about, between, cross, inverse, multiply, norm, rotate, to_rotvec, unit
+from ..maths.rotations import UP, Array, about, between, cross, inverse, multiply, norm, rotate, to_rotvec, unit
 from .figure import Angles, Figure
 from .inverse_jacobian import Chain, Goal
 from .joint import Joint

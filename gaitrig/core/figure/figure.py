@@ -8,12 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
+from ..anim.motion import Motion, Skeleton
 from ..body.body import Body
 from ..body.parts import SIDES, Arm, BodyMap, Leg
 from ..body.sole import Sole
 from ..errors import GaitRigError
-from ..motion import Motion, Skeleton
-from ..rotations import IDENTITY, UP, Array, norm, unit
+from ..maths.rotations import IDENTITY, UP, Array, norm, unit
 from .anatomy import NECK, SITES, TRUNK, angle_names, link_name, side_of, usual_design
 from .design import ANGLE_COUNTS, Design
 from .joint import Joint

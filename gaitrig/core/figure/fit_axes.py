@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..anim.motion import Motion
 from ..body.parts import SIDES
 from ..body.reference import AHEAD
-from ..motion import Motion
-from ..rotations import UP, Array, about, between, cross, from_rotvec, inverse, multiply, rotate, to_rotvec, unit
+from ..maths.rotations import UP, Array, about, between, cross, from_rotvec, inverse, multiply, rotate, to_rotvec, unit
 from .design import Design, JointDesign
 from .figure import Figure
 from .joint import Joint

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rotations import Array, cross, multiply, rotate
+from ..maths.rotations import Array, cross, multiply, rotate
 from .joint import Joint
 
 _MOST_STEPS = 20

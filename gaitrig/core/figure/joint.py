@@ -7,20 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..euler import to_euler
-from ..rotations import (
-    Array,
-    cross,
-    dot,
-    frame,
-    inverse,
-    multiply,
-    norm,
-    rotate,
-    to_rotvec,
-    unit,
-    wrapped,
-)
+from ..maths.euler import to_euler
+from ..maths.rotations import Array, cross, dot, frame, inverse, multiply, norm, rotate, to_rotvec, unit, wrapped
 from .design import JointDesign
 from .moves import Move, Named, evaluate, slopes
 from .solutions import about_three, excess_rad, near_range, swing_and_twist, twist_rad

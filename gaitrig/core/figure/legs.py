@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..anim.kinematics import Pose
+from ..anim.motion import Motion
 from ..body.parts import SIDES
-from ..kinematics import Pose
-from ..motion import Motion
-from ..rotations import UP, Array, about, between, cross, inverse, multiply, norm, reject, rotate, to_rotvec, unit
-from ..signals import ease, frames_in, running_max, smooth
+from ..maths.rotations import UP, Array, about, between, cross, inverse, multiply, norm, reject, rotate, to_rotvec, unit
+from ..maths.signals import ease, frames_in, running_max, smooth
 from .figure import Angles, Figure
 from .inverse_jacobian import Chain, Goal
 from .joint import Joint

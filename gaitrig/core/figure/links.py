@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rotations import Array
+from ..maths.rotations import Array
 from .anatomy import NECK, TRUNK, link_name
 from .design import Proportions
 

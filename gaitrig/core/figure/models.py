@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from ..rotations import Array, unit
+from ..maths.rotations import Array, unit
 from .anatomy import SHARES, SITES, angle_names, link_name, mirrored, side_of
 from .design import ANGLE_COUNTS, Design, JointDesign
 from .moves import Move, Polynomial, Term, along, constant, vector

@@ -13,7 +13,7 @@ from operator import mul
 
 import numpy as np
 
-from ..rotations import IDENTITY, Array, cross, from_rotvec, multiply, norm, rotate
+from ..maths.rotations import IDENTITY, Array, cross, from_rotvec, multiply, norm, rotate
 
 Vector = tuple[float, float, float]
 Named = Mapping[str, Array]  # angle -> radians, all of one shape

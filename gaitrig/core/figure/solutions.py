@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..rotations import Array, about, cross, dot, inverse, multiply, reject, rotate, to_rotvec, wrapped
+from ..maths.rotations import Array, about, cross, dot, inverse, multiply, reject, rotate, to_rotvec, wrapped
 
 
 def twist_rad(rotations: Array, axis: Array) -> Array:

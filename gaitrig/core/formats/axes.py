@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..errors import FormatError
-from ..rotations import Array
+from ..maths.rotations import Array
 
 # The file's axes, counted from 1 and signed, that become X, Y and Z. Each is a rotation; "Y" is Blender's.
 _SOURCES = {"Y": (1, -3, 2), "Z": (1, 2, 3), "X": (-3, 2, 1), "-Y": (1, 3, -2), "-Z": (1, -2, -3), "-X": (3, 2, -1)}

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..actors import chosen
-from ..calibration import calibration_frames
-from ..errors import FormatError
-from ..motion import Motion
-from ..values import is_count
+from ..anim.motion import Motion
+from ..body.actors import chosen
+from ..body.calibration import calibration_frames
+from ..errors import FormatError, is_count
 from .axes import checked_up
 from .bvh_channels import adds_offsets, layout_of, to_motion, to_table
 from .bvh_hierarchy import SCALES

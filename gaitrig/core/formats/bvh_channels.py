@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..euler import from_euler, to_euler
-from ..motion import Motion, Skeleton
-from ..rotations import Array, inverse, multiply
+from ..anim.motion import Motion, Skeleton
+from ..maths.euler import from_euler, to_euler
+from ..maths.rotations import Array, inverse, multiply
 from .axes import from_z_up, to_z_up
 from .bvh_hierarchy import POSITIONS, ROTATIONS, SCALES, Joint
 from .bvh_layout import Layout

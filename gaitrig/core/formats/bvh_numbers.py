@@ -6,7 +6,7 @@ import re
 
 import numpy as np
 
-from ..rotations import Array
+from ..maths.rotations import Array
 
 _PAD = b" " * 8
 _U = np.uint64

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..motion import Motion, Skeleton
-from ..rotations import IDENTITY, Array
+from ..anim.motion import Motion, Skeleton
+from ..maths.rotations import IDENTITY, Array
 from .bvh_layout import Layout
 
 _STILL_M = 1e-5  # Blender's single precision leaves a few micrometres

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ..anim.kinematics import world_positions_m
+from ..anim.motion import Motion
 from ..body.mapping import map_body
 from ..errors import BodyError, FormatError
-from ..kinematics import world_positions_m
-from ..motion import Motion
-from ..rotations import UP, unit
+from ..maths.rotations import UP, unit
 from .axes import UP_AXES, checked_up, from_z_up
 from .bvh import Take, read_bvh, with_encoding_noted
 from .bvh_channels import layout_of, to_motion

@@ -13,7 +13,7 @@ from typing import BinaryIO, TextIO
 import numpy as np
 
 from ..errors import FormatError
-from ..rotations import Array
+from ..maths.rotations import Array
 from .bvh_hierarchy import (
     MAX_VALUE,
     MISCOUNTED,

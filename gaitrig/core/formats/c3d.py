@@ -8,7 +8,7 @@ from typing import BinaryIO
 import numpy as np
 
 from ..errors import FormatError
-from ..rotations import Array
+from ..maths.rotations import Array
 from .c3d_layout import BLOCK, Header, find_layout, scales
 from .c3d_parameters import DEC, INTEL, MIPS, Parameters
 from .marker_inference import stated_unit_m

@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from ..errors import FormatError
-from ..rotations import Array
+from ..maths.rotations import Array
 from .c3d_parameters import Parameters, floats, words
 from .marker_points import EXPORT_AGAIN, check_size, is_rate
 

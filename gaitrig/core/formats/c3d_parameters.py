@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rotations import Array
+from ..maths.rotations import Array
 from .text import checked_encoding, encoding_of
 
 INTEL, DEC, MIPS = 84, 85, 86

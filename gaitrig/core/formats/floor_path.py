@@ -9,7 +9,7 @@ from itertools import takewhile, zip_longest
 import numpy as np
 
 from ..errors import FormatError
-from ..rotations import Array
+from ..maths.rotations import Array
 from .files import StrPath
 from .reading import reading, small_file
 from .separators import BOTH, Marks, are_whole, in_doubt

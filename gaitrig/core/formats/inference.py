@@ -9,13 +9,13 @@ from functools import cache
 
 import numpy as np
 
+from ..anim.kinematics import world_positions_m
+from ..anim.motion import Motion
 from ..body.mapping import map_body
 from ..body.parts import BodyMap
 from ..errors import BodyError
-from ..kinematics import world_positions_m
-from ..motion import Motion
-from ..rotations import UP, Array, norm, unit
-from ..signals import ease
+from ..maths.rotations import UP, Array, norm, unit
+from ..maths.signals import ease
 from .axes import UP_AXES, from_z_up, to_z_up
 from .tempo import gravity
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..body.parts import SIDES
 from ..markers.roles import PELVIS_ROLES, Given, known_roles
 from ..markers.trial import Trial
-from ..rotations import Array
+from ..maths.rotations import Array
 
 _METRIC = {"millimetres": 0.001, "centimetres": 0.01, "metres": 1.0}
 _UNITS = _METRIC | {"decimetres": 0.1, "inches": 0.0254, "feet": 0.3048}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ..errors import FormatError
-from ..rotations import Array
+from ..maths.rotations import Array
 
 MAX_BYTES = 4 << 30
 _MAX_MARKERS = 10_000

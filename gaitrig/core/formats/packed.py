@@ -9,15 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ..calibration import calibration_frames
+from ..anim.motion import Motion
+from ..body.calibration import calibration_frames
 from ..compress.coder import worst_errors
 from ..compress.packing.codec import decode_steps, encode_steps
 from ..compress.packing.entropy import DamagedError
 from ..compress.packing.fit import Axes, most_turn_rad
 from ..errors import FormatError, GaitRigError
 from ..gait.contacts import Contact
-from ..motion import Motion
-from ..steps import Steps, finish, part
+from ..maths.progress import Steps, finish, part
 from .axes import checked_up, to_z_up
 from .bvh import Take, decimals_for
 from .bvh_channels import depth_first, to_motion, to_table

@@ -8,9 +8,9 @@ from typing import Any, get_args
 
 import numpy as np
 
+from ..anim.motion import Skeleton
 from ..compress.packing.entropy import DamagedError
 from ..gait.contacts import Contact, Effector, Mode, Origin, Phase, Pivot
-from ..motion import Skeleton
 from .axes import UP_AXES, from_z_up, to_z_up
 from .bvh import decimals_for
 from .bvh_hierarchy import MAX_DEPTH, MAX_JOINTS, MAX_VALUE, POSITIONS, ROTATIONS, SCALES

@@ -9,8 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeGuard
 
-from ..errors import FormatError, GaitRigError
-from ..values import is_within
+from ..errors import FormatError, GaitRigError, is_within
 from .files import StrPath
 from .text import decoded
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from ..actors import chosen, find_actors, leading
-from ..calibration import calibration_frames
+from ..body.actors import chosen, find_actors, leading
+from ..body.calibration import calibration_frames
 from ..gait.contacts import Contact
 from .axes import checked_up
 from .bvh import Take, interpret, read_bvh

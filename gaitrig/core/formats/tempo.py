@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from ..anim.kinematics import pose
+from ..anim.motion import Motion
 from ..body.parts import BodyMap
-from ..kinematics import pose
-from ..motion import Motion
-from ..rotations import UP, Array, cross, dot, norm, unit
-from ..signals import runs
+from ..maths.rotations import UP, Array, cross, dot, norm, unit
+from ..maths.signals import runs
 
 # Lengths are in legs.
 _CLEAR = 0.06  # of the floor, in flight

@@ -13,7 +13,7 @@ from typing import BinaryIO
 import numpy as np
 
 from ..errors import FormatError
-from ..rotations import Array
+from ..maths.rotations import Array
 from .marker_points import EXPORT_AGAIN, Points, check_size, is_rate
 from .separators import BOTH, Marks, are_whole
 from .text import above_table, header_encoding, lacks_its_end

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..rotations import Array, dot, norm, unit
-from ..signals import runs as stretches
+from ..body.tracks import BALL
+from ..maths.rotations import Array, dot, norm, unit
+from ..maths.signals import runs as stretches
 from .course import Course, level, spread
 from .timing import Timing
-from .tracks import BALL
 
 _SLOWEST_M_S, _SHORTEST_M = 0.12, 0.25  # less is stepping on the spot
 _LEAST_STEP_SHARE = 0.25  # of the stride's time: the feet of a jump or a gallop land closer together

@@ -8,9 +8,8 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from ..errors import GaitRigError
-from ..rotations import Array
-from ..values import check_choice, check_point, is_finite, is_within
+from ..errors import GaitRigError, check_choice, check_point, is_finite, is_within
+from ..maths.rotations import Array
 
 Effector = Literal["left_foot", "right_foot", "left_hand", "right_hand"]
 Pivot = Literal["heel", "flat", "toe", "toe_end", "wrist", "fingers"]

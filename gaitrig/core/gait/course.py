@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rotations import UP, Array, cross, dot, unit
+from ..body.tracks import BALL, HEEL, Tracks
+from ..maths.rotations import UP, Array, cross, dot, unit
 from .ground import Ground
-from .tracks import BALL, HEEL, Tracks
 
 _SAMPLES = 41
 

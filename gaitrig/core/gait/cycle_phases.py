@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rotations import Array, dot, unit
+from ..body.tracks import BALL, HEEL
+from ..maths.rotations import Array, dot, unit
 from .course import Course, level, spread
 from .timing import Timing
-from .tracks import BALL, HEEL
 
 WALKING = (
     *("loading_response", "mid_stance", "terminal_stance", "pre_swing"),

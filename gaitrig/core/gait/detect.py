@@ -6,12 +6,12 @@ from statistics import median
 
 import numpy as np
 
-from ..rotations import Array, norm
-from ..signals import frames_in, local_mean, running_max, running_min, runs, smooth
+from ..body.tracks import BALL, Tracks
+from ..maths.rotations import Array, norm
+from ..maths.signals import frames_in, local_mean, running_max, running_min, runs, smooth
 from .contacts import FEET, Contact
 from .posture import may_bear_weight, may_touch, support
 from .stillness import Stillness, midway
-from .tracks import BALL, Tracks
 
 _STILL_M_S = 0.27
 _FIRM_M_S = 0.05

@@ -11,12 +11,12 @@ from statistics import median
 
 import numpy as np
 
-from ..rotations import Array, norm
-from ..signals import frames_in, local_mean, runs, smooth
+from ..body.tracks import BALL, TIP, Tracks
+from ..maths.rotations import Array, norm
+from ..maths.signals import frames_in, local_mean, runs, smooth
 from .contacts import FEET, Contact
 from .posture import reaches_up, support
 from .stillness import Stillness, midway
-from .tracks import BALL, TIP, Tracks
 
 _CALM_S = 0.06  # jitter is no motion
 _UNUSUAL = 4.0  # times the speed at which this take's planted feet usually err

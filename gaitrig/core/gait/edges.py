@@ -9,8 +9,8 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from ..rotations import Array, dot, norm, unit
-from ..signals import rate, smooth, spline
+from ..maths.rotations import Array, dot, norm, unit
+from ..maths.signals import rate, smooth, spline
 
 _STEP_S = 0.004
 _INSIDE_S, _OUTSIDE_S = 0.16, 0.2  # a window's reach either side of the contact's edge

@@ -8,15 +8,15 @@ from typing import Literal
 
 import numpy as np
 
-from ..rotations import Array
-from ..signals import ease, smooth
+from ..body.tracks import BALL, HEEL, Tracks
+from ..maths.rotations import Array
+from ..maths.signals import ease, smooth
 from .contacts import FEET, Contact, contact_mask
 from .edges import pinpoint
 from .footholds import floor_under
 from .ground import Ground
 from .phases import pitch_rad
 from .stillness import stillest_velocity
-from .tracks import BALL, HEEL, Tracks
 
 Kind = Literal["strike", "flat", "heel_off", "off"]
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rotations import UP, Array, dot, norm, unit
-from ..signals import frames_in, rate, running_max, runs, smooth
+from ..body.tracks import BALL, HEEL, TIP, Tracks
+from ..maths.rotations import UP, Array, dot, norm, unit
+from ..maths.signals import frames_in, rate, running_max, runs, smooth
 from .ground import Ground
-from .tracks import BALL, HEEL, TIP, Tracks
 
 _HIGHEST_OBSTACLE_M = 0.35  # a swinging foot goes over anything lower, and under anything higher
 _RESTING_RAD_S = 0.4

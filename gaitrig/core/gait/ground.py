@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
+from ..body.tracks import Tracks
 from ..character import Surface
-from ..rotations import Array
-from ..signals import local_mean, rms, smooth
+from ..maths.rotations import Array
+from ..maths.signals import local_mean, rms, smooth
 from .stillness import Stillness
-from .tracks import Tracks
 
 _SLOWEST_BELT_M_S = 0.15
 _MOST_UNEXPLAINED = 0.65
+GroundKind = Literal["auto", "level", "uneven"]
+GROUND_KINDS: tuple[GroundKind, ...] = ("auto", "level", "uneven")
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..anim.kinematics import pose
+from ..anim.motion import Motion
 from ..body.body import Body, track
 from ..body.hand import LONGEST_HAND_M, WRIST, Hand
-from ..kinematics import pose
-from ..motion import Motion
-from ..rotations import UP, Array, norm
-from ..signals import frames_in, local_mean, rate, running_max, running_min, runs, smooth
+from ..body.tracks import LEG_M
+from ..maths.rotations import UP, Array, norm
+from ..maths.signals import frames_in, local_mean, rate, running_max, running_min, runs, smooth
 from .contacts import HANDS, Contact, Phase
 from .ground import Ground
 from .tightening import at_rest
-from .tracks import LEG_M
 
 _GLANCE_S, _CONTEXT_S = 0.1, 1.0
 _NOISE_S = 0.025

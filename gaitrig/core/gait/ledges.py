@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..rotations import Array, norm
-from ..signals import frames_in, runs, smooth
+from ..body.tracks import BALL, HEEL, TIP, Tracks
+from ..maths.rotations import Array, norm
+from ..maths.signals import frames_in, runs, smooth
 from .footholds import Floor, footholds
 from .ground import Ground
 from .stillness import stillest_velocity
-from .tracks import BALL, HEEL, TIP, Tracks
 
 _DEEPEST_DIP_M = 0.1  # of a swing, beyond what is usual in the take
 _DEEPEST_END_M = 0.015  # likewise on the take's first and last frames, if it is still going down there

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..rotations import UP, Array, cross, dot, norm, unit
+from ..body.tracks import HEEL
+from ..maths.rotations import UP, Array, cross, dot, norm, unit
 from .course import Course, level, spread, turn_rad
 from .timing import Timing
-from .tracks import HEEL
 
 # Key -> its name in words and its unit.
 MEASURES = {

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import GaitRigError
-from ..rotations import Array
+from ..maths.rotations import Array
 
 _SEAM_M = 1e-6  # triangles reach this far beyond their edges, so that no point falls between two
 _WALL = 1e-4  # a face whose unit normal rises less carries nothing

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..rotations import Array, norm
-from ..signals import smooth
+from ..body.tracks import BALL, HEEL, TIP, Tracks
+from ..maths.rotations import Array, norm
+from ..maths.signals import smooth
 from .contacts import FEET, PIVOTS, Contact, Phase
 from .footholds import Floor
-from .tracks import BALL, HEEL, TIP, Tracks
 
 _FLAT_RAD = np.radians(5)
 _MOST_TOE_BEND_RAD = np.radians(55)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..rotations import Array, norm
-from ..signals import frames_in, rate, running_max, running_min, smooth
+from ..body.tracks import BALL, Tracks
+from ..maths.rotations import Array, norm
+from ..maths.signals import frames_in, rate, running_max, running_min, smooth
 from .stillness import midway
-from .tracks import BALL, Tracks
 
 
 def may_touch(tracks: Tracks) -> Array:

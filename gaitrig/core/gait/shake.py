@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..rotations import Array
-from ..signals import ramp, rms, smooth
+from ..maths.rotations import Array
+from ..maths.signals import ramp, rms, smooth
 
 _BLURS_S = 0.03, 0.1, 0.3  # they part the motion into shake, wobble, sway and travel
 _DOUBT_M_S = 0.03  # the size of evidence that counts as much as leaving the path alone

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..rotations import Array, norm
-from ..signals import runs
+from ..body.tracks import BALL, Tracks
+from ..maths.rotations import Array, norm
+from ..maths.signals import runs
 from .contacts import FEET, Contact, contact_mask, merge
 from .ground import Ground
-from .tracks import BALL, Tracks
 
 _ON_FLOOR_M, _DEEPEST_M = 0.015, 0.04
 _TOUCHES_M = 0.0015, 0.005  # the bounds of a slide's usual height: a low step is told by as little as a take allows

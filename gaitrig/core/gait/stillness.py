@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rotations import Array, dot, norm, unit
-from ..signals import frames_in, local_mean, running_min, runs, smooth, weighted_median
+from ..body.tracks import BALL, HEEL, TIP, Tracks
+from ..maths.rotations import Array, dot, norm, unit
+from ..maths.signals import frames_in, local_mean, running_min, runs, smooth, weighted_median
 from .shake import blurred, shake_m
-from .tracks import BALL, HEEL, TIP, Tracks
 
 _PIVOT_DOUBT_M = 0.018  # a rolling foot's true pivot may lie this far off the fitted sole
 _GLIDE_M_S, _LEAST_GLIDE_M = 0.25, 0.22

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from ..body.parts import SIDES
-from ..rotations import Array
+from ..body.tracks import Tracks
+from ..maths.rotations import Array
 from . import classes
 from .contacts import Contact
 from .course import Course
@@ -17,7 +18,6 @@ from .events import Event
 from .ground import Ground
 from .measures import measure
 from .timing import time_strides
-from .tracks import Tracks
 
 Kind = Literal["walk", "run", "transitional", "other"]
 KINDS: tuple[Kind, ...] = ("walk", "run", "transitional", "other")

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..rotations import Array, norm
-from ..signals import runs
+from ..body.tracks import BALL, Tracks
+from ..maths.rotations import Array, norm
+from ..maths.signals import runs
 from .contacts import FEET, Contact
 from .stillness import midway
-from .tracks import BALL, Tracks
 
 _LEAST_M_S = 1.5
 _LEAST_SWEEP_M = 0.35

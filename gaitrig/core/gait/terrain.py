@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rotations import UP, Array, angle_between, norm, unit
-from ..signals import runs
+from ..body.tracks import BALL, Tracks
+from ..maths.rotations import UP, Array, angle_between, norm, unit
+from ..maths.signals import runs
 from .footholds import Foothold
-from .tracks import BALL, Tracks
 
 _LEAST_STEP_M = 0.085
 _FEW, _LEAST_LONE_STEP_M = 4, 0.05

@@ -7,11 +7,11 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from ..rotations import Array, norm
+from ..body.tracks import BALL
+from ..maths.rotations import Array, norm
 from .contacts import Contact, contact_mask
 from .course import Course, level, spread
 from .events import Event
-from .tracks import BALL
 
 # For a leg of the usual length.
 _STAND_S, _STILL_STAND_S, _STILL_M_S = 1.0, 0.4, 0.12  # both feet down for so long, or for less with the body still

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..body.parts import SIDES
 from ..figure.figure import Figure
-from ..rotations import Array
-from ..signals import ease, frames_in, local_mean, running_max, smooth
+from ..maths.rotations import Array
+from ..maths.signals import ease, frames_in, local_mean, running_max, smooth
 
 _STRIDE_S = 0.5
 _RUNNING_KNEE_RAD = np.radians([72, 90])  # between these peaks of flexion, a walk's arms become a run's

@@ -11,8 +11,8 @@ from ..body.parts import SIDES
 from ..errors import GaitRigError
 from ..figure.design import Design
 from ..figure.figure import Angles, Figure
-from ..rotations import UP, Array, norm
-from ..steps import Steps, finish, part
+from ..maths.progress import Steps, finish, part
+from ..maths.rotations import UP, Array, norm
 from .carriage import carried
 from .following import Dressed, Measured, follow
 from .guessing import FOREFOOT, Glance

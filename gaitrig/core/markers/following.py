@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..body.parts import SIDES
-from ..correct.banded import solve_banded
 from ..figure.anatomy import link_name
 from ..figure.figure import Figure
-from ..rotations import Array, norm
-from ..signals import spline
-from ..steps import Steps
+from ..maths.banded import solve_banded
+from ..maths.progress import Steps
+from ..maths.rotations import Array, norm
+from ..maths.signals import spline
 from .linkage import TRAVEL, Posed, columns_of, posed
 
 SOLE_POINTS = 8  # they follow the markers in every list of points

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..rotations import Array
-from ..signals import interpolated, runs
+from ..maths.rotations import Array
+from ..maths.signals import interpolated, runs
 
 
 def is_seen(paths_m: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from ..body.parts import SIDES
 from ..figure.design import HEIGHTS_M
 from ..figure.figure import Figure
-from ..rotations import UP, Array, about, norm, rotate
+from ..maths.rotations import UP, Array, about, norm, rotate
 from .gaps import from_neighbours, held, is_seen
 from .landmarks import Roles, landmarks_of
 from .linkage import columns_of

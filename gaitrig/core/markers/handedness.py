@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..body.parts import SIDES
-from ..rotations import UP, Array, cross, dot, unit
-from ..signals import smooth
+from ..maths.rotations import UP, Array, cross, dot, unit
+from ..maths.signals import smooth
 from .gaps import is_seen
 from .landmarks import Roles
 from .trial import Trial

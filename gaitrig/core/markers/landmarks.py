@@ -10,7 +10,7 @@ import numpy as np
 from ..body.parts import SIDES
 from ..figure.anatomy import link_name
 from ..figure.figure import Figure
-from ..rotations import Array
+from ..maths.rotations import Array
 
 Roles = Mapping[str, tuple[str, ...]]
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..figure.figure import Figure
 from ..figure.moves import evaluate, slopes
-from ..rotations import IDENTITY, Array, cross, multiply, rotate, to_matrix
+from ..maths.rotations import IDENTITY, Array, cross, multiply, rotate, to_matrix
 
 TRAVEL = ("x", "y", "z")
 

@@ -10,8 +10,8 @@ import numpy as np
 from ..figure.design import HEIGHTS_M, SHARES, Design, Proportions
 from ..figure.figure import Figure
 from ..figure.links import lay_out
-from ..rotations import Array
-from ..steps import Steps
+from ..maths.progress import Steps
+from ..maths.rotations import Array
 from .following import SOLE_POINTS, Dressed, Measured, linearised, roughly, stepped
 from .landmarks import Landmark, stiffness, usual_places_m
 from .linkage import columns_of

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..body.parts import SIDES
+from ..body.tracks import BALL, Tracks
 from ..errors import GaitRigError
 from ..gait.contacts import FEET, Contact, contact_mask
 from ..gait.detect import detect
@@ -17,9 +18,8 @@ from ..gait.ground import Ground, find_belt
 from ..gait.phases import with_phases
 from ..gait.stillness import stillness
 from ..gait.terrain import survey, treads
-from ..gait.tracks import BALL, Tracks
-from ..rotations import UP, Array, about, cross, dot, norm, rotate, unit
-from ..signals import ease, frames_in, local_mean, rate, running_min, runs, smooth, weighted_median
+from ..maths.rotations import UP, Array, about, cross, dot, norm, rotate, unit
+from ..maths.signals import ease, frames_in, local_mean, rate, running_min, runs, smooth, weighted_median
 from .gaps import bridged, from_neighbours, held, is_seen
 from .landmarks import Roles
 from .trial import Trial

@@ -6,16 +6,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..analysis import Analysis
-from ..body.body import Body, pose_limbs, track
+from ..anim.kinematics import Pose, pose
+from ..anim.motion import Motion
+from ..body.body import Body, move_pelvis, pose_limbs, track
+from ..body.tracks import BALL, Tracks
 from ..character import Placement
-from ..correct.reach import move_pelvis
+from ..gait.analysis import Analysis
 from ..gait.contacts import FEET, Contact
 from ..gait.ground import Ground
-from ..gait.tracks import BALL, Tracks
-from ..kinematics import Pose, pose
-from ..motion import Motion
-from ..rotations import UP, Array, about, multiply, rotate
+from ..maths.rotations import UP, Array, about, multiply, rotate
 from .spacing import spaced
 from .turns import Figure, local_rotations, world_rotations
 

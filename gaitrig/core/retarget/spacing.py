@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..anim.kinematics import Pose
+from ..anim.motion import Motion
 from ..body.body import Body, pose_limbs
-from ..kinematics import Pose
-from ..motion import Motion
-from ..rotations import Array, about, cross, dot, inverse, multiply, norm, reject, unit
-from ..signals import ease, frames_in, running_max, smooth
+from ..maths.rotations import Array, about, cross, dot, inverse, multiply, norm, reject, unit
+from ..maths.signals import ease, frames_in, running_max, smooth
 
 _ROOM_M = 0.07  # between the middles of two legs
 _KEPT_SHARE = 0.75  # of a gap that was smaller than that already

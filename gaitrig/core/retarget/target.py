@@ -6,17 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..analysis import examine
+from ..anim.kinematics import pose
+from ..anim.motion import Motion
 from ..body.body import Body, fit_body, pose_limbs, track
+from ..body.calibration import calibration_frames
 from ..body.mapping import map_body
 from ..body.reference import reference_pose, standing_pose
 from ..body.sole import BALL_HEIGHT_M
-from ..calibration import calibration_frames
+from ..body.tracks import BALL
 from ..character import Character
-from ..gait.tracks import BALL
-from ..kinematics import pose
-from ..motion import Motion
-from ..steps import finish
+from ..gait.analysis import examine
+from ..maths.progress import finish
 from .turns import Figure
 
 _ENOUGH_S = 30.0

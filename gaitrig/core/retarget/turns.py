@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..anim.kinematics import Pose, pose
+from ..anim.motion import Motion, Skeleton
 from ..body.body import Body
 from ..body.parts import BodyMap
-from ..kinematics import Pose, pose
-from ..motion import Motion, Skeleton
-from ..rotations import IDENTITY, Array, between, inverse, multiply, norm, rotate, slerp
+from ..maths.rotations import IDENTITY, Array, between, inverse, multiply, norm, rotate, slerp
 
 
 @dataclass(frozen=True, eq=False)

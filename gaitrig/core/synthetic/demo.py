@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..motion import Motion
+from ..anim.motion import Motion
 from .spoil import drifting, shaky
 from .walk import Gait, footsteps, straight, walk
 

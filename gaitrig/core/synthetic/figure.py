@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..correct.two_bone import solve_two_bone
-from ..motion import Motion, Skeleton
-from ..rotations import IDENTITY, UP, Array, about, between, continuous, inverse, multiply, norm, rotate, slerp
+from ..anim.motion import Motion, Skeleton
+from ..maths.rotations import IDENTITY, UP, Array, about, between, continuous, inverse, multiply, norm, rotate, slerp
+from ..maths.two_bone import solve_two_bone
 
 LEFT = np.array([1.0, 0.0, 0.0])
 AHEAD = np.array([0.0, -1.0, 0.0])

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rotations import UP, Array, multiply, rotate
-from .curves import Curve, hermite
+from ..maths.curves import Curve, hermite
+from ..maths.rotations import UP, Array, multiply, rotate
 from .figure import Foot, FootPath, turn
 
 _INSTANT_S = 1e-5

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..motion import Motion
-from ..rotations import Array, from_rotvec, multiply
-from .curves import wander
+from ..anim.motion import Motion
+from ..maths.curves import wander
+from ..maths.rotations import Array, from_rotvec, multiply
 
 
 def drifting(motion: Motion, gain: float = 1.2, across_m: float = 0.03, up_m: float = 0.03, seed: int = 0) -> Motion:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..motion import Motion
-from ..rotations import UP, Array, norm, rotate
-from ..signals import running_min, smooth
-from .curves import Curve
+from ..anim.motion import Motion
+from ..maths.curves import Curve
+from ..maths.rotations import UP, Array, norm, rotate
+from ..maths.signals import running_min, smooth
 from .figure import AHEAD, FOOT, LEFT, SIDES, Foot, arms, assemble, headroom_m, turn
 from .footsteps import Footsteps
 

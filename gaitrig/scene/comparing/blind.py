@@ -10,10 +10,10 @@ from typing import Any
 
 import bpy
 
-from ...core.comparison.blind import blinded, files_beside, write_test
-from ...core.comparison.versions import Version
 from ...core.errors import GaitRigError
 from ...core.formats.files import check_writable, together
+from ...core.report.comparison.blind import blinded, files_beside, write_test
+from ...core.report.comparison.versions import Version
 from ..stage import Look, build_scene
 from .entries import colours, entry_of
 from .visiting import remove

@@ -10,7 +10,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, PointerProperty, StringProperty
 from bpy.types import PropertyGroup
 
-from ...core.comparison.versions import title
+from ...core.report.comparison.versions import title
 from .. import compat
 from ..flags import ONCE
 from ..registry import add_classes, add_property

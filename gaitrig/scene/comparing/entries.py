@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...core.comparison.versions import MOST, Version
 from ...core.errors import GaitRigError
+from ...core.report.comparison.versions import MOST, Version
 from ..stage import Entry
 from ..stage.props import COLOURS
 

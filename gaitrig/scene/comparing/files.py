@@ -11,10 +11,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.comparison.versions import Version
 from ...core.formats.files import write_atomically
-from ...core.formats.gif import gif
-from ...core.rotations import Array
+from ...core.maths.rotations import Array
+from ...core.report.comparison.versions import Version
+from ...core.report.gif import gif
 from ..stage import Look, build_scene, render, save
 from ..timing import frame_time_s
 from .entries import entry_of

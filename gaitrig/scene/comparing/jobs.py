@@ -7,9 +7,9 @@ from typing import Any
 
 import bpy
 
-from ...core.comparison.versions import Source, Version, on_equal_terms
 from ...core.errors import GaitRigError
-from ...core.steps import Steps, part
+from ...core.maths.progress import Steps, part
+from ...core.report.comparison.versions import Source, Version, on_equal_terms
 from ..jobs import Outcome, named
 from ..stage import Look, build_scene
 from ..subject import Subject, hindrance

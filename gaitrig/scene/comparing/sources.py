@@ -11,8 +11,8 @@ import bpy
 import numpy as np
 
 from ...core.character import Character
-from ...core.comparison.versions import Source
-from ...core.figure.onto import character_of
+from ...core.onto_figure import character_of
+from ...core.report.comparison.versions import Source
 from .. import characters, compat, contacts, options
 from ..figure.shown import shown
 from ..jobs import marked_cyclic

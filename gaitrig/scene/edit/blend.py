@@ -13,7 +13,7 @@ from bpy.props import FloatProperty, IntProperty
 
 from ...core.edit.blending.blend import blend_steps, frames_for, shares_of
 from ...core.edit.blending.mix import start_of
-from ...core.steps import Steps, part
+from ...core.maths.progress import Steps, part
 from .. import compat
 from ..clock import play_until, scene_range
 from ..flags import FIXED

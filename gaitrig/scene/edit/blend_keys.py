@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ...core.anim.motion import Motion
 from ...core.figure.decompose import decompose
-from ...core.motion import Motion
-from ...core.rotations import Array
+from ...core.maths.rotations import Array
 from .. import compat, keys
 from ..clock import scene_range
 from ..figure import actions

@@ -11,14 +11,14 @@ import bpy
 import numpy as np
 from bpy.app.handlers import persistent
 
+from ...core.anim.motion import Motion
 from ...core.edit.blending.blend import in_words, pace, shares_of
 from ...core.edit.blending.gait import Gait
 from ...core.edit.blending.mix import mixed, start_of
 from ...core.edit.blending.sketch import sketched
 from ...core.errors import GaitRigError
-from ...core.motion import Motion
-from ...core.rotations import Array
-from ...core.steps import Steps, part
+from ...core.maths.progress import Steps, part
+from ...core.maths.rotations import Array
 from ..clock import scene_range
 from ..jobs import Outcome
 from ..redraw import redraw

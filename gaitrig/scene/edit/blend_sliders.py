@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.rotations import Array
+from ...core.maths.rotations import Array
 from .. import compat, keys
 
 MOST = 100.0

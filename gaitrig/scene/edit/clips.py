@@ -8,13 +8,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from ...core.anim.motion import Motion
 from ...core.character import Character
 from ...core.correct.settings import Settings
 from ...core.edit.clip import Clip, Source, like, prepare_steps
 from ...core.errors import GaitRigError
-from ...core.motion import Motion
+from ...core.maths.progress import Steps, part
 from ...core.pipeline import Result, retarget_steps
-from ...core.steps import Steps, part
 from .. import characters, compat, contacts, records, results
 from ..clock import scene_range
 from ..figure.rig import figure_of

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from ...core.anim.motion import Motion
 from ...core.character import Character
 from ...core.correct.settings import Settings
 from ...core.figure.decompose import decompose
 from ...core.figure.figure import Figure
-from ...core.figure.onto import character_of, onto_figure_steps
-from ...core.motion import Motion
+from ...core.maths.progress import Steps
+from ...core.maths.rotations import Array
+from ...core.onto_figure import character_of, onto_figure_steps
 from ...core.pipeline import Result
-from ...core.rotations import Array
-from ...core.steps import Steps
 from .. import results
 from ..figure import actions, layers
 from ..figure.receiving import levelled, stand_of

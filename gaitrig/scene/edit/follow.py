@@ -15,7 +15,7 @@ from bpy.types import Object, PropertyGroup
 from ...core.edit.following.follow import follow_steps
 from ...core.edit.following.path import FloorPath
 from ...core.errors import GaitRigError
-from ...core.steps import Steps, part
+from ...core.maths.progress import Steps, part
 from .. import compat
 from ..clock import play_until, scene_range
 from ..jobs import Outcome, poor

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ...core.errors import GaitRigError
-from ...core.rotations import Array, norm
+from ...core.maths.rotations import Array, norm
 from ..timing import unit_m
 
 _RESOLUTION = 48

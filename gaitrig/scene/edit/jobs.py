@@ -7,7 +7,7 @@ from typing import Any
 
 from ...core.edit.join import join_steps
 from ...core.edit.loop import loop_steps
-from ...core.steps import Steps, part
+from ...core.maths.progress import Steps, part
 from .. import compat, results
 from ..clock import play_until, scene_range
 from ..jobs import Outcome, named, poor, slide_left

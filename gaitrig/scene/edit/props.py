@@ -10,9 +10,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.kinematics import pose
-from ...core.motion import Motion
-from ...core.rotations import Array, inverse, multiply, rotate
+from ...core.anim.kinematics import pose
+from ...core.anim.motion import Motion
+from ...core.maths.rotations import Array, inverse, multiply, rotate
 from ..targets import Target
 from ..targets.plan import mapped_joints
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from ...core.anim.kinematics import pose
+from ...core.anim.motion import Motion
 from ...core.body.parts import BodyMap, Leg
 from ...core.gait.contacts import Contact
-from ...core.kinematics import pose
-from ...core.motion import Motion
-from ...core.rotations import Array, inverse, multiply, norm, rotate
-from ...core.steps import Steps
+from ...core.maths.progress import Steps
+from ...core.maths.rotations import Array, inverse, multiply, norm, rotate
 from .. import characters, compat, contacts, records, results, setups, stack
 from ..channels import Channels, Held, restore
 from ..figure.actions import Keyed

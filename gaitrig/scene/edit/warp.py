@@ -8,7 +8,7 @@ from typing import Any, Literal
 from ...core.edit.warping.offsets import added
 from ...core.edit.warping.warp import Warp, Warped, check_travels, warp_steps
 from ...core.errors import GaitRigError
-from ...core.steps import Steps, part
+from ...core.maths.progress import Steps, part
 from .. import compat, records, results
 from ..channels import Channels
 from ..clock import current_frame, play_until

@@ -10,7 +10,7 @@ import numpy as np
 from ...core.body.parts import SIDES
 from ...core.edit.clip import Clip
 from ...core.edit.warping.footprints import Footprint
-from ...core.rotations import Array, norm, wrapped
+from ...core.maths.rotations import Array, norm, wrapped
 from .. import compat
 from ..timing import unit_m
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from ...core.anim.kinematics import pose
+from ...core.anim.motion import Motion
 from ...core.edit.clip import Clip
 from ...core.edit.warping.offsets import Offset
 from ...core.errors import GaitRigError
-from ...core.kinematics import pose
-from ...core.motion import Motion
-from ...core.rotations import IDENTITY, Array, from_matrix, inverse, multiply, norm, rotate, to_rotvec, unit
+from ...core.maths.rotations import IDENTITY, Array, from_matrix, inverse, multiply, norm, rotate, to_rotvec, unit
 from .. import characters
 from ..figure.rig import figure_of
 from ..timing import unit_m

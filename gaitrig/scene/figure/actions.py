@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from bpy.types import Scene
 
+from ...core.anim.motion import Motion
 from ...core.errors import GaitRigError
 from ...core.figure.figure import Angles, Figure
-from ...core.motion import Motion
-from ...core.rotations import UP, Array, about, from_matrix, multiply, norm, rotate
+from ...core.maths.rotations import UP, Array, about, from_matrix, multiply, norm, rotate
 from .. import placement
 from ..baking import Change
 from ..channels import Channels

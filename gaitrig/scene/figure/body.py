@@ -9,13 +9,13 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
+from ...core.anim.kinematics import world_positions_m
 from ...core.errors import GaitRigError
 from ...core.figure.figure import Figure
 from ...core.figure.mesh.segments import segments
 from ...core.figure.mesh.skin import skin
 from ...core.figure.mesh.surface import Surface
-from ...core.kinematics import world_positions_m
-from ...core.rotations import Array, norm
+from ...core.maths.rotations import Array, norm
 from .. import compat, fingerprints
 from ..compat import fitted
 from ..meshes import new_mesh, vertices

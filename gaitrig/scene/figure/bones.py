@@ -10,13 +10,13 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
+from ...core.anim.kinematics import pose
 from ...core.body.parts import SIDES
 from ...core.errors import GaitRigError
 from ...core.figure.anatomy import NECK, TRUNK, link_name
 from ...core.figure.figure import Figure
 from ...core.figure.links import Link
-from ...core.kinematics import pose
-from ...core.rotations import UP, Array, cross, from_matrix, norm, reject, rotate, to_matrix, unit
+from ...core.maths.rotations import UP, Array, cross, from_matrix, norm, reject, rotate, to_matrix, unit
 
 TRAVELLING = ("root", "pelvis")  # their axes are the figure's, so their locations read as X, Y and Z
 _BACK = np.array([0.0, 1.0, 0.0])

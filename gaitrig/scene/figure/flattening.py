@@ -8,8 +8,8 @@ import bpy
 import numpy as np
 
 from ...core.errors import GaitRigError
-from ...core.rotations import Array, continuous, from_matrix, norm
-from ...core.steps import Steps
+from ...core.maths.progress import Steps
+from ...core.maths.rotations import Array, continuous, from_matrix, norm
 from .. import compat, keys
 from ..building import add_armature
 from ..placement import stepped

@@ -9,7 +9,7 @@ from string import ascii_letters
 import numpy as np
 
 from ...core.figure.moves import Move, Polynomial
-from ...core.rotations import IDENTITY, Array, cross, from_rotvec, inverse, multiply, norm, rotate, unit
+from ...core.maths.rotations import IDENTITY, Array, cross, from_rotvec, inverse, multiply, norm, rotate, unit
 
 STEP = "gaitrig_step"  # starts the names of a pose bone's properties that hold part of a result
 LENGTH = "bone_length"  # the variable that holds the bone's length at rest

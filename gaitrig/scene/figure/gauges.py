@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.figure.figure import Figure
 from ...core.figure.joint import Joint
-from ...core.rotations import IDENTITY, Array, about, dot, from_matrix, inverse, multiply, reject, rotate, unit
+from ...core.maths.rotations import IDENTITY, Array, about, dot, from_matrix, inverse, multiply, reject, rotate, unit
 from ..overlay.shapes import RED, Mesh
 from .bones import axes_of
 

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from ...core.anim.motion import Motion
 from ...core.character import Placement
 from ...core.correct.settings import Settings
 from ...core.figure.design import Design
-from ...core.figure.onto import onto_figure_steps, performer_height_m
 from ...core.formats.bvh import Layout, Take
 from ...core.gait.contacts import Contact
-from ...core.motion import Motion
-from ...core.steps import Steps
+from ...core.maths.progress import Steps
+from ...core.onto_figure import onto_figure_steps, performer_height_m
 from .. import compat, source, timing
 from .receiving import Landed, play_new
 from .rig import create_figure

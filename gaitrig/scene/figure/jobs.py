@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ...core.correct.report import Report
+from ...core.checks.report import Report
 from ...core.errors import GaitRigError
 from ...core.figure.figure import Figure
-from ...core.figure.onto import character_of, fix_figure_steps
+from ...core.maths.progress import Steps, part
+from ...core.maths.rotations import Array
+from ...core.onto_figure import character_of, fix_figure_steps
 from ...core.pipeline import Analysis, analyse_steps
-from ...core.rotations import Array
-from ...core.steps import Steps, part
 from .. import contacts, options, records, stack
 from ..baking import Change, bake_changes
 from ..channels import Channels

@@ -14,11 +14,11 @@ from typing import Any
 
 import numpy as np
 
+from ...core.anim.motion import Motion, Skeleton
 from ...core.errors import GaitRigError
 from ...core.figure.figure import Angles
-from ...core.figure.onto import Fitted
-from ...core.motion import Motion, Skeleton
-from ...core.rotations import Array, unit
+from ...core.maths.rotations import Array, unit
+from ...core.onto_figure import Fitted
 
 _VERSION = 1
 _last: dict[tuple[int, str], Decomposition] = {}  # a panel asks at every redraw

@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
+from ...core.anim.motion import Motion
 from ...core.body.parts import BodyMap
 from ...core.character import Character, Placement
 from ...core.correct.settings import Settings
 from ...core.errors import GaitRigError
 from ...core.figure.figure import Figure
-from ...core.figure.onto import Fitted, onto_figure_steps
 from ...core.gait.contacts import Contact
-from ...core.motion import Motion
+from ...core.maths.progress import Steps, part
+from ...core.maths.rotations import UP, Array, about, to_matrix
+from ...core.onto_figure import Fitted, onto_figure_steps
 from ...core.pipeline import Result
-from ...core.rotations import UP, Array, about, to_matrix
-from ...core.steps import Steps, part
 from .. import compat, contacts, options, records, results, timing
 from ..channels import Channels
 from ..characters import ground_of

@@ -10,10 +10,10 @@ import numpy as np
 from bpy.types import Scene
 
 from ...core.errors import GaitRigError
-from ...core.figure import plot
 from ...core.figure.curves import JointCurves, joint_curves
 from ...core.figure.figure import Figure
 from ...core.formats.files import check_writable, write_atomically
+from ...core.report import figure_plot
 from .. import compat, contacts, stack
 from ..channels import Channels
 from ..clock import Strip
@@ -35,7 +35,7 @@ def curves_of(subject: Subject, figure: Figure, joint: str, scene: Scene) -> tup
 def write_page(subject: Subject, figure: Figure, scene: Scene, path: str) -> None:
     check_writable(path)
     curves, span = _curves(subject, figure, tuple(figure.joints), scene)
-    write_atomically(path, [plot.page(curves, subject.owner.name, span.first).encode()])
+    write_atomically(path, [figure_plot.page(curves, subject.owner.name, span.first).encode()])
 
 
 def _curves(subject: Subject, figure: Figure, joints: tuple[str, ...], scene: Scene) -> tuple[list[JointCurves], Span]:
@@ -61,7 +61,7 @@ def _curves(subject: Subject, figure: Figure, joints: tuple[str, ...], scene: Sc
 
 def as_image(curves: JointCurves, span: Span) -> Any:
     """In place of the last plot."""
-    pixels = plot.pixels(curves, span.first)
+    pixels = figure_plot.pixels(curves, span.first)
     height, width, _ = pixels.shape
     image: Any = bpy.data.images.get(_IMAGE) or bpy.data.images.new(_IMAGE, width, height)
     if image.size[:] != (width, height):

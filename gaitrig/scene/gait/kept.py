@@ -16,9 +16,9 @@ from bpy.props import CollectionProperty, IntProperty, StringProperty
 from bpy.types import PropertyGroup
 
 from ...core.body.parts import SIDES
-from ...core.findings import Study
-from ...core.formats.gait_plots.common import strides_seen
 from ...core.gait.contacts import contact_mask
+from ...core.report.gait_plots.common import strides_seen
+from ...core.study import Study
 from .. import compat
 from ..registry import add_classes, add_forgetting, add_property
 from ..subject import Subject

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ...core.anim.motion import Motion
 from ...core.character import Character
-from ...core.figure.onto import character_of
-from ...core.motion import Motion
+from ...core.onto_figure import character_of
 from .. import characters, placement
 from ..figure.actions import Keyed, scale_of
 from ..figure.shown import needs_stepping, shown

@@ -16,7 +16,7 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
-from ...core.rotations import Array
+from ...core.maths.rotations import Array
 from .. import contacts, records
 from ..clock import Clock, clock_of
 from ..registry import add_forgetting

@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 
-from ...core.steps import Steps
+from ...core.maths.progress import Steps
 from ..redraw import redraw
 from ..subject import Subject, armature_of, hindrance
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.correct.quality import EDGE_S
+from ...core.body.tracks import BALL, HEEL, TIP
+from ...core.checks.quality import EDGE_S
 from ...core.gait.contacts import FEET, HANDS, PIVOTS, Contact, of_feet, of_hands
-from ...core.gait.tracks import BALL, HEEL, TIP
-from ...core.rotations import UP, Array, cross, norm, reject, unit
-from ...core.signals import ease, frames_in, running_min, runs
+from ...core.maths.rotations import UP, Array, cross, norm, reject, unit
+from ...core.maths.signals import ease, frames_in, running_min, runs
 from ..clock import Strip
 from .traces import Trace
 

@@ -11,14 +11,14 @@ import bpy
 import numpy as np
 from bpy.app.handlers import persistent
 
+from ...core.anim.motion import Motion
 from ...core.body.body import pose_legs, track
-from ...core.correct.quality import slip_m_s
+from ...core.checks.quality import slip_m_s
 from ...core.errors import GaitRigError
-from ...core.figure.onto import character_of
-from ...core.motion import Motion
+from ...core.maths.progress import Steps
+from ...core.maths.rotations import Array
+from ...core.onto_figure import character_of
 from ...core.pipeline import Analysis, analyse_steps
-from ...core.rotations import Array
-from ...core.steps import Steps
 from .. import characters, contacts, overrides
 from ..figure.actions import Keyed, scale_of
 from ..figure.rig import figure_of

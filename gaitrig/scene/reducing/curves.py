@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.compress.splines import Splines
 from ...core.errors import GaitRigError
-from ...core.rotations import Array, continuous
+from ...core.maths.rotations import Array, continuous
 from .. import compat, keys
 from ..channels import Channels, rotation_name
 from ..figure.rig import figure_of

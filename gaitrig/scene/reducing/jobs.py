@@ -12,7 +12,7 @@ import numpy as np
 from ...core.compress.fidelity import Fidelity
 from ...core.compress.reduction import reduce_steps
 from ...core.errors import GaitRigError
-from ...core.steps import Steps, part
+from ...core.maths.progress import Steps, part
 from .. import compat, contacts, keys, overrides, records, results
 from ..channels import Channels
 from ..jobs import Outcome, named

@@ -11,9 +11,9 @@ from ...core.character import Character
 from ...core.compress.fidelity import Plant
 from ...core.errors import GaitRigError
 from ...core.gait.contacts import FEET, HANDS
+from ...core.maths.progress import Steps, part
+from ...core.maths.rotations import UP, Array, norm
 from ...core.pipeline import analyse_steps
-from ...core.rotations import UP, Array, norm
-from ...core.steps import Steps, part
 from .. import contacts, records
 from ..channels import Channels
 from ..edit.takes import take_steps

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.compress.bones import basis, chained
 from ...core.compress.fidelity import Puppet
-from ...core.rotations import Array
+from ...core.maths.rotations import Array
 from .. import compat, keys, placement
 from ..channels import restore, rotation_name, to_quaternions
 from ..stand_in import is_rigged, stand_in

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...core.anim.motion import Motion
 from ...core.character import Character
 from ...core.correct.settings import Settings
 from ...core.gait.contacts import Contact, contact_mask
-from ...core.motion import Motion
+from ...core.maths.progress import Steps, part
 from ...core.pipeline import Analysis, Result, analyse_steps, fix_steps
-from ...core.steps import Steps, part
 from ..reading import Reading
 from .soles import RigidFeet
 from .unscaling import unscaled_steps

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ...core.motion import Motion
-from ...core.rotations import Array, cross, frame, inverse, multiply, norm, reject, rotate, to_matrix, unit
+from ...core.anim.motion import Motion
+from ...core.maths.rotations import Array, cross, frame, inverse, multiply, norm, reject, rotate, to_matrix, unit
 from ..rig import OBJECT
 
 Aim = tuple[Array, Array]  # a line and a second that spans a plane with it, in the zero pose

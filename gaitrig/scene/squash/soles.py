@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...core.anim.motion import Motion
 from ...core.body.body import Body, fit_body, pose_legs, sole_points_m
 from ...core.body.mapping import map_body
+from ...core.body.tracks import BALL, HEEL, TIP
 from ...core.character import Character
-from ...core.gait.tracks import BALL, HEEL, TIP
-from ...core.motion import Motion
-from ...core.rotations import Array, cross, inverse, multiply, rotate
-from ...core.signals import ease, interpolated, runs
+from ...core.maths.rotations import Array, cross, inverse, multiply, rotate
+from ...core.maths.signals import ease, interpolated, runs
 from ..reading import Reading
 from .scaling import Aim, Scaling, Shown, applied
 

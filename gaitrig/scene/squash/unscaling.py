@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...core.kinematics import Pose, pose
-from ...core.motion import Motion
-from ...core.rotations import Array, cross, from_rotvec, inverse, multiply, norm, rotate, unit
-from ...core.signals import smooth
-from ...core.steps import Steps
+from ...core.anim.kinematics import Pose, pose
+from ...core.anim.motion import Motion
+from ...core.maths.progress import Steps
+from ...core.maths.rotations import Array, cross, from_rotvec, inverse, multiply, norm, rotate, unit
+from ...core.maths.signals import smooth
 from ..rig import OBJECT
 from .scaling import Scaling, Shown, applied
 from .soles import RigidFeet

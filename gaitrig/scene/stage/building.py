@@ -10,13 +10,13 @@ import bpy
 import numpy as np
 from bpy.types import Scene
 
+from ...core.anim.kinematics import Pose
 from ...core.errors import GaitRigError
-from ...core.kinematics import Pose
-from ...core.rotations import Array, rotate
-from ...core.stage import framing, sticks
-from ...core.stage.lineup import Placed, clock, facing, line_up, side_by_side
-from ...core.stage.mannequin import figure_parts, mannequin
-from ...core.stage.stance import Parts, Stance
+from ...core.maths.rotations import Array, rotate
+from ...core.report.stage import framing, sticks
+from ...core.report.stage.lineup import Placed, clock, facing, line_up, side_by_side
+from ...core.report.stage.mannequin import figure_parts, mannequin
+from ...core.report.stage.stance import Parts, Stance
 from .. import compat
 from ..timing import set_frame_time
 from . import ground, nodes, output, props, screen

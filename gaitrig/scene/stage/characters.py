@@ -8,9 +8,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.kinematics import Pose
-from ...core.rotations import Array, continuous, from_matrix, norm, to_matrix
-from ...core.stage.lineup import Placed
+from ...core.anim.kinematics import Pose
+from ...core.maths.rotations import Array, continuous, from_matrix, norm, to_matrix
+from ...core.report.stage.lineup import Placed
 from .. import compat
 from ..rig import rig_of
 from ..shoes import skins

@@ -7,9 +7,9 @@ from typing import Literal
 
 from bpy.types import Object
 
-from ...core.analysis import Analysis
+from ...core.anim.motion import Motion
 from ...core.figure.figure import Figure
-from ...core.motion import Motion
+from ...core.gait.analysis import Analysis
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,12 +9,12 @@ import bpy
 import numpy as np
 
 from ...core.body.body import track
-from ...core.correct.quality import slip_m_s, stillest_velocity
+from ...core.body.tracks import BALL
+from ...core.checks.quality import slip_m_s, stillest_velocity
 from ...core.figure.mesh.surface import Surface, joined
-from ...core.gait.tracks import BALL
-from ...core.rotations import UP, Array, about, cross, norm, reject, rotate, unit
-from ...core.stage.lineup import Placed
-from ...core.stage.solids import block, fan, sheet, stroke
+from ...core.maths.rotations import UP, Array, about, cross, norm, reject, rotate, unit
+from ...core.report.stage.lineup import Placed
+from ...core.report.stage.solids import block, fan, sheet, stroke
 from .. import compat
 from ..overlay.shapes import Shapes
 from ..overlay.traces import Trace

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ...core.figure.mesh.surface import Surface
-from ...core.rotations import Array, continuous
+from ...core.maths.rotations import Array, continuous
 from .. import compat, keys
 from ..meshes import new_mesh
 

@@ -9,9 +9,9 @@ import bpy
 import numpy as np
 
 from ...core.figure.mesh.surface import Surface
-from ...core.rotations import inverse, rotate
-from ...core.stage.framing import HALF_HEIGHT, HALF_WIDTH, MARGIN, Box, Path
-from ...core.stage.solids import sheet, stroke
+from ...core.maths.rotations import inverse, rotate
+from ...core.report.stage.framing import HALF_HEIGHT, HALF_WIDTH, MARGIN, Box, Path
+from ...core.report.stage.solids import sheet, stroke
 from ..meshes import vertices
 from . import ground, nodes, props
 

@@ -10,9 +10,9 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...core.anim.motion import Motion
 from ...core.errors import GaitRigError
-from ...core.motion import Motion
-from ...core.rotations import IDENTITY, inverse, multiply
+from ...core.maths.rotations import IDENTITY, inverse, multiply
 from .. import compat, fingerprints, results
 from ..baking import bake
 from ..channels import Channels, Held, present, restore, rotation_name, to_quaternions

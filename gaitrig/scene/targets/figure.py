@@ -8,11 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
+from ...core.anim.motion import Motion, Skeleton
 from ...core.body.mapping import map_body
 from ...core.body.parts import BodyMap
 from ...core.errors import BodyError
-from ...core.motion import Motion, Skeleton
-from ...core.rotations import norm
+from ...core.maths.rotations import norm
 from ..rig import OBJECT
 from ..setups import as_parts
 from .rest import Rest

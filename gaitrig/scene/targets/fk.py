@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from ...core.motion import Motion
-from ...core.rotations import multiply
+from ...core.anim.motion import Motion
+from ...core.maths.rotations import multiply
 from ..channels import rotation_name
 from .figure import Figure
 from .rest import RESTING, Rest

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
+from ...core.anim.motion import Motion
 from ...core.errors import BodyError, GaitRigError
-from ...core.motion import Motion
 from .figure import Figure
 from .fk import open_fk
 from .picks import Picks, check_picks, deforming, hindrances

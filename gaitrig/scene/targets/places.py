@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...core.kinematics import pose
-from ...core.motion import Motion
-from ...core.rotations import IDENTITY, Array, inverse, multiply, rotate, slerp
+from ...core.anim.kinematics import pose
+from ...core.anim.motion import Motion
+from ...core.maths.rotations import IDENTITY, Array, inverse, multiply, rotate, slerp
 from ..rig import OBJECT
 
 

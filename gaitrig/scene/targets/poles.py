@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core.correct.two_bone import Bend
-from ...core.rotations import Array, about, cross, dot, frame, inverse, multiply, norm, reject, rotate, unit
+from ...core.maths.rotations import Array, about, cross, dot, frame, inverse, multiply, norm, reject, rotate, unit
+from ...core.maths.two_bone import Bend
 from .places import Place
 from .rest import Rest
 

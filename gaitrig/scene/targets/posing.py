@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.rotations import Array, inverse, multiply
+from ...core.maths.rotations import Array, inverse, multiply
 from .constraints import acting, carrier, copied
 from .places import STILL, Place
 from .rest import Rest

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from bpy.types import Scene
 
+from ...core.anim.motion import Motion
 from ...core.errors import GaitRigError
-from ...core.motion import Motion
-from ...core.rotations import Array, from_matrix, multiply, norm, rotate, to_matrix
+from ...core.maths.rotations import Array, from_matrix, multiply, norm, rotate, to_matrix
 from .. import compat, placement, records
 from ..channels import Channels, Held, rotation_name
 from ..clock import current_frame

@@ -7,8 +7,8 @@ from functools import cache, partial
 
 import numpy as np
 
-from ...core.motion import Motion
-from ...core.rotations import norm, rotate
+from ...core.anim.motion import Motion
+from ...core.maths.rotations import norm, rotate
 from .figure import Figure
 from .places import joint_places
 from .poles import hinged, pole_path_m

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.rotations import Array, angle_between, norm, unit
+from ...core.maths.rotations import Array, angle_between, norm, unit
 from ..stand_in import stand_in
 from .rest import Rest
 from .rigify_bones import Limb, is_control

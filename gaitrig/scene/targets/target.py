@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from ...core.anim.motion import Motion
 from ...core.body.parts import BodyMap
-from ...core.motion import Motion
 from .rest import Rest
 from .tracks import Track
 

@@ -9,8 +9,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.euler import to_euler
-from ...core.rotations import Array, continuous, dot, norm, unit
+from ...core.maths.euler import to_euler
+from ...core.maths.rotations import Array, continuous, dot, norm, unit
 from .. import compat, keys
 from ..channels import rotation_name
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from bpy.types import Action
 
+from ...core.anim.motion import Motion
 from ...core.errors import GaitRigError
-from ...core.motion import Motion
-from ...core.rotations import multiply
+from ...core.maths.rotations import multiply
 from .. import compat, results
 from ..channels import restore, rotation_name, to_quaternions
 from ..rig import OBJECT

@@ -10,7 +10,7 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ...core.errors import GaitRigError
-from ...core.steps import Steps
+from ...core.maths.progress import Steps
 from ..overlay.idle import SETTLE_S, work_a_moment
 from ..registry import add_callback, add_forgetting, cancel_timer
 from ..subject import Subject

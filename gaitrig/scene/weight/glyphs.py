@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from mathutils import Vector
 
-from ...core.rotations import UP, Array, norm
+from ...core.maths.rotations import UP, Array, norm
 from ..overlay.shapes import CIRCLE, Mesh, tinted
 
 _RIM = CIRCLE[::3]

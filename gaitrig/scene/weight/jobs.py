@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import GaitRigError
-from ...core.rotations import Array, norm
-from ...core.steps import Steps, part
+from ...core.maths.progress import Steps, part
+from ...core.maths.rotations import Array, norm
 from ...core.study import study_motion_steps
 from .. import contacts, options, placement
 from ..gait import takes

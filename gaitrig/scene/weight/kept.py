@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.rotations import Array
+from ...core.maths.rotations import Array
 from ..clock import clock_of, current_frame
 from ..gait.freshness import signature
 from ..gait.takes import Take

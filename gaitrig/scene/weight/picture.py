@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ...core.rotations import Array
+from ...core.maths.rotations import Array
 from ..overlay.shapes import RED, Mesh
 from .glyphs import joined
 from .shapes import Label, Shapes

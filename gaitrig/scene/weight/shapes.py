@@ -7,12 +7,12 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from ...core.anim.kinematics import pose
+from ...core.anim.motion import Motion
 from ...core.dynamics.loads import Loads
-from ...core.findings import Study
-from ...core.kinematics import pose
-from ...core.motion import Motion
-from ...core.rotations import UP, Array, norm
-from ...core.signals import runs
+from ...core.maths.rotations import UP, Array, norm
+from ...core.maths.signals import runs
+from ...core.study import Study
 from ..overlay.shapes import CIRCLE, RED, Mesh, filled, next_corners, outlined, tinted
 from ..timing import Span
 from .glyphs import arcs, arrows, dashes, joined

@@ -3,14 +3,14 @@ from dataclasses import replace
 import numpy as np
 import takes
 
+from gaitrig.core.anim.kinematics import pose, world_positions_m
+from gaitrig.core.anim.motion import Motion
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.character import Character
 from gaitrig.core.correct.lean import Trunk
 from gaitrig.core.dynamics.masses import Physique, segment_masses
-from gaitrig.core.kinematics import pose, world_positions_m
-from gaitrig.core.motion import Motion
+from gaitrig.core.maths.rotations import inverse, multiply, rotate
 from gaitrig.core.pipeline import analyse
-from gaitrig.core.rotations import inverse, multiply, rotate
 from gaitrig.core.study import study_motion
 
 WALK = takes.walk(seconds=1.5).motion

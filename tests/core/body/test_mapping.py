@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import rigs
 
+from gaitrig.core.anim.kinematics import world_positions_m
+from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.errors import BodyError
 from gaitrig.core.formats.bvh import read_bvh
-from gaitrig.core.kinematics import world_positions_m
-from gaitrig.core.motion import Motion, Skeleton
-from gaitrig.core.rotations import about
+from gaitrig.core.maths.rotations import about
 
 X, _, Z = np.eye(3)
 SIZES = (rigs.ADULT, rigs.CHILD, rigs.LANKY, rigs.BRUTE)

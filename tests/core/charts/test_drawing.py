@@ -2,10 +2,10 @@ import string
 
 import numpy as np
 
-from gaitrig.core.charts.chart import Band, Chart, Line, Panel
-from gaitrig.core.charts.font import segments_px
-from gaitrig.core.charts.layout import Stroke, Text, lay_out
-from gaitrig.core.charts.raster import pixels
+from gaitrig.core.report.charts.chart import Band, Chart, Line, Panel
+from gaitrig.core.report.charts.font import segments_px
+from gaitrig.core.report.charts.layout import Stroke, Text, lay_out
+from gaitrig.core.report.charts.raster import pixels
 
 
 def chart(values, bands=()):

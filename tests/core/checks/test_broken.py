@@ -9,9 +9,9 @@ from takes.hands import cartwheel
 
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.checks.broken import find_faults
-from gaitrig.core.correct.quality import assess
+from gaitrig.core.checks.quality import assess
+from gaitrig.core.maths.rotations import IDENTITY, UP, about, multiply
 from gaitrig.core.pipeline import analyse, fix
-from gaitrig.core.rotations import IDENTITY, UP, about, multiply
 
 WALK = takes.walk().motion
 PARTS = map_body(WALK)

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import takes
 
-from gaitrig.core.correct.quality import assess
-from gaitrig.core.kinematics import world_positions_m
+from gaitrig.core.anim.kinematics import world_positions_m
+from gaitrig.core.checks.quality import assess
+from gaitrig.core.maths.rotations import about, multiply
 from gaitrig.core.pipeline import analyse, fix
-from gaitrig.core.rotations import about, multiply
 
 WALK = takes.walk().motion
 

@@ -5,12 +5,12 @@ import pytest
 import takes
 
 from gaitrig.core.character import Character
-from gaitrig.core.comparison.blind import blinded
-from gaitrig.core.comparison.questionnaire import page
-from gaitrig.core.comparison.versions import Source, on_equal_terms
 from gaitrig.core.correct.settings import Settings
+from gaitrig.core.maths.progress import finish
 from gaitrig.core.pipeline import fix
-from gaitrig.core.steps import finish
+from gaitrig.core.report.comparison.blind import blinded
+from gaitrig.core.report.comparison.questionnaire import page
+from gaitrig.core.report.comparison.versions import Source, on_equal_terms
 
 
 def source_of(motion):

@@ -7,8 +7,8 @@ from gaitrig.core.compress.bones import basis, chained
 from gaitrig.core.compress.fidelity import SKIN_M, Fidelity, Puppet
 from gaitrig.core.compress.reduction import reduce_steps
 from gaitrig.core.compress.splines import calm_slopes, fit, refit
-from gaitrig.core.euler import from_euler
-from gaitrig.core.steps import finish
+from gaitrig.core.maths.euler import from_euler
+from gaitrig.core.maths.progress import finish
 
 BONES, LENGTH_M = 4, 0.3
 

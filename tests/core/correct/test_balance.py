@@ -8,17 +8,17 @@ import pytest
 import rigs
 import takes
 
+from gaitrig.core.anim.kinematics import pose, world_positions_m
+from gaitrig.core.body.body import move_pelvis
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.character import Character, Placement
-from gaitrig.core.correct.reach import move_pelvis
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.dynamics.masses import Physique, centre_of_mass_m, segment_masses
 from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.gait.mesh_surface import MeshSurface
-from gaitrig.core.kinematics import pose, world_positions_m
+from gaitrig.core.maths.rotations import UP, about, inverse, multiply, norm, rotate, to_rotvec
+from gaitrig.core.maths.signals import runs
 from gaitrig.core.pipeline import analyse, fix, retarget
-from gaitrig.core.rotations import UP, about, inverse, multiply, norm, rotate, to_rotvec
-from gaitrig.core.signals import runs
 
 ON = Settings(balance=True)
 TOP_HEAVY = rigs.build("mixamo", "T", rigs.Proportions(legs=0.7, trunk=1.4, arms=1.3, feet=0.9, head=1.6)).motion

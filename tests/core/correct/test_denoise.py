@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import takes
 
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.correct.denoise import denoise
-from gaitrig.core.kinematics import world_positions_m
 
 
 def errors_mm(motion, truth):

@@ -5,12 +5,12 @@ import pytest
 import takes
 from takes import hands
 
+from gaitrig.core.anim.kinematics import pose
 from gaitrig.core.correct.hands import hand_problems, plant_hands
 from gaitrig.core.gait.contacts import Contact
 from gaitrig.core.gait.ground import Ground
-from gaitrig.core.kinematics import pose
-from gaitrig.core.rotations import angle_between, dot, norm
-from gaitrig.core.signals import ease
+from gaitrig.core.maths.rotations import angle_between, dot, norm
+from gaitrig.core.maths.signals import ease
 
 TAKES = [hands.crawl, hands.push_ups, hands.crouch, hands.handstand, hands.cartwheel]
 FLOOR = Ground()

@@ -7,17 +7,17 @@ import pytest
 import rigs
 import takes
 
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.character import Character
 from gaitrig.core.correct.kovar.fading import enveloped, faded
 from gaitrig.core.correct.kovar.limbs import damped_rad, within_reach_m
 from gaitrig.core.correct.kovar.options import KovarOptions
 from gaitrig.core.correct.settings import Settings
-from gaitrig.core.correct.two_bone import Bend
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.gait.contacts import Contact
-from gaitrig.core.kinematics import world_positions_m
+from gaitrig.core.maths.rotations import about, multiply, norm, rotate
+from gaitrig.core.maths.two_bone import Bend
 from gaitrig.core.pipeline import fix, retarget
-from gaitrig.core.rotations import about, multiply, norm, rotate
 
 WALK = takes.walk(seconds=3)
 SLIDING = takes.drifting(WALK.motion, gain=1.1)

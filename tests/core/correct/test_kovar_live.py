@@ -6,12 +6,12 @@ import pytest
 import takes
 from corpus import ROOT
 
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.correct.kovar.cleanup import clean
 from gaitrig.core.correct.kovar.live import Footplants, KovarOptions, LiveCleanup, footplants
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.formats.bvh import write_bvh
-from gaitrig.core.kinematics import world_positions_m
 from gaitrig.core.pipeline import analyse, fix
 
 WALK = takes.shaky(takes.drifting(takes.walk(seconds=2).motion))

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from gaitrig.core.correct import banded
-from gaitrig.core.correct.least_squares import Problem, Term
+from gaitrig.core.maths import banded
+from gaitrig.core.maths.least_squares import Problem, Term
 
 
 def random_terms(rng, frames, coupled):

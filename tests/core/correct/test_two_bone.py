@@ -1,7 +1,7 @@
 import numpy as np
 
-from gaitrig.core.correct.two_bone import solve_two_bone
-from gaitrig.core.rotations import cross, norm, rotate, unit
+from gaitrig.core.maths.rotations import cross, norm, rotate, unit
+from gaitrig.core.maths.two_bone import solve_two_bone
 
 HIP, KNEE, ANKLE, HINGE = np.array([[0, 0, 1.0], [0, 0, 0.5], [0, 0, 0.1], [1.0, 0, 0]])
 

@@ -12,8 +12,8 @@ from gaitrig.core.dynamics.loads import loads
 from gaitrig.core.dynamics.masses import GRAVITY_M_S2, Physique
 from gaitrig.core.dynamics.polygons import hull, margins_m
 from gaitrig.core.gait.contacts import Contact, contact_mask
+from gaitrig.core.maths.rotations import UP, about, multiply, norm, rotate
 from gaitrig.core.pipeline import analyse
-from gaitrig.core.rotations import UP, about, multiply, norm, rotate
 
 PHYSIQUE, WEIGHT_N = Physique(mass_kg=80), 80 * GRAVITY_M_S2
 

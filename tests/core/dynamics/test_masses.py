@@ -7,14 +7,14 @@ import pytest
 import rigs
 import takes
 
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.character import Character
 from gaitrig.core.dynamics.de_leva import hips_to_shoulders_m, segments
 from gaitrig.core.dynamics.masses import Physique, centre_of_mass_m, segment_masses
 from gaitrig.core.errors import GaitRigError
-from gaitrig.core.kinematics import world_positions_m
+from gaitrig.core.maths.rotations import norm
 from gaitrig.core.pipeline import analyse
 from gaitrig.core.retarget.target import learn_target
-from gaitrig.core.rotations import norm
 
 TABLE = corpus.SHARED / "gait-lab" / "de-leva-1996.csv"
 

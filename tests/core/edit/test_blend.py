@@ -7,6 +7,7 @@ import takes
 from corpus import MOCAP, needs_corpus
 from edits import peaks, slides_mm
 
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.edit.blending.blend import blend
 from gaitrig.core.edit.blending.gait import Gait
 from gaitrig.core.edit.blending.mix import mixed
@@ -16,9 +17,8 @@ from gaitrig.core.edit.pelvis import heading_rad, pelvis_of
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.gait.contacts import contact_mask
-from gaitrig.core.kinematics import world_positions_m
-from gaitrig.core.rotations import norm
-from gaitrig.core.steps import finish
+from gaitrig.core.maths.progress import finish
+from gaitrig.core.maths.rotations import norm
 
 TAKES = {
     "walk": lambda: takes.walk(seconds=4, speed=1.2),

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 import takes
 
+from gaitrig.core.anim.kinematics import world_positions_m
+from gaitrig.core.anim.sampling import sampled
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.edit.clip import Source, planted_steps, prepare_steps
 from gaitrig.core.edit.pelvis import heading_rad, moved, pelvis_of
-from gaitrig.core.edit.sampling import sampled
 from gaitrig.core.errors import GaitRigError
-from gaitrig.core.kinematics import world_positions_m
-from gaitrig.core.rotations import UP, norm
-from gaitrig.core.steps import finish
+from gaitrig.core.maths.progress import finish
+from gaitrig.core.maths.rotations import UP, norm
 
 WALK = takes.walk(seconds=3)
 PARTS = map_body(WALK.motion)

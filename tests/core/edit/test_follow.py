@@ -19,8 +19,8 @@ from gaitrig.core.edit.seams import calm_steps
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.gait.contacts import FEET
-from gaitrig.core.rotations import norm
-from gaitrig.core.steps import finish
+from gaitrig.core.maths.progress import finish
+from gaitrig.core.maths.rotations import norm
 
 ARC = np.linspace(0, np.pi, 400)
 HALF = 2 * np.stack([np.sin(ARC), 1 - np.cos(ARC)], 1)

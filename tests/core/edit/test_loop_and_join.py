@@ -11,6 +11,7 @@ import takes
 from takes import stunts
 
 from gaitrig.cli import main
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.edit.clip import Source, prepare_steps
 from gaitrig.core.edit.join import join
 from gaitrig.core.edit.loop import loop
@@ -19,9 +20,8 @@ from gaitrig.core.edit.pelvis import heading_rad, moved, pelvis_of
 from gaitrig.core.edit.splice import Piece, spliced
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.formats.bvh import read_bvh, write_bvh
-from gaitrig.core.kinematics import world_positions_m
-from gaitrig.core.rotations import norm
-from gaitrig.core.steps import finish
+from gaitrig.core.maths.progress import finish
+from gaitrig.core.maths.rotations import norm
 
 WALK, RUN = takes.walk(seconds=4), takes.run(seconds=3)
 STRIDE_S = np.diff([stance.start for stance in takes.walk(fps=240).stances[1]])[1:].mean() / 240

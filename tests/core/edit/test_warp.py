@@ -10,7 +10,7 @@ import pytest
 import takes
 from edits import slides_mm
 
-from gaitrig.core.correct.cycle import find_cycle
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.edit.clip import Source, prepare_steps
 from gaitrig.core.edit.pelvis import heading_rad, pelvis_of
 from gaitrig.core.edit.warping.bands import Band
@@ -19,9 +19,9 @@ from gaitrig.core.edit.warping.pace import Pace
 from gaitrig.core.edit.warping.warp import Warp, warp
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.formats.bvh import read_bvh
-from gaitrig.core.kinematics import world_positions_m
-from gaitrig.core.rotations import about, inverse, multiply, norm, to_rotvec
-from gaitrig.core.steps import finish
+from gaitrig.core.gait.cycle import find_cycle
+from gaitrig.core.maths.progress import finish
+from gaitrig.core.maths.rotations import about, inverse, multiply, norm, to_rotvec
 
 TAKES = {
     "walk": lambda: takes.walk(seconds=4),

@@ -9,7 +9,7 @@ import pytest
 from gaitrig.core.figure.anatomy import SITES, usual_design
 from gaitrig.core.figure.design import MOST_VALGUS_RAD, Design
 from gaitrig.core.figure.figure import Figure
-from gaitrig.core.rotations import cross, dot, from_rotvec, inverse, multiply, norm, rotate, to_rotvec, unit
+from gaitrig.core.maths.rotations import cross, dot, from_rotvec, inverse, multiply, norm, rotate, to_rotvec, unit
 
 STEP = 1e-6
 every_joint = pytest.mark.parametrize(

@@ -3,14 +3,14 @@ from dataclasses import fields, replace
 import numpy as np
 import pytest
 
+from gaitrig.core.anim.kinematics import pose
 from gaitrig.core.figure.anatomy import usual_design
 from gaitrig.core.figure.design import Design, Proportions
 from gaitrig.core.figure.figure import Angles, Figure
 from gaitrig.core.figure.mesh.segments import segments
 from gaitrig.core.figure.mesh.skin import skin
 from gaitrig.core.figure.mesh.surface import joined
-from gaitrig.core.kinematics import pose
-from gaitrig.core.rotations import about, cross, dot, inverse, multiply, norm, rotate, unit
+from gaitrig.core.maths.rotations import about, cross, dot, inverse, multiply, norm, rotate, unit
 
 FIGURE = Figure.of(Design())
 BOUND = pose(FIGURE.motion(FIGURE.bind_pose))

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.figure.anatomy import NECK, SHARES, TRUNK
 from gaitrig.core.figure.design import MODELS, Design
 from gaitrig.core.figure.figure import Angles, Figure
-from gaitrig.core.kinematics import world_positions_m
-from gaitrig.core.rotations import IDENTITY, inverse, multiply, rotate, to_rotvec
+from gaitrig.core.maths.rotations import IDENTITY, inverse, multiply, rotate, to_rotvec
 
 FIGURE = Figure.of(Design())
 LEFT, FORWARDS, UP = np.diag([1.0, -1.0, 1.0])

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import takes
 
+from gaitrig.core.anim.kinematics import pose, world_positions_m
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.figure.anatomy import usual_design
@@ -12,10 +13,9 @@ from gaitrig.core.figure.decompose import decompose, untwisted
 from gaitrig.core.figure.design import Design, Proportions
 from gaitrig.core.figure.figure import Angles, Figure
 from gaitrig.core.figure.inverse_jacobian import Chain, Goal
-from gaitrig.core.figure.onto import fix_figure_steps, onto_figure, performer_height_m
-from gaitrig.core.kinematics import pose, world_positions_m
-from gaitrig.core.rotations import UP, about, angle_between, from_rotvec, inverse, multiply, norm, rotate, unit
-from gaitrig.core.steps import finish
+from gaitrig.core.maths.progress import finish
+from gaitrig.core.maths.rotations import UP, about, angle_between, from_rotvec, inverse, multiply, norm, rotate, unit
+from gaitrig.core.onto_figure import fix_figure_steps, onto_figure, performer_height_m
 
 WALK = takes.walk(seconds=3)
 LIMITED = [f"{side}_{joint}" for side in ("left", "right") for joint in ("knee", "ankle", "toe")]

@@ -8,8 +8,8 @@ from gaitrig.core.errors import GaitRigError
 from gaitrig.core.figure.curves import joint_curves
 from gaitrig.core.figure.design import Design
 from gaitrig.core.figure.figure import Angles, Figure
-from gaitrig.core.figure.plot import page, pixels
 from gaitrig.core.gait.contacts import Contact
+from gaitrig.core.report.figure_plot import page, pixels
 
 FIGURE = Figure.of(Design())
 CONTACTS = (

@@ -8,13 +8,13 @@ import pytest
 import takes
 from bvh_sample import HIERARCHY, JOINTS, saved, stored_values, text, values
 
+from gaitrig.core.anim.kinematics import world_positions_m
+from gaitrig.core.anim.motion import Motion
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.formats.bvh import read_bvh, write_bvh
 from gaitrig.core.formats.bvh_channels import to_motion
 from gaitrig.core.formats.bvh_text import parse
 from gaitrig.core.formats.packed import read_packed, write_packed
-from gaitrig.core.kinematics import world_positions_m
-from gaitrig.core.motion import Motion
 from gaitrig.core.pipeline import fix
 
 WALK = takes.drifting(takes.walk(seconds=1.5, fps=30).motion)

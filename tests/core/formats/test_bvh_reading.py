@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from bvh_sample import FIRST_ROW_LINE, HIERARCHY, JOINTS, saved, text, values
 
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.errors import FormatError
 from gaitrig.core.formats import bvh_text
 from gaitrig.core.formats.bvh import read_bvh, write_bvh
-from gaitrig.core.kinematics import world_positions_m
 
 CLEAN = text()
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import takes
 
-from gaitrig.core.formats.gait_page import page
-from gaitrig.core.formats.gait_plots.cycles import Cycles
+from gaitrig.core.report.gait_page import page
+from gaitrig.core.report.gait_plots.cycles import Cycles
 from gaitrig.core.study import study_motion
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from gaitrig.core.formats.gif import gif
+from gaitrig.core.report.gif import gif
 
 
 def played(pictures, frame_time_s=0.05):

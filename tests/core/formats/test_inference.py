@@ -8,10 +8,10 @@ import takes
 from bvh_sample import JOINTS, column, saved, text, values
 from takes import hands
 
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.formats.axes import UP_AXES
 from gaitrig.core.formats.bvh import Layout, read_bvh, write_bvh
-from gaitrig.core.kinematics import world_positions_m
-from gaitrig.core.rotations import UP, about, multiply, rotate
+from gaitrig.core.maths.rotations import UP, about, multiply, rotate
 
 
 def rewritten(folder, motion, layout):

@@ -11,16 +11,16 @@ import pytest
 from contraption import LAYOUT, SAMPLE, contraption
 from takes import hands
 
+from gaitrig.core.anim.kinematics import pose, world_positions_m
+from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.errors import FormatError
 from gaitrig.core.formats import packed
 from gaitrig.core.formats.bvh import Layout, read_bvh, write_bvh
 from gaitrig.core.formats.packed import read_packed, write_packed
 from gaitrig.core.gait.contacts import Contact, Phase
-from gaitrig.core.kinematics import pose, world_positions_m
-from gaitrig.core.motion import Motion, Skeleton
+from gaitrig.core.maths.rotations import IDENTITY, inverse, multiply, norm, to_rotvec
 from gaitrig.core.pipeline import analyse, fix
-from gaitrig.core.rotations import IDENTITY, inverse, multiply, norm, to_rotvec
 from gaitrig.core.synthetic.demo import clean_walk, demo_motion
 
 

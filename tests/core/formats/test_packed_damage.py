@@ -8,14 +8,14 @@ import zlib
 import numpy as np
 import pytest
 
+from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.compress.packing.order import write_tracks
 from gaitrig.core.errors import FormatError
 from gaitrig.core.formats.bvh import write_bvh
 from gaitrig.core.formats.packed import read_packed, write_packed
 from gaitrig.core.formats.packed_chunks import opened, sealed
 from gaitrig.core.gait.contacts import Contact, Phase
-from gaitrig.core.motion import Motion, Skeleton
-from gaitrig.core.rotations import from_rotvec
+from gaitrig.core.maths.rotations import from_rotvec
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from contraption import LAYOUT, SAMPLE, contraption
 
 from gaitrig.core.formats.packed import read_packed, write_packed
 from gaitrig.core.gait.contacts import Contact
-from gaitrig.core.rotations import IDENTITY, from_rotvec, multiply, unit
+from gaitrig.core.maths.rotations import IDENTITY, from_rotvec, multiply, unit
 
 FLOORS = [t if t < 2 else (2 + t % 2) * 2 ** (t // 2 - 1) for t in range(97)]
 HINGES = dict(enumerate(["X", "Y", "Z", "XY", "XZ", "YX", "YZ", "ZX", "ZY"], 4))

@@ -3,8 +3,8 @@ import pytest
 import takes
 
 from gaitrig.core.gait.contacts import contact_mask
+from gaitrig.core.maths.signals import running_max, running_min, runs
 from gaitrig.core.pipeline import analyse
-from gaitrig.core.signals import running_max, running_min, runs
 
 MOVES = {
     "walk": takes.walk,

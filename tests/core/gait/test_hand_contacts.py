@@ -8,8 +8,8 @@ from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.gait.contacts import HANDS, Contact, contact_mask, merge, of_feet, of_hands
 from gaitrig.core.gait.ground import Ground
 from gaitrig.core.gait.hands import detect_hands
+from gaitrig.core.maths.rotations import UP
 from gaitrig.core.pipeline import analyse
-from gaitrig.core.rotations import UP
 
 TAKES = [hands.crawl, hands.push_ups, hands.crouch, hands.handstand, hands.cartwheel]
 SPOILERS = {

@@ -12,7 +12,7 @@ from gaitrig.core.gait.cycle_phases import RUNNING, WALKING
 from gaitrig.core.gait.events import Event
 from gaitrig.core.gait.strides import find_strides
 from gaitrig.core.gait.summary import summarise
-from gaitrig.core.rotations import UP
+from gaitrig.core.maths.rotations import UP
 from gaitrig.core.study import study_motion
 
 STRIDE_S = 1.1  # of the generated walk

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from marked_figure import DESIGN, LEGS, marked, truth
 
+from gaitrig.core.anim.kinematics import pose
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.formats.markers import read_markers
-from gaitrig.core.kinematics import pose
 from gaitrig.core.markers import following
 from gaitrig.core.markers.fit import fit_figure
 from gaitrig.core.markers.linkage import TRAVEL, posed
 from gaitrig.core.markers.roles import find_roles
-from gaitrig.core.rotations import UP, about, norm, rotate
+from gaitrig.core.maths.rotations import UP, about, norm, rotate
 
 LAB = corpus.SHARED / "gait-lab"
 TRIALS = list(csv.DictReader((LAB / "index.csv").read_text("utf-8").splitlines())) if LAB.is_dir() else []

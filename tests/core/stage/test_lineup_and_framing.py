@@ -5,15 +5,15 @@ import pytest
 import rigs
 import takes
 
+from gaitrig.core.anim.kinematics import pose
+from gaitrig.core.anim.motion import Motion
 from gaitrig.core.body.body import track
-from gaitrig.core.kinematics import pose
-from gaitrig.core.motion import Motion
+from gaitrig.core.maths.rotations import UP, about, inverse, multiply, norm, rotate
 from gaitrig.core.pipeline import analyse, retarget
-from gaitrig.core.rotations import UP, about, inverse, multiply, norm, rotate
-from gaitrig.core.stage import framing
-from gaitrig.core.stage.lineup import clock, line_up, side_by_side
-from gaitrig.core.stage.mannequin import mannequin
-from gaitrig.core.stage.stance import Stance
+from gaitrig.core.report.stage import framing
+from gaitrig.core.report.stage.lineup import clock, line_up, side_by_side
+from gaitrig.core.report.stage.mannequin import mannequin
+from gaitrig.core.report.stage.stance import Stance
 
 WALK = takes.walk(seconds=3).motion
 

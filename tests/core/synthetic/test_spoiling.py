@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import takes
 
-from gaitrig.core.kinematics import world_positions_m
-from gaitrig.core.rotations import UP, from_rotvec, multiply
+from gaitrig.core.anim.kinematics import world_positions_m
+from gaitrig.core.maths.rotations import UP, from_rotvec, multiply
 
 WALK = takes.walk()
 

@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 import takes
 
+from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.gait.contacts import PIVOTS
-from gaitrig.core.kinematics import world_positions_m
-from gaitrig.core.rotations import dot, norm, to_rotvec
-from gaitrig.core.signals import runs
+from gaitrig.core.maths.rotations import dot, norm, to_rotvec
+from gaitrig.core.maths.signals import runs
 
 RESTING = [takes.dangling, takes.kneeling, takes.lying, takes.hanging]
 CASES = [

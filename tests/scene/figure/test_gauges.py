@@ -4,7 +4,7 @@ from posing import key_random_poses, random_design
 from stage import bpy, scene  # noqa: F401
 
 from gaitrig.core.figure.design import Design
-from gaitrig.core.rotations import angle_between, from_matrix, norm, to_rotvec
+from gaitrig.core.maths.rotations import angle_between, from_matrix, norm, to_rotvec
 from gaitrig.scene.figure import drawing, gauges, rig
 
 

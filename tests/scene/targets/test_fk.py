@@ -7,9 +7,9 @@ import takes
 from control_rigs import flailing, load, opened, played, retargeted, round_trip
 from stage import bpy, scene  # noqa: F401
 
+from gaitrig.core.anim.motion import Motion
 from gaitrig.core.errors import GaitRigError
-from gaitrig.core.motion import Motion
-from gaitrig.core.rotations import about, inverse, multiply, norm, slerp, to_rotvec, unit
+from gaitrig.core.maths.rotations import about, inverse, multiply, norm, slerp, to_rotvec, unit
 from gaitrig.scene.targets import write_action
 
 MODES = ("QUATERNION", "AXIS_ANGLE", "XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX")

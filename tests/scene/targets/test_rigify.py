@@ -5,7 +5,7 @@ import takes
 from control_rigs import deforming, flailing, load, opened, played, retargeted, round_trip, save_rigify
 from stage import bpy, scene  # noqa: F401
 
-from gaitrig.core.rotations import about, from_rotvec, norm, rotate
+from gaitrig.core.maths.rotations import about, from_rotvec, norm, rotate
 from gaitrig.scene.targets import write_action
 
 SWITCHES = [f"{limb}_parent.{side}" for limb in ("thigh", "upper_arm") for side in "LR"]

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...calibration import calibration_frames
+from ...anim.motion import Motion, Skeleton
+from ...body.calibration import calibration_frames
 from ...gait.contacts import Contact
-from ...motion import Motion, Skeleton
-from ...rotations import IDENTITY, Array
-from ...steps import Steps, finish, part
+from ...maths.progress import Steps, finish, part
+from ...maths.rotations import IDENTITY, Array
 from .entropy import DamagedError
 from .fit import Axes, fit_tracks
 from .order import read_tracks, write_tracks

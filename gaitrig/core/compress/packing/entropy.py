@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from ...rotations import Array
+from ...maths.rotations import Array
 
 CLASSES, SETS = 32, 4  # a context is `CLASSES * set + class`; the class tells how large a number to expect
 _STATE_BYTES = 5

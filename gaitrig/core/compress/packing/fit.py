@@ -9,10 +9,10 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from ...motion import Motion
-from ...rotations import IDENTITY, Array, cross, dot, from_rotvec, inverse, multiply, norm, rotate
-from ...signals import running_max
-from ...steps import Steps
+from ...anim.motion import Motion
+from ...maths.progress import Steps
+from ...maths.rotations import IDENTITY, Array, cross, dot, from_rotvec, inverse, multiply, norm, rotate
+from ...maths.signals import running_max
 from .planted import Hold
 from .tracks import HINGES, PATH, SAME, Track, free_track, hinge_kind
 from .wavelet import BLOCK_FRAMES, band_steps, to_bands

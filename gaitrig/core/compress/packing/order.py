@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...rotations import Array
+from ...maths.rotations import Array
 from .entropy import CLASSES, DamagedError, Reader, Stream, Writer, token_of
 from .tracks import CURVES, PATH, TURN, Track
 from .wavelet import BLOCK_FRAMES, band_sizes

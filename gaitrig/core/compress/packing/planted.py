@@ -7,15 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...anim.kinematics import pose
+from ...anim.motion import Motion
 from ...body.body import fit_body, pose_limbs, track
 from ...body.mapping import map_body
 from ...body.parts import Leg
 from ...errors import BodyError
 from ...gait.contacts import FEET, HANDS, Contact
-from ...kinematics import pose
-from ...motion import Motion
-from ...rotations import UP, Array, cross, dot, norm, unit
-from ...signals import frames_in, running_max, smooth, weighted_median
+from ...maths.rotations import UP, Array, cross, dot, norm, unit
+from ...maths.signals import frames_in, running_max, smooth, weighted_median
 from .tracks import hinge_kind
 
 _CREEP_A_SECOND = 0.6  # in tolerances, for each joint from the root to the toes

@@ -7,8 +7,8 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from ...euler import from_euler
-from ...rotations import IDENTITY, Array, continuous, cross, from_matrix, inverse, multiply, unit
+from ...maths.euler import from_euler
+from ...maths.rotations import IDENTITY, Array, continuous, cross, from_matrix, inverse, multiply, unit
 from .wavelet import band_steps, from_bands
 
 PATH, TURN, SPIN = 1, 2, 3  # a path; rotations near a centre; rotations that go all the way round

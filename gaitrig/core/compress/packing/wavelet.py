@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...rotations import Array
+from ...maths.rotations import Array
 
 LEVELS = 6
 BLOCK_FRAMES = 16  # share a fineness

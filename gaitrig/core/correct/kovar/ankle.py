@@ -8,9 +8,22 @@ import numpy as np
 
 from ...body.body import sole_points_m
 from ...body.sole import Sole
-from ...gait.tracks import BALL, HEEL, TIP
-from ...rotations import UP, Array, about, between, cross, dot, from_rotvec, multiply, norm, rotate, to_rotvec, unit
-from ...signals import ease
+from ...body.tracks import BALL, HEEL, TIP
+from ...maths.rotations import (
+    UP,
+    Array,
+    about,
+    between,
+    cross,
+    dot,
+    from_rotvec,
+    multiply,
+    norm,
+    rotate,
+    to_rotvec,
+    unit,
+)
+from ...maths.signals import ease
 from .fading import enveloped, faded
 from .footplants import Footplants
 from .options import KovarOptions, Windows

@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...body.body import Body, sole_points_m
+from ...anim.kinematics import Pose, pose
+from ...anim.motion import Motion, Skeleton
+from ...body.body import Body, move_pelvis, sole_points_m
 from ...body.parts import Leg
-from ...kinematics import Pose, pose
-from ...motion import Motion, Skeleton
-from ...rotations import UP, Array, norm, unit
-from ..least_squares import Values
-from ..reach import knee_hinge, move_pelvis, reach
-from ..two_bone import Bend
+from ...maths.least_squares import Values
+from ...maths.rotations import UP, Array, norm, unit
+from ...maths.two_bone import Bend
+from ..reach import knee_hinge, reach
 from .ankle import Foot, lift_m, planted, toe_bends
 from .fading import enveloped, faded, filtered
 from .footplants import Footplants

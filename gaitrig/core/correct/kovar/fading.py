@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...rotations import Array
-from ...signals import ease, running_max
+from ...maths.rotations import Array
+from ...maths.signals import ease, running_max
 
 
 def faded(values: Array, known: Array, window: int) -> Array:

@@ -7,9 +7,8 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...errors import GaitRigError
-from ...rotations import UP, Array
-from ...values import is_finite
+from ...errors import GaitRigError, is_finite
+from ...maths.rotations import UP, Array
 
 
 @dataclass(frozen=True, eq=False)

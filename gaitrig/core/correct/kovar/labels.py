@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...analysis import Analysis
+from ...anim.motion import Motion
 from ...body.body import track
+from ...body.tracks import BALL, HEEL, TIP, Tracks
+from ...gait.analysis import Analysis
 from ...gait.contacts import FEET, PIVOTS, Contact, contact_mask, of_feet
 from ...gait.footholds import floor_under, wander_m
 from ...gait.phases import pitch_rad, with_phases
-from ...gait.tracks import BALL, HEEL, TIP, Tracks
-from ...motion import Motion
-from ...rotations import Array
-from ...signals import runs
+from ...maths.rotations import Array
+from ...maths.signals import runs
 from .footplants import Footplants
 from .options import KovarOptions, Windows
 from .places import places_m

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ...anim.motion import Skeleton
 from ...body.parts import BodyMap
 from ...character import Character
-from ...motion import Skeleton
 from ..settings import Settings
 from .cleanup import stretched
 

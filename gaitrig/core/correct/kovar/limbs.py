@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...rotations import Array, dot, norm, reject, unit
-from ..two_bone import Bend
+from ...maths.rotations import Array, dot, norm, reject, unit
+from ...maths.two_bone import Bend
 
 _STRAIGHTENED_RAD = 0.1
 

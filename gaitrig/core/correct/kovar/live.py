@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...anim.motion import Motion
 from ...body.body import Body
 from ...errors import GaitRigError
-from ...motion import Motion
-from ...rotations import Array
+from ...maths.rotations import Array
 from .cleanup import clean
 from .footplants import Footplants
 from .labels import footplants

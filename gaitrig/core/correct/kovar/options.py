@@ -6,8 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from ...errors import GaitRigError
-from ...values import check_choice, check_flags, is_finite
+from ...errors import GaitRigError, check_choice, check_flags, is_finite
 
 AnkleRoll = Literal["vertical", "original"]
 ANKLE_ROLLS: tuple[AnkleRoll, ...] = ("vertical", "original")

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ...body.sole import Sole
-from ...gait.tracks import BALL, HEEL
-from ...rotations import Array, dot, unit
-from ...signals import runs
+from ...body.tracks import BALL, HEEL
+from ...maths.rotations import Array, dot, unit
+from ...maths.signals import runs
 from .footplants import Footplants
 
 

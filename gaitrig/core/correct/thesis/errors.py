@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...gait.tracks import BALL, HEEL
-from ...rotations import Array, dot
-from ...signals import runs
+from ...body.tracks import BALL, HEEL
+from ...maths.rotations import Array, dot
+from ...maths.signals import runs
 
 _FRAME_S = 1 / 30  # E_swing is a sum over frames, so it needs one rate to be compared between takes
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...rotations import Array
-from ...signals import runs
+from ...maths.rotations import Array
+from ...maths.signals import runs
 from .leg import ANGLES, ANKLE, FOOT, HIP, KNEE, LegChain
 
 # Where to look for each feature: 0 is a landing, 1 the lift-off and 2 the next landing. Then whether it is a

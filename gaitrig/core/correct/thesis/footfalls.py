@@ -6,13 +6,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ...body.tracks import Tracks
 from ...gait.contacts import FEET, Contact
 from ...gait.events import FLAT_RAD, NEVER_FLAT_RAD
 from ...gait.footholds import Floor
 from ...gait.phases import pitch_rad
-from ...gait.tracks import Tracks
-from ...rotations import Array
-from ...signals import frames_in, running_max, running_min, runs, smooth
+from ...maths.rotations import Array
+from ...maths.signals import frames_in, running_max, running_min, runs, smooth
 
 _FLICKER_S = 0.04
 _CLEARANCE_M, _RISE_S = 0.01, 0.12

@@ -6,16 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...analysis import Analysis
+from ...anim.motion import Motion
 from ...body.body import pose_limbs, sole_points_m, track
+from ...body.tracks import BALL, Tracks
+from ...gait.analysis import Analysis
 from ...gait.contacts import Contact, of_feet
 from ...gait.events import find_events
 from ...gait.footholds import floor_under, wander_m
 from ...gait.strides import find_strides
-from ...gait.tracks import BALL, Tracks
-from ...motion import Motion
-from ...rotations import UP, Array, from_rotvec, inverse, multiply, rotate
-from ...signals import frames_in, running_max, runs
+from ...maths.rotations import UP, Array, from_rotvec, inverse, multiply, rotate
+from ...maths.signals import frames_in, running_max, runs
 from ..foot_turns import toe_turns
 from ..plants import plants
 from .fitting import as_lines

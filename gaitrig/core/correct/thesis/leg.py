@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...anim.kinematics import Pose
+from ...anim.motion import Motion
 from ...body.body import Body
 from ...figure.design import JointDesign
 from ...figure.inverse_jacobian import Chain, Goal
 from ...figure.joint import Joint
 from ...figure.moves import Move, along, vector
-from ...kinematics import Pose
-from ...motion import Motion
-from ...rotations import Array, about, continuous, frame, inverse, multiply, rotate, to_rotvec, unit
+from ...maths.rotations import Array, about, continuous, frame, inverse, multiply, rotate, to_rotvec, unit
+from ...maths.two_bone import Bend
 from ..reach import knee_hinge
-from ..two_bone import Bend
 
 # Hip and ankle turn about the knee's axis, along the bone above the ankle or below the hip, and across both.
 HIP, KNEE, ANKLE, ANGLES = 0, 3, 4, 7

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...gait.tracks import BALL, HEEL
-from ...rotations import Array, between, cross, dot, from_rotvec, multiply, norm, rotate, to_rotvec, unit
-from ...signals import ease, rate, runs, smooth
+from ...body.tracks import BALL, HEEL
+from ...maths.rotations import Array, between, cross, dot, from_rotvec, multiply, norm, rotate, to_rotvec, unit
+from ...maths.signals import ease, rate, runs, smooth
 from ..foot_turns import ON_EDGE_RAD
 from ..plants import Plants, pivot_steps_m
 from .leg import KNEE, LegChain

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...gait.tracks import BALL, HEEL
-from ...rotations import UP, Array, from_rotvec, to_rotvec
-from ...signals import ease, runs
+from ...body.tracks import BALL, HEEL
+from ...maths.rotations import UP, Array, from_rotvec, to_rotvec
+from ...maths.signals import ease, runs
 from .leg import ANGLES, FOOT, LegChain
 
 FADE_S = 0.4  # a stance's correction reaches no further into a swing

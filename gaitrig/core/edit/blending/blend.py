@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ...analysis import Analysis
+from ...anim.motion import Motion
 from ...correct.settings import Settings
 from ...errors import GaitRigError
-from ...motion import Motion
+from ...gait.analysis import Analysis
+from ...maths.progress import Steps, finish, part
+from ...maths.rotations import Array, norm
+from ...maths.signals import frames_in, interpolated
 from ...pipeline import Result, fix_steps
-from ...rotations import Array, norm
-from ...signals import frames_in, interpolated
-from ...steps import Steps, finish, part
 from ..clip import Clip, planted_steps
 from ..pelvis import heading_rad, pelvis_of
 from ..warping.stride import with_stride

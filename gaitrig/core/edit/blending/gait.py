@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...anim.kinematics import pose
+from ...anim.motion import Skeleton
 from ...body.parts import BodyMap
-from ...kinematics import pose
-from ...motion import Skeleton
-from ...rotations import UP, Array, about, continuous, from_rotvec, inverse, multiply, rotate, to_rotvec, unit
-from ...signals import smooth
+from ...maths.rotations import UP, Array, about, continuous, from_rotvec, inverse, multiply, rotate, to_rotvec, unit
+from ...maths.signals import smooth
 from ..clip import Clip
 from ..pelvis import heading_rad, pelvis_of
 from .strides import Strides, steady_strides

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...anim.kinematics import pose
+from ...anim.motion import Motion
 from ...gait.contacts import FEET, Contact
-from ...kinematics import pose
-from ...motion import Motion
-from ...rotations import IDENTITY, UP, Array, about, dot, inverse, multiply, rotate, unit
-from ...signals import local_mean
+from ...maths.rotations import IDENTITY, UP, Array, about, dot, inverse, multiply, rotate, unit
+from ...maths.signals import local_mean
 from ..clip import Clip
 from ..pelvis import heading_rad, pelvis_of, with_pelvis
 from .gait import Gait

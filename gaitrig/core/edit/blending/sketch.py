@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...body.body import sole_points_m
-from ...correct.reach import knee_hinge, move_pelvis
-from ...correct.two_bone import Bend, solve_two_bone
+from ...anim.kinematics import pose
+from ...anim.motion import Motion
+from ...body.body import move_pelvis, sole_points_m
+from ...correct.reach import knee_hinge
 from ...gait.contacts import Contact, contact_mask
 from ...gait.stillness import stillest_velocity
-from ...kinematics import pose
-from ...motion import Motion
-from ...rotations import UP, Array, inverse, multiply, norm
-from ...signals import interpolated, running_max, runs, smooth
+from ...maths.rotations import UP, Array, inverse, multiply, norm
+from ...maths.signals import interpolated, running_max, runs, smooth
+from ...maths.two_bone import Bend, solve_two_bone
 from ..clip import Clip
 
 _BLUR_S = 0.02

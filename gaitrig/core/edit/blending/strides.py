@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...correct.cycle import find_cycle
 from ...errors import GaitRigError
-from ...rotations import Array, norm
-from ...signals import runs
+from ...gait.cycle import find_cycle
+from ...maths.rotations import Array, norm
+from ...maths.signals import runs
 from ..clip import Clip
 from ..metric import features
 from ..pelvis import pelvis_of

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...rotations import Array, norm
+from ...maths.rotations import Array, norm
 from .gait import Gait
 
 _SPARE_STEPS = 4  # before the first frame and after the last, so that every frame lies between events

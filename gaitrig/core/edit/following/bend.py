@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...body.body import Body, pose_limbs
+from ...anim.kinematics import Pose
+from ...anim.motion import Motion
+from ...body.body import Body, move_pelvis, pose_limbs
 from ...body.parts import BodyMap
-from ...correct.reach import knee_hinge, move_pelvis, reach
-from ...correct.two_bone import Bend
+from ...correct.reach import knee_hinge, reach
 from ...gait.contacts import Contact, contact_mask
 from ...gait.course import level
-from ...kinematics import Pose
-from ...motion import Motion
-from ...rotations import UP, Array, about, dot, inverse, multiply, norm, rotate, to_rotvec
-from ...signals import ease, interpolated, local_mean, rate, running_max, runs, smooth
+from ...maths.rotations import UP, Array, about, dot, inverse, multiply, norm, rotate, to_rotvec
+from ...maths.signals import ease, interpolated, local_mean, rate, running_max, runs, smooth
+from ...maths.two_bone import Bend
 from ..pelvis import pelvis_of, with_pelvis
 from .path import Way
 

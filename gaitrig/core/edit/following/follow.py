@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...errors import GaitRigError
+from ...maths.progress import Steps, finish, part
 from ...pipeline import Result
-from ...steps import Steps, finish, part
 from ..clip import Clip, planted_steps
 from ..loop import loop_steps
 from ..pelvis import pelvis_of

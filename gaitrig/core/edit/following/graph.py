@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...rotations import Array
-from ...signals import local_mean, running_min
-from ...steps import Steps, part
+from ...maths.progress import Steps, part
+from ...maths.rotations import Array
+from ...maths.signals import local_mean, running_min
 from ..clip import Clip
 from ..metric import features
 from ..pelvis import heading_rad

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...rotations import Array
+from ...maths.rotations import Array
 
 
 def on_cycles(nodes: int, sources: Array, targets: Array) -> Array:

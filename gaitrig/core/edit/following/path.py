@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...errors import GaitRigError
-from ...rotations import Array, dot, norm
-from ...signals import interpolated, smooth, spline
+from ...maths.rotations import Array, dot, norm
+from ...maths.signals import interpolated, smooth, spline
 
 _SPACING_M = 0.025
 _SHORTEST_M, _LONGEST_M = 0.5, 1000.0

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...rotations import Array
-from ...steps import Steps
+from ...maths.progress import Steps
+from ...maths.rotations import Array
 from ..splice import Piece
 from .graph import Graph
 from .path import Way

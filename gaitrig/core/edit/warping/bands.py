@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...errors import GaitRigError
-from ...rotations import UP, Array, about, continuous, from_rotvec, inverse, multiply, norm, to_rotvec, unit
-from ...signals import ease, frames_in, local_mean, running_max, smooth
+from ...maths.rotations import UP, Array, about, continuous, from_rotvec, inverse, multiply, norm, to_rotvec, unit
+from ...maths.signals import ease, frames_in, local_mean, running_max, smooth
 from ..clip import Clip
 from ..pelvis import heading_rad, pelvis_of, with_pelvis
 from .feet import Feet, airborne, flexions_rad, on_feet, straightest_rad

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...body.body import Body, pose_limbs, sole_points_m
-from ...correct.reach import knee_hinge, move_pelvis, reach
-from ...correct.two_bone import Bend
-from ...gait.tracks import BALL
-from ...kinematics import Pose
-from ...motion import Motion
-from ...rotations import UP, Array, about, inverse, multiply, norm, rotate, slerp, to_rotvec
-from ...signals import ease, frames_in, running_max, smooth
+from ...anim.kinematics import Pose
+from ...anim.motion import Motion
+from ...body.body import Body, move_pelvis, pose_limbs, sole_points_m
+from ...body.tracks import BALL
+from ...correct.reach import knee_hinge, reach
+from ...maths.rotations import UP, Array, about, inverse, multiply, norm, rotate, slerp, to_rotvec
+from ...maths.signals import ease, frames_in, running_max, smooth
+from ...maths.two_bone import Bend
 
 _GIVE_S = 0.06
 _LETTING_GO_S = 0.1

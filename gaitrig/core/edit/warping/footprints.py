@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...gait.tracks import BALL, HEEL
-from ...motion import Motion
-from ...rotations import UP, Array, about, norm, rotate, wrapped
-from ...signals import ease, frames_in, runs, smooth
+from ...anim.motion import Motion
+from ...body.tracks import BALL, HEEL
+from ...maths.rotations import UP, Array, about, norm, rotate, wrapped
+from ...maths.signals import ease, frames_in, runs, smooth
 from ..clip import Clip
 from ..pelvis import moved, pelvis_of
 from .feet import Feet, drops_m, flexions_rad, on_feet, straightest_rad, through_swings

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ...body.parts import SIDES
-from ...correct.cycle import Cycle
 from ...errors import GaitRigError
-from ...rotations import UP, Array, about, rotate, wrapped
+from ...gait.cycle import Cycle
+from ...maths.rotations import UP, Array, about, rotate, wrapped
 from ..clip import Clip
 from .footprints import Footprint, Stance
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ...anim.motion import Motion
+from ...body.body import move_pelvis
 from ...correct.blending import blend
-from ...correct.reach import move_pelvis
 from ...errors import GaitRigError
-from ...motion import Motion
-from ...rotations import Array, from_rotvec, inverse, multiply, norm, to_rotvec
-from ...signals import ease
+from ...maths.rotations import Array, from_rotvec, inverse, multiply, norm, to_rotvec
+from ...maths.signals import ease
 from ..clip import Clip
 from ..pelvis import pelvis_of
 from .feet import Feet, airborne, flexions_rad, on_feet, straightest_rad, swing_times_s

@@ -6,13 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...body.body import Body
-from ...correct.reach import move_pelvis
-from ...gait.tracks import BALL, HEEL, TIP
-from ...kinematics import pose
-from ...motion import Motion
-from ...rotations import UP, Array, about, continuous, cross, dot, inverse, multiply, norm, rotate, slerp, unit
-from ...signals import ease, local_mean, rate, runs, smooth
+from ...anim.kinematics import pose
+from ...anim.motion import Motion
+from ...body.body import Body, move_pelvis
+from ...body.tracks import BALL, HEEL, TIP
+from ...maths.rotations import UP, Array, about, continuous, cross, dot, inverse, multiply, norm, rotate, slerp, unit
+from ...maths.signals import ease, local_mean, rate, runs, smooth
 from ..clip import Clip
 from ..pelvis import heading_rad, pelvis_of, with_pelvis
 from .feet import Feet, airborne, drops_m, flexions_rad, on_feet, straightest_rad, through_swings

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...anim.sampling import sampled
 from ...gait.contacts import Contact
-from ...rotations import Array
+from ...maths.rotations import Array
 from ..clip import Clip
-from ..sampling import sampled
 
 
 def retimed(clip: Clip, at_frames: Array) -> Clip:

@@ -7,17 +7,17 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ...analysis import Analysis
+from ...body.body import move_pelvis
 from ...body.parts import SIDES
-from ...correct.cycle import Cycle, find_cycle
-from ...correct.quality import assess
-from ...correct.reach import move_pelvis
+from ...checks.quality import assess
 from ...errors import GaitRigError
+from ...gait.analysis import Analysis
+from ...gait.cycle import Cycle, find_cycle
 from ...gait.ground import Ground
+from ...maths.progress import Steps, finish, part
+from ...maths.rotations import UP, Array, norm
+from ...maths.signals import smooth
 from ...pipeline import Result
-from ...rotations import UP, Array, norm
-from ...signals import smooth
-from ...steps import Steps, finish, part
 from ..clip import Clip, planted_steps
 from ..pelvis import pelvis_of
 from .bands import Band, with_bands

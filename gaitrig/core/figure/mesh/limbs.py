@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...rotations import Array
+from ...maths.rotations import Array
 from .fields import egg, loft, merge, merge_all, plane, rod, trim
 
 # Level, inner and outer side, front and back.

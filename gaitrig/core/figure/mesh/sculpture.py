@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from ...kinematics import pose
-from ...rotations import Array, about, rotate, to_matrix
+from ...anim.kinematics import pose
+from ...maths.rotations import Array, about, rotate, to_matrix
 from ..anatomy import NECK
 from ..design import Proportions
 from ..figure import Figure

@@ -8,8 +8,8 @@ from functools import cache
 
 import numpy as np
 
-from ...rotations import Array
-from ...signals import ease
+from ...maths.rotations import Array
+from ...maths.signals import ease
 from ..figure import Figure
 from . import limbs
 from .fields import Point, egg, merge, plane, rod, shifted, trim

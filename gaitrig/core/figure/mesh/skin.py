@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from ...rotations import Array
+from ...maths.rotations import Array
 from ..figure import Figure
 from .grids import FOOT_GRID, HAND_GRID, HEAD_GRID, even, spaced
 from .sculpture import UNDER_ANKLE, body, fitting, off_arm, on_arm

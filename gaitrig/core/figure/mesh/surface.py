@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 
-from ...rotations import Array, cross, dot, norm, reject, unit
+from ...maths.rotations import Array, cross, dot, norm, reject, unit
 
 Field = Callable[[Array], Array]  # (3, points) -> about the distance to a surface, negative inside
 

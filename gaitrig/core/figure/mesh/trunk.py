@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...rotations import Array
+from ...maths.rotations import Array
 from .fields import Sections, egg, loft, merge, merge_all, plane, rod, trim
 
 

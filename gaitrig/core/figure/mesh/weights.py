@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...rotations import Array
-from ...signals import ease
+from ...maths.rotations import Array
+from ...maths.signals import ease
 from ..anatomy import NECK, TRUNK
 from . import limbs
 from .fields import plane

@@ -1,0 +1,1 @@
+"""Skeletons, their motion and their poses."""

@@ -1,0 +1,68 @@
+"""Forward kinematics."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..maths.rotations import IDENTITY, Array, multiply, rotate
+from .motion import Motion
+
+_FEW_FRAMES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """World values by joint. Joint -1, the roots' parent, is the world."""
+
+    positions_m: dict[int, Array]  # joint -> (frames, 3)
+    rotations: dict[int, Array]  # joint -> (frames, 4)
+
+
+def pose(motion: Motion, joints: Iterable[int] | None = None) -> Pose:
+    """The world pose of `joints` (default: all) and of their ancestors."""
+    skeleton = motion.skeleton
+    wanted = range(len(skeleton.names)) if joints is None else {j for one in joints for j in skeleton.lineage(one)}
+    positions = {-1: np.zeros((motion.frames, 3))}
+    rotations = {-1: np.tile(IDENTITY, (motion.frames, 1))}
+    for joint in sorted(wanted):
+        parent = skeleton.parents[joint]
+        own = np.array(motion.rotations[:, joint], float, order="F")
+        if parent < 0:
+            positions[joint], rotations[joint] = np.array(motion.translation_m(joint), float, order="F"), own
+            continue
+        step = motion.translations_m.get(joint, skeleton.offsets_m[joint])
+        positions[joint] = positions[parent] + (rotate(rotations[parent], step) if step.any() else 0.0)
+        rotations[joint] = multiply(rotations[parent], own) if (own != IDENTITY).any() else rotations[parent].copy("F")
+    return Pose(positions, rotations)
+
+
+def few_poses(motion: Motion) -> tuple[Array, Array]:
+    """World positions and rotations, (joints, frames, ...). A generation at a time is quicker for few frames."""
+    skeleton, depths = motion.skeleton, {-1: 0}
+    generations: dict[int, list[tuple[int, int]]] = {}
+    for joint, parent in enumerate(skeleton.parents):
+        depths[joint] = depths[parent] + 1
+        if parent >= 0:
+            generations.setdefault(depths[joint], []).append((joint, parent))
+    positions = np.repeat(np.asarray(skeleton.offsets_m, float)[:, None], motion.frames, 1)
+    for joint, path in motion.translations_m.items():
+        positions[joint] = path
+    rotations = np.array(motion.rotations.swapaxes(0, 1), float, order="C")
+    rotations[np.array(skeleton.is_end, bool)] = IDENTITY
+    for generation in generations.values():
+        joints, parents = np.array(generation).T
+        above = rotations[parents]
+        positions[joints] = positions[parents] + rotate(above, positions[joints])
+        rotations[joints] = multiply(above, rotations[joints])
+    return positions, rotations
+
+
+def world_positions_m(motion: Motion) -> Array:
+    """(frames, joints, 3)."""
+    if motion.frames <= _FEW_FRAMES:
+        return np.ascontiguousarray(few_poses(motion)[0].swapaxes(0, 1))
+    positions = pose(motion).positions_m
+    return np.stack([positions[joint] for joint in range(len(motion.skeleton.names))], 1)

@@ -1,0 +1,192 @@
+"""How good a take is, in numbers, and where it is still poor."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..anim.motion import Motion
+from ..body.body import Body, pose_legs, track
+from ..body.parts import SIDES
+from ..body.tracks import BALL, HEEL, Tracks
+from ..correct.hands import hand_problems
+from ..correct.thesis.errors import stance_error_m, swing_error_m
+from ..correct.thesis.footfalls import clearance_curve_m, heel_and_toes_down
+from ..gait.contacts import FEET, Contact, contact_mask, of_feet, of_hands
+from ..gait.footholds import floor_under
+from ..gait.ground import Ground
+from ..gait.stillness import stillest_velocity
+from ..maths.rotations import Array, angle_between, cross, norm, unit
+from ..maths.signals import frames_in, jolt, running_max, runs
+from .broken import find_faults, remains
+from .changes import compare
+from .landmarks import Landmarks
+from .report import Problem, Quality, Report
+
+EDGE_S = 0.03  # a foot is still landing or already leaving for this long at each end of a contact
+_POOR_SLIDE_MM = 10.0
+_POOR_SINK_MM = 5.0
+_POOR_JOLT = 2.0
+_UNSEEN = {"knee": np.radians(0.5), "foot": 0.002, "hips": 0.002}  # second differences too small to see
+
+
+def slip_m_s(tracks: Tracks, ground: Ground) -> Array:
+    """(frames, 2): the speed over the ground of each sole's stillest point, on leaving each frame."""
+    if tracks.frames < 2:
+        return np.zeros((tracks.frames, 2))
+    soles = tracks.soles_m - ground.belt_travel_m(tracks.frames, tracks.frame_time_s)[:, None, None]
+    lines = [soles]
+    if any(tracks.half_widths_m):  # a rolling shoe is still along one edge
+        across = unit(cross(tracks.ups, soles[:, :, BALL] - soles[:, :, HEEL])) * np.c_[list(tracks.half_widths_m)]
+        lines += [soles + sign * across[:, :, None] for sign in (1, -1)]
+    speed = np.min([norm(stillest_velocity(np.diff(line, axis=0))) for line in lines], axis=0) / tracks.frame_time_s
+    return np.concatenate([speed, speed[-1:]])
+
+
+@dataclass(frozen=True, eq=False)
+class _Stances:
+    """The feet's contacts in frames, which both takes share."""
+
+    contacts: Sequence[Contact]
+    touching: Array  # (frames, 2)
+    clearance_m: Array  # (frames, 2)
+    planted: Array  # rows of side, start and stop
+    landings: Array  # the same
+
+    @classmethod
+    def of(cls, contacts: Sequence[Contact], frames: int, step_s: float, size: float) -> _Stances:
+        touching, planted, landings = np.zeros((frames, 2), bool), [], []
+        for contact in contacts:
+            span, side = contact.frames(step_s, frames), FEET.index(contact.effector)
+            if contact.mode != "suppressed":
+                touching[span, side] = True
+                landings += [(side, span.start, span.stop)] * (0 < span.start < span.stop)
+            if contact.mode == "plant" and span.stop - span.start > 2 * _edge(step_s) + 1:
+                planted.append((side, span.start, span.stop))
+        clearance_m = clearance_curve_m(touching, step_s, size) * touching.any()
+        return cls(
+            contacts, touching, clearance_m, *(np.array(rows, int).reshape(-1, 3) for rows in (planted, landings))
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class _Measures:
+    quality: Quality
+    slides_mm: Array  # of the planted stances
+    sink_mm: Array  # (frames, 2)
+    jerks: dict[str, Array]  # (frames, ...) sizes of second differences
+    down: Array  # (frames, 2, 2): when heel and toes were taken to be planted
+    marks: Landmarks
+
+
+def assess(before: Motion, after: Motion, body: Body, ground: Ground, contacts: Sequence[Contact]) -> Report:
+    step_s, size, feet = before.frame_time_s, body.size, of_feet(contacts)
+    stances = _Stances.of(feet, before.frames, step_s, size)
+    was = _measure(before, body, ground, stances)
+    now = _measure(after, body, ground, stances, was.down)
+
+    faults, broken = _input_faults(before, after, body, was.marks, now.marks)
+    # Shoes and a ground mesh are the user's wish for another height.
+    new_floor = bool(ground.surface) or any(sole.half_width_m for sole in body.soles)
+    changes, harm = compare(was.marks, now.marks, size, broken, new_floor=new_floor)
+    problems = [*faults, *harm, *hand_problems(after, body, ground, of_hands(contacts))]
+    if all(contact.mode == "suppressed" for contact in contacts):
+        problems.append(Problem(0, after.frames - 1, "no foot rests on the ground, so none was planted", "no_contacts"))
+    problems += _doubts(feet, step_s, after.frames)
+    for (side, start, stop), slide in zip(stances.planted.tolist(), now.slides_mm.tolist()):
+        if slide > _POOR_SLIDE_MM * size:
+            problems.append(Problem(start, stop - 1, f"{SIDES[side]} foot slides {slide:.0f} mm"))
+    for side, sink in zip(SIDES, now.sink_mm.T):
+        for start, stop in runs(sink > _POOR_SINK_MM * size):
+            problems.append(Problem(start, stop - 1, f"{side} foot sinks {sink[start:stop].max():.0f} mm"))
+    jolts = {}
+    for name, unseen in _UNSEEN.items():
+        unseen *= 1 if name == "knee" else size
+        usual = np.percentile(was.jerks[name], 99) + unseen
+        jolts[name] = float((np.percentile(now.jerks[name], 99) + unseen) / usual)
+        nearby = running_max(np.maximum.reduce(list(was.jerks[name].T)), frames_in(0.1, step_s))
+        excess = np.maximum.reduce(list(now.jerks[name].T)) / np.maximum(nearby, usual)
+        for start, stop in runs(excess > _POOR_JOLT):
+            problems.append(Problem(start, stop - 1, f"{name} jolt, {excess[start:stop].max():.1f} times the original"))
+    problems.sort(key=lambda problem: problem.first_frame)
+    count = sum(contact.mode != "suppressed" for contact in feet)
+    return Report(was.quality, now.quality, jolts, tuple(problems), changes, count, len(stances.planted))
+
+
+def _doubts(contacts: Sequence[Contact], step_s: float, frames: int) -> list[Problem]:
+    """The stretches in which detection could not tell whether a foot rests."""
+    doubted = [one for one in contacts if one.mode == "suppressed" and one.origin == "detected"]
+    problems = []
+    for side, mask in zip(SIDES, contact_mask(doubted, frames, step_s, ("suppressed",)).T):
+        text = f"{side} foot may rest, glide or hang here, so it was left as it was"
+        problems += [Problem(start, stop - 1, text) for start, stop in runs(mask)]
+    return problems
+
+
+def _input_faults(
+    before: Motion, after: Motion, body: Body, was: Landmarks, now: Landmarks
+) -> tuple[list[Problem], Array]:
+    """What was broken in the input and whether it still is; and the frames that mending it had to move."""
+    faults = find_faults(before, body.parts, was.legs_m["pelvis"], body.size)
+    left = find_faults(after, body.parts, now.legs_m["pelvis"], body.size) if faults else []
+    problems, broken = [], np.zeros(before.frames, bool)
+    for fault in faults:
+        stays = remains(fault, left, before, after, body.parts)
+        text = f"the input's {fault.text}; {'still in' if stays else 'not found in'} the result"
+        problems.append(Problem(fault.first_frame, fault.last_frame, text, "input"))
+        broken[fault.first_frame : fault.last_frame + 1] |= fault.kind != "shake" and not stays
+    return problems, broken
+
+
+def _edge(step_s: float) -> int:
+    return max(1, frames_in(EDGE_S, step_s))
+
+
+def _over(reduce: np.ufunc, values: Array, sides: Array, starts: Array, stops: Array) -> Array:
+    """`values` (frames, 2) reduced over each span, none of which is empty."""
+    flat, firsts = np.append(values.T, 0.0), sides * len(values)
+    return reduce.reduceat(flat, np.stack([firsts + starts, firsts + stops], 1).ravel())[::2]
+
+
+def _measure(motion: Motion, body: Body, ground: Ground, stances: _Stances, down: Array | None = None) -> _Measures:
+    (tracks, jerks, marks), step_s, touching = _posed(motion, body), motion.frame_time_s, stances.touching
+    floor = floor_under(tracks, ground, touching, wary=False)
+    heights_m = tracks.soles_m[..., 2] - floor.heights_m
+    lowest_m = np.minimum(np.minimum(heights_m[..., 0], heights_m[..., 1]), heights_m[..., 2])
+    sink_mm = 1000 * np.maximum(-lowest_m, 0) * touching.any()
+
+    sides, starts, stops = stances.planted.T
+    starts, stops = starts + _edge(step_s), stops - 1 - _edge(step_s)
+    # A long stand counts for no more than a second of it.
+    slides_mm = 1000 * step_s * _over(np.add, slip_m_s(tracks, ground), sides, starts, stops)
+    slides_mm /= np.maximum(1.0, (stops - starts) * step_s)
+    sides, starts, stops = stances.landings.T
+    fall_m_s = np.maximum(-np.diff(tracks.soles_m[:, :, BALL, 2], axis=0) / step_s, 0)
+    stops = np.minimum(np.minimum(stops, starts + frames_in(0.2, step_s)), len(fall_m_s))
+    slaps_mm_s = 1000 * _over(np.maximum, fall_m_s, sides, starts - 1, stops)
+    if down is None:
+        down = heel_and_toes_down(tracks, floor, [contact for contact in stances.contacts if contact.mode == "plant"])
+    quality = Quality(
+        float(np.median(slides_mm.tolist() or [0.0])),
+        float(slides_mm.max(initial=0.0)),
+        float(sink_mm.max()),
+        float(np.median(slaps_mm_s.tolist() or [0.0])),
+        1000 * stance_error_m(tracks.soles_m - ground.belt_travel_m(motion.frames, step_s)[:, None, None], down),
+        1000 * swing_error_m(lowest_m, stances.clearance_m, step_s),
+    )
+    return _Measures(quality, slides_mm, sink_mm, jerks, down, marks)
+
+
+def _posed(motion: Motion, body: Body) -> tuple[Tracks, dict[str, Array], Landmarks]:
+    world = pose_legs(motion, body.parts)
+    at, tracks = world.positions_m, track(motion, body, world)
+    knees = [angle_between(at[leg.knee] - at[leg.hip], at[leg.ankle] - at[leg.knee]) for leg in body.parts.legs]
+    signals = {
+        "knee": np.stack(knees, 1)[..., None],
+        "foot": np.stack([at[leg.ankle] for leg in body.parts.legs], 1),
+        "hips": tracks.pelvis_m[:, None],
+    }
+    jerks = {name: jolt(signal, motion.frame_time_s) for name, signal in signals.items()}
+    return tracks, jerks, Landmarks.of(motion, body.parts, world)

@@ -1,0 +1,110 @@
+"""The frames that are worked on: a take without its calibration pose, and with more laps if it is a cycle."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..anim.kinematics import pose
+from ..anim.motion import Motion
+from ..body.body import move_pelvis
+from ..body.calibration import calibration_frames
+from ..body.mapping import map_body
+from ..body.parts import BodyMap
+from ..character import Character
+from ..errors import GaitRigError
+from ..gait.analysis import Analysis, examine
+from ..gait.contacts import Contact, checked_edits
+from ..gait.cycle import Cycle, find_cycle
+from ..maths.progress import Steps
+from ..maths.rotations import Array
+from ..maths.signals import frames_in
+from .balance import Performer
+from .denoise import denoise
+from .settings import Settings
+
+_LEAST_FRAMES = 4
+_SHORTEST_S = 0.06
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    motion: Motion
+    parts: BodyMap
+    frames: Array  # for each of these frames, the take's own
+    lead: int  # where the take's frame 0 falls among them
+    skip: int
+    blends_in: bool  # the calibration pose passes gradually into the first real frame
+    count: int  # of the take's frames
+    cycle: Cycle | None
+    performer: Performer | None = None  # of a retargeted take that is to balance
+
+    @classmethod
+    def of(cls, take: Motion, settings: Settings, parts: BodyMap | None = None) -> Stretch:
+        skip = calibration_frames(take) if settings.skip_frames is None else settings.skip_frames
+        if skip >= take.frames:
+            raise GaitRigError(f"skipping {skip} frames leaves none of its {take.frames}", "Skip fewer frames")
+        motion = take.take(slice(skip, None))
+        parts = parts or map_body(motion)
+        frames, margin = np.arange(motion.frames), 0
+        if cycle := find_cycle(motion, parts, settings.cyclic):
+            margin, frames = cycle.margin, cycle.laps(motion.frames)[1]
+            motion = cycle.unrolled(motion, parts)
+        elif motion.frames < _LEAST_FRAMES or motion.duration_s < _SHORTEST_S:  # a pose is a figure standing still
+            frames = np.minimum(np.arange(_LEAST_FRAMES + frames_in(0.2, take.frame_time_s)), motion.frames - 1)
+            motion = motion.take(frames)
+        if settings.denoise:
+            motion = denoise(motion)
+        blends_in = settings.skip_frames is None and skip > 1
+        return cls(motion, parts, frames + skip, margin - skip, skip, blends_in, take.frames, cycle)
+
+    @property
+    def shown(self) -> Array:
+        """For each frame of the take, one of these. The frames of a calibration pose show the first real one."""
+        return np.maximum(np.arange(self.count), self.skip) + self.lead
+
+    def examine(
+        self, edits: Sequence[Contact], settings: Settings, character: Character, known: Analysis | None = None
+    ) -> Steps[Analysis]:
+        """What is `known` of the take serves, unless it knows nothing of the frames that were added."""
+        step_s = self.motion.frame_time_s
+        if known and len(self.frames) == self.count - self.skip:
+            return known.from_frame(self.skip, step_s)
+        if known and known.lapped and known.lapped[0] == self.cycle:
+            return known.lapped[1]
+        edits = [edit.shifted(-self.skip * step_s) for edit in checked_edits(edits, step_s)]
+        edits = self.cycle.repeated_with_targets(edits, self.motion, self.parts) if self.cycle else edits
+        steps = examine(
+            self.motion, self.parts, edits, settings.ground, character.shoes, settings.hands, character.body
+        )
+        return (yield from steps)
+
+    def as_started(self, moved: Motion) -> Motion:
+        """`moved`, shifted so that the take starts where it did."""
+        first = slice(self.lead + self.skip, self.lead + self.skip + 1)
+        was, now = (pose(one.take(first), [self.parts.pelvis]).positions_m for one in (self.motion, moved))
+        return move_pelvis(moved, self.parts, was[self.parts.pelvis] - now[self.parts.pelvis])
+
+    def as_take(self, fixed: Motion, take: Motion) -> Motion:
+        """The take's own frames of `fixed`. A calibration pose that blends into the first of them moves with it."""
+        fixed = fixed.take(self.shown)
+        fixed.rotations[: self.skip] = take.rotations[: self.skip]
+        for joint, path in fixed.translations_m.items():
+            was = take.translation_m(joint)
+            path[: self.skip] = was[: self.skip] + self.blends_in * (path[self.skip] - was[self.skip])
+        return fixed
+
+    def in_take(self, found: Analysis) -> Analysis:
+        """The analysis in the take's own time."""
+        step_s = self.motion.frame_time_s
+        first_s, last_s = self.skip * step_s, (self.count - 1) * step_s
+        contacts = []
+        for contact in (one.shifted(-self.lead * step_s) if self.lead else one for one in found.contacts):
+            start_s, end_s = max(contact.start_s, first_s), min(contact.end_s, last_s)
+            if end_s - start_s > (step_s / 2 if self.cycle and contact.end_s > contact.start_s else -step_s / 2):
+                whole = (start_s, end_s) == (contact.start_s, contact.end_s) and contact.phases
+                contacts.append(contact if whole else contact.cut(start_s, end_s, step_s / 2))
+        ground = found.ground.take(np.clip(np.arange(self.count) + self.lead, 0, None))
+        return Analysis(found.body, ground, tuple(contacts), self.skip)

@@ -1,0 +1,187 @@
+"""From a motion to its body, ground and contacts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..anim.motion import Motion
+from ..body.body import Body, fit_body, pose_limbs, track
+from ..body.glitches import steady_feet
+from ..body.heels import with_true_heels
+from ..body.parts import BodyMap
+from ..body.shoes import Shoe
+from ..body.sole import BALL_HEIGHT_M, stillest
+from ..body.tracks import BALL, Tracks
+from ..maths.progress import Steps
+from ..maths.rotations import UP, Array
+from .contacts import Contact, contact_mask, merge, of_feet, of_hands
+from .cycle import Cycle
+from .detect import detect
+from .doubts import doubted
+from .footholds import Foothold, floor_under, footholds, wander_m
+from .ground import Ground, GroundKind, find_belt
+from .hands import detect_hands
+from .ledges import drops_m
+from .phases import with_phases
+from .slides import with_slides
+from .stillness import Stillness, stillness
+from .sweeps import swept
+from .terrain import by_frame, level_terrain, sole_gap_m, survey, treads
+from .tightening import tightened
+
+_LEAST_TRAVEL_M = 0.2  # a body that goes no further climbs nothing
+_HIGHEST_BALL_M = 0.06
+_DEEPEST_SOLE_M = 0.25  # hand-keyed shoes dig in this far
+_LEAST_ON_STAGE = 0.1  # of the frames
+_CLEAN_M_S = 0.003  # only feet that are this still show where their heels are
+_LONGEST_RUNNING_STANCE_S = 0.4
+_BRIEF_S = 1.5  # so short a take may never show a flat foot either
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    body: Body
+    ground: Ground
+    contacts: tuple[Contact, ...]
+    skip_frames: int = 0
+    lapped: tuple[Cycle, Analysis] | None = None  # of a take that loops: what was found with its further laps
+    made: bool = False  # the motion is retargeted, edited or about to be, so it has no marks to keep
+
+    def lowered(self, by_m: float) -> Analysis:
+        """For the take moved down. The user's contacts must have no targets, and the ground no surface."""
+        treads = None if self.ground.treads is None else self.ground.treads - [by_m, 0, 0, 0]
+        ground = replace(self.ground, height_m=self.ground.height_m - by_m, treads=treads)
+        return replace(self, ground=ground, lapped=self.lapped and (self.lapped[0], self.lapped[1].lowered(by_m)))
+
+    def from_frame(self, frame: int, frame_time_s: float) -> Analysis:
+        """For the take with its first frames cut off."""
+        contacts = tuple(one.shifted(-frame * frame_time_s) for one in self.contacts) if frame else self.contacts
+        return Analysis(self.body, self.ground.take(slice(frame, None)), contacts, made=self.made)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was found, in words."""
+        return ground_notes(self.ground, self.contacts)
+
+
+def ground_notes(ground: Ground, contacts: Sequence[Contact]) -> tuple[str, ...]:
+    count = sum(contact.mode != "suppressed" for contact in contacts)
+    slides = sum(contact.mode == "slide" for contact in contacts)
+    floor = "steps or a slope" if ground.uneven else "a level floor"
+    notes = [f"{count} contact{'s' * (count > 1)} on {floor}" if count else "No foot rests on the ground"]
+    if slides:
+        notes.append("One of them is a slide" if slides == 1 else f"{slides} of them are slides")
+    if ground.in_place:
+        notes.append(f"Runs in place at {np.linalg.norm(ground.belt_m_s, axis=-1).mean():.2f} m/s")
+    return tuple(notes)
+
+
+def examine(
+    motion: Motion,
+    parts: BodyMap,
+    edits: Sequence[Contact],
+    kind: GroundKind,
+    shoes: tuple[Shoe, Shoe] | None = None,
+    hands: bool = False,
+    known: Body | None = None,
+) -> Steps[Analysis]:
+    """Analyse every frame of `motion`."""
+    motion = steady_feet(motion, parts)
+    step_s, world = motion.frame_time_s, pose_limbs(motion, parts)
+    body = known or fit_body(motion, parts, world, shoes=shoes)
+    tracks = track(motion, body, world)
+    yield 0.3
+    still = stillness(tracks)
+    stage_m = _stage_m(motion, parts, tracks) if known or shoes else None
+    contacts, belt = _contacts_and_belt(tracks, still, of_feet(edits), stage_m)
+    touching = contact_mask(contacts, motion.frames, step_s)
+    yield 0.7
+
+    holds = footholds(tracks, touching)
+    travels = np.ptp(tracks.pelvis_m, axis=0).max() > _LEAST_TRAVEL_M * tracks.size
+    surveyed = bool(holds) and (kind == "uneven" or (kind == "auto" and travels and not belt.any()))
+    terrain = survey(holds, tracks, kind == "uneven") if surveyed else level_terrain(holds)
+    if touching.any(0).all() and not known:
+        # The contacts show better than the first guess when the feet lie flat, and on what.
+        speed = np.concatenate([still.flat_speed_m_s, still.flat_speed_m_s[-1:]])
+        rests = np.stack([stillest(speed[:, side]) for side in (0, 1)], 1) * (touching + 1e-6)
+        only_runs = all(one.end_s - one.start_s < _LONGEST_RUNNING_STANCE_S for one in contacts)
+        only_runs |= motion.duration_s < _BRIEF_S
+        normals = by_frame(holds, terrain.normals, motion.frames, UP)
+        body = fit_body(motion, parts, world, rests, normals, only_runs, shoes)
+        if not shoes and still.noise_m_s < _CLEAN_M_S:
+            body = with_true_heels(body, world, touching, still.drift_m_s * tracks.size * step_s)
+        tracks = track(motion, body, world)
+    if known or shoes:
+        height_m = _floor_under_shoes(tracks, touching, terrain.uneven, stage_m)
+    else:
+        height_m, lifts_m = _floor_height(footholds(tracks, touching), terrain.terraces, tracks)
+        left, right = (replace(sole, lifts_m=sole.lifts_m + lift) for sole, lift in zip(body.soles, lifts_m))
+        body = replace(body, soles=(left, right))
+        tracks = track(motion, body, world)
+    uneven_treads = treads(footholds(tracks, touching), terrain, tracks, height_m) if terrain.uneven else None
+    ground = Ground(height_m, uneven_treads, belt)
+
+    contacts = tightened(contacts, tracks, belt, still.drift_m_s)
+    touching = contact_mask(contacts, motion.frames, step_s)
+    floor = floor_under(tracks, ground, touching)
+    wander = wander_m(tracks, floor, touching)
+    contacts = with_slides(contacts, tracks, ground, tracks.soles_m[..., 2] - floor.heights_m - wander[..., None])
+    touching = contact_mask(contacts, motion.frames, step_s)
+    ground = replace(ground, drops_m=drops_m(tracks, ground, floor, wander, touching))
+    on_hands = detect_hands(motion, body, ground, (floor.heights_m[..., BALL] + wander).min(1)) if hands else ()
+    every = with_phases(contacts, tracks, floor, wander) + merge(on_hands, of_hands(edits), step_s)
+    return Analysis(body, ground, tuple(sorted(every, key=lambda contact: contact.start_s)))
+
+
+def _contacts_and_belt(
+    tracks: Tracks, still: Stillness, edits: Sequence[Contact], stage_m: float | None
+) -> tuple[tuple[Contact, ...], Array]:
+    def planted(contacts: Sequence[Contact]) -> Array:
+        return contact_mask(contacts, tracks.frames, tracks.frame_time_s, ("plant",))
+
+    found = detect(tracks, still)
+    belt = find_belt(tracks, still, planted(found))
+    believed = doubted(found, tracks, still, belt, stage_m)
+    if run := swept(tracks, planted(believed), stage_m):
+        return merge(run[0], edits, tracks.frame_time_s), run[1]
+    contacts = merge(believed, edits, tracks.frame_time_s)
+    return contacts, belt if contacts == found else find_belt(tracks, still, planted(contacts))
+
+
+def _stage_m(motion: Motion, parts: BodyMap, tracks: Tracks) -> float | None:
+    """A character is animated on the world's zero or else on its own origin's level, if its soles come near either."""
+    origin_m = motion.translation_m(motion.skeleton.lineage(parts.pelvis)[-1])[:, 2]
+    lowest_m = tracks.soles_m[..., 2].min((1, 2))
+    levels = [0.0, *([] if np.ptp(origin_m) else [float(origin_m[0])])]
+    return next((one for one in levels if _is_on_stage(lowest_m, one, tracks.size).mean() > _LEAST_ON_STAGE), None)
+
+
+def _is_on_stage(heights_m: Array | np.floating, stage_m: float, size: float) -> Array:
+    above = np.asarray(heights_m - stage_m) / size
+    return (above > -_DEEPEST_SOLE_M) & (above < _HIGHEST_BALL_M)
+
+
+def _floor_under_shoes(tracks: Tracks, touching: Array, uneven: bool, stage_m: float | None) -> float:
+    """Bones tell the lowest floor's height only roughly; a shoe tells it exactly."""
+    rests_m = tracks.soles_m[..., 2].min(2)[touching].tolist() or [stage_m or 0.0]
+    height_m = np.percentile(rests_m, 5 if uneven else 50)
+    return stage_m if stage_m is not None and _is_on_stage(height_m, stage_m, tracks.size) else float(height_m)
+
+
+def _floor_height(holds: list[Foothold], terraces: Array, tracks: Tracks) -> tuple[float, list[float]]:
+    """The lowest floor's height, and how far above it each ball joint rests."""
+    size = tracks.size
+    if not holds:
+        lowest = min(0.0, float(np.percentile(tracks.soles_m[..., 2], 1)) - BALL_HEIGHT_M * size)
+        return lowest, [BALL_HEIGHT_M * size] * 2
+    places = np.array([hold.place_m[2] for hold in holds])
+    bottom = min(set(terraces.tolist()), key=lambda number: float(np.median(places[terraces == number])))
+    half_gap = sole_gap_m(holds, tracks) / 2
+    low = [hold for hold, number in zip(holds, terraces) if number == bottom]
+    rest = float(np.median(np.concatenate([hold.heights_m + (1 - 2 * hold.side) * half_gap for hold in low])))
+    height = 0.0 if 0 <= rest + 0.002 <= _HIGHEST_BALL_M * size else rest - BALL_HEIGHT_M * size
+    return height, [rest - height - half_gap, rest - height + half_gap]

@@ -1,0 +1,95 @@
+"""Weighted least squares over named unknowns that run through time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from .banded import solve_banded
+from .rotations import Array
+from .signals import running_max
+
+Values = dict[str, Array]  # unknown -> (frames, size)
+
+_FIXED = 1e14
+_STENCILS = ((1.0,), (-1.0, 1.0), (1.0, -2.0, 1.0))
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """The cost `weight · |Σ factor · unknown - target|²` on every frame.
+
+    A number as factor makes one row for each part of the unknown; an array `(size,)` or `(frames, size)` makes
+    one row of their dot product. Order 1 or 2 costs first or second differences, and has as many frames fewer.
+    """
+
+    factors: Mapping[str, Array | float]
+    weight: Array | float  # a number, (frames,) or (frames, rows)
+    target: Array | float = 0.0  # a number, (frames,) or (frames, rows)
+    order: int = 0
+
+
+def pin(name: str, size: int, free: Array, begun: Array | None = None) -> Term:
+    """Hold an unknown at zero on the frames that are not `free`, and at `begun` on the first ones."""
+    fixed, target = ~free, np.zeros((len(free), size))
+    if begun is not None:
+        fixed[: len(begun)], target[: len(begun)] = True, begun
+    return Term({name: 1.0}, _FIXED * fixed, target)
+
+
+class Problem:
+    """Normal equations with the terms that never change already in them."""
+
+    def __init__(self, frames: int, sizes: Mapping[str, int], terms: Iterable[Term] = ()) -> None:
+        stops = np.cumsum(list(sizes.values())).tolist()
+        self._parts = {name: range(stop - size, stop) for (name, size), stop in zip(sizes.items(), stops)}
+        self._bands, self._right = np.zeros((3, stops[-1], stops[-1], frames)), np.zeros((stops[-1], frames))
+        for term in terms:
+            self._add(term, self._bands, self._right)
+
+    def solve(self, terms: Iterable[Term] = (), now: Values | None = None, loose: Array | None = None) -> Values:
+        """The unknowns of least cost, with these further terms. Frames that are not `loose` stay as they are `now`."""
+        bands, right = self._bands.copy(), self._right.copy()
+        for term in terms:
+            self._add(term, bands, right)
+        if now is None or loose is None or loose.all():
+            solution = solve_banded(bands, right)
+        else:
+            solution = np.concatenate([now[name] for name in self._parts], 1)
+            # Two held frames on each side cut a loose stretch off from the rest, which need not be solved.
+            near = np.flatnonzero(running_max(loose * 1.0, 2))
+            bands, right, hold = bands.take(near, -1), right[:, near], _FIXED * ~loose[near]
+            bands[0, range(len(right)), range(len(right))] += hold
+            solved = solve_banded(bands, right + hold * solution[near].T)
+            solution[loose] = solved[loose[near]]
+        return {name: solution[:, part.start : part.stop] for name, part in self._parts.items()}
+
+    def _add(self, term: Term, bands: Array, right: Array) -> None:
+        count, stencil = right.shape[1] - term.order, _STENCILS[term.order]
+        if count <= 0:
+            return
+        pairs = [(a, b, stencil[a] * stencil[b]) for a in range(len(stencil)) for b in range(a, len(stencil))]
+        for number, row in enumerate(self._rows(term)):
+            weight, target = (_column(value, number) for value in (term.weight, term.target))
+            for i, factor in row if np.any(weight) else ():
+                weighted = weight * factor
+                pull = weighted * target
+                for lag, share in enumerate(stencil):
+                    right[i, lag : lag + count] += share * pull
+                for j, other in row:
+                    coupling = weighted * other
+                    for lag, later, share in pairs:
+                        bands[later - lag, i, j, lag : lag + count] += share * coupling
+
+    def _rows(self, term: Term) -> list[list[tuple[int, Array | float]]]:
+        """Each row as its unknowns' indices and their factors."""
+        named = [(self._parts[name], factor) for name, factor in term.factors.items()]
+        if all(np.ndim(factor) == 0 for _, factor in named):
+            return [[(part[k], factor) for part, factor in named] for k in range(len(named[0][0]))]
+        return [[(index, np.asarray(factor)[..., k]) for part, factor in named for k, index in enumerate(part)]]
+
+
+def _column(value: Array | float, number: int) -> Array | float:
+    return value[:, number] if isinstance(value, np.ndarray) and value.ndim == 2 else value

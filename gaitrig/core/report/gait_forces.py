@@ -1,0 +1,37 @@
+"""A study's loads as CSV, a row for each frame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..body.parts import SIDES
+from ..dynamics.loads import Loads
+from ..maths.rotations import Array
+
+_AT_ONCE = 2000
+
+
+def rows(loads: Loads, frame_time_s: float) -> Iterator[bytes]:
+    """The header, and then a stretch of rows at a time. What is unknown is an empty cell."""
+    frames = len(loads.centre_m)
+    columns = {"time_s": np.arange(frames) * frame_time_s, **_xyz("centre", loads.centre_m, "m")}
+    columns |= _xyz("zmp", loads.zmp_m, "m") | {"margin_m": loads.margin_m, "off_balance": loads.off_balance}
+    for at, side in enumerate(SIDES):
+        columns |= _xyz(f"{side}_reaction", loads.reactions_n[:, at], "n")
+        columns |= _xyz(f"{side}_pressure_centre", loads.pressure_centres_m[:, at], "m")
+        columns |= _xyz(f"{side}_hand_reaction", loads.hand_reactions_n[:, at], "n")
+    columns |= _xyz("residual_force", loads.residual_n, "n") | _xyz("residual_moment", loads.residual_n_m, "n_m")
+    columns |= {f"{name}_moment_n_m_kg": moment for name, moment in loads.moments_n_m_kg.items()}
+    for name, torque in loads.torques_n_m.items():
+        columns |= _xyz(f"{name}_torque", torque, "n_m")
+    yield ",".join(columns).encode() + b"\r\n"
+    line = ",".join("%d" if values.dtype == bool else "%.4f" for values in columns.values()) + "\r\n"
+    for start in range(0, frames, _AT_ONCE):
+        block = np.column_stack([values[start : start + _AT_ONCE] for values in columns.values()]).round(4) + 0.0
+        yield (line * len(block) % tuple(block.ravel().tolist())).replace("nan", "").encode()
+
+
+def _xyz(name: str, vectors: Array, unit: str) -> dict[str, Array]:
+    return {f"{name}_{axis}_{unit}": values for axis, values in zip("xyz", vectors.T)}
