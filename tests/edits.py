@@ -4,7 +4,8 @@ import numpy as np
 
 from gaitrig.core.anim.kinematics import pose
 from gaitrig.core.body.body import track
-from gaitrig.core.gait.contacts import FEET, of_feet
+from gaitrig.core.body.parts import FEET
+from gaitrig.core.gait.contacts import of_feet
 from gaitrig.core.gait.stillness import stillest_velocity
 from gaitrig.core.maths.rotations import norm
 

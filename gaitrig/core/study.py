@@ -14,7 +14,7 @@ from .anim.motion import Motion
 from .body.actors import check_alone
 from .body.body import pose_limbs, track
 from .body.clinical import NAMES, clinical_angles_rad, heading_and_rotation
-from .body.parts import SIDES
+from .body.parts import FEET, SIDES
 from .body.tracks import Tracks
 from .character import Character
 from .correct.settings import Settings
@@ -24,7 +24,7 @@ from .dynamics.masses import Physique
 from .dynamics.summary import of_stride, of_take
 from .errors import GaitRigError, is_count, is_finite
 from .gait.analysis import Analysis, ground_notes
-from .gait.contacts import FEET, Contact
+from .gait.contacts import Contact
 from .gait.events import Event, find_events
 from .gait.ground import Ground
 from .gait.strides import Stride, find_strides

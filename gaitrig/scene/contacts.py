@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any
 
-from ..core.gait.contacts import HAND_PIVOTS, HANDS, Contact, Phase
+from ..core.body.parts import HANDS
+from ..core.gait.contacts import HAND_PIVOTS, Contact, Phase
 from ..core.pipeline import Analysis
 from .records import pivot_name
 from .timing import Span

@@ -12,11 +12,12 @@ from ..core.anim.kinematics import pose
 from ..core.anim.motion import Motion, Skeleton
 from ..core.body.actors import Actor, rejoined
 from ..core.body.mapping import map_body
+from ..core.body.parts import FEET, HANDS
 from ..core.edit.rates import Hold, at_rate
 from ..core.errors import BodyError
 from ..core.formats.bvh import Layout, write_bvh
 from ..core.formats.packed import write_packed_steps
-from ..core.gait.contacts import FEET, HANDS, Contact, contact_mask, merge
+from ..core.gait.contacts import Contact, contact_mask, merge
 from ..core.maths.progress import Steps, part
 from ..core.stored_contacts import complete_steps, within
 from . import contacts, origins, records, setups, source

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gaitrig.core.anim.motion import Motion
-from gaitrig.core.gait.contacts import FEET, PIVOTS, Contact, Phase
+from gaitrig.core.body.parts import FEET
+from gaitrig.core.gait.contacts import PIVOTS, Contact, Phase
 from gaitrig.core.maths.signals import runs
 from gaitrig.core.synthetic.figure import FOOT, Foot
 

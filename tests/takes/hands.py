@@ -9,7 +9,8 @@ from gaitrig.core.anim.kinematics import pose
 from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.body.body import fit_body, pose_limbs
 from gaitrig.core.body.mapping import map_body
-from gaitrig.core.gait.contacts import HANDS, Contact, Phase
+from gaitrig.core.body.parts import HANDS
+from gaitrig.core.gait.contacts import Contact, Phase
 from gaitrig.core.maths.rotations import UP, about, between, inverse, multiply, norm, rotate
 from gaitrig.core.maths.signals import ease, runs
 from gaitrig.core.maths.two_bone import solve_two_bone

@@ -1,42 +1,103 @@
-"""A skeleton as a walker: its parts, its soles and its knees."""
+"""A skeleton as limbs, and the sites at their ends that can touch something."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from ..anim.kinematics import Pose, pose
-from ..anim.motion import Motion
+from ..anim.motion import Motion, Skeleton
 from ..maths.rotations import UP, Array, cross, inverse, norm, rotate, unit
-from .parts import BodyMap, Leg
+from .hand import Hand
+from .parts import HANDS, BodyMap, Leg
 from .shoes import Shoe, flat_up, shod
 from .sole import Sole, fit_sole, seems_at_rest
 from .tracks import LEG_M, Tracks
 
 
 @dataclass(frozen=True, eq=False)
+class Limb:
+    """A chain that bends at one hinge, as hip, knee and ankle do. Twist joints may lie between these."""
+
+    base: int
+    middle: int
+    end: int
+    hinge: Array | None  # in the frame of the middle joint's parent, flexion positive; None: as the motion shows it
+    hinged: bool = False  # it bends about that axis alone
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """A patch of the body that can touch something, and the limb that moves it."""
+
+    name: str  # as in `Contact.effector`
+    limb: Limb
+    shape: Sole | Hand
+
+
+@dataclass(frozen=True, eq=False)
 class Body:
     parts: BodyMap
-    soles: tuple[Sole, Sole]
-    knee_hinges: tuple[Array, Array]  # each in the frame of the knee's parent; flexion is positive
+    sites: tuple[Site, ...]  # the feet first, in the order of `parts.legs`
     leg_m: float  # hip to ankle
-    hinged: bool = False  # the knees bend about those axes alone
+
+    @classmethod
+    def of(
+        cls,
+        skeleton: Skeleton,
+        parts: BodyMap,
+        soles: Sequence[Sole],
+        knee_hinges: Sequence[Array],
+        leg_m: float,
+        hinged: bool = False,
+    ) -> Body:
+        sites = [
+            Site(name, Limb(leg.hip, leg.knee, leg.ankle, hinge, hinged), sole)
+            for name, leg, sole, hinge in zip(parts.feet, parts.legs, soles, knee_hinges, strict=True)
+        ]
+        sites += [
+            Site(name, Limb(arm.shoulder, arm.elbow, arm.wrist, None), Hand.of(skeleton, arm, leg_m))
+            for name, arm in zip(HANDS, parts.arms)
+            if arm
+        ]
+        return cls(parts, tuple(sites), leg_m)
 
     @property
     def size(self) -> float:
         return self.leg_m / LEG_M
 
+    @property
+    def feet(self) -> tuple[Site, ...]:
+        return self.sites[: len(self.parts.legs)]
+
+    @property
+    def soles(self) -> tuple[Sole, ...]:
+        return tuple(site.shape for site in self.sites if isinstance(site.shape, Sole))
+
+    @property
+    def hands(self) -> dict[str, Hand]:
+        return {site.name: site.shape for site in self.sites if isinstance(site.shape, Hand)}
+
+    @property
+    def knee_hinges(self) -> tuple[Array, ...]:
+        return tuple(site.limb.hinge for site in self.feet if site.limb.hinge is not None)
+
+    def with_soles(self, soles: Iterable[Sole]) -> Body:
+        feet = (replace(site, shape=sole) for site, sole in zip(self.feet, soles, strict=True))
+        return replace(self, sites=(*feet, *self.sites[len(self.feet) :]))
+
 
 def pose_limbs(motion: Motion, parts: BodyMap) -> Pose:
     wrists = [arm.wrist for arm in parts.arms if arm]
-    return pose(motion, [*parts.legs[0].joints, *parts.legs[1].joints, *wrists])
+    return pose(motion, [*(joint for leg in parts.legs for joint in leg.joints), *wrists])
 
 
 def pose_legs(motion: Motion, parts: BodyMap) -> Pose:
     """Enough for all but the detector, which also watches the hands."""
-    return pose(motion, [*parts.legs[0].joints, *parts.legs[1].joints])
+    return pose(motion, [joint for leg in parts.legs for joint in leg.joints])
 
 
 def fit_body(
@@ -46,9 +107,9 @@ def fit_body(
     rests: Array | None = None,
     normals: Array | None = None,
     only_runs: bool = False,
-    shoes: tuple[Shoe, Shoe] | None = None,
+    shoes: Sequence[Shoe] | None = None,
 ) -> Body:
-    """`rests` (frames, 2) weighs the frames in which each foot rests on ground with `normals`; default: a guess.
+    """`rests` (frames, feet) weighs the frames in which each foot rests on ground with `normals`; default: a guess.
 
     A take that `only_runs` may never put its heels down.
     """
@@ -64,8 +125,8 @@ def fit_body(
             motion.skeleton, world, leg, rest, leg_m, normal, only_runs, partial(flat_up, shoe) if shoe else None
         )
         soles.append(shod(sole, shoe) if shoe else sole)
-    left, right = (_knee_hinge(motion, world, leg, sole) for leg, sole in zip(parts.legs, soles))
-    return Body(parts, (soles[0], soles[1]), (left, right), leg_m)
+    hinges = [_knee_hinge(motion, world, leg, sole) for leg, sole in zip(parts.legs, soles)]
+    return Body.of(motion.skeleton, parts, soles, hinges, leg_m)
 
 
 def _knee_hinge(motion: Motion, world: Pose, leg: Leg, sole: Sole) -> Array:
@@ -94,12 +155,13 @@ def track(motion: Motion, body: Body, world: Pose | None = None) -> Tracks:
     return Tracks(
         soles_m=np.stack(soles, 1),
         ups=np.stack([rotate(turn[leg.ankle], sole.up) for leg, sole in feet], 1),
-        pelvis_m=(at[legs[0].hip] + at[legs[1].hip]) / 2,
+        pelvis_m=np.add.reduce([at[leg.hip] for leg in legs]) / len(legs),
         leg_m=body.leg_m,
         frame_time_s=motion.frame_time_s,
         knees_m=np.stack([at[leg.knee] for leg in legs], 1),
         hands_m=np.stack(wrists, 1) if len(wrists) == 2 else None,
-        half_widths_m=(body.soles[0].half_width_m, body.soles[1].half_width_m),
+        half_widths_m=tuple(sole.half_width_m for sole in body.soles),
+        sites=body.parts.feet,
     )
 
 

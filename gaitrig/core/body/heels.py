@@ -25,7 +25,7 @@ def with_true_heels(body: Body, world: Pose, touching: Array, drift_m: Array) ->
         _fitted(sole, world.positions_m[leg.ankle], world.rotations[leg.ankle], down, drift_m)
         for leg, sole, down in zip(body.parts.legs, body.soles, touching.T)
     )
-    return replace(body, soles=(left, right))
+    return body.with_soles((left, right))
 
 
 def _fitted(sole: Sole, ankle_m: Array, foot: Array, down: Array, drift_m: Array) -> Sole:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 SIDES = ("left", "right")
+FEET, HANDS = ("left_foot", "right_foot"), ("left_hand", "right_hand")
 FINGERS = ("thumb", "index", "middle", "ring", "little")
 
 
@@ -34,9 +35,10 @@ class Arm:
 
 @dataclass(frozen=True)
 class BodyMap:
-    pelvis: int  # the lowest joint that carries both legs and the trunk
-    legs: tuple[Leg, Leg]
+    pelvis: int  # the lowest joint that carries all legs and the trunk
+    legs: tuple[Leg, ...]
     spine: tuple[int, ...] = ()  # from above the pelvis to the joint that carries the arms
     neck: tuple[int, ...] = ()
     head: int | None = None
     arms: tuple[Arm | None, Arm | None] = (None, None)
+    feet: tuple[str, ...] = FEET  # the site of each leg; a name ends in `_foot`

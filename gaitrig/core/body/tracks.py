@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from ..maths.rotations import Array
+from .parts import FEET
 
 HEEL, BALL, TIP = range(3)
 LEG_M = 0.85  # thresholds are stated for this hip-to-ankle length and scaled to the figure's
@@ -12,16 +13,17 @@ LEG_M = 0.85  # thresholds are stated for this hip-to-ankle length and scaled to
 
 @dataclass(frozen=True, eq=False)
 class Tracks:
-    """World paths. The second axis is (left, right)."""
+    """World paths. The second axis runs over the `sites`."""
 
-    soles_m: Array  # (frames, 2, 3, 3): heel, ball and toe end, all on the floor when the foot is flat
-    ups: Array  # (frames, 2, 3): the sole's normal
+    soles_m: Array  # (frames, feet, 3, 3): heel, ball and toe end, all on the floor when the foot is flat
+    ups: Array  # (frames, feet, 3): the sole's normal
     pelvis_m: Array  # (frames, 3): midway between the hips
     leg_m: float
     frame_time_s: float
-    knees_m: Array | None = None  # (frames, 2, 3), to tell kneeling
+    knees_m: Array | None = None  # (frames, feet, 3), to tell kneeling
     hands_m: Array | None = None  # (frames, 2, 3), to tell hanging
-    half_widths_m: tuple[float, float] = (0.0, 0.0)  # of the soles, where known
+    half_widths_m: tuple[float, ...] = (0.0, 0.0)  # of the soles, where known
+    sites: tuple[str, ...] = FEET
 
     @property
     def frames(self) -> int:

@@ -9,12 +9,12 @@ import numpy as np
 
 from ..anim.motion import Motion
 from ..body.body import Body, pose_legs, track
-from ..body.parts import SIDES
+from ..body.parts import FEET, SIDES
 from ..body.tracks import BALL, HEEL, Tracks
 from ..correct.hands import hand_problems
 from ..correct.thesis.errors import stance_error_m, swing_error_m
 from ..correct.thesis.footfalls import clearance_curve_m, heel_and_toes_down
-from ..gait.contacts import FEET, Contact, contact_mask, of_feet, of_hands
+from ..gait.contacts import Contact, contact_mask, of_feet, of_hands
 from ..gait.footholds import floor_under
 from ..gait.ground import Ground
 from ..gait.stillness import stillest_velocity

@@ -9,10 +9,11 @@ import numpy as np
 from ..anim.kinematics import pose
 from ..anim.motion import Motion
 from ..body.body import Body, move_pelvis, track
+from ..body.parts import HANDS
 from ..checks.report import Departures
 from ..dynamics.masses import Physique, centre_of_mass_m, segment_masses
 from ..gait.analysis import Analysis
-from ..gait.contacts import HANDS, contact_mask
+from ..gait.contacts import contact_mask
 from ..maths.rotations import UP, Array, norm
 from ..maths.signals import ease, local_mean, smooth
 from .costs import Poise

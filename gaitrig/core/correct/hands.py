@@ -11,9 +11,9 @@ from ..anim.kinematics import Pose, pose
 from ..anim.motion import Motion
 from ..body.body import Body, move_pelvis, track
 from ..body.hand import Hand
-from ..body.parts import SIDES, Arm
+from ..body.parts import HANDS, SIDES, Arm
 from ..checks import report
-from ..gait.contacts import HANDS, Contact, contact_mask
+from ..gait.contacts import Contact, contact_mask
 from ..gait.ground import Ground
 from ..maths.least_squares import Problem, Term, pin
 from ..maths.rotations import UP, Array, dot, norm, unit

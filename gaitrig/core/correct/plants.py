@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..body.parts import FEET
 from ..body.tracks import BALL, HEEL, TIP
-from ..gait.contacts import FEET, Contact, contact_mask
+from ..gait.contacts import Contact, contact_mask
 from ..gait.stillness import midway
 from ..maths.rotations import Array, cross, dot, unit
 from ..maths.signals import ease, runs

@@ -15,7 +15,7 @@ def knee_hinge(motion: Motion, body: Body, world: Pose, side: int) -> Array:
     leg = body.parts.legs[side]
     hip, knee, ankle = (world.positions_m[joint] for joint in (leg.hip, leg.knee, leg.ankle))
     usual = rotate(world.rotations[motion.skeleton.parents[leg.knee]], body.knee_hinges[side])
-    if body.hinged:
+    if body.feet[side].limb.hinged:
         return usual
     thigh = unit(knee - hip)
     seen = cross(thigh, unit(ankle - knee))

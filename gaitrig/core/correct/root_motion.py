@@ -9,10 +9,10 @@ import numpy as np
 from ..anim.kinematics import pose
 from ..anim.motion import Motion, Skeleton
 from ..body.body import move_pelvis, pose_limbs, track
-from ..body.parts import BodyMap
+from ..body.parts import FEET, BodyMap
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
-from ..gait.contacts import FEET, contact_mask, of_feet
+from ..gait.contacts import contact_mask, of_feet
 from ..gait.footholds import floor_under
 from ..maths.rotations import UP, Array, about, inverse, multiply, rotate
 from ..maths.signals import local_mean, smooth

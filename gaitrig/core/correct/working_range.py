@@ -74,7 +74,7 @@ class Stretch:
             return known.from_frame(self.skip, step_s)
         if known and known.lapped and known.lapped[0] == self.cycle:
             return known.lapped[1]
-        edits = [edit.shifted(-self.skip * step_s) for edit in checked_edits(edits, step_s)]
+        edits = [edit.shifted(-self.skip * step_s) for edit in checked_edits(edits, step_s, self.parts.feet)]
         edits = self.cycle.repeated_with_targets(edits, self.motion, self.parts) if self.cycle else edits
         steps = examine(
             self.motion, self.parts, edits, settings.ground, character.shoes, settings.hands, character.body

@@ -12,9 +12,8 @@ from ..anim.kinematics import Pose, pose
 from ..anim.motion import Motion, Skeleton
 from ..body.body import Body
 from ..body.chained import carriers
-from ..body.parts import SIDES, BodyMap
+from ..body.parts import HANDS, SIDES, BodyMap
 from ..gait.analysis import Analysis
-from ..gait.contacts import HANDS
 from ..gait.events import Event
 from ..gait.ground import Ground
 from ..maths.progress import Steps, finish

@@ -10,8 +10,9 @@ import numpy as np
 
 from ..anim.motion import Motion
 from ..body.body import track
+from ..body.parts import FEET, HANDS
 from ..gait.analysis import Analysis
-from ..gait.contacts import FEET, HANDS, Contact, contact_mask
+from ..gait.contacts import Contact, contact_mask
 from ..gait.events import Event, find_events
 from ..maths.rotations import Array
 

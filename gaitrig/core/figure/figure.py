@@ -118,7 +118,7 @@ class Figure:
         parts = BodyMap(at["pelvis"], (legs[0], legs[1]), spine, neck, at["head"], (arms[0], arms[1]))
         left, right = (unit(np.array(self.joints[f"{side}_knee"].design.axes[0])) for side in SIDES)
         leg_m = float(np.mean([norm(self.skeleton.offsets_m[[leg.knee, leg.ankle]]).sum() for leg in legs]))
-        return Body(parts, (soles[0], soles[1]), (left, right), leg_m, hinged=True)
+        return Body.of(self.skeleton, parts, soles, (left, right), leg_m, hinged=True)
 
     @property
     def bind_pose(self) -> Angles:

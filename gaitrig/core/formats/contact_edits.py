@@ -10,7 +10,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ..anim.motion import Motion
-from ..gait.contacts import FEET, HANDS, Contact, contact_mask
+from ..body.parts import FEET, HANDS
+from ..gait.contacts import Contact, contact_mask
 from ..maths.signals import runs
 from .contact_list import ContactList
 

@@ -11,9 +11,9 @@ from typing import Any, get_args
 
 import numpy as np
 
-from ..body.parts import BodyMap
+from ..body.parts import FEET, HANDS, BodyMap
 from ..errors import FormatError
-from ..gait.contacts import FEET, HAND_PIVOTS, HANDS, PIVOTS, Contact, Mode, Origin
+from ..gait.contacts import HAND_PIVOTS, PIVOTS, Contact, Mode, Origin
 from .axes import from_z_up, to_z_up
 from .bvh import Take
 from .files import StrPath, write_atomically

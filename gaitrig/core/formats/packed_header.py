@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from ..anim.motion import Skeleton
 from ..compress.packing.entropy import DamagedError
-from ..gait.contacts import Contact, Effector, Mode, Origin, Phase, Pivot
+from ..gait.contacts import Contact, Mode, Origin, Phase, Pivot
 from .axes import UP_AXES, from_z_up, to_z_up
 from .bvh import decimals_for
 from .bvh_hierarchy import MAX_DEPTH, MAX_JOINTS, MAX_VALUE, POSITIONS, ROTATIONS, SCALES
 from .bvh_layout import Layout
 from .bvh_text import FRAME_TIMES_S, MAX_JOINT_FRAMES
 
+_Effector = Literal["left_foot", "right_foot", "left_hand", "right_hand"]  # those that version 1 stores
 _LETTERS = dict(zip(POSITIONS + ROTATIONS + SCALES, "xyzXYZuvw"))
 _CHANNELS = {letter: channel for channel, letter in _LETTERS.items()}
 _MOST_CHANNELS = 64
@@ -157,7 +158,7 @@ def _contact(row: list[Any], frame_time_s: float) -> Contact:
         x, y, z = (_number(value, "a contact's target") for value in target)
         target = x, y, z
     return Contact(
-        _one_of(effector, Effector),
+        _one_of(effector, _Effector),
         time_s(start),
         time_s(end),
         tuple(Phase(_one_of(name, Pivot), time_s(begins)) for name, begins in phases),

@@ -119,8 +119,7 @@ def examine(
         height_m = _floor_under_shoes(tracks, touching, terrain.uneven, stage_m)
     else:
         height_m, lifts_m = _floor_height(footholds(tracks, touching), terrain.terraces, tracks)
-        left, right = (replace(sole, lifts_m=sole.lifts_m + lift) for sole, lift in zip(body.soles, lifts_m))
-        body = replace(body, soles=(left, right))
+        body = body.with_soles(replace(sole, lifts_m=sole.lifts_m + lift) for sole, lift in zip(body.soles, lifts_m))
         tracks = track(motion, body, world)
     uneven_treads = treads(footholds(tracks, touching), terrain, tracks, height_m) if terrain.uneven else None
     ground = Ground(height_m, uneven_treads, belt)

@@ -8,20 +8,19 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from ..body.parts import FEET, HANDS
 from ..errors import GaitRigError, check_choice, check_point, is_finite, is_within
 from ..maths.rotations import Array
 
-Effector = Literal["left_foot", "right_foot", "left_hand", "right_hand"]
 Pivot = Literal["heel", "flat", "toe", "toe_end", "wrist", "fingers"]
 Mode = Literal["plant", "slide", "suppressed"]
 Origin = Literal["detected", "user"]
 
-FEET: tuple[Effector, Effector] = ("left_foot", "right_foot")
 PIVOTS: tuple[Pivot, ...] = ("heel", "flat", "toe", "toe_end")
-HANDS: tuple[Effector, Effector] = ("left_hand", "right_hand")
 HAND_PIVOTS: tuple[Pivot, ...] = ("wrist", "fingers")
 
-_EFFECTORS, _MODES, _ORIGINS = get_args(Effector), get_args(Mode), get_args(Origin)
+_PIVOTS_BY_KIND = {"foot": PIVOTS, "hand": HAND_PIVOTS}
+_MODES, _ORIGINS = get_args(Mode), get_args(Origin)
 _SHORTEST_REMNANT_S = 0.1
 
 
@@ -40,7 +39,7 @@ class Contact:
     A `slide` is held on the floor but free to move along it. A `suppressed` contact says that there is none.
     """
 
-    effector: Effector
+    effector: str  # the name of a site: where it is, then its kind, as in `left_foot`
     start_s: float
     end_s: float
     phases: tuple[Phase, ...] = ()
@@ -51,13 +50,18 @@ class Contact:
     target_m: tuple[float, float, float] | None = None  # where the ball or wrist (or the chosen pivot) is to rest
 
     def __post_init__(self) -> None:
-        check_choice("effector", self.effector, _EFFECTORS)
+        if not isinstance(self.effector, str) or self.kind not in _PIVOTS_BY_KIND:
+            check_choice("effector", self.effector, (*FEET, *HANDS))
         check_choice("mode", self.mode, _MODES)
         check_choice("origin", self.origin, _ORIGINS)
         if self.pivot is not None:
-            check_choice(f"{self.effector} pivot", self.pivot, HAND_PIVOTS if self.effector in HANDS else PIVOTS)
+            check_choice(f"{self.effector} pivot", self.pivot, _PIVOTS_BY_KIND[self.kind])
         if not (is_finite(self.start_s) and is_finite(self.end_s)):
             raise GaitRigError(f"a contact lasts from {self.start_s!r} to {self.end_s!r}", "Give two times in seconds")
+
+    @property
+    def kind(self) -> str:
+        return self.effector.partition("_")[2].rpartition("_")[2]
 
     def frames(self, frame_time_s: float, count: int) -> slice:
         """Its frames in a take of `count` frames."""
@@ -66,7 +70,7 @@ class Contact:
 
     def pivot_at(self, time_s: float) -> Pivot:
         begun = [phase for phase in self.phases if phase.start_s <= time_s + 1e-6] or self.phases[:1]
-        return self.pivot or (begun[-1].pivot if begun else "wrist" if self.effector in HANDS else "flat")
+        return self.pivot or (begun[-1].pivot if begun else "wrist" if self.kind == "hand" else "flat")
 
     def retimed(self, time_s: Callable[[float], float]) -> Contact:
         phases = tuple(Phase(phase.pivot, time_s(phase.start_s)) for phase in self.phases)
@@ -82,12 +86,13 @@ class Contact:
         return replace(self, start_s=start_s, end_s=end_s, phases=phases)
 
 
-def checked_edits(edits: Iterable[Contact], frame_time_s: float) -> tuple[Contact, ...]:
+def checked_edits(edits: Iterable[Contact], frame_time_s: float, feet: tuple[str, ...] = FEET) -> tuple[Contact, ...]:
     """What making a contact does not check: the stages make thousands, and trim some to less than nothing."""
     edits = tuple(edits)
     for number, edit in enumerate(edits, 1):
         try:
             _check_edit(edit, frame_time_s)
+            check_choice("effector", edit.effector, (*feet, *HANDS))
         except GaitRigError as error:
             error.place = f"edit {number}"
             raise
@@ -111,11 +116,11 @@ def _check_edit(edit: Contact, frame_time_s: float) -> None:
 
 
 def of_feet(contacts: Iterable[Contact]) -> tuple[Contact, ...]:
-    return tuple(contact for contact in contacts if contact.effector in FEET)
+    return tuple(contact for contact in contacts if contact.effector.endswith("_foot"))
 
 
 def of_hands(contacts: Iterable[Contact]) -> tuple[Contact, ...]:
-    return tuple(contact for contact in contacts if contact.effector in HANDS)
+    return tuple(contact for contact in contacts if contact.effector.endswith("_hand"))
 
 
 def contact_mask(
@@ -123,7 +128,7 @@ def contact_mask(
     frames: int,
     frame_time_s: float,
     modes: tuple[Mode, ...] = ("plant", "slide"),
-    effectors: tuple[Effector, ...] = FEET,
+    effectors: tuple[str, ...] = FEET,
 ) -> Array:
     """(frames, effectors): where each has a contact of these modes."""
     mask = np.zeros((frames, len(effectors)), bool)

@@ -6,10 +6,11 @@ from statistics import median
 
 import numpy as np
 
+from ..body.parts import FEET
 from ..body.tracks import BALL, Tracks
 from ..maths.rotations import Array, norm
 from ..maths.signals import frames_in, local_mean, running_max, running_min, runs, smooth
-from .contacts import FEET, Contact
+from .contacts import Contact
 from .posture import may_bear_weight, may_touch, support
 from .stillness import Stillness, midway
 

@@ -11,10 +11,11 @@ from statistics import median
 
 import numpy as np
 
+from ..body.parts import FEET
 from ..body.tracks import BALL, TIP, Tracks
 from ..maths.rotations import Array, norm
 from ..maths.signals import frames_in, local_mean, runs, smooth
-from .contacts import FEET, Contact
+from .contacts import Contact
 from .posture import reaches_up, support
 from .stillness import Stillness, midway
 

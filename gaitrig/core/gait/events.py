@@ -8,10 +8,11 @@ from typing import Literal
 
 import numpy as np
 
+from ..body.parts import FEET
 from ..body.tracks import BALL, HEEL, Tracks
 from ..maths.rotations import Array
 from ..maths.signals import ease, smooth
-from .contacts import FEET, Contact, contact_mask
+from .contacts import Contact, contact_mask
 from .edges import pinpoint
 from .footholds import floor_under
 from .ground import Ground

@@ -10,10 +10,11 @@ from ..anim.kinematics import pose
 from ..anim.motion import Motion
 from ..body.body import Body, track
 from ..body.hand import LONGEST_HAND_M, WRIST, Hand
+from ..body.parts import HANDS
 from ..body.tracks import LEG_M
 from ..maths.rotations import UP, Array, norm
 from ..maths.signals import frames_in, local_mean, rate, running_max, running_min, runs, smooth
-from .contacts import HANDS, Contact, Phase
+from .contacts import Contact, Phase
 from .ground import Ground
 from .tightening import at_rest
 

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..body.parts import FEET
 from ..body.tracks import BALL, HEEL, TIP, Tracks
 from ..maths.rotations import Array, norm
 from ..maths.signals import smooth
-from .contacts import FEET, PIVOTS, Contact, Phase
+from .contacts import PIVOTS, Contact, Phase
 from .footholds import Floor
 
 _FLAT_RAD = np.radians(5)

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..body.parts import FEET
 from ..body.tracks import BALL, Tracks
 from ..maths.rotations import Array, norm
 from ..maths.signals import runs
-from .contacts import FEET, Contact, contact_mask, merge
+from .contacts import Contact, contact_mask, merge
 from .ground import Ground
 
 _ON_FLOOR_M, _DEEPEST_M = 0.015, 0.04

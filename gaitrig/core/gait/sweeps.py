@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..body.parts import FEET
 from ..body.tracks import BALL, Tracks
 from ..maths.rotations import Array, norm
 from ..maths.signals import runs
-from .contacts import FEET, Contact
+from .contacts import Contact
 from .stillness import midway
 
 _LEAST_M_S = 1.5

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..body.parts import FEET
 from ..body.tracks import BALL, Tracks
 from ..maths.rotations import Array, norm
 from ..maths.signals import frames_in, running_min, runs
-from .contacts import FEET, Contact, contact_mask
+from .contacts import Contact, contact_mask
 from .stillness import stillest_velocity
 
 _LOCKED_M_S, _LOCKED_SHARE = 0.004, 0.6  # no capture is this still for so much of its contacts; keys and fixes are

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import math
 
+from ..body.parts import FEET
 from ..errors import GaitRigError
-from ..gait.contacts import FEET, Contact
+from ..gait.contacts import Contact
 from .landmarks import Roles
 from .tracks import observe
 from .trial import Trial

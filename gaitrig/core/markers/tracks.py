@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..body.parts import SIDES
+from ..body.parts import FEET, SIDES
 from ..body.tracks import BALL, Tracks
 from ..errors import GaitRigError
-from ..gait.contacts import FEET, Contact, contact_mask
+from ..gait.contacts import Contact, contact_mask
 from ..gait.detect import detect
 from ..gait.events import Event, find_events
 from ..gait.footholds import floor_under, footholds, wander_m

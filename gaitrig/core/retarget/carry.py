@@ -9,10 +9,11 @@ import numpy as np
 from ..anim.kinematics import Pose, pose
 from ..anim.motion import Motion
 from ..body.body import Body, move_pelvis, pose_limbs, track
+from ..body.parts import FEET
 from ..body.tracks import BALL, Tracks
 from ..character import Placement
 from ..gait.analysis import Analysis
-from ..gait.contacts import FEET, Contact
+from ..gait.contacts import Contact
 from ..gait.ground import Ground
 from ..maths.rotations import UP, Array, about, multiply, rotate
 from .spacing import spaced

@@ -61,4 +61,4 @@ def _on_its_floor(rest: Motion, body: Body) -> tuple[Body, float]:
     has_skin = body.soles[0].half_width_m > 0
     lift_m = 0.0 if has_skin else max(0.0, feet_m - near[0]) if near else BALL_HEIGHT_M * size
     left, right = (replace(sole, lifts_m=sole.lifts_m + lift_m) for sole in body.soles)
-    return replace(body, soles=(left, right)), near[0] if near else max(0.0, feet_m - lift_m) * upright
+    return body.with_soles((left, right)), near[0] if near else max(0.0, feet_m - lift_m) * upright

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...core.body.parts import FEET, HANDS
 from ...core.body.tracks import BALL, HEEL, TIP
 from ...core.checks.quality import EDGE_S
-from ...core.gait.contacts import FEET, HANDS, PIVOTS, Contact, of_feet, of_hands
+from ...core.gait.contacts import PIVOTS, Contact, of_feet, of_hands
 from ...core.maths.rotations import UP, Array, cross, norm, reject, unit
 from ...core.maths.signals import ease, frames_in, running_min, runs
 from ..clock import Strip

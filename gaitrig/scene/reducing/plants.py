@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ...core.body.body import track
+from ...core.body.parts import FEET, HANDS
 from ...core.character import Character
 from ...core.compress.fidelity import Plant
 from ...core.errors import GaitRigError
-from ...core.gait.contacts import FEET, HANDS
 from ...core.maths.progress import Steps, part
 from ...core.maths.rotations import UP, Array, norm
 from ...core.pipeline import analyse_steps

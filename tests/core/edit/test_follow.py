@@ -8,6 +8,7 @@ from corpus import MOCAP, needs_corpus
 from edits import peaks, slides_mm
 
 from gaitrig.core.body.body import track
+from gaitrig.core.body.parts import FEET
 from gaitrig.core.edit.clip import Source, prepare_steps
 from gaitrig.core.edit.following import follow as following
 from gaitrig.core.edit.following import graph
@@ -18,7 +19,6 @@ from gaitrig.core.edit.pelvis import heading_rad, pelvis_of
 from gaitrig.core.edit.seams import calm_steps
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.formats.bvh import read_bvh
-from gaitrig.core.gait.contacts import FEET
 from gaitrig.core.maths.progress import finish
 from gaitrig.core.maths.rotations import norm
 

@@ -4,8 +4,9 @@ import pytest
 import takes
 from takes import hands
 
+from gaitrig.core.body.parts import HANDS
 from gaitrig.core.formats.bvh import read_bvh
-from gaitrig.core.gait.contacts import HANDS, Contact, contact_mask, merge, of_feet, of_hands
+from gaitrig.core.gait.contacts import Contact, contact_mask, merge, of_feet, of_hands
 from gaitrig.core.gait.ground import Ground
 from gaitrig.core.gait.hands import detect_hands
 from gaitrig.core.maths.rotations import UP

@@ -11,9 +11,9 @@ from ...anim.kinematics import pose
 from ...anim.motion import Motion
 from ...body.body import fit_body, pose_limbs, track
 from ...body.mapping import map_body
-from ...body.parts import Leg
+from ...body.parts import FEET, HANDS, Leg
 from ...errors import BodyError
-from ...gait.contacts import FEET, HANDS, Contact
+from ...gait.contacts import Contact
 from ...maths.rotations import UP, Array, cross, dot, norm, unit
 from ...maths.signals import frames_in, running_max, smooth, weighted_median
 from .tracks import hinge_kind

@@ -8,9 +8,10 @@ import numpy as np
 
 from ...anim.motion import Motion
 from ...body.body import track
+from ...body.parts import FEET
 from ...body.tracks import BALL, HEEL, TIP, Tracks
 from ...gait.analysis import Analysis
-from ...gait.contacts import FEET, PIVOTS, Contact, contact_mask, of_feet
+from ...gait.contacts import PIVOTS, Contact, contact_mask, of_feet
 from ...gait.footholds import floor_under, wander_m
 from ...gait.phases import pitch_rad, with_phases
 from ...maths.rotations import Array

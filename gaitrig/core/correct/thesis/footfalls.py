@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ...body.parts import FEET
 from ...body.tracks import Tracks
-from ...gait.contacts import FEET, Contact
+from ...gait.contacts import Contact
 from ...gait.events import FLAT_RAD, NEVER_FLAT_RAD
 from ...gait.footholds import Floor
 from ...gait.phases import pitch_rad

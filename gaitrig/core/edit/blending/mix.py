@@ -9,7 +9,8 @@ import numpy as np
 
 from ...anim.kinematics import pose
 from ...anim.motion import Motion
-from ...gait.contacts import FEET, Contact
+from ...body.parts import FEET
+from ...gait.contacts import Contact
 from ...maths.rotations import IDENTITY, UP, Array, about, dot, inverse, multiply, rotate, unit
 from ...maths.signals import local_mean
 from ..clip import Clip

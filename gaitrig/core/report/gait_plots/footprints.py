@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...body.parts import SIDES
+from ...body.parts import FEET, SIDES
 from ...body.tracks import HEEL, TIP, Tracks
-from ...gait.contacts import FEET, Contact
+from ...gait.contacts import Contact
 from ...gait.ground import Ground
 from ...maths.rotations import Array
 from .common import caption, legend, path

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...body.parts import SIDES
-from ...gait.contacts import FEET, Contact
+from ...body.parts import FEET, SIDES
+from ...gait.contacts import Contact
 from ...gait.strides import KINDS
 from ...maths.signals import runs
 from ...study import Study
