@@ -45,6 +45,13 @@ class Survey:
         sample = motion.take(np.linspace(0, motion.frames - 1, poses).astype(int))
         self.positions, self.rotations = few_poses(sample)
         self.labels = _labels(sample)
+        for joint in sorted(sample.translations_m):
+            # A helper that only holds its child's slide is no corner of the limb.
+            is_carrier = [skeleton.names[child] + "_helper" for child in skeleton.children[joint]] == [
+                skeleton.names[joint]
+            ]
+            if is_carrier and self.parents[joint] >= 0 and not skeleton.offsets_m[joint].any():
+                self.positions[joint] = self.positions[self.parents[joint]]
 
         self.lengths = np.where(self.parents < 0, 0.0, self.distance(np.arange(count), self.parents))
         reaches, leaves, lengths = [0.0] * count, list(range(count)), self.lengths.tolist()
