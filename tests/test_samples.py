@@ -62,6 +62,15 @@ def test_the_record_of_a_folder_is_kept_whole(tmp_path):
     entry = ledger.entries["walk.bvh"]
     assert entry.input == digest(SAMPLES / "walk.bvh") and entry.figures["before_slide_mm"] > 50
     ledger.begin()
+    _, old = map(json.loads, sample.read_text().splitlines())
+    assert list(map(json.loads, ledger.path.read_text().splitlines())) == [{"version": 2}, old | {"source": ""}]
+
+
+def test_the_record_of_a_folder_tells_whose_a_result_is(tmp_path):
+    shutil.copy(sample := SAMPLES / "folder_record_v2.jsonl", tmp_path / LEDGER_NAME)
+    ledger = Ledger(tmp_path)
+    assert ledger.other_source("walk.bvh", "../day2", "0") == "../takes"
+    ledger.begin()
     assert ledger.path.read_text() == sample.read_text()
 
 

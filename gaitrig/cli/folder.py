@@ -9,6 +9,7 @@ import os
 import shutil
 from collections import Counter
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from .workspace import workspace
 
 _SOME_FAILED = 1
 _EDITED = "it was changed after GaitRig wrote it, so it is kept"
+_MOVE = "Move or delete it, or choose another output folder"
 _NOT_OPTIONS = ("run", "input", "output", "jobs", "marker")  # they change no result
 
 
@@ -43,10 +45,10 @@ def fix_folder(args: argparse.Namespace) -> int:
 
     with workspace(output) as drafts:
         ledger = Ledger(output)
-        adopt_table(ledger)
+        adopt_table(ledger, ledger.entries, {})
         check_writable(table_path(ledger))
         ledger.begin()
-        tasks = []
+        tasks, source, earlier = [], ledger.way_to(folder), dict(ledger.entries)
         for number, name in enumerate(names):
             result = output / output_name(name)
             entry = ledger.made_from(output_name(name), options, folder / name)
@@ -54,6 +56,7 @@ def fix_folder(args: argparse.Namespace) -> int:
                 tasks.append(Task(name, str(folder / name), str(drafts / str(number)), str(result)))
             elif now == entry.output:
                 rows[name] = {**entry.figures, "status": "done"}
+                ledger.entries[entry.name] = replace(entry, source=source)
             else:
                 edited = GaitRigError(_EDITED, "To have it fixed again, move or delete it", source=str(result))
                 rows[name] = {"status": "edited", "message": str(edited)}
@@ -67,13 +70,15 @@ def fix_folder(args: argparse.Namespace) -> int:
         try:
             with closing(answers(job, flags, tasks, args.jobs or cores())) as coming:
                 for count, (task, answer) in enumerate(coming, kept + 1):
-                    rows[task.name] = row = _settle(task, answer, ledger, options)
+                    rows[task.name] = row = _settle(task, answer, ledger, options, source)
                     _show(f"[{count}/{len(names)}]", task, row)
         finally:
+            adopt_table(ledger, earlier, rows)
             table = write_table(ledger, rows)
 
     if table.name != TABLE_NAME:
-        complain(f"warning: {output / TABLE_NAME}: it may be your work, so it is kept, and this run's is {table.name}.")
+        cause = f"it may be your work, so it is kept, and this run's is {table.name}"
+        complain(f"warning: {output / TABLE_NAME}: {cause}. Move or delete it to have the table under that name again.")
     counts = Counter(row["status"] for row in rows.values())
     others = "".join(f", {counts[status]} {status}" for status in ("edited", "skipped") if counts[status])
     say(f"{counts['done']} done, {counts['failed']} failed{others}. The figures are in {table}")
@@ -110,7 +115,7 @@ def _size(task: Task) -> int:
     return 0
 
 
-def _settle(task: Task, answer: Answer, ledger: Ledger, options: str) -> dict[str, Any]:
+def _settle(task: Task, answer: Answer, ledger: Ledger, options: str, source: str) -> dict[str, Any]:
     """Move a finished draft into place, and return the file's row."""
     if answer.error:
         return {"status": "failed", "message": answer.error}
@@ -121,12 +126,17 @@ def _settle(task: Task, answer: Answer, ledger: Ledger, options: str) -> dict[st
         # Looked at only now, since it may be edited during the run. One that is just this result needs no record.
         if not ledger.may_replace(name) and digest(target) != answer.output_digest:
             cause = _EDITED if name in ledger.entries else "there is no record that GaitRig wrote it, so it is kept"
-            raise GaitRigError(cause, "Move or delete it, or choose another output folder", source=task.output)
+            raise GaitRigError(cause, _MOVE, source=task.output)
+        if target.exists() and (other := ledger.other_source(name, source, answer.input_digest)):
+            cause = (
+                f"it is the result of another take, in {os.path.realpath(ledger.path.parent / other)}, so it is kept"
+            )
+            raise GaitRigError(cause, _MOVE, source=task.output)
         with suppress(OSError):
             shutil.copymode(target, task.draft)
         # In this order, a crash leaves no file that would pass for a capture or for an edit.
         target.unlink(missing_ok=True)
-        ledger.add(Entry(name, options, answer.input_digest, answer.output_digest, answer.figures))
+        ledger.add(Entry(name, options, answer.input_digest, answer.output_digest, answer.figures, source))
         Path(task.draft).replace(target)
     except GaitRigError as error:
         return {"status": "failed", "message": str(error)}

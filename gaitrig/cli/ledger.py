@@ -18,7 +18,7 @@ from ..core.errors import FormatError
 from ..core.formats.files import write_atomically
 
 LEDGER_NAME = ".gaitrig-done.jsonl"
-_VERSION = 1
+_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Entry:
     input: str
     output: str
     figures: dict[str, Any]
+    source: str = ""  # the input folder, as `Ledger.way_to` gives it; version 1 does not say
 
 
 def digest(path: Path) -> str:
@@ -53,7 +54,7 @@ class Ledger:
 
     def _take(self, value: Any) -> None:
         if "version" not in value:
-            if isinstance((entry := Entry(**value)).figures, dict) and isinstance(entry.name, str):
+            if isinstance((entry := Entry(**value)).figures, dict) and _are_text(entry.name, entry.source):
                 self.entries[entry.name] = entry
         elif value["version"] > _VERSION:
             remedy = "Update GaitRig, or choose another output folder"
@@ -73,10 +74,26 @@ class Ledger:
         entry = self.entries.get(name)
         return entry if entry and entry.options == options and entry.input == digest(source) else None
 
+    def way_to(self, folder: Path) -> str:
+        """From the record's own folder, so that the two can be moved together."""
+        real = os.path.realpath(folder)
+        with suppress(ValueError):  # on another drive
+            real = os.path.relpath(real, os.path.realpath(self.path.parent))
+        return Path(real).as_posix()
+
+    def other_source(self, name: str, source: str, input_digest: str) -> str:
+        """The folder of another take, whose result holds this name. A take that has only moved is no other."""
+        entry = self.entries.get(name)
+        return entry.source if entry and entry.source != source and entry.input != input_digest else ""
+
     def may_replace(self, name: str) -> bool:
         """Only what a run wrote, and is still as it was made. Whatever is in doubt is the user's."""
         path, entry = self.path.parent / name, self.entries.get(name)
         return not os.path.exists(path) or (entry is not None and entry.output == digest(path) != "")  # noqa: PTH110
+
+
+def _are_text(*values: Any) -> bool:
+    return all(isinstance(value, str) and "\0" not in value for value in values)
 
 
 def _line(value: dict[str, Any]) -> bytes:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,13 +11,15 @@ from pathlib import Path
 
 from ..core.errors import GaitRigError
 from ..core.formats.files import identity
-from ..core.formats.suffixes import BVH, GAIT, MARKERS, OTHER_MOTION, SCENES
+from ..core.formats.suffixes import ARCHIVES, BVH, GAIT, MARKERS, OTHER_MOTION, SCENES
 from .ledger import Ledger
 
+_BVH_START, _START_BYTES = re.compile(rb"(?i)HIERARCHY\s+ROOT\s[^{]*\{"), 4096
 _REMEDIES = {
     **dict.fromkeys(MARKERS, ("it is a trial of markers", "Give it to 'gaitrig fix' on its own")),
     **dict.fromkeys(SCENES, ("only Blender opens this format", "Use Fix Feet there, or export it as BVH")),
     **dict.fromkeys(OTHER_MOTION, ("GaitRig does not read this format", "If it holds a take, convert it to BVH")),
+    **dict.fromkeys(ARCHIVES, ("it is an archive", "If it holds takes, unpack it")),
 }
 
 
@@ -88,7 +91,7 @@ def _is_bvh(path: Path) -> bool:
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
-                return file.read(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"HIERARCHY")
+                return bool(_BVH_START.search(file.read(_START_BYTES).replace(b"\0", b"")))
     return False
 
 

@@ -49,10 +49,11 @@ def figures_of(document: Mapping[str, Any]) -> dict[str, Any]:
     return figures | {"poor_stretches": len(report["problems"]), "message": " ".join(document["warnings"])}
 
 
-def adopt_table(ledger: Ledger) -> None:
-    """The first release did not record its table, but the rest of its record tells what an untouched one holds."""
+def adopt_table(ledger: Ledger, earlier: Mapping[str, Entry], now: Mapping[str, Mapping[str, Any]]) -> None:
+    """The first release did not record its table. Untouched, it holds the `earlier` entries and what fails `now`."""
     if TABLE_NAME not in ledger.entries:
-        rows = {name: {**entry.figures, "status": "done"} for name, entry in ledger.entries.items()}
+        rows = {name: row for name, row in now.items() if row["status"] == "failed"}
+        rows |= {name: {**entry.figures, "status": "done"} for name, entry in earlier.items()}
         entry = _entry(TABLE_NAME, _content(rows, _COLUMNS[: _COLUMNS.index("contacts")]))
         if entry.output == digest(ledger.path.with_name(TABLE_NAME)):
             ledger.entries[TABLE_NAME] = entry

@@ -116,6 +116,43 @@ def test_an_edited_result_is_kept_whatever_else_changes(no_workers, capsys):
         assert "a.bvh: it was changed" in capsys.readouterr().err and tree("out")["a.bvh"] == b"mine"
 
 
+def test_the_result_of_another_folder_s_take_is_kept(no_workers, capsys):
+    run(FIX)
+    Path("day2").mkdir()
+    shutil.copy(Path("in", TAKES[1]), "day2/a.bvh")
+    first = tree("out")["a.bvh"]
+    assert run("fix day2 -o out") == 1 and tree("out")["a.bvh"] == first
+    assert f"another take, in {Path('in').resolve()}" in capsys.readouterr().err
+    Path("out/a.bvh").unlink()
+    assert run("fix day2 -o out") == 0
+
+
+def test_takes_that_were_moved_keep_their_results(no_workers):
+    run(FIX)
+    Path("in").rename("moved")
+    assert fixed_by("fix moved -o out") == []
+    shutil.copy(Path("moved", TAKES[1]), "moved/a.bvh")
+    assert fixed_by("fix moved -o out") == ["a.bvh"]
+
+
+def test_the_first_release_s_table_may_hold_a_failure(no_workers):
+    Path("in/zero.bvh").touch()
+    run(FIX)
+    failed = b'"zero.bvh","failed"' + b',""' * 17 + f',"{rows()["zero.bvh"]["message"]}"'.encode() + b',""' * 4
+    shutil.copy(ROOT / "tests/samples/folder_record_v1.jsonl", Path("out", LEDGER))
+    Path("out", TABLE).write_bytes((ROOT / "tests/samples/folder_table_v1.csv").read_bytes() + failed + b"\r\n")
+    assert run(FIX) == 1 and "gaitrig-report-2.csv" not in tree("out")
+
+
+def test_takes_in_archives_or_as_other_text_are_named(no_workers):
+    text = Path("in/a.bvh").read_text()
+    others = {"wide.txt": text.encode("utf-16"), "noted.txt": f"# mine\n{text.lower()}".encode(), "a.bvh.gz": b"x"}
+    for name, content in others.items():
+        Path("in", name).write_bytes(content)
+    assert run(f"{FIX} --level global") == 0
+    assert {name for name, row in rows().items() if row["status"] == "skipped"} == set(others)
+
+
 def test_a_result_that_is_edited_during_the_run_is_kept(no_workers, monkeypatch):
     run(FIX)
     monkeypatch.setattr("gaitrig.cli.folder.say", lambda *_: Path("out", TAKES[2]).write_text("mine"))
@@ -180,7 +217,7 @@ def test_version_1_of_the_record_is_read_and_a_newer_one_is_kept(no_workers, cap
     Path("in/out").mkdir()
     made = digest(Path(shutil.copy("in/a.bvh", "in/out")))
     entry = json.dumps({"name": "a.bvh", "options": "1", "input": "2", "output": made, "figures": {}}) + "\n"
-    Path("in/out", LEDGER).write_text('{"version": 2}\n' + entry)
+    Path("in/out", LEDGER).write_text('{"version": 3}\n' + entry)
     assert run("fix in -o in/out") == 2 and "newer" in capsys.readouterr().err
     Path("in/out", LEDGER).write_text('{"version": 1}\n' + entry)
     assert run("fix in -o in/out") == 0

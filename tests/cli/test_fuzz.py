@@ -149,6 +149,7 @@ def a_figure_design(rng):
 
 def a_folders_record(rng):
     entry = {"name": "a.bvh", "options": "1", "input": "2", "output": "3", "figures": {"frames": 3, "message": ""}}
+    entry["source"] = "../takes"
     lines = [
         fuzzing.document(rng, line) if rng.random() < 0.6 else json.dumps(line).encode()
         for line in ({"version": 1}, entry)
@@ -160,7 +161,8 @@ def a_folders_record(rng):
         ledger.begin()
         ledger.made_from("a.bvh", "1", Path("walk.bvh"))
         ledger.may_replace("a.bvh")
-        adopt_table(ledger)
+        adopt_table(ledger, ledger.entries, {})
+        ledger.other_source("a.bvh", "../in", "4")
         table = write_table(ledger, {name: one.figures for name, one in ledger.entries.items()})
         assert not re.search(r"\b(nan|inf)\b", table.read_text("utf-8"))
         table.unlink()

@@ -37,6 +37,13 @@ def files():
     shutil.copy("test-key.json", HERE / "blind_key_v1.json")
 
 
+def folder_record_v2():
+    Path("takes").mkdir()
+    shutil.copy(HERE / "walk.bvh", "takes")
+    assert not main(["fix", "takes", "-o", "done"])
+    shutil.copy("done/.gaitrig-done.jsonl", HERE / "folder_record_v2.jsonl")
+
+
 def source_v2():
     channels = "CHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation"
     joints = (
@@ -154,6 +161,6 @@ with tempfile.TemporaryDirectory() as folder:
         bpy.ops.wm.read_factory_settings(use_empty=True)
         bpy.context.scene.render.fps = 20
         globals()[name]()
-        if name not in ("files", "contacts_v1", "source_v2"):
+        if name not in ("files", "contacts_v1", "source_v2", "folder_record_v2"):
             save(name)
 os._exit(0)

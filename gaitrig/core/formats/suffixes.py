@@ -15,12 +15,13 @@ OTHER_MOTION = (
     *(".amc", ".asf", ".htr", ".csm", ".bip", ".bvhx", ".mvn", ".mvnx", ".tak", ".qtm", ".mot", ".sto"),
     *(".anim", ".vmd", ".vrma", ".smd", ".npz", ".npy", ".pkl", ".pt", ".ma", ".mb", ".max", ".c4d"),
 )
+ARCHIVES = (".zip", ".gz", ".xz", ".bz2", ".zst", ".7z", ".rar", ".tar", ".tgz")
 _KNOWN = frozenset(
     (
-        *(BVH, GAIT, JSON, CSV, HTML, *MARKERS, *SCENES, *OTHER_MOTION),
-        *(".tsv", ".xls", ".xlsx", ".ods", ".xml", ".toml", ".pdf", ".doc", ".docx", ".zip", ".gz", ".mat", ".py"),
+        *(BVH, GAIT, JSON, CSV, HTML, *MARKERS, *SCENES, *OTHER_MOTION, *ARCHIVES),
+        *(".tsv", ".xls", ".xlsx", ".ods", ".xml", ".toml", ".pdf", ".doc", ".docx", ".mat", ".py"),
         *(".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".mp4", ".mov", ".avi", ".mkv", ".webm"),
-        *(".obj", ".stl", ".ply", ".osim"),
+        *(".obj", ".stl", ".ply", ".osim", ".blend1", ".yaml", ".yml", ".jsonl", ".h5", ".bmp", ".tif", ".tiff"),
     )
 )
 _SPELLINGS = {".htm": HTML}
@@ -29,7 +30,7 @@ _SPELLINGS = {".htm": HTML}
 def check_suffix(path: StrPath, own: str) -> None:
     """Refuse a name that promises another format than `own`. One that promises none, such as `.txt`, will do."""
     for name in (path, os.path.realpath(path)):
-        suffix = Path(name).suffix.lower()
+        suffix = Path(os.fspath(name).rstrip(". ")).suffix.lower()  # Windows drops those
         if _SPELLINGS.get(suffix, suffix) not in _KNOWN - {own}:
             continue
         cause, remedy = f"{suffix} is the suffix of another format than is written here", f"End it with {own}"
