@@ -87,7 +87,7 @@ def _of_skeleton(args: argparse.Namespace, physique: Physique) -> tuple[Study, d
         raise GaitRigError("--marker is for C3D and TRC files", "Name a skeleton's joints with --map")
     roles = None if args.map is None else read_bone_map(args.map, args.encoding).source
     take = read_input(args, args.input)
-    character = Character(parts=mapped_parts(args, take.motion, roles))
+    character = Character(parts=mapped_parts(args, take, roles))
     settings = Settings(cyclic=args.cyclic, skip_frames=skip_setting(take, args.skip_frames))
     edits = Detection(take, settings, character).edits(args.contacts, edits_of(take))
     study = study_motion(take.motion, settings, edits, character=character, physique=physique)

@@ -69,7 +69,7 @@ def _read_versions(args: Namespace) -> tuple[list[Version], list[str]]:
         take = read_input(args, path)
         warnings += [f"{path}: {warning}" for warning in take.warnings]
         try:
-            character = Character(parts=mapped_parts(args, take.motion, roles))
+            character = Character(parts=mapped_parts(args, take, roles))
             settings = Settings(skip_frames=skip_setting(take, args.skip_frames), keep_path=args.keep_path)
             edits = Detection(take, settings, character).edits(args.contacts, edits_of(take))
             source = Source(take.motion, settings, character, edits)

@@ -106,7 +106,7 @@ class Job:
         with _naming(source, rig.path if rig else source):
             range_s = _range_s(args.frames, take.motion) if args.frames else None
             settings = replace(settings, range_s=range_s)
-            parts = lab.figure.body.parts if lab else self._parts(take.motion, "source")
+            parts = lab.figure.body.parts if lab else self._parts(take, "source")
             character, stored = Character(parts=parts), edits_of(take)
             if lab and as_fitted:
                 character, stored = character_of(lab.figure), lab.edits
@@ -147,7 +147,7 @@ class Job:
         with _naming(path, path):
             take = read_rig(path, unit_length_m(args.onto_unit), args.onto_up, args.onto_encoding)
             check_alone(take.motion, "Save one as a rig, with 'gaitrig fix --actor NAME'")
-            parts = self._parts(take.motion, "target") or map_body(take.motion)
+            parts = self._parts(take, "target") or map_body(take.motion)
         return Rig(path, take, parts)
 
     def _placement(self, layout: Layout) -> Placement:
@@ -158,8 +158,8 @@ class Job:
             keep_footprints=args.keep_footprints, offset_m=(x_m, y_m, z_m), heading_rad=math.radians(heading_deg)
         )
 
-    def _parts(self, motion: Motion, side: str) -> BodyMap | None:
-        return mapped_parts(self._args, motion, getattr(self._map, side), side)
+    def _parts(self, take: Take, side: str) -> BodyMap | None:
+        return mapped_parts(self._args, take, getattr(self._map, side), side)
 
     def _document(self, take: Take, result: pipeline.Result, on_figure: OnFigure | None) -> dict[str, Any]:
         rig = self.rig

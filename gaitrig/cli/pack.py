@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     roles = None if args.map is None else read_bone_map(args.map, args.encoding).source
     take = read_input(args, args.input, takes_several=True)
     try:
-        parts = mapped_parts(args, take.motion, roles)
+        parts = mapped_parts(args, take, roles)
         detection = Detection(take, Settings(skip_frames=take.skip_frames), Character(parts=parts))
         known = contacts_of(take) if args.contacts is None else detection.edits(args.contacts, edits_of(take))
         contacts, notes = finish(complete_steps(take.motion, known, take.skip_frames, parts))

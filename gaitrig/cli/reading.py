@@ -12,7 +12,6 @@ from ..core.errors import GaitRigError
 if TYPE_CHECKING:
     from ..core.body.parts import BodyMap
     from ..core.formats.bvh import Take
-    from ..core.motion import Motion
 
 ACTOR_HELP = "the one to take from a file of several: its top joint or subject, or its number from 1"
 
@@ -66,13 +65,15 @@ def read_input(args: argparse.Namespace, path: str, *, takes_several: bool = Fal
 
 
 def mapped_parts(
-    args: argparse.Namespace, motion: Motion, roles: Mapping[str, str] | None, side: str = "source"
+    args: argparse.Namespace, take: Take, roles: Mapping[str, str] | None, side: str = "source"
 ) -> BodyMap | None:
     """`roles` are one side of `--map`. None leaves the parts to be found."""
     from ..core.body.roles import from_roles
+    from ..core.formats.bone_map import respelt
 
+    skeleton = take.motion.skeleton
     try:
-        return from_roles(motion.skeleton, roles) if roles else None
+        return from_roles(skeleton, respelt(roles, skeleton.names, take.layout.file_names)) if roles else None
     except GaitRigError as error:
         error.place = f'with "{side}" of {args.map}'
         raise

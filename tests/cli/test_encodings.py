@@ -93,6 +93,18 @@ def test_utf8_is_taken_for_utf8(tmp_path, word):
     assert read_bone_map("map.json").source == roles
 
 
+@pytest.mark.parametrize(("word", "page"), [("Бедро", "cp1251"), ("左足", "cp932"), ("大腿", "gbk"), ("Bøj", "cp1252")])
+@pytest.mark.parametrize("saved", ["with the capture", "true names", "by the first release"])
+def test_a_bone_map_fits_whatever_the_names_were_taken_for(tmp_path, word, page, saved):
+    (tmp_path / "plain.bvh").write_text(clean())
+    assert main(["fix", "plain.bvh", "-o", "plain_out.bvh", "--level", "global", "--save-map", "map.json"]) == 0
+    (tmp_path / "in.bvh").write_text(clean().replace("Hips", word), page)
+    name = word.encode(page).decode("latin-1") if saved == "by the first release" else word
+    text = (tmp_path / "map.json").read_text().replace("Hips", name)
+    (tmp_path / "map.json").write_text(text, page if saved == "with the capture" else "utf-8")
+    assert main(["fix", "in.bvh", "-o", "out.bvh", "--level", "global", "--map", "map.json"]) == 0
+
+
 def test_a_markers_label(tmp_path):
     labels, positions = walker(rate_hz=60)
     write_trc(tmp_path / "a.trc", [*labels[:-1], "@"], positions, rate_hz=60)

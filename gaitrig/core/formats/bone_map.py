@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,8 +11,9 @@ from ..errors import FormatError
 from .files import StrPath, write_atomically
 from .reading import json_file, reading
 from .suffixes import JSON, check_suffix
+from .text import CODE_PAGES
 
-__all__ = ["BoneMap", "read_bone_map", "write_bone_map"]
+__all__ = ["BoneMap", "read_bone_map", "respelt", "write_bone_map"]
 
 _FORMAT, _VERSION = "gaitrig-bone-map", 1
 _SIDES = ("source", "target")
@@ -39,6 +41,17 @@ def write_bone_map(path: StrPath, bone_map: BoneMap) -> None:
     document = {"format": _FORMAT, "version": _VERSION, "source": bone_map.source, "target": bone_map.target}
     text = json.dumps(document, indent=2, ensure_ascii=False)
     write_atomically(path, [text.encode("utf-8", "backslashreplace"), b"\n"])  # a stray byte becomes a JSON escape
+
+
+def respelt(roles: Mapping[str, str], names: Collection[str], file_names: Mapping[str, str]) -> dict[str, str]:
+    """With a skeleton's own `names`, where the map has the same bytes as read in another code page.
+
+    `file_names` are its layout's. The map may have been saved when the capture was read otherwise.
+    """
+    spelt = {name: own.encode("utf-8", "surrogateescape") for name, own in file_names.items() if not own.isascii()}
+    readings = {own.decode(page, "replace"): name for name, own in spelt.items() for page in CODE_PAGES}
+    readings |= {f"{other}_end": f"{name}_end" for other, name in readings.items()}
+    return {role: name if name in names else readings.get(name, name) for role, name in roles.items()}
 
 
 def _interpret(document: Any) -> BoneMap:

@@ -93,6 +93,7 @@ def write_bvh(path: StrPath, motion: Motion, layout: Layout | None = None, *, or
     """
     check_suffix(path, BVH)
     layout = layout or (original.layout if original else Layout())
+    check_unit(layout.unit_m)
     parts = [motion.rotations, motion.skeleton.offsets_m, *motion.translations_m.values()]
     if not motion.frames or not all(np.isfinite(part).all() for part in parts):
         cause = "the motion is empty or holds values that are not numbers"

@@ -93,6 +93,8 @@ def infer(sample: Motion, unit_m: float | None, up: str | None, run: Callable[[]
             doubts += doubt_of_unit
             if is_child:
                 unit_m, note = UNITS_M[child], f"The units are {_UNIT_WORDS[child]}."
+            elif not (doubt_of_unit or shown):
+                note += f" If this is a small child in {_UNIT_WORDS[child]}, give the unit."
         notes.append(note)
     if run and has_odd_rate:
         shown = pull()

@@ -11,20 +11,17 @@ from contextlib import suppress
 from ..errors import FormatError
 
 _NEIGHBOURS = 12  # a root's position often has decimals of its own
-_UNICODE = ("ascii", "utf_8", "utf_16", "utf_32")
-_UNMARKED = ("utf_16_le", "utf_16_be")  # a few short lines of ASCII can pass for these
 # Each further one would take names from these. Latin-1 fits any bytes, so there is always an answer.
-_ALPHABETS = ("cp1252", "cp1251", "latin_1")
-_CODE_PAGES = (*_ALPHABETS, "cp932", "gbk")
+CODE_PAGES = ("cp1252", "cp1251", "latin_1", "cp932", "gbk")
 _TABLE = re.compile(rb"(?:\d[-+.,;eE\s\0]*+){120}")
 
 
-def encoding_of(data: bytes, candidates: Sequence[str] = _CODE_PAGES) -> str:
+def encoding_of(data: bytes, candidates: Sequence[str] = CODE_PAGES) -> str:
     """The likeliest of Unicode's encodings and the `candidates`."""
     from charset_normalizer import from_bytes  # takes 20 ms, which a packed take need not wait for
 
     # Only arguments of version 2.0, which comes with Blender 4.2. Names are not prose, so none is too odd.
-    likely = [*_UNICODE, *candidates]
+    likely = ["ascii", "utf_8", "utf_16", "utf_32", *candidates]
     matches = from_bytes(data, 4, 4096, threshold=1e9, cp_isolation=likely, preemptive_behaviour=False)
     # A code page is hardly ever valid UTF-8 by chance, while a minus sign among digits scores better as three letters.
     best = next((one for one in matches if one.encoding == "utf_8" and not data.isascii()), matches.best())
@@ -35,7 +32,7 @@ def encoding_of(data: bytes, candidates: Sequence[str] = _CODE_PAGES) -> str:
 
 def checked_encoding(name: str) -> str:
     """Python's name for it. That of UTF-8 and ASCII is the one that passes over a byte-order mark."""
-    with suppress(LookupError, ValueError):
+    with suppress(LookupError, TypeError, ValueError):
         known = codecs.lookup(name).name
         if is_unicode(known) or string.printable.encode(known) == string.printable.encode():
             return "utf-8-sig" if known in ("ascii", "utf-8") else known
@@ -48,9 +45,7 @@ def is_unicode(encoding: str) -> bool:
 
 def decoded(data: bytes, code_page: str | None = None) -> str:
     """A small file that goes with a capture. It may be Unicode even where the capture's `code_page` is given."""
-    given = code_page and checked_encoding(code_page)
-    # With little but names in a file, accents in UTF-8 can pass for Chinese.
-    return data.decode(encoding_of(data, [given] if given else _ALPHABETS))
+    return data.decode(encoding_of(data, [checked_encoding(code_page)] if code_page else CODE_PAGES))
 
 
 def above_table(start: bytes) -> bytes:
@@ -61,7 +56,7 @@ def above_table(start: bytes) -> bytes:
 
 def header_encoding(header: bytes, given: str | None) -> str:
     if given is None:
-        return encoding_of(header, _UNMARKED + _CODE_PAGES)
+        return encoding_of(header, ("utf_16_le", "utf_16_be", *CODE_PAGES))  # a shorter text can pass for those two
     encoding = checked_encoding(given)
     try:
         codecs.getincrementaldecoder(encoding)().decode(header)

@@ -75,6 +75,11 @@ def test_a_figure_that_stands_off_the_floor_is_not_laid_down_by_its_zero_pose(tm
     assert read_bvh(saved(tmp_path, text(rows))).layout.up == "Z"
 
 
+def test_a_still_figure_in_inches_may_be_a_child(tmp_path):
+    take = reread(tmp_path, motion_of("walk").take(np.zeros(9, int)), 0.0254)
+    assert (take.layout.unit_m, take.warnings) == (0.0254, ()) and "small child in centimetres" in take.notes[1]
+
+
 def test_with_no_tempo_to_go_by(tmp_path):
     assert read_bvh(saved(tmp_path, text(frame_time="1"))).motion.frame_time_s == 1 / 30
     poses = read_bvh(saved(tmp_path, text(np.random.default_rng(0).permutation(values()), frame_time="1")))
