@@ -84,7 +84,7 @@ def _kind(path: Path) -> str:
             return ".trc"
         if is_c3d(start):
             return ".c3d"
-        if re.match(rb"(?i)(\xef\xbb\xbf)?\s*HIERARCHY", start):
+        if re.match(rb"(?i)\W*HIERARCHY", start):
             return ".bvh"
     return path.suffix.lower()
 
