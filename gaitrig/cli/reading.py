@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from ..core.errors import GaitRigError
 
 if TYPE_CHECKING:
-    from ..core.anim.motion import Motion
     from ..core.body.parts import BodyMap
     from ..core.formats.bvh import Take
 
