@@ -20,12 +20,11 @@ _FURTHEST = 0.3  # likewise: from the guess
 
 
 def with_true_heels(body: Body, world: Pose, touching: Array, drift_m: Array) -> Body:
-    """`touching` (frames, 2) marks the contacts, and `drift_m` (steps, 3) is how far a planted foot moves."""
-    left, right = (
+    """`touching` (frames, feet) marks the contacts, and `drift_m` (steps, 3) is how far a planted foot moves."""
+    return body.with_soles(
         _fitted(sole, world.positions_m[leg.ankle], world.rotations[leg.ankle], down, drift_m)
         for leg, sole, down in zip(body.parts.legs, body.soles, touching.T)
     )
-    return body.with_soles((left, right))
 
 
 def _fitted(sole: Sole, ankle_m: Array, foot: Array, down: Array, drift_m: Array) -> Sole:

@@ -17,7 +17,7 @@ from ..body.sole import BALL_HEIGHT_M, stillest
 from ..body.tracks import BALL, Tracks
 from ..maths.progress import Steps
 from ..maths.rotations import UP, Array
-from .contacts import Contact, contact_mask, merge, of_feet, of_hands
+from .contacts import Contact, feet_down, merge, of_feet, of_hands
 from .cycle import Cycle
 from .detect import detect
 from .doubts import doubted
@@ -29,7 +29,7 @@ from .phases import with_phases
 from .slides import with_slides
 from .stillness import Stillness, stillness
 from .sweeps import swept
-from .terrain import by_frame, level_terrain, sole_gap_m, survey, treads
+from .terrain import by_frame, level_terrain, sole_offsets_m, survey, treads
 from .tightening import tightened
 
 _LEAST_TRAVEL_M = 0.2  # a body that goes no further climbs nothing
@@ -84,7 +84,7 @@ def examine(
     parts: BodyMap,
     edits: Sequence[Contact],
     kind: GroundKind,
-    shoes: tuple[Shoe, Shoe] | None = None,
+    shoes: Sequence[Shoe] | None = None,
     hands: bool = False,
     known: Body | None = None,
 ) -> Steps[Analysis]:
@@ -97,7 +97,7 @@ def examine(
     still = stillness(tracks)
     stage_m = _stage_m(motion, parts, tracks) if known or shoes else None
     contacts, belt = _contacts_and_belt(tracks, still, of_feet(edits), stage_m)
-    touching = contact_mask(contacts, motion.frames, step_s)
+    touching = feet_down(contacts, tracks)
     yield 0.7
 
     holds = footholds(tracks, touching)
@@ -107,10 +107,10 @@ def examine(
     if touching.any(0).all() and not known:
         # The contacts show better than the first guess when the feet lie flat, and on what.
         speed = np.concatenate([still.flat_speed_m_s, still.flat_speed_m_s[-1:]])
-        rests = np.stack([stillest(speed[:, side]) for side in (0, 1)], 1) * (touching + 1e-6)
+        rests = np.stack([stillest(own) for own in speed.T], 1) * (touching + 1e-6)
         only_runs = all(one.end_s - one.start_s < _LONGEST_RUNNING_STANCE_S for one in contacts)
         only_runs |= motion.duration_s < _BRIEF_S
-        normals = by_frame(holds, terrain.normals, motion.frames, UP)
+        normals = by_frame(holds, terrain.normals, motion.frames, UP, len(tracks.sites))
         body = fit_body(motion, parts, world, rests, normals, only_runs, shoes)
         if not shoes and still.noise_m_s < _CLEAN_M_S:
             body = with_true_heels(body, world, touching, still.drift_m_s * tracks.size * step_s)
@@ -125,11 +125,11 @@ def examine(
     ground = Ground(height_m, uneven_treads, belt)
 
     contacts = tightened(contacts, tracks, belt, still.drift_m_s)
-    touching = contact_mask(contacts, motion.frames, step_s)
+    touching = feet_down(contacts, tracks)
     floor = floor_under(tracks, ground, touching)
     wander = wander_m(tracks, floor, touching)
     contacts = with_slides(contacts, tracks, ground, tracks.soles_m[..., 2] - floor.heights_m - wander[..., None])
-    touching = contact_mask(contacts, motion.frames, step_s)
+    touching = feet_down(contacts, tracks)
     ground = replace(ground, drops_m=drops_m(tracks, ground, floor, wander, touching))
     on_hands = detect_hands(motion, body, ground, (floor.heights_m[..., BALL] + wander).min(1)) if hands else ()
     every = with_phases(contacts, tracks, floor, wander) + merge(on_hands, of_hands(edits), step_s)
@@ -140,7 +140,7 @@ def _contacts_and_belt(
     tracks: Tracks, still: Stillness, edits: Sequence[Contact], stage_m: float | None
 ) -> tuple[tuple[Contact, ...], Array]:
     def planted(contacts: Sequence[Contact]) -> Array:
-        return contact_mask(contacts, tracks.frames, tracks.frame_time_s, ("plant",))
+        return feet_down(contacts, tracks, ("plant",))
 
     found = detect(tracks, still)
     belt = find_belt(tracks, still, planted(found))
@@ -176,11 +176,11 @@ def _floor_height(holds: list[Foothold], terraces: Array, tracks: Tracks) -> tup
     size = tracks.size
     if not holds:
         lowest = min(0.0, float(np.percentile(tracks.soles_m[..., 2], 1)) - BALL_HEIGHT_M * size)
-        return lowest, [BALL_HEIGHT_M * size] * 2
+        return lowest, [BALL_HEIGHT_M * size] * len(tracks.sites)
     places = np.array([hold.place_m[2] for hold in holds])
     bottom = min(set(terraces.tolist()), key=lambda number: float(np.median(places[terraces == number])))
-    half_gap = sole_gap_m(holds, tracks) / 2
+    offsets_m = sole_offsets_m(holds, tracks)
     low = [hold for hold, number in zip(holds, terraces) if number == bottom]
-    rest = float(np.median(np.concatenate([hold.heights_m + (1 - 2 * hold.side) * half_gap for hold in low])))
+    rest = float(np.median(np.concatenate([hold.heights_m - offsets_m[hold.side] for hold in low])))
     height = 0.0 if 0 <= rest + 0.002 <= _HIGHEST_BALL_M * size else rest - BALL_HEIGHT_M * size
-    return height, [rest - height - half_gap, rest - height + half_gap]
+    return height, (rest - height + offsets_m).tolist()

@@ -9,6 +9,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from ..body.parts import FEET, HANDS
+from ..body.tracks import Tracks
 from ..errors import GaitRigError, check_choice, check_point, is_finite, is_within
 from ..maths.rotations import Array
 
@@ -136,6 +137,11 @@ def contact_mask(
         if contact.mode in modes and contact.effector in effectors:
             mask[contact.frames(frame_time_s, frames), effectors.index(contact.effector)] = True
     return mask
+
+
+def feet_down(contacts: Iterable[Contact], tracks: Tracks, modes: tuple[Mode, ...] = ("plant", "slide")) -> Array:
+    """(frames, sites): `contact_mask` for the frames and sites of `tracks`."""
+    return contact_mask(contacts, tracks.frames, tracks.frame_time_s, modes, tracks.sites)
 
 
 def merge(detected: Iterable[Contact], edits: Iterable[Contact], frame_time_s: float) -> tuple[Contact, ...]:

@@ -6,13 +6,12 @@ from statistics import median
 
 import numpy as np
 
-from ..body.parts import FEET
 from ..body.tracks import BALL, Tracks
 from ..maths.rotations import Array, norm
 from ..maths.signals import frames_in, local_mean, running_max, running_min, runs, smooth
 from .contacts import Contact
 from .posture import may_bear_weight, may_touch, support
-from .stillness import Stillness, midway
+from .stillness import Stillness, any_other, least_other, midway
 
 _STILL_M_S = 0.27
 _FIRM_M_S = 0.05
@@ -37,12 +36,12 @@ def detect(tracks: Tracks, still: Stillness) -> tuple[Contact, ...]:
     level = np.abs(still.slip_m_s[..., 2]) < _RISING_M_S + doubt_m_s
     slow = (slowness < 1) & level & may_touch(tracks)
     touching = _on_ground(tracks, slow, still)
-    for side in (0, 1):
+    for side in range(len(tracks.sites)):
         mask = _bridged(touching[:, side], slowness[:, side], step_s)
         touching[:, side] = _without_blips(_without_slow_steps(mask, still, side, step_s), slowness[:, side], step_s)
     touching |= _needed_for_support(tracks, touching, slowness)
     contacts = []
-    for side, effector in enumerate(FEET):
+    for side, effector in enumerate(tracks.sites):
         for start, stop in runs(_bridged(touching[:, side], slowness[:, side], step_s)):
             usual = median(slowness[start:stop, side].tolist())  # NumPy's takes ten times as long on so few
             sure = min(1.0, (stop - start) * step_s / 0.1) / (1 + usual**2) ** 2
@@ -73,14 +72,14 @@ def _on_ground(tracks: Tracks, slow: Array, still: Stillness) -> Array:
     floor = np.maximum(local_mean(seen, weights, 0.1 / step_s, seen), seen - 0.02)
     on_floor = slow & (lowest < floor[:, None] + _ON_FLOOR_M)
     on_toe_end, cut = midway(tracks.ups[..., 2]) < np.cos(np.radians(30)), np.zeros_like(slow)
-    for side in (0, 1):
+    for side in range(len(tracks.sites)):
         # A foot on a stair is above the other one until it takes the weight, but does not rise meanwhile.
         for start, stop in runs(slow[:, side]):
             held = np.flatnonzero(on_floor[start:stop, side])
             ends = [end for end in (0, len(slow) - 1) if start <= end < stop]
             if (
                 not len(held)
-                and on_toe_end[ends, 1 - side].any()
+                and any_other(on_toe_end[ends])[:, side].any()
                 and still.speed_m_s[start:stop, side].min() < _FIRM_M_S
             ):
                 cut[start:stop, side] = bearing[start:stop, side]  # the take ends as it takes the weight
@@ -91,7 +90,7 @@ def _on_ground(tracks: Tracks, slow: Array, still: Stillness) -> Array:
     above = np.minimum(body_of_foot - floor[:, None], 0.1)
     bumps = [height - _opened(height, frames_in(0.35, step_s)) for height in (above, body_of_foot)]
     bump = np.minimum(bumps[0], 2 * bumps[1]) > _LEAST_LIFT_M + 0.15 * still.noise_m_s
-    return cut | on_floor & ~(bump & ~on_toe_end & on_floor[:, ::-1] & (above > _LEAST_LIFT_M) & (above < 0.08))
+    return cut | on_floor & ~(bump & ~on_toe_end & any_other(on_floor) & (above > _LEAST_LIFT_M) & (above < 0.08))
 
 
 def _in_flight(tracks: Tracks, lower_foot: Array, slow: Array) -> Array:
@@ -105,13 +104,13 @@ def _needed_for_support(tracks: Tracks, touching: Array, slowness: Array) -> Arr
     """A body that does not fall stands on something, however fast that slides: its lower foot, at its lowest."""
     step_s = tracks.frame_time_s
     lowest = smooth(midway(tracks.soles_m[..., 2].min(2)) / tracks.size, 0.012 / step_s)
-    down = (lowest < running_min(lowest, frames_in(0.2, step_s)) + 0.025) & (lowest < lowest[:, ::-1] + 0.02)
-    likely = down & (slowness < 4) & (slowness < slowness[:, ::-1]) & may_touch(tracks) & may_bear_weight(tracks)
+    down = (lowest < running_min(lowest, frames_in(0.2, step_s)) + 0.025) & (lowest < least_other(lowest) + 0.02)
+    likely = down & (slowness < 4) & (slowness < least_other(slowness)) & may_touch(tracks) & may_bear_weight(tracks)
     alone = running_max(touching.any(1) * 1.0, frames_in(0.02, step_s)) == 0
     needed = likely & (alone & (support(tracks) > 0.75))[:, None]
-    found = np.zeros_like(touching)
-    for side in (0, 1):
-        for start, stop in runs(likely[:, side] & ~touching[:, 1 - side]):
+    found, unaided = np.zeros_like(touching), likely & ~any_other(touching)
+    for side in range(len(tracks.sites)):
+        for start, stop in runs(unaided[:, side]):
             # A stance that was found for the most part needs no help, and its landing and push-off stay free.
             missed = 2 * touching[start:stop, side].sum() < stop - start
             found[start:stop, side] = missed and needed[start:stop, side].sum() * step_s >= _SHORTEST_S

@@ -11,13 +11,12 @@ from statistics import median
 
 import numpy as np
 
-from ..body.parts import FEET
 from ..body.tracks import BALL, TIP, Tracks
 from ..maths.rotations import Array, norm
 from ..maths.signals import frames_in, local_mean, runs, smooth
 from .contacts import Contact
 from .posture import reaches_up, support
-from .stillness import Stillness, midway
+from .stillness import Stillness, any_other, least_other, midway
 
 _CALM_S = 0.06  # jitter is no motion
 _UNUSUAL = 4.0  # times the speed at which this take's planted feet usually err
@@ -36,7 +35,7 @@ _LONGEST_FLIGHT_S = 0.9
 _FIRM_S, _FIRM_M_S = (0.06, 0.15, 0.8), (0.02, 0.06, 0.2)  # a longer rest may be less still
 _STILL_M_S = 0.06
 _LEAST_STEPS = 4  # under a raised hand
-_LEAST_TURN = 0.1  # the share of the contacts in which each foot is down alone
+_LEAST_TURN = 0.2  # the share of a foot's time on the ground in which another is lifted
 _SWING_OVER_STANCE = 3.0, 9.0  # the ratios of speeds under which it is no gait, and over which it surely is
 _MOSTLY_ALOFT, _BORNE = 0.3, 0.85  # shares of the time, and of the body's weight
 _STEADY_HEIGHT_M = 0.045
@@ -73,9 +72,10 @@ def doubted(
         return ()
     step_s, in_place, belt = tracks.frame_time_s, bool(belt_m_s.any()), np.zeros_like(still.drift_m_s)
     rests = [
-        _Rest(one, FEET.index(one.effector), round(one.start_s / step_s), round(one.end_s / step_s)) for one in contacts
+        _Rest(one, tracks.sites.index(one.effector), round(one.start_s / step_s), round(one.end_s / step_s))
+        for one in contacts
     ]
-    touching = _mask(rests, tracks.frames - 1)
+    touching = _mask(rests, tracks)
     belt[:, :2] = np.broadcast_to(belt_m_s, (tracks.frames, 2))[:-1] / tracks.size
     unexplained = still.slip_m_s + (still.drift_m_s - (belt if in_place else still.steady_m_s))[:, None]
     velocities = local_mean(unexplained, touching * 1.0, _CALM_S / step_s)
@@ -92,17 +92,17 @@ def doubted(
     if sum(rest.stop - rest.start for rest in believed) < min(_SHORTEST_S / step_s, len(unsure) / 4):
         believed = []
     if believed:  # a take with no floor at all is not in doubt
-        unsure |= _mask(kept, len(unsure)) & ~_mask(believed, len(unsure))
+        unsure |= _mask(kept, tracks) & ~_mask(believed, tracks)
     found = [replace(rest.contact, start_s=rest.start * step_s, end_s=rest.stop * step_s) for rest in believed]
-    for side, effector in enumerate(FEET):
+    for side, effector in enumerate(tracks.sites):
         for start, stop in runs(unsure[:, side]):
             if stop - start > 1:  # the frames at its ends may be a contact's
                 found.append(Contact(effector, (start + 1) * step_s, (stop - 1) * step_s, (), 0.0, "suppressed"))
     return tuple(sorted(found, key=lambda contact: contact.start_s))
 
 
-def _mask(rests: Sequence[_Rest], steps: int) -> Array:
-    mask = np.zeros((steps, 2), bool)
+def _mask(rests: Sequence[_Rest], tracks: Tracks) -> Array:
+    mask = np.zeros((tracks.frames - 1, len(tracks.sites)), bool)
     for rest in rests:
         mask[rest.steps] = True
     return mask
@@ -154,24 +154,24 @@ def _gliding(rests: Sequence[_Rest], velocities: Array, tracks: Tracks) -> Array
 
 
 def _is_a_stride(rest: _Rest, tracks: Tracks) -> bool:
-    """The body passes over the foot, which does not keep up with it, while the other foot is lifted."""
+    """The body passes over the foot, which does not keep up with it, while another foot is lifted."""
     ends = [rest.start, rest.stop]
     ball_m, pelvis_m = (
         np.diff(tracks.soles_m[ends, rest.side, BALL, :2], axis=0),
         np.diff(tracks.pelvis_m[ends, :2], axis=0),
     )
     passed_m, lowest_m = norm(pelvis_m - ball_m)[0], tracks.soles_m[rest.start : rest.stop, :, :, 2].min(2)
-    lifted = (lowest_m[:, 1 - rest.side] - lowest_m[:, rest.side]).max() > _LEAST_LIFT_M * tracks.size
+    lifted = (lowest_m - lowest_m[:, [rest.side]]).max() > _LEAST_LIFT_M * tracks.size
     return bool(lifted and passed_m > max(_LEAST_STRIDE_M * tracks.size, norm(ball_m)[0] / _MOST_SLIP))
 
 
 def _rising(rests: Sequence[_Rest], rise_m_s: Array, touching: Array, step_s: float) -> Array:
-    """Where a foot is slowly lifted or lowered beside the other. A floor that wanders takes both with it."""
-    alone = rise_m_s * (touching[:, ::-1] & (abs(rise_m_s[:, ::-1]) < abs(rise_m_s) / 2))
+    """Where a foot is slowly lifted or lowered beside another. A floor that wanders takes all feet with it."""
+    alone = rise_m_s * (least_other(np.where(touching, abs(rise_m_s), np.inf)) < abs(rise_m_s) / 2)
     if abs(alone).max() < _RISING_M_S[0]:
         return np.zeros_like(touching)
     fast = touching & (abs(alone) > np.clip(_UNUSUAL * _usual(rests, abs(rise_m_s)), *_RISING_M_S))
-    for side in (0, 1):
+    for side in range(fast.shape[1]):
         for start, stop in runs(fast[:, side]):
             fast[start:stop, side] = abs(alone[start:stop, side]).sum() * step_s > _LEAST_RISE_M
     return fast
@@ -182,11 +182,11 @@ def _on_a_floor(rests: list[_Rest], tracks: Tracks, speeds: Array, gliding: Arra
     standing firm, or by stepping. Otherwise they count only at a level that is known."""
     step_s, overhead = tracks.frame_time_s, reaches_up(tracks)
     starts, stops, heights, usual = np.array([(one.start, one.stop, one.level_m, one.speed_m_s) for one in rests]).T
-    near, down = frames_in(_BESIDE_S, step_s), _mask(rests, len(gliding))
+    near, down = frames_in(_BESIDE_S, step_s), _mask(rests, tracks)
     # A swing is still at its turn, so a foot between glides or under a raised hand must be stiller to show a floor.
     hangs = (_counts(~overhead, starts, stops) == 0).any(1) & (usual > _STILL_M_S)
     swings = _counts(gliding, starts - near, stops + near) > 0
-    alone_s = _counts(~down[:, ::-1], starts, stops)[range(len(rests)), [one.side for one in rests]] * step_s
+    alone_s = _counts(any_other(~down), starts, stops)[range(len(rests)), [one.side for one in rests]] * step_s
     limits = np.interp((stops - starts) * step_s, _FIRM_S, _FIRM_M_S, left=0)
     limits[swings] = _STILL_M_S * (stops - starts > near)[swings]
     firm = (usual < limits) & ~hangs & (not in_place)
@@ -227,8 +227,8 @@ def _counts(mask: Array, starts: Array, stops: Array) -> Array:
 def _steps(bout: list[_Rest], tracks: Tracks, speeds: Array) -> bool:
     """The feet take turns, are much stiller than in their swings, and keep their height but for the body's wander."""
     first, last = bout[0].start, max(rest.stop for rest in bout)
-    down, lasting = _mask(bout, last)[first:], np.array([rest.stop - rest.start for rest in bout])
-    if (down & ~down[:, ::-1]).sum(0).min() < _LEAST_TURN * lasting.sum():
+    down, lasting = _mask(bout, tracks)[first:last], np.array([rest.stop - rest.start for rest in bout])
+    if (down & any_other(~down)).sum(0).min() < _LEAST_TURN * lasting.sum() / len(tracks.sites):
         return False
     contrast = np.median(speeds[first:last][~down]) / (np.median(speeds[first:last][down]) + 1e-9)
     if contrast < _SWING_OVER_STANCE[0]:

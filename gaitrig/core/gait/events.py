@@ -8,11 +8,10 @@ from typing import Literal
 
 import numpy as np
 
-from ..body.parts import FEET
 from ..body.tracks import BALL, HEEL, Tracks
 from ..maths.rotations import Array
 from ..maths.signals import ease, smooth
-from .contacts import Contact, contact_mask
+from .contacts import Contact, feet_down
 from .edges import pinpoint
 from .footholds import floor_under
 from .ground import Ground
@@ -46,15 +45,14 @@ def find_events(tracks: Tracks, contacts: Iterable[Contact], ground: Ground) -> 
     contacts, step_s = tuple(contacts), tracks.frame_time_s
     if tracks.frames < 3:
         return ()
-    floor = floor_under(tracks, ground, contact_mask(contacts, tracks.frames, step_s))
+    floor = floor_under(tracks, ground, feet_down(contacts, tracks))
     pitch = smooth(pitch_rad(tracks.soles_m, floor.heights_m), 0.012 / step_s)
     on_ground, events = tracks.shifted(-ground.belt_travel_m(tracks.frames, step_s)), []
-    for side in (0, 1):
+    for side in range(len(tracks.sites)):
         if stances := _stances(contacts, side, tracks):
             for stance, strike, off in zip(stances, *_edges(on_ground, stances, side)):
-                events += [
-                    event for event in (strike, *_rolls(pitch[:, side], stance, strike, off, step_s), off) if event
-                ]
+                rolls = _rolls(pitch[:, side], side, stance, strike, off, step_s)
+                events += [event for event in (strike, *rolls, off) if event]
     return tuple(sorted(events, key=lambda event: event.time_s))
 
 
@@ -63,7 +61,7 @@ def _stances(contacts: Iterable[Contact], side: int, tracks: Tracks) -> list[Con
     stances: list[Contact] = []
     last_s = (tracks.frames - 1) * tracks.frame_time_s
     for one in sorted(contacts, key=lambda contact: contact.start_s):
-        if one.effector != FEET[side] or one.mode == "suppressed" or one.end_s < 0 or one.start_s > last_s:
+        if one.effector != tracks.sites[side] or one.mode == "suppressed" or one.end_s < 0 or one.start_s > last_s:
             continue
         if stances and one.start_s - stances[-1].end_s < 1.5 * tracks.frame_time_s:
             stances[-1] = replace(stances[-1], end_s=min(max(one.end_s, stances[-1].end_s), last_s))
@@ -138,7 +136,9 @@ def _running(tracks: Tracks, starts_s: Array, ends_s: Array, as_run_s: list[Arra
     return np.interp(starts_s, starts_s[known], np.maximum(brief, flies)[known])
 
 
-def _rolls(pitch_rad: Array, stance: Contact, strike: Event | None, off: Event | None, step_s: float) -> list[Event]:
+def _rolls(
+    pitch_rad: Array, side: int, stance: Contact, strike: Event | None, off: Event | None, step_s: float
+) -> list[Event]:
     """`flat` when both heel and ball are down, and `heel_off` when the heel leaves."""
     first_s, last_s = strike.time_s if strike else stance.start_s, off.time_s if off else stance.end_s
     times_s = np.linspace(first_s, last_s, int((last_s - first_s) / min(step_s, 0.004)) + 2)
@@ -148,10 +148,7 @@ def _rolls(pitch_rad: Array, stance: Contact, strike: Event | None, off: Event |
         return []
     resting_rad = np.sort(own[level])[level.sum() // 2]
     flat = np.flatnonzero(np.abs(own - resting_rad) < FLAT_RAD)
-    sure, side = (
-        float(stance.confidence**0.5 * min(1, len(flat) * np.diff(times_s[:2])[0] / 0.1)),
-        FEET.index(stance.effector),
-    )
+    sure = float(stance.confidence**0.5 * min(1, len(flat) * np.diff(times_s[:2])[0] / 0.1))
     events = [Event(side, "flat", float(times_s[flat[0]]), sure)] if strike or flat[0] else []
     if off or own[-1] < resting_rad - FLAT_RAD:
         down = np.flatnonzero(own > resting_rad - FLAT_RAD)[-1]  # walking backwards, the heel leaves last

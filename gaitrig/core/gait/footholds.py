@@ -30,12 +30,12 @@ class Foothold:
 
 @dataclass(frozen=True, eq=False)
 class Floor:
-    heights_m: Array  # (frames, 2, 3): under heel, ball and tip
-    normals: Array  # (frames, 2, 3)
+    heights_m: Array  # (frames, sites, 3): under heel, ball and tip
+    normals: Array  # (frames, sites, 3)
 
 
 def footholds(tracks: Tracks, touching: Array) -> list[Foothold]:
-    """One for each stretch of `touching` (frames, 2), in order of time."""
+    """One for each stretch of `touching` (frames, sites), in order of time."""
     found = []
     for side in np.flatnonzero(touching.any(0)).tolist():
         resting, firsts = _resting(tracks, touching, side)
@@ -73,14 +73,14 @@ def _resting(tracks: Tracks, touching: Array, side: int) -> tuple[Array, Array]:
 
 def floor_under(tracks: Tracks, ground: Ground, touching: Array, wary: bool = True) -> Floor:
     """If `wary`, a mesh's edges are higher for a swing a moment before it gets there."""
-    heights, normals = np.full((tracks.frames, 2, 3), ground.height_m), np.tile(UP, (tracks.frames, 2, 1))
+    heights, normals = np.full(tracks.ups.shape, ground.height_m), np.full(tracks.ups.shape, UP)
     drops = 0.0 if ground.drops_m is None else ground.drops_m
     if ground.treads is None:
         return Floor(heights - drops, normals)
     # A slope moves with the belt.
     on_ground = tracks.shifted(-ground.belt_travel_m(tracks.frames, tracks.frame_time_s))
     holds = footholds(on_ground, touching)
-    for side in (0, 1):
+    for side in range(len(tracks.sites)):
         own = [hold for hold in holds if hold.side == side]
         heights[:, side] = np.inf if own else ground.height_m
         # Between two footholds, all that is known is that the ground is no lower than the lower one.
@@ -103,7 +103,7 @@ def floor_under(tracks: Tracks, ground: Ground, touching: Array, wary: bool = Tr
 
 
 def hover_m(tracks: Tracks, floor: Floor) -> Array:
-    """(frames, 2): the height of heel or ball. Toes may only be digging in, unless the foot stands on their end."""
+    """(frames, sites): the height of heel or ball. Toes may only be digging in, unless the foot stands on their end."""
     clearance = tracks.soles_m[..., 2] - floor.heights_m
     lowest = np.minimum(clearance[..., HEEL], clearance[..., BALL])
     on_end = any(tracks.half_widths_m) | (tracks.ups[..., 2] < _ON_END)
@@ -111,8 +111,8 @@ def hover_m(tracks: Tracks, floor: Floor) -> Array:
 
 
 def wander_m(tracks: Tracks, floor: Floor, touching: Array) -> Array:
-    """(frames, 2): how far above the true floor the capture has its own, however that tilts or wanders."""
-    lowest, wander, fade = hover_m(tracks, floor), np.zeros((tracks.frames, 2)), _FADE_S / tracks.frame_time_s
+    """(frames, sites): how far above the true floor the capture has its own, however that tilts or wanders."""
+    lowest, wander, fade = hover_m(tracks, floor), np.zeros(touching.shape), _FADE_S / tracks.frame_time_s
     for side in np.flatnonzero(touching.any(0)).tolist():
         resting, firsts = _resting(tracks, touching, side)
         known = np.flatnonzero(touching[:, side])
@@ -124,4 +124,5 @@ def wander_m(tracks: Tracks, floor: Floor, touching: Array) -> Array:
         first, last = (np.median(values[stretch == number]) for number in (0, stretch[-1]))
         at = np.concatenate([[known[0] - fade], known, [known[-1] + fade]])
         wander[:, side] = np.interp(np.arange(tracks.frames), at, np.concatenate([[first], values, [last]]))
-    return wander if touching.any(0).all() else np.repeat(wander.sum(1, keepdims=True), 2, 1)
+    lands = touching.any(0)  # a foot that never does has the floor of the others
+    return np.where(lands, wander, wander.sum(1, keepdims=True) / max(1, lands.sum()))

@@ -22,12 +22,12 @@ GROUND_KINDS: tuple[GroundKind, ...] = ("auto", "level", "uneven")
 @dataclass(frozen=True, eq=False)
 class Ground:
     height_m: float = 0.0  # of a level floor, or of the lowest foothold of an uneven one
-    # Steps or a slope, known only where the feet rest: (frames, 2, 4), the height and the normal under each foot.
+    # Steps or a slope, known only where the feet rest: (frames, sites, 4), the height and the normal under each foot.
     treads: Array | None = None
     # How a planted foot moves in a take that runs in place: (2,), or (frames, 2) where the belt changes speed.
     belt_m_s: Array = field(default_factory=lambda: np.zeros(2))
     surface: Surface | None = None  # the ground between the treads, where it is known
-    # (frames, 2, 3): how much lower the ground must be under a heel, ball or tip that goes down past its edge.
+    # (frames, sites, 3): how much lower the ground must be under a heel, ball or tip that goes down past its edge.
     drops_m: Array | None = None
 
     @property
@@ -51,7 +51,7 @@ class Ground:
 
 
 def find_belt(tracks: Tracks, still: Stillness, planted: Array) -> Array:
-    """The ground's velocity, if the planted feet travel and the body does not. `planted` is (frames, 2)."""
+    """The ground's velocity, if the planted feet travel and the body does not. `planted` is (frames, sites)."""
     step_s = tracks.frame_time_s
     weights = (planted[1:] & planted[:-1]) / (1 + (still.flat_speed_m_s / 0.3) ** 2) ** 2
     mass = weights.sum(1)

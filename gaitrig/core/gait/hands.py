@@ -9,8 +9,7 @@ import numpy as np
 from ..anim.kinematics import pose
 from ..anim.motion import Motion
 from ..body.body import Body, track
-from ..body.hand import LONGEST_HAND_M, WRIST, Hand
-from ..body.parts import HANDS
+from ..body.hand import LONGEST_HAND_M, WRIST
 from ..body.tracks import LEG_M
 from ..maths.rotations import UP, Array, norm
 from ..maths.signals import frames_in, local_mean, rate, running_max, running_min, runs, smooth
@@ -53,9 +52,9 @@ def detect_hands(motion: Motion, body: Body, ground: Ground, floor_m: Array) -> 
 
 def _detect(motion: Motion, body: Body, ground: Ground, floor_m: Array) -> Iterator[Contact]:
     step_s, size, parts = motion.frame_time_s, body.size, body.parts
-    hands = {name: Hand.of(motion.skeleton, arm, body.leg_m) for name, arm in zip(HANDS, parts.arms) if arm}
+    hands = body.hands
     joints = [joint for hand in hands.values() for joint in hand.joints]
-    world = pose(motion, [*joints, *parts.legs[0].joints, *parts.legs[1].joints])
+    world = pose(motion, [*joints, *(joint for leg in parts.legs for joint in leg.joints)])
     origin_m = (ground.belt_travel_m(motion.frames, step_s) + floor_m[:, None] * UP)[:, None]
 
     def over_floor(points_m: Array, thickness_m: Array | float) -> Array:

@@ -37,9 +37,9 @@ def drops_m(tracks: Tracks, ground: Ground, floor: Floor, wander_m: Array, touch
 
 
 def _past_edges(depths: Array, touching: Array, dip_m: float, step_s: float) -> Array:
-    """(frames, 2): the swings that leave the known ground."""
+    """(frames, sites): the swings that leave the known ground."""
     frames, gone = len(depths), np.zeros_like(touching)
-    swings = [(side, *span) for side in (0, 1) for span in runs(~touching[:, side])]
+    swings = [(side, *span) for side in range(touching.shape[1]) for span in runs(~touching[:, side])]
     deepest = [float(depths[start:stop, side].max()) for side, start, stop in swings]
     whole = [depth for depth, (_, start, stop) in zip(deepest, swings) if start > 0 and stop < frames]
     usual = float(np.clip(np.median(whole or [0.0]), 0, _DEEPEST_DIP_M))

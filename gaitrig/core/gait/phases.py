@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..body.parts import FEET
 from ..body.tracks import BALL, HEEL, TIP, Tracks
 from ..maths.rotations import Array, norm
 from ..maths.signals import smooth
@@ -37,7 +36,7 @@ def with_phases(contacts: Iterable[Contact], tracks: Tracks, floor: Floor, wande
     labelled = []
     for contact in contacts:
         frames = contact.frames(step_s, tracks.frames)
-        phases = _phases(kinds[FEET.index(contact.effector)][frames], frames.start, step_s)
+        phases = _phases(kinds[tracks.sites.index(contact.effector)][frames], frames.start, step_s)
         labelled.append(replace(contact, phases=phases))
     return tuple(labelled)
 

@@ -1,4 +1,4 @@
-"""What the rest of the body says about a still foot. Masks are (steps between frames, 2)."""
+"""What the rest of the body says about a still foot. Masks are (steps between frames, sites)."""
 
 from __future__ import annotations
 
@@ -47,4 +47,4 @@ def may_bear_weight(tracks: Tracks) -> Array:
         propped |= (reaches_up(tracks) & (norm(np.diff(hands, axis=0)) < 0.15 * step_s)).all(1)
     propped = running_min(propped * 1.0, frames_in(0.25, step_s))  # a lunge or a stretch only passes through
     # Getting into such a pose shows the floor no better.
-    return np.repeat(running_max(propped, frames_in(0.75, step_s))[:, None] == 0, 2, 1)
+    return np.repeat(running_max(propped, frames_in(0.75, step_s))[:, None] == 0, len(tracks.sites), 1)

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..body.parts import FEET
 from ..body.tracks import BALL, Tracks
 from ..maths.rotations import Array, norm
 from ..maths.signals import runs
-from .contacts import Contact, contact_mask, merge
+from .contacts import Contact, feet_down, merge
 from .ground import Ground
 
 _ON_FLOOR_M, _DEEPEST_M = 0.015, 0.04
@@ -23,18 +22,18 @@ _LEAST_GLIDE_S = 0.28  # of one that is not between two plants, as a low swing p
 
 
 def with_slides(contacts: Sequence[Contact], tracks: Tracks, ground: Ground, clearance_m: Array) -> tuple[Contact, ...]:
-    """`clearance_m` (frames, 2, 3) is over the floor as captured. A slide takes the place of a doubted contact."""
+    """`clearance_m` (frames, sites, 3) is over the floor as captured. A slide takes the place of a doubted contact."""
     step_s, frames = tracks.frame_time_s, tracks.frames
-    planted = contact_mask(contacts, frames, step_s)
+    planted = feet_down(contacts, tracks)
     doubted, forbidden = (
-        contact_mask((one for one in contacts if one.origin == origin), frames, step_s, ("suppressed",))
+        feet_down((one for one in contacts if one.origin == origin), tracks, ("suppressed",))
         for origin in ("detected", "user")
     )
     lowest, highest = clearance_m.min(2) / tracks.size, clearance_m[..., : BALL + 1].max(2) / tracks.size
     down = (lowest < _ON_FLOOR_M) & (lowest > -_DEEPEST_M) & (tracks.ups[..., 2] > 0)
     belt_m, touches_m = ground.belt_travel_m(frames, step_s), _touches_m(lowest, planted, step_s)
     slides = []
-    for side, effector in enumerate(FEET):
+    for side, effector in enumerate(tracks.sites):
         for start, stop in runs(down[:, side] & ~planted[:, side] & ~forbidden[:, side]):
             if (lasts_s := (stop - start + 1) * step_s) < _SHORTEST_S:
                 continue

@@ -6,6 +6,7 @@ Velocities belong to the steps between frames, so that a contact of two frames s
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -25,9 +26,9 @@ _MOST_NOISE_M_S = 0.45  # of the worst captures; more than that is motion
 
 @dataclass(frozen=True, eq=False)
 class Stillness:
-    slip_m_s: Array  # (steps, 2, 3): of the stillest point of the sole, less the drift
-    speed_m_s: Array  # (steps, 2): its size, less what rolling can explain
-    flat_speed_m_s: Array  # (steps, 2): of the faster of heel and ball, less the drift
+    slip_m_s: Array  # (steps, sites, 3): of the stillest point of the sole, less the drift
+    speed_m_s: Array  # (steps, sites): its size, less what rolling can explain
+    flat_speed_m_s: Array  # (steps, sites): of the faster of heel and ball, less the drift
     drift_m_s: Array  # (steps, 3): how a planted foot moves
     steady_m_s: Array  # (steps, 3): the part of that which is a belt, or a share of the root's own motion
     pace_m_s: Array  # (steps,): the body's speed over the ground
@@ -49,6 +50,19 @@ def midway(signal: Array) -> Array:
     return (signal[1:] + signal[:-1]) / 2
 
 
+def least_other(values: Array) -> Array:
+    """For (frames, sites): the least of the other sites' values, or infinity where there is no other site."""
+    sites = range(values.shape[1])
+    return np.stack(
+        [reduce(np.minimum, np.delete(values, site, 1).T, np.full(len(values), np.inf)) for site in sites], 1
+    )
+
+
+def any_other(mask: Array) -> Array:
+    """For (frames, sites): where it is true of some other site."""
+    return mask.sum(1, keepdims=True) > mask
+
+
 def stillness(tracks: Tracks) -> Stillness:
     step_s = tracks.frame_time_s
     soles = smooth(tracks.soles_m / tracks.size, 0.012 / step_s)
@@ -62,7 +76,7 @@ def stillness(tracks: Tracks) -> Stillness:
         slip, weights = _weighed_slip(velocities, drift, support, tolerance_m_s)
         drift = _steady_drift(slip + drift[:, None], weights, travel)
     lowest = midway(soles[..., 2].min(2))
-    lower = lowest < lowest[:, ::-1] + 0.03
+    lower = lowest < least_other(lowest) + 0.03
     slip, weights = _weighed_slip(velocities, drift, support, 1.0)
     if _is_a_glide(drift, travel, weights.sum(1), step_s) or _is_refuted(velocities, slip, drift, lower, step_s):
         drift = np.zeros_like(travel)
@@ -84,7 +98,8 @@ def stillness(tracks: Tracks) -> Stillness:
     slip, weights = _weighed_slip(velocities, drift, support, 1.0)
     speed = np.maximum(norm(slip) - _PIVOT_DOUBT_M * spin_rad_s, 0)
     # A foot that slides beside a far stiller one shows no fault of the capture's.
-    beside = np.where(lower[:, ::-1] & (speed[:, ::-1] < speed / 4) & (speed > _GLIDE_M_S), speed[:, ::-1], speed)
+    other = least_other(np.where(lower, speed, np.inf))
+    beside = np.where((other < speed / 4) & (speed > _GLIDE_M_S), other, speed)
     noise = weighted_median(beside.ravel(), weights.ravel() + 1e-12)
     flat_speed = norm(relative[:, :, : BALL + 1]).max(2)
     return Stillness(slip, speed, flat_speed, drift, steady, norm(travel - drift), min(noise, _MOST_NOISE_M_S))
@@ -110,10 +125,10 @@ def _is_a_glide(drift: Array, travel: Array, weights: Array, step_s: float) -> b
 
 
 def _supporting(soles: Array, velocities: Array, spin_rad_s: Array, step_s: float) -> Array:
-    """(steps, 2): how much each foot looks as if it bore the weight, whatever its speed along the floor."""
+    """(steps, sites): how much each foot looks as if it bore the weight, whatever its speed along the floor."""
     height = midway(soles[:, :, : BALL + 1, 2].mean(2))
     above = height - running_min(height, frames_in(0.5, step_s))
-    above = above + np.maximum(height - height[:, ::-1] - 0.01, 0)
+    above = above + np.maximum(height - least_other(height) - 0.01, 0)
     rise = velocities[:, :, : BALL + 1, 2].mean(2)
     return 1 / (1 + (above / 0.03) ** 2 + (rise / 0.12) ** 2 + (spin_rad_s / 1.0) ** 2) ** 2
 

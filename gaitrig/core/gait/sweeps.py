@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..body.parts import FEET
 from ..body.tracks import BALL, Tracks
 from ..maths.rotations import Array, norm
 from ..maths.signals import runs
@@ -27,7 +26,7 @@ _WELL_FOUND = 0.25  # feet that are down for this share of a take need no help
 
 
 def swept(tracks: Tracks, planted: Array, floor_m: float | None) -> tuple[tuple[Contact, ...], Array] | None:
-    """The contacts and the belt, if the take is such a run and `planted` (frames, 2) misses its stances."""
+    """The contacts and the belt, if the take is such a run and `planted` (frames, sites) misses its stances."""
     if planted.mean(0).min() > _WELL_FOUND:
         return None
     step_s, size = tracks.frame_time_s, tracks.size
@@ -39,13 +38,13 @@ def swept(tracks: Tracks, planted: Array, floor_m: float | None) -> tuple[tuple[
     lift = np.average(np.sign(steps @ back) * (heights - heights.mean()))
     back, lowest = -np.sign(lift) * back, soles[..., 2].min(2)
     speeds = steps @ back
-    if 2 * abs(lift) < _LEAST_LIFT_M or np.average(speeds[:, 0] * speeds[:, 1]) >= 0:
+    if 2 * abs(lift) < _LEAST_LIFT_M or (speeds.T @ speeds).min() >= 0:  # no two feet move against each other
         return None
 
     # Each sweep's lowest step, where the whole foot counts.
     lows = [
         (side, start, stop, start + int((heights + midway(lowest))[start:stop, side].argmin()))
-        for side in (0, 1)
+        for side in range(len(tracks.sites))
         for start, stop in runs(speeds[:, side] > _LEAST_M_S / 2)
         if speeds[start:stop, side].sum() * step_s > _LEAST_SWEEP_M
     ]
@@ -69,7 +68,7 @@ def swept(tracks: Tracks, planted: Array, floor_m: float | None) -> tuple[tuple[
         deepest = low + int(lowest[low + 1, side] < lowest[low, side])
         spans = [(start + a, start + b) for a, b in runs(holds[start:stop]) if start + a <= deepest <= start + b]
         first, last = spans[0] if spans else (deepest, deepest)
-        contacts.append(Contact(FEET[side], first * step_s, last * step_s, confidence=0.5))
+        contacts.append(Contact(tracks.sites[side], first * step_s, last * step_s, confidence=0.5))
     travel = (pelvis[-1, :2] - pelvis[0, :2]) / (step_s * len(steps))
     belt = (usual * back + travel) * size * (norm(travel) < 0.3 * usual)
     return tuple(sorted(contacts, key=lambda contact: contact.start_s)), belt

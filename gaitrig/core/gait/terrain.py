@@ -51,7 +51,7 @@ def survey(holds: list[Foothold], tracks: Tracks, trusting: bool = False) -> Ter
     if len(holds) < 2:
         return terrain
     rises, gaps_s = _rises(holds, tracks.frame_time_s)
-    rises = rises - np.diff([hold.side for hold in holds]) * sole_gap_m(holds, tracks)
+    rises = rises - np.diff(sole_offsets_m(holds, tracks)[[hold.side for hold in holds]])
     watched_s = sum(hold.resting[-1] - hold.resting[0] for hold in holds) * tracks.frame_time_s
     wander_m_s = sum(abs(hold.heights_m[-1] - hold.heights_m[0]) for hold in holds) / (watched_s + 0.1)
     doubt = np.minimum(3 * wander_m_s * gaps_s, _MOST_DOUBT_M * size) * (not trusting)
@@ -86,10 +86,17 @@ def _tilted_floor(strides_m: Array, rises_m: Array, size: float) -> Array:
     return unit(np.append(-grade, 1.0)) if plain and len(rises_m) >= 4 else UP
 
 
-def sole_gap_m(holds: list[Foothold], tracks: Tracks) -> float:
-    """How much higher the right sole rests than the left on the same floor: few skeletons are symmetric."""
+def sole_offsets_m(holds: list[Foothold], tracks: Tracks) -> Array:
+    """(sites,): how much higher than their mean each sole rests on the same floor. Few skeletons are symmetric."""
+    pairs = ([hold for hold in holds if hold.side in (0, side)] for side in range(1, len(tracks.sites)))
+    gaps_m = np.array([0.0, *(_sole_gap_m(pair, tracks) for pair in pairs)])
+    return gaps_m - gaps_m.mean()
+
+
+def _sole_gap_m(holds: list[Foothold], tracks: Tracks) -> float:
+    """From the footholds of two feet: how much higher the second's sole rests than the first's."""
     rises = _rises(holds, tracks.frame_time_s)[0]
-    sides = np.diff([hold.side for hold in holds])
+    sides = np.sign(np.diff([hold.side for hold in holds]))
     gaps = [sign * np.median(rises[sides == sign]) for sign in (1, -1) if (sides == sign).any()]
     if len(gaps) == 2 and abs(gaps[0] + gaps[1]) > _LEAST_RUNG_M * tracks.size:  # one foot always leads up a step
         gaps = [min(gaps, key=abs)]
@@ -135,9 +142,9 @@ def _slope_normals(places_m: Array, size: float) -> Array:
     return np.array(normals)
 
 
-def by_frame(holds: list[Foothold], values: Array, frames: int, default: Array) -> Array:
-    """(frames, 2, ...): each foothold's value on its own frames."""
-    spread = np.tile(default, (frames, 2, 1))
+def by_frame(holds: list[Foothold], values: Array, frames: int, default: Array, sites: int = 2) -> Array:
+    """(frames, sites, ...): each foothold's value on its own frames."""
+    spread = np.tile(default, (frames, sites, 1))
     for hold, value in zip(holds, values):
         spread[hold.frames, hold.side] = value
     return spread
@@ -171,4 +178,4 @@ def treads(holds: list[Foothold], terrain: Terrain, tracks: Tracks, lowest_m: fl
         # Ground that has steps may also have bumps.
         rests[own & (np.abs(rests - level) < _LEAST_BUMP_M * tracks.size)] = level
     planes = np.column_stack([rests, np.where(sloping[:, None], ups, UP)])
-    return by_frame(holds, planes, tracks.frames, np.append(lowest_m, UP))
+    return by_frame(holds, planes, tracks.frames, np.append(lowest_m, UP), len(tracks.sites))

@@ -7,12 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..body.parts import FEET
 from ..body.tracks import BALL, Tracks
 from ..maths.rotations import Array, norm
 from ..maths.signals import frames_in, running_min, runs
-from .contacts import Contact, contact_mask
-from .stillness import stillest_velocity
+from .contacts import Contact, feet_down
+from .stillness import any_other, stillest_velocity
 
 _LOCKED_M_S, _LOCKED_SHARE = 0.004, 0.6  # no capture is this still for so much of its contacts; keys and fixes are
 # Pairs are for a captured foot and a locked one.
@@ -40,7 +39,7 @@ def tightened(contacts: Sequence[Contact], tracks: Tracks, belt_m_s: Array, drif
 
     A foot that is locked elsewhere also means its brisk moves within a contact.
     """
-    step_s, planted = tracks.frame_time_s, contact_mask(contacts, tracks.frames, tracks.frame_time_s, ("plant",))
+    step_s, planted = tracks.frame_time_s, feet_down(contacts, tracks, ("plant",))
     if not (inside := planted[1:] & planted[:-1]).any():
         return tuple(contacts)
     velocities = np.diff(tracks.soles_m, axis=0) / (tracks.size * step_s)
@@ -56,19 +55,20 @@ def tightened(contacts: Sequence[Contact], tracks: Tracks, belt_m_s: Array, drif
     raised = np.minimum(*(own - running_min(own, frames_in(_SETTLING_S, step_s)) for own in lowest))
     moving |= np.maximum(raised[1:], raised[:-1]) > _RAISED_M * tracks.size
     climbs, found = np.abs(np.diff(lowest[1], axis=0)) / (tracks.size * step_s), []
+    beside = any_other(inside & ~moving)
     for contact in contacts:
         first, last = round(contact.start_s / step_s), round(contact.end_s / step_s)
-        side = FEET.index(contact.effector)
+        side = tracks.sites.index(contact.effector)
         if contact.mode != "plant" or contact.origin != "detected" or not moving[first:last, side].any():
             found.append(contact)
             continue
-        own, other = (slice(first, last), side), (slice(first, last), 1 - side)
+        own = slice(first, last), side
         most = frames_in(_LONGEST_EDGE_S[bool(locked[side] and not moving[own].all())], step_s)
         if first > 0 and last < len(inside):  # the middle of a whole stance holds, however it moves
             most = min(most, (last - first - 1) // 3)
         free = _edges(moving[own], most)
         if locked[side]:
-            free |= _meant(moving[own], speeds[own], inside[other] & ~moving[other], step_s)
+            free |= _meant(moving[own], speeds[own], beside[own], step_s)
             free |= _edges(moving[own] & (climbs[own] > speeds[own] / 2), last - first - 1)  # lifted or set down slowly
         spans_s = ((np.reshape(runs(~free), (-1, 2)) + first) * step_s).tolist()
         found += [replace(contact, start_s=a, end_s=b) for a, b in spans_s if b - a > _SHORTEST_S or not free.any()]
@@ -83,7 +83,7 @@ def _edges(moving: Array, most: int) -> Array:
 
 
 def _meant(moving: Array, speeds_m_s: Array, beside: Array, step_s: float) -> Array:
-    """`beside` marks where the other foot is at rest."""
+    """`beside` marks where another foot is at rest."""
     if moving.all() and len(moving) * step_s < _BLIP_S:
         return moving
     free = np.zeros_like(moving)
