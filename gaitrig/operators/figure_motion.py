@@ -98,7 +98,7 @@ class GAITRIG_OT_plot_joint(_AtOnce, Operator):
     joint: EnumProperty(name="Joint", description="The joint to plot", items=JOINTS, default="left_knee", options=ONCE)
 
     def act(self, context: Any, owner: Any, figure: Any) -> str:
-        image = seeing.as_image(*seeing.curves_of(Subject.of(owner), figure, self.joint, context.scene))
+        image = seeing.plot(*seeing.curves_of(Subject.of(owner), figure, self.joint, context.scene))
         seeing.show(context, image)
         return f'The plot is the image "{image.name}"'
 

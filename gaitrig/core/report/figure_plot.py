@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..figure.curves import JointCurves, Outside
-from ..maths.rotations import Array
-from .charts import markup, raster
+from .charts import markup
 from .charts.chart import COLOURS, GREY, RED, Band, Chart, Line, Panel
 
 _STANCE_COLOURS = {"left": "#dcebf7", "right": "#fbecd3"}
@@ -33,9 +32,9 @@ def page(curves: Sequence[JointCurves], title: str, first_frame: int = 0) -> str
     return markup.document(title, parts)
 
 
-def pixels(curves: JointCurves, first_frame: int = 0) -> Array:
-    """(height, width, 4) in sRGB from 0 to 1, the top row first."""
-    return raster.pixels(_chart(curves, first_frame, _notes(curves, first_frame)))
+def joint_chart(curves: JointCurves, first_frame: int = 0) -> Chart:
+    """One chart that stands alone, with the frames outside the range listed below it."""
+    return _chart(curves, first_frame, _notes(curves, first_frame))
 
 
 def _chart(curves: JointCurves, first_frame: int, notes: tuple[str, ...]) -> Chart:

@@ -21,8 +21,7 @@ from ..subject import Subject
 from ..timing import Span
 from . import layers, originals
 from .actions import angles_of
-
-_IMAGE = "GaitRig Plot"
+from .plot_image import as_image
 
 
 def curves_of(subject: Subject, figure: Figure, joint: str, scene: Scene) -> tuple[JointCurves, Span]:
@@ -59,17 +58,8 @@ def _curves(subject: Subject, figure: Figure, joints: tuple[str, ...], scene: Sc
     return [joint_curves(figure, joint, angles, listed, before, errors_rad.get(joint)) for joint in joints], span
 
 
-def as_image(curves: JointCurves, span: Span) -> Any:
-    """In place of the last plot."""
-    pixels = figure_plot.pixels(curves, span.first)
-    height, width, _ = pixels.shape
-    image: Any = bpy.data.images.get(_IMAGE) or bpy.data.images.new(_IMAGE, width, height)
-    if image.size[:] != (width, height):
-        image.scale(width, height)
-    image.pixels.foreach_set(np.ascontiguousarray(pixels[::-1], np.float32).ravel())
-    image.pack()  # or Blender would ask to save it on quitting
-    image.update()
-    return image
+def plot(curves: JointCurves, span: Span) -> Any:
+    return as_image(figure_plot.joint_chart(curves, span.first))
 
 
 def show(context: Any, image: Any) -> None:

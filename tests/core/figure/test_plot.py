@@ -9,7 +9,7 @@ from gaitrig.core.figure.curves import joint_curves
 from gaitrig.core.figure.design import Design
 from gaitrig.core.figure.figure import Angles, Figure
 from gaitrig.core.gait.contacts import Contact
-from gaitrig.core.report.figure_plot import page, pixels
+from gaitrig.core.report.figure_plot import page
 
 FIGURE = Figure.of(Design())
 CONTACTS = (
@@ -50,11 +50,9 @@ def test_the_page_keeps_text_as_text_and_counts_from_the_first_frame():
 
 
 @pytest.mark.parametrize("frames", [1, 60_000])
-def test_any_length_gives_a_small_page_and_a_picture(frames):
+def test_any_length_gives_a_small_page(frames):
     rng = np.random.default_rng(0)
     angles = take(left_knee_flexion=rng.uniform(-5, 60, frames))
     contacts = [Contact("left_foot", start, start + 0.5) for start in range(frames // 10)]
     curves = joint_curves(FIGURE, "left_knee", angles, contacts, angles, rng.random(frames))
     assert len(page([curves], "long")) < 60_000
-    image = pixels(curves)
-    assert image.shape[2] == 4 and (image[..., 3] == 1).all() and 0 <= image.min() < 0.2 and image.max() <= 1

@@ -11,11 +11,11 @@ import numpy as np
 from ...maths.rotations import Array
 from ...maths.signals import runs
 from .chart import RED, Band, Chart, Line, Panel
-from .font import width_px
 
 _INK, _FAINT, _GRID = "#20242a", "#565d66", "#000000"
 _LEFT, _RIGHT, _TEXT, _ROW = 56, 20, 13, 19
 _BIN_PX = 2
+_LETTER_PX = 6.5  # ample for the mean width of a sans-serif letter
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +130,7 @@ def _shades(band: Band, xs: Array, top: float, bottom: float) -> Iterator[Boxes]
 
 def _legend(entries: Sequence[Line | Band], right: float, baseline: float) -> Iterator[Mark]:
     for entry in reversed([entry for entry in entries if entry.label]):
-        right -= width_px(entry.label, _TEXT)
+        right -= len(entry.label) * _LETTER_PX
         half = entry.width_px / 2 if isinstance(entry, Line) else 6
         yield Text(entry.label, right, baseline)
         yield _boxes(right - 24, baseline - 4 - half, right - 6, baseline - 4 + half, entry.colour)
