@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
+import ctypes
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Action, FCurve, Object
 
 _SLOTTED = bpy.app.version >= (4, 4)
 RELATIVE_PATH: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()  # a property's option
+_KEY_IS_KNOWN = bpy.app.version < (5, 3)  # the tests hold `_KEY` to `foreach_get` on each of these versions
+# Blender's BezTriple. A point's two floats go as one number, which NumPy copies faster.
+_KEY_FIELDS = {"handle_left": ("u8", 0), "co": ("u8", 12), "handle_right": ("u8", 24), "interpolation": ("u1", 48)}
+_KEY_FIELDS |= {"handle_left_type": ("u1", 49), "handle_right_type": ("u1", 50), "type": ("u1", 54)}
+_KEY_FIELDS |= {"easing": ("u1", 55), "back": ("f4", 56), "amplitude": ("f4", 60), "period": ("f4", 64)}
+_KEY = np.dtype({**_KEY_FIELDS, "end": ("u4", 68)})  # type: ignore[call-overload]
+_MANY_KEYS = 500
 
 
 def fitted(name: str, most_bytes: int = 63) -> str:
@@ -41,6 +50,18 @@ def curves(action: Any, slot: int) -> list[FCurve]:
         return list(action.fcurves)
     bag = _bag(action, slot)
     return list(bag.fcurves) if bag else []
+
+
+def read_keys(points: Any, name: str, into: Any) -> None:
+    """As `foreach_get`, which copies key by key and so takes several times as long over a long take."""
+    count = len(points)
+    if _KEY_IS_KNOWN and count >= _MANY_KEYS:
+        start = points[0].as_pointer()
+        if points[count - 1].as_pointer() - start == (count - 1) * _KEY.itemsize:
+            field = np.frombuffer((ctypes.c_char * (count * _KEY.itemsize)).from_address(start), _KEY)[name]
+            into.view(field.dtype)[:] = field
+            return
+    points.foreach_get(name, into)
 
 
 def groups(action: Any, slot: int) -> list[Any]:

@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import FCurve
 
 from ..core.rotations import Array
+from . import compat
 from .timing import Span
 
 # Blender's own numbers for these choices, as `foreach_get` gives them.
@@ -25,7 +26,7 @@ _SAME_FRAME = 0.01  # Blender merges keys that are nearer
 def read(curve: Any, name: str = "co") -> Array:
     count = len(curve.keyframe_points)
     values: Array = np.empty((count, 2) if name in _POINTS else count, _kind(name))
-    curve.keyframe_points.foreach_get(name, values.reshape(-1))
+    compat.read_keys(curve.keyframe_points, name, values.reshape(-1))
     return values
 
 
@@ -37,7 +38,7 @@ def crc(curve: Any, names: Iterable[str], start: int = 0) -> int:
     for name in names:
         if eased or name not in _NUMBERS:
             values = scratch if name in _POINTS else choices if name in _CHOICES else numbers
-            points.foreach_get(name, values)
+            compat.read_keys(points, name, values)
             start = zlib.crc32(values.data, start)
             eased |= name == "interpolation" and bool(values.max(initial=0) > _BEZIER)
     return start
