@@ -10,6 +10,7 @@ from control_rigs import with_ik
 from stage import bpy, by_name, curves, frames, gap_mm, heads, keys, on_stage, scene, world  # noqa: F401
 
 from gaitrig.core.steps import finish
+from gaitrig.scene import setups
 from gaitrig.scene.edit.actors import actor_of
 from gaitrig.scene.edit.clips import clips_steps
 
@@ -107,7 +108,8 @@ def test_a_join_keeps_tail_and_prop_and_the_place_turn_and_scale_of_the_object(t
     before = world(owner, range(1, 11))
     ops.join(actions=named("take", "take"))
     after = world(owner)
-    assert 'does not animate pose.bones["Tail"].scale.' in capfd.readouterr().out
+    assert "does not animate" not in capfd.readouterr().out
+    assert curves(owner)['pose.bones["Tail"].scale', 0].evaluate(10) == pytest.approx(1.01, abs=1e-4)
     assert max(np.abs(after[name][:10] - before[name])[..., 3].max() for name in before if name != "Sword") < 0.01
     assert np.abs(after["Tail"][:10] - before["Tail"]).max() < 0.01
     assert np.abs(after["Sword"] - after["RightHand"]).max() < 0.01
@@ -206,3 +208,72 @@ def test_bad_input_gets_one_message_and_makes_nothing(tmp_path):
         with pytest.raises(RuntimeError, match=message):
             call()
     assert (action_of(owner).name, len(bpy.data.actions)) == ("take", 2)
+
+
+def follow_a_line():
+    data = bpy.data.curves.new("Path", "CURVE")
+    points = data.splines.new("POLY").points
+    points.add(1)
+    points[1].co = (0, -4, 0, 1)
+    bpy.context.scene.collection.objects.link(bpy.data.objects.new("Path", data))
+    ops.follow_path(curve="Path", actions=named("take"))
+
+
+def blend_one():
+    ops.add_clip(action="take")
+    ops.blend(frames=50)
+
+
+EDITS = {
+    "loop": lambda: ops.loop(repeat=2),
+    "join": lambda: ops.join(actions=named("take", "take")),
+    "warp": lambda: (setattr(bpy.data.actions["take"].gaitrig_warp, "speed", 1.3), ops.warp()),
+    "blend": blend_one,
+    "follow": follow_a_line,
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_scale_and_custom_properties_keep_step_with_the_body(tmp_path, edit):
+    owner = on_stage(tmp_path, WALK.motion)
+    chest, head = owner.pose.bones["Spine"], owner.pose.bones["Head"]
+
+    def lead_m():
+        at = heads(owner)
+        return at["LeftFoot"][:, 1] - at["RightFoot"][:, 1]
+
+    head.scale, owner["mood"] = (1.5, 1.5, 1.5), 2
+    owner.keyframe_insert('["mood"]', frame=1)
+    for frame, value in zip(frames(owner), lead_m().tolist()):
+        chest["breath"], chest.scale = value, [1 + value / 5] * 3
+        for name in ('["breath"]', "scale"):
+            chest.keyframe_insert(name, frame=frame)
+    EDITS[edit]()
+    assert action_of(owner).name != "take" and head.scale[:] == pytest.approx([1.5] * 3)
+    assert curves(owner)['["mood"]', 0].evaluate(20) == 2
+    breath, scale = (
+        np.array([curves(owner)[f'pose.bones["Spine"]{name}', 0].evaluate(frame) for frame in frames(owner)])
+        for name in ('["breath"]', ".scale")
+    )
+    assert np.corrcoef(breath, lead_m())[0, 1] > 0.97 and np.abs(scale - 1 - breath / 5).max() < 1e-4
+    at = heads(owner)
+    length_m = np.linalg.norm(at[chest.children[0].name] - at["Spine"], axis=1) / scale
+    assert np.ptp(length_m) < 1e-4
+
+
+def test_a_control_rigs_face_is_carried(tmp_path):
+    source = on_stage(tmp_path, WALK.motion)
+    owner, picked = with_ik()
+    bpy.ops.object.mode_set(mode="EDIT")
+    jaw, head = owner.data.edit_bones.new("Lip"), owner.data.edit_bones["mixamorig:Head"]
+    jaw.head, jaw.tail, jaw.parent, jaw.use_deform = head.head, np.add(head.head, (0, -0.05, 0)), head, False
+    bpy.ops.object.mode_set(mode="OBJECT")
+    setups.store_controls(owner, picked, picked)
+    ops.retarget(source=source.name, target=owner.name)
+    for frame, value in ((1, 0.0), (11, 0.02)):
+        owner.pose.bones["Lip"].location.x = value
+        owner.pose.bones["Lip"].keyframe_insert("location", frame=frame)
+    bpy.context.view_layer.objects.active = owner
+    ops.join(actions=named(*[action_of(owner).name] * 2))
+    lip = curves(owner)['pose.bones["Lip"].location', 0]
+    assert [lip.evaluate(frame) for frame in (1, 11)] == pytest.approx([0, 0.02], abs=1e-4)

@@ -30,6 +30,7 @@ from .blend_keys import Keyer
 from .blend_loan import give_back, is_touched, lend, lent, preview_of, seal
 from .blend_sliders import weights_at
 from .clips import clips_steps
+from .riders import dismounted
 
 _KEYS_S = 24  # at least so many a second, but no more than is needed for that
 
@@ -134,9 +135,8 @@ def _motion(live: Preview, scene: Any, frames: Array, weights: Array) -> Motion:
         gaits.append(gait)
     shares, step_s = shares[:, shares.any(0)], frame_time_s(scene) * float(frames[1] - frames[0])
     live.status = in_words(*pace(gaits, shares)) + " on average" * (len(shares) > 1)
-    return sketched(
-        gaits[0].clip, *mixed(gaits, np.broadcast_to(shares, (len(frames), len(gaits))), live.start, step_s)
-    )
+    shares = np.broadcast_to(shares, (len(frames), len(gaits)))
+    return dismounted(sketched(gaits[0].clip, *mixed(gaits, shares, live.start, step_s)))[0]
 
 
 @persistent

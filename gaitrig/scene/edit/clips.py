@@ -14,6 +14,7 @@ from ...core.edit.clip import Clip, Source, like, prepare_steps
 from ...core.errors import GaitRigError
 from ...core.motion import Motion
 from ...core.pipeline import Result, retarget_steps
+from ...core.rotations import Array
 from ...core.steps import Steps, part
 from .. import characters, compat, contacts, records, results
 from ..clock import scene_range
@@ -21,17 +22,22 @@ from ..figure.rig import figure_of
 from ..jobs import store
 from ..overlay import traces
 from ..sizing import at_size_of
+from ..stand_in import is_rigged
 from ..targets import write_action
 from ..timing import Span
+from . import riders
 from .actors import actor_of
 from .figures import Standing
 from .props import carried, released
-from .takes import Take, own_steps, take_steps, target_of
+from .takes import Take, channels_of, own_steps, take_steps, target_of
 
 
 def clips_steps(context: Any, owner: Any, actions: Sequence[Any]) -> Steps[tuple[Clip, ...]]:
     """The actions as clips on `owner`, with the user's contacts. Another armature's is retargeted. Changes nothing."""
     scene, figure, clips = context.scene, figure_of(owner), {}
+    scaled: list[str] = []
+    face: list[str] = []
+    riding: dict[Any, dict[riders.Name, Array]] = {}
     if figure:
         standing = Standing.of(context, owner, figure)
         character, retargeted = standing.character, standing.retargeted
@@ -39,11 +45,14 @@ def clips_steps(context: Any, owner: Any, actions: Sequence[Any]) -> Steps[tuple
         target = target_of(owner, scene)
         character = characters.of_target(context, target, "")
         retargeted = partial(_retargeted, target.motion, character)
+        scaled, face = [] if is_rigged(owner) else riders.scaled_bones(target), riders.face_bones(target)
 
     def clip_steps(action: Any) -> Steps[Clip]:
         actor, slot = actor_of(scene, owner, action)
         is_plain = actor == owner and not figure
-        steps = own_steps(scene, target, action, slot) if is_plain else take_steps(scene, actor, action, slot)
+        if actor == owner:
+            riding[action] = riders.riders_of(owner, channels_of(scene, owner, action, slot, {}), scaled, face)
+        steps = own_steps(scene, target, action, slot, scaled) if is_plain else take_steps(scene, actor, action, slot)
         take = yield from part(steps, 0.0, 0.2)
         source = Source(action.name, carried(target, take.motion) if is_plain else take.motion, take.edits, character)
         if is_foreign := actor != owner or take.is_stretched:
@@ -60,6 +69,8 @@ def clips_steps(context: Any, owner: Any, actions: Sequence[Any]) -> Steps[tuple
         clips[action] = yield from part(clip_steps(action), number / len(different), (number + 1) / len(different))
     first = clips[actions[0]]
     alike = {action: clip if clip is first else like(first, clip) for action, clip in clips.items()}
+    names = list(dict.fromkeys(name for own in riding.values() for name in own))
+    alike = {action: riders.mounted(clip, owner, names, riding.get(action, {})) for action, clip in alike.items()}
     return tuple(alike[action] for action in actions)
 
 
@@ -67,13 +78,15 @@ def write_edit(context: Any, owner: Any, name: str, result: Result, first_frame:
     """Play the result as a new action with its contacts and report, by default from the scene's first frame."""
     first = scene_range(context.scene)[0] if first_frame is None else first_frame
     span = Span(first, result.motion.frames, result.motion.frame_time_s)
+    motion, riding = riders.dismounted(result.motion)
     if figure := figure_of(owner):
-        action = Standing.of(context, owner, figure).write(result.motion, name, span)
+        action = Standing.of(context, owner, figure).write(motion, name, span)
         bones: Any = figure.skeleton.names
     else:
         target = target_of(owner, context.scene)
-        action, bones = write_action(target, released(target, result.motion), name, first), characters.bones_of(target)
+        action, bones = write_action(target, released(target, motion), name, first), characters.bones_of(target)
     action.use_fake_user, slot = True, compat.slot_of(owner.animation_data)
+    riders.write(owner, action, slot, span.frames, riding)
     record = records.ensure(action, slot)
     record.report = json.dumps(result.report.of_edit().shifted(first).as_dict())
     for contact in (one for one in result.analysis.contacts if one.origin == "user"):
@@ -83,7 +96,7 @@ def write_edit(context: Any, owner: Any, name: str, result: Result, first_frame:
     store(record, result.analysis, span, bones)
     results.seal(owner, action, slot)
     if not figure:
-        traces.keep(owner, action, span, result.motion, result.analysis)
+        traces.keep(owner, action, span, motion, result.analysis)
     return action
 
 

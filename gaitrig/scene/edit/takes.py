@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -44,16 +45,18 @@ def target_of(owner: Any, scene: Any) -> Target:
     return open_target(owner, scene, setups.controls_of(owner), setups.roles_of(owner))
 
 
-def own_steps(scene: Any, target: Target, action: Any, slot: int) -> Steps[Take]:
-    """On the target's very skeleton, so that bones with no role keep their motion."""
+def own_steps(scene: Any, target: Target, action: Any, slot: int, unscaled: Sequence[str] = ()) -> Steps[Take]:
+    """On the target's very skeleton, so that bones with no role keep their motion. Some bones are read `unscaled`."""
     owner, rest, skeleton = target.rest.owner, target.rest, target.motion.skeleton
-    channels, bones = _channels(scene, owner, action, slot, rest.stand), characters.bones_of(target)
+    channels, bones = channels_of(scene, owner, action, slot, rest.stand), characters.bones_of(target)
     joints = [OBJECT, *(joint for joint, name in enumerate(bones) if name)]
     names = [bones[joint] for joint in joints]
     if is_rigged(owner):
         axes, heads_m = yield from _stepped(scene, owner, action, slot, channels, names)
     else:
-        axes, heads_m = _from_curves(scene, owner, channels, names)
+        ones = {owner.pose.bones[name].path_from_id("scale"): RESTING["scale"] for name in unscaled}
+        curves = {name: curve for name, curve in channels.curves.items() if name[0] not in ones}
+        axes, heads_m = _from_curves(scene, owner, Channels(curves, channels.span, {**channels.held, **ones}), names)
     turns = dict(zip(joints, (multiply(own, inverse(rest.axes(name))) for own, name in zip(axes, names))))
     heads, still = dict(zip(joints, heads_m)), target.motion.take(np.zeros(channels.span.count, int))
     rotations, paths_m = still.rotations.copy(), {OBJECT: heads[OBJECT]}
@@ -82,7 +85,7 @@ def _stretch(motion: Motion, leg: Leg, heads_m: dict[int, Array]) -> float:
 
 def take_steps(scene: Any, actor: Any, action: Any, slot: int) -> Steps[Take]:
     """On whichever skeleton tells it best, to be retargeted. A figure's is its own."""
-    channels = _channels(scene, actor, action, slot, {})
+    channels = channels_of(scene, actor, action, slot, {})
     if figure := figure_of(actor):
         if action == playing_action(actor):  # with its layers
             channels = stack.playing(Subject.of(actor), scene)
@@ -101,7 +104,7 @@ def _edits(action: Any, slot: int, channels: Channels) -> list[Contact]:
     return contacts.edits(records.find(record.original, slot) if record and record.original else record, channels.span)
 
 
-def _channels(scene: Any, owner: Any, action: Any, slot: int, stand: Held) -> Channels:
+def channels_of(scene: Any, owner: Any, action: Any, slot: int, stand: Held) -> Channels:
     """Where it has no keys, what another action has left in the pose does not count."""
     records.check_version(action)
     played = {one.data_path for user in players(owner) for one in compat.curves(user.action, compat.slot_of(user))}

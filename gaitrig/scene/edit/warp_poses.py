@@ -17,6 +17,7 @@ from ...core.rotations import IDENTITY, Array, from_matrix, inverse, multiply, n
 from .. import characters
 from ..figure.rig import figure_of
 from ..timing import unit_m
+from .riders import dismounted
 from .takes import target_of
 
 _UNSEEN_RAD, _UNSEEN_M = 2e-3, 2e-4
@@ -51,6 +52,7 @@ def posing_of(context: Any, owner: Any) -> Posing:
 
 def as_offset(context: Any, owner: Any, posing: Posing, clip: Clip, shown: Motion, time_s: float) -> Offset:
     """`shown` is the one frame that was posed."""
+    shown = dismounted(shown)[0]
     skeleton, figure, pelvis = shown.skeleton, figure_of(owner), clip.parts.pelvis
     bones: Sequence[Any] = skeleton.names if figure else characters.bones_of(target_of(owner, context.scene))
     changes: dict[int, Any] = {}

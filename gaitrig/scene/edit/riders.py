@@ -1,0 +1,127 @@
+"""Channels that ride through an edit without shaping it: scale above the legs, a face's controls, custom properties.
+
+Each is the translation of an extra joint, too small to count, so it is cut, faded and retimed as the body is.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...core.edit.clip import Clip
+from ...core.motion import Motion, Skeleton
+from ...core.rotations import IDENTITY, Array
+from .. import bone_names, characters, compat, keys
+from ..channels import Channels, rotation_name
+from ..targets import Target
+from ..targets.rest import RESTING
+
+Name = tuple[str, int]  # data path and index
+_UNIT_M = 2.0**-40
+_MARK = "\0"  # begins a rider's name, as it can no bone's
+
+
+def scaled_bones(target: Target) -> list[str]:
+    """Those whose scale may ride: it moves no foot."""
+    if target.kind != "fk" or not target.parts:
+        return []
+    skeleton, legs = target.motion.skeleton, target.parts.legs
+    above = {joint for leg in legs for joint in skeleton.lineage(leg.hip)}
+    return [
+        name
+        for joint, name in enumerate(characters.bones_of(target))
+        if name and joint not in above and not any(leg.hip in skeleton.lineage(joint) for leg in legs)
+    ]
+
+
+def face_bones(target: Target) -> list[str]:
+    """Those on the head of a control rig. A plain armature's go through the edit as joints."""
+    head = target.parts and target.parts.head is not None and characters.bones_of(target)[target.parts.head]
+    if target.kind == "fk" or not head:
+        return []
+    return [bone.name for bone in target.rest.owner.data.bones[head].children_recursive]
+
+
+def riders_of(owner: Any, channels: Channels, scaled: Sequence[str], face: Sequence[str]) -> dict[Name, Array]:
+    """Their values on each frame, or on one."""
+    found: dict[Name, Array] = {}
+    for bone, name in _transforms(owner, channels, scaled, face):
+        values = channels.values(bone, name)
+        if name != "scale" or (values != 1).any():
+            found |= {(bone.path_from_id(name), index): column for index, column in enumerate(values.T)}
+    # What the armature's own drivers read is in the pose already.
+    drivers = owner.animation_data.drivers if owner.animation_data else ()
+    read = {target.data_path for curve in drivers for one in curve.driver.variables for target in one.targets}
+    for (path, index), curve in channels.curves.items():
+        if path.endswith('"]') and path not in read and _value(owner, (path, index)) is not None:
+            found[path, index] = keys.sample(curve, channels.points(curve), channels.span)
+    return found
+
+
+def _transforms(
+    owner: Any, channels: Channels, scaled: Sequence[str], face: Sequence[str]
+) -> Iterator[tuple[Any, str]]:
+    yield from ((owner.pose.bones[name], "scale") for name in scaled)
+    for bone in (owner.pose.bones[name] for name in face):
+        yield from (
+            (bone, name) for name in ("location", rotation_name(bone), "scale") if channels.is_keyed(bone, name)
+        )
+
+
+def mounted(clip: Clip, owner: Any, names: Sequence[Name], own: Mapping[Name, Array]) -> Clip:
+    """With a joint for each name. One that is not the clip's `own` rests."""
+    if not names:
+        return clip
+    motion, old, count = clip.motion, clip.motion.skeleton, len(names)
+    skeleton = Skeleton(
+        (*old.names, *(_MARK + json.dumps(name) for name in names)),
+        (*old.parents, *[clip.parts.pelvis] * count),
+        np.vstack([old.offsets_m, np.zeros((count, 3))]),
+        (*old.is_end, *[True] * count),
+    )
+    paths_m = dict(motion.translations_m)
+    for joint, name in enumerate(names, len(old.names)):
+        resting = RESTING.get(name[0].rpartition(".")[2])
+        values = own.get(name, np.array([resting[name[1]] if resting else _value(owner, name)]))
+        at = np.maximum(np.arange(len(values) - motion.frames, len(values)), 0)  # less any calibration pose
+        paths_m[joint] = np.outer(values[at], (_UNIT_M, 0, 0))
+    rotations = np.hstack([motion.rotations, np.tile(IDENTITY, (motion.frames, count, 1))])
+    return replace(clip, motion=Motion(skeleton, rotations, paths_m, motion.frame_time_s))
+
+
+def dismounted(motion: Motion) -> tuple[Motion, dict[Name, Array]]:
+    old = motion.skeleton
+    riding = {joint: json.loads(name[1:]) for joint, name in enumerate(old.names) if name.startswith(_MARK)}
+    if not riding:
+        return motion, {}
+    own = slice(min(riding))
+    skeleton = Skeleton(old.names[own], old.parents[own], old.offsets_m[own], old.is_end[own])
+    paths_m = {joint: path for joint, path in motion.translations_m.items() if joint not in riding}
+    riders = {(path, index): motion.translation_m(joint)[:, 0] / _UNIT_M for joint, (path, index) in riding.items()}
+    return Motion(skeleton, motion.rotations[:, own], paths_m, motion.frame_time_s), riders
+
+
+def write(owner: Any, action: Any, slot: int, frames: Array, riders: Mapping[Name, Array]) -> None:
+    curves = {(curve.data_path, curve.array_index): curve for curve in compat.curves(action, slot)}
+    for name, values in riders.items():
+        if name in curves and name[0].endswith('"]'):  # a switch of the rig's, which the target has set
+            continue
+        group = next(iter(bone_names.in_paths([name[0]])), "Properties")
+        curve = curves.get(name) or compat.new_curve(action, slot, *name, group)
+        curve.keyframe_points.clear()
+        at = slice(None) if np.ptp(values) > 1e-6 else np.unique([0, len(frames) - 1])
+        keys.fill(curve, frames[at], (values.round() if isinstance(_value(owner, name), int) else values)[at])
+
+
+def _value(owner: Any, name: Name) -> float | None:
+    """As it stands. None if it is no number."""
+    try:
+        value = owner.path_resolve(name[0])
+        value = value if isinstance(value, int | float) else value[name[1]]
+    except (ValueError, TypeError, LookupError):
+        return None
+    return value if isinstance(value, int | float) else None
