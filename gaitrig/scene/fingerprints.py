@@ -26,14 +26,14 @@ def of_curves(action: Any, fields: Sequence[str] = keys.FIELDS) -> str:
         for curve in compat.curves(action, slot):
             total = keys.crc(curve, fields, total)
             automatic = () if curve.color_mode == "CUSTOM" else ("color",)
-            settings.append((_settings(curve, automatic), curve.group and curve.group.name))
-        settings += [(_settings(group), None) for group in compat.groups(action, slot)]
+            settings.append((settings_of(curve, automatic), curve.group and curve.group.name))
+        settings += [(settings_of(group), None) for group in compat.groups(action, slot)]
     return _hex(settings, total)
 
 
 def of_settings(action: Any, more: object = None) -> str:
     """Of all else: its name, range, markers, slots, asset data and properties, other add-ons' too."""
-    return _hex((_settings(action, ("fcurves",)), custom(action, but=_OWN_NOTES), more))
+    return _hex((settings_of(action, ("fcurves",)), custom(action, but=_OWN_NOTES), more))
 
 
 def custom(block: Any, but: Container[str] = ()) -> list[tuple[str, Any]]:
@@ -46,7 +46,7 @@ def of_tracks(tracks: Iterable[Any]) -> str:
     """Whatever actions they play, and muted or not."""
     return _hex(
         [
-            (_settings(track, ("mute", "strips")), [_settings(strip, ("influence",)) for strip in track.strips])
+            (settings_of(track, ("mute", "strips")), [settings_of(strip, ("influence",)) for strip in track.strips])
             for track in tracks
         ]
     )
@@ -56,7 +56,7 @@ def forget() -> None:
     _fields.clear()
 
 
-def _settings(struct: Any, but: Container[str] = ()) -> list[Any]:
+def settings_of(struct: Any, but: Container[str] = ()) -> list[Any]:
     """Each property that can be set, as Blender itself lists them, so that a later version's new ones count too."""
     if (kind := struct.bl_rna.identifier) not in _fields:
         _fields[kind] = [
@@ -71,9 +71,9 @@ def _settings(struct: Any, but: Container[str] = ()) -> list[Any]:
 
 def _value(value: Any, sort: str) -> Any:
     if sort == "COLLECTION":
-        return [_settings(one) for one in value]
+        return [settings_of(one) for one in value]
     if sort == "POINTER":
-        return bool(value) if value is None or isinstance(value, bpy.types.ID) else _settings(value)
+        return bool(value) if value is None or isinstance(value, bpy.types.ID) else settings_of(value)
     return tuple(value) if sort == "ARRAY" else value
 
 

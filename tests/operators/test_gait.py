@@ -240,3 +240,47 @@ def test_the_browser_keeps_the_ending_in_step(typed, file_format, name):
     operator = type("Browsing", (), {"filepath": typed, "file_format": file_format})
     assert GAITRIG_OT_export_gait.check(operator, None) == (typed != name)
     assert operator.filepath == name
+
+
+def test_constraints_drivers_parents_and_the_ground_put_it_out_of_date(made, scene, tmp_path):  # noqa: F811
+    owner = bpy.context.object
+    parent, goal = (bpy.data.objects.new(name, None) for name in ("Parent", "Goal"))
+    for one in (parent, goal):
+        scene.collection.objects.link(one)
+    head = owner.pose.bones["Head"]
+
+    def drive():
+        owner.driver_add("delta_location", 0).driver.expression = "frame / 100"
+
+    changes = [
+        lambda: setattr(head.constraints.new("DAMPED_TRACK"), "target", goal),
+        lambda: setattr(head.constraints[0], "influence", 0.5),
+        lambda: setattr(goal, "location", (0, 5, 2)),
+        lambda: setattr(owner, "parent", parent),
+        lambda: setattr(parent, "scale", (2, 2, 2)),
+        drive,
+        lambda: setattr(scene.gaitrig, "ground", "LEVEL"),
+        lambda: setattr(scene.gaitrig, "hands", not scene.gaitrig.hands),
+    ]
+    for number, change in enumerate(changes):
+        assert is_current()
+        change()
+        assert not is_current(), number
+        ops.analyze_gait()
+    for frame, value in ((1, 0.0), (50, 1.0)):
+        goal.location.x = head.constraints[0].influence = value
+        goal.keyframe_insert("location", frame=frame)
+        head.constraints[0].keyframe_insert("influence", frame=frame)
+    ops.analyze_gait()
+    scene.frame_set(33)
+    goal.name = "Renamed"
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "gait.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "gait.blend"))
+    assert is_current()
+
+
+def test_a_report_is_not_saved_under_another_formats_suffix(made, tmp_path):
+    for name, kind in (("gait.json", "CSV"), ("gait.bvh", "HTML"), ("gait.html", "FORCES")):
+        with pytest.raises(RuntimeError, match="suffix of another format"):
+            ops.export_gait(filepath=str(tmp_path / name), file_format=kind)
+        assert not (tmp_path / name).exists()

@@ -15,22 +15,27 @@ from ..clock import playing_tracks
 from ..registry import add_callback, add_forgetting
 from ..subject import Subject
 from ..timing import Span, frame_time_s, unit_m
+from . import influences
 
 _STRIP = ("frame_start", "frame_end", "action_frame_start", "action_frame_end", "repeat", "use_reverse", "blend_type")
 _MOST_BY_HAND = 500  # keys on a curve; the handles of more are not read
 _EVERY_FRAME = Span(-(10**6), 2 * 10**6, 1.0)
 _DOUBTED = ("doubted",)
+_MOVED = ("objects",)  # alone it marks a doubt, and it begins the keys of what is then forgotten
 
 _known: dict[tuple[Any, ...], int] = {}
 
 
 def signature(subject: Subject, scene: Any, *, at_a_glance: bool = False, with_edits: bool = True) -> str:
-    """Of the keys, the layers, the skeleton, the edited contacts and the scene's rate and unit.
+    """Of the keys, layers, skeleton, edited contacts, rate and unit, and then of the other influences.
 
     At a glance, what takes long is remembered until Blender tells of a change.
     """
     if not at_a_glance or (_DOUBTED in _known and not _is_dragging()):
         _known.clear()
+    elif _MOVED in _known and not _is_dragging():
+        for key in [key for key in _known if key[0] == _MOVED[0]]:
+            del _known[key]
     owner, data, record = subject.owner, subject.owner.animation_data, subject.record
     strips = [one for track in playing_tracks(data) for one in track.strips if one.action and not one.mute]
     edited = subject.original.session_uid, subject.slot, records.revision, len(record.contacts) if record else 0
@@ -43,7 +48,11 @@ def signature(subject: Subject, scene: Any, *, at_a_glance: bool = False, with_e
         _steady_scale(subject),
         *([subject.clock(scene).strip] if data.use_tweak_mode else []),
     ]
-    return f"{_crc(facts):08x}"
+    chosen = scene.gaitrig
+    ground = chosen.ground_mesh
+    key = *_MOVED, owner.session_uid, subject.playing.session_uid, ground and ground.session_uid
+    others = _remembered(key, lambda: _crc(influences.of_objects(owner, ground, _of_action)))
+    return f"{_crc(facts):08x}{_crc((others, chosen.ground, chosen.hands)):08x}"
 
 
 def _is_dragging() -> bool:
@@ -100,6 +109,8 @@ def _crc(value: object) -> int:
 def _doubt(scene: Any, depsgraph: Any) -> None:
     if _known and (depsgraph.id_type_updated("ACTION") or depsgraph.id_type_updated("ARMATURE")):
         _known[_DOUBTED] = True
+    elif _known and depsgraph.id_type_updated("OBJECT"):
+        _known[_MOVED] = True
 
 
 def register(undo: ExitStack) -> None:

@@ -96,7 +96,9 @@ def load(subject: Subject) -> Kept | None:
 
 
 def is_current(subject: Subject, scene: Any, *, at_a_glance: bool = False) -> bool:
-    return bool(entry_of(subject).signature == signature(subject, scene, at_a_glance=at_a_glance))
+    """The first release stored only the first half of a signature."""
+    stored = entry_of(subject).signature
+    return bool(stored) and signature(subject, scene, at_a_glance=at_a_glance).startswith(stored)
 
 
 def store(subject: Subject, scene: Any, study: Study, span: Span) -> None:

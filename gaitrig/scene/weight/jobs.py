@@ -36,7 +36,8 @@ def analyse(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
 def follow(context: Any, subject: Subject) -> Steps[None]:
     """The same, where it takes no stepping through the scene: that would drop unkeyed poses."""
     last, scene = kept.load(subject), context.scene
-    grounds = last.grounds if last else kept.Grounds.of(scene.gaitrig)
+    offered = kept.Grounds.of(scene.gaitrig)
+    grounds = last.grounds if last and last.offered == offered else offered
     if take := takes.at_a_glance(context, subject, grounds.ground_mesh):
         yield from _weigh(subject, scene, take, grounds, _stands(subject, scene))
     elif last and last.stepped and last.stands_as_before(subject.owner, scene):
@@ -61,7 +62,7 @@ def _weigh(subject: Subject, scene: Any, take: takes.Take, grounds: kept.Grounds
     key, name, stamp = kept.key_of(subject), subject.owner.name, kept.stamp(subject, scene)
     stepped = (take, signature(subject, scene, at_a_glance=True, with_edits=False)) if take.is_stepped else None
     physique, edits = physique_of(subject.owner), contacts.edits(subject.record, take.span)
-    settings = options.ground_settings(grounds, take.is_cyclic)
+    settings, offered = options.ground_settings(grounds, take.is_cyclic), kept.Grounds.of(scene.gaitrig)
     yield 0.2
     try:
         steps = study_motion_steps(take.motion, settings, edits, character=take.character, physique=physique)
@@ -71,5 +72,5 @@ def _weigh(subject: Subject, scene: Any, take: takes.Take, grounds: kept.Grounds
     shapes = Shapes.of(take.span, take.motion, study)
     if not physique.mass_kg:
         sized_kg[key[0]] = shapes.loads.mass_kg
-    kept.store(key, kept.Result(shapes, grounds, stamp, stands, stepped))
+    kept.store(key, kept.Result(shapes, grounds, offered, stamp, stands, stepped))
     return shapes

@@ -41,6 +41,7 @@ class Result:
 
     shapes: Shapes
     grounds: Grounds
+    offered: Grounds  # the panel's at the time, which a script may have overruled
     stamp: Any  # of all that it was made from, but for the object's place
     stands: Array  # (frames or 1, 4, 4): the object's world matrix
     # Where reading it took a step through the scene: the take, and the signature of its keys.
