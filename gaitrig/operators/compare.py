@@ -11,6 +11,7 @@ from bpy.types import Operator
 
 from ..core.steps import Steps
 from ..scene.choices import GroundName, GroundOptions, KeepPath
+from ..scene.clock import LEAVE_TWEAK
 from ..scene.comparing import jobs, visiting
 from ..scene.comparing.choices import CompareOptions
 from ..scene.flags import ONCE
@@ -28,7 +29,10 @@ class GAITRIG_OT_compare_scene(CompareOptions, GroundOptions, KeepPath, GroundNa
     bl_label = "Build Comparison"
     bl_options = {"UNDO"}
     changes = False
-    while_tweaking = False
+
+    @classmethod
+    def lack(cls, context: Any, owner: Any) -> str | None:
+        return LEAVE_TWEAK if owner.animation_data.use_tweak_mode else None
 
     def steps(self, context: Any) -> Steps[Outcome]:
         return jobs.compare(context, armature_of(context), self)

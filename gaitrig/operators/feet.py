@@ -43,6 +43,7 @@ class GAITRIG_OT_fix_feet(FixOptions, GroundName, OnArmature, Baking, Job, Opera
     bl_idname = "gaitrig.fix_feet"
     bl_label = "Fix Feet"
     bl_options = {"REGISTER", "UNDO"}
+    swaps_action = True
 
     def steps(self, context: Any) -> Steps[jobs.Outcome]:
         owner = armature_of(context)
@@ -57,7 +58,7 @@ class GAITRIG_OT_compare(OnArmature, Reporting, Operator):
     bl_idname = "gaitrig.compare"
     bl_label = "Before / After"
     bl_options = {"UNDO"}
-    while_tweaking = False
+    swaps_action = True
 
     show: EnumProperty(
         name="Show",

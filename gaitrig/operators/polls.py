@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..scene.subject import armature_of, beyond_undo, hindrance
+from ..scene.subject import armature_of, beyond_undo, hindrance, tweak_hindrance
 from .job import progress
 
 
@@ -23,7 +23,7 @@ class OnArmature:
     """Needs an armature that plays an action. A subclass may give `lack`, for what else it needs."""
 
     changes = True  # whether it writes to the armature or its action
-    while_tweaking = True
+    swaps_action = False  # whether it plays another action in place of the one that plays
     strips_do = False  # in place of an action
 
     @classmethod
@@ -33,8 +33,8 @@ class OnArmature:
     @classmethod
     def poll(cls, context: Any) -> bool:
         reason = hindrance(owner := armature_of(context), to_change=cls.changes, strips_do=cls.strips_do)
-        if not reason and owner.animation_data.use_tweak_mode and not cls.while_tweaking:
-            reason = "Leave NLA tweak mode"
+        if not reason and cls.swaps_action:
+            reason = tweak_hindrance(owner)
         return allowed(cls, reason or cls.lack(context, owner))
 
 

@@ -43,6 +43,7 @@ class GAITRIG_OT_reduce_keys(Tolerance, OnArmature, Job, Operator):
     bl_idname = "gaitrig.reduce_keys"
     bl_label = "Reduce Keys"
     bl_options = {"REGISTER", "UNDO"}
+    swaps_action = True
 
     @classmethod
     def lack(cls, context: Any, owner: Any) -> str | None:

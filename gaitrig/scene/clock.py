@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+LEAVE_TWEAK = "Leave tweak mode: press Tab in the NLA editor"
+
 
 @dataclass(frozen=True)
 class Strip:
@@ -114,6 +116,12 @@ def player(data: Any) -> Any:
     return (
         data if data.action else next((one for track in playing_tracks(data) for one in clips_in(track.strips)), None)
     )
+
+
+def tweaked_strip(data: Any) -> Any:
+    """The strip whose action tweak mode has opened, or None."""
+    own = [one for track in data.nla_tracks for one in clips_in(track.strips) if one.action == data.action]
+    return max(own, key=lambda one: (one.active, one.select), default=None) if data.use_tweak_mode else None
 
 
 def _strip_of(data: Any, action: Any) -> Strip | None:

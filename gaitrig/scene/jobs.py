@@ -69,6 +69,9 @@ def fix(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     """Fix the original action, with the `options.FixOptions` that are `chosen`, and play the result."""
     subject, channels, reading = _open(context, owner)
     span = reading.span
+    if chosen.output == "LAYER" and owner.animation_data.use_tweak_mode:
+        remedy = "Set Output to New Action, which takes its place in the strip"
+        raise GaitRigError("a layer cannot be laid over a strip that is being tweaked", remedy, source=owner.name)
     _check(subject, channels, reading)
     settings = options.settings(chosen, span, marked_cyclic(subject, channels))
     character = characters.of_reading(context, owner, reading, chosen.ground_mesh, with_root=settings.root == "bone")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
+from itertools import dropwhile
 from typing import Any
 
 import bpy
@@ -12,6 +13,7 @@ from ..core.body.parts import BodyMap
 from ..core.errors import BodyError, GaitRigError
 from . import compat, keys
 from .channels import Channels
+from .clock import LEAVE_TWEAK, clips_in, tweaked_strip
 from .reading import Reading
 
 _TRANSFORMS = ("location", "rotation_", "scale", "delta_")
@@ -19,7 +21,14 @@ _TRANSFORMS = ("location", "rotation_", "scale", "delta_")
 
 def check(owner: Any, channels: Channels, reading: Reading, parts: BodyMap | None, own_tracks: Collection[Any]) -> None:
     """Raise if anything but the action and `own_tracks` of the NLA moves the legs."""
-    if problem := blended(owner):
+    data = owner.animation_data
+    if strip := tweaked_strip(data):
+        # Its track and those above are silent, or blend over the fix as they did over the original.
+        own_tracks = list(dropwhile(lambda track: strip not in clips_in(track.strips), data.nla_tracks))
+        if strip.blend_type != "REPLACE" and any(_strips(data, own_tracks)):
+            remedy = "Set its Blending to Replace, or use Bake Action first"
+            raise GaitRigError(f'NLA strip "{strip.name}" only adds to those below it', remedy, source=owner.name)
+    elif problem := blended(owner):
         raise problem.within(owner.name)
     _check_legs(owner, reading, parts, dict(overridden(owner, channels, own_tracks)))
 
@@ -54,7 +63,7 @@ def blended(owner: Any) -> GaitRigError | None:
     """Why the action as a whole does not play as it is."""
     data = owner.animation_data
     if data.use_tweak_mode:
-        return GaitRigError("an NLA strip is being tweaked", "Leave tweak mode and make its action the active one")
+        return GaitRigError("an NLA strip is being tweaked", LEAVE_TWEAK)
     if data.use_nla and (solo := next((track for track in data.nla_tracks if track.is_solo), None)):
         return GaitRigError(f'NLA track "{solo.name}" plays solo and overrides the action', "Switch its star off")
     if data.action_influence < 1 or (data.action_blend_type != "REPLACE" and any(_strips(data))):

@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 
-from . import bone_names, compat, records, results
+from . import bone_names, compat, records, results, setups
 from .targets import additive
 
 Renames = Mapping[str, str]
@@ -56,7 +56,7 @@ def _adopt(owner: Any) -> dict[str, str]:
     Returns the earlier renames that a fix and its original tell of, since one of them still has the old names.
     """
     data = owner.animation_data
-    if additive.find_additive(owner):
+    if additive.find_additive(owner) or owner.gaitrig.roles or owner.gaitrig.controls:
         results.note_bones(owner)
     if not data or not (action := data.action):
         return {}
@@ -107,6 +107,7 @@ def _follow(owners: list[Any], renames: Renames, others: set[tuple[Any, int]]) -
         if any(user.action in copies for user in _players(owner)):
             _play_copies(owner, copies)
         _mend_drivers(owner, renames)
+        setups.rename_bones(owner, renames)
         results.note_bones(owner)
         owner.update_tag(refresh={"TIME"})
 

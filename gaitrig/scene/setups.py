@@ -17,6 +17,7 @@ from ..core.errors import BodyError, GaitRigError
 from ..core.motion import Skeleton
 from .flags import FIXED, LOCAL
 from .registry import add_classes, add_property
+from .results import note_bones
 
 VERSION = 1
 WHERE = "Character > Options > Bone Map"
@@ -92,11 +93,20 @@ def show(maps: Sequence[tuple[Any, Mapping[str, str], bool]]) -> None:
         if not owner.library:
             _fill(owner.gaitrig.roles, offered, roles)
             owner.gaitrig.version, owner.gaitrig.is_edited = VERSION, is_edited
+            note_bones(owner)
 
 
 def store_controls(owner: Any, offered: Iterable[str], controls: Mapping[str, str]) -> None:
     _fill(owner.gaitrig.controls, list(offered), controls)
     owner.gaitrig.version = VERSION
+    note_bones(owner)
+
+
+def rename_bones(owner: Any, renames: Mapping[str, str]) -> None:
+    setup, is_edited = owner.gaitrig, owner.gaitrig.is_edited
+    for row in (*setup.roles, *setup.controls):
+        row.bone = renames.get(row.bone, row.bone)
+    setup.is_edited = is_edited
 
 
 def _fill(rows: Any, offered: Sequence[str], bones: Mapping[str, str]) -> None:

@@ -12,7 +12,7 @@ from bpy.types import Scene
 from . import compat, records, results, source
 from .baking import Baked
 from .channels import Channels, Held, restore
-from .clock import Clock, clock_of, player
+from .clock import LEAVE_TWEAK, Clock, clock_of, player, tweaked_strip
 from .targets import Layer, find_additive, remove_additive
 from .timing import as_in_file, frame_time_s
 
@@ -40,7 +40,7 @@ def hindrance(owner: Any, *, to_change: bool = True, strips_do: bool = False) ->
     data = owner.animation_data
     if not data or not (data.action or find_additive(owner) or (strips_do and player(data))):
         if data and any(track.strips for track in data.nla_tracks):
-            return "Only NLA strips move this armature. Choose one action in the Action Editor, or use Bake Action"
+            return "Only NLA strips move this armature. Tweak one, choose an action, or use Bake Action"
         return "This armature has no action. Choose one in the Action Editor"
     if owner.mode == "EDIT":
         return "Leave Edit Mode"
@@ -50,6 +50,29 @@ def hindrance(owner: Any, *, to_change: bool = True, strips_do: bool = False) ->
         return "This armature has no bones. Select another"
     if to_change and (owner.library or (data.action and data.action.library)):
         return "The armature or its action is linked from another file. Make it local"
+    return None
+
+
+def play(owner: Any, action: Any, slot: int) -> None:
+    """In place of the action that plays: in tweak mode, in that strip."""
+    data = owner.animation_data
+    if not (strip := tweaked_strip(data)):
+        compat.assign(owner, action, slot)
+    elif strip.action != action:
+        data.use_tweak_mode = False  # it locks the actions
+        compat.assign_strip(strip, action, slot)
+        data.use_tweak_mode = True
+
+
+def tweak_hindrance(owner: Any) -> str | None:
+    """What to do if another action could not take the place of the one that is being tweaked."""
+    data = owner.animation_data
+    if not data.use_tweak_mode:
+        return None
+    strip = tweaked_strip(data)
+    track = next((one for one in data.nla_tracks if strip in one.strips[:]), None)
+    if not track or ((layer := find_additive(owner)) and track in layer.tracks):
+        return LEAVE_TWEAK
     return None
 
 
@@ -126,7 +149,7 @@ class Subject:
             return
         if self.fixed and not results.link_to(self.owner, "FIX", self.fixed):  # it was chosen in the Action Editor
             results.link(self.owner, "FIX", self.original, self.slot, self.fixed)
-        compat.assign(self.owner, self.fixed if fixed else self.original, self.slot)
+        play(self.owner, self.fixed if fixed else self.original, self.slot)
 
     def adopt_layer(self, layer: Layer, report: dict[str, Any]) -> Any:
         """For a layer that has just been laid. Returns its action."""
@@ -151,7 +174,7 @@ class Subject:
         record.original, record.held, record.report = self.original, json.dumps(baked.held), json.dumps(report)
         records.ensure(self.original, self.slot).fixed = action
         results.link(self.owner, "FIX", self.original, self.slot, action)
-        compat.assign(self.owner, action, self.slot)
+        play(self.owner, action, self.slot)
         results.seal(self.owner, action, self.slot)
         results.retire(self.fixed, spare=spare, heir=action)
         return action

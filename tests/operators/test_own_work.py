@@ -2,12 +2,14 @@
 
 import shutil
 
+import numpy as np
 import pytest
 from every_job import SAMPLES, classes
 from handiwork import COPIES, TOUCHES, choose, exists, rename_bones, reopen, shown
 from stage import bpy, compat, curves, imported, scene  # noqa: F401
 
 from gaitrig.scene import keys
+from gaitrig.scene.figure.rig import figure_of, redesign
 from gaitrig.scene.targets import find_additive
 
 ops = bpy.ops.gaitrig
@@ -368,3 +370,33 @@ def test_two_slots_of_one_action_have_their_own_fixes_and_bone_names(take, show)
         for side, pose in (("BEFORE", before), ("AFTER", after)):
             ops.compare(show=side)
             assert shown(owner) == pose
+
+
+def test_an_edited_bone_map_follows_renamed_bones(take):
+    ops.find_bones(source=take.name)
+    take.gaitrig.roles["head"].bone = "Head"
+    rename_bones(take)
+    assert ops.fix_feet() == {"FINISHED"}
+    assert take.gaitrig.is_edited and take.gaitrig.roles["head"].bone == "rig:Head"
+
+
+def test_long_curves_are_read_as_blender_gives_them(take):
+    curve = next(iter(curves(take).values()))
+    points, random = curve.keyframe_points, np.random.default_rng(1)
+    points.add(600)
+    for name in keys.FIELDS:
+        given = keys.read(curve, name)
+        given[:] = random.integers(3, size=given.shape) if given.dtype == np.uint8 else random.random(given.shape)
+        points.foreach_set(name, given.ravel())
+        assert np.array_equal(keys.read(curve, name), given), name
+
+
+def test_a_rebuilt_figure_keeps_the_keys_of_renamed_bones(scene):  # noqa: F811
+    owner = imported(SAMPLES / "walk.bvh", onto="ANATOMICAL")
+    names, before = owner.data.bones.keys(), shown(owner)
+    ops.fix_feet(strength=0.5)
+    rename_bones(owner)
+    ops.compare(show="AFTER")
+    redesign(bpy.context, owner, figure_of(owner).design)
+    ops.compare(show="BEFORE")
+    assert owner.data.bones.keys() == names and shown(owner) == before

@@ -96,7 +96,9 @@ def test_another_skeleton_s_action_is_refused(capture):
 def test_a_stale_bone_map_says_where_to_mend_it(capture):
     ops.find_bones()
     capture.gaitrig.roles["head"].bone = "Head"
-    capture.data.bones["Head"].name = "Skull"
+    bpy.ops.object.mode_set(mode="EDIT")
+    capture.data.edit_bones.remove(capture.data.edit_bones["Head"])
+    bpy.ops.object.mode_set(mode="OBJECT")
     with pytest.raises(RuntimeError, match=r"'Head'.*Bone Map, or press Find Bones"):
         ops.fix_feet()
     ops.find_bones()

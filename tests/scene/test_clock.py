@@ -216,3 +216,35 @@ def test_a_cycle_with_a_range_of_two_laps_goes_on_after_its_fix(owner):
     ops.fix_feet(root="IN_PLACE")
     assert all(curve.modifiers for curve in curves(owner).values() if len(curve.keyframe_points) > 2)
     assert gap_mm(heads(owner, range(1, lap)), heads(owner, range(1 + 2 * lap, 3 * lap))) < 1
+
+
+@pytest.mark.parametrize("settings", STRIPS, ids=str)
+def test_a_tweaked_strip_gets_the_fix_that_its_action_would(owner, settings):
+    data = owner.animation_data
+    ops.fix_feet()
+    fixed = heads(owner)
+    ops.compare(show="BEFORE")
+    shown, original = tweaked(owner, **settings), data.action
+    before, clock = heads(owner, shown), clock_of(bpy.context.scene, owner, original)
+    for _ in range(2):
+        assert ops.fix_feet() == {"FINISHED"}
+    assert data.use_tweak_mode and bpy.data.actions.keys() == ["walk", "walk fixed"]
+    assert clock_of(bpy.context.scene, owner, data.action) == clock
+    own = [clock.to_action(frame) - 1 for frame in shown[::2]]
+    assert gap_mm(heads(owner, shown[::2]), {name: path[own] for name, path in fixed.items()}) < 0.1
+    ops.compare(show="BEFORE")
+    assert gap_mm(heads(owner, shown), before) < 0.01
+    ops.compare(show="AFTER")
+    ops.reduce_keys(tolerance_mm=20)
+    data.use_tweak_mode = False
+    assert not data.action and data.nla_tracks[0].strips[0].action.name == "walk fixed reduced"
+
+
+def test_tweak_mode_names_the_remedy_where_a_fix_cannot_take_the_strip(owner):
+    original = owner.animation_data.action
+    tweaked(owner)
+    with pytest.raises(RuntimeError, match="Set Output to New Action"):
+        ops.fix_feet(output="LAYER")
+    with pytest.raises(RuntimeError, match="press Tab"):
+        ops.compare_scene()
+    assert bpy.data.actions[:] == [original]

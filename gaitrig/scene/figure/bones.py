@@ -50,21 +50,17 @@ def pivots(figure: Figure) -> list[Link]:
 
 def lay(context: Any, owner: Any, figure: Figure, unit_m: float) -> None:
     """Add the bones that are missing and move the others. Bones of the user's own stay as they are."""
-    rotations, places_m = _bound(figure)
     armature, added = owner.data, []
     lengths = {bone.name: bone.length for bone in armature.bones}
     with _editing(context, owner):
-        for link in (*figure.links, *pivots(figure)):
+        for link, head_m, tail_m, front in _laid(figure):
             if link.name not in armature.edit_bones:
                 added.append(link.name)
                 armature.edit_bones.new(link.name).use_deform = link.name in figure.index and link.name != "root"
             bone = armature.edit_bones[link.name]
-            carrier = figure.index[link.name if link.name in figure.index else link.parent]
-            head_m = places_m[carrier] + rotate(rotations[carrier], link.head_m - figure.links[carrier].head_m)
-            _, way, front = rotate(rotations[carrier], to_matrix(axes_of(link)).T)
             bone.use_connect, bone.parent = False, armature.edit_bones.get(link.parent) or bone.parent
-            bone.head, bone.tail = head_m / unit_m, (head_m + way * length_m(link)) / unit_m
-            bone.align_roll(Vector(front))
+            bone.head, bone.tail = head_m / unit_m, tail_m / unit_m
+            bone.align_roll(Vector(front.tolist()))
     for name in added:
         group = _group(name)
         (armature.collections_all.get(group) or armature.collections.new(group)).assign(armature.bones[name])
@@ -72,6 +68,27 @@ def lay(context: Any, owner: Any, figure: Figure, unit_m: float) -> None:
     for child in bpy.data.objects:  # Blender hangs an object from the bone's tail, but it belongs with the joint
         if child.parent_type == "BONE" and child.parent and child.parent.data == armature:
             _keep_at_head(child, lengths)
+
+
+def name_again(owner: Any, figure: Figure, unit_m: float) -> None:
+    """Give renamed bones their names back, so that their keys and skin do not stay behind on a second skeleton."""
+    bones, laid = owner.data.bones, list(_laid(figure))
+    known = {link.name for link, *_ in laid}
+    for link, head_m, tail_m, _ in (one for one in laid if one[0].name not in bones):
+        for bone in (one for one in bones if one.name not in known):
+            if np.abs(np.array([bone.head_local, bone.tail_local]) * unit_m - [head_m, tail_m]).max() < _LEAST_M:
+                bone.name = link.name
+                break
+
+
+def _laid(figure: Figure) -> Iterator[tuple[Link, Array, Array, Array]]:
+    """Each bone with its head, its tail and its Z axis."""
+    rotations, places_m = _bound(figure)
+    for link in (*figure.links, *pivots(figure)):
+        carrier = figure.index[link.name if link.name in figure.index else link.parent]
+        head_m = places_m[carrier] + rotate(rotations[carrier], link.head_m - figure.links[carrier].head_m)
+        _, way, front = rotate(rotations[carrier], to_matrix(axes_of(link)).T)
+        yield link, head_m, head_m + way * length_m(link), front
 
 
 def _keep_at_head(child: Any, old_lengths: dict[str, float]) -> None:

@@ -8,7 +8,7 @@ from ...core.errors import GaitRigError
 from ...core.figure.figure import Figure
 from .. import compat, contacts, records, stack
 from ..channels import Channels, rotation_name
-from ..clock import playing_tracks
+from ..clock import LEAVE_TWEAK, playing_tracks
 from ..subject import Subject
 from ..targets.additive import lay_strip
 from ..targets.tracks import Track, action_of
@@ -82,4 +82,4 @@ def capture_of(owner: Any) -> tuple[Any, Any]:
 
 def check_untweaked(owner: Any) -> None:
     if owner.animation_data and owner.animation_data.use_tweak_mode:
-        raise GaitRigError("an NLA strip is being tweaked", "Leave tweak mode", source=owner.name)
+        raise GaitRigError("an NLA strip is being tweaked", LEAVE_TWEAK, source=owner.name)

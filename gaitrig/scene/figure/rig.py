@@ -77,6 +77,8 @@ def redesign(context: Any, owner: Any, design: Design) -> None:
     figure, old = Figure.of(design), figure_of(owner)
     only_ranges = old is not None and old.design != design and _shape(old) == _shape(figure)
     if not only_ranges:
+        if old:
+            bones.name_again(owner, old, unit_m(context.scene))
         bones.lay(context, owner, figure, unit_m(context.scene))
     owner.data[KEY] = json.dumps(design.as_dict())
     for user in [one for one in bpy.data.objects if one.data == owner.data]:  # linked duplicates share the design

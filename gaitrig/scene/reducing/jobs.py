@@ -17,7 +17,7 @@ from .. import compat, contacts, keys, overrides, records, results
 from ..channels import Channels
 from ..jobs import Outcome, named
 from ..keyed import keyed_channels
-from ..subject import Subject
+from ..subject import Subject, play
 from . import curves
 from .curves import Keys, Name, Table
 from .plants import plants_steps
@@ -42,7 +42,7 @@ class Reduction:
 def reduce(context: Any, owner: Any, tolerance_m: float) -> Steps[Outcome]:
     """Play a reduced copy of the action. One whose curves are as they were made starts again from its dense action."""
     subject, scene = Subject.of(owner), context.scene
-    if problem := overrides.blended(owner):
+    if not owner.animation_data.use_tweak_mode and (problem := overrides.blended(owner)):
         raise problem.within(owner.name)
     playing, slot = subject.playing, subject.slot
     records.check_version(playing)
@@ -68,7 +68,7 @@ def reduce(context: Any, owner: Any, tolerance_m: float) -> Steps[Outcome]:
     elif again:
         new.contacts.clear()
         contacts.copy(records.find(playing, slot), new)
-    compat.assign(owner, action, slot)
+    play(owner, action, slot)
     results.seal(owner, action, slot)
     results.retire(playing, spare=spare, heir=action)
     return Outcome(f'Reduced {made.words()}, in action "{action.name}"')
