@@ -17,6 +17,7 @@ from ..body.sole import BALL_HEIGHT_M, stillest
 from ..body.tracks import BALL, Tracks
 from ..maths.progress import Steps
 from ..maths.rotations import UP, Array
+from . import thresholds as th
 from .contacts import Contact, feet_down, merge, of_feet, of_hands
 from .cycle import Cycle
 from .detect import detect
@@ -31,14 +32,6 @@ from .stillness import Stillness, stillness
 from .sweeps import swept
 from .terrain import by_frame, level_terrain, sole_offsets_m, survey, treads
 from .tightening import tightened
-
-_LEAST_TRAVEL_M = 0.2  # a body that goes no further climbs nothing
-_HIGHEST_BALL_M = 0.06
-_DEEPEST_SOLE_M = 0.25  # hand-keyed shoes dig in this far
-_LEAST_ON_STAGE = 0.1  # of the frames
-_CLEAN_M_S = 0.003  # only feet that are this still show where their heels are
-_LONGEST_RUNNING_STANCE_S = 0.4
-_BRIEF_S = 1.5  # so short a take may never show a flat foot either
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,18 +94,18 @@ def examine(
     yield 0.7
 
     holds = footholds(tracks, touching)
-    travels = np.ptp(tracks.pelvis_m, axis=0).max() > _LEAST_TRAVEL_M * tracks.size
+    travels = np.ptp(tracks.pelvis_m, axis=0).max() > th.TRAVEL_M * tracks.size
     surveyed = bool(holds) and (kind == "uneven" or (kind == "auto" and travels and not belt.any()))
     terrain = survey(holds, tracks, kind == "uneven") if surveyed else level_terrain(holds)
     if touching.any(0).all() and not known:
         # The contacts show better than the first guess when the feet lie flat, and on what.
         speed = np.concatenate([still.flat_speed_m_s, still.flat_speed_m_s[-1:]])
         rests = np.stack([stillest(own) for own in speed.T], 1) * (touching + 1e-6)
-        only_runs = all(one.end_s - one.start_s < _LONGEST_RUNNING_STANCE_S for one in contacts)
-        only_runs |= motion.duration_s < _BRIEF_S
+        only_runs = all(one.end_s - one.start_s < th.RUNNING_STANCE_S for one in contacts)
+        only_runs |= motion.duration_s < th.SHORT_TAKE_S
         normals = by_frame(holds, terrain.normals, motion.frames, UP, len(tracks.sites))
         body = fit_body(motion, parts, world, rests, normals, only_runs, shoes)
-        if not shoes and still.noise_m_s < _CLEAN_M_S:
+        if not shoes and still.noise_m_s < th.CLEAN_M_S:
             body = with_true_heels(body, world, touching, still.drift_m_s * tracks.size * step_s)
         tracks = track(motion, body, world)
     if known or shoes:
@@ -156,12 +149,12 @@ def _stage_m(motion: Motion, parts: BodyMap, tracks: Tracks) -> float | None:
     origin_m = motion.translation_m(motion.skeleton.lineage(parts.pelvis)[-1])[:, 2]
     lowest_m = tracks.soles_m[..., 2].min((1, 2))
     levels = [0.0, *([] if np.ptp(origin_m) else [float(origin_m[0])])]
-    return next((one for one in levels if _is_on_stage(lowest_m, one, tracks.size).mean() > _LEAST_ON_STAGE), None)
+    return next((one for one in levels if _is_on_stage(lowest_m, one, tracks.size).mean() > th.ON_STAGE_SHARE), None)
 
 
 def _is_on_stage(heights_m: Array | np.floating, stage_m: float, size: float) -> Array:
     above = np.asarray(heights_m - stage_m) / size
-    return (above > -_DEEPEST_SOLE_M) & (above < _HIGHEST_BALL_M)
+    return (above > -th.DEEPEST_SHOE_M) & (above < th.HIGHEST_BALL_M)
 
 
 def _floor_under_shoes(tracks: Tracks, touching: Array, uneven: bool, stage_m: float | None) -> float:
@@ -182,5 +175,5 @@ def _floor_height(holds: list[Foothold], terraces: Array, tracks: Tracks) -> tup
     offsets_m = sole_offsets_m(holds, tracks)
     low = [hold for hold, number in zip(holds, terraces) if number == bottom]
     rest = float(np.median(np.concatenate([hold.heights_m - offsets_m[hold.side] for hold in low])))
-    height = 0.0 if 0 <= rest + 0.002 <= _HIGHEST_BALL_M * size else rest - BALL_HEIGHT_M * size
+    height = 0.0 if 0 <= rest + th.LOWEST_BALL_M <= th.HIGHEST_BALL_M * size else rest - BALL_HEIGHT_M * size
     return height, (rest - height + offsets_m).tolist()

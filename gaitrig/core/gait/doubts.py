@@ -14,37 +14,10 @@ import numpy as np
 from ..body.tracks import BALL, TIP, Tracks
 from ..maths.rotations import Array, norm
 from ..maths.signals import frames_in, local_mean, runs, smooth
+from . import thresholds as th
 from .contacts import Contact
 from .posture import reaches_up, support
 from .stillness import Stillness, any_other, least_other, midway
-
-_CALM_S = 0.06  # jitter is no motion
-_UNUSUAL = 4.0  # times the speed at which this take's planted feet usually err
-_GLIDING_M_S = 0.2, 0.45  # the bounds of that, along the ground
-_RISING_M_S = 0.05, 0.25  # and up or down
-_LEAST_GLIDE_M = 0.13, 0.28
-_LEAST_RISE_M = 0.05
-_SKID_M_S = 0.5, 1.2  # over these that distance falls to nothing, as no error is so fast
-_LEAST_STRIDE_M, _LEAST_LIFT_M = 0.3, 0.025
-_MOST_SLIP = 1.6  # times how far the body passes over the foot; a skater's goes further
-_EVER_PERCENT, _QUITE_STILL_M_S = 15, 0.01
-_BELT_SLACK = 0.25  # of the belt's speed
-_PINNED_M = 0.01  # a pelvis that goes no further has lost its path
-_SHORTEST_S = 0.1  # of what is left of a contact
-_LONGEST_FLIGHT_S = 0.9
-_FIRM_S, _FIRM_M_S = (0.06, 0.15, 0.8), (0.02, 0.06, 0.2)  # a longer rest may be less still
-_STILL_M_S = 0.06
-_LEAST_STEPS = 4  # under a raised hand
-_LEAST_TURN = 0.2  # the share of a foot's time on the ground in which another is lifted
-_SWING_OVER_STANCE = 3.0, 9.0  # the ratios of speeds under which it is no gait, and over which it surely is
-_MOSTLY_ALOFT, _BORNE = 0.3, 0.85  # shares of the time, and of the body's weight
-_STEADY_HEIGHT_M = 0.045
-_WALKING_FLAT, _WALKING_LEVEL_M = np.cos(np.radians(20)), 0.03
-_SAME_LEVEL_M, _OTHER_LEVEL_M = 0.04, 0.11
-_BESIDE_S = 0.4  # contacts and glides this close in time are neighbours
-_FLAT = np.cos(np.radians(12))
-_STEPPING_M_S, _SLOW_M_S = 0.25, 0.35  # the fastest that counts on a new level, and on a known one
-_AT_ZERO_M = 0.1  # bones alone tell the floor only so well
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,18 +51,18 @@ def doubted(
     touching = _mask(rests, tracks)
     belt[:, :2] = np.broadcast_to(belt_m_s, (tracks.frames, 2))[:-1] / tracks.size
     unexplained = still.slip_m_s + (still.drift_m_s - (belt if in_place else still.steady_m_s))[:, None]
-    velocities = local_mean(unexplained, touching * 1.0, _CALM_S / step_s)
+    velocities = local_mean(unexplained, touching * 1.0, th.CALM_S / step_s)
     speeds = norm(velocities)
     # A foot keyed on a belt seldom keeps to its speed.
-    excess = np.maximum(1 - _BELT_SLACK * norm(belt)[:, None] / (speeds + 1e-12), 0)
+    excess = np.maximum(1 - th.TREADMILL_SLACK_SHARE * norm(belt)[:, None] / (speeds + 1e-12), 0)
     unsure = _gliding(rests, velocities * excess[..., None], tracks)
     kept = _remains(rests, unsure | _rising(rests, velocities[..., 2], touching, step_s), speeds, tracks)
     if stage_m is not None:  # above a floor that is known, only a flat shoe shows another
-        flat = {one for one in kept if tracks.ups[one.steps][:, 2].max() > _FLAT}
-        low_m = max(stage_m / tracks.size, median([one.level_m for one in flat] or [-np.inf])) + _SAME_LEVEL_M
+        flat = {one for one in kept if tracks.ups[one.steps][:, 2].max() > np.cos(th.FLAT_SHOE_RAD)}
+        low_m = max(stage_m / tracks.size, median([one.level_m for one in flat] or [-np.inf])) + th.SAME_LEVEL_M
         kept = [one for one in kept if one in flat or one.level_m < low_m]
     believed = _on_a_floor(kept, tracks, norm(unexplained), unsure.any(1), in_place) if kept else []
-    if sum(rest.stop - rest.start for rest in believed) < min(_SHORTEST_S / step_s, len(unsure) / 4):
+    if sum(rest.stop - rest.start for rest in believed) < min(th.SHORTEST_REST_S / step_s, len(unsure) / 4):
         believed = []
     if believed:  # a take with no floor at all is not in doubt
         unsure |= _mask(kept, tracks) & ~_mask(believed, tracks)
@@ -118,8 +91,8 @@ def _remains(rests: Sequence[_Rest], moving: Array, speeds: Array, tracks: Track
             level_m, speed_m_s = (median(values[start:stop, rest.side].tolist()) for values in (heights, speeds))
             lasts_s = (stop - start) * tracks.frame_time_s
             # What the take's end leaves of a contact may as well be a moment of a swing.
-            sliver = speed_m_s > _FIRM_M_S[0] and (start == 0 or stop == len(moving)) and stop - start < len(moving)
-            if (whole and not sliver) or lasts_s >= _SHORTEST_S:
+            sliver = speed_m_s > th.FIRM_M_S[0] and (start == 0 or stop == len(moving)) and stop - start < len(moving)
+            if (whole and not sliver) or lasts_s >= th.SHORTEST_REST_S:
                 kept.append(_Rest(rest.contact, rest.side, start, stop, level_m, speed_m_s))
     return sorted(kept, key=lambda rest: rest.start)
 
@@ -134,10 +107,10 @@ def _gliding(rests: Sequence[_Rest], velocities: Array, tracks: Tracks) -> Array
     speeds, found = norm(level), np.zeros(level.shape[:2], bool)
     # Feet that are ever quite still, as keyed ones are, show that the take does not err at all.
     own = np.concatenate([speeds[rest.steps] for rest in rests])
-    usual = _usual(rests, speeds) * (np.percentile(own, _EVER_PERCENT) > _QUITE_STILL_M_S)
-    fast_m_s = np.clip(_UNUSUAL * usual, *_GLIDING_M_S)
-    least_m = float(np.interp(fast_m_s, _GLIDING_M_S, _LEAST_GLIDE_M))
-    if np.ptp(tracks.pelvis_m[:, :2], axis=0).max() < _PINNED_M * tracks.size and usual:
+    usual = _usual(rests, speeds) * (np.percentile(own, th.KEYED_PERCENT) > th.KEYED_M_S)
+    fast_m_s = np.clip(th.UNUSUAL_RATIO * usual, *th.GLIDING_M_S)
+    least_m = float(np.interp(fast_m_s, th.GLIDING_M_S, th.GLIDE_M))
+    if np.ptp(tracks.pelvis_m[:, :2], axis=0).max() < th.PINNED_M * tracks.size and usual:
         return found  # the path is missing, so feet must travel
     for rest in rests if own.max() > fast_m_s else ():
         own = speeds[rest.steps]
@@ -145,7 +118,7 @@ def _gliding(rests: Sequence[_Rest], velocities: Array, tracks: Tracks) -> Array
         for start, stop in runs(own > fast_m_s / 2) if own.max() > fast_m_s else ():
             run = slice(rest.start + start, rest.start + stop), rest.side
             speed, far_m = speeds[run].mean(), norm(np.ptp(level[run].cumsum(0), axis=0)) * step_s
-            found[run] = speed > 0.75 * fast_m_s and far_m >= np.interp(speed, _SKID_M_S, (least_m, 0))
+            found[run] = speed > th.GLIDE_MEAN_SHARE * fast_m_s and far_m >= np.interp(speed, th.SKID_M_S, (least_m, 0))
     strides = [bool(found[rest.steps].any()) and _is_a_stride(rest, tracks) for rest in rests] if found.any() else []
     for number in np.flatnonzero(strides):
         if sum(strides[max(0, number - 1) : number + 2]) > 1:  # steps in a row that slip show a wrong path
@@ -161,19 +134,19 @@ def _is_a_stride(rest: _Rest, tracks: Tracks) -> bool:
         np.diff(tracks.pelvis_m[ends, :2], axis=0),
     )
     passed_m, lowest_m = norm(pelvis_m - ball_m)[0], tracks.soles_m[rest.start : rest.stop, :, :, 2].min(2)
-    lifted = (lowest_m - lowest_m[:, [rest.side]]).max() > _LEAST_LIFT_M * tracks.size
-    return bool(lifted and passed_m > max(_LEAST_STRIDE_M * tracks.size, norm(ball_m)[0] / _MOST_SLIP))
+    lifted = (lowest_m - lowest_m[:, [rest.side]]).max() > th.STRIDE_LIFT_M * tracks.size
+    return bool(lifted and passed_m > max(th.STRIDE_M * tracks.size, norm(ball_m)[0] / th.STRIDE_SLIP_RATIO))
 
 
 def _rising(rests: Sequence[_Rest], rise_m_s: Array, touching: Array, step_s: float) -> Array:
     """Where a foot is slowly lifted or lowered beside another. A floor that wanders takes all feet with it."""
     alone = rise_m_s * (least_other(np.where(touching, abs(rise_m_s), np.inf)) < abs(rise_m_s) / 2)
-    if abs(alone).max() < _RISING_M_S[0]:
+    if abs(alone).max() < th.LIFTING_M_S[0]:
         return np.zeros_like(touching)
-    fast = touching & (abs(alone) > np.clip(_UNUSUAL * _usual(rests, abs(rise_m_s)), *_RISING_M_S))
+    fast = touching & (abs(alone) > np.clip(th.UNUSUAL_RATIO * _usual(rests, abs(rise_m_s)), *th.LIFTING_M_S))
     for side in range(fast.shape[1]):
         for start, stop in runs(fast[:, side]):
-            fast[start:stop, side] = abs(alone[start:stop, side]).sum() * step_s > _LEAST_RISE_M
+            fast[start:stop, side] = abs(alone[start:stop, side]).sum() * step_s > th.LIFT_M
     return fast
 
 
@@ -182,23 +155,23 @@ def _on_a_floor(rests: list[_Rest], tracks: Tracks, speeds: Array, gliding: Arra
     standing firm, or by stepping. Otherwise they count only at a level that is known."""
     step_s, overhead = tracks.frame_time_s, reaches_up(tracks)
     starts, stops, heights, usual = np.array([(one.start, one.stop, one.level_m, one.speed_m_s) for one in rests]).T
-    near, down = frames_in(_BESIDE_S, step_s), _mask(rests, tracks)
+    near, down = frames_in(th.NEIGHBOURS_S, step_s), _mask(rests, tracks)
     # A swing is still at its turn, so a foot between glides or under a raised hand must be stiller to show a floor.
-    hangs = (_counts(~overhead, starts, stops) == 0).any(1) & (usual > _STILL_M_S)
+    hangs = (_counts(~overhead, starts, stops) == 0).any(1) & (usual > th.SWINGING_M_S)
     swings = _counts(gliding, starts - near, stops + near) > 0
     alone_s = _counts(any_other(~down), starts, stops)[range(len(rests)), [one.side for one in rests]] * step_s
-    limits = np.interp((stops - starts) * step_s, _FIRM_S, _FIRM_M_S, left=0)
-    limits[swings] = _STILL_M_S * (stops - starts > near)[swings]
+    limits = np.interp((stops - starts) * step_s, th.FIRM_S, th.FIRM_M_S, left=0)
+    limits[swings] = th.SWINGING_M_S * (stops - starts > near)[swings]
     firm = (usual < limits) & ~hangs & (not in_place)
 
     bouts: list[list[int]] = []
     ended = 0
     for number, rest in enumerate(rests):
-        if not firm[number] and (rest.speed_m_s > _STEPPING_M_S or alone_s[number] < _SHORTEST_S):
+        if not firm[number] and (rest.speed_m_s > th.NEW_LEVEL_M_S or alone_s[number] < th.SHORTEST_REST_S):
             beside = heights[firm & (starts < rest.stop + near) & (stops > rest.start - near)]
-            if len(beside) and abs(beside - rest.level_m).min() > _OTHER_LEVEL_M:
+            if len(beside) and abs(beside - rest.level_m).min() > th.OTHER_LEVEL_M:
                 continue  # a foot that pauses in the air
-        parted = (rest.start - ended) * step_s > _LONGEST_FLIGHT_S or gliding[ended : rest.start].any()
+        parted = (rest.start - ended) * step_s > th.LONGEST_FLIGHT_S or gliding[ended : rest.start].any()
         if not bouts or parted or hangs[number] != hangs[bouts[-1][-1]]:
             bouts.append([])
         bouts[-1].append(number)
@@ -206,14 +179,14 @@ def _on_a_floor(rests: list[_Rest], tracks: Tracks, speeds: Array, gliding: Arra
 
     sure = np.zeros(len(rests), bool)
     for bout in bouts:
-        walks = len(bout) >= _LEAST_STEPS or not hangs[bout[0]]
+        walks = len(bout) >= th.WALK_STEPS or not hangs[bout[0]]
         sure[bout] = firm[bout].any() or (walks and _steps([rests[number] for number in bout], tracks, speeds))
-    levels, slack_m = (heights[sure], _SAME_LEVEL_M) if sure.any() else (np.zeros(1), _AT_ZERO_M)
+    levels, slack_m = (heights[sure], th.SAME_LEVEL_M) if sure.any() else (np.zeros(1), th.AT_ZERO_M)
     return [
         rests[number]
         for bout in bouts
         for number in bout
-        if sure[number] or (usual[number] < _SLOW_M_S and abs(levels - heights[number]).min() < slack_m)
+        if sure[number] or (usual[number] < th.KNOWN_LEVEL_M_S and abs(levels - heights[number]).min() < slack_m)
     ]
 
 
@@ -228,27 +201,27 @@ def _steps(bout: list[_Rest], tracks: Tracks, speeds: Array) -> bool:
     """The feet take turns, are much stiller than in their swings, and keep their height but for the body's wander."""
     first, last = bout[0].start, max(rest.stop for rest in bout)
     down, lasting = _mask(bout, tracks)[first:last], np.array([rest.stop - rest.start for rest in bout])
-    if (down & any_other(~down)).sum(0).min() < _LEAST_TURN * lasting.sum() / len(tracks.sites):
+    if (down & any_other(~down)).sum(0).min() < th.ALTERNATING_SHARE * lasting.sum() / len(tracks.sites):
         return False
     contrast = np.median(speeds[first:last][~down]) / (np.median(speeds[first:last][down]) + 1e-9)
-    if contrast < _SWING_OVER_STANCE[0]:
+    if contrast < th.SWING_RATIOS[0]:
         return False
-    if abs(median(rest.level_m for rest in bout)) < _AT_ZERO_M:
+    if abs(median(rest.level_m for rest in bout)) < th.AT_ZERO_M:
         return True
     step_s, aloft = tracks.frame_time_s, ~down.any(1)
-    if aloft.mean() > _MOSTLY_ALOFT and support(tracks)[first:last][aloft].mean() > _BORNE:
+    if aloft.mean() > th.ALOFT_SHARE and support(tracks)[first:last][aloft].mean() > th.ALOFT_SUPPORT_SHARE:
         return False  # it does not fall between its steps
-    if contrast > _SWING_OVER_STANCE[1]:
+    if contrast > th.SWING_RATIOS[1]:
         return True
     heights = tracks.soles_m[..., 2] / tracks.size
-    flat = np.median(tracks.ups[first:last][down][:, 2]) > _WALKING_FLAT
-    if flat and len(bout) >= _LEAST_STEPS and heights[first:last].min((1, 2)).std() < _WALKING_LEVEL_M:
+    flat = np.median(tracks.ups[first:last][down][:, 2]) > np.cos(th.WALKING_FLAT_RAD)
+    if flat and len(bout) >= th.WALK_STEPS and heights[first:last].min((1, 2)).std() < th.WALKING_LEVEL_M:
         return True  # one flat foot or the other is always at one level
-    wander = smooth(tracks.pelvis_m[:, 2] / tracks.size, 0.4 / step_s)
+    wander = smooth(tracks.pelvis_m[:, 2] / tracks.size, th.STEADY_HEIGHT_BLUR_S / step_s)
     steady = []
     for rest in bout:
-        edge = min((rest.stop - rest.start) // 5, frames_in(_CALM_S, step_s))
+        edge = min((rest.stop - rest.start) // 5, frames_in(th.CALM_S, step_s))
         core = slice(rest.start + edge, rest.stop + 1 - edge)
         own = np.array([heights[core, rest.side, :points].min(1) for points in (BALL + 1, TIP + 1)])
-        steady.append(np.ptp([own, own - wander[core]], axis=-1).min() < _STEADY_HEIGHT_M)
-    return bool(np.dot(lasting, steady) > 0.6 * lasting.sum())
+        steady.append(np.ptp([own, own - wander[core]], axis=-1).min() < th.STEADY_HEIGHT_M)
+    return bool(np.dot(lasting, steady) > th.STEADY_HEIGHT_SHARE * lasting.sum())

@@ -9,13 +9,10 @@ import numpy as np
 from ..body.tracks import BALL, HEEL, TIP, Tracks
 from ..maths.rotations import UP, Array, dot, norm, unit
 from ..maths.signals import frames_in, rate, running_max, runs, smooth
+from . import thresholds as th
 from .ground import Ground
 
 _HIGHEST_OBSTACLE_M = 0.35  # a swinging foot goes over anything lower, and under anything higher
-_RESTING_RAD_S = 0.4
-_ON_END = np.cos(np.radians(45))
-_FADE_S = 1.0
-_SAME_TILT = np.cos(0.1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +42,7 @@ def footholds(tracks: Tracks, touching: Array) -> list[Foothold]:
             tracks.ups[resting, side],
         )
         lowest, counts = np.minimum(heel[:, 2], ball[:, 2]), np.diff(firsts, append=len(resting))
-        on_end = any(tracks.half_widths_m) | (ups[:, 2] < _ON_END)
+        on_end = any(tracks.half_widths_m) | (ups[:, 2] < np.cos(th.ON_TOE_END_RAD))
         lowest = np.where(on_end, np.minimum(lowest, tracks.soles_m[resting, side, TIP, 2]), lowest)
         places = np.add.reduceat(heel + ball, firsts) / (2 * counts[:, None])
         owns = map(slice, firsts.tolist(), (firsts + counts).tolist())
@@ -59,13 +56,13 @@ def _resting(tracks: Tracks, touching: Array, side: int) -> tuple[Array, Array]:
     step_s, frames = tracks.frame_time_s, np.flatnonzero(touching[:, side])
     begins = np.diff(frames, prepend=-2) > 1
     firsts, stretch = np.flatnonzero(begins), np.cumsum(begins) - 1
-    spin = norm(rate(smooth(tracks.ups[:, side], 0.03 / step_s), step_s))[frames]
+    spin = norm(rate(smooth(tracks.ups[:, side], th.FOOTHOLD_BLUR_S / step_s), step_s))[frames]
     ups = tracks.ups[frames, side]
     # On a slope a rolling foot passes through level, so look for the flattest frame among the calm ones.
-    flatness = np.where(spin <= np.minimum.reduceat(spin, firsts)[stretch] + _RESTING_RAD_S, ups[:, 2], -2)
+    flatness = np.where(spin <= np.minimum.reduceat(spin, firsts)[stretch] + th.FOOTHOLD_RAD_S, ups[:, 2], -2)
     best = np.flatnonzero(flatness == np.maximum.reduceat(flatness, firsts)[stretch])
     flattest = best[np.searchsorted(best, firsts)][stretch]
-    rests = dot(ups, ups[flattest]) > _SAME_TILT
+    rests = dot(ups, ups[flattest]) > np.cos(th.FOOTHOLD_TILT_RAD)
     rests[flattest] = True
     resting = np.flatnonzero(rests)
     return frames[resting], np.searchsorted(resting, firsts)
@@ -106,13 +103,13 @@ def hover_m(tracks: Tracks, floor: Floor) -> Array:
     """(frames, sites): the height of heel or ball. Toes may only be digging in, unless the foot stands on their end."""
     clearance = tracks.soles_m[..., 2] - floor.heights_m
     lowest = np.minimum(clearance[..., HEEL], clearance[..., BALL])
-    on_end = any(tracks.half_widths_m) | (tracks.ups[..., 2] < _ON_END)
+    on_end = any(tracks.half_widths_m) | (tracks.ups[..., 2] < np.cos(th.ON_TOE_END_RAD))
     return np.where(on_end, np.minimum(lowest, np.maximum(clearance[..., TIP], 0)), lowest)
 
 
 def wander_m(tracks: Tracks, floor: Floor, touching: Array) -> Array:
     """(frames, sites): how far above the true floor the capture has its own, however that tilts or wanders."""
-    lowest, wander, fade = hover_m(tracks, floor), np.zeros(touching.shape), _FADE_S / tracks.frame_time_s
+    lowest, wander, fade = hover_m(tracks, floor), np.zeros(touching.shape), th.WANDER_FADE_S / tracks.frame_time_s
     for side in np.flatnonzero(touching.any(0)).tolist():
         resting, firsts = _resting(tracks, touching, side)
         known = np.flatnonzero(touching[:, side])

@@ -11,10 +11,9 @@ from ..body.tracks import Tracks
 from ..character import Surface
 from ..maths.rotations import Array
 from ..maths.signals import local_mean, rms, smooth
+from . import thresholds as th
 from .stillness import Stillness
 
-_SLOWEST_BELT_M_S = 0.15
-_MOST_UNEXPLAINED = 0.65
 GroundKind = Literal["auto", "level", "uneven"]
 GROUND_KINDS: tuple[GroundKind, ...] = ("auto", "level", "uneven")
 
@@ -53,22 +52,22 @@ class Ground:
 def find_belt(tracks: Tracks, still: Stillness, planted: Array) -> Array:
     """The ground's velocity, if the planted feet travel and the body does not. `planted` is (frames, sites)."""
     step_s = tracks.frame_time_s
-    weights = (planted[1:] & planted[:-1]) / (1 + (still.flat_speed_m_s / 0.3) ** 2) ** 2
+    weights = (planted[1:] & planted[:-1]) / (1 + (still.flat_speed_m_s / th.TREADMILL_FLAT_M_S) ** 2) ** 2
     mass = weights.sum(1)
     if mass.sum() == 0:
         return np.zeros(2)
     slip = (still.slip_m_s * weights[..., None]).sum(1) / (mass[:, None] + 1e-12)
     feet = (still.drift_m_s + slip)[:, :2]
     steady = mass @ feet / mass.sum()
-    belt = local_mean(feet, mass, 0.7 / step_s, steady)
-    body = np.diff(smooth(tracks.pelvis_m[:, :2], 0.7 / step_s), axis=0) / step_s / tracks.size
-    if rms(belt) < _SLOWEST_BELT_M_S or rms(body) > 0.3 * rms(belt):
+    belt = local_mean(feet, mass, th.TREADMILL_BLUR_S / step_s, steady)
+    body = np.diff(smooth(tracks.pelvis_m[:, :2], th.TREADMILL_BLUR_S / step_s), axis=0) / step_s / tracks.size
+    if rms(belt) < th.TREADMILL_M_S or rms(body) > th.IN_PLACE_SHARE * rms(belt):
         return np.zeros(2)
     # Feet that shuffle to and fro ride no belt.
     down = (planted[1:] & planted[:-1]).nonzero()
     moves = (still.drift_m_s[:, None] + still.slip_m_s)[down][:, :2]
-    if rms(moves - belt[down[0]]) > _MOST_UNEXPLAINED * rms(moves):
+    if rms(moves - belt[down[0]]) > th.TREADMILL_MISFIT_SHARE * rms(moves):
         return np.zeros(2)
-    if rms(belt - steady) < 0.07 * rms(belt):
+    if rms(belt - steady) < th.TREADMILL_STEADY_SHARE * rms(belt):
         return steady * tracks.size
     return np.concatenate([belt, belt[-1:]]) * tracks.size

@@ -13,37 +13,26 @@ from ..body.hand import LONGEST_HAND_M, WRIST
 from ..body.tracks import LEG_M
 from ..maths.rotations import UP, Array, norm
 from ..maths.signals import frames_in, local_mean, rate, running_max, running_min, runs, smooth
+from . import thresholds as th
 from .contacts import Contact, Phase
 from .ground import Ground
 from .tightening import at_rest
 
-_GLANCE_S, _CONTEXT_S = 0.1, 1.0
-_NOISE_S = 0.025
 # A palm that lies flat is surely on something, however badly the skeleton fits. Fingers may only hang.
-_PALM_GAP_M, _FINGER_GAP_M = 0.07, 0.025
-_LEEWAY_M = 0.025  # a contact that has begun lasts up to this much higher
-_DEEPEST_M = 0.2  # a hand further below the floor hangs over an edge
-_STILL_M_S, _MOVING_M_S = 0.15, 0.3
-_MOST_DRIFT_M_S = 0.5
-_KNEE_THICKNESS_M = 0.06
-_LYING_SHOULDER_M = 0.25
-_LONGEST_DIP_S = 2.0  # shoulders that stay low for longer lie down; this is no push-up
-_SHORTEST_S, _LONGEST_GAP_S, _SHORTEST_PHASE_S = 0.1, 0.07, 0.06
-_RAISED_WRIST_M = 0.025
 
 
 def detect_hands(motion: Motion, body: Body, ground: Ground, floor_m: Array) -> tuple[Contact, ...]:
     """The hands' contacts with a floor whose height in the capture is `floor_m`, (frames,), in order of time."""
     step_s, wrists = motion.frame_time_s, [arm.wrist for arm in body.parts.arms if arm]
-    if not wrists or motion.duration_s < _SHORTEST_S:
+    if not wrists or motion.duration_s < th.HAND_SHORTEST_S:
         return ()
-    glances = slice(None, None, max(1, frames_in(_GLANCE_S, step_s)))
+    glances = slice(None, None, max(1, frames_in(th.HAND_GLANCE_S, step_s)))
     at = pose(motion.take(glances), wrists).positions_m
     lowest_m = np.min([at[wrist][:, 2] for wrist in wrists], 0) - floor_m[glances]
     near = np.zeros(motion.frames)
-    near[glances] = lowest_m < (LONGEST_HAND_M + _PALM_GAP_M) * body.leg_m / LEG_M
+    near[glances] = lowest_m < (LONGEST_HAND_M + th.PALM_GAP_M) * body.leg_m / LEG_M
     contacts = []
-    for start, stop in runs(running_max(near, frames_in(_CONTEXT_S, step_s)) > 0):
+    for start, stop in runs(running_max(near, frames_in(th.HAND_CONTEXT_S, step_s)) > 0):
         frames = slice(start, stop)
         found = _detect(motion.take(frames), body, ground.take(frames), floor_m[frames])
         contacts += [contact.shifted(start * step_s) for contact in found]
@@ -62,15 +51,15 @@ def _detect(motion: Motion, body: Body, ground: Ground, floor_m: Array) -> Itera
 
     skins = {name: over_floor(hand.points_m(world), hand.thickness_m) for name, hand in hands.items()}
     soles = over_floor(track(motion, body, world).soles_m.reshape(motion.frames, -1, 3), 0.0)
-    knees = over_floor(np.stack([world.positions_m[leg.knee] for leg in parts.legs], 1), _KNEE_THICKNESS_M * size)
+    knees = over_floor(np.stack([world.positions_m[leg.knee] for leg in parts.legs], 1), th.KNEE_RADIUS_M * size)
     # Bigger figures move faster, by the root of their size.
     tick_s = step_s / size**0.5
     drift = _drift_m_s(np.concatenate([soles, knees, *(skin[:, [WRIST, -1]] for skin in skins.values())], 1), tick_s)
     shoulders_m = np.min([world.positions_m[arm.shoulder][:, 2] for arm in parts.arms if arm], 0) - floor_m
-    raised = shoulders_m > _LYING_SHOULDER_M * size
+    raised = shoulders_m > th.LYING_SHOULDER_M * size
     for name, skin in skins.items():
-        heights = smooth(skin[..., 2], _NOISE_S / tick_s)
-        on_fingers = heights[:, WRIST] - heights.min(1) > _RAISED_WRIST_M
+        heights = smooth(skin[..., 2], th.HAND_BLUR_S / tick_s)
+        on_fingers = heights[:, WRIST] - heights.min(1) > th.RAISED_WRIST_M
         steps = norm(np.diff(skin, axis=0) / tick_s - drift[1:, None]).min(1)
         for start, stop, confidence in _rests(heights, _speeds_m_s(skin, drift, tick_s), raised, tick_s):
             start, stop = np.add(
@@ -81,7 +70,7 @@ def _detect(motion: Motion, body: Body, ground: Ground, floor_m: Array) -> Itera
 
 
 def _velocities_m_s(points_m: Array, step_s: float) -> Array:
-    return rate(smooth(points_m, _NOISE_S / step_s), step_s)
+    return rate(smooth(points_m, th.HAND_BLUR_S / step_s), step_s)
 
 
 def _speeds_m_s(points_m: Array, drift_m_s: Array, step_s: float) -> Array:
@@ -91,47 +80,53 @@ def _speeds_m_s(points_m: Array, drift_m_s: Array, step_s: float) -> Array:
         return speeds
     # Fourth differences hold next to nothing of real motion, and 70 times the variance of white noise.
     jitter_m = np.median(norm(np.diff(points_m, 4, axis=0)), 0) / 70**0.5
-    half = frames_in(4 * _NOISE_S, step_s) + 2
+    half = frames_in(4 * th.HAND_BLUR_S, step_s) + 2
     gain = norm(_velocities_m_s(np.pad([1.0], half), step_s))
     speeds = np.sqrt(np.maximum(speeds**2 - (2 * gain * jitter_m) ** 2, 0))
     # Smoothing smears a landing over its neighbours: two steps in which the hand plainly stands still overrule it.
     steps = norm(np.diff(points_m, axis=0) / step_s - drift_m_s[1:, None])
     pairs = np.pad(np.maximum(steps[1:], steps[:-1]), [(2, 2), (0, 0)], constant_values=np.inf)
     plain = np.minimum(pairs[2:], pairs[:-2])
-    return np.where(plain < _STILL_M_S / 2, np.minimum(speeds, plain), speeds)
+    return np.where(plain < th.HAND_STILL_M_S / 2, np.minimum(speeds, plain), speeds)
 
 
 def _drift_m_s(points_m: Array, step_s: float) -> Array:
     """(frames, 3): the velocity that most of what lies on the floor shares."""
     velocities = _velocities_m_s(points_m, step_s)
-    low = 1 / (1 + (np.maximum(points_m[..., 2], 0) / 0.04) ** 4)
+    low = 1 / (1 + (np.maximum(points_m[..., 2], 0) / th.HAND_DRIFT_HEIGHT_M) ** 4)
     drift = np.zeros((len(points_m), 3))
-    for scale_m_s in (0.4, 0.2, 0.1):
+    for scale_m_s in th.HAND_DRIFT_PASSES_M_S:
         weights = low / (1 + (norm(velocities - drift[:, None]) / scale_m_s) ** 2) ** 2
         mass = weights.sum(1)
-        drift = local_mean((velocities * weights[..., None]).sum(1) / (mass[:, None] + 1e-12), mass, 0.4 / step_s)
-    return drift * (_MOST_DRIFT_M_S / np.maximum(norm(drift), _MOST_DRIFT_M_S))[:, None]
+        drift = local_mean(
+            (velocities * weights[..., None]).sum(1) / (mass[:, None] + 1e-12), mass, th.HAND_DRIFT_BLUR_S / step_s
+        )
+    return drift * (th.HAND_DRIFT_M_S / np.maximum(norm(drift), th.HAND_DRIFT_M_S))[:, None]
 
 
 def _rests(heights_m: Array, speeds_m_s: Array, raised: Array, step_s: float) -> Iterator[tuple[int, int, float]]:
     """Start, stop and confidence, from the `(frames, points)` of one hand and from where the shoulders are `raised`."""
     lowest = heights_m.min(1)
-    excess_m = np.minimum(heights_m[:, WRIST] - _PALM_GAP_M, lowest - _FINGER_GAP_M)
-    speed = np.where(heights_m < lowest[:, None] + 2 * _RAISED_WRIST_M, speeds_m_s, np.inf).min(1)
-    sure = (excess_m < 0) & (lowest > -_DEEPEST_M) & (speed < _STILL_M_S)
-    likely = (excess_m < _LEEWAY_M) & (speed < _MOVING_M_S)
+    excess_m = np.minimum(heights_m[:, WRIST] - th.PALM_GAP_M, lowest - th.FINGER_GAP_M)
+    speed = np.where(heights_m < lowest[:, None] + 2 * th.RAISED_WRIST_M, speeds_m_s, np.inf).min(1)
+    sure = (excess_m < 0) & (lowest > -th.HAND_DEPTH_M) & (speed < th.HAND_STILL_M_S)
+    likely = (excess_m < th.HAND_LEEWAY_M) & (speed < th.HAND_MOVING_M_S)
     for start, stop in runs(~likely):
-        likely[start:stop] = start > 0 and stop < len(likely) and (stop - start) * step_s < _LONGEST_GAP_S
+        likely[start:stop] = start > 0 and stop < len(likely) and (stop - start) * step_s < th.HAND_GAP_S
     for start, stop in runs(~raised):
-        likely[start:stop] &= (stop - start) * step_s < _LONGEST_DIP_S
+        likely[start:stop] &= (stop - start) * step_s < th.PUSH_UP_S
     for start, stop in runs(likely):
         share = float(sure[start:stop].mean())
-        if (stop - start) * step_s > _SHORTEST_S - 1e-3 and share > 0.3 and raised[start:stop].any():
+        if (
+            (stop - start) * step_s > th.HAND_SHORTEST_S - 1e-3
+            and share > th.HAND_SURE_SHARE
+            and raised[start:stop].any()
+        ):
             yield start, stop, 0.5 + share / 2
 
 
 def _phases(on_fingers: Array, first_frame: int, step_s: float) -> tuple[Phase, ...]:
-    half = frames_in(_SHORTEST_PHASE_S / 2, step_s)
+    half = frames_in(th.SHORTEST_PHASE_S / 2, step_s)
     steady = running_max(running_min(on_fingers * 1.0, half), half)
     steady = running_min(running_max(steady, half), half)
     starts = np.flatnonzero(np.diff(steady, prepend=-1)).tolist()

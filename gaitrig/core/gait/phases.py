@@ -10,12 +10,9 @@ import numpy as np
 from ..body.tracks import BALL, HEEL, TIP, Tracks
 from ..maths.rotations import Array, norm
 from ..maths.signals import smooth
+from . import thresholds as th
 from .contacts import PIVOTS, Contact, Phase
 from .footholds import Floor
-
-_FLAT_RAD = np.radians(5)
-_MOST_TOE_BEND_RAD = np.radians(55)
-_SHORTEST_PHASE_S = 0.06
 
 
 def pitch_rad(soles_m: Array, floor_heights_m: Array) -> Array:
@@ -28,11 +25,11 @@ def pitch_rad(soles_m: Array, floor_heights_m: Array) -> Array:
 def with_phases(contacts: Iterable[Contact], tracks: Tracks, floor: Floor, wander_m: Array) -> tuple[Contact, ...]:
     """A lifting ball shows against the floor as captured, which is `wander_m` above the true one."""
     step_s = tracks.frame_time_s
-    pitch = smooth(pitch_rad(tracks.soles_m, floor.heights_m), 0.012 / step_s)
+    pitch = smooth(pitch_rad(tracks.soles_m, floor.heights_m), th.FOOT_BLUR_S / step_s)
     ball, tip = ((tracks.soles_m[..., 2] - floor.heights_m)[..., point] for point in (BALL, TIP))
-    lifted = np.minimum(ball - wander_m, ball - tip) > 0.008 * tracks.size
-    on_end = (pitch < -_MOST_TOE_BEND_RAD) | (lifted & (pitch < -3 * _FLAT_RAD))
-    kinds = np.select([pitch > _FLAT_RAD, on_end, pitch < -_FLAT_RAD], [0, 3, 2], 1).T.tolist()
+    lifted = np.minimum(ball - wander_m, ball - tip) > th.LIFTED_BALL_M * tracks.size
+    on_end = (pitch < -th.TOE_END_RAD) | (lifted & (pitch < -th.LIFTED_BALL_RAD))
+    kinds = np.select([pitch > th.FLAT_RAD, on_end, pitch < -th.FLAT_RAD], [0, 3, 2], 1).T.tolist()
     labelled = []
     for contact in contacts:
         frames = contact.frames(step_s, tracks.frames)
@@ -47,7 +44,7 @@ def _phases(kinds: list[int], first_frame: int, step_s: float) -> tuple[Phase, .
     for start, stop in zip(starts, [*starts[1:], len(kinds)]):
         flicker = kept and stop < len(kinds) and kinds[stop] == kinds[kept[-1]]
         if not kept or (
-            kinds[start] != kinds[kept[-1]] and not (flicker and (stop - start) * step_s < _SHORTEST_PHASE_S)
+            kinds[start] != kinds[kept[-1]] and not (flicker and (stop - start) * step_s < th.SHORTEST_PHASE_S)
         ):
             kept.append(start)
     return tuple(Phase(PIVOTS[kinds[start]], (first_frame + start) * step_s) for start in kept)

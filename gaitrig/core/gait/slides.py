@@ -9,16 +9,9 @@ import numpy as np
 from ..body.tracks import BALL, Tracks
 from ..maths.rotations import Array, norm
 from ..maths.signals import runs
+from . import thresholds as th
 from .contacts import Contact, feet_down, merge
 from .ground import Ground
-
-_ON_FLOOR_M, _DEEPEST_M = 0.015, 0.04
-_TOUCHES_M = 0.0015, 0.005  # the bounds of a slide's usual height: a low step is told by as little as a take allows
-_BOB_S = 0.5  # within them, it is how far the take's planted feet rise or sink in this time
-_FLAT_M, _FLAT_PERCENT = 0.03, 35  # heel and ball are both this low for so much of a slide
-_SHORTEST_S = 0.12
-_LEAST_M = 0.12
-_LEAST_GLIDE_S = 0.28  # of one that is not between two plants, as a low swing passes the floor too
 
 
 def with_slides(contacts: Sequence[Contact], tracks: Tracks, ground: Ground, clearance_m: Array) -> tuple[Contact, ...]:
@@ -30,23 +23,23 @@ def with_slides(contacts: Sequence[Contact], tracks: Tracks, ground: Ground, cle
         for origin in ("detected", "user")
     )
     lowest, highest = clearance_m.min(2) / tracks.size, clearance_m[..., : BALL + 1].max(2) / tracks.size
-    down = (lowest < _ON_FLOOR_M) & (lowest > -_DEEPEST_M) & (tracks.ups[..., 2] > 0)
+    down = (lowest < th.SLIDE_HEIGHT_M) & (lowest > -th.SLIDE_DEPTH_M) & (tracks.ups[..., 2] > 0)
     belt_m, touches_m = ground.belt_travel_m(frames, step_s), _touches_m(lowest, planted, step_s)
     slides = []
     for side, effector in enumerate(tracks.sites):
         for start, stop in runs(down[:, side] & ~planted[:, side] & ~forbidden[:, side]):
-            if (lasts_s := (stop - start + 1) * step_s) < _SHORTEST_S:
+            if (lasts_s := (stop - start + 1) * step_s) < th.SLIDE_S:
                 continue
             own, ends = (slice(start, stop), side), [max(start - 1, 0), min(stop, frames - 1)]
             cut = (planted[ends, side] | [start == 0, stop == frames]).all()
-            if not (planted[ends, side].all() or (lasts_s > _LEAST_GLIDE_S and (cut or doubted[own].mean() > 0.5))):
+            if not (planted[ends, side].all() or (lasts_s > th.OPEN_SLIDE_S and (cut or doubted[own].mean() > 0.5))):
                 continue
             # A swing may skim the floor or drag through it too, but the foot then rolls.
-            steady = lowest[own].min() > -_ON_FLOOR_M and np.ptp(highest[own]) < _FLAT_M
-            flat = np.percentile(highest[own], _FLAT_PERCENT) < _FLAT_M
+            steady = lowest[own].min() > -th.SLIDE_HEIGHT_M and np.ptp(highest[own]) < th.SLIDE_FLAT_M
+            flat = np.percentile(highest[own], th.SLIDE_FLAT_PERCENT) < th.SLIDE_FLAT_M
             span = slice(ends[0], ends[1] + 1)
             path_m = tracks.soles_m[span, side, : BALL + 1] - belt_m[span, None]
-            far = norm(np.ptp(path_m[..., :2], axis=0)).min() > _LEAST_M * tracks.size
+            far = norm(np.ptp(path_m[..., :2], axis=0)).min() > th.SLIDE_M * tracks.size
             if (steady or flat) and far and np.median(lowest[own]) < touches_m:
                 slides.append(Contact(effector, start * step_s, (stop - 1) * step_s, confidence=0.5, mode="slide"))
     return merge(contacts, slides, step_s) if slides else tuple(contacts)
@@ -54,4 +47,8 @@ def with_slides(contacts: Sequence[Contact], tracks: Tracks, ground: Ground, cle
 
 def _touches_m(lowest: Array, planted: Array, step_s: float) -> float:
     bobs = np.abs(np.diff(lowest, axis=0))[planted[1:] & planted[:-1]]
-    return float(np.clip(np.median(bobs) * _BOB_S / step_s, *_TOUCHES_M)) if len(bobs) else _TOUCHES_M[1]
+    return (
+        float(np.clip(np.median(bobs) * th.SLIDE_BOB_S / step_s, *th.SLIDE_USUAL_M))
+        if len(bobs)
+        else th.SLIDE_USUAL_M[1]
+    )

@@ -13,15 +13,8 @@ import numpy as np
 from ..body.tracks import BALL, HEEL, TIP, Tracks
 from ..maths.rotations import Array, dot, norm, unit
 from ..maths.signals import frames_in, local_mean, running_min, runs, smooth, weighted_median
+from . import thresholds as th
 from .shake import blurred, shake_m
-
-_PIVOT_DOUBT_M = 0.018  # a rolling foot's true pivot may lie this far off the fitted sole
-_GLIDE_M_S, _LEAST_GLIDE_M = 0.25, 0.22
-_NEAR_AND_FAR_M, _GLIDE_SHARES = (1.0, 2.0), (0.35, 0.65)  # a lunge goes no further than the first
-_FASTEST_DRIFT_M_S = 1.2  # beyond its steady part
-_SHAKY_M_S = 0.12  # steadier feet are found as well with the root's shake left in
-_WITNESS_S, _WITNESS_SHARE = 0.25, 0.03
-_MOST_NOISE_M_S = 0.45  # of the worst captures; more than that is motion
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,72 +58,86 @@ def any_other(mask: Array) -> Array:
 
 def stillness(tracks: Tracks) -> Stillness:
     step_s = tracks.frame_time_s
-    soles = smooth(tracks.soles_m / tracks.size, 0.012 / step_s)
+    soles = smooth(tracks.soles_m / tracks.size, th.FOOT_BLUR_S / step_s)
     velocities = np.diff(soles, axis=0) / step_s
-    travel = np.diff(smooth(tracks.pelvis_m / tracks.size, 0.1 / step_s), axis=0) / step_s * [1, 1, 0]
+    travel = np.diff(smooth(tracks.pelvis_m / tracks.size, th.PACE_BLUR_S / step_s), axis=0) / step_s * [1, 1, 0]
     spin_rad_s = norm(np.diff(unit(soles[:, :, BALL] - soles[:, :, HEEL]), axis=0)) / step_s
     support = _supporting(soles, velocities, spin_rad_s, step_s)
 
     drift = np.zeros_like(travel)
-    for tolerance_m_s in (4.0, 1.0, 0.4):  # first trust height alone, then more and more the speed
+    for tolerance_m_s in th.STEADY_PASSES_M_S:  # first trust height alone, then more and more the speed
         slip, weights = _weighed_slip(velocities, drift, support, tolerance_m_s)
         drift = _steady_drift(slip + drift[:, None], weights, travel)
     lowest = midway(soles[..., 2].min(2))
-    lower = lowest < least_other(lowest) + 0.03
-    slip, weights = _weighed_slip(velocities, drift, support, 1.0)
+    lower = lowest < least_other(lowest) + th.LOW_FOOT_M
+    slip, weights = _weighed_slip(velocities, drift, support, th.SLIP_TOLERANCE_M_S)
     if _is_a_glide(drift, travel, weights.sum(1), step_s) or _is_refuted(velocities, slip, drift, lower, step_s):
         drift = np.zeros_like(travel)
-        slip, weights = _weighed_slip(velocities, drift, support, 1.0)
-    if weighted_median(norm(slip).ravel(), weights.ravel() + 1e-12) > _SHAKY_M_S:
-        paths = blurred(smooth(tracks.pelvis_m[:, :2] / tracks.size, 0.012 / step_s), step_s)
+        slip, weights = _weighed_slip(velocities, drift, support, th.SLIP_TOLERANCE_M_S)
+    if weighted_median(norm(slip).ravel(), weights.ravel() + 1e-12) > th.SHAKY_M_S:
+        paths = blurred(smooth(tracks.pelvis_m[:, :2] / tracks.size, th.FOOT_BLUR_S / step_s), step_s)
         mass = weights.sum(1)
         mean = (slip * weights[..., None]).sum(1)[:, :2] / (mass[:, None] + 1e-12)
         drift[:, :2] += np.diff(shake_m(paths, mean * step_s, mass, step_s), axis=0) / step_s
     steady = drift
-    for sigma_s, tolerance_m_s in ((0.5, 0.4), (0.2, 0.2)):
+    for sigma_s, tolerance_m_s in zip(th.LOCAL_BLURS_S, th.LOCAL_PASSES_M_S):
         slip, weights = _weighed_slip(velocities, drift, support, tolerance_m_s)
-        weights *= dot(slip, slip) < _FASTEST_DRIFT_M_S**2
+        weights *= dot(slip, slip) < th.FASTEST_DRIFT_M_S**2
         mass = weights.sum(1)
         mean = (slip * weights[..., None]).sum(1) / (mass[:, None] + 1e-12)
         drift = drift + local_mean(mean, mass + 0.002, sigma_s / step_s) * [1, 1, 0]
 
     relative = velocities - drift[:, None, None]
-    slip, weights = _weighed_slip(velocities, drift, support, 1.0)
-    speed = np.maximum(norm(slip) - _PIVOT_DOUBT_M * spin_rad_s, 0)
+    slip, weights = _weighed_slip(velocities, drift, support, th.SLIP_TOLERANCE_M_S)
+    speed = np.maximum(norm(slip) - th.ROLL_SLACK_M * spin_rad_s, 0)
     # A foot that slides beside a far stiller one shows no fault of the capture's.
     other = least_other(np.where(lower, speed, np.inf))
-    beside = np.where((other < speed / 4) & (speed > _GLIDE_M_S), other, speed)
+    beside = np.where((other < speed / th.LONE_SLIDE_RATIO) & (speed > th.LONE_SLIDE_M_S), other, speed)
     noise = weighted_median(beside.ravel(), weights.ravel() + 1e-12)
     flat_speed = norm(relative[:, :, : BALL + 1]).max(2)
-    return Stillness(slip, speed, flat_speed, drift, steady, norm(travel - drift), min(noise, _MOST_NOISE_M_S))
+    return Stillness(slip, speed, flat_speed, drift, steady, norm(travel - drift), min(noise, th.MOST_NOISE_M_S))
 
 
 def _is_refuted(velocities: Array, slip: Array, drift: Array, lower: Array, step_s: float) -> bool:
     """Whether the feet rest better as captured, or rest for long where the drift says that they would move."""
-    if norm(drift).max() < _SHAKY_M_S:
+    if norm(drift).max() < th.SHAKY_M_S:
         return False
     speeds = norm(stillest_velocity(velocities))
-    as_captured, without_drift = ((lower / (1 + (own / 0.3) ** 2)).max(1).mean() for own in (speeds, norm(slip)))
-    witnesses = lower & (speeds < _SHAKY_M_S / 3) & (norm(drift) > _SHAKY_M_S)[:, None]
+    as_captured, without_drift = (
+        (lower / (1 + (own / th.RESTING_M_S) ** 2)).max(1).mean() for own in (speeds, norm(slip))
+    )
+    witnesses = lower & (speeds < th.WITNESS_M_S) & (norm(drift) > th.SHAKY_M_S)[:, None]
     lasting_s = [(stop - start) * step_s for own in witnesses.T for start, stop in runs(own)]
-    seen_s = sum(one for one in lasting_s if one > _WITNESS_S)
-    return bool(as_captured > without_drift + 0.05 or seen_s > _WITNESS_S + _WITNESS_SHARE * len(lower) * step_s)
+    seen_s = sum(one for one in lasting_s if one > th.WITNESS_S)
+    return bool(
+        as_captured > without_drift + th.RESTS_BETTER_SHARE
+        or seen_s > th.WITNESS_S + th.WITNESS_SHARE * len(lower) * step_s
+    )
 
 
 def _is_a_glide(drift: Array, travel: Array, weights: Array, step_s: float) -> bool:
     """Feet that go along with the body at most of its speed do so on purpose: it skates, dodges or swings."""
     along, pace = weights @ dot(drift, travel), weights @ dot(travel, travel)
     extent_m = norm(np.ptp(travel.cumsum(0), axis=0)) * step_s
-    return bool(along > np.interp(extent_m, _NEAR_AND_FAR_M, _GLIDE_SHARES) * pace and extent_m > _LEAST_GLIDE_M)
+    return bool(along > np.interp(extent_m, th.SKATING_PATHS_M, th.SKATING_SHARES) * pace and extent_m > th.SKATING_M)
 
 
 def _supporting(soles: Array, velocities: Array, spin_rad_s: Array, step_s: float) -> Array:
     """(steps, sites): how much each foot looks as if it bore the weight, whatever its speed along the floor."""
     height = midway(soles[:, :, : BALL + 1, 2].mean(2))
-    above = height - running_min(height, frames_in(0.5, step_s))
-    above = above + np.maximum(height - least_other(height) - 0.01, 0)
+    above = height - running_min(height, frames_in(th.LOWEST_WITHIN_S, step_s))
+    above = above + np.maximum(height - least_other(height) - th.SUPPORT_SLACK_M, 0)
     rise = velocities[:, :, : BALL + 1, 2].mean(2)
-    return 1 / (1 + (above / 0.03) ** 2 + (rise / 0.12) ** 2 + (spin_rad_s / 1.0) ** 2) ** 2
+    return (
+        1
+        / (
+            1
+            + (above / th.SUPPORT_HEIGHT_M) ** 2
+            + (rise / th.SUPPORT_RISE_M_S) ** 2
+            + (spin_rad_s / th.SUPPORT_SPIN_RAD_S) ** 2
+        )
+        ** 2
+    )
 
 
 def _weighed_slip(velocities: Array, drift: Array, support: Array, tolerance_m_s: float) -> tuple[Array, Array]:
@@ -144,5 +151,7 @@ def _steady_drift(velocities: Array, weights: Array, travel: Array) -> Array:
     total = mass.sum() + 1e-12
     summed = (velocities * weights[..., None]).sum(1) * [1, 1, 0]
     belt, spread = summed.sum(0) / total, travel - mass @ travel / total
-    gain = dot(spread, summed - mass[:, None] * belt).sum() / (mass @ dot(spread, spread) + 0.03 * total)
+    gain = dot(spread, summed - mass[:, None] * belt).sum() / (
+        mass @ dot(spread, spread) + th.STEADY_PACE_M_S**2 * total
+    )
     return belt + gain * spread

@@ -11,23 +11,14 @@ import numpy as np
 from ..body.tracks import BALL, Tracks
 from ..maths.rotations import Array, norm
 from ..maths.signals import runs
+from . import thresholds as th
 from .contacts import Contact
 from .stillness import midway
-
-_LEAST_M_S = 1.5
-_LEAST_SWEEP_M = 0.35
-_LEAST_LIFT_M = 0.03  # of the way forward over the way back, on average
-_LEAST_HEIGHT_M = 0.4  # of the pelvis over the feet
-_SAME_FLOOR_M = 0.15
-_DOWN_M = 0.03
-_STEADY = 0.25  # a stance's speed is within this share of the usual one
-_MISSED = 0.3  # the share of the sweeps with no contact, from which the contacts are not believed
-_WELL_FOUND = 0.25  # feet that are down for this share of a take need no help
 
 
 def swept(tracks: Tracks, planted: Array, floor_m: float | None) -> tuple[tuple[Contact, ...], Array] | None:
     """The contacts and the belt, if the take is such a run and `planted` (frames, sites) misses its stances."""
-    if planted.mean(0).min() > _WELL_FOUND:
+    if planted.mean(0).min() > th.WELL_FOUND_SHARE:
         return None
     step_s, size = tracks.frame_time_s, tracks.size
     soles, pelvis = tracks.soles_m / size, tracks.pelvis_m / size
@@ -38,37 +29,37 @@ def swept(tracks: Tracks, planted: Array, floor_m: float | None) -> tuple[tuple[
     lift = np.average(np.sign(steps @ back) * (heights - heights.mean()))
     back, lowest = -np.sign(lift) * back, soles[..., 2].min(2)
     speeds = steps @ back
-    if 2 * abs(lift) < _LEAST_LIFT_M or (speeds.T @ speeds).min() >= 0:  # no two feet move against each other
+    if 2 * abs(lift) < th.SWEEP_LIFT_M or (speeds.T @ speeds).min() >= 0:  # no two feet move against each other
         return None
 
     # Each sweep's lowest step, where the whole foot counts.
     lows = [
         (side, start, stop, start + int((heights + midway(lowest))[start:stop, side].argmin()))
         for side in range(len(tracks.sites))
-        for start, stop in runs(speeds[:, side] > _LEAST_M_S / 2)
-        if speeds[start:stop, side].sum() * step_s > _LEAST_SWEEP_M
+        for start, stop in runs(speeds[:, side] > th.SWEEP_M_S / 2)
+        if speeds[start:stop, side].sum() * step_s > th.SWEEP_M
     ]
     if len({side for side, *_ in lows}) < 2:
         return None
     sides, _, _, at = np.array(lows).T
     bottoms = np.minimum(lowest[at, sides], lowest[at + 1, sides])
     level = float(np.median(bottoms)) if floor_m is None else floor_m / size
-    down = (bottoms < level + _SAME_FLOOR_M / 2) & (bottoms > level - 2 * _SAME_FLOOR_M)
+    down = (bottoms < level + th.SWEEP_FLOOR_M / 2) & (bottoms > level - 2 * th.SWEEP_FLOOR_M)
     missed = np.mean([not planted[start : stop + 1, side].any() for side, start, stop, _ in lows])
     usual = float(np.median(speeds[at, sides]))
-    stands = np.median(pelvis[at, 2]) - level > _LEAST_HEIGHT_M and down.mean() > 1 - _MISSED
-    bounces = abs(level) < _SAME_FLOOR_M or pelvis[at, 2].mean() < pelvis[:, 2].mean() - _DOWN_M / 3
-    if missed < _MISSED or usual < _LEAST_M_S or not (stands and (bounces or floor_m is not None)):
+    stands = np.median(pelvis[at, 2]) - level > th.SWEEP_PELVIS_M and down.mean() > 1 - th.SWEEPS_MISSED_SHARE
+    bounces = abs(level) < th.SWEEP_FLOOR_M or pelvis[at, 2].mean() < pelvis[:, 2].mean() - th.SWEEP_DOWN_M / 3
+    if missed < th.SWEEPS_MISSED_SHARE or usual < th.SWEEP_M_S or not (stands and (bounces or floor_m is not None)):
         return None
 
     contacts = []
     for (side, start, stop, low), bottom in zip(np.array(lows)[down].tolist(), bottoms[down]):
-        touches = lowest[:, side] < max(bottom, level) + _DOWN_M
-        holds = touches[:-1] & touches[1:] & (np.abs(speeds[:, side] / usual - 1) < _STEADY)
+        touches = lowest[:, side] < max(bottom, level) + th.SWEEP_DOWN_M
+        holds = touches[:-1] & touches[1:] & (np.abs(speeds[:, side] / usual - 1) < th.SWEEP_STEADY_SHARE)
         deepest = low + int(lowest[low + 1, side] < lowest[low, side])
         spans = [(start + a, start + b) for a, b in runs(holds[start:stop]) if start + a <= deepest <= start + b]
         first, last = spans[0] if spans else (deepest, deepest)
         contacts.append(Contact(tracks.sites[side], first * step_s, last * step_s, confidence=0.5))
     travel = (pelvis[-1, :2] - pelvis[0, :2]) / (step_s * len(steps))
-    belt = (usual * back + travel) * size * (norm(travel) < 0.3 * usual)
+    belt = (usual * back + travel) * size * (norm(travel) < th.IN_PLACE_SHARE * usual)
     return tuple(sorted(contacts, key=lambda contact: contact.start_s)), belt

@@ -9,20 +9,8 @@ import numpy as np
 from ..body.tracks import BALL, Tracks
 from ..maths.rotations import UP, Array, angle_between, norm, unit
 from ..maths.signals import runs
+from . import thresholds as th
 from .footholds import Foothold
-
-_LEAST_STEP_M = 0.085
-_FEW, _LEAST_LONE_STEP_M = 4, 0.05
-_LIES_S = 0.12
-_LEAST_TREAD_M = 0.12  # no foot finds a new level without going this far
-_LEAST_RUNG_M = 0.16  # unless it is this much higher or lower
-_MOST_DOUBT_M = 0.12
-_LEAST_BUMP_M = 0.025
-_LEAST_CLIMB_M = 0.12
-_MOST_SOLE_GAP_M = 0.04
-_LEAST_TILT_RAD = np.radians(1)
-_LEAST_SLOPE_RAD = np.radians(3)  # anything gentler is an error of calibration
-_STEEPEST_SLOPE_RAD = np.radians(22)  # anything steeper is a stair
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,32 +35,34 @@ def survey(holds: list[Foothold], tracks: Tracks, trusting: bool = False) -> Ter
 
     `trusting` takes the user's word that the ground is uneven, and asks for far less proof.
     """
-    terrain, size = level_terrain(holds), tracks.size * (0.35 if trusting else 1)
+    terrain, size = level_terrain(holds), tracks.size * (th.TRUSTED_STEP_SHARE if trusting else 1)
     if len(holds) < 2:
         return terrain
     rises, gaps_s = _rises(holds, tracks.frame_time_s)
     rises = rises - np.diff(sole_offsets_m(holds, tracks)[[hold.side for hold in holds]])
     watched_s = sum(hold.resting[-1] - hold.resting[0] for hold in holds) * tracks.frame_time_s
     wander_m_s = sum(abs(hold.heights_m[-1] - hold.heights_m[0]) for hold in holds) / (watched_s + 0.1)
-    doubt = np.minimum(3 * wander_m_s * gaps_s, _MOST_DOUBT_M * size) * (not trusting)
+    doubt = np.minimum(th.WANDER_RATIO * wander_m_s * gaps_s, th.MOST_WANDER_M * size) * (not trusting)
     places = np.array([hold.place_m for hold in holds])
     strides = norm(np.diff(places[:, :2], axis=0))
 
-    on_toes = np.array([hold.up[2] < 0.95 for hold in holds])  # such a foot shows the floor less well
-    real = np.abs(rises) > _LEAST_STEP_M * size * np.where(on_toes[1:] | on_toes[:-1], 1.3, 1.0) + doubt
+    on_toes = np.array([hold.up[2] < np.cos(th.TIPTOE_RAD) for hold in holds])  # such a foot shows the floor less well
+    real = np.abs(rises) > th.STEP_M * size * np.where(on_toes[1:] | on_toes[:-1], th.TIPTOE_STEP_RATIO, 1.0) + doubt
     # A few footholds cannot show a wandering floor, nor a slope, for what it is.
-    real |= (len(holds) <= _FEW) & (np.abs(rises) > _LEAST_LONE_STEP_M * size + doubt)
-    real &= ((strides > _LEAST_TREAD_M * size) & _moves_on(holds, size)) | (
-        np.abs(rises) > _LEAST_RUNG_M * size + doubt
-    )
-    grade = np.tan(_LEAST_SLOPE_RAD) * (0.3 if trusting else 1)
+    real |= (len(holds) <= th.FEW_FOOTHOLDS) & (np.abs(rises) > th.LONE_STEP_M * size + doubt)
+    real &= ((strides > th.TREAD_M * size) & _moves_on(holds, size)) | (np.abs(rises) > th.RUNG_M * size + doubt)
+    grade = np.tan(th.SLOPE_RAD) * (th.TRUSTED_SLOPE_SHARE if trusting else 1)
     for sign in (1, -1):
-        for start, stop in runs(sign * rises > 0.6 * grade * strides + 0.005 * size):
+        for start, stop in runs(sign * rises > th.CLIMB_GRADE_SHARE * grade * strides + th.CLIMB_RISE_M * size):
             climb, run = abs(rises[start:stop].sum()), strides[start:stop].sum()
-            least = max(_LEAST_CLIMB_M * size + doubt[start:stop].sum() / 2, grade * run)
-            if stop - start >= 3 and climb > least and np.abs(rises[start:stop]).max() < 0.6 * climb:
+            least = max(th.CLIMB_M * size + doubt[start:stop].sum() / 2, grade * run)
+            if (
+                stop - start >= th.CLIMB_RISES
+                and climb > least
+                and np.abs(rises[start:stop]).max() < th.CLIMB_ONE_RISE_SHARE * climb
+            ):
                 real[start:stop] = True
-                if climb < np.tan(_STEEPEST_SLOPE_RAD) * run:
+                if climb < np.tan(th.STAIR_RAD) * run:
                     terrain.normals[start : stop + 1] = _slope_normals(places[start : stop + 1], size)
     if not real.any():
         terrain.normals[:] = _tilted_floor(np.diff(places[:, :2], axis=0), rises, size)
@@ -81,9 +71,11 @@ def survey(holds: list[Foothold], tracks: Tracks, trusting: bool = False) -> Ter
 
 def _tilted_floor(strides_m: Array, rises_m: Array, size: float) -> Array:
     """The normal of a floor that is plainly tilted, and the feet with it; else straight up."""
-    grade = np.linalg.solve(strides_m.T @ strides_m + (0.3 * size) ** 2 * np.eye(2), strides_m.T @ rises_m)
-    plain = norm(grade) > np.tan(_LEAST_TILT_RAD) and norm(rises_m - strides_m @ grade) < 0.5 * norm(rises_m)
-    return unit(np.append(-grade, 1.0)) if plain and len(rises_m) >= 4 else UP
+    grade = np.linalg.solve(strides_m.T @ strides_m + (th.TILT_SPREAD_M * size) ** 2 * np.eye(2), strides_m.T @ rises_m)
+    plain = norm(grade) > np.tan(th.TILT_RAD) and norm(rises_m - strides_m @ grade) < th.TILT_MISFIT_SHARE * norm(
+        rises_m
+    )
+    return unit(np.append(-grade, 1.0)) if plain and len(rises_m) >= th.FEW_FOOTHOLDS else UP
 
 
 def sole_offsets_m(holds: list[Foothold], tracks: Tracks) -> Array:
@@ -98,10 +90,10 @@ def _sole_gap_m(holds: list[Foothold], tracks: Tracks) -> float:
     rises = _rises(holds, tracks.frame_time_s)[0]
     sides = np.sign(np.diff([hold.side for hold in holds]))
     gaps = [sign * np.median(rises[sides == sign]) for sign in (1, -1) if (sides == sign).any()]
-    if len(gaps) == 2 and abs(gaps[0] + gaps[1]) > _LEAST_RUNG_M * tracks.size:  # one foot always leads up a step
+    if len(gaps) == 2 and abs(gaps[0] + gaps[1]) > th.RUNG_M * tracks.size:  # one foot always leads up a step
         gaps = [min(gaps, key=abs)]
-    gaps = gaps if len(gaps) == 2 else [gap for gap in gaps if abs(gap) < _LEAST_LONE_STEP_M * tracks.size]
-    return float(np.clip(np.mean(gaps or [0.0]), -_MOST_SOLE_GAP_M * tracks.size, _MOST_SOLE_GAP_M * tracks.size))
+    gaps = gaps if len(gaps) == 2 else [gap for gap in gaps if abs(gap) < th.LONE_STEP_M * tracks.size]
+    return float(np.clip(np.mean(gaps or [0.0]), -th.SOLE_OFFSET_M * tracks.size, th.SOLE_OFFSET_M * tracks.size))
 
 
 def _rises(holds: list[Foothold], step_s: float) -> tuple[Array, Array]:
@@ -126,7 +118,7 @@ def _moves_on(holds: list[Foothold], size: float) -> Array:
     last: dict[int, Array] = {}
     moved = []
     for hold in holds:
-        moved.append(hold.side not in last or norm(hold.place_m[:2] - last[hold.side]) > _LEAST_TREAD_M * size)
+        moved.append(hold.side not in last or norm(hold.place_m[:2] - last[hold.side]) > th.TREAD_M * size)
         last[hold.side] = hold.place_m[:2]
     return np.array(moved[1:])
 
@@ -134,10 +126,10 @@ def _moves_on(holds: list[Foothold], size: float) -> Array:
 def _slope_normals(places_m: Array, size: float) -> Array:
     normals = []
     for number in range(len(places_m)):
-        near = places_m[max(0, number - 3) : number + 4]
+        near = places_m[max(0, number - th.SLOPE_NEIGHBOURS) : number + th.SLOPE_NEIGHBOURS + 1]
         spread = near - near.mean(0)
         # Footholds along a line say little about the slope across it.
-        steady = spread[:, :2].T @ spread[:, :2] + (0.15 * size) ** 2 * np.eye(2)
+        steady = spread[:, :2].T @ spread[:, :2] + (th.SLOPE_SPREAD_M * size) ** 2 * np.eye(2)
         normals.append(unit(np.append(-np.linalg.solve(steady, spread[:, :2].T @ spread[:, 2]), 1.0)))
     return np.array(normals)
 
@@ -155,12 +147,12 @@ def treads(holds: list[Foothold], terrain: Terrain, tracks: Tracks, lowest_m: fl
     ups, heights = np.array([hold.up for hold in holds]), np.array([hold.place_m[2] for hold in holds])
     tilts = angle_between(ups, UP)
     # A slope lasts for as long as the feet stay tilted, also where they cross it or turn on it.
-    tilted = (tilts > 1.3 * _LEAST_SLOPE_RAD) & (tilts < 1.2 * _STEEPEST_SLOPE_RAD)
+    tilted = (tilts > th.SLOPING_SOLE_RAD[0]) & (tilts < th.SLOPING_SOLE_RAD[1])
     sloping = np.zeros(len(holds), bool)
     for start, stop in runs(tilted):
         sloping[start:stop] = (terrain.normals[start:stop, 2] < 1).any()
     # A foot that only rolls through its foothold, as where the take cuts it, shows the slope less than its neighbours.
-    lain = np.array([len(hold.resting) * tracks.frame_time_s > _LIES_S for hold in holds])
+    lain = np.array([len(hold.resting) * tracks.frame_time_s > th.SLOPING_SOLE_S for hold in holds])
     for number in np.flatnonzero(~lain & sloping):
         hold, beside = (
             holds[number],
@@ -174,8 +166,8 @@ def treads(holds: list[Foothold], terrain: Terrain, tracks: Tracks, lowest_m: fl
     for number in np.unique(terraces[~sloping]):
         own = terraces == number
         level = np.median(rests[own])
-        level = lowest_m if own.sum() > 1 and abs(level - lowest_m) < _LEAST_STEP_M * tracks.size / 2 else level
+        level = lowest_m if own.sum() > 1 and abs(level - lowest_m) < th.STEP_M * tracks.size / 2 else level
         # Ground that has steps may also have bumps.
-        rests[own & (np.abs(rests - level) < _LEAST_BUMP_M * tracks.size)] = level
+        rests[own & (np.abs(rests - level) < th.BUMP_M * tracks.size)] = level
     planes = np.column_stack([rests, np.where(sloping[:, None], ups, UP)])
     return by_frame(holds, planes, tracks.frames, np.append(lowest_m, UP), len(tracks.sites))

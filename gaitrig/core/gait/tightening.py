@@ -10,26 +10,15 @@ import numpy as np
 from ..body.tracks import BALL, Tracks
 from ..maths.rotations import Array, norm
 from ..maths.signals import frames_in, running_min, runs
+from . import thresholds as th
 from .contacts import Contact, feet_down
 from .stillness import any_other, stillest_velocity
-
-_LOCKED_M_S, _LOCKED_SHARE = 0.004, 0.6  # no capture is this still for so much of its contacts; keys and fixes are
-# Pairs are for a captured foot and a locked one.
-_AT_REST_M_S = 0.25, 0.015
-_PIVOT_DOUBT_M = 0.04, 0.005
-_RAISED_M, _SETTLING_S = 0.02, 0.12  # a foot so far above where it soon is, or just was, is in the air
-_BRISK = 3.0  # times the usual speed of a planted foot
-_PLAIN = 5.0  # likewise for a hand
-_LONGEST_EDGE_S = 0.1, 0.2
-_MEANT_M_S, _HOP_M_S = 0.06, 0.3  # of a locked foot: beside the other one, and alone
-_BLIP_S = 0.12
-_SHORTEST_S = 0.03
 
 
 def at_rest(speeds_m_s: Array, lands: bool, leaves: bool, step_s: float) -> tuple[int, int]:
     """The first frame of a hand's contact and the one after its last, from the speeds of its steps."""
-    moving = (speeds_m_s > max(_AT_REST_M_S[1], _PLAIN * np.median(speeds_m_s))).tolist()
-    most = min(frames_in(_LONGEST_EDGE_S[1], step_s), len(moving) // 3)
+    moving = (speeds_m_s > max(th.LOCKED_AT_REST_M_S, th.HAND_AT_REST_RATIO * np.median(speeds_m_s))).tolist()
+    most = min(frames_in(th.LOCKED_TRIM_S, step_s), len(moving) // 3)
     landing, leaving = ([*steps[:most], False].index(False) for steps in (moving, moving[::-1]))
     return landing * lands, len(moving) + 1 - leaving * leaves
 
@@ -46,14 +35,19 @@ def tightened(contacts: Sequence[Contact], tracks: Tracks, belt_m_s: Array, drif
     on_belt = velocities.copy()
     on_belt[..., :2] -= np.broadcast_to(belt_m_s, (tracks.frames, 2))[:-1, None, None] / tracks.size
     speeds, spin = norm(stillest_velocity(on_belt)), norm(np.diff(tracks.ups, axis=0)) / step_s
-    locked = ((speeds < _LOCKED_M_S) & inside).sum(0) > _LOCKED_SHARE * inside.sum(0)
+    locked = ((speeds < th.LOCKED_M_S) & inside).sum(0) > th.LOCKED_SHARE * inside.sum(0)
     if not locked.all():
         speeds = np.where(locked, speeds, norm(stillest_velocity(velocities - drift_m_s[:, None, None])))
-    usual, speeds = np.median(speeds[inside]), speeds - np.take(_PIVOT_DOUBT_M, locked) * spin
-    moving = speeds > np.maximum(np.take(_AT_REST_M_S, locked), _BRISK * usual * ~locked)
+    usual, speeds = (
+        np.median(speeds[inside]),
+        speeds - np.where(locked, th.LOCKED_ROLL_SLACK_M, th.TRIM_ROLL_SLACK_M) * spin,
+    )
+    moving = speeds > np.maximum(
+        np.where(locked, th.LOCKED_AT_REST_M_S, th.AT_REST_M_S), th.AT_REST_RATIO * usual * ~locked
+    )
     lowest = tracks.soles_m[..., : BALL + 1, 2].min(2), tracks.soles_m[..., 2].min(2)
-    raised = np.minimum(*(own - running_min(own, frames_in(_SETTLING_S, step_s)) for own in lowest))
-    moving |= np.maximum(raised[1:], raised[:-1]) > _RAISED_M * tracks.size
+    raised = np.minimum(*(own - running_min(own, frames_in(th.SETTLING_S, step_s)) for own in lowest))
+    moving |= np.maximum(raised[1:], raised[:-1]) > th.RAISED_M * tracks.size
     climbs, found = np.abs(np.diff(lowest[1], axis=0)) / (tracks.size * step_s), []
     beside = any_other(inside & ~moving)
     for contact in contacts:
@@ -63,7 +57,7 @@ def tightened(contacts: Sequence[Contact], tracks: Tracks, belt_m_s: Array, drif
             found.append(contact)
             continue
         own = slice(first, last), side
-        most = frames_in(_LONGEST_EDGE_S[bool(locked[side] and not moving[own].all())], step_s)
+        most = frames_in(th.LOCKED_TRIM_S if locked[side] and not moving[own].all() else th.LONGEST_TRIM_S, step_s)
         if first > 0 and last < len(inside):  # the middle of a whole stance holds, however it moves
             most = min(most, (last - first - 1) // 3)
         free = _edges(moving[own], most)
@@ -71,7 +65,7 @@ def tightened(contacts: Sequence[Contact], tracks: Tracks, belt_m_s: Array, drif
             free |= _meant(moving[own], speeds[own], beside[own], step_s)
             free |= _edges(moving[own] & (climbs[own] > speeds[own] / 2), last - first - 1)  # lifted or set down slowly
         spans_s = ((np.reshape(runs(~free), (-1, 2)) + first) * step_s).tolist()
-        found += [replace(contact, start_s=a, end_s=b) for a, b in spans_s if b - a > _SHORTEST_S or not free.any()]
+        found += [replace(contact, start_s=a, end_s=b) for a, b in spans_s if b - a > th.SHORTEST_S or not free.any()]
     return tuple(found)
 
 
@@ -84,10 +78,12 @@ def _edges(moving: Array, most: int) -> Array:
 
 def _meant(moving: Array, speeds_m_s: Array, beside: Array, step_s: float) -> Array:
     """`beside` marks where another foot is at rest."""
-    if moving.all() and len(moving) * step_s < _BLIP_S:
+    if moving.all() and len(moving) * step_s < th.LOCKED_BLIP_S:
         return moving
     free = np.zeros_like(moving)
     for start, stop in runs(moving):
-        alone_m_s = _HOP_M_S if start > 0 and stop < len(moving) else np.inf
-        free[start:stop] = speeds_m_s[start:stop].max() > (_MEANT_M_S if beside[start:stop].mean() > 0.5 else alone_m_s)
+        alone_m_s = th.HOP_M_S if start > 0 and stop < len(moving) else np.inf
+        free[start:stop] = speeds_m_s[start:stop].max() > (
+            th.SHIFT_M_S if beside[start:stop].mean() > 0.5 else alone_m_s
+        )
     return free
