@@ -27,8 +27,7 @@ from .gait.analysis import Analysis, ground_notes
 from .gait.contacts import Contact
 from .gait.events import Event, find_events
 from .gait.ground import Ground
-from .gait.strides import Stride, find_strides
-from .gait.summary import Summary, summarise
+from .gait.strides import Stride, Summary, find_strides, summarise
 from .markers.fit import fit_figure_steps
 from .markers.forces import trial_loads_steps
 from .markers.handedness import right_handed

@@ -15,8 +15,7 @@ from ..correct.hands import hand_problems
 from ..correct.thesis.errors import stance_error_m, swing_error_m
 from ..correct.thesis.footfalls import clearance_curve_m, heel_and_toes_down
 from ..gait.contacts import Contact, contact_mask, of_feet, of_hands
-from ..gait.footholds import floor_under
-from ..gait.ground import Ground
+from ..gait.ground import Ground, floor_under
 from ..gait.stillness import stillest_velocity
 from ..maths.rotations import Array, angle_between, cross, norm, unit
 from ..maths.signals import frames_in, jolt, running_max, runs

@@ -12,7 +12,7 @@ from ..body.tracks import BALL, HEEL, TIP, Tracks
 from ..character import Surface
 from ..gait.analysis import Analysis
 from ..gait.contacts import contact_mask
-from ..gait.footholds import Foothold, floor_under, footholds
+from ..gait.ground import Foothold, floor_under, footholds
 from ..gait.terrain import by_frame
 from ..maths.rotations import UP, Array, between, cross, from_rotvec, inverse, multiply, norm, reject, to_rotvec, unit
 from ..maths.signals import interpolated, smooth

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..body.sole import Sole
 from ..body.tracks import BALL, HEEL, TIP, Tracks
-from ..gait.footholds import Floor
-from ..gait.phases import pitch_rad
+from ..gait.ground import Floor
+from ..gait.refine import pitch_rad
 from ..maths.least_squares import Problem, Term
 from ..maths.rotations import UP, Array, between, continuous, cross, dot, inverse, multiply, norm, to_rotvec, unit
 from ..maths.signals import ease, frames_in, local_mean, rate, running_max, running_min, smooth, weighted_median

@@ -8,9 +8,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..body.tracks import BALL, Tracks
-from ..gait.footholds import Floor, hover_m
-from ..gait.ground import Ground
-from ..gait.shake import blurred, shake_m
+from ..gait.ground import Floor, Ground, hover_m
+from ..gait.stillness import blurred, shake_m
 from ..maths.rotations import Array, dot, norm, unit
 from ..maths.signals import local_mean, ramp, runs, smooth, weighted_median
 from .plants import Plants, pivot_steps_m

@@ -12,7 +12,7 @@ from ..body.glitches import steady_feet
 from ..body.tracks import TIP
 from ..gait.analysis import Analysis
 from ..gait.contacts import of_feet
-from ..gait.footholds import floor_under, wander_m
+from ..gait.ground import floor_under, wander_m
 from ..maths.progress import Steps
 from ..maths.rotations import Array, dot
 from ..maths.signals import smooth

@@ -13,7 +13,7 @@ from ..body.parts import FEET, BodyMap
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
 from ..gait.contacts import contact_mask, of_feet
-from ..gait.footholds import floor_under
+from ..gait.ground import floor_under
 from ..maths.rotations import UP, Array, about, inverse, multiply, rotate
 from ..maths.signals import local_mean, smooth
 from .plants import pivot_steps_m, plants

@@ -11,7 +11,7 @@ from ..anim.kinematics import Pose
 from ..anim.motion import Motion
 from ..body.body import Body, move_pelvis, pose_legs, sole_points_m, track
 from ..body.tracks import BALL, TIP
-from ..gait.footholds import Floor
+from ..gait.ground import Floor
 from ..maths.least_squares import Values, pin
 from ..maths.progress import Steps
 from ..maths.rotations import Array, cross, dot, from_rotvec, multiply, norm, reject, rotate

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..body.tracks import BALL, TIP, Tracks
-from ..gait.footholds import Floor
+from ..gait.ground import Floor
 from ..gait.stillness import stillest_velocity
 from ..maths.rotations import Array, dot, norm
 from ..maths.signals import frames_in, runs

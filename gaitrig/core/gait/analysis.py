@@ -20,18 +20,13 @@ from ..maths.rotations import UP, Array
 from . import thresholds as th
 from .contacts import Contact, feet_down, merge, of_feet, of_hands
 from .cycle import Cycle
-from .detect import detect
+from .detect import detect, swept
 from .doubts import doubted
-from .footholds import Foothold, floor_under, footholds, wander_m
-from .ground import Ground, GroundKind, find_belt
+from .ground import Foothold, Ground, GroundKind, drops_m, find_belt, floor_under, footholds, wander_m
 from .hands import detect_hands
-from .ledges import drops_m
-from .phases import with_phases
-from .slides import with_slides
+from .refine import tightened, with_phases, with_slides
 from .stillness import Stillness, stillness
-from .sweeps import swept
 from .terrain import by_frame, level_terrain, sole_offsets_m, survey, treads
-from .tightening import tightened
 
 
 @dataclass(frozen=True, eq=False)

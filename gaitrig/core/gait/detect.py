@@ -1,4 +1,7 @@
-"""Finds when each foot is on the ground. Lengths are scaled to `LEG_M`; masks are by step between frames."""
+"""Finds when each foot is on the ground, from its stillness, the body's posture and a run's rhythm.
+
+Lengths are scaled to `LEG_M`. Masks are (steps between frames, sites).
+"""
 
 from __future__ import annotations
 
@@ -8,10 +11,9 @@ import numpy as np
 
 from ..body.tracks import BALL, Tracks
 from ..maths.rotations import Array, norm
-from ..maths.signals import frames_in, local_mean, running_max, running_min, runs, smooth
+from ..maths.signals import frames_in, local_mean, rate, running_max, running_min, runs, smooth
 from . import thresholds as th
 from .contacts import Contact
-from .posture import may_bear_weight, may_touch, support
 from .stillness import Stillness, any_other, least_other, midway
 
 
@@ -155,3 +157,104 @@ def _without_slow_steps(mask: Array, still: Stillness, side: int, step_s: float)
         ) * step_s > th.SLOW_STEP_M:
             mask[start:stop] = False
     return mask
+
+
+def may_touch(tracks: Tracks) -> Array:
+    """False where the figure lies or kneels, or the sole faces upwards."""
+    lowest = tracks.soles_m[..., 2].min(2)
+    clear = (tracks.pelvis_m[:, 2:] - lowest > th.LYING_PELVIS_M * tracks.size) & (
+        tracks.ups[..., 2] > np.cos(th.UPTURNED_RAD)
+    )
+    if tracks.knees_m is not None:
+        # On one knee, the tucked toes behind do carry weight.
+        clear &= (tracks.knees_m[..., 2] - lowest > th.KNEELING_M * tracks.size).any(1, keepdims=True)
+    return clear[1:] & clear[:-1]
+
+
+def support(tracks: Tracks) -> Array:
+    """(steps,): the upward force on the pelvis, as a share of its weight."""
+    step_s = tracks.frame_time_s
+    rise = rate(smooth(tracks.pelvis_m[:, 2] / tracks.size, th.WEIGHT_BLUR_S / step_s), step_s)
+    return 1 + np.diff(rise) / step_s / 9.81
+
+
+def reaches_up(tracks: Tracks) -> Array:
+    """(steps, 2): where each hand is overhead, as when the figure hangs."""
+    if tracks.hands_m is None:
+        return np.zeros((tracks.frames - 1, 2), bool)
+    return midway(tracks.hands_m[..., 2] - tracks.pelvis_m[:, 2:]) > th.OVERHEAD_M * tracks.size
+
+
+def may_bear_weight(tracks: Tracks) -> Array:
+    """False where the figure sits or hangs: its feet then say nothing of where the floor is."""
+    step_s, size = tracks.frame_time_s, tracks.size
+    pelvis = midway(tracks.pelvis_m)
+    to_feet = (midway(tracks.soles_m[:, :, : BALL + 1].mean(2)) - pelvis[:, None]) / size
+    # A seated body is low behind both feet; a squatting one is over them.
+    bent = -to_feet[..., 2].min(1) < th.SEATED_HEIGHT_M
+    propped = (
+        bent
+        & (norm(to_feet[..., :2]).min(1) > th.SEATED_BEHIND_M)
+        & (norm(to_feet[..., :2].mean(1)) > th.SEATED_BEHIND_M)
+    )
+    if tracks.hands_m is not None:
+        hands = smooth(tracks.hands_m, th.HOLDING_BLUR_S / step_s) / size
+        propped |= (reaches_up(tracks) & (norm(np.diff(hands, axis=0)) < th.HOLDING_M_S * step_s)).all(1)
+    propped = running_min(
+        propped * 1.0, frames_in(th.SEATED_HALF_S, step_s)
+    )  # a lunge or a stretch only passes through
+    # Getting into such a pose shows the floor no better.
+    return np.repeat(running_max(propped, frames_in(th.SITTING_DOWN_S, step_s))[:, None] == 0, len(tracks.sites), 1)
+
+
+def swept(tracks: Tracks, planted: Array, floor_m: float | None) -> tuple[tuple[Contact, ...], Array] | None:
+    """The contacts and the treadmill of a run, if `planted` (frames, sites) misses its stances.
+
+    In many game clips a run's stances are too short or too loosely keyed to look still. It shows itself by its rhythm:
+    the feet take turns to sweep back under the body, low, and come forward high.
+    """
+    if planted.mean(0).min() > th.WELL_FOUND_SHARE:
+        return None
+    step_s, size = tracks.frame_time_s, tracks.size
+    soles, pelvis = tracks.soles_m / size, tracks.pelvis_m / size
+    feet = soles[:, :, : BALL + 1].mean(2)
+    steps = np.diff(feet[..., :2] - pelvis[:, None, :2], axis=0) / step_s
+    back = np.linalg.eigh(np.einsum("fsi,fsj->ij", steps, steps))[1][:, 1]
+    heights = midway(feet[..., 2])
+    lift = np.average(np.sign(steps @ back) * (heights - heights.mean()))
+    back, lowest = -np.sign(lift) * back, soles[..., 2].min(2)
+    speeds = steps @ back
+    if 2 * abs(lift) < th.SWEEP_LIFT_M or (speeds.T @ speeds).min() >= 0:  # no two feet move against each other
+        return None
+
+    # Each sweep's lowest step, where the whole foot counts.
+    lows = [
+        (side, start, stop, start + int((heights + midway(lowest))[start:stop, side].argmin()))
+        for side in range(len(tracks.sites))
+        for start, stop in runs(speeds[:, side] > th.SWEEP_M_S / 2)
+        if speeds[start:stop, side].sum() * step_s > th.SWEEP_M
+    ]
+    if len({side for side, *_ in lows}) < 2:
+        return None
+    sides, _, _, at = np.array(lows).T
+    bottoms = np.minimum(lowest[at, sides], lowest[at + 1, sides])
+    level = float(np.median(bottoms)) if floor_m is None else floor_m / size
+    down = (bottoms < level + th.SWEEP_FLOOR_M / 2) & (bottoms > level - 2 * th.SWEEP_FLOOR_M)
+    missed = np.mean([not planted[start : stop + 1, side].any() for side, start, stop, _ in lows])
+    usual = float(np.median(speeds[at, sides]))
+    stands = np.median(pelvis[at, 2]) - level > th.SWEEP_PELVIS_M and down.mean() > 1 - th.SWEEPS_MISSED_SHARE
+    bounces = abs(level) < th.SWEEP_FLOOR_M or pelvis[at, 2].mean() < pelvis[:, 2].mean() - th.SWEEP_DOWN_M / 3
+    if missed < th.SWEEPS_MISSED_SHARE or usual < th.SWEEP_M_S or not (stands and (bounces or floor_m is not None)):
+        return None
+
+    contacts = []
+    for (side, start, stop, low), bottom in zip(np.array(lows)[down].tolist(), bottoms[down]):
+        touches = lowest[:, side] < max(bottom, level) + th.SWEEP_DOWN_M
+        holds = touches[:-1] & touches[1:] & (np.abs(speeds[:, side] / usual - 1) < th.SWEEP_STEADY_SHARE)
+        deepest = low + int(lowest[low + 1, side] < lowest[low, side])
+        spans = [(start + a, start + b) for a, b in runs(holds[start:stop]) if start + a <= deepest <= start + b]
+        first, last = spans[0] if spans else (deepest, deepest)
+        contacts.append(Contact(tracks.sites[side], first * step_s, last * step_s, confidence=0.5))
+    travel = (pelvis[-1, :2] - pelvis[0, :2]) / (step_s * len(steps))
+    belt = (usual * back + travel) * size * (norm(travel) < th.IN_PLACE_SHARE * usual)
+    return tuple(sorted(contacts, key=lambda contact: contact.start_s)), belt

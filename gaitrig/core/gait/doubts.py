@@ -16,7 +16,7 @@ from ..maths.rotations import Array, norm
 from ..maths.signals import frames_in, local_mean, runs, smooth
 from . import thresholds as th
 from .contacts import Contact
-from .posture import reaches_up, support
+from .detect import reaches_up, support
 from .stillness import Stillness, any_other, least_other, midway
 
 

@@ -16,7 +16,7 @@ from ..maths.signals import frames_in, local_mean, rate, running_max, running_mi
 from . import thresholds as th
 from .contacts import Contact, Phase
 from .ground import Ground
-from .tightening import at_rest
+from .refine import at_rest
 
 # A palm that lies flat is surely on something, however badly the skeleton fits. Fingers may only hang.
 

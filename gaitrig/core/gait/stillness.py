@@ -12,9 +12,8 @@ import numpy as np
 
 from ..body.tracks import BALL, HEEL, TIP, Tracks
 from ..maths.rotations import Array, dot, norm, unit
-from ..maths.signals import frames_in, local_mean, running_min, runs, smooth, weighted_median
+from ..maths.signals import frames_in, local_mean, ramp, rms, running_min, runs, smooth, weighted_median
 from . import thresholds as th
-from .shake import blurred, shake_m
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,3 +154,23 @@ def _steady_drift(velocities: Array, weights: Array, travel: Array) -> Array:
         mass @ dot(spread, spread) + th.STEADY_PACE_M_S**2 * total
     )
     return belt + gain * spread
+
+
+def blurred(path_m: Array, step_s: float) -> Array:
+    """(4, frames, 2): the path, and then under each blur."""
+    return np.array([path_m, *(smooth(path_m, sigma_s / step_s) for sigma_s in th.SHAKE_BLURS_S)])
+
+
+def shake_m(paths_m: Array, slips_m: Array, weights: Array, step_s: float) -> Array:
+    """(frames, 2): quick motion of the pelvis along the ground that planted feet share, so that it cannot be real.
+
+    From the pelvis's `blurred` path, and the weighted steps (frames - 1, 2) of the planted feet.
+    """
+    bands = -np.diff(paths_m, axis=0)
+    steps = np.diff(bands, axis=1)
+    weighted = (steps * weights[:, None]).reshape(len(bands), -1)
+    doubt = weights.sum() * (th.SHAKE_EVIDENCE_M_S * step_s) ** 2 + 1e-18
+    normal = weighted @ steps.reshape(len(bands), -1).T + doubt * np.eye(len(bands))
+    shares = np.clip(np.linalg.solve(normal, weighted @ slips_m.ravel()), 0, 1)
+    shake = np.einsum("b,bfi->fi", shares * ramp(shares, th.SHAKE_SHARES), bands)
+    return shake * (1 - ramp(rms(shake), th.MOST_SHAKE_M))

@@ -10,7 +10,7 @@ from ..body.tracks import BALL, Tracks
 from ..maths.rotations import UP, Array, angle_between, norm, unit
 from ..maths.signals import runs
 from . import thresholds as th
-from .footholds import Foothold
+from .ground import Foothold
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,9 +13,8 @@ from ..errors import GaitRigError
 from ..gait.contacts import Contact, contact_mask
 from ..gait.detect import detect
 from ..gait.events import Event, find_events
-from ..gait.footholds import floor_under, footholds, wander_m
-from ..gait.ground import Ground, find_belt
-from ..gait.phases import with_phases
+from ..gait.ground import Ground, find_belt, floor_under, footholds, wander_m
+from ..gait.refine import with_phases
 from ..gait.stillness import stillness
 from ..gait.terrain import survey, treads
 from ..maths.rotations import UP, Array, about, cross, dot, norm, rotate, unit

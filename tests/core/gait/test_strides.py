@@ -8,10 +8,9 @@ import steady
 import takes
 
 from gaitrig.core.formats.bvh import read_bvh
-from gaitrig.core.gait.cycle_phases import RUNNING, WALKING
 from gaitrig.core.gait.events import Event
-from gaitrig.core.gait.strides import find_strides
-from gaitrig.core.gait.summary import summarise
+from gaitrig.core.gait.strides import find_strides, summarise
+from gaitrig.core.gait.timing import RUNNING, WALKING
 from gaitrig.core.maths.rotations import UP
 from gaitrig.core.study import study_motion
 

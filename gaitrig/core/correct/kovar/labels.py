@@ -12,8 +12,8 @@ from ...body.parts import FEET
 from ...body.tracks import BALL, HEEL, TIP, Tracks
 from ...gait.analysis import Analysis
 from ...gait.contacts import PIVOTS, Contact, contact_mask, of_feet
-from ...gait.footholds import floor_under, wander_m
-from ...gait.phases import pitch_rad, with_phases
+from ...gait.ground import floor_under, wander_m
+from ...gait.refine import pitch_rad, with_phases
 from ...maths.rotations import Array
 from ...maths.signals import runs
 from .footplants import Footplants

@@ -10,8 +10,8 @@ from ...body.parts import FEET
 from ...body.tracks import Tracks
 from ...gait.contacts import Contact
 from ...gait.events import FLAT_RAD, NEVER_FLAT_RAD
-from ...gait.footholds import Floor
-from ...gait.phases import pitch_rad
+from ...gait.ground import Floor
+from ...gait.refine import pitch_rad
 from ...maths.rotations import Array
 from ...maths.signals import frames_in, running_max, running_min, runs, smooth
 

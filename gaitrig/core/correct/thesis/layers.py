@@ -12,7 +12,7 @@ from ...body.tracks import BALL, Tracks
 from ...gait.analysis import Analysis
 from ...gait.contacts import Contact, of_feet
 from ...gait.events import find_events
-from ...gait.footholds import floor_under, wander_m
+from ...gait.ground import floor_under, wander_m
 from ...gait.strides import find_strides
 from ...maths.rotations import UP, Array, from_rotvec, inverse, multiply, rotate
 from ...maths.signals import frames_in, running_max, runs

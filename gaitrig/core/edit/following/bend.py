@@ -13,7 +13,7 @@ from ...body.body import Body, move_pelvis, pose_limbs
 from ...body.parts import BodyMap
 from ...correct.reach import knee_hinge, reach
 from ...gait.contacts import Contact, contact_mask
-from ...gait.course import level
+from ...gait.timing import level
 from ...maths.rotations import UP, Array, about, dot, inverse, multiply, norm, rotate, to_rotvec
 from ...maths.signals import ease, interpolated, local_mean, rate, running_max, runs, smooth
 from ...maths.two_bone import Bend
