@@ -19,9 +19,9 @@ from gaitrig.core.body.mapping import map_body
 from gaitrig.core.body.parts import SIDES
 from gaitrig.core.character import Placement
 from gaitrig.core.correct.settings import Settings
+from gaitrig.core.figure.decompose import fitted, onto_axes
 from gaitrig.core.figure.design import Design
 from gaitrig.core.figure.figure import Angles, Figure
-from gaitrig.core.figure.fit_axes import fitted, onto_axes
 from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.maths.progress import finish
 from gaitrig.core.maths.rotations import Array, inverse, multiply, norm, to_rotvec

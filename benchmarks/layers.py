@@ -23,7 +23,7 @@ from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.maths.progress import finish
 from gaitrig.core.maths.rotations import angle_between
 from gaitrig.core.pipeline import analyse, fix_steps
-from gaitrig.core.report.charts.chart import COLOURS, GREY, RED
+from gaitrig.core.report.chart import COLOURS, GREY, RED
 
 STAGES = ("before", *LEVELS)
 INKS = (GREY, "black", *COLOURS[:3], RED)

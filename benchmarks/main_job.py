@@ -21,7 +21,7 @@ from pathlib import Path
 import numpy as np
 
 from gaitrig.core.formats.bvh import read_bvh, write_bvh
-from gaitrig.core.synthetic.spoil import drifting, shaky
+from gaitrig.core.synthetic.demo import drifting, shaky
 from gaitrig.core.synthetic.walk import Gait, footsteps, straight, walk
 
 MOST_IMPORT, MOST_JOB, MOST_GROWTH = 1 / 3, 2 / 3, 12

@@ -20,9 +20,8 @@ import numpy as np
 import takes
 
 from gaitrig.core.edit.clip import Source, prepare_steps
-from gaitrig.core.edit.following.graph import graph_steps
+from gaitrig.core.edit.following.graph import graph_steps, search_steps
 from gaitrig.core.edit.following.path import FloorPath, Way
-from gaitrig.core.edit.following.search import search_steps
 from gaitrig.core.maths.progress import finish
 
 MOST_GB = 2

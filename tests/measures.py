@@ -10,7 +10,7 @@ from takes.generated import TOELESS
 
 from gaitrig.core.anim.kinematics import pose
 from gaitrig.core.maths.rotations import angle_between, inverse, multiply, norm, rotate
-from gaitrig.core.synthetic.figure import FOOT
+from gaitrig.core.synthetic.humanoid import FOOT
 
 
 @dataclass(frozen=True, eq=False)

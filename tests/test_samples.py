@@ -9,11 +9,11 @@ from corpus import ROOT
 
 from gaitrig.cli.ledger import LEDGER_NAME, Ledger, digest
 from gaitrig.core.body.mapping import map_body
-from gaitrig.core.edit.warping.footprint_file import read_footprints, write_footprints
+from gaitrig.core.edit.warping.footprints import read_footprints, write_footprints
 from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.formats.contact_list import read_contacts, write_contacts
 from gaitrig.core.formats.floor_path import read_points_m
-from gaitrig.core.report.comparison.blind import blinded, files_beside, write_test
+from gaitrig.core.report.comparison.blind_test import blinded, files_beside, write_test
 from gaitrig.core.report.comparison.versions import Version
 
 SAMPLES = ROOT / "tests" / "samples"

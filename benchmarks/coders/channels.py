@@ -8,8 +8,8 @@ import numpy as np
 
 from gaitrig.core.anim.kinematics import Pose, pose
 from gaitrig.core.anim.motion import Motion, Skeleton
-from gaitrig.core.compress.packing.fit import TWIST_LEVER_M
-from gaitrig.core.compress.packing.tracks import CURVES, PATH, SAME, Track, free_track
+from gaitrig.core.compress.packing.quantise import TWIST_LEVER_M
+from gaitrig.core.compress.packing.wavelet import CURVES, PATH, SAME, Track, free_track
 from gaitrig.core.maths.rotations import IDENTITY, Array, dot, inverse, rotate
 
 from .method import JOINT_CHANNELS, Method, changes, whole

@@ -8,7 +8,7 @@ from html import escape
 import numpy as np
 
 from gaitrig.core.maths.rotations import Array
-from gaitrig.core.report.charts.chart import COLOURS, GREY, RED
+from gaitrig.core.report.chart import COLOURS, GREY, RED
 
 _COLOURS = (GREY, *COLOURS, "#8a6d00", "#6a4fc8", "#2497b0", RED, "#5f8f1f")
 _ROUND = [digit * 10.0**power for power in range(-2, 7) for digit in (1, 2, 5)]

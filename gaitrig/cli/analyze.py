@@ -42,11 +42,10 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ..core.dynamics.loads import sentences
     from ..core.dynamics.masses import Physique
-    from ..core.dynamics.summary import sentences
     from ..core.formats.markers import is_marker_file
-    from ..core.report.gait_files import content
-    from ..core.report.gait_forces import rows
+    from ..core.report.gait_files import content, rows
 
     if is_folder(args.input):
         raise GaitRigError("this is a folder", "Give one BVH, C3D or TRC file", source=args.input)

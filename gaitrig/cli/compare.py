@@ -67,7 +67,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..core.report.comparison.blind import files_beside, write_test
+    from ..core.report.comparison.blind_test import files_beside, write_test
     from .compare_blender import in_blender, no_room
 
     output = Path(args.output)

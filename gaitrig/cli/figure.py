@@ -15,12 +15,12 @@ from ..core.anim.motion import Motion
 from ..core.body.parts import SIDES, BodyMap
 from ..core.character import Placement
 from ..core.correct.settings import Settings
-from ..core.figure.curves import JointCurves, Outside, joint_curves
 from ..core.figure.design import Design
+from ..core.figure.joint_curves import JointCurves, Outside, joint_curves
 from ..core.formats.files import write_atomically
 from ..core.gait.contacts import Contact, contact_mask
 from ..core.onto_figure import Fitted, onto_figure, performer_height_m
-from ..core.report.figure_plot import page
+from ..core.report.joint_plot import page
 
 _LEGS_FIRST = [f"{side}_{joint}" for joint in ("hip", "knee", "ankle", "toe") for side in SIDES]
 _LEAST_ERROR_DEG = 0.05

@@ -47,8 +47,8 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
 
 def run(args: argparse.Namespace) -> None:
     from ..core.edit.warping.bands import Band
-    from ..core.edit.warping.footprint_file import read_footprints, write_footprints
-    from ..core.edit.warping.pace import Pace
+    from ..core.edit.warping.footprints import read_footprints, write_footprints
+    from ..core.edit.warping.stride import Pace
     from ..core.edit.warping.warp import Warp, check_travels, warp
 
     pace, bands = Pace(args.speed, args.stride, args.cadence), [Band(*one) for one in args.band or ()]

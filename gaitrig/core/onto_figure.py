@@ -14,10 +14,9 @@ from .body.parts import BodyMap
 from .character import Character, Placement, Surface
 from .correct.settings import Settings
 from .figure import legs
-from .figure.decompose import decompose, untwisted
+from .figure.decompose import decompose, fitted, onto_axes, untwisted
 from .figure.design import HEIGHTS_M, Design
 from .figure.figure import Angles, Figure
-from .figure.fit_axes import fitted, onto_axes
 from .gait.contacts import Contact
 from .maths.progress import Steps, finish, part
 from .maths.rotations import Array

@@ -19,20 +19,18 @@ from .body.tracks import Tracks
 from .character import Character
 from .correct.settings import Settings
 from .correct.working_range import Stretch
-from .dynamics.loads import Loads, loads_steps
+from .dynamics.loads import Loads, loads_steps, of_stride, of_take
 from .dynamics.masses import Physique
-from .dynamics.summary import of_stride, of_take
 from .errors import GaitRigError, is_count, is_finite
 from .gait.analysis import Analysis, ground_notes
 from .gait.contacts import Contact
 from .gait.events import Event, find_events
 from .gait.ground import Ground
 from .gait.strides import Stride, Summary, find_strides, summarise
-from .markers.fit import fit_figure_steps
-from .markers.forces import trial_loads_steps
-from .markers.handedness import right_handed
+from .markers.fit import fit_figure_steps, trial_loads_steps
 from .markers.landmarks import Roles
-from .markers.tracks import observe
+from .markers.observe import observe
+from .markers.roles import right_handed
 from .markers.trial import Trial
 from .maths.progress import Steps, finish, part
 from .maths.rotations import Array

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Panel
 
 from ..core.errors import GaitRigError
-from ..core.figure.curves import JointCurves
+from ..core.figure.joint_curves import JointCurves
 from ..scene.clock import clock_of
 from ..scene.figure import seeing
 from ..scene.figure.rig import figure_of

@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Panel
 
 from ..core.body.parts import SIDES
-from ..core.report.gait_figures import counted, figures, headlines
+from ..core.report.gait_page import counted, figures, headlines
 from ..scene.clock import current_frame
 from ..scene.gait import kept
 from .common import Sidebar, job_button, paragraph, subject_of, with_choices

@@ -13,9 +13,8 @@ from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError
 from ..core.formats.marker_take import MarkerTake, fit_take_steps
 from ..core.formats.markers import read_trials
-from ..core.markers.gaps import held, is_seen
 from ..core.markers.subjects import name_of
-from ..core.markers.trial import Trial
+from ..core.markers.trial import Trial, held, is_seen
 from ..core.maths.progress import Steps, part
 from ..core.onto_figure import fix_figure_steps
 from . import compat, timing

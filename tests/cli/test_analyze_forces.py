@@ -10,7 +10,7 @@ from corpus import ROOT
 from marked_figure import marked
 
 from gaitrig.cli import main
-from gaitrig.core.dynamics.summary import STRIDE_KEYS
+from gaitrig.core.dynamics.loads import STRIDE_KEYS
 from gaitrig.core.formats.bvh import write_bvh
 from gaitrig.core.markers.roles import find_roles
 from gaitrig.core.report.gait_files import content

@@ -23,7 +23,7 @@ from gaitrig.cli.ledger import LEDGER_NAME, Ledger
 from gaitrig.cli.table import adopt_table, write_table
 from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.body.mapping import map_body
-from gaitrig.core.edit.warping.footprint_file import read_footprints
+from gaitrig.core.edit.warping.footprints import read_footprints
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.figure.design import Design
 from gaitrig.core.figure.figure import Angles, Figure

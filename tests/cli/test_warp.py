@@ -6,7 +6,7 @@ import takes
 
 from gaitrig.cli import main
 from gaitrig.core.anim.kinematics import world_positions_m
-from gaitrig.core.edit.warping.footprint_file import read_footprints
+from gaitrig.core.edit.warping.footprints import read_footprints
 from gaitrig.core.errors import FormatError
 from gaitrig.core.formats.bvh import Layout, read_bvh, write_bvh
 from gaitrig.core.maths.rotations import inverse, multiply, to_rotvec

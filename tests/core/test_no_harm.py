@@ -18,7 +18,7 @@ from gaitrig.core.maths.rotations import UP, about, angle_between, multiply, nor
 from gaitrig.core.maths.signals import jolt, smooth
 from gaitrig.core.pipeline import analyse, fix, retarget
 from gaitrig.core.study import study_motion
-from gaitrig.core.synthetic.figure import FOOT, turn
+from gaitrig.core.synthetic.humanoid import FOOT, turn
 
 WALK = takes.walk()
 PARTS = map_body(WALK.motion)

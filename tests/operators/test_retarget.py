@@ -12,7 +12,7 @@ from stage import bpy, frames, gap_mm, heads, imported, on_stage, scene  # noqa:
 from takes import hands
 
 from gaitrig.core.maths.rotations import IDENTITY, angle_between, from_rotvec, inverse, multiply, norm, rotate
-from gaitrig.core.synthetic.figure import AHEAD
+from gaitrig.core.synthetic.humanoid import AHEAD
 
 ops = bpy.ops.gaitrig
 WALK = takes.walk(seconds=3)

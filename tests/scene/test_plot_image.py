@@ -2,7 +2,7 @@ import bpy
 import numpy as np
 import pytest
 
-from gaitrig.core.report.charts.chart import Band, Chart, Line, Panel
+from gaitrig.core.report.chart import Band, Chart, Line, Panel
 from gaitrig.scene.figure.plot_image import pixels
 
 

@@ -10,7 +10,7 @@ from stage import bpy, imported, scene, sliding_file  # noqa: F401
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.maths.rotations import norm
 from gaitrig.core.pipeline import analyse, retarget
-from gaitrig.core.report.stage.lineup import line_up
+from gaitrig.core.report.comparison.lineup import line_up
 from gaitrig.scene.reading import read
 from gaitrig.scene.stage import Entry, Look, build_scene, ground, render, save
 from gaitrig.scene.subject import Subject

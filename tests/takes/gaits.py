@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gaitrig.core.maths.rotations import UP
-from gaitrig.core.synthetic.figure import AHEAD
-from gaitrig.core.synthetic.spoil import moved
+from gaitrig.core.synthetic.demo import moved
+from gaitrig.core.synthetic.humanoid import AHEAD
 from gaitrig.core.synthetic.walk import Gait, footsteps, straight
 from gaitrig.core.synthetic.walk import walk as carry
 

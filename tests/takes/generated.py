@@ -8,7 +8,7 @@ from gaitrig.core.anim.motion import Motion
 from gaitrig.core.body.parts import FEET
 from gaitrig.core.gait.contacts import PIVOTS, Contact, Phase
 from gaitrig.core.maths.signals import runs
-from gaitrig.core.synthetic.figure import FOOT, Foot
+from gaitrig.core.synthetic.humanoid import FOOT, Foot
 
 AIR = -1
 HEEL, FLAT, TOE, TOE_END = range(4)  # indices into PIVOTS

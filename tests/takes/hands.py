@@ -14,7 +14,7 @@ from gaitrig.core.gait.contacts import Contact, Phase
 from gaitrig.core.maths.rotations import UP, about, between, inverse, multiply, norm, rotate
 from gaitrig.core.maths.signals import ease, runs
 from gaitrig.core.maths.two_bone import solve_two_bone
-from gaitrig.core.synthetic.figure import AHEAD, FOOT, LEFT, SIDES, FootPath, assemble, turn
+from gaitrig.core.synthetic.humanoid import AHEAD, FOOT, LEFT, SIDES, FootPath, assemble, turn
 
 from .standing import stand
 

@@ -8,8 +8,8 @@ from gaitrig.core.anim.kinematics import pose
 from gaitrig.core.maths.curves import wander
 from gaitrig.core.maths.rotations import IDENTITY, UP, rotate, slerp
 from gaitrig.core.maths.signals import ease, running_max, smooth
-from gaitrig.core.synthetic.figure import AHEAD, SIDES, assemble, turn
-from gaitrig.core.synthetic.spoil import moved
+from gaitrig.core.synthetic.demo import moved
+from gaitrig.core.synthetic.humanoid import AHEAD, SIDES, assemble, turn
 from gaitrig.core.synthetic.walk import Gait, walk
 
 from .gaits import WALK_M_S, planned, stopping

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from gaitrig.core.maths.rotations import IDENTITY, about, from_rotvec, multiply, rotate
-from gaitrig.core.synthetic.spoil import drifting, moved, shaky
+from gaitrig.core.synthetic.demo import drifting, moved, shaky
 
 __all__ = ["anonymous", "drifting", "jittery", "moved", "shaky", "spiky", "t_posed", "tilted", "wandering_floor"]
 

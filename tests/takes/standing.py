@@ -7,8 +7,7 @@ import numpy as np
 from gaitrig.core.maths.curves import Curve, wander
 from gaitrig.core.maths.rotations import UP
 from gaitrig.core.maths.signals import ease
-from gaitrig.core.synthetic.figure import AHEAD, LEFT, SIDES, arms, assemble, headroom_m, turn
-from gaitrig.core.synthetic.footsteps import Footsteps
+from gaitrig.core.synthetic.humanoid import AHEAD, LEFT, SIDES, Footsteps, arms, assemble, headroom_m, turn
 
 from .generated import sized, with_truth
 

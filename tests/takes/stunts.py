@@ -6,8 +6,8 @@ import numpy as np
 
 from gaitrig.core.maths.rotations import UP, multiply
 from gaitrig.core.maths.signals import ease
-from gaitrig.core.synthetic.figure import AHEAD, FOOT, LEFT, SIDES, FootPath, assemble, turn
-from gaitrig.core.synthetic.spoil import moved
+from gaitrig.core.synthetic.demo import moved
+from gaitrig.core.synthetic.humanoid import AHEAD, FOOT, LEFT, SIDES, FootPath, assemble, turn
 
 from .resting import SETTLED_S, dangling, hanging, lying
 from .standing import hanging_arms, stand

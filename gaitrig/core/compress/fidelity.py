@@ -1,4 +1,4 @@
-"""How far a rig strays in the world when its channels change, as shares of what is allowed."""
+"""A rig posed from its channels, and how far it strays in the world when they change."""
 
 from __future__ import annotations
 
@@ -8,17 +8,32 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..maths.progress import Steps
-from ..maths.rotations import Array, norm
+from ..maths.rotations import Array, norm, to_matrix
 from ..maths.signals import smooth
 
 Groups = Sequence[Sequence[int]]
-
 _PLANTED_SHARE = 0.5  # of the tolerance, for a bone in contact
 SKIN_M = 0.05  # how far from a bone its skin is taken to be, since a twist moves no joint
 _SLIP_PER_S = 1.0  # tolerances a second that a planted foot may gain in speed
 _SLIP_BLUR_S = 0.04
 _NUDGE = 2e-3
 _PROBED_FRAMES = 5
+
+
+def basis(locations: Array, rotations: Array, scales: Array) -> Array:
+    """(frames or 1, 4, 4)."""
+    matrices = np.zeros((max(len(locations), len(rotations), len(scales)), 4, 4))
+    matrices[:, :3, :3], matrices[:, :3, 3], matrices[:, 3, 3] = to_matrix(rotations) * scales[:, None], locations, 1
+    return matrices
+
+
+def chained(space: Array, parents: Sequence[int], rests: Array, bases: Sequence[Array]) -> Array:
+    """(frames, bones, 3, 4). Parents come first, -1 is the (frames, 4, 4) `space`, and `rests` are in the parents."""
+    world = np.empty((len(parents) + 1, *space.shape))
+    world[-1] = space
+    for bone, (parent, rest, own) in enumerate(zip(parents, rests, bases)):
+        np.matmul(world[parent], rest @ own, out=world[bone])
+    return world[:-1, :, :3].swapaxes(0, 1)
 
 
 @dataclass(frozen=True, eq=False)

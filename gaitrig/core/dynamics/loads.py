@@ -1,8 +1,9 @@
-"""A take's balance, the ground's reaction and the joints' torques, from its motion alone."""
+"""A take's balance, the ground's reaction and the joints' torques, from its motion alone, and their metrics."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,22 +17,29 @@ from ..body.parts import HANDS, SIDES, BodyMap
 from ..gait.analysis import Analysis
 from ..gait.events import Event
 from ..gait.ground import Ground
+from ..gait.strides import Stride
 from ..maths.progress import Steps, finish
-from ..maths.rotations import Array, cross, dot, rotate, unit
-from ..maths.signals import frames_in
-from .derivatives import CUTOFF_HZ, segment_needs
+from ..maths.rotations import Array, cross, dot, norm, rotate, unit
+from ..maths.signals import frames_in, rms, runs
 from .masses import GRAVITY_M_S2, Masses, Physique, segment_masses
-from .newton_euler import Push, Segments, inwards
-from .polygons import hull, margins_m
-from .sharing import Demand, share
-from .stances import bearing
-from .support import patches
-from .tipping import is_propped, is_tipping
+from .newton_euler import CUTOFF_HZ, Push, Segments, inwards, segment_needs
+from .reactions import Demand, is_propped, is_tipping, share
+from .support_polygon import bearing, hull, margins_m, patches
 
 LEG_JOINTS = ("hip", "knee", "ankle")
 _AT_ONCE = 3000
 _OVERLAP_S = 2.0  # further than the filters and a stance's events reach
 _ANYONE = Physique()
+# Each key's joint and the sign of its moment.
+_PEAKS = {
+    "peak_hip_extension_n_m_kg": ("hip", 1),
+    "peak_hip_flexion_n_m_kg": ("hip", -1),
+    "peak_knee_extension_n_m_kg": ("knee", 1),
+    "peak_knee_flexion_n_m_kg": ("knee", -1),
+    "peak_ankle_plantarflexion_n_m_kg": ("ankle", 1),
+    "peak_ankle_dorsiflexion_n_m_kg": ("ankle", -1),
+}
+STRIDE_KEYS = ("peak_vertical_n", "peak_vertical_bw", *_PEAKS, "off_balance_share")
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,3 +198,60 @@ def _extension_axes(motion: Motion, body: Body, world: Pose) -> Array:
         knee = rotate(world.rotations[motion.skeleton.parents[leg.knee]], hinge)
         axes += [hips, -knee, rotate(world.rotations[leg.ankle], cross(sole.up, sole.ahead))]
     return np.stack(axes, 1)
+
+
+def of_stride(
+    loads: Loads | None, stride: Stride, frame_time_s: float, loop_s: tuple[float, float] | None
+) -> dict[str, float | None]:
+    """Of the stride's own leg. A stride that is not known throughout has no figures."""
+    frames = np.arange(round(stride.start_s / frame_time_s), round(stride.end_s / frame_time_s) + 1)
+    if loop_s:
+        first, period = (round(one_s / frame_time_s) for one_s in loop_s)
+        frames = first + (frames - first) % period
+    if loads is None or np.isnan(loads.centre_m[frames := frames.clip(0, len(loads.centre_m) - 1)]).any():
+        return dict.fromkeys(STRIDE_KEYS)
+    peak_n, side = loads.reactions_n[frames, stride.side, 2].max(), SIDES[stride.side]
+    moments = ((sign * loads.moments_n_m_kg[f"{side}_{joint}"][frames]).max() for joint, sign in _PEAKS.values())
+    values = (peak_n, peak_n / loads.weight_n, *(max(0.0, one) for one in moments), loads.off_balance[frames].mean())
+    return dict(zip(STRIDE_KEYS, map(float, values)))
+
+
+def of_take(loads: Loads, physique: Physique, frame_time_s: float) -> dict[str, Any] | None:
+    known = np.isfinite(loads.centre_m[:, 0])
+    if not known.any():
+        return None
+    spans = runs(loads.off_balance)
+    return {
+        "mass_kg": loads.mass_kg,
+        "mass_given": physique.mass_kg is not None,
+        "sex": physique.sex,
+        "known_share": float(known.mean()),
+        "unsupported_share": float(np.isnan(loads.margin_m[known]).mean()),
+        "off_balance_share": float(loads.off_balance[known].mean()),
+        "off_balance": [{"start_s": start * frame_time_s, "end_s": (stop - 1) * frame_time_s} for start, stop in spans],
+        "peak_vertical_bw": dict(zip(SIDES, (loads.reactions_n[known, :, 2].max(0) / loads.weight_n).tolist())),
+        "peak_torques_n_m": {name: float(norm(torque[known]).max()) for name, torque in loads.torques_n_m.items()},
+        "residual_force_bw": rms(loads.residual_n[known]) / loads.weight_n,
+        "residual_moment_n_m_kg": rms(loads.residual_n_m[known]) / loads.mass_kg,
+    }
+
+
+def sentences(figures: Mapping[str, Any]) -> list[str]:
+    """From `of_take`."""
+    left, right = figures["peak_vertical_bw"].values()
+    guess = "" if figures["mass_given"] else ", a guess from its size"
+    where = "".join(f", first at {span['start_s']:.2f} s" for span in figures["off_balance"][:1])
+    said = [
+        f"Body mass: {figures['mass_kg']:.1f} kg{guess}.",
+        f"Peak vertical reaction: {left:.2f} body weights on the left foot, {right:.2f} on the right.",
+        f"Off balance in {math.ceil(100 * figures['off_balance_share'])}% of the frames{where}."
+        if where
+        else "No frame is off balance."
+        if figures["unsupported_share"] < 1
+        else "Nothing supports the body, so its balance is unknown.",
+        f"Not explained by the feet and hands (RMS): {figures['residual_force_bw']:.2f} body weights"
+        f" and {figures['residual_moment_n_m_kg']:.2f} N m/kg.",
+    ]
+    if figures["known_share"] < 1:
+        said.append(f"Forces are known in {math.floor(100 * figures['known_share'])}% of the frames.")
+    return said

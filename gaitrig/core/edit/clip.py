@@ -145,3 +145,33 @@ def _at_rate(motion: Motion, other: Motion) -> Motion:
     if abs(stride - 1) > 2e-4:  # files round their frame time
         motion = sampled(motion, np.arange(0, motion.frames - 1 + 1e-3, stride))
     return replace(motion, frame_time_s=other.frame_time_s)
+
+
+def retimed(clip: Clip, at_frames: Array) -> Clip:
+    """Its frames are the clip's at `at_frames`, which must rise."""
+    step_s, frames = clip.motion.frame_time_s, np.arange(len(at_frames))
+
+    def time_s(was_s: float) -> float:
+        return round(float(np.interp(was_s / step_s, at_frames, frames))) * step_s
+
+    contacts = [
+        one.retimed(time_s)
+        for one in _whole(clip.contacts, step_s)
+        if one.end_s / step_s > at_frames[0] - 0.5 and one.start_s / step_s < at_frames[-1] + 0.5
+    ]
+    same = np.array_equal(at_frames, np.round(at_frames))
+    motion = clip.motion.take(at_frames.astype(int)) if same else sampled(clip.motion, at_frames)
+    return replace(clip, motion=motion, contacts=tuple(contacts))
+
+
+def _whole(contacts: tuple[Contact, ...], step_s: float) -> list[Contact]:
+    """With those that meet made one, as at a loop's seam. Slowing down would open a gap between them."""
+    whole: list[Contact] = []
+    for one in sorted(contacts, key=lambda contact: (contact.effector, contact.start_s)):
+        last = whole[-1] if whole else None
+        alike = last and (last.effector, last.mode, last.pivot) == (one.effector, one.mode, one.pivot)
+        if last and alike and one.start_s - last.end_s < 1.5 * step_s:
+            whole[-1] = replace(last, end_s=max(last.end_s, one.end_s), phases=last.phases + one.phases)
+        else:
+            whole.append(one)
+    return sorted(whole, key=lambda contact: contact.start_s)

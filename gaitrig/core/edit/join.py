@@ -14,8 +14,7 @@ from ..maths.rotations import Array
 from ..maths.signals import frames_in
 from ..pipeline import Result
 from .clip import Clip, planted_steps
-from .metric import distances_m, features
-from .seams import calmest, least_apart
+from .seams import calmest, distances_m, features, least_apart
 from .splice import Piece, spliced
 
 _FURTHEST_S = 8.0  # from its clip's end, for a cut

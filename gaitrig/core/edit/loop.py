@@ -1,4 +1,4 @@
-"""A clip's best cycle, closed in pose and velocity."""
+"""Finds the stretch of a clip that best repeats, and closes it in pose and velocity."""
 
 from __future__ import annotations
 
@@ -7,23 +7,31 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..anim.motion import Motion
+from ..anim.sampling import sampled
 from ..body.body import move_pelvis
 from ..checks.quality import assess
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
+from ..gait.cycle import find_cycle
 from ..gait.ground import Ground
 from ..maths.progress import Steps, finish, part
 from ..maths.rotations import UP, Array, about, from_rotvec, inverse, multiply, norm, rotate, to_rotvec
-from ..maths.signals import frames_in
+from ..maths.signals import frames_in, smooth
 from ..pipeline import Result
 from .clip import Clip, planted_steps
-from .cycles import best_cycle
 from .pelvis import heading_rad, moved, pelvis_of
+from .seams import calmest, features, least_apart
 from .splice import Piece, chained, spliced
 
 _SETTLING_S = 3.0  # of laps either side of the one that is kept
 _LEAST_TRAVEL_M = 0.3  # of a lap with no stride: less is an idle's drift, more a slide or a roll
 _MOST_FRAMES = 500_000
+_SHORTEST_S, _LONGEST_S, _SHORTEST_IDLE_S = 0.35, 6.0, 1.5
+_SLOWEST_M_S = 0.3
+_LEAST_STEP_S = 0.1  # in the air
+# As gaps of the pose metric: a radian of turning, a speed wholly unlike the clip's usual one, and a further stride.
+_TURN_M, _PACE_M, _STRIDE_M = 0.15, 0.15, 0.01
+_MOST_UNLIKE = 0.6  # a seam's gap, over the usual gap between the clip's frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,3 +97,72 @@ def _repeated(
     at, travel = np.arange(repeat * period + 1), (place[-1] - place[0]) * (travels, travels, 0)
     shift = (start_m - place[0]) * (1, 1, 0) + np.outer(at / period * (not in_place), travel)
     return move_pelvis(closed.take(at % period), clip.parts, shift), travel
+
+
+def best_cycle(clip: Clip) -> tuple[Piece, int]:
+    """The piece whose last frame is most like its first, and its strides: none if the clip takes no steps."""
+    step_s, size = clip.motion.frame_time_s, clip.body.size
+    place = pelvis_of(clip.motion, clip.parts)[0][:, :2]
+    speed = norm(np.gradient(smooth(place, 0.3 / step_s), axis=0))
+    usual = max(float(np.percentile(speed, 70)), _SLOWEST_M_S * size * step_s)
+    # A walk from a stand to a stand also ends as it begins, but its stride is what is wanted.
+    stops = speed[0] < usual / 2 < speed.max() / 2
+    if not stops and (own := find_cycle(clip.motion, clip.parts, None)):
+        laps = chained([(clip.contacts, 0, own.period)] * 3, step_s)
+        motion = replace(own, margin=own.period).unrolled(clip.motion, clip.parts).take(slice(3 * own.period + 1))
+        whole = replace(clip, motion=motion, contacts=laps)
+        return Piece(whole, own.period, 2 * own.period), int(
+            np.diff(_steps(whole)[[own.period, 2 * own.period]], axis=0).min()
+        )
+
+    rows, steps, frames = features(clip), _steps(clip), clip.motion.frames
+    heading, walks = heading_rad(clip.motion, clip.parts), steps[-1].min() > 0
+    odd, turned = np.abs(speed / usual - 1) * walks, np.cumsum(np.abs(np.gradient(smooth(heading, 0.5 / step_s))))
+    strayed = np.cumsum(odd)
+    shortest = frames_in(_SHORTEST_S if walks else min(_SHORTEST_IDLE_S, clip.motion.duration_s / 2), step_s)
+    least_m, best = np.inf, (0, np.full(1, np.inf))
+    for length in range(max(shortest, 3), min(frames_in(_LONGEST_S, step_s), frames - 1) + 1):
+        gaps, taken = norm(rows[length:] - rows[:-length]), steps[length:] - steps[:-length]
+        unsteady = (strayed[length:] - strayed[:-length]) / length + odd[:-length]
+        costs = gaps + size * (
+            _TURN_M * (turned[length:] - turned[:-length]) + _PACE_M * unsteady + _STRIDE_M * taken[:, 0]
+        )
+        # A cut within a landing may count that step on both sides, or on neither.
+        costs[(taken[:, 0] != taken[:, 1]) | ((taken[:, 0] == 0) & walks)] = np.inf
+        if costs.min() < least_m:
+            least_m, best = costs.min(), (length, costs)
+    length, costs = best
+    most_m = max(_MOST_UNLIKE * np.sqrt(2 * rows.var(0).sum()), 0.05 * size)
+    firsts = [first for (first,) in least_apart(costs, step_s) if norm(rows[first + length] - rows[first]) < most_m]
+    if not firsts:
+        remedy = "Use a take with a whole stride or more, in which the motion comes round again"
+        raise GaitRigError("no stretch of it ends as it begins", remedy, source=clip.name)
+    chosen, blur_s = calmest([(Piece(clip, first, first + length),) * 2 for first in firsts], costs[firsts])
+    first = firsts[chosen]
+    piece = replace(_between_frames(clip, rows, first, length), blur_s=blur_s)
+    return piece, int(steps[first + length, 0] - steps[first, 0])
+
+
+def _steps(clip: Clip) -> Array:
+    """(frames, 2): how often each foot has landed."""
+    touching = clip.touching
+    at = np.arange(len(touching))[:, None]
+    last_down = np.maximum.accumulate(np.where(touching, at, -len(touching)), axis=0)
+    lands = touching[1:] & ((at[1:] - last_down[:-1] - 1) * clip.motion.frame_time_s >= _LEAST_STEP_S) & ~touching[:-1]
+    return np.cumsum(np.concatenate([[[0, 0]], lands]), axis=0)
+
+
+def _between_frames(clip: Clip, rows: Array, first: int, length: int) -> Piece:
+    """A stride is no whole number of frames, so it is stretched to the nearest."""
+    last, frames = first + length, clip.motion.frames
+    along = (rows[min(last + 1, frames - 1)] - rows[last - 1]) / (min(last + 1, frames - 1) - last + 1)
+    more = np.clip((rows[first] - rows[last]) @ along / (along @ along + 1e-12), -0.5, min(0.5, frames - 1 - last))
+    scale = (length + more) / length
+    lead, trail = int(min(first / scale, length)), int(min((frames - 1 - first) / scale + 1e-9, 2 * length))
+    motion, step_s = sampled(clip.motion, first + scale * np.arange(-lead, trail + 1)), clip.motion.frame_time_s
+
+    def then_s(time_s: float) -> float:
+        return round((time_s / step_s - first) / scale + lead) * step_s
+
+    contacts = tuple(one.retimed(then_s) for one in clip.contacts)
+    return Piece(replace(clip, motion=motion, contacts=contacts), lead, lead + length)

@@ -1,4 +1,4 @@
-"""Tries seams out, since frames that are alike may still meet where the body is at its most abrupt."""
+"""Chooses where clips meet: by a pose distance, and then by trial, since like frames may still join with a jolt."""
 
 from __future__ import annotations
 
@@ -13,11 +13,15 @@ from ..anim.motion import Motion
 from ..body.parts import BodyMap
 from ..gait.contacts import Contact
 from ..maths.progress import Steps, finish, part
-from ..maths.rotations import Array
-from ..maths.signals import frames_in, jolt, running_max
+from ..maths.rotations import UP, Array, about, rotate
+from ..maths.signals import frames_in, jolt, rate, running_max, smooth
 from .clip import Clip, planted_steps
+from .pelvis import heading_rad
 from .splice import Piece, margin_frames, spliced
 
+_AHEAD_S = 0.12  # a difference in velocity counts as the gap that it opens in this time
+_CONTACT_M = 0.1  # a foot that is down in one frame and up in the other
+_BLUR_S = 0.025
 _TRIED = 16  # seams, of those that cost least
 _APART_S = 0.1
 _CALM = 0.92  # of the clips' own greatest acceleration
@@ -26,6 +30,28 @@ _NEAR_S = 0.4
 _BLURS_S = (0.0, 0.015, 0.022, 0.035)
 _BLURRED_JOLTS = 1.01, 1.05  # that get the last two of those, where there is no time to try each
 _UNSEEN_M = 1e-5
+
+
+def features(clip: Clip) -> Array:
+    """(frames, n). The distance between two rows is the root mean square gap of the joints, in metres."""
+    parts, step_s = clip.parts, clip.motion.frame_time_s
+    weights = {parts.pelvis: 2.0} | dict.fromkeys([*parts.spine[-1:], *filter(None, [parts.head])], 1.0)
+    weights |= {joint: 1.0 for leg in parts.legs for joint in leg.joints[1:4]}
+    weights |= {joint: 0.5 for arm in parts.arms if arm for joint in (arm.elbow, arm.wrist)}
+    at = pose(clip.motion, weights).positions_m
+    points = np.stack([at[joint] for joint in weights], 1)
+    velocities = rate(smooth(points, _BLUR_S / step_s), step_s)
+    unturn = about(UP, -heading_rad(clip.motion, parts))[:, None]
+    shares = np.sqrt(np.array([*weights.values()]) / sum(weights.values()))[:, None]
+    rows = [rotate(unturn, part) * shares for part in (points - points[:, :1] * (1, 1, 0), _AHEAD_S * velocities)]
+    rows.append(_CONTACT_M * clip.body.size * smooth(clip.touching * 1.0, _BLUR_S / step_s))
+    return np.concatenate([part.reshape(len(points), -1) for part in rows], 1)
+
+
+def distances_m(these: Array, those: Array) -> Array:
+    """(these, those), between rows of features."""
+    squares = (these**2).sum(1)[:, None] + (those**2).sum(1) - 2 * these @ those.T
+    return np.sqrt(np.maximum(squares, 0))
 
 
 def calmest(seams: Sequence[tuple[Piece, Piece]], costs_m: Sequence[float] | Array) -> tuple[int, float]:

@@ -14,10 +14,9 @@ from ..body.parts import SIDES, Arm, BodyMap, Leg
 from ..body.sole import Sole
 from ..errors import GaitRigError
 from ..maths.rotations import IDENTITY, UP, Array, norm, unit
-from .anatomy import NECK, SITES, TRUNK, angle_names, link_name, side_of, usual_design
+from .anatomy import NECK, SITES, TRUNK, Foot, Link, angle_names, lay_out, link_name, side_of, usual_design
 from .design import ANGLE_COUNTS, Design
 from .joint import Joint
-from .links import Foot, Link, lay_out
 from .models import moves_of, undoing
 from .moves import Move, evaluate
 

@@ -14,7 +14,7 @@ from ..body.calibration import calibration_frames
 from ..compress.coder import worst_errors
 from ..compress.packing.codec import decode_steps, encode_steps
 from ..compress.packing.entropy import DamagedError
-from ..compress.packing.fit import Axes, most_turn_rad
+from ..compress.packing.quantise import Axes, most_turn_rad
 from ..errors import FormatError, GaitRigError
 from ..gait.contacts import Contact
 from ..maths.progress import Steps, finish, part

@@ -8,18 +8,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..body.parts import SIDES
+from ..dynamics.loads import Loads, loads_steps
+from ..dynamics.masses import Physique
 from ..errors import GaitRigError
 from ..figure.design import Design
 from ..figure.figure import Angles, Figure
+from ..gait.analysis import Analysis
 from ..maths.progress import Steps, finish, part
 from ..maths.rotations import UP, Array, norm
-from .carriage import carried
-from .following import Dressed, Measured, follow
-from .guessing import FOREFOOT, Glance
-from .handedness import right_handed
+from ..maths.signals import frames_in, running_min, runs
+from .initial_pose import FOREFOOT, Glance, carried
 from .landmarks import Landmark, Roles, landmarks_of
 from .linkage import TRAVEL, columns_of, posed
-from .sizing import dress, sized
+from .observe import Observed
+from .pose_fit import Dressed, Measured, dress, follow, sized
+from .roles import right_handed
 from .trial import Trial
 
 _LEG_JOINTS = ("pelvis", *(f"{side}_{joint}" for side in SIDES for joint in ("hip", "knee", "ankle", "toe")))
@@ -30,6 +33,8 @@ _LEGS_HZ, _ABOVE_HZ = 70, 33
 _SETTLING_S = 0.04
 _POOR_M = 0.03
 _AT_ONCE = 4000
+_BRIDGED_S = 0.1  # the fit's guess across a shorter gap is believed
+_WARY_S = 0.08  # and nothing is, this near to a longer one
 
 
 @dataclass(frozen=True, eq=False)
@@ -212,3 +217,16 @@ def _notes(figure: Figure, rms_m: float, above: list[str], errors_m: Mapping[str
     if poor := [f"{label} ({1000 * error_m:.0f} mm)" for label, error_m in errors_m.items() if error_m > _POOR_M]:
         notes.append(f"These markers fit badly, and may be loose or wrongly named: {', '.join(poor)}.")
     return tuple(notes)
+
+
+def trial_loads_steps(fit: MarkerFit, found: Observed, physique: Physique) -> Steps[Loads]:
+    """On every frame of the trial, with NaN where the legs are out of view. The stances are the markers' own."""
+    span, step_s, frames = fit.in_view, fit.angles.frame_time_s, len(fit.seen)
+    analysis = Analysis(fit.figure.body, found.ground, found.contacts).from_frame(span.start, step_s)
+    events = [replace(one, time_s=one.time_s - span.start * step_s) for one in found.events]
+    whole = yield from loads_steps(fit.figure.motion(fit.angles.take(span)), analysis, physique, events)
+    known = np.ones(frames)
+    for start, stop in runs(~(fit.seen & found.seen.all(1))):
+        known[start:stop] = start > 0 and stop < frames and (stop - start) * step_s <= _BRIDGED_S
+    shown = np.clip(np.arange(frames), span.start, span.stop - 1) - span.start
+    return whole.take(shown).only(running_min(known, frames_in(_WARY_S, step_s)) > 0)

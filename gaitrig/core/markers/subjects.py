@@ -6,8 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from .labels import meaning
-from .roles import PELVIS_ROLES
+from .roles import PELVIS_ROLES, meaning
 
 _ENOUGH = 4  # known markers that make a body
 

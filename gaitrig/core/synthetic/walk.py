@@ -11,8 +11,7 @@ from ..anim.motion import Motion
 from ..maths.curves import Curve
 from ..maths.rotations import UP, Array, norm, rotate
 from ..maths.signals import running_min, smooth
-from .figure import AHEAD, FOOT, LEFT, SIDES, Foot, arms, assemble, headroom_m, turn
-from .footsteps import Footsteps
+from .humanoid import AHEAD, FOOT, LEFT, SIDES, Foot, Footsteps, arms, assemble, headroom_m, turn
 
 # Times -> the ground under the pelvis (frames, 3) and the heading (frames,).
 Route = Callable[[Array], tuple[Array, Array]]

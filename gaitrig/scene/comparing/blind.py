@@ -12,7 +12,7 @@ import bpy
 
 from ...core.errors import GaitRigError
 from ...core.formats.files import check_writable, together
-from ...core.report.comparison.blind import blinded, files_beside, write_test
+from ...core.report.comparison.blind_test import blinded, files_beside, write_test
 from ...core.report.comparison.versions import Version
 from ..stage import Look, build_scene
 from .entries import colours, entry_of

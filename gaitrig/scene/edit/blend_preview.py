@@ -13,9 +13,8 @@ from bpy.app.handlers import persistent
 
 from ...core.anim.motion import Motion
 from ...core.edit.blending.blend import in_words, pace, shares_of
-from ...core.edit.blending.gait import Gait
-from ...core.edit.blending.mix import mixed, start_of
-from ...core.edit.blending.sketch import sketched
+from ...core.edit.blending.gait_cycle import Gait
+from ...core.edit.blending.mix import mixed, sketched, start_of
 from ...core.errors import GaitRigError
 from ...core.maths.progress import Steps, part
 from ...core.maths.rotations import Array

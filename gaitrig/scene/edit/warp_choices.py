@@ -21,7 +21,7 @@ from bpy.types import Action, Object, PropertyGroup
 
 from ...core.edit.warping.bands import MOST_GAIN, Band
 from ...core.edit.warping.offsets import FADE_S
-from ...core.edit.warping.pace import RANGES, Pace
+from ...core.edit.warping.stride import RANGES, Pace
 from ...core.errors import GaitRigError
 from .. import results
 from ..flags import FIXED

@@ -13,9 +13,8 @@ from mathutils import Matrix, Vector
 from ...core.anim.kinematics import pose
 from ...core.body.parts import SIDES
 from ...core.errors import GaitRigError
-from ...core.figure.anatomy import NECK, TRUNK, link_name
+from ...core.figure.anatomy import NECK, TRUNK, Link, link_name
 from ...core.figure.figure import Figure
-from ...core.figure.links import Link
 from ...core.maths.rotations import UP, Array, cross, from_matrix, norm, reject, rotate, to_matrix, unit
 
 TRAVELLING = ("root", "pelvis")  # their axes are the figure's, so their locations read as X, Y and Z

@@ -12,8 +12,7 @@ import numpy as np
 
 from ...core.maths.rotations import Array
 from ...core.maths.signals import interpolated
-from ...core.report.charts.chart import Chart
-from ...core.report.charts.layout import Boxes, Stroke, Text, lay_out
+from ...core.report.chart import Boxes, Chart, Stroke, Text, lay_out
 
 _IMAGE = "GaitRig Plot"
 _ALIGNMENTS = {"start": "LEFT", "middle": "CENTER", "end": "RIGHT"}

@@ -10,10 +10,10 @@ import numpy as np
 from bpy.types import Scene
 
 from ...core.errors import GaitRigError
-from ...core.figure.curves import JointCurves, joint_curves
 from ...core.figure.figure import Figure
+from ...core.figure.joint_curves import JointCurves, joint_curves
 from ...core.formats.files import check_writable, write_atomically
-from ...core.report import figure_plot
+from ...core.report import joint_plot
 from .. import compat, contacts, stack
 from ..channels import Channels
 from ..clock import Strip
@@ -34,7 +34,7 @@ def curves_of(subject: Subject, figure: Figure, joint: str, scene: Scene) -> tup
 def write_page(subject: Subject, figure: Figure, scene: Scene, path: str) -> None:
     check_writable(path)
     curves, span = _curves(subject, figure, tuple(figure.joints), scene)
-    write_atomically(path, [figure_plot.page(curves, subject.owner.name, span.first).encode()])
+    write_atomically(path, [joint_plot.page(curves, subject.owner.name, span.first).encode()])
 
 
 def _curves(subject: Subject, figure: Figure, joints: tuple[str, ...], scene: Scene) -> tuple[list[JointCurves], Span]:
@@ -59,7 +59,7 @@ def _curves(subject: Subject, figure: Figure, joints: tuple[str, ...], scene: Sc
 
 
 def plot(curves: JointCurves, span: Span) -> Any:
-    return as_image(figure_plot.joint_chart(curves, span.first))
+    return as_image(joint_plot.joint_chart(curves, span.first))
 
 
 def show(context: Any, image: Any) -> None:

@@ -9,8 +9,7 @@ from ...core.dynamics.masses import Physique
 from ...core.errors import GaitRigError
 from ...core.formats.files import write_atomically
 from ...core.maths.progress import Steps, part
-from ...core.report.gait_files import KINDS, content
-from ...core.report.gait_forces import rows
+from ...core.report.gait_files import KINDS, content, rows
 from ...core.study import Study, study_motion_steps
 from .. import contacts, options
 from ..jobs import Outcome, named

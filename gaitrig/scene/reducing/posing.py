@@ -9,8 +9,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.compress.bones import basis, chained
-from ...core.compress.fidelity import Puppet
+from ...core.compress.fidelity import Puppet, basis, chained
 from ...core.maths.rotations import Array
 from .. import compat, keys, placement
 from ..channels import restore, rotation_name, to_quaternions

@@ -13,10 +13,10 @@ from bpy.types import Scene
 from ...core.anim.kinematics import Pose
 from ...core.errors import GaitRigError
 from ...core.maths.rotations import Array, rotate
-from ...core.report.stage import framing, sticks
-from ...core.report.stage.lineup import Placed, clock, facing, line_up, side_by_side
-from ...core.report.stage.mannequin import figure_parts, mannequin
-from ...core.report.stage.stance import Parts, Stance
+from ...core.report.comparison import bodies, cameras
+from ...core.report.comparison.bodies import Parts, Stance
+from ...core.report.comparison.lineup import Placed, clock, facing, line_up, side_by_side
+from ...core.report.comparison.mannequin import figure_parts, mannequin
 from .. import compat
 from ..timing import set_frame_time
 from . import ground, nodes, output, props, screen
@@ -77,16 +77,16 @@ def _build(entries: Sequence[Entry], look: Look, name: str) -> Scene:
     tiles = ground.add_floor(floor, joints_m.reshape(-1, 3))
 
     within, groups = props.collection("Camera", scene.collection), [[one] for one in actors] if apart else [actors]
-    wide, boxes = framing.divide(len(groups) * look.close_up)
+    wide, boxes = cameras.divide(len(groups) * look.close_up)
     tags = screen.label_boxes(wide, len(entries)) if look.labels else []
     room_m = (joints_m[:, :, None] + _ROOM_M * np.vstack([np.eye(3), -np.eye(3)])).reshape(frames, -1, 3)
     clear = replace(wide, top=tags[-1].bottom if tags else wide.top)
-    screen.add_camera(scene, within, framing.follow(room_m, clear, step_s))
+    screen.add_camera(scene, within, cameras.follow(room_m, clear, step_s))
     for index, (entry, box) in enumerate(zip(entries, tags)):
         screen.add_label(scene.camera, within, entry.label, props.colour_of(index), box)
     feet_m = [np.concatenate([actor.feet_m for actor in group], 1) for group in groups]
     for index, (group, box) in enumerate(zip(groups, boxes)):
-        path = framing.close_up(feet_m, [one[0].facing for one in groups], box, step_s)[index]
+        path = cameras.close_up(feet_m, [one[0].facing for one in groups], box, step_s)[index]
         shown, colour = [actor.collection for actor in group], props.colour_of(index) if apart else _INK
         screen.add_close_up(scene.camera, within, box, path, shown, floor, tiles, colour)
     return scene
@@ -110,7 +110,7 @@ def _add_actor(
             props.animate(made, world.positions_m[joint], world.rotations[joint])
 
     if look.body == "skeleton":
-        add(sticks.sticks(stance), paints, flesh)
+        add(bodies.sticks(stance), paints, flesh)
     elif entry.figure:
         add(figure_parts(entry.figure), paints, flesh)
     elif not (entry.character and add_character(flesh, entry.character, placed, world, paints[0])):
@@ -123,7 +123,7 @@ def _add_actor(
         ground.add_marks(traces, name, falls, colour, step_s)
     casters = props.collection(f"{name} Casters")  # in no scene, so that only their shadow shows
     shade = props.material("Shadow", (0.0, 0.003, 0.02), _SHADOW)
-    add(sticks.casters(stance, 0.45 if look.body == "skeleton" else 1.0), [shade], casters)
+    add(bodies.casters(stance, 0.45 if look.body == "skeleton" else 1.0), [shade], casters)
     nodes.shadow(props.add(f"{name} Shadow", props.mesh("Shadow", None), traces), casters, [floor, steps])
 
     at, turn = world.positions_m, world.rotations

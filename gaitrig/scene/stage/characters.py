@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.anim.kinematics import Pose
 from ...core.maths.rotations import Array, continuous, from_matrix, norm, to_matrix
-from ...core.report.stage.lineup import Placed
+from ...core.report.comparison.lineup import Placed
 from .. import compat
 from ..rig import rig_of
 from ..shoes import skins

@@ -13,8 +13,8 @@ from ...core.body.tracks import BALL
 from ...core.checks.quality import slip_m_s, stillest_velocity
 from ...core.figure.mesh.surface import Surface, joined
 from ...core.maths.rotations import UP, Array, about, cross, norm, reject, rotate, unit
-from ...core.report.stage.lineup import Placed
-from ...core.report.stage.solids import block, fan, sheet, stroke
+from ...core.report.comparison.bodies import block, fan, sheet, stroke
+from ...core.report.comparison.lineup import Placed
 from .. import compat
 from ..overlay.shapes import Shapes
 from ..overlay.traces import Trace

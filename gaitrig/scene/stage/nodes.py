@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ...core.maths.rotations import Array
-from ...core.report.stage.framing import Box
+from ...core.report.comparison.cameras import Box
 
 _BORN, UV = "born", "UVMap"
 _SUN, _SUN_RADIUS, _SUN_SAMPLES = (0.62, -0.08), 0.1, 9  # how far a shadow falls for each metre of height

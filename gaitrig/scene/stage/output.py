@@ -17,7 +17,7 @@ from bpy.types import Scene
 
 from ...core.errors import FormatError, GaitRigError
 from ...core.formats.files import StrPath, check_writable, write_atomically
-from ...core.report.stage.framing import HALF_HEIGHT, HALF_WIDTH
+from ...core.report.comparison.cameras import HALF_HEIGHT, HALF_WIDTH
 from .. import compat
 
 SIZE = (1280, 720)

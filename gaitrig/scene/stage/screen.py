@@ -10,8 +10,8 @@ import numpy as np
 
 from ...core.figure.mesh.surface import Surface
 from ...core.maths.rotations import inverse, rotate
-from ...core.report.stage.framing import HALF_HEIGHT, HALF_WIDTH, MARGIN, Box, Path
-from ...core.report.stage.solids import sheet, stroke
+from ...core.report.comparison.bodies import sheet, stroke
+from ...core.report.comparison.cameras import HALF_HEIGHT, HALF_WIDTH, MARGIN, Box, Path
 from ..meshes import vertices
 from . import ground, nodes, props
 

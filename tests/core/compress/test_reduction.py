@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from gaitrig.core.compress.bones import basis, chained
-from gaitrig.core.compress.fidelity import SKIN_M, Fidelity, Puppet
+from gaitrig.core.compress.fidelity import SKIN_M, Fidelity, Puppet, basis, chained
 from gaitrig.core.compress.reduction import reduce_steps
 from gaitrig.core.compress.splines import calm_slopes, fit, refit
 from gaitrig.core.maths.euler import from_euler

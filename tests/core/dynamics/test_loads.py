@@ -10,7 +10,7 @@ from takes import hands
 from gaitrig.core.dynamics import loads as module
 from gaitrig.core.dynamics.loads import loads
 from gaitrig.core.dynamics.masses import GRAVITY_M_S2, Physique
-from gaitrig.core.dynamics.polygons import hull, margins_m
+from gaitrig.core.dynamics.support_polygon import hull, margins_m
 from gaitrig.core.gait.contacts import Contact, contact_mask
 from gaitrig.core.maths.rotations import UP, about, multiply, norm, rotate
 from gaitrig.core.pipeline import analyse

@@ -9,8 +9,7 @@ import takes
 
 from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.character import Character
-from gaitrig.core.dynamics.de_leva import hips_to_shoulders_m, segments
-from gaitrig.core.dynamics.masses import Physique, centre_of_mass_m, segment_masses
+from gaitrig.core.dynamics.masses import Physique, centre_of_mass_m, hips_to_shoulders_m, segment_masses, segments
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.maths.rotations import norm
 from gaitrig.core.pipeline import analyse

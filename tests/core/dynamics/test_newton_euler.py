@@ -5,10 +5,17 @@ import pytest
 
 from gaitrig.core.anim.kinematics import pose
 from gaitrig.core.anim.motion import Motion, Skeleton
-from gaitrig.core.dynamics.derivatives import acceleration, segment_needs
 from gaitrig.core.dynamics.forward import forward_dynamics
 from gaitrig.core.dynamics.masses import GRAVITY_M_S2, Masses
-from gaitrig.core.dynamics.newton_euler import Push, Rates, Segments, inverse_dynamics, inwards
+from gaitrig.core.dynamics.newton_euler import (
+    Push,
+    Rates,
+    Segments,
+    acceleration,
+    inverse_dynamics,
+    inwards,
+    segment_needs,
+)
 from gaitrig.core.maths.rotations import about, from_matrix, from_rotvec, inverse, multiply, rotate, to_matrix, unit
 
 X = np.array([1.0, 0.0, 0.0])

@@ -9,9 +9,8 @@ from edits import peaks, slides_mm
 
 from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.edit.blending.blend import blend
-from gaitrig.core.edit.blending.gait import Gait
-from gaitrig.core.edit.blending.mix import mixed
-from gaitrig.core.edit.blending.sketch import sketched
+from gaitrig.core.edit.blending.gait_cycle import Gait
+from gaitrig.core.edit.blending.mix import mixed, sketched
 from gaitrig.core.edit.clip import Source, prepare_steps
 from gaitrig.core.edit.pelvis import heading_rad, pelvis_of
 from gaitrig.core.errors import GaitRigError

@@ -13,7 +13,7 @@ from gaitrig.core.edit.clip import Source, prepare_steps
 from gaitrig.core.edit.following import follow as following
 from gaitrig.core.edit.following import graph
 from gaitrig.core.edit.following.follow import circle_from, follow
-from gaitrig.core.edit.following.graph_cycles import on_cycles
+from gaitrig.core.edit.following.graph import on_cycles
 from gaitrig.core.edit.following.path import FloorPath
 from gaitrig.core.edit.pelvis import heading_rad, pelvis_of
 from gaitrig.core.edit.seams import calm_steps

@@ -15,8 +15,8 @@ from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.edit.clip import Source, prepare_steps
 from gaitrig.core.edit.join import join
 from gaitrig.core.edit.loop import loop
-from gaitrig.core.edit.metric import distances_m, features
 from gaitrig.core.edit.pelvis import heading_rad, moved, pelvis_of
+from gaitrig.core.edit.seams import distances_m, features
 from gaitrig.core.edit.splice import Piece, spliced
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.formats.bvh import read_bvh, write_bvh

@@ -15,7 +15,7 @@ from gaitrig.core.edit.clip import Source, prepare_steps
 from gaitrig.core.edit.pelvis import heading_rad, pelvis_of
 from gaitrig.core.edit.warping.bands import Band
 from gaitrig.core.edit.warping.offsets import Offset
-from gaitrig.core.edit.warping.pace import Pace
+from gaitrig.core.edit.warping.stride import Pace
 from gaitrig.core.edit.warping.warp import Warp, warp
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.formats.bvh import read_bvh

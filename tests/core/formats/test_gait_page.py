@@ -7,7 +7,7 @@ import pytest
 import takes
 
 from gaitrig.core.report.gait_page import page
-from gaitrig.core.report.gait_plots.cycles import Cycles
+from gaitrig.core.report.gait_plots.curves import Cycles
 from gaitrig.core.study import study_motion
 
 

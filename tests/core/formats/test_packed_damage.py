@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from gaitrig.core.anim.motion import Motion, Skeleton
-from gaitrig.core.compress.packing.order import write_tracks
+from gaitrig.core.compress.packing.codec import write_tracks
 from gaitrig.core.errors import FormatError
 from gaitrig.core.formats.bvh import write_bvh
 from gaitrig.core.formats.packed import read_packed, write_packed

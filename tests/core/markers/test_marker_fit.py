@@ -9,7 +9,7 @@ from marked_figure import DESIGN, LEGS, marked, truth
 from gaitrig.core.anim.kinematics import pose
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.formats.markers import read_markers
-from gaitrig.core.markers import following
+from gaitrig.core.markers import pose_fit
 from gaitrig.core.markers.fit import fit_figure
 from gaitrig.core.markers.linkage import TRAVEL, posed
 from gaitrig.core.markers.roles import find_roles
@@ -68,8 +68,8 @@ def test_arms_follow_their_markers():
 
 
 def test_gaps_are_bridged_across_windows_and_the_figure_rests_out_of_view(monkeypatch):
-    monkeypatch.setattr(following, "_WINDOW", 70)
-    monkeypatch.setattr(following, "_MARGIN", 20)
+    monkeypatch.setattr(pose_fit, "_WINDOW", 70)
+    monkeypatch.setattr(pose_fit, "_MARGIN", 20)
     trial = marked()
     trial.positions_m[:20] = trial.positions_m[60:64] = np.nan
     trial.positions_m[90:130, trial.labels.index("LKNE")] = np.nan

@@ -5,8 +5,7 @@ import pytest
 from marker_files import walker
 
 from gaitrig.core.errors import GaitRigError
-from gaitrig.core.markers.labels import meaning
-from gaitrig.core.markers.roles import ROLES, find_roles
+from gaitrig.core.markers.roles import ROLES, find_roles, meaning
 from gaitrig.core.markers.trial import Trial
 
 # `@` stands for the side's letter.

@@ -12,11 +12,9 @@ from gaitrig.core.anim.kinematics import pose
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.formats.markers import read_markers
 from gaitrig.core.gait.contacts import contact_mask
-from gaitrig.core.markers.gaps import bridged, from_neighbours
+from gaitrig.core.markers.observe import observe, swings
 from gaitrig.core.markers.roles import find_roles
-from gaitrig.core.markers.swings import swings
-from gaitrig.core.markers.tracks import observe
-from gaitrig.core.markers.trial import Trial
+from gaitrig.core.markers.trial import Trial, bridged, from_neighbours
 from gaitrig.core.maths.rotations import UP, about, from_rotvec, rotate
 from gaitrig.core.study import study_trial
 

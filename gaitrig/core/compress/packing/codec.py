@@ -1,4 +1,4 @@
-"""A motion to bytes and back."""
+"""A motion to bytes and back: the order in which tracks are stored, and the context that predicts each number."""
 
 from __future__ import annotations
 
@@ -13,15 +13,19 @@ from ...body.calibration import calibration_frames
 from ...gait.contacts import Contact
 from ...maths.progress import Steps, finish, part
 from ...maths.rotations import IDENTITY, Array
-from .entropy import DamagedError
-from .fit import Axes, fit_tracks
-from .order import read_tracks, write_tracks
+from .entropy import CLASSES, DamagedError, Reader, Stream, Writer, token_of
 from .planted import holds_of
-from .tracks import PATH, Track
+from .quantise import Axes, fit_tracks
+from .wavelet import BLOCK_FRAMES, CURVES, PATH, TURN, Track, band_sizes
 
 _PIECE = struct.Struct("<II")  # frames, bytes
 _MOST_PIECES = 16
 _FARTHEST_M = 1e18
+_MOST_EXPONENT = 400
+_JOINT_FRAMES_A_LANE = 4096  # more lanes are quicker, and cost a few bytes each
+_LARGEST = 1 << 16
+# Contexts of the first set.
+_KINDS, _FRAMES, _EXPONENTS, _FIRSTS, _FINENESS, _FIRST_FINENESS = 10, 14, 11, 22, 8, 12
 
 
 @dataclass(frozen=True)
@@ -88,3 +92,103 @@ def decode_steps(data: bytes, skeleton: Skeleton, frames: int, frame_time_s: flo
                 paths_m[track.joint][start : start + count] += values
             yield 0.5 + 0.5 * (start + count * number / len(tracks)) / frames
     return Motion(skeleton, rotations, paths_m, frame_time_s)
+
+
+def write_tracks(tracks: list[Track], joints: int, frames: int) -> bytes:
+    """`tracks` are in order of joints, a path before a rotation."""
+    writer = Writer(_lanes(joints, frames))
+    kinds = np.zeros((joints, 2), np.int64)
+    for track in tracks:
+        kinds[track.joint, int(track.kind != PATH)] = track.kind
+    _plain(writer, _KINDS, kinds)
+    if tracks:
+        _code(writer, tracks, frames)
+    return writer.finished()
+
+
+def read_tracks(data: bytes, joints: int, frames: int) -> list[Track]:
+    reader = Reader(_lanes(joints, frames), data)
+    kinds = _plain(reader, _KINDS, np.zeros((joints, 2), np.int64))
+    if not np.isin(kinds[:, 0], [0, PATH]).all() or not np.isin(kinds[:, 1], [0, *set(CURVES) - {PATH}]).all():
+        raise DamagedError("a joint moves in an unknown way")
+    tracks = [Track(joint, kind) for joint, pair in enumerate(kinds.tolist()) for kind in pair if kind]
+    if tracks:
+        _code(reader, tracks, frames)
+    reader.close()
+    return tracks
+
+
+def _lanes(joints: int, frames: int) -> int:
+    return 1 + joints * frames // _JOINT_FRAMES_A_LANE
+
+
+def _plain(stream: Stream, context: int, values: Array) -> Array:
+    return stream.code(np.full(values.shape, context), values)
+
+
+def _code(stream: Stream, tracks: list[Track], frames: int) -> None:
+    """Write the tracks' numbers, or read them into the tracks."""
+    writing = isinstance(stream, Writer)
+    ranks = np.concatenate([np.arange(CURVES[track.kind]) for track in tracks])
+    cuts = np.flatnonzero(ranks == 0)[1:]
+    turns = [track for track in tracks if track.kind == TURN]
+    for track, frame in zip(turns, _plain(stream, _FRAMES, np.array([track.frame for track in turns], np.int64))):
+        track.frame = frame
+
+    exponents = np.concatenate([track.exponents for track in tracks]) if writing else np.zeros(len(ranks), np.int64)
+    exponents = np.cumsum(_plain(stream, _EXPONENTS, np.diff(exponents, prepend=0)))
+    blocks = -(-frames // BLOCK_FRAMES)
+    fineness = np.array([track.fineness for track in tracks]) if writing else np.zeros((len(tracks), blocks), np.int64)
+    changes = np.diff(fineness, prepend=0)
+    fineness = np.cumsum(
+        np.hstack([_plain(stream, _FIRST_FINENESS, changes[:, :1]), _plain(stream, _FINENESS, changes[:, 1:])]), 1
+    )
+    if max(np.abs(exponents).max(), np.abs(fineness).max()) > _MOST_EXPONENT:
+        raise DamagedError("a step is of no usable size")
+
+    bands, slower = [], np.zeros((len(ranks), 1), np.int32)
+    for number, size in enumerate(band_sizes(frames)):
+        if writing:
+            band = np.concatenate([track.bands[number] for track in tracks])
+        else:
+            band = np.zeros((len(ranks), size), np.int64)
+        if number:
+            slower = _code_band(stream, band, ranks, slower, 2)
+        else:
+            changes = np.diff(band, prepend=0)
+            changes[:, 0] = _plain(stream, _FIRSTS, changes[:, 0])
+            if size > 1:
+                slower = _code_band(stream, changes[:, 1:], ranks, None, 1)
+                slower = np.hstack([slower[:, :1], slower])
+            band = np.cumsum(changes, 1)
+        if not writing:
+            bands.append(np.split(band, cuts))
+    if not writing:
+        for track, own, fine, *parts in zip(tracks, np.split(exponents, cuts), fineness, *bands):
+            track.exponents, track.fineness, track.bands = own, fine, parts
+
+
+def _code_band(stream: Stream, band: Array, ranks: Array, slower: Array | None, first_set: int) -> Array:
+    """Code a band in place, and return its sizes at twice the length, for the next."""
+    size = band.shape[1]
+    sizes = np.zeros(band.shape, np.int32)
+    above = np.zeros_like(sizes) + 64 if slower is None else 2 * _spread(slower, size)
+    for rank in range(ranks.max() + 1):
+        rows = np.flatnonzero(ranks == rank)
+        guess = (above[rows] + 3 * _spread(sizes[rows - 1], size)) // 2 if rank else above[rows]
+        for parity in (0, 1):
+            expected = guess[:, parity::2]
+            if parity:
+                beside = np.pad(sizes[rows, ::2], [(0, 0), (0, 1)], "edge")
+                expected = (expected + 12 * (beside[:, :-1] + beside[:, 1:])[:, : size // 2]) // 2
+            kind = first_set + (parity if slower is not None else 0)
+            contexts = CLASSES * kind + np.minimum(token_of(expected), CLASSES - 1)
+            band[rows, parity::2] = found = stream.code(contexts, band[rows, parity::2])
+            sizes[rows, parity::2] = np.minimum(np.abs(found), _LARGEST)
+    return sizes if slower is None else np.repeat(sizes, 2, 1)
+
+
+def _spread(sizes: Array, size: int) -> Array:
+    """Twice each size and once each neighbour's, for `size` places. The ends repeat."""
+    padded = np.pad(sizes, [(0, 0), (1, 1 + max(0, size - sizes.shape[1]))], "edge")[:, : size + 2]
+    return padded[:, :-2] + 2 * padded[:, 1:-1] + padded[:, 2:]

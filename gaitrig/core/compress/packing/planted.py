@@ -16,7 +16,7 @@ from ...errors import BodyError
 from ...gait.contacts import Contact
 from ...maths.rotations import UP, Array, cross, dot, norm, unit
 from ...maths.signals import frames_in, running_max, smooth, weighted_median
-from .tracks import hinge_kind
+from .wavelet import hinge_kind
 
 _CREEP_A_SECOND = 0.6  # in tolerances, for each joint from the root to the toes
 _STRAIGHT_RAD = 0.05  # a knee bent less than this cannot lengthen its leg

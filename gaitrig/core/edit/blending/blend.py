@@ -19,7 +19,7 @@ from ...pipeline import Result, fix_steps
 from ..clip import Clip, planted_steps
 from ..pelvis import heading_rad, pelvis_of
 from ..warping.stride import with_stride
-from .gait import Gait
+from .gait_cycle import Gait
 from .mix import mixed, start_of
 
 _LEAST_STEPS = 8

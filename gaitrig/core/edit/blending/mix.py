@@ -1,24 +1,90 @@
-"""Gaits mixed in phase, before the correction."""
+"""Gaits mixed in phase, before the correction, and a rough planting that is quick enough for a live preview."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...anim.kinematics import pose
 from ...anim.motion import Motion
+from ...body.body import move_pelvis, sole_points_m
 from ...body.parts import FEET
-from ...gait.contacts import Contact
-from ...maths.rotations import IDENTITY, UP, Array, about, dot, inverse, multiply, rotate, unit
-from ...maths.signals import local_mean
+from ...correct.reach import knee_hinge
+from ...gait.contacts import Contact, contact_mask
+from ...gait.stillness import stillest_velocity
+from ...maths.rotations import IDENTITY, UP, Array, about, dot, inverse, multiply, norm, rotate, unit
+from ...maths.signals import interpolated, local_mean, running_max, runs, smooth
+from ...maths.two_bone import Bend, solve_two_bone
 from ..clip import Clip
 from ..pelvis import heading_rad, pelvis_of, with_pelvis
-from .gait import Gait
-from .timing import Timing
+from .gait_cycle import Gait
 
+_SPARE_STEPS = 4  # before the first frame and after the last, so that every frame lies between events
+_ON_THE_SPOT_M = 0.05
 _CHANGE_S = 0.35  # shares that jump are eased, or the pose would jump too
+_BLUR_S = 0.02
+_DIP_S = 0.1
+_DAMPING_M = 0.05
+_EASY_RAD = np.radians(30)  # a knee that is bent less is not straightened
+
+
+@dataclass(frozen=True, eq=False)
+class Timing:
+    """Step 0 is the left foot's, and strikes on frame 0."""
+
+    steps: Array
+    stances: Array  # (steps, 2): the blend's frames of strike and off
+    shares: Array  # (steps, gaits)
+    frames: int
+
+    @classmethod
+    def of(cls, gaits: Sequence[Gait], shares: Array, step_s: float) -> Timing:
+        """`shares` has a row for each frame of `step_s`, which adds up to 1."""
+        frames, scale = len(shares), gaits[0].clip.motion.frame_time_s / step_s
+        most = int(2 * frames / scale / min(gait.step_frames for gait in gaits))
+        steps = np.arange(-_SPARE_STEPS, most + 3 * _SPARE_STEPS)
+        own = scale * np.stack([gait.stances(steps) for gait in gaits], 1)  # (steps, gaits, 2)
+        gaps = np.diff(own[..., 0], axis=0)
+        strikes = [-float(gaps[step:_SPARE_STEPS].sum(0) @ shares[0]) for step in range(_SPARE_STEPS)] + [0.0]
+        for gap in gaps[_SPARE_STEPS:]:
+            if strikes[-_SPARE_STEPS] > frames:
+                break
+            strikes.append(strikes[-1] + gap @ shares[min(int(strikes[-1] + gap.mean() / 2), frames - 1)])
+        at, own = np.array(strikes), own[: len(strikes)]
+        strides, at = at[2:] - at[:-2], at[:-2]
+        duties = (own[:-2, :, 1] - own[:-2, :, 0]) / (own[2:, :, 0] - own[:-2, :, 0])
+        # A foot is down while the body passes over it, so the shares of stance count by the ground that each covers.
+        lengths_m = np.array([norm(gait.step_m) + _ON_THE_SPOT_M * gait.clip.body.size for gait in gaits])
+        during = shares[np.clip((at + strides / 4).astype(int), 0, frames - 1)]
+        duty = (during * duties) @ lengths_m / (during @ lengths_m)
+        return cls(steps[: len(at)], np.column_stack([at, at + duty * strides]), during, frames)
+
+    def of_leg(self, gait: Gait, side: int) -> Array:
+        """The gait's frame for each of the blend's. Each leg has its own, as a run's events come in another order."""
+        own = self.steps % 2 == side
+        return _through(self.stances[own].ravel(), gait.stances(self.steps[own]).ravel(), self.frames)
+
+    def of_trunk(self, gait: Gait) -> Array:
+        """Likewise, by the middles of the stances, where a walker is highest and a runner lowest."""
+        # Over three steps, or the rounding of events to frames would shake the arms.
+        ours, theirs = (
+            np.convolve(own.mean(1), [0.25, 0.5, 0.25], "valid") for own in (self.stances, gait.stances(self.steps))
+        )
+        return _through(ours, theirs, self.frames)
+
+
+def _through(ours: Array, theirs: Array, frames: int) -> Array:
+    """A curve through these pairs that never goes back and has no corners, at each frame."""
+    spans, rises = np.maximum(np.diff(ours), 1e-3), np.maximum(np.diff(theirs), 1e-3)
+    means = rises / spans
+    slopes = 2 / (1 / np.append(means, means[-1]) + 1 / np.append(means[0], means))
+    at = np.arange(frames)
+    knot = np.clip(np.searchsorted(ours, at, "right") - 1, 0, len(spans) - 1)
+    share = (at - ours[knot]) / spans[knot]
+    bend = (slopes[knot] - means[knot]) * (1 - share) - (slopes[knot + 1] - means[knot]) * share
+    return theirs[knot] + share * (rises[knot] + spans[knot] * (1 - share) * bend)
 
 
 def start_of(clips: Sequence[Clip], shares: Array) -> Array:
@@ -88,3 +154,47 @@ def _contacts(gaits: Sequence[Gait], timing: Timing, step_s: float) -> tuple[Con
         for step, first, last, slide in zip(timing.steps, firsts, lasts, sliding)
         if first <= last
     )
+
+
+def sketched(clip: Clip, motion: Motion, contacts: Sequence[Contact]) -> Motion:
+    """Each foot is held by its own leg in one pass, and the pelvis dips where a leg would fall short."""
+    body, step_s, parents = clip.body, motion.frame_time_s, motion.skeleton.parents
+    world = pose(motion, [joint for leg in body.parts.legs for joint in leg.joints])
+    at, was, legs = world.positions_m, world.rotations, []
+    down = contact_mask(contacts, motion.frames, step_s, ("plant",))
+    short_m = np.zeros(motion.frames)
+    for side, (leg, sole) in enumerate(zip(body.parts.legs, body.soles)):
+        soles_m = sole_points_m(sole, at[leg.ankle], was[leg.ankle], was[sole.toes or leg.ankle])
+        target_m = at[leg.ankle] + smooth(_hold_m(soles_m, down[:, side], clip.floor_m), _BLUR_S / step_s / 2)
+        hinge = knee_hinge(motion, body, world, side)
+        bend = Bend.of(at[leg.hip], at[leg.knee], at[leg.ankle], hinge)
+        longest_m = bend.span_m(np.minimum(bend.flexion_rad, _EASY_RAD))
+        short_m = np.maximum(short_m, (norm(target_m - at[leg.hip]) - longest_m) * down[:, side])
+        legs.append((leg, target_m, hinge, bend))
+    dip_m = smooth(running_max(short_m, round(_DIP_S / step_s)), _DIP_S / step_s / 2)[:, None] * UP
+    rotations = motion.rotations.copy()
+    for leg, target_m, hinge, bend in legs:
+        hip, knee, ankle = (at[joint] for joint in (leg.hip, leg.knee, leg.ankle))
+        # Damped, since near a straight leg a millimetre is a degree of knee.
+        lack_m = norm(target_m + dip_m - hip) - norm(ankle - hip)
+        slope = np.minimum(bend.slope_m_rad(bend.flexion_rad), 0)
+        flexion = bend.flexion_rad + lack_m * slope / (slope**2 + (_DAMPING_M * body.size) ** 2)
+        upper, lower = solve_two_bone(hip, knee, ankle, target_m + dip_m, hinge, flexion)
+        rotations[:, leg.hip] = multiply(inverse(was[parents[leg.hip]]), multiply(upper, was[leg.hip]))
+        thigh, shin = multiply(upper, was[parents[leg.knee]]), multiply(lower, was[parents[leg.ankle]])
+        rotations[:, leg.knee] = multiply(inverse(thigh), multiply(lower, was[leg.knee]))
+        rotations[:, leg.ankle] = multiply(inverse(shin), was[leg.ankle])
+    return move_pelvis(replace(motion, rotations=rotations), body.parts, -dip_m)
+
+
+def _hold_m(soles_m: Array, down: Array, floor_m: float) -> Array:
+    """(frames, 3): what keeps a foot still and on the floor while it is down, and above the floor between."""
+    shift_m, depth_m = np.zeros((len(down), 3)), floor_m - soles_m[..., 2].min(1)
+    slid_m = np.pad(np.cumsum(stillest_velocity(np.diff(soles_m, axis=0)), 0), [(1, 0), (0, 0)])
+    for start, stop in runs(down):
+        shift_m[start:stop] = slid_m[start:stop].mean(0) - slid_m[start:stop]
+    shift_m[:, 2] = depth_m
+    if len(held := np.flatnonzero(down)):
+        shift_m = interpolated(np.arange(len(down)), held, shift_m[held])
+    shift_m[:, 2] = np.maximum(shift_m[:, 2] * down.any(), depth_m)
+    return shift_m

@@ -15,10 +15,8 @@ from ..loop import loop_steps
 from ..pelvis import pelvis_of
 from ..seams import calm_steps
 from ..splice import Piece, spliced, within
-from .bend import Travel, bent
-from .graph import Graph, graph_steps, travels
-from .path import FloorPath, Way
-from .search import search_steps
+from .graph import Graph, graph_steps, search_steps, travels
+from .path import FloorPath, Travel, Way, bent
 
 _ON_PATH_M = 0.15
 _LAPS = 4

@@ -1,8 +1,8 @@
-"""Longer or shorter strides at the same cadence. The route grows about its start, so every heading is kept."""
+"""Speed is stride times cadence. Longer or shorter strides scale the route about its start, so headings are kept."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,13 +10,15 @@ from ...anim.kinematics import pose
 from ...anim.motion import Motion
 from ...body.body import Body, move_pelvis
 from ...body.tracks import BALL, HEEL, TIP
+from ...errors import GaitRigError
 from ...maths.rotations import UP, Array, about, continuous, cross, dot, inverse, multiply, norm, rotate, slerp, unit
 from ...maths.signals import ease, local_mean, rate, runs, smooth
-from ..clip import Clip
+from ..clip import Clip, retimed
 from ..pelvis import heading_rad, pelvis_of, with_pelvis
 from .feet import Feet, airborne, drops_m, flexions_rad, on_feet, straightest_rad, through_swings
-from .time import retimed
 
+RANGES = {"speed": (0.2, 4.0), "stride": (0.4, 1.6), "cadence": (0.125, 8.0)}
+_NATURAL_STRIDES = 0.6, 1.4
 _ROUTE_S = 0.25
 _STRIDE_S = 0.5
 _HEIGHT_S = 0.06
@@ -31,6 +33,41 @@ _WALKING_M_S = 0.3
 _LEADS_LEGS = 0.0, 0.06, 0.12
 _HEEL_RISE_RAD = 0.8
 _LEVEL = np.array([1.0, 1.0, 0.0])
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Factors, of which at most two are given. A speed alone is shared evenly, as walkers do."""
+
+    speed: float | None = None
+    stride: float | None = None
+    cadence: float | None = None
+
+    def __post_init__(self) -> None:
+        if None not in (self.speed, self.stride, self.cadence):
+            raise GaitRigError("speed, stride and cadence are all given", "Give two: speed is stride times cadence")
+        for name in RANGES:
+            _check(name, getattr(self, name), "is")
+        for name, factor in zip(("stride", "cadence"), self.factors()):
+            _check(name, factor, "would be")
+
+    def factors(self, period: int | None = None) -> tuple[float, float]:
+        """Of stride and cadence. A loop of `period` frames must stay whole, and its stride makes up a speed."""
+        stride, cadence = self.stride or 1.0, self.cadence or 1.0
+        if self.speed and not self.cadence:
+            stride = self.stride or min(max(self.speed**0.5, _NATURAL_STRIDES[0]), _NATURAL_STRIDES[1])
+            cadence = self.speed / stride
+        if period:
+            cadence = period / max(round(period / cadence), 1)
+        return self.speed / cadence if self.speed and (period or self.cadence) else stride, cadence
+
+
+def _check(name: str, factor: float | None, verb: str) -> None:
+    low, high = RANGES[name]
+    if factor is not None and not low - 1e-6 <= factor <= high + 1e-6:
+        raise GaitRigError(
+            f"the {name} {verb} {factor:.3g} times the take's", f"Keep it from {low:g} to {high:g} times"
+        )
 
 
 def with_stride(clip: Clip, factor: float) -> Clip:

@@ -18,15 +18,12 @@ from ...maths.progress import Steps, finish, part
 from ...maths.rotations import UP, Array, norm
 from ...maths.signals import smooth
 from ...pipeline import Result
-from ..clip import Clip, planted_steps
+from ..clip import Clip, planted_steps, retimed
 from ..pelvis import pelvis_of
 from .bands import Band, with_bands
-from .footprints import Footprint, places, stances, with_moves
-from .matching import as_footprints, moves_for, stance_at
+from .footprints import Footprint, as_footprints, moves_for, places, stance_at, stances, with_moves
 from .offsets import Offset, unmet, with_offsets
-from .pace import Pace
-from .stride import with_stride
-from .time import retimed
+from .stride import Pace, with_stride
 
 _ROUTE_S = 0.6
 _ON_FOOTPRINT_M = 0.002

@@ -8,14 +8,13 @@ import numpy as np
 
 from ...anim.kinematics import pose
 from ...maths.rotations import Array, about, rotate, to_matrix
-from ..anatomy import NECK
+from ..anatomy import NECK, lay_out
 from ..design import Proportions
 from ..figure import Figure
-from ..links import lay_out
-from . import limbs
+from . import body_parts
+from .body_parts import head, neck, trunk
 from .fields import FAR, merge, shifted, trim
 from .surface import Field
-from .trunk import head, neck, trunk
 
 _HEIGHT = 1750
 LINKS = {link.name: link for link in lay_out(_HEIGHT, Proportions())[0]}  # their metres are millimetres here
@@ -45,9 +44,11 @@ def body(p: Array) -> Array:
     arm, leg = on_arm(p), shifted(p, UNDER_ANKLE)
     top = merge(_only(trunk, p, (z > 740) & (z < 1580) & (x < 280)), _only(neck, p, (z > 1350) & (x < 150)), 16)
     top = merge(top, _only(head, p, (z > 1480) & (x < 130)), 10)
-    upper = merge(_only(limbs.arm, arm, (z > 850) & (x > 60)), _only(limbs.hand, arm, (x > 440) & (z > 750)), 8)
-    lower = merge(_only(limbs.leg, leg, (z < 1080) & (x < 260)), _only(limbs.foot, leg, z < 170), 12)
-    return trim(merge(merge(top, upper, 18), lower, 14), _only(limbs.sole, leg, z < 100, -FAR), 3)
+    upper = merge(
+        _only(body_parts.arm, arm, (z > 850) & (x > 60)), _only(body_parts.hand, arm, (x > 440) & (z > 750)), 8
+    )
+    lower = merge(_only(body_parts.leg, leg, (z < 1080) & (x < 260)), _only(body_parts.foot, leg, z < 170), 12)
+    return trim(merge(merge(top, upper, 18), lower, 14), _only(body_parts.sole, leg, z < 100, -FAR), 3)
 
 
 def fitting(figure: Figure) -> Callable[[Array, Mapping[str, Array]], Array]:

@@ -11,12 +11,11 @@ import numpy as np
 from ...maths.rotations import Array
 from ...maths.signals import ease
 from ..figure import Figure
-from . import limbs
+from . import body_parts
+from .body_parts import barrel, head, neck, trunk
 from .fields import Point, egg, merge, plane, rod, shifted, trim
-from .grids import FOOT_GRID, HAND_GRID, HEAD_GRID, box
 from .sculpture import ARM, AT, UNDER_ANKLE, fitting, folded, off_arm
-from .surface import Field, Surface, joined, net, settled
-from .trunk import barrel, head, neck, trunk
+from .surface import FOOT_GRID, HAND_GRID, HEAD_GRID, Field, Surface, box, joined, net, settled
 
 _BEVEL = 18
 
@@ -53,7 +52,7 @@ def _sculpted() -> dict[str, list[tuple[Surface, bool]]]:
 def _middle() -> Iterator[Piece]:
     def pelvis(p: Array) -> Array:
         p = folded(p)
-        shell = merge(trunk(p), trim(limbs.leg(shifted(p, UNDER_ANKLE)), 900 - p[2], 10) - 2, 14)
+        shell = merge(trunk(p), trim(body_parts.leg(shifted(p, UNDER_ANKLE)), 900 - p[2], 10) - 2, 14)
         crease = trim(plane(p, (89, 0, 915), (0.8, -0.25, -1)) - 2, plane(p, (89, 0, 915), (0.6, 0.4, -1)) - 60, 20)
         return _cut(shell, crease, p[2] - 1040 - 0.1 * p[1] - p[0] ** 2 / 1100)
 
@@ -100,10 +99,10 @@ def _arm() -> Iterator[Piece]:
         )
 
     def upper(p: Array) -> Array:
-        return _cut(merge(limbs.arm(p), egg(p, (2, 0, -2), 45), 6), plane(p, (0, 0, elbow + 4), (0, -0.25, -1)))
+        return _cut(merge(body_parts.arm(p), egg(p, (2, 0, -2), 45), 6), plane(p, (0, 0, elbow + 4), (0, -0.25, -1)))
 
     def fore(p: Array) -> Array:
-        return _cut(limbs.arm(p), plane(p, (0, 0, elbow - 4), (0, -0.25, 1)))
+        return _cut(body_parts.arm(p), plane(p, (0, 0, elbow - 4), (0, -0.25, 1)))
 
     def socket(p: Array) -> Array:
         return rod(shifted(p, AT["humerus"]), (-85, 6, -14), (-16, 0, 0), 34, 43)
@@ -112,9 +111,9 @@ def _arm() -> Iterator[Piece]:
     yield "humerus", shell(upper, elbow - 10, 60), False
     yield "ulna", _ball((0, 0, elbow), 33), True
     yield "ulna", shell(fore, middle - 5, elbow + 10), False
-    yield "radius", shell(limbs.arm, wrist + 3, middle + 5), False
+    yield "radius", shell(body_parts.arm, wrist + 3, middle + 5), False
     yield "hand", _ball((0, 0, wrist), (15, 22, 22)), True
-    yield "hand", _drawn(lambda p: _cut(limbs.hand(p), p[2] - wrist + 2), *HAND_GRID), False
+    yield "hand", _drawn(lambda p: _cut(body_parts.hand(p), p[2] - wrist + 2), *HAND_GRID), False
 
 
 def _leg() -> Iterator[Piece]:
@@ -122,17 +121,17 @@ def _leg() -> Iterator[Piece]:
 
     def thigh(p: Array) -> Array:
         top = trim(plane(p, hip, (-0.8, 0.1, 1)) + 6, plane(p, hip, (-0.6, -0.3, 1)), 30)
-        return _cut(limbs.leg(p), top, plane(p, knee, (0, 0.22, -1)) + 6)
+        return _cut(body_parts.leg(p), top, plane(p, knee, (0, 0.22, -1)) + 6)
 
     def shin(p: Array) -> Array:
-        return _cut(limbs.leg(p), plane(p, knee, (0, 0.22, 1)) + 6, ankle[2] + 8 - p[2])
+        return _cut(body_parts.leg(p), plane(p, knee, (0, 0.22, 1)) + 6, ankle[2] + 8 - p[2])
 
     def foot(p: Array) -> Array:
         top = plane(p, ankle + 3, (0, 0.15, 1))
-        return trim(_cut(limbs.foot(p), top, ball[1] - 2 - p[1]), limbs.sole(p), 3)
+        return trim(_cut(body_parts.foot(p), top, ball[1] - 2 - p[1]), body_parts.sole(p), 3)
 
     def toes(p: Array) -> Array:
-        return trim(_cut(limbs.foot(p), p[1] - ball[1] - 2), limbs.sole(p), 3)
+        return trim(_cut(body_parts.foot(p), p[1] - ball[1] - 2), body_parts.sole(p), 3)
 
     yield "femur", _ball(hip - (0, 0, 4), (71, 72, 78)), True
     yield "femur", _drawn(thigh, *box((-105, -110, 470), (110, 110, 980), 14)), False

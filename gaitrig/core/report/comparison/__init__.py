@@ -1,1 +1,1 @@
-"""What a comparison shows, and the blind test of it."""
+"""What a comparison shows: its versions, their lanes, bodies and cameras, and the blind test."""

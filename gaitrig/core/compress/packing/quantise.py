@@ -1,0 +1,224 @@
+"""The coarsest steps that keep a motion within a tolerance.
+
+Joints are fitted from the root down, each against its parent as it will be decoded, so errors do not add up.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from ...anim.motion import Motion
+from ...maths.progress import Steps
+from ...maths.rotations import IDENTITY, Array, cross, dot, from_rotvec, inverse, multiply, norm, rotate
+from ...maths.signals import running_max
+from .planted import Hold
+from .wavelet import BLOCK_FRAMES, HINGES, PATH, SAME, Track, band_steps, free_track, hinge_kind, to_bands
+
+TWIST_LEVER_M = 0.1  # a joint's turn may be off by what moves a point this far from it by the tolerance
+_MOST_TURN_RAD = 0.2
+_ROOT_SHARE = 0.7  # of the tolerance; the share grows towards the leaves, so each joint has some room of its own
+_FIRST_STEP = 2.8  # in tolerances
+_ROUND_UP = 0.35  # under a half: a zero is cheaper
+_MOST_ROUNDS, _PATIENCE = 60, 12
+_MOST_FINENESS, _MOST_RISE = 36, 5
+_CONSTANT_STEP = 0.02
+_KNEE_SHARE = 0.4  # of the tolerance, for bending a planted leg
+_ACROSS = 0.3  # of an error's creep counts, where the joints below can take it up
+
+Axes = Mapping[int, tuple[int, ...]]  # by joint, those of its rotation channels, with Z up
+Place = tuple[Array, Array]  # a joint's world positions and rotations
+
+
+def most_turn_rad(tolerance_m: float) -> float:
+    return min(tolerance_m / TWIST_LEVER_M, _MOST_TURN_RAD)
+
+
+def fit_tracks(motion: Motion, tolerance_m: float, holds: dict[int, Hold], axes: Axes) -> Steps[list[Track]]:
+    skeleton = motion.skeleton
+    kinds = [_kind(motion.rotations[:, joint], axes.get(joint, ())) for joint in range(len(skeleton.names))]
+    shares = _shares(motion, kinds)
+    world: Place = (np.zeros((1, 3)), IDENTITY[None])
+    waiting = [(joint, world, world) for joint, parent in enumerate(skeleton.parents) if parent < 0]
+    tracks: list[Track] = []
+    done = 0
+    while waiting:  # depth first, so that few world poses are kept
+        joint, true, made = waiting.pop()
+        fit = _Joint(motion, joint, kinds, true, made, tolerance_m, holds)
+        for track in (fit.path(shares[joint, 0]), fit.rotation(shares[joint, 1])):
+            tracks += [track] if track else []
+        waiting += [(child, fit.true, fit.made) for child in skeleton.children[joint]]
+        done += 1
+        yield done / len(kinds)
+    return sorted(tracks, key=lambda track: track.joint)
+
+
+_STILL, _FIXED, _FREE = 0, -1, -2  # beside the hinges' kinds: never turned, always turned alike, and turning freely
+
+
+def _kind(rotations: Array, axes: tuple[int, ...]) -> int:
+    if np.abs(rotations[:, 1:]).max() < SAME:
+        return _STILL
+    is_fixed = len(rotations) > 1 and np.ptp(rotations, axis=0).max() < SAME
+    return hinge_kind(rotations, axes) or (_FIXED if is_fixed else _FREE)
+
+
+def _shares(motion: Motion, kinds: list[int]) -> Array:
+    """(joints, 2): the share of the tolerance that may be used up after each joint's path and rotation."""
+    parents = motion.skeleton.parents
+    below = np.zeros((len(kinds), 2))
+    for joint in reversed(range(len(kinds))):
+        below[joint, 0] = below[joint, 1] + (kinds[joint] != _STILL)
+        if (parent := parents[joint]) >= 0:
+            below[parent, 1] = max(below[parent, 1], below[joint, 0] + (joint in motion.translations_m))
+    return 1 - (1 - _ROOT_SHARE) * below / max(below.max(), 1)
+
+
+def _child(parent: Place, step_m: Array, rotations: Array) -> Place:
+    return parent[0] + rotate(parent[1], step_m), multiply(parent[1], rotations)
+
+
+class _Joint:
+    """One joint's fit. `true` and `made` are its world pose in the source, and as decoded so far."""
+
+    def __init__(
+        self,
+        motion: Motion,
+        joint: int,
+        kinds: list[int],
+        true: Place,
+        made: Place,
+        tolerance_m: float,
+        holds: dict[int, Hold],
+    ) -> None:
+        self.motion, self.joint, self.kind, self.parent = motion, joint, kinds[joint], made
+        self.tolerance_m, self.most_rad = tolerance_m, most_turn_rad(tolerance_m)
+        self.hold = holds.get(joint)
+        self.own = np.array(motion.rotations[:, joint], float, order="F")
+        self.true, self.made = (_child(place, motion.translation_m(joint), self.own) for place in (true, made))
+        # From the joint, in the world, to the joints that it places: down to those that can make up for an error.
+        self.arms_m: list[Array] = []
+        waiting = [(child, (np.zeros(3), self.true[1])) for child in motion.skeleton.children[joint]]
+        while waiting and (self.kind != _STILL or joint in motion.translations_m):
+            child, above = waiting.pop()
+            place = _child(above, motion.translation_m(child), motion.rotations[:, child])
+            self.arms_m += [place[0]] if place[0].any() else []
+            if kinds[child] != _FREE:
+                waiting += [(below, place) for below in motion.skeleton.children[child]]
+
+    def path(self, share: float) -> Track | None:
+        if self.joint not in self.motion.translations_m:
+            return None
+        track, offset_m = Track(self.joint, PATH), self.motion.skeleton.offsets_m[self.joint]
+        # A free joint takes up its parent's turn itself.
+        turns = self.true[1] if self.kind == _FREE else self.made[1]
+
+        def place(values: Array) -> Place:
+            return self.parent[0] + rotate(self.parent[1], offset_m + values), turns
+
+        values = self.motion.translation_m(self.joint) - offset_m
+        values[:, np.abs(values).max(0) < SAME] = 0.0
+        self.made = (
+            self._refine(track, values, self.tolerance_m * np.array([1, 1, 0.5 if self.hold else 1]), place, share)[0],
+            self.made[1],
+        )
+        return track
+
+    def rotation(self, share: float) -> Track | None:
+        if self.kind == _STILL:
+            return None
+        values = multiply(inverse(self.parent[1]), self._aimed(share)) if self.kind == _FREE else self.own
+        weights = self._weights()
+        if self.kind in HINGES:
+            track, levers_m = Track(self.joint, self.kind), np.sqrt(np.diag(weights)[list(HINGES[self.kind])])
+        else:
+            track, levers_m = free_track(self.joint, values, weights)
+
+        def place(values: Array) -> Place:
+            return self.made[0], multiply(self.parent[1], values)
+
+        self.made = self._refine(track, values, self.tolerance_m / levers_m, place, share)
+        return track
+
+    def _weights(self) -> Array:
+        """(3, 3) in the joint's frame: the squared distance that a radian about an axis moves what the joint places."""
+        weights, some = np.zeros((3, 3)), slice(None, None, 1 + self.motion.frames // 64)
+        if self.arms_m:
+            arms = np.concatenate([rotate(inverse(self.true[1][some]), arm[some]) for arm in self.arms_m])
+            spread = arms.T @ arms
+            weights = (np.trace(spread) * np.eye(3) - spread) * (dot(arms, arms).max() / max(np.trace(spread), 1e-30))
+        squares, axes = np.linalg.eigh(weights)
+        return axes * np.maximum(squares, (self.tolerance_m / self.most_rad) ** 2) @ axes.T
+
+    def _aimed(self, share: float) -> Array:
+        """The source's world rotations, turned a little so that the bone points from where it is to where it should."""
+        if not self.arms_m or (self.hold and self.hold.is_sole):
+            return self.true[1]
+        arm = np.mean(self.arms_m, 0)
+        least = (2 * self.tolerance_m / self.most_rad) ** 2  # a short bone would have to turn too far
+        turn = cross(arm, self.true[0] - self.made[0]) / np.maximum(dot(arm, arm), least)[:, None]
+        turns = [turn]
+        if self.hold and self.hold.bend is not None and self.hold.along is not None:
+            # The knee goes where the shin reaches the source's ankle from.
+            short_m = dot(self.true[0] - self.made[0] - cross(turn, arm), self.hold.along)
+            most_m = 0.6 * share * self.tolerance_m
+            bend = self.hold.bend * (short_m / np.maximum(1, norm(self.hold.bend) * np.abs(short_m) / most_m))[:, None]
+            turns = [turn + part * bend / norm(arm)[:, None] for part in (1, 0.5, 0)]
+        for turn in turns:
+            aimed = multiply(from_rotvec(turn), self.true[1])
+            if self._errors((self.made[0], aimed))[0].max() < 0.98 * share:
+                return aimed
+        return self.true[1]
+
+    def _errors(self, made: Place) -> tuple[Array, Array]:
+        """By block: the worst error in tolerances, and how far the joint's hold is broken, where 1 is the limit."""
+        shift, turn = made[0] - self.true[0], multiply(made[1], inverse(self.true[1]))
+        gaps = [shift + rotate(turn, arm) - arm for arm in self.arms_m]
+        worst = np.max([norm(gap) for gap in (shift, *gaps)], 0) / self.tolerance_m
+        worst = np.maximum(worst, 2.01 * norm(turn[:, 1:]) / self.most_rad)  # the sine falls short of the angle
+        starts = np.arange(0, len(worst), BLOCK_FRAMES)
+        creep = np.zeros(len(starts))
+        if hold := self.hold:
+            points = np.array([*(gaps or [shift]), *[2 * TWIST_LEVER_M * turn[:, 1:] * turn[:, :1]] * hold.is_sole])
+            steps = np.diff(points, axis=1, prepend=points[:, :1])
+            moves = norm(steps).max(0)
+            if hold.along is not None:
+                moves = np.maximum(_ACROSS * moves, np.abs(dot(steps, hold.along)).max(0))
+            held = np.add.reduceat(np.isfinite(hold.creep_m).astype(int), starts)
+            creep = np.add.reduceat(moves / hold.creep_m, starts) / np.maximum(held, BLOCK_FRAMES / 2)
+            if hold.swell is not None:
+                knee_m = np.maximum.reduceat(hold.swell * np.abs(points[..., 2]).max(0), starts)
+                creep = np.maximum(creep, knee_m / (_KNEE_SHARE * self.tolerance_m))
+        return np.maximum.reduceat(worst, starts), creep
+
+    def _refine(
+        self, track: Track, values: Array, sizes: Array, place: Callable[[Array], Place], share: float
+    ) -> Place:
+        """Round the curves, more finely wherever the errors are too large. `sizes` of them are worth a tolerance."""
+        curves, frames = track.curves(values), len(values)
+        exact = to_bands(curves)
+        steady = np.ptp(curves, axis=1).max() < SAME and frames > 1
+        track.exponents = np.round(4 * np.log2(sizes * (_CONSTANT_STEP if steady else _FIRST_STEP))).astype(np.int64)
+        most_creep = np.hypot(self._errors(place(values))[1], 1.0)  # no fineness mends what comes from above
+        track.fineness = np.zeros(len(most_creep), np.int64)
+        for number in range(_MOST_ROUNDS):
+            steps = band_steps(track.exponents, track.fineness, frames)
+            counts = [band / step for band, step in zip(exact, steps)]
+            track.bands = [(count + np.copysign(_ROUND_UP, count)).astype(np.int64) for count in counts]
+            made = place(track.decoded(frames))
+            worst, creep = self._errors(made)
+            excess = np.maximum(worst / share, creep / most_creep)
+            if excess.max() <= 1:
+                break
+            more = np.where(excess > 1, np.maximum(np.log2(np.maximum(excess, 1)), 1), 0).astype(np.int64)
+            # Slow coefficients reach far, so a block that is much finer than its neighbours gains nothing.
+            wanted = np.minimum(track.fineness + more, _MOST_FINENESS)
+            for _ in range(8):
+                wanted = np.maximum(wanted, running_max(wanted, 1) - _MOST_RISE)
+            if number >= _PATIENCE:
+                wanted = np.maximum(wanted, np.minimum(track.fineness + running_max(more, number // 4), _MOST_FINENESS))
+            if number + 1 == _MOST_ROUNDS or (worst.max() <= share and (wanted == track.fineness).all()):
+                break
+            track.fineness = wanted
+        return made

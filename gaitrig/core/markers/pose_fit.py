@@ -1,0 +1,286 @@
+"""The poses, the subject's size and the marker placement that bring a figure's markers nearest the measured ones."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
+
+import numpy as np
+
+from ..body.parts import SIDES
+from ..figure.anatomy import lay_out, link_name
+from ..figure.design import HEIGHTS_M, SHARES, Design, Proportions
+from ..figure.figure import Figure
+from ..maths.banded import solve_banded
+from ..maths.progress import Steps
+from ..maths.rotations import Array, norm
+from ..maths.signals import spline
+from .landmarks import Landmark, stiffness, usual_places_m
+from .linkage import TRAVEL, Posed, columns_of, posed
+
+SOLE_POINTS = 8  # they follow the markers in every list of points
+# The usual ranges are an unloaded ankle's. Eversion also stands in for a shin's twist, which the figure lacks.
+_ANKLE_RANGES_RAD = {"ankle_dorsiflexion": (-1.2, 0.87), "subtalar_inversion": (-0.5, 0.55)}
+_STRAY_M = 0.04  # a marker further off than this counts less and less
+_FLOOR_WEIGHT, _TIP_DAMPING = 4.0, 0.7  # a marker's is 1
+_LONGEST_STEP_RAD = 0.5
+_SETTLED_RAD = 0.03
+# Levers: an angle's gap counts as much as a marker's on an arm of this length.
+_RANGE_M = 1.0
+_REST_M = {
+    "toe": 0.03,
+    "subtalar": 0.06,
+    "girdle": 0.08,
+    "wrist": 0.02,
+    "forearm": 0.012,
+    "neck": 0.02,
+    "shoulder_rotation": 0.025,
+}
+_USUAL_REST_M, _TRAVEL_SMOOTHING, _TURN_SMOOTHING_M = 0.008, 3.0, 0.25
+_CUTOFF_HZ = 14.0
+_COASTING_S = 0.15  # with nothing to follow, a movement dies away in about this time
+_WINDOW, _MARGIN = 1500, 150
+# Skin moves alike in every stride, so however long a trial is, it counts as a few frames with this error.
+_SKIN_M, _WORTH_FRAMES = 0.01, 6
+_SIZE_SPREADS = (1.0, 0.04, 0.04, 0.06, 0.08, 0.06, 0.08, 0.06, 0.02)  # height, then each proportion; as logarithms
+_FLOOR_SPREAD_M = 0.004
+# People's pelvises and backs differ in shape as much as in posture, so the mean posture leans towards upright.
+_UPRIGHT_M = {"pelvis_tilt": 0.04, "spine_flexion": 0.04, "neck_flexion": 0.1, "neck_rotation": 0.05}
+_STEPS, _NUDGE = 5, 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Dressed:
+    """A figure with markers fixed in its links."""
+
+    figure: Figure
+    links: Array  # (markers,)
+    places_m: Array  # (markers, 3), from each link's head
+    floor_m: float
+
+    def points(self) -> tuple[Array, Array]:
+        """The links and places of the markers, and then of each sole's heel, both sides of its ball, and its tip."""
+        figure, foot = self.figure, self.figure.foot
+        across = np.array([foot.half_width_m, 0, 0])
+        sole_m = np.array([foot.heel_m, foot.ball_m + across, foot.ball_m - across, foot.tip_m])
+        links = [figure.index[link_name(side, link)] for side in SIDES for link in ("foot", "toes", "toes", "toes")]
+        places_m = np.concatenate([sole_m, sole_m * (-1, 1, 1)]) - [figure.links[link].head_m for link in links]
+        return np.concatenate([self.links, links]), np.concatenate([self.places_m, places_m])
+
+    def pose(self, poses: Array, free: Sequence[str] = ()) -> Posed:
+        return posed(self.figure, poses, *self.points(), free)
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    positions_m: Array  # (frames, markers, 3), with no gaps
+    weights: Array  # (frames, markers): 0 in gaps
+    flat: Array  # (frames, 2): whether each foot lies on the floor
+    rest: Array  # the poses that angles tend to where no marker tells
+
+    def take(self, frames: Array | slice) -> Measured:
+        return Measured(self.positions_m[frames], self.weights[frames], self.flat[frames], self.rest[frames])
+
+
+@dataclass(frozen=True, eq=False)
+class Linearised:
+    posed: Posed
+    scales: Array  # (frames, points, 3): the root of each row's weight
+    rates: Array  # (frames, rows, free), scaled
+    gaps: Array  # (frames, rows, 1), scaled
+    normal: Array  # (frames, free, free)
+    downhill: Array  # (frames, free, 1)
+
+
+def linearised(dressed: Dressed, measured: Measured, poses: Array, free: Sequence[str], robust: bool) -> Linearised:
+    """Markers pull, the floor carries the soles, and angles keep to their ranges and lean towards rest."""
+    now, figure, frames = dressed.pose(poses, free), dressed.figure, len(poses)
+    gaps_m, weights = np.zeros((2, *now.points_m.shape))
+    gaps_m[:, :-SOLE_POINTS] = off_m = measured.positions_m - now.points_m[:, :-SOLE_POINTS]
+    gaps_m[:, -SOLE_POINTS:, 2] = sunk_m = dressed.floor_m - now.points_m[:, -SOLE_POINTS:, 2]
+    weights[:, :-SOLE_POINTS] = (measured.weights / (1 + robust * (norm(off_m) / _STRAY_M) ** 2))[..., None]
+    touching = (sunk_m > 0) | measured.flat.repeat(SOLE_POINTS // 2, 1)
+    weights[:, -SOLE_POINTS:, 2] = robust * _FLOOR_WEIGHT * touching
+    # Toes that have just cleared the floor would otherwise spring back through it at the next step.
+    weights[:, (-5, -1), 2] += robust * _TIP_DAMPING * (sunk_m[:, 3::4] > -_STRAY_M)
+    gaps_m[:, -SOLE_POINTS:, 2] *= touching
+    scales = np.sqrt(weights)
+    rates = np.multiply(now.rates, scales[..., None], order="C").reshape(frames, -1, len(free))
+    gaps = (gaps_m * scales).reshape(frames, -1, 1)
+
+    columns = columns_of(figure, free)
+    own, pull = poses[:, columns], np.array([_rest_m(name) for name in free]) ** 2
+    excess = own.clip(*_ranges(figure, free)) - own
+    normal = rates.swapaxes(1, 2) @ rates
+    normal[:, range(len(free)), range(len(free))] += pull + _RANGE_M**2 * (excess != 0) + 1e-9
+    leaning = pull * (measured.rest[:, columns] - own) + _RANGE_M**2 * excess
+    return Linearised(now, scales, rates, gaps, normal, rates.swapaxes(1, 2) @ gaps + leaning[..., None])
+
+
+def stepped(figure: Figure, poses: Array, free: Sequence[str], step: Array) -> Array:
+    moved = poses.copy()
+    moved[:, columns_of(figure, free)] += step / np.maximum(np.abs(step).max(1, keepdims=True) / _LONGEST_STEP_RAD, 1)
+    return moved
+
+
+def roughly(dressed: Dressed, measured: Measured, poses: Array, free: Sequence[str], steps: int) -> Array:
+    """Each frame alone, from a start that may be far off."""
+    for _ in range(steps):
+        now = linearised(dressed, measured, poses, free, robust=False)
+        step = np.linalg.solve(now.normal + 0.04**2 * np.eye(len(free)), now.downhill)[..., 0]
+        poses = stepped(dressed.figure, poses, free, step)
+    return poses
+
+
+def follow(
+    dressed: Dressed, measured: Measured, poses: Array, free: Sequence[str], step_s: float, least_hz: float
+) -> Steps[Array]:
+    """The poses with their `free` parts fitted. Frames beyond `least_hz` a second are left to a curve."""
+    stride = max(min(int(1 / (step_s * least_hz)), len(poses) // 8), 1)
+    some, columns, followed = slice(None, None, stride), columns_of(dressed.figure, free), poses.copy()
+    solved = yield from _follow(dressed, measured.take(some), poses[some], free, step_s * stride)
+    followed[:, columns] = spline(solved[:, columns], np.arange(len(poses)) / stride)
+    return followed
+
+
+def _follow(dressed: Dressed, measured: Measured, poses: Array, free: Sequence[str], step_s: float) -> Steps[Array]:
+    """All frames together, so that the motion is smooth and goes on through gaps. Windows keep memory flat."""
+    used = np.flatnonzero(measured.weights.any(0))
+    dressed = replace(dressed, links=dressed.links[used], places_m=dressed.places_m[used])
+    measured = replace(measured, positions_m=measured.positions_m[:, used], weights=measured.weights[:, used])
+    poses, columns, most = poses.copy(), columns_of(dressed.figure, free), 5
+    bending = np.array([_TRAVEL_SMOOTHING if name in TRAVEL else _TURN_SMOOTHING_M**2 for name in free])
+    bending = bending / (2 * np.pi * _CUTOFF_HZ * step_s) ** 4
+    drag = bending * (step_s / _COASTING_S) ** 2 * [name not in TRAVEL for name in free]
+    for start in range(0, len(poses), _WINDOW):
+        span = slice(max(start - _MARGIN, 0), start + _WINDOW + _MARGIN)
+        seen = measured.take(span)
+        own = roughly(dressed, seen, poses[span], free, 2)
+        for number in range(most):
+            now = linearised(dressed, seen, own, free, robust=number > 0)
+            step = _smooth_step(now, own[:, columns], drag, bending)
+            own = stepped(dressed.figure, own, free, step)
+            yield (start + min(_WINDOW, len(poses) - start) * (number + 1) / most) / len(poses)
+            if number and np.percentile(np.abs(step).max(1), 97) < _SETTLED_RAD:
+                break
+        poses[start : span.stop] = own[start - span.start :]
+    return poses
+
+
+def _smooth_step(now: Linearised, values: Array, drag: Array, bending: Array) -> Array:
+    frames, size = values.shape
+    bands, right, each = np.zeros((3, size, size, frames)), now.downhill[..., 0].T.copy(), range(size)
+    bands[0] = now.normal.transpose(1, 2, 0)
+    for stencil, weight in (((-1, 1), drag[:, None]), ((1, -2, 1), bending[:, None])):
+        change = np.diff(values, len(stencil) - 1, axis=0).T
+        for first, share in enumerate(stencil):
+            rows = slice(first, first + change.shape[1])
+            right[:, rows] -= share * weight * change
+            for lag, other in enumerate(stencil[first:]):
+                bands[lag, each, each, rows] += share * other * weight
+    return solve_banded(bands, right)
+
+
+def _rest_m(name: str) -> float:
+    if name in TRAVEL:
+        return 0.0
+    return next((lever_m for joint, lever_m in _REST_M.items() if joint in name), _USUAL_REST_M)
+
+
+def _ranges(figure: Figure, free: Sequence[str]) -> Array:
+    """(2, free)."""
+    known = {
+        name: tuple(ends) for joint in figure.joints.values() for name, ends in zip(joint.angles, joint.ranges_rad)
+    }
+    wider = _ANKLE_RANGES_RAD | {"hip_flexion": (-1.0, 2.4), "hip_rotation": (-0.9, 0.8)}
+    known |= {f"{side}_{name}": ends for side in SIDES for name, ends in wider.items()}
+    return np.array([(-np.inf, np.inf) if name in TRAVEL or "pelvis" in name else known[name] for name in free]).T
+
+
+def dress(landmarks: list[Landmark], figure: Figure, floor_m: float, offsets_m: Array | float = 0.0) -> Dressed:
+    links = np.array([figure.index[one.link] for one in landmarks])
+    return Dressed(figure, links, usual_places_m(landmarks, figure) + offsets_m, floor_m)
+
+
+def sized(
+    landmarks: list[Landmark], first: Dressed, measured: Measured, poses: Array, free: Sequence[str]
+) -> Steps[tuple[Dressed, Array]]:
+    """The figure with its markers, and these frames' poses. A floor that starts at 0 is the lab's, and stays near."""
+    loose, design = np.array([one.is_loose for one in landmarks]), first.figure.design
+    poses = roughly(first, replace(measured, weights=measured.weights * np.where(loose, 0.02, 1)), poses, free, 4)
+    yield 0.2
+    sizes = np.log([design.height_m, *astuple(design.proportions)])
+    count, growth = len(sizes), _growth(landmarks, first, sizes)
+    usual = np.concatenate([sizes, [first.floor_m], np.zeros(3 * len(landmarks))])
+    held = np.diag(
+        np.pad(np.array([*_SIZE_SPREADS, 1 if first.floor_m else _FLOOR_SPREAD_M]) ** -2.0, (0, loose.size * 3))
+    )
+    held[count + 1 :, count + 1 :] = stiffness(landmarks, design.height_m / Design.height_m)
+    held *= _SKIN_M**2 * len(poses) / _WORTH_FRAMES
+    values = usual.copy()
+    values[count + 1 :] = (_mean_offsets_m(first, measured, poses) * loose[:, None]).ravel()
+
+    upright = np.array([_UPRIGHT_M.get(name, 0.0) for name in free]) ** 2
+
+    def dressed_on(figure: Figure) -> Dressed:
+        return dress(landmarks, figure, float(values[count]), values[count + 1 :].reshape(-1, 3))
+
+    for number in range(_STEPS):
+        dressed = dressed_on(_resized(first.figure, values[:count]))
+        now = linearised(dressed, measured, poses, free, robust=number > 0)
+        shared = _shared_rates(dressed, now.posed.turns, *growth) * now.scales[..., None]
+        shared = shared.reshape(len(poses), -1, len(values))
+        # Each frame's own unknowns are eliminated, which leaves a small system in those that all frames share.
+        across = now.rates.swapaxes(1, 2) @ shared
+        leaning = now.downhill - (upright * poses.mean(0)[columns_of(first.figure, free)])[:, None]
+        solved = np.linalg.inv(now.normal + np.diag(upright + 0.01**2)) @ np.concatenate([across, leaning], 2)
+        rows, taken = shared.reshape(-1, len(values)), across.reshape(-1, len(values)).T @ np.concatenate(solved)
+        downhill = rows.T @ now.gaps.ravel() - taken[:, -1] + held @ (usual - values)
+        step = np.linalg.solve(rows.T @ rows - taken[:, :-1] + held, downhill)
+        step /= max(np.abs(step).max() / 0.1, 1)
+        values += step
+        poses = stepped(dressed.figure, poses, free, solved[..., -1] - solved[..., :-1] @ step)
+        yield 0.2 + 0.8 * (number + 1) / _STEPS
+    return dressed_on(Figure.of(_design(values[:count], design))), poses
+
+
+def _design(sizes: Array, like: Design) -> Design:
+    height_m, *shares = np.exp(sizes).tolist()
+    proportions = Proportions(**dict(zip(Proportions.__dataclass_fields__, np.clip(shares, *SHARES).tolist())))
+    return replace(like, height_m=float(np.clip(height_m, *HEIGHTS_M)), proportions=proportions)
+
+
+def _resized(figure: Figure, sizes: Array) -> Figure:
+    """With its joints as they are, which is far quicker than building it anew."""
+    design = _design(sizes, figure.design)
+    links, foot = lay_out(design.height_m, design.proportions)
+    return replace(figure, design=design, links=tuple(links), foot=foot)
+
+
+def _growth(landmarks: list[Landmark], first: Dressed, sizes: Array) -> tuple[Array, Array]:
+    """How each link's offset (links, 3, sizes) and each point's place (points, 3, sizes) grow with the sizes."""
+    grown = [dress(landmarks, _resized(first.figure, sizes + nudge), 0.0) for nudge in _NUDGE * np.eye(len(sizes))]
+    offsets = np.stack([one.figure.skeleton.offsets_m - first.figure.skeleton.offsets_m for one in grown], 2)
+    return offsets / _NUDGE, np.stack([one.points()[1] - first.points()[1] for one in grown], 2) / _NUDGE
+
+
+def _shared_rates(dressed: Dressed, turns: dict[int, Array], offsets: Array, places: Array) -> Array:
+    """(frames, points, 3, unknowns): how points move with the sizes, the floor and the markers' offsets."""
+    links, count, parents = dressed.points()[0], places.shape[2], dressed.figure.skeleton.parents
+    heads: dict[int, Array | float] = {-1: 0.0}
+    for link in sorted(turns.keys() - {-1}):
+        heads[link] = heads[parents[link]] + turns[parents[link]] @ offsets[link]
+    rates = np.zeros((len(turns[-1]), len(links), 3, count + 1 + 3 * len(dressed.links)))
+    rates[:, -SOLE_POINTS:, 2, count] = -1
+    for point, link in enumerate(links.tolist()):
+        rates[:, point, :, :count] = heads[link] + turns[link] @ places[point]
+        if point < len(dressed.links):
+            rates[:, point, :, count + 1 + 3 * point : count + 4 + 3 * point] = turns[link]
+    return rates
+
+
+def _mean_offsets_m(dressed: Dressed, measured: Measured, poses: Array) -> Array:
+    now = dressed.pose(poses)
+    gaps_m = (measured.positions_m - now.points_m[:, :-SOLE_POINTS]) * measured.weights[..., None]
+    turns = np.stack([now.turns[link] for link in dressed.links.tolist()], 1)
+    return np.asarray(np.einsum("fmij,fmi->mj", turns, gaps_m) / (measured.weights.sum(0)[:, None] + 1e-9))

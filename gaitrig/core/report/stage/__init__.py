@@ -1,1 +1,0 @@
-"""The geometry of a comparison scene: where the takes stand, their bodies and marks, and the cameras."""
