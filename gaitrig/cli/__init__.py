@@ -1,6 +1,6 @@
 """The command line: `gaitrig` and `blender --command gaitrig`.
 
-A subcommand is a module with `add_parser` and `run`. It imports NumPy only in `run`, so that help is quick.
+A subcommand is two functions: one adds its parser, and one runs it. Only the second imports NumPy, so help is quick.
 """
 
 from __future__ import annotations
@@ -29,15 +29,27 @@ class _Parser(argparse.ArgumentParser):
 
 def _parser() -> _Parser:
     # Imported here, where Ctrl-C is already handled.
-    from . import analyze, blend, compare, demo, fix, follow, join, loop, pack, unpack, warp
+    from . import analyze, compare, demo, edit, fix, pack, warp
 
     parser = _Parser(prog="gaitrig", description="Plants the feet of motion captures.", allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"gaitrig {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (fix, analyze, compare, blend, loop, join, warp, follow, pack, unpack, demo):
-        own = command.add_parser(commands)
+    for add_parser, run in (
+        (fix.add_parser, fix.run),
+        (analyze.add_parser, analyze.run),
+        (compare.add_parser, compare.run),
+        (edit.add_blend, edit.run_blend),
+        (edit.add_loop, edit.run_loop),
+        (edit.add_join, edit.run_join),
+        (warp.add_parser, warp.run),
+        (edit.add_follow, edit.run_follow),
+        (pack.add_pack, pack.run_pack),
+        (pack.add_unpack, pack.run_unpack),
+        (demo.add_parser, demo.run),
+    ):
+        own = add_parser(commands)
         own.allow_abbrev = False  # a new flag must not break a script that shortened an old one
-        own.set_defaults(run=command.run)
+        own.set_defaults(run=run)
     return parser
 
 

@@ -7,13 +7,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import GaitRigError
-from ..core.formats.files import write_atomically
-from ..core.formats.suffixes import CSV, HTML, JSON
-from .contacts import Detection, add_contact_flags
-from .destinations import check_outputs
-from .markers import add_marker_flags, given_roles
-from .output import add_json_flag, complain, json_file, report
-from .reading import add_input, is_folder, mapped_parts, read_input, unit_length_m
+from ..core.formats.files import CSV, HTML, JSON, write_atomically
+from .inputs import (
+    Detection,
+    add_contact_flags,
+    add_input,
+    add_marker_flags,
+    given_roles,
+    is_folder,
+    mapped_parts,
+    read_input,
+    unit_length_m,
+)
+from .output import add_json_flag, check_outputs, complain, json_file, report
 
 if TYPE_CHECKING:
     from ..core.dynamics.masses import Physique
@@ -79,7 +85,7 @@ def _of_skeleton(args: argparse.Namespace, physique: Physique) -> tuple[Study, d
     from ..core.character import Character
     from ..core.correct.settings import Settings
     from ..core.formats.bone_map import read_bone_map
-    from ..core.formats.takes import edits_of, skip_setting
+    from ..core.formats.table import edits_of, skip_setting
     from ..core.study import study_motion
 
     if args.marker:

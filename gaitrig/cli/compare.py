@@ -10,12 +10,9 @@ from pathlib import Path
 
 from ..core.correct.settings import LEVELS
 from ..core.errors import GaitRigError
-from ..core.formats.files import write_atomically
-from ..core.formats.suffixes import HTML, JSON
-from .contacts import add_contact_flags
-from .destinations import check_outputs
-from .output import complain, say
-from .reading import ACTOR_HELP
+from ..core.formats.files import HTML, JSON, write_atomically
+from .inputs import ACTOR_HELP, add_contact_flags
+from .output import check_outputs, complain, say
 
 _KINDS = (".blend", ".png", ".mp4", ".gif")
 _CHOICES = {"levels": ("before", *LEVELS), "joints": ("anatomical", "robotic", "robotic-hinge")}

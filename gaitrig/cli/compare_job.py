@@ -13,13 +13,12 @@ from ..core.character import Character
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError
 from ..core.formats.bone_map import read_bone_map
-from ..core.formats.takes import edits_of, skip_setting
+from ..core.formats.table import edits_of, skip_setting
 from ..core.maths.progress import finish
 from ..core.report.comparison.blind_test import blinded
 from ..core.report.comparison.versions import Source, Version, on_equal_terms
 from .compare_blender import TOLD
-from .contacts import Detection
-from .reading import mapped_parts, read_input
+from .inputs import Detection, mapped_parts, read_input
 
 
 def serve(args: dict[str, Any]) -> None:

@@ -6,10 +6,8 @@ import argparse
 from pathlib import Path
 
 from ..core.errors import GaitRigError
-from ..core.formats.files import would_change
-from ..core.formats.suffixes import BVH
-from .destinations import check_outputs
-from .output import say
+from ..core.formats.files import BVH, would_change
+from .output import check_outputs, say
 
 
 def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:

@@ -8,14 +8,11 @@ from pathlib import Path
 from ..core.correct.settings import LEVELS, ROOT_MOTIONS, Settings
 from ..core.errors import GaitRigError
 from ..core.formats.bone_map import write_bone_map
-from ..core.formats.suffixes import BVH, CSV, HTML, JSON
+from ..core.formats.files import BVH, CSV, HTML, JSON
 from ..core.gait.ground import GROUND_KINDS
-from .contacts import add_contact_flags
-from .destinations import check_outputs
+from .inputs import add_contact_flags, add_input, add_marker_flags, is_file, is_folder
 from .kovar import KOVAR_FLAGS, add_kovar_flags
-from .markers import add_marker_flags
-from .output import add_json_flag, complain, json_file, report
-from .reading import add_input, is_file, is_folder
+from .output import add_json_flag, check_outputs, complain, json_file, report
 
 _FIGURE = "anatomical"
 _NEED_THE_FIGURE = ("height", "joints", "valgus", "no_fit_axes", "angles", "plot")
@@ -150,8 +147,8 @@ def _refuse(args: argparse.Namespace, names: tuple[str, ...], cause: str, remedy
 
 def _fix_file(args: argparse.Namespace, has_markers: bool) -> None:
     from ..core.formats.contact_list import write_contacts
-    from .figure import describe, report_lines
-    from .job import Job
+    from .fix_figure import describe, report_lines
+    from .fix_job import Job
 
     outputs = [args.output, args.save_map, args.save_contacts, args.angles, args.plot]
     inputs = [args.input, args.onto, args.map, args.contacts]

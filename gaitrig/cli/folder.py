@@ -7,27 +7,28 @@ import hashlib
 import json
 import os
 import shutil
+import sys
+import tempfile
 from collections import Counter
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import GaitRigError
-from ..core.formats.files import check_writable, identity
-from .job import Job
-from .ledger import LEDGER_NAME, Entry, Ledger, digest
+from ..core.formats.files import check_writable, identity, one_by_one
+from .fix_job import Job
+from .ledger import LEDGER_NAME, TABLE_NAME, Entry, Ledger, adopt_table, digest, table_path, write_table
 from .listing import Listing, check_apart, check_inputs_survive, list_takes, output_name
 from .output import VERSION, complain, say
-from .pool import answers, cores
-from .table import TABLE_NAME, adopt_table, table_path, write_table
-from .worker import Answer, Task
-from .workspace import workspace
+from .pool import Answer, Task, answers, cores
 
 _SOME_FAILED = 1
 _EDITED = "it was changed after GaitRig wrote it, so it is kept"
 _MOVE = "Move or delete it, or choose another output folder"
 _NOT_OPTIONS = ("run", "input", "output", "jobs", "marker")  # they change no result
+_DRAFTS = ".gaitrig-drafts-"
 
 
 def fix_folder(args: argparse.Namespace) -> int:
@@ -157,3 +158,39 @@ def _show(progress: str, task: Task, row: dict[str, Any]) -> None:
     say(f"{progress} {task.name}: {slide}" + f". {row['problem']}" * bool(row["problem"]))
     if row["message"]:
         complain(f"warning: {task.source}: {row['message']}")
+
+
+@contextmanager
+def workspace(output: Path) -> Iterator[Path]:
+    """Make the output folder, keep other runs out of it, and give a folder for drafts that goes however we end."""
+    with one_by_one(), ExitStack() as undo:
+        try:
+            output.mkdir(parents=True, exist_ok=True)
+            _lock(output, undo)
+            for stale in output.glob(f"{_DRAFTS}*"):  # of a run that was killed
+                shutil.rmtree(stale, ignore_errors=True)
+            drafts = Path(tempfile.mkdtemp(prefix=_DRAFTS, dir=output))
+        except FileExistsError:
+            cause = "this is a file, and the input is a folder"
+            raise GaitRigError(cause, "Give the name of a folder", source=str(output)) from None
+        except OSError as error:
+            cause = f"the folder cannot be made or written to ({error.strerror})"
+            raise GaitRigError(cause, "Choose another", source=str(output)) from None
+        undo.callback(shutil.rmtree, drafts, ignore_errors=True)
+        yield drafts
+
+
+def _lock(folder: Path, undo: ExitStack) -> None:
+    """The system drops the lock when the process ends, so that none goes stale. Windows cannot lock a folder."""
+    if sys.platform != "win32":
+        import fcntl
+
+        descriptor = os.open(folder, os.O_RDONLY)
+        undo.callback(os.close, descriptor)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            cause = "another run is writing to this folder"
+            raise GaitRigError(cause, "Wait for it, or choose another folder", source=str(folder)) from None
+        except OSError:  # a network drive with no locks
+            pass

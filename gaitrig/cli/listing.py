@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core.errors import GaitRigError
-from ..core.formats.files import identity
-from ..core.formats.suffixes import ARCHIVES, BVH, GAIT, MARKERS, OTHER_MOTION, SCENES
+from ..core.formats.files import ARCHIVES, BVH, GAIT, MARKERS, OTHER_MOTION, SCENES, identity
 from .ledger import Ledger
 
 _BVH_START, _START_BYTES = re.compile(rb"(?i)HIERARCHY\s+ROOT\s[^{]*\{"), 4096

@@ -6,6 +6,7 @@ Blender gives it, and there one dead worker breaks the whole pool.
 
 from __future__ import annotations
 
+import argparse
 import json
 import os
 import subprocess
@@ -13,18 +14,60 @@ import sys
 from collections import deque
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any
 
 from ..core.errors import GaitRigError
-from .job import Job
-from .worker import READY, Answer, Task, attempt
+from .fix_job import Job
+from .ledger import digest, figures_of
 
+READY = "ready\n"
 _THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _POLL_S = 0.2  # on Windows, Ctrl-C does not break a wait
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    source: str
+    draft: str  # written in place of `output`, so that a worker that is killed leaves nothing among the results
+    output: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    error: str = ""
+    input_digest: str = ""
+    output_digest: str = ""
+    figures: dict[str, Any] = field(default_factory=dict)
+
+
+def attempt(job: Job, task: Task) -> Answer:
+    """No fault in one file may stop the others."""
+    try:
+        input_digest = digest(Path(task.source))  # first, so that a file that changes meanwhile is done again
+        figures = figures_of(job.run(task.source, task.draft).document)
+        return Answer("", input_digest, digest(Path(task.draft)), figures)
+    except GaitRigError as error:
+        error.source = task.output if error.source == task.draft else error.source
+        return Answer(str(error))
+    except MemoryError:
+        cause, remedy = "the take does not fit in memory", "Split it into shorter files, or give fewer --jobs"
+    except Exception as error:
+        cause, remedy = f"GaitRig failed on this file ({error!r})", "Report it as a fault, with the file"
+    return Answer(str(GaitRigError(cause, remedy, source=task.source)))
+
+
+def _serve() -> None:
+    """A worker reads JSON lines, the flags and then tasks, and answers each task with a line."""
+    answers, sys.stdout = sys.stdout, sys.stderr
+    job = Job(argparse.Namespace(**json.loads(sys.stdin.readline())))
+    print(READY, end="", file=answers, flush=True)
+    for line in sys.stdin:
+        print(json.dumps(asdict(attempt(job, Task(**json.loads(line))))), file=answers, flush=True)
 
 
 def cores() -> int:
@@ -76,7 +119,7 @@ class _Worker:
     def __init__(self, flags: Mapping[str, Any], heard: SimpleQueue[tuple[_Worker, str]]) -> None:
         self.task: Task | None = None
         self._process = subprocess.Popen(
-            [sys.executable or "python3", "-P", "-m", "gaitrig.cli.worker"],
+            [sys.executable or "python3", "-P", "-m", "gaitrig.cli.pool"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -124,3 +167,7 @@ def _died(task: Task, status: int) -> Answer:
     how = f"signal {-status}" if status < 0 else f"status {status}"
     cause = f"the process that was fixing it ended with {how}, perhaps for lack of memory"
     return Answer(str(GaitRigError(cause, "Run the command again, with fewer --jobs", source=task.source)))
+
+
+if __name__ == "__main__":
+    _serve()

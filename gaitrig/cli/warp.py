@@ -7,11 +7,10 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from ..core.errors import GaitRigError
-from ..core.formats.suffixes import BVH
-from .contacts import add_contact_flags
-from .destinations import check_outputs
-from .editing import add_edit_flags, read_clips, write_edit
-from .output import complain, json_file
+from ..core.formats.files import BVH
+from .edit import add_edit_flags, read_clips, write_edit
+from .inputs import add_contact_flags
+from .output import check_outputs, complain, json_file
 
 if TYPE_CHECKING:
     from ..core.edit.clip import Clip
@@ -76,7 +75,7 @@ def _offsets(args: argparse.Namespace, clip: Clip, take: Take, first: int) -> li
     import numpy as np
 
     from ..core.edit.warping.offsets import Offset
-    from ..core.formats.axes import to_z_up
+    from ..core.formats.take import to_z_up
 
     offsets = []
     for name, words in [*((one[0], one[1:]) for one in args.turn or ()), *((None, one) for one in args.move or ())]:

@@ -1,19 +1,27 @@
-"""The contacts that go into a packed file."""
+"""Contacts that come with a take: those that its file stores, and those that a user lists in a file of their own."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from .anim.motion import Motion
-from .body.parts import BodyMap
+from .body.parts import FEET, HANDS, BodyMap
 from .character import Character
 from .correct.settings import Settings
 from .errors import BodyError
 from .formats.bvh import Take
-from .formats.takes import contacts_of
-from .gait.contacts import Contact
+from .formats.contact_list import ContactList
+from .formats.table import contacts_of
+from .gait.contacts import Contact, contact_mask
 from .maths.progress import Steps
+from .maths.signals import runs
 from .pipeline import analyse_steps
+
+_EFFECTORS = (*FEET, *HANDS)
+_MOST_ROUNDS = 4
+_PLACE_DIGITS = 6  # in metres
+Detect = Callable[[Sequence[Contact]], Sequence[Contact]]  # from edits to all the contacts of the take
 
 
 def complete_steps(
@@ -46,3 +54,79 @@ def within(contacts: Iterable[Contact], motion: Motion) -> tuple[Contact, ...]:
         for one in contacts
         if one.end_s > -half_s and one.start_s < end_s + half_s
     )
+
+
+def edits_for(
+    listed: ContactList, motion: Motion, stored: Sequence[Contact], found: Sequence[Contact], detect: Detect
+) -> tuple[Contact, ...]:
+    """The edits that bring a list about. `stored` came with the take, and `found` is what `detect` gives for them.
+
+    Only what differs from detection becomes an edit, as in the panel. The fix trusts an edit more than a detected
+    contact, so handing it the whole list would change the result of a list that nobody has touched.
+    """
+    grid, edits = _Grid(motion.frame_time_s, motion.frames), tuple(stored)
+    gaps = grid.lacking([one for one in listed.contacts if one.mode == "suppressed"], found)  # a doubt is no edit
+    insisted = [one for one in listed.contacts if not listed.complete or one.origin == "user" or one in gaps]
+    if grid.lacking(insisted, stored):
+        edits = grid.overlaid(edits, insisted, found)
+        found = detect(edits) if listed.complete else found
+    if not listed.complete:
+        return edits
+    wanted = _touching(listed.contacts)
+    # One edit can change what is detected beside it, or across the seam of a cycle, so look again.
+    for _ in range(_MOST_ROUNDS):
+        unwanted = grid.lacking(_touching(found), wanted)
+        gaps = [Contact(one.effector, one.start_s, one.end_s, mode="suppressed") for one in unwanted]
+        if not (new := [*grid.lacking(wanted, found), *gaps]):
+            break
+        edits = grid.overlaid(edits, new, found)
+        found = detect(edits)
+    return edits
+
+
+def _touching(contacts: Sequence[Contact]) -> list[Contact]:
+    return [one for one in contacts if one.mode != "suppressed"]
+
+
+@dataclass(frozen=True)
+class _Grid:
+    """Contacts compared and cut by whole frames."""
+
+    step_s: float
+    count: int
+
+    def lacking(self, contacts: Sequence[Contact], among: Sequence[Contact]) -> list[Contact]:
+        there = set(map(self._key, among))
+        return [one for one in contacts if self._key(one) not in there]
+
+    def overlaid(self, old: Sequence[Contact], new: Sequence[Contact], found: Sequence[Contact]) -> tuple[Contact, ...]:
+        """New contacts win over new suppressed spans, and both over the old edits."""
+        touching = [self._with_phases(one, found) for one in _touching(new)]
+        gaps = self._outside([one for one in new if one.mode == "suppressed"], touching)
+        edits = (*self._outside(old, new), *(replace(one, origin="user") for one in (*touching, *gaps)))
+        return tuple(sorted(edits, key=lambda one: one.start_s))
+
+    def _key(self, contact: Contact) -> tuple[object, ...]:
+        frames, target_m = contact.frames(self.step_s, self.count), contact.mode == "plant" and contact.target_m
+        place = tuple(round(part, _PLACE_DIGITS) for part in target_m or ())
+        return contact.effector, frames.start, frames.stop, contact.mode, contact.pivot, place
+
+    def _outside(self, contacts: Sequence[Contact], others: Sequence[Contact]) -> list[Contact]:
+        step_s, rests = self.step_s, []
+        taken = contact_mask(others, self.count, step_s, ("plant", "slide", "suppressed"), _EFFECTORS)
+        for one in contacts:
+            frames = one.frames(step_s, self.count)
+            if (free := ~taken[frames, _EFFECTORS.index(one.effector)]).all():
+                rests.append(one)
+                continue
+            for start, stop in runs(free):
+                start_s, end_s = (frames.start + start) * step_s, (frames.start + stop - 1) * step_s
+                rests.append(replace(one, start_s=start_s, end_s=end_s))
+        return rests
+
+    def _with_phases(self, contact: Contact, found: Sequence[Contact]) -> Contact:
+        """An edited hand still rests on what it was found to rest on. A foot's phases are found anew."""
+        for one in found if contact.effector in HANDS else ():
+            if one.effector == contact.effector and one.start_s <= contact.end_s and contact.start_s <= one.end_s:
+                return replace(contact, phases=one.cut(contact.start_s, contact.end_s, self.step_s / 2).phases)
+        return contact

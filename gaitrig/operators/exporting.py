@@ -11,7 +11,7 @@ from bpy.props import BoolProperty, FloatProperty, StringProperty
 from bpy.types import Operator
 
 from ..core.formats.packed import TOLERANCE_M, TOLERANCES_M
-from ..core.formats.takes import SUFFIX
+from ..core.formats.table import SUFFIX
 from ..core.maths.progress import Steps
 from ..scene.compat import RELATIVE_PATH
 from ..scene.exporting import export_bvh, export_packed

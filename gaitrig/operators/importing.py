@@ -12,8 +12,8 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import FileHandler, Operator, OperatorFileListElement
 
-from ..core.formats.axes import UP_AXES
-from ..core.formats.takes import SUFFIX
+from ..core.formats.table import SUFFIX
+from ..core.formats.take import UP_AXES
 from ..core.maths.progress import Steps
 from ..scene import importing
 from ..scene.compat import RELATIVE_PATH

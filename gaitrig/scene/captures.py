@@ -17,7 +17,7 @@ from ..core.body.parts import BodyMap
 from ..core.body.roles import from_roles
 from ..core.edit.rates import at_rate
 from ..core.errors import BodyError, FormatError, GaitRigError
-from ..core.formats.takes import SUFFIX, read_take
+from ..core.formats.table import SUFFIX, read_take
 from ..core.gait.contacts import Contact
 from ..core.stored_contacts import after_calibration
 from . import compat, timing

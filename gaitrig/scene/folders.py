@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core.errors import GaitRigError
 from ..core.formats.markers import SUFFIXES as MARKER_SUFFIXES
-from ..core.formats.takes import SUFFIX
+from ..core.formats.table import SUFFIX
 from ..core.maths.progress import Steps, part
 from . import contacts, origins, setups
 from .captures import SUFFIXES, parts_if_fitting, read_captures

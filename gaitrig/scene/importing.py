@@ -15,7 +15,7 @@ from ..core.body.actors import parted
 from ..core.edit.rates import Sampling
 from ..core.errors import BodyError, GaitRigError
 from ..core.formats.bvh import Layout, Take
-from ..core.formats.takes import read_take
+from ..core.formats.table import read_take
 from ..core.gait.contacts import Contact
 from ..core.maths.progress import Steps, part
 from ..core.maths.rotations import UP

@@ -11,8 +11,7 @@ import bpy
 from ..core.character import Placement
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError
-from ..core.formats.marker_take import MarkerTake, fit_take_steps
-from ..core.formats.markers import read_trials
+from ..core.formats.markers import MarkerTake, fit_take_steps, read_trials
 from ..core.markers.subjects import name_of
 from ..core.markers.trial import Trial, held, is_seen
 from ..core.maths.progress import Steps, part

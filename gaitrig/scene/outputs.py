@@ -12,9 +12,8 @@ import bpy
 import numpy as np
 
 from ..core.errors import GaitRigError
-from ..core.formats.files import check_writable, identity
-from ..core.formats.suffixes import check_suffix
-from ..core.formats.takes import read_take
+from ..core.formats.files import check_suffix, check_writable, identity
+from ..core.formats.table import read_take
 from . import origins, source
 from .compat import fitted
 from .reading import read

@@ -14,8 +14,8 @@ from corpus import ROOT
 from takes import lying
 
 from gaitrig.cli import main, pool
+from gaitrig.cli.folder import workspace
 from gaitrig.cli.ledger import digest
-from gaitrig.cli.workspace import workspace
 from gaitrig.core import pipeline
 from gaitrig.core.formats.bvh import write_bvh
 from gaitrig.core.synthetic.demo import demo_motion

@@ -19,8 +19,7 @@ from marked_figure import marked
 from marker_files import write_c3d, write_trc
 
 from gaitrig.cli import main
-from gaitrig.cli.ledger import LEDGER_NAME, Ledger
-from gaitrig.cli.table import adopt_table, write_table
+from gaitrig.cli.ledger import LEDGER_NAME, Ledger, adopt_table, write_table
 from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.edit.warping.footprints import read_footprints
@@ -32,8 +31,8 @@ from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.formats.contact_list import read_contacts
 from gaitrig.core.formats.floor_path import read_points_m
 from gaitrig.core.formats.markers import read_markers
-from gaitrig.core.formats.packed_chunks import opened, sealed
-from gaitrig.core.formats.takes import read_take
+from gaitrig.core.formats.packed_container import opened, sealed
+from gaitrig.core.formats.table import read_take
 from gaitrig.core.markers.roles import find_roles
 
 SAMPLES = Path(__file__).parents[1] / "samples"

@@ -9,15 +9,15 @@ from bvh_sample import HIERARCHY, saved, stored_values, text, values
 from rigs import CHILD, build
 
 from gaitrig.cli import main
-from gaitrig.cli.rig import read_rig
+from gaitrig.cli.inputs import read_rig
 from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.anim.motion import Motion
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.character import Placement
 from gaitrig.core.correct.settings import Settings
-from gaitrig.core.formats.axes import UP_AXES
 from gaitrig.core.formats.bone_map import BoneMap, read_bone_map, write_bone_map
 from gaitrig.core.formats.bvh import Layout, read_bvh, write_bvh
+from gaitrig.core.formats.take import UP_AXES
 from gaitrig.core.pipeline import retarget
 from gaitrig.core.synthetic.demo import demo_motion
 

@@ -12,7 +12,7 @@ from gaitrig.cli import main
 from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.formats.bvh import Layout, read_bvh, write_bvh
 from gaitrig.core.formats.packed import read_packed, write_packed
-from gaitrig.core.formats.takes import read_take
+from gaitrig.core.formats.table import read_take
 from gaitrig.core.gait.contacts import Contact
 from gaitrig.core.pipeline import analyse, fix
 

@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import FormatError
-from .files import StrPath, write_atomically
+from .files import JSON, StrPath, check_suffix, write_atomically
 from .reading import json_file, reading
-from .suffixes import JSON, check_suffix
 from .text import CODE_PAGES
 
 __all__ = ["BoneMap", "read_bone_map", "respelt", "write_bone_map"]

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ..anim.motion import Motion, Skeleton
 from ..maths.euler import from_euler, to_euler
-from ..maths.rotations import Array, inverse, multiply
-from .axes import from_z_up, to_z_up
+from ..maths.rotations import IDENTITY, Array, inverse, multiply
 from .bvh_hierarchy import POSITIONS, ROTATIONS, SCALES, Joint
-from .bvh_layout import Layout
 from .bvh_text import Table
+from .take import Layout, from_z_up, to_z_up
 
 _USUAL_ROTATIONS = ("Zrotation", "Xrotation", "Yrotation")
 _BLOCK = 8192  # rotations
@@ -21,6 +21,7 @@ _SAMPLE_FRAMES = 200
 _NEAR = 0.25  # of a bone's length
 _SAME_M = 1e-6
 _SAME_RAD = 1e-6
+_STILL_M = 1e-5  # Blender's single precision leaves a few micrometres
 
 
 def _unique_names(joints: list[Joint]) -> list[str]:
@@ -63,7 +64,7 @@ def adds_offsets(table: Table) -> bool:
 
 
 def _is_bare(joint: Joint, siblings: int, children: int) -> bool:
-    """Whether it stands where an End Site would, and like one cannot turn."""
+    """Whether it stands where an End Site would, and like one cannot rotate."""
     return joint.parent >= 0 and not (joint.channels or siblings or children)
 
 
@@ -87,13 +88,13 @@ def _rotations(table: Table, up: str) -> Array:
     """Joints with the same order of channels go together, a block of frames at a time."""
     groups: dict[tuple[int, ...], dict[int, list[int]]] = {}
     for index, joint in enumerate(table.joints):
-        turns = joint.columns(ROTATIONS)
-        groups.setdefault(tuple(axis for axis, _ in turns), {})[index] = [column for _, column in turns]
+        rotating = joint.columns(ROTATIONS)
+        groups.setdefault(tuple(axis for axis, _ in rotating), {})[index] = [column for _, column in rotating]
     curves = np.zeros((4, len(table.joints), len(table.values)))  # each in one piece; untouched zeros take no memory
     curves[0, list(groups.pop((), {}))] = 1.0
     for axes, group in groups.items():
-        turned = to_z_up(np.eye(3), up)[list(axes)]  # a turn about a file's axis is one about a signed axis of ours
-        own_axes, to_rad = np.abs(turned).argmax(1).tolist(), np.radians(turned.sum(1))[:, None, None]
+        directions = to_z_up(np.eye(3), up)[list(axes)]  # each of the file's axes is a signed axis of ours
+        own_axes, to_rad = np.abs(directions).argmax(1).tolist(), np.radians(directions.sum(1))[:, None, None]
         indices, columns, step = list(group), np.array(list(group.values())).T, 1 + _BLOCK // len(group)
         for start in range(0, len(table.values), step):
             angles_rad = table.values[start : start + step].T[columns] * to_rad
@@ -110,7 +111,7 @@ def _path(table: Table, joint: Joint) -> Array:
 
 
 def to_table(motion: Motion, layout: Layout, original: Table | None = None) -> Table:
-    """`original` lends its angles to frames that have not changed, and its turn of the circle to the rest."""
+    """`original` lends its angles to frames that have not changed, and the rest get the nearest equivalent angles."""
     skeleton = motion.skeleton
     if original is not None and len(original.values) != motion.frames:
         original = None
@@ -138,9 +139,9 @@ def to_table(motion: Motion, layout: Layout, original: Table | None = None) -> T
             own = dict(zip(before[name].channels, original.values[:, before[name].first_column :].T))
             curves |= {channel: own[channel] for channel in own if channel not in POSITIONS + ROTATIONS}
         if not is_end:
-            turns = [channel for channel in channels if channel in ROTATIONS]
-            angles = _angles_deg(from_z_up(motion.rotations[:, index], layout.up), turns, own)
-            if list(angles) != turns:
+            rotating = [channel for channel in channels if channel in ROTATIONS]
+            angles = _angles_deg(from_z_up(motion.rotations[:, index], layout.up), rotating, own)
+            if list(angles) != rotating:
                 channels = [*(channel for channel in channels if channel not in ROTATIONS), *angles]
             curves |= angles
         places[index] = len(joints)
@@ -181,3 +182,51 @@ def _angles_deg(rotations: Array, channels: Sequence[str], own_deg: dict[str, Ar
 
 def _same(a: Array, b: Array) -> Array:
     return np.abs(multiply(inverse(a), b)[:, 1:]).max(1) < _SAME_RAD / 2
+
+
+def portable(motion: Motion, layout: Layout) -> Motion:
+    """The same poses, on a skeleton that plays alike in every reader. Joints that `layout` lists stay as they are.
+
+    A position channel replaces the OFFSET in Blender and is added to it in three.js. They agree if the OFFSET is zero.
+    """
+    skeleton, paths_m = motion.skeleton, dict(motion.translations_m)
+    offsets_m, sliding = np.array(skeleton.offsets_m, float), []
+    for joint, name in enumerate(skeleton.names):
+        if name in layout.channels or not (joint in paths_m or skeleton.parents[joint] < 0):
+            continue
+        path_m, above = motion.translation_m(joint), skeleton.lineage(joint)[1:]
+        if above and np.abs(path_m - offsets_m[joint]).max() < _STILL_M:
+            del paths_m[joint]
+        elif all(len(skeleton.children[one]) == 1 for one in above):  # the zero pose only moves as a whole
+            paths_m[joint], offsets_m[joint] = path_m, 0.0
+        elif np.ptp(path_m, axis=0).max() < _STILL_M:
+            offsets_m[joint] = paths_m.pop(joint)[0]
+        elif offsets_m[joint].any():
+            sliding.append(joint)
+    motion = replace(motion, skeleton=replace(skeleton, offsets_m=offsets_m), translations_m=paths_m)
+    return _with_helpers(motion, sliding) if sliding else motion
+
+
+def _with_helpers(motion: Motion, sliding: list[int]) -> Motion:
+    """Each of these gets a parent that holds its slide. It keeps its own offset, so a thigh still ends at the knee."""
+    old, taken = motion.skeleton, set(motion.skeleton.names)
+    rows: list[tuple[str, int, Array, bool, int]] = []
+    places, paths_m = {-1: -1}, {}
+    for joint, name in enumerate(old.names):
+        parent, offset_m, path_m = places[old.parents[joint]], old.offsets_m[joint], motion.translations_m.get(joint)
+        if joint in sliding:
+            helper = f"{name}_helper"
+            while helper in taken:
+                helper += "_"
+            taken.add(helper)
+            rows.append((helper, parent, np.zeros(3), False, -1))
+            parent, path_m = len(rows) - 1, None
+            paths_m[parent] = motion.translation_m(joint) - offset_m
+        places[joint] = len(rows)
+        rows.append((name, parent, offset_m, old.is_end[joint], joint))
+        if path_m is not None:
+            paths_m[places[joint]] = path_m
+    names, parents, offsets_m, is_end, sources = zip(*rows)
+    rotations = motion.rotations[:, sources]
+    rotations[:, np.array(sources) < 0] = IDENTITY
+    return Motion(Skeleton(names, parents, np.array(offsets_m), is_end), rotations, paths_m, motion.frame_time_s)

@@ -12,8 +12,7 @@ from ..errors import FormatError
 from ..maths.rotations import Array
 from .files import StrPath
 from .reading import reading, small_file
-from .separators import BOTH, Marks, are_whole, in_doubt
-from .text import decoded
+from .text import BOTH, Marks, are_whole, decoded, in_doubt
 
 _MOST_MB = 20
 _FARTHEST = 1e12

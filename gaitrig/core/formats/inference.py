@@ -6,22 +6,21 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
-from ..anim.kinematics import world_positions_m
+from ..anim.kinematics import pose, world_positions_m
 from ..anim.motion import Motion
 from ..body.mapping import map_body
 from ..body.parts import BodyMap
 from ..errors import BodyError
-from ..maths.rotations import UP, Array, norm, unit
-from ..maths.signals import ease
-from .axes import UP_AXES, from_z_up, to_z_up
-from .tempo import gravity
+from ..maths.rotations import UP, Array, cross, dot, norm, unit
+from ..maths.signals import ease, runs
+from .take import UP_AXES, from_z_up, to_z_up
 
 UNITS_M = {"cm": 0.01, "m": 1.0, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 _UNIT_WORDS = {"cm": "centimetres", "m": "metres", "mm": "millimetres", "in": "inches", "ft": "feet"}
-
 # Least, usual and greatest size. A leg runs from hip to ankle; the span is between the two farthest joints.
 _LEG_M = (0.5, 0.85, 1.15)
 _SPAN_M = (0.3, 1.7, 3.0)
@@ -37,6 +36,12 @@ _TEMPO_SPREAD = 0.35  # of the logarithm of the leg's length that a take's tempo
 _SLOWEST_S = 0.2  # no motion is captured with its frames further apart
 _USUAL_RATES_HZ = np.array([24, 25, 30, 50, 60, 90, 100, 120, 200, 240])
 _LIKELY_RATES_HZ = np.array([30, 60, 120, 240])  # a tempo cannot tell nearer ones apart
+# Lengths are in legs.
+_CLEAR = 0.06  # of the floor, in flight
+_LEAST_STEP = 0.2
+_STRIDE = 2.65  # at a Froude number of 1
+_MOST_UNEVEN = 0.25  # of a step's time; a dance has no cadence
+_LEAST_FLIGHT_FRAMES, _LEAST_STEPS = 4, 2
 
 
 @dataclass(frozen=True)
@@ -261,3 +266,45 @@ def _upright(body: BodyMap, positions: Array) -> Array:
     if trunk := body.spine + body.neck:
         directions.append(unit(positions[:, trunk[-1]] - hips))
     return np.mean(directions, axis=(0, 1))
+
+
+def gravity(motion: Motion, body: BodyMap) -> float | None:
+    """In legs a frame squared, from how it falls or else how it steps. None if it does neither. Z must be up."""
+    feet = [joint for leg in body.legs for joint in leg.joints[2:]]
+    places = pose(motion, [*feet, *body.spine]).positions_m
+    hips, knees, ankles = (np.array([places[leg.joints[at]] for leg in body.legs]) for at in range(3))
+    leg = float(np.median(norm(hips - knees) + norm(knees - ankles)))
+    if leg < 1e-9:
+        return None
+    trunk = np.mean([*hips, *(places[joint] for joint in body.spine[-1:])], 0)
+    lowest = np.min([places[joint][:, 2] for joint in feet], 0)
+    return _of_falls(trunk[:, 2] / leg, lowest / leg) or _of_steps(hips / leg, ankles / leg)
+
+
+def _of_falls(trunk: Array, lowest: Array) -> float | None:
+    """From the arcs of the trunk's height while both feet are off the floor."""
+    found = []
+    for start, stop in runs(lowest > np.percentile(lowest, 10) + _CLEAR):
+        heights = trunk[start:stop]
+        if stop - start >= _LEAST_FLIGHT_FRAMES and 0 < heights.argmax() < len(heights) - 1:
+            frames = np.arange(len(heights))
+            arc = np.polyfit(frames, heights, 2)
+            if arc[0] < 0 and np.std(np.polyval(arc, frames) - heights) < 0.1 * np.std(heights):
+                found.append(-2 * arc[0])
+    return float(np.median(found)) if found else None
+
+
+def _of_steps(hips: Array, ankles: Array) -> float | None:
+    """By Alexander's rule for all gaits: a stride grows with the Froude number to the power 0.3."""
+    lead = dot(ankles[0] - ankles[1], unit(cross(hips[0] - hips[1], UP)))
+    apart = np.flatnonzero(np.abs(lead) > _LEAST_STEP)
+    passes = apart[1:][np.diff(np.sign(lead[apart])) != 0]
+    if len(passes) <= _LEAST_STEPS:
+        return None
+    path = hips.mean(0)[:, :2]
+    # On a treadmill, only the feet show a step's length.
+    lengths = [max(norm(path[stop] - path[start]), np.abs(lead[start:stop]).max()) for start, stop in pairwise(passes)]
+    stride, frames = 2 * np.median(lengths), 2 * np.median(np.diff(passes))
+    if np.median(np.abs(2 * np.diff(passes) / frames - 1)) > _MOST_UNEVEN:
+        return None
+    return float((stride / frames) ** 2 / (stride / _STRIDE) ** (1 / 0.3))

@@ -18,17 +18,14 @@ from ..compress.packing.quantise import Axes, most_turn_rad
 from ..errors import FormatError, GaitRigError
 from ..gait.contacts import Contact
 from ..maths.progress import Steps, finish, part
-from .axes import checked_up, to_z_up
 from .bvh import Take, decimals_for
 from .bvh_channels import depth_first, to_motion, to_table
 from .bvh_hierarchy import ROTATIONS
-from .bvh_layout import Layout
 from .bvh_text import FRAME_TIMES_S
-from .files import StrPath, check_writable, write_atomically
-from .packed_chunks import content_of, least_bytes, opened, sealed
-from .packed_header import Header, from_json, to_json
+from .files import GAIT, StrPath, check_suffix, check_writable, write_atomically
+from .packed_container import Header, content_of, from_json, least_bytes, opened, sealed, to_json
 from .reading import reading
-from .suffixes import GAIT, check_suffix
+from .take import Layout, checked_up, to_z_up
 
 TOLERANCE_M = 0.002
 TOLERANCES_M = (1e-5, 1.0)

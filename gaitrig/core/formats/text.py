@@ -1,4 +1,4 @@
-"""What the readers of text share: the encoding, and telling a number that was cut off."""
+"""What the readers of text share: the encoding, numbers that were cut off, and numbers as spreadsheets write them."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import re
 import string
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 from ..errors import FormatError
 
@@ -14,6 +15,13 @@ _NEIGHBOURS = 12  # a root's position often has decimals of its own
 # Each further one would take names from these. Latin-1 fits any bytes, so there is always an answer.
 CODE_PAGES = ("cp1252", "cp1251", "latin_1", "cp932", "gbk")
 _TABLE = re.compile(rb"(?:\d[-+.,;eE\s\0]*+){120}")
+BOTH = frozenset(".,")
+_NAMES = {".": "dot", ",": "comma"}
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?P<by>[.,'\u2019\s])\d{3}(?:(?P=by)\d{3})*(?:(?!(?P=by))(?P<point>[.,])\d*)?")
+_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+_FRACTION = re.compile(r"[-+]?\d*([.,])\d+(?:[eE][-+]?\d+)?")
+_HUNDREDS = re.compile(r"[-+]?[1-9]\d\d")
+_REMEDY = "Save the numbers without thousands separators"
 
 
 def encoding_of(data: bytes, candidates: Sequence[str] = CODE_PAGES) -> str:
@@ -81,3 +89,53 @@ def lacks_its_end(words: Sequence[str], before: Sequence[str], is_closed: bool) 
     # Only where the numbers near it have one form can a short one be told from a file with no final newline.
     *others, last = (len(word.partition(".")[2]) for word in (*before[-_NEIGHBOURS:], *words[-_NEIGHBOURS:]))
     return not is_closed and len(set(others)) == 1 and last < others[0]
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Whether a file's dots and commas are decimal marks or group thousands. That settles what 1,234 means."""
+
+    decimal: frozenset[str] = frozenset()
+    grouping: frozenset[str] = frozenset()
+
+    @classmethod
+    def shown_by(cls, cells: Iterable[str]) -> Marks:
+        decimal, grouping = set[str](), set[str]()
+        for cell in cells:
+            if _EITHER.fullmatch(cell):
+                continue
+            if grouped := _GROUPED.fullmatch(cell):
+                grouping.add(grouped["by"])
+                decimal.add(grouped["point"])
+            elif fraction := _FRACTION.fullmatch(cell):
+                decimal.add(fraction[1])
+        marks = BOTH & decimal or (BOTH - grouping if BOTH & grouping else frozenset())
+        return cls(marks, BOTH - marks if marks else frozenset())
+
+    def __bool__(self) -> bool:
+        return bool(self.decimal or self.grouping)
+
+    def plain(self, cell: str) -> str:
+        """As `float` takes it, if it is a number."""
+        if not (grouped := _GROUPED.fullmatch(cell)):
+            return cell.replace(",", ".")
+        by = grouped["by"]
+        if _EITHER.fullmatch(cell) and by not in self.grouping:
+            if by in self.decimal:
+                return cell.replace(",", ".")
+            cause = f"the {_NAMES[by]} in {cell!r} may be a decimal mark or may group thousands"
+            raise FormatError(cause, f"{_REMEDY}, or with other than three decimals")
+        if by in self.decimal:
+            raise FormatError(
+                f"{_NAMES[by]}s group thousands in {cell[:40]!r}, but are decimal marks elsewhere", _REMEDY
+            )
+        return cell.replace(by, "").replace(",", ".")
+
+
+def are_whole(cells: Iterable[str]) -> bool:
+    """Whether some have hundreds and no decimals, as a file has whose 1,234 is a whole number too."""
+    return any(map(_HUNDREDS.fullmatch, cells))
+
+
+def in_doubt(cells: Iterable[str]) -> list[str]:
+    return list(filter(_EITHER.fullmatch, cells))

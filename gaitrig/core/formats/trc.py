@@ -15,8 +15,7 @@ import numpy as np
 from ..errors import FormatError
 from ..maths.rotations import Array
 from .marker_points import EXPORT_AGAIN, Points, check_size, is_rate
-from .separators import BOTH, Marks, are_whole
-from .text import above_table, header_encoding, lacks_its_end
+from .text import BOTH, Marks, above_table, are_whole, header_encoding, lacks_its_end
 
 _HEADER_LINES = 50
 _SAMPLE_ROWS = 20

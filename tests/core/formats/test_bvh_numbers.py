@@ -3,8 +3,8 @@ import random
 import numpy as np
 import pytest
 
-from gaitrig.core.formats import bvh_numbers
-from gaitrig.core.formats.bvh_numbers import read_rows
+from gaitrig.core.formats import bvh_text
+from gaitrig.core.formats.bvh_text import read_rows
 
 ODD = ["0", "-0", "-0.0", "7.", ".5", "-.5", "+1.5", "1e-7", "-2.5E+3", "12345678.5", "9999999.99999999", "0.123456789"]
 
@@ -12,7 +12,7 @@ ODD = ["0", "-0", "-0.0", "7.", ".5", "-.5", "+1.5", "1e-7", "-2.5E+3", "1234567
 @pytest.mark.parametrize("form", ["{:.6f}", "{:.2f}", "{:.8f}", "{:.0f}", "{:g}", "{:12.4f}"])
 @pytest.mark.parametrize("odd_share", [0, 0.1])
 def test_the_bits_are_those_of_float_with_no_help_from_numpys_reader(form, odd_share, monkeypatch):
-    monkeypatch.delattr(bvh_numbers.np, "loadtxt")
+    monkeypatch.delattr(bvh_text.np, "loadtxt")
     rng = random.Random(form)
     numbers = (rng.uniform(-1, 1) * 10 ** rng.randint(0, 6) for _ in range(3000))
     words = [rng.choice(ODD) if rng.random() < odd_share else form.format(number) for number in numbers]

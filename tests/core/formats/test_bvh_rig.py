@@ -3,8 +3,7 @@ import pytest
 from bvh_sample import saved, text
 
 from gaitrig.core.errors import FormatError
-from gaitrig.core.formats.bvh import read_bvh
-from gaitrig.core.formats.bvh_rig import read_rig
+from gaitrig.core.formats.bvh import read_bvh, read_rig
 
 HIERARCHY = text().split("MOTION")[0]
 

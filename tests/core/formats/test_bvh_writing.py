@@ -11,9 +11,9 @@ from bvh_sample import ROOT_CHANNELS, column, saved, stored_values, text, values
 from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.errors import FormatError
-from gaitrig.core.formats.axes import UP_AXES
 from gaitrig.core.formats.bvh import Layout, read_bvh, write_bvh
 from gaitrig.core.formats.files import write_atomically
+from gaitrig.core.formats.take import UP_AXES
 from gaitrig.core.maths.rotations import UP, about, multiply, unit
 
 

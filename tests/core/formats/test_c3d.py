@@ -6,7 +6,7 @@ import pytest
 from marker_files import PROCESSORS, walker, write_c3d
 
 from gaitrig.core.errors import FormatError
-from gaitrig.core.formats.c3d_parameters import DEC, floats
+from gaitrig.core.formats.c3d import DEC, floats
 from gaitrig.core.formats.markers import read_markers
 
 LABELS, WALK_M = walker()

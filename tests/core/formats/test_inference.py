@@ -9,8 +9,8 @@ from bvh_sample import JOINTS, column, saved, text, values
 from takes import hands
 
 from gaitrig.core.anim.kinematics import world_positions_m
-from gaitrig.core.formats.axes import UP_AXES
 from gaitrig.core.formats.bvh import Layout, read_bvh, write_bvh
+from gaitrig.core.formats.take import UP_AXES
 from gaitrig.core.maths.rotations import UP, about, multiply, rotate
 
 

@@ -13,7 +13,7 @@ from gaitrig.core.compress.packing.codec import write_tracks
 from gaitrig.core.errors import FormatError
 from gaitrig.core.formats.bvh import write_bvh
 from gaitrig.core.formats.packed import read_packed, write_packed
-from gaitrig.core.formats.packed_chunks import opened, sealed
+from gaitrig.core.formats.packed_container import opened, sealed
 from gaitrig.core.gait.contacts import Contact, Phase
 from gaitrig.core.maths.rotations import from_rotvec
 

@@ -20,21 +20,18 @@ from ..core.body.roles import to_roles
 from ..core.character import Character, Placement
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError
-from ..core.formats.axes import checked_up, to_z_up
 from ..core.formats.bone_map import BoneMap, read_bone_map
 from ..core.formats.bvh import Layout, Take, write_bvh
-from ..core.formats.marker_take import read_take_steps
-from ..core.formats.takes import edits_of, skip_setting
+from ..core.formats.markers import read_take_steps
+from ..core.formats.table import edits_of, skip_setting
+from ..core.formats.take import checked_up, to_z_up
 from ..core.formats.text import checked_encoding
 from ..core.gait.contacts import Contact
 from ..core.maths.progress import finish
 from ..core.onto_figure import character_of, fix_figure_steps
-from .contacts import Detection
-from .figure import Fitter, OnFigure
+from .fix_figure import Fitter, OnFigure
+from .inputs import Detection, given_roles, mapped_parts, read_input, read_rig, unit_length_m
 from .kovar import kovar_options
-from .markers import given_roles
-from .reading import mapped_parts, read_input, unit_length_m
-from .rig import read_rig
 
 _JSON_VERSION = 1
 _RESHAPE = ("joints", "valgus", "offset", "heading")  # with these, a fitted figure is retargeted like any take

@@ -1,17 +1,23 @@
-"""The input file, and the flags that overrule what is inferred from it."""
+"""A command's input file, and the flags that say how to read it."""
 
 from __future__ import annotations
 
 import argparse
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ..core.errors import GaitRigError
 
 if TYPE_CHECKING:
     from ..core.body.parts import BodyMap
+    from ..core.character import Character
+    from ..core.correct.settings import Settings
     from ..core.formats.bvh import Take
+    from ..core.gait.contacts import Contact
+    from ..core.pipeline import Analysis
+
 
 ACTOR_HELP = "the one to take from a file of several: its top joint or subject, or its number from 1"
 
@@ -51,7 +57,7 @@ def read_input(args: argparse.Namespace, path: str, *, takes_several: bool = Fal
     """Unless the command `takes_several` actors at once, `--actor` must choose among them."""
     from ..core.body.actors import check_alone
     from ..core.formats.reading import reading
-    from ..core.formats.takes import one_actor, read_take
+    from ..core.formats.table import one_actor, read_take
 
     check_not_markers(path)
     unit_m = unit_length_m(args.unit)
@@ -88,3 +94,68 @@ def unit_length_m(word: str | None) -> float | None:
         return UNITS_M.get(word.lower()) or float(word)
     except ValueError:
         raise GaitRigError(f"there is no unit {word!r}", f"Give {', '.join(UNITS_M)} or a length in metres") from None
+
+
+def add_marker_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument_group("markers (C3D and TRC files)").add_argument(
+        "--marker",
+        action="append",
+        metavar="ROLE=LABEL",
+        help="name a marker that is not recognised, as in left_heel=M12; repeat it for each",
+    )
+
+
+def given_roles(args: argparse.Namespace) -> dict[str, tuple[str, ...]]:
+    """A role that is given twice has both labels."""
+    given: dict[str, tuple[str, ...]] = {}
+    for pair in args.marker or ():
+        role, _, label = (text.strip() for text in pair.partition("="))
+        if not role or not label:
+            raise GaitRigError(f"--marker is {pair!r}", "Give a role and a label, as in left_heel=M12")
+        given[role] = (*given.get(role, ()), label)
+    return given
+
+
+def add_contact_flags(parser: argparse.ArgumentParser, *, saves: bool = False) -> None:
+    add = parser.add_argument_group("contacts").add_argument
+    add("--contacts", metavar="FILE", help="a list of the input's contacts, which overrules those that are detected")
+    if saves:
+        add("--save-contacts", metavar="FILE", help="write the input's contacts, to edit and give to --contacts")
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """A take, and how a command finds its contacts."""
+
+    take: Take
+    settings: Settings
+    character: Character
+
+    def analyse(self, edits: Sequence[Contact]) -> Analysis:
+        from ..core.pipeline import analyse
+
+        return analyse(self.take.motion, self.settings, edits, character=self.character)
+
+    def edits(self, path: str | None, stored: Sequence[Contact]) -> Sequence[Contact]:
+        """The edits that are `stored` with the take, overruled by the list at `path` if there is one."""
+        from ..core.formats.contact_list import read_contacts
+        from ..core.stored_contacts import edits_for
+
+        if path is None:
+            return stored
+        found = self.analyse(stored)
+        listed = read_contacts(path, self.take, found.body.parts)
+        return edits_for(listed, self.take.motion, stored, found.contacts, lambda edits: self.analyse(edits).contacts)
+
+
+def read_rig(path: str, unit_m: float | None, up: str | None, encoding: str | None = None) -> Take:
+    """Where the up axis is a guess, the warning names the flag that sets it."""
+    from ..core.formats import bvh
+    from ..core.formats.table import is_packed, read_take
+
+    check_not_markers(path)
+    if is_packed(path):
+        return read_take(path, unit_m=unit_m, up=up, skip_frames=0)
+    take = bvh.read_rig(path, unit_m=unit_m, up=up, encoding=encoding)
+    warnings = (f"{one[:-1]}; see --onto-up." if one == bvh.UP_IS_A_GUESS else one for one in take.warnings)
+    return replace(take, warnings=tuple(warnings))

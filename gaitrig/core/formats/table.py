@@ -8,13 +8,13 @@ from pathlib import Path
 from ..body.actors import chosen, find_actors, leading
 from ..body.calibration import calibration_frames
 from ..gait.contacts import Contact
-from .axes import checked_up
 from .bvh import Take, interpret, read_bvh
 from .bvh_channels import to_table
 from .files import StrPath
 from .packed import PackedTake, read_packed
-from .packed_chunks import MARK
+from .packed_container import MARK
 from .reading import check_unit, reading
+from .take import checked_up
 
 SUFFIX = ".gait"
 _MARK = MARK.rstrip()  # so that a file that was sent as text is called damaged

@@ -1,6 +1,9 @@
-"""From a file's axes to the core's, in which Z is up, and back. Only columns and signs change, so it is exact."""
+"""What a file gives: a `Take`, with the layout of its numbers, and the conversion between its axes and ours."""
 
 from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,6 +15,21 @@ _SOURCES = {"Y": (1, -3, 2), "Z": (1, 2, 3), "X": (-3, 2, 1), "-Y": (1, 3, -2), 
 UP_AXES = tuple(_SOURCES)
 
 
+@dataclass(frozen=True)
+class Layout:
+    """Plain values: `Layout(**json.loads(json.dumps(asdict(layout))))` writes the same file.
+
+    Joints go by their names in the skeleton. One that is not listed gets Z, X and Y rotations.
+    """
+
+    unit_m: float = 0.01
+    up: str = "Y"
+    channels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Where they differ: repeats, named End Sites, and names in a code page, whose bytes are kept by "surrogateescape".
+    file_names: Mapping[str, str] = field(default_factory=dict)
+    adds_offsets: bool = False  # position channels add to the offsets, instead of replacing them
+
+
 def checked_up(up: str) -> str:
     if (name := str(up).upper().removeprefix("+")) not in UP_AXES:
         raise FormatError(f"there is no axis {up!r}", f"Choose one of {', '.join(UP_AXES)}")
@@ -19,7 +37,7 @@ def checked_up(up: str) -> str:
 
 
 def to_z_up(values: Array, up: str) -> Array:
-    """Vectors `(..., 3)` or quaternions `(..., 4)`."""
+    """Vectors `(..., 3)` or quaternions `(..., 4)`. Only columns and signs change, so it is exact."""
     columns, signs = _shuffle(up, values.shape[-1])
     return values[..., columns] * signs
 

@@ -1,0 +1,202 @@
+"""`gaitrig blend`, `loop`, `join` and `follow`, which make new motion from old, and what they share with `warp`."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from ..core.errors import GaitRigError
+from ..core.formats.files import BVH
+from .inputs import Detection, add_contact_flags, add_reading, read_input
+from .output import add_json_flag, check_outputs, complain, json_file, report
+
+if TYPE_CHECKING:
+    from ..core.edit.clip import Clip
+    from ..core.formats.bvh import Take
+    from ..core.pipeline import Result
+
+
+_JSON_VERSION = 1
+_RADII_M = 0.1, 150.0
+
+
+def add_edit_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", metavar="OUT", required=True, help="the BVH file to write")
+    add_json_flag(parser, "the figures")
+    add_reading(parser, "leading frames of calibration pose, which are dropped")
+
+
+def read_clips(
+    args: argparse.Namespace, paths: Sequence[str], others: Sequence[str | None] = (), contacts: str | None = None
+) -> tuple[tuple[Clip, ...], Take]:
+    """The clips, and the first one's file. `others` are further inputs that no output may replace.
+
+    `contacts` is the file of `--contacts`, for a command that has one input.
+    """
+    from ..core.character import Character
+    from ..core.correct.settings import Settings
+    from ..core.edit.clip import Source, prepare_steps
+    from ..core.formats.table import edits_of
+    from ..core.maths.progress import finish
+
+    check_outputs([*paths, *others, contacts], [args.output, json_file(args)], BVH)
+    takes = [read_input(args, path) for path in paths]
+    sources = []
+    for path, take in zip(paths, takes):
+        try:
+            edits = Detection(take, Settings(skip_frames=take.skip_frames), Character()).edits(contacts, edits_of(take))
+        except GaitRigError as error:
+            raise error.within(path) from None
+        sources.append(Source(path, take.motion, edits, skip_frames=take.skip_frames))
+    clips = finish(prepare_steps(sources))
+    for path, take in zip(paths, takes):
+        for warning in take.warnings:
+            complain(f"warning: {path}: {warning}")
+    return clips, takes[0]
+
+
+def write_edit(
+    args: argparse.Namespace, take: Take, result: Result, figures: Mapping[str, Any], lines: Sequence[str]
+) -> None:
+    """In the layout of `take`. `figures` join the JSON, and `lines` say the same in words."""
+    from ..core.formats.bvh import write_bvh
+
+    motion = result.motion
+    write_bvh(args.output, motion, take.layout)
+    sizes = {"frames": motion.frames, "frame_time_s": motion.frame_time_s, "unit_m": take.layout.unit_m}
+    checked = result.report.of_edit()
+    document = {"version": _JSON_VERSION, "output": args.output, **sizes, **figures, "report": checked.as_dict()}
+    report(args, document, [*lines, "", *checked.lines(), "", f"Wrote {motion.frames} frames to {args.output}"])
+
+
+def add_blend(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
+    parser = commands.add_parser(
+        "blend",
+        help="mix walks and runs by weight",
+        description="Mix the takes' gaits, step for step, on the skeleton of the first.",
+    )
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="IN", help="BVH or .gait files")
+    add(
+        "--weights",
+        nargs="+",
+        type=float,
+        metavar="W",
+        help="one for each file; only their ratios count (default: all alike)",
+    )
+    add("--seconds", type=float, metavar="S", help="the length (default: the takes' own, and four strides or more)")
+    add_edit_flags(parser)
+    return parser
+
+
+def run_blend(args: argparse.Namespace) -> None:
+    from ..core.edit.blending.blend import blend, frames_for, shares_of
+
+    weights = args.weights or [1.0] * len(args.inputs)
+    shares_of(weights, len(args.inputs))  # before the slow part
+    if args.seconds is not None:
+        frames_for(args.seconds, 1.0)
+    clips, take = read_clips(args, args.inputs)
+    made = blend(clips, weights, args.seconds)
+    figures = {
+        "shares": made.shares,
+        "speed_m_s": made.speed_m_s,
+        "cadence_steps_min": made.cadence_steps_min,
+        "turning_deg_s": math.degrees(made.turning_rad_s),
+    }
+    lines = [f"{share:4.0%}  {path}" for share, path in zip(made.shares, args.inputs)]
+    write_edit(args, take, made.result, figures, [*lines, f"{made.summary}."])
+
+
+def add_loop(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
+    parser = commands.add_parser(
+        "loop",
+        help="make a seamless cycle from a take",
+        description="Close the best cycle of whole strides, and report its speed. Its last frame repeats its first.",
+    )
+    add = parser.add_argument
+    add("input", metavar="IN", help="a BVH or .gait file")
+    add("--repeat", type=int, default=1, metavar="N", help="laps to write (default: 1)")
+    add("--in-place", action=argparse.BooleanOptionalAction, help="take out the travel (default: if IN has none)")
+    add_contact_flags(parser)
+    add_edit_flags(parser)
+    return parser
+
+
+def run_loop(args: argparse.Namespace) -> None:
+    from ..core.edit.loop import loop
+
+    (clip,), take = read_clips(args, [args.input], contacts=args.contacts)
+    made = loop(clip, args.repeat, args.in_place)
+    in_place = made.result.analysis.ground.in_place
+    figures = {"speed_m_s": made.speed_m_s, "period_s": made.period_s, "strides": made.strides, "in_place": in_place}
+    speed = f"{made.speed_m_s:.3f} m/s ({made.speed_m_s / take.layout.unit_m:.5g} of the file's units a second)"
+    lines = [
+        f"A lap is {made.strides} stride{'s' * (made.strides != 1)} in {made.period_s:.3f} s.",
+        f"It runs in place; move it at {speed}." if in_place else f"It travels at {speed}.",
+    ]
+    write_edit(args, take, made.result, figures, lines)
+
+
+def add_join(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
+    parser = commands.add_parser(
+        "join",
+        help="join takes at their best-matching frames",
+        description="Join takes in order, on the first one's skeleton. Frames count from 0, after any T-pose.",
+    )
+    parser.add_argument("inputs", nargs="+", metavar="IN", help="two or more BVH or .gait files")
+    add_edit_flags(parser)
+    return parser
+
+
+def run_join(args: argparse.Namespace) -> None:
+    from ..core.edit.join import join
+
+    clips, take = read_clips(args, args.inputs)
+    made = join(clips)
+    lines = [
+        f"Frame {seam.frame}: from frame {seam.leaves} of {one} to frame {seam.enters} of {other}, "
+        f"{1000 * seam.gap_m:.0f} mm apart."
+        for seam, one, other in zip(made.seams, args.inputs, args.inputs[1:])
+    ]
+    write_edit(args, take, made.result, {"seams": [asdict(seam) for seam in made.seams]}, lines)
+
+
+def add_follow(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
+    parser = commands.add_parser(
+        "follow",
+        help="walk or run along a path",
+        description="Go along a path with the takes' own steps and turns, bent where they do not fit.",
+    )
+    parser.add_argument(
+        "inputs", nargs="+", metavar="IN", help="BVH or .gait files; the result has the first one's skeleton"
+    )
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("--path", metavar="FILE", help="text or CSV, a point a line: X and Y in metres, as Blender shows them")
+    add("--circle", type=float, metavar="R", help="once round a circle of R metres radius; negative turns right")
+    add_edit_flags(parser)
+    return parser
+
+
+def run_follow(args: argparse.Namespace) -> None:
+    from ..core.edit.following.follow import circle_from, follow
+    from ..core.edit.following.path import FloorPath
+    from ..core.formats.floor_path import read_points_m
+
+    path = None
+    if args.path is not None:
+        try:
+            path = FloorPath.through(read_points_m(args.path, args.encoding))
+        except GaitRigError as error:
+            raise error.within(args.path) from None
+    elif not _RADII_M[0] <= abs(args.circle) <= _RADII_M[1]:
+        remedy = "Give a radius from {:g} to {:g} m".format(*_RADII_M)
+        raise GaitRigError(f"a circle of radius {args.circle:g} m cannot be followed", remedy, source="--circle")
+    clips, take = read_clips(args, args.inputs, [args.path])
+    made = follow(clips, path or circle_from(clips[0], args.circle))
+    figures = {name: getattr(made, name) for name in ("length_m", "worst_m", "worst_s", "seams", "notes")}
+    figures["clips"] = [{"input": name, "used_s": used_s} for name, used_s in zip(args.inputs, made.seconds)]
+    write_edit(args, take, made.result, figures, [*made.lines(), *made.notes])
