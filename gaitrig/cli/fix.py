@@ -5,18 +5,19 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from ..core.correct.settings import LEVELS, ROOT_MOTIONS, Settings
+from ..core.character import Placement
+from ..core.correct.kovar.options import KovarOptions
+from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError
 from ..core.formats.bone_map import write_bone_map
 from ..core.formats.files import BVH, CSV, HTML, JSON
-from ..core.gait.ground import GROUND_KINDS
+from .flags import add_flags, flag_names
 from .inputs import add_contact_flags, add_input, add_marker_flags, is_file, is_folder
-from .kovar import KOVAR_FLAGS, add_kovar_flags
 from .output import add_json_flag, check_outputs, complain, json_file, report
 
 _FIGURE = "anatomical"
 _NEED_THE_FIGURE = ("height", "joints", "valgus", "no_fit_axes", "angles", "plot")
-_NEED_A_RIG = ("onto_unit", "onto_up", "onto_encoding", "keep_footprints", "offset", "heading")
+_NEED_A_RIG = ("onto_unit", "onto_up", "onto_encoding", *flag_names(Placement))
 _NEED_ONE_FILE = ("json", "save_map", "contacts", "save_contacts", "angles", "plot")
 
 
@@ -35,7 +36,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     add_marker_flags(parser)
     _add_correction(parser)
     add_contact_flags(parser, saves=True)
-    add_kovar_flags(parser)
+    add_flags(parser.add_argument_group("Kovar's method (with --level kovar)").add_argument, KovarOptions)
     _add_retargeting(parser)
     _add_figure(parser)
     return parser
@@ -43,33 +44,9 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
 
 def _add_correction(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("correction").add_argument
-    add(
-        "--level",
-        choices=LEVELS,
-        default=Settings.level,
-        help="global only scales and shifts the root's path; smooth also plants each step; stride, frame and kovar are "
-        "published methods, to compare with (default: %(default)s)",
-    )
-    add("--strength", type=float, default=Settings.strength, metavar="0..1", help="the share of the fix to apply")
+    add_flags(add, Settings, with_defaults=True)
     add("--feet", choices=("both", "left", "right"), default="both", help="the feet to plant (default: both)")
-    add("--no-hands", action="store_true", help="do not plant hands that rest on the floor")
     add("--frames", type=int, nargs=2, metavar=("FIRST", "LAST"), help="fix only these, easing in and out")
-    add("--cyclic", action=argparse.BooleanOptionalAction, help="keep a loop closed (default: if the take is one)")
-    add("--balance", action="store_true", help="keep the centre of mass over the feet as it was, and on parabolas")
-    add("--denoise", action="store_true", help="first remove spikes and jitter")
-    add(
-        "--ground",
-        choices=GROUND_KINDS,
-        default=Settings.ground,
-        help="level flattens the take's floor; uneven keeps its steps and slopes (default: %(default)s)",
-    )
-    add(
-        "--root",
-        choices=[choice.replace("_", "-") for choice in ROOT_MOTIONS],
-        default=Settings.root.replace("_", "-"),
-        help="keep travel on the hips, move it to the root, take it out or find it from the feet (default: hips)",
-    )
-    add("--keep-path", action="store_true", help="never move the hips along the ground, whatever the feet show")
 
 
 def _add_retargeting(parser: argparse.ArgumentParser) -> None:
@@ -78,9 +55,7 @@ def _add_retargeting(parser: argparse.ArgumentParser) -> None:
     add("--onto-unit", metavar="UNIT", help="as --unit, for RIG")
     add("--onto-up", metavar="AXIS", help="as --up, for RIG")
     add("--onto-encoding", metavar="NAME", help="as --encoding, for RIG")
-    add("--keep-footprints", action="store_true", help="step where IN does, instead of scaling strides with the legs")
-    add("--offset", type=float, nargs=3, metavar=("X", "Y", "Z"), help="move the take, in RIG's units and axes")
-    add("--heading", type=float, metavar="DEG", help="turn the take to its left, about its first place")
+    add_flags(add, Placement)
     add("--map", metavar="FILE", help="a bone map, which says which joint is which (default: find them)")
     add("--save-map", metavar="FILE", help="write the bone map that was used, to edit or reuse")
 
@@ -109,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
         _refuse(args, ("marker",), "is for one C3D or TRC file", "Leave it out")
     _choose_target(args)
     if args.level != "kovar":
-        _refuse(args, KOVAR_FLAGS, "is for Kovar's method", "Give --level kovar")
+        _refuse(args, flag_names(KovarOptions), "is for Kovar's method", "Give --level kovar")
     if args.root in ("in-place", "recover"):
         _refuse(args, ("keep_path",), f"holds the path that --root {args.root} would change", "Leave one of them out")
     if args.jobs is not None and args.jobs < 1:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -18,6 +17,7 @@ from ..core.body.mapping import map_body
 from ..core.body.parts import BodyMap
 from ..core.body.roles import to_roles
 from ..core.character import Character, Placement
+from ..core.correct.kovar.options import KovarOptions
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError
 from ..core.formats.bone_map import BoneMap, read_bone_map
@@ -30,8 +30,8 @@ from ..core.gait.contacts import Contact
 from ..core.maths.progress import finish
 from ..core.onto_figure import character_of, fix_figure_steps
 from .fix_figure import Fitter, OnFigure
+from .flags import from_flags
 from .inputs import Detection, given_roles, mapped_parts, read_input, read_rig, unit_length_m
-from .kovar import kovar_options
 
 _JSON_VERSION = 1
 _RESHAPE = ("joints", "valgus", "offset", "heading")  # with these, a fitted figure is retargeted like any take
@@ -60,21 +60,8 @@ class Job:
 
     def __init__(self, args: argparse.Namespace) -> None:
         self._args = args
-        self._settings = Settings(
-            level=args.level,
-            strength=args.strength,
-            left=args.feet != "right",
-            right=args.feet != "left",
-            cyclic=args.cyclic,
-            denoise=args.denoise,
-            balance=args.balance,
-            skip_frames=args.skip_frames,
-            ground=args.ground,
-            root=args.root.replace("-", "_"),
-            keep_path=args.keep_path,
-            hands=not args.no_hands,
-            kovar=kovar_options(args),
-        )
+        feet, kovar = {"left": args.feet != "right", "right": args.feet != "left"}, from_flags(KovarOptions, args)
+        self._settings = from_flags(Settings, args, **feet, skip_frames=args.skip_frames, kovar=kovar)
         self._unit_m = unit_length_m(args.unit)
         self._up = None if args.up is None else checked_up(args.up)
         self._encoding = None if args.encoding is None else checked_encoding(args.encoding)
@@ -148,12 +135,8 @@ class Job:
         return Rig(path, take, parts)
 
     def _placement(self, layout: Layout) -> Placement:
-        args = self._args
-        offset, heading_deg = args.offset or (0.0, 0.0, 0.0), args.heading or 0.0
-        x_m, y_m, z_m = (to_z_up(np.array(offset), layout.up) * layout.unit_m).tolist()
-        return Placement(
-            keep_footprints=args.keep_footprints, offset_m=(x_m, y_m, z_m), heading_rad=math.radians(heading_deg)
-        )
+        offset_m = to_z_up(np.array(self._args.offset or Placement.offset_m), layout.up) * layout.unit_m
+        return from_flags(Placement, self._args, offset_m=tuple(offset_m.tolist()))
 
     def _parts(self, take: Take, side: str) -> BodyMap | None:
         return mapped_parts(self._args, take, getattr(self._map, side), side)

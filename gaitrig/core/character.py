@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from .anim.motion import Motion
-from .body.body import Body
-from .body.parts import BodyMap
-from .body.shoes import Shoe
-from .errors import GaitRigError, check_flags, check_point, is_finite
-from .maths.rotations import Array
+from .option_fields import check_options, option
+
+if TYPE_CHECKING:  # the command line's help imports this module, and must not wait for NumPy
+    from .anim.motion import Motion
+    from .body.body import Body
+    from .body.parts import BodyMap
+    from .body.shoes import Shoe
+    from .maths.rotations import Array
 
 
 class Surface(Protocol):
@@ -46,12 +48,20 @@ class Character:
 
 @dataclass(frozen=True, kw_only=True)
 class Placement:
-    keep_footprints: bool = False  # instead of scaling strides with the legs
-    offset_m: tuple[float, float, float] = (0.0, 0.0, 0.0)
-    heading_rad: float = 0.0  # about the vertical through the take's first place
+    """Each field is given by name. `offset_m` is X, Y and Z in metres with Z up; `heading_rad` is about Z."""
+
+    keep_footprints: bool = option(
+        False, "Keep Footprints", "Step where the source steps, instead of scaling the strides with the legs"
+    )
+    offset_m: tuple[float, float, float] = option(
+        (0.0, 0.0, 0.0),
+        "Offset",
+        "How far the take is moved, in the world",
+        flag_help="move the take, in RIG's units and axes",
+    )
+    heading_rad: float = option(
+        0.0, "Heading", "How far the take is turned to the left, about the place where it starts"
+    )
 
     def __post_init__(self) -> None:
-        check_flags(self, "keep_footprints")
-        check_point("offset_m", self.offset_m)
-        if not is_finite(self.heading_rad):
-            raise GaitRigError(f"heading_rad is {self.heading_rad!r}", "Give an angle in radians")
+        check_options(self)

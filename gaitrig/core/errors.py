@@ -1,4 +1,4 @@
-"""Errors that are the user's to mend. Their text is shown as it is, with no traceback."""
+"""Errors that are the user's to fix. Their text is shown as it is, with no traceback."""
 
 from __future__ import annotations
 
@@ -45,13 +45,6 @@ class NoBipedError(BodyError):
 def check_choice(name: str, value: Any, choices: Sequence[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise GaitRigError(f"there is no {name} {value!r}", f"Choose one of {', '.join(choices)}")
-
-
-def check_flags(owner: object, *names: str) -> None:
-    """Any text would count as true, "no" included."""
-    for name in names:
-        if (value := getattr(owner, name)) not in (True, False):
-            raise GaitRigError(f"{name} is {value!r}", "Give True or False")
 
 
 def is_finite(value: Any) -> bool:

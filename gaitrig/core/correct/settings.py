@@ -4,48 +4,104 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from ..errors import GaitRigError, check_choice, check_flags, is_count, is_within
-from ..gait.ground import GROUND_KINDS, GroundKind
+from ..errors import GaitRigError, is_count
+from ..option_fields import check_options, option
 from .kovar.options import KovarOptions
+
+if TYPE_CHECKING:  # the command line's help imports this module, and must not wait for NumPy
+    from ..gait.ground import GroundKind
 
 Level = Literal["global", "stride", "frame", "kovar", "smooth"]
 LEVELS: tuple[Level, ...] = ("global", "stride", "frame", "kovar", "smooth")
-# Travel stays on the hips, moves to a root bone, is taken out, or is recovered from the feet.
 RootMotion = Literal["hips", "bone", "in_place", "recover"]
-ROOT_MOTIONS: tuple[RootMotion, ...] = ("hips", "bone", "in_place", "recover")
+
+_LEVELS = {
+    "global": ("Global", "Only scale and shift the path of the hips; every joint keeps its rotation", 0),
+    "stride": ("Stride", "Savenko's second layer, to compare with: correct each walking stride as a whole", 2),
+    "frame": ("Frame", "Savenko's third layer, to compare with: then correct what is left, frame by frame", 3),
+    "kovar": ("Kovar", "Kovar's footskate cleanup, to compare with: pin heels and balls, and stretch the legs", 4),
+    "smooth": ("Smooth", "Also plant each foot, easing the hips and legs to suit", 1),
+}
+_GROUNDS = {
+    "auto": ("Auto", "Keep stairs and slopes, and level a floor that only wanders", 0),
+    "level": ("Level", "The floor was level: take out every change of its height", 1),
+    "uneven": ("Uneven", "The changes of height are real: keep them", 2),
+}
+_ROOT_MOTIONS = {
+    "hips": ("On Hips", "Keep the travel on the hips", 0),
+    "bone": ("On Root Bone", "Move it to the root bone, smoothed and on the ground; with none, to the object", 1),
+    "in_place": ("In Place", "Take it out", 2),
+    "recover": ("From Feet", "Recover it from the planted feet, for a take that has none", 3),
+}
+_LOOPS = {
+    "auto": ("Auto", "Keep the action closed if it is marked as cyclic or ends as it begins", 0),
+    "on": ("Yes", "Make the correction the same at both ends", 1),
+    "off": ("No", "Correct the two ends independently", 2),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    level: Level = "smooth"
-    strength: float = 1.0  # the share of the correction that is applied
-    left: bool = True  # a leg that is switched off keeps its rotations
-    right: bool = True
+    """How to find a take's contacts and correct it. Each field is given by name; times are in seconds."""
+
+    level: Level = option("smooth", "Level", "How much may change", choices=_LEVELS, scope="fix")
+    strength: float = option(
+        1.0, "Strength", "The share of the correction that is applied, from 0 to 1", bounds=(0, 1), scope="fix"
+    )
+    # A leg that is switched off keeps its rotations. The two share one flag, --feet.
+    left: bool = option(True, "Left", "Correct the left foot", scope="fix", has_flag=False)
+    right: bool = option(True, "Right", "Correct the right foot", scope="fix", has_flag=False)
+    ground: GroundKind = option(
+        "auto", "Ground", "What the take was captured on", choices=_GROUNDS, scope="detect", changes_contacts=True
+    )
+    hands: bool = option(
+        True,
+        "Plant Hands",
+        "Plant hands that rest on the floor, or that have a contact in the list",
+        scope="detect",
+        changes_contacts=True,
+    )
+    keep_path: bool = option(
+        False,
+        "Keep Path",
+        "Never move the hips along the ground, whatever the feet show, so that the take stays on its marks",
+    )
+    root: RootMotion = option(
+        "hips",
+        "Root Motion",
+        "Where the take's travel goes",
+        choices=_ROOT_MOTIONS,
+        flag_help="keep travel on the hips, move it to the root, take it out or find it from the feet",
+    )
+    cyclic: bool | None = option(
+        None,
+        "Loop",
+        "Whether the action is a cycle",
+        choices=_LOOPS,
+        changes_contacts=True,
+        flag_help="keep a loop closed (default: if the take is one)",
+    )
+    denoise: bool = option(
+        False,
+        "Remove Jitter",
+        "First remove spikes and jitter from the whole body, without lag. For noisy captures",
+        changes_contacts=True,
+    )
+    balance: bool = option(
+        False, "Balance", "Keep the centre of mass over the feet as the performer had it, and on a parabola in flight"
+    )
     range_s: tuple[float, float] | None = None  # eases in and out inside this span; other frames stay identical
-    cyclic: bool | None = None  # keep the last frame leading into the first; None: if the take already does
-    denoise: bool = False  # first remove spikes and jitter
     skip_frames: int | None = None  # leading frames of calibration pose, left as they are; None: infer them
-    ground: GroundKind = "auto"  # whether the take's changes of floor height are real
-    root: RootMotion = "hips"
-    keep_path: bool = False  # never move the hips along the ground, whatever the feet show
-    hands: bool = True  # plant hands that rest on the floor, or that the user has set
-    balance: bool = False  # keep the centre of mass where the source had it over the feet, and on parabolas in flight
     kovar: KovarOptions = field(default_factory=KovarOptions)  # for that level alone
 
     def __post_init__(self) -> None:
-        for name, choices in (("level", LEVELS), ("ground", GROUND_KINDS), ("root", ROOT_MOTIONS)):
-            check_choice(name, getattr(self, name), choices)
-        check_flags(self, "left", "right", "denoise", "keep_path", "hands", "balance")
-        if self.cyclic not in (True, False, None):
-            raise GaitRigError(f"cyclic is {self.cyclic!r}", "Give True or False, or None to infer it")
+        check_options(self)
         if not isinstance(self.kovar, KovarOptions):
             raise GaitRigError(f"kovar is {self.kovar!r}", "Give a KovarOptions")
         if self.keep_path and self.root in ("in_place", "recover"):
             raise GaitRigError("the path cannot be both kept and changed", "Keep the path, or change the root motion")
-        if not is_within(self.strength, 0, 1):
-            raise GaitRigError(f"the strength is {self.strength!r}", "Give a number from 0 to 1")
         if self.range_s is not None:
             _check_range(self.range_s)
         if self.skip_frames is not None and not is_count(self.skip_frames):

@@ -15,9 +15,9 @@ from ..figure.figure import Angles, Figure
 from ..gait.contacts import Contact
 from ..markers.fit import fit_figure_steps
 from ..markers.landmarks import Roles
+from ..markers.observe import swings
 from ..markers.roles import Given, as_labels, find_roles
 from ..markers.subjects import name_of, subjects, unique
-from ..markers.swings import swings
 from ..markers.trial import Trial
 from ..maths.progress import Steps
 from ..maths.rotations import Array

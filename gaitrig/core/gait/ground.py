@@ -15,7 +15,6 @@ from . import thresholds as th
 from .stillness import Stillness, stillest_velocity
 
 GroundKind = Literal["auto", "level", "uneven"]
-GROUND_KINDS: tuple[GroundKind, ...] = ("auto", "level", "uneven")
 _HIGHEST_OBSTACLE_M = 0.35  # a swinging foot goes over anything lower, and under anything higher
 
 

@@ -6,41 +6,55 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from ...errors import GaitRigError, check_choice, check_flags, is_finite
+from ...option_fields import check_options, option
 
 AnkleRoll = Literal["vertical", "original"]
-ANKLE_ROLLS: tuple[AnkleRoll, ...] = ("vertical", "original")
-LONGEST_WINDOW_S = 2.0
 
+_ANKLE_ROLLS = {
+    "vertical": ("Vertical", "Stand a flat foot upright", 0),
+    "original": ("Original", "Keep the lean that the foot was captured with", 1),
+}
+LONGEST_WINDOW_S = 2.0
+_WINDOW_S = (0.0, LONGEST_WINDOW_S)
 _AVERAGE_S = 0.07  # the paper's L1
 _LIFT_S = 0.034  # half its L5
 
 
 @dataclass(frozen=True, kw_only=True)
 class KovarOptions:
-    """Each window reaches so far before a frame and so far after it."""
+    """Each field is given by name, in seconds or radians. A window reaches that far before a frame and after it."""
 
-    joint_blend_s: float = 0.25  # a foot's adjustment fades into the swing over this long
-    ankle_blend_s: float = 0.1  # a flat foot's turn fades into the frames on heel or ball alone
-    root_filter_s: float = 0.2
-    knee_damping_rad: float = math.radians(40)  # a knee straighter than this turns less, and the leg stretches instead
-    stretch: bool = True  # without it, the knees and the root do it all
-    fix_penetration: bool = True
-    ankle_roll: AnkleRoll = "original"  # whether a flat foot is stood upright or keeps its lean
+    joint_blend_s: float = option(
+        0.25, "Joint Blend", "How long a foot's adjustment fades into its swing", bounds=_WINDOW_S
+    )
+    ankle_blend_s: float = option(
+        0.1, "Ankle Blend", "How long a flat foot's rotation fades into its roll", bounds=_WINDOW_S
+    )
+    root_filter_s: float = option(
+        0.2, "Root Filter", "How far the shift of the hips is averaged, each way", bounds=_WINDOW_S
+    )
+    knee_damping_rad: float = option(
+        math.radians(40),
+        "Knee Damping",
+        "A knee that is straighter than this rotates less, and the leg stretches instead",
+        bounds=(0.0, math.pi / 2),
+    )
+    stretch: bool = option(
+        True,
+        "Stretch Legs",
+        "Let the legs change length, by keying the locations of their bones. These must not be connected",
+        flag_help="keep the legs' lengths, so that no joint gains position channels",
+    )
+    fix_penetration: bool = option(
+        True,
+        "Fix Penetration",
+        "Keep free feet and toes above the floor",
+        flag_help="leave free feet and toes that go below the floor",
+    )
+    ankle_roll: AnkleRoll = option("original", "Ankle Roll", "A flat foot's lean to the side", choices=_ANKLE_ROLLS)
 
     def __post_init__(self) -> None:
-        check_flags(self, "stretch", "fix_penetration")
-        for name in ("joint_blend_s", "ankle_blend_s", "root_filter_s", "knee_damping_rad"):
-            if not is_finite(value := getattr(self, name)):
-                raise GaitRigError(f"the {name.rpartition('_')[0].replace('_', ' ')} is {value!r}", "Give a number")
-        for name in ("joint_blend", "ankle_blend", "root_filter"):
-            if not 0 <= (span_s := getattr(self, f"{name}_s")) <= LONGEST_WINDOW_S:
-                remedy = f"Give from 0 to {LONGEST_WINDOW_S:g} seconds"
-                raise GaitRigError(f"the {name.replace('_', ' ')} is {span_s:g} s", remedy)
-        if not 0 <= self.knee_damping_rad <= math.pi / 2 + 1e-6:
-            cause = f"the knee damping is {math.degrees(self.knee_damping_rad):g} degrees"
-            raise GaitRigError(cause, "Give from 0 to 90 degrees")
-        check_choice("ankle roll", self.ankle_roll, ANKLE_ROLLS)
+        check_options(self)
 
 
 @dataclass(frozen=True)
