@@ -51,8 +51,8 @@ def turns(seconds: dict[str, list[list[float]]]) -> Iterator[None]:
     """Goes on at each frame that plays, and notes what a frame of each turn took by each of the clocks."""
     import bpy
 
+    from gaitrig.scene.dynamics.force_drawing import current_picture, current_state
     from gaitrig.scene.overlay.drawing import current_shapes
-    from gaitrig.scene.weight.drawing import current_picture, current_state
 
     scene = bpy.context.scene
     for number in range(ROUNDS):

@@ -16,7 +16,8 @@ import bpy
 import numpy as np
 
 import gaitrig
-from gaitrig.scene import compat, keys
+from gaitrig.scene import compat
+from gaitrig.scene.animation import keys
 from gaitrig.scene.reducing.curves import count
 
 SHARED = Path(os.environ.get("GAITRIG_SHARED", Path(__file__).resolve().parents[2] / "shared"))

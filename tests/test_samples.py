@@ -45,7 +45,7 @@ def test_contacts(tmp_path):
 
 def test_what_an_armature_remembers_of_its_file():
     pytest.importorskip("bpy", reason="Blender's bpy module is not installed")
-    from gaitrig.scene import source
+    from gaitrig.scene.stored import source
 
     read = source.load({"gaitrig_source": (SAMPLES / "source_v2.json").read_text()})
     assert read.layout.adds_offsets and read.bones == ("Hips", "Голова", None)

@@ -42,7 +42,8 @@ def _compare(args: Namespace) -> dict[str, Any]:
     start_s, end_s, time_s = _times_s(args, versions[0])
     versions = [one.cut(start_s, end_s) for one in versions]
 
-    from ..scene.comparing import entries, files
+    from ..scene.comparing import compare_files
+    from ..scene.comparing import versions as entries
     from ..scene.stage import Look
 
     colours, key = entries.colours(len(versions)), None
@@ -56,7 +57,7 @@ def _compare(args: Namespace) -> dict[str, Any]:
     def on_frame(done: int, count: int) -> None:
         _tell({"progress": f"Rendered frame {done} of {count}"})
 
-    files.write(versions, look, Path(args.output), (args.size[0], args.size[1]), time_s, on_frame)
+    compare_files.write(versions, look, Path(args.output), (args.size[0], args.size[1]), time_s, on_frame)
     return {"lines": lines, "warnings": warnings, "key": key, "colours": colours}
 
 

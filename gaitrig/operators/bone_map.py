@@ -11,10 +11,11 @@ from bpy.props import StringProperty
 from bpy.types import Operator
 
 from ..core.errors import GaitRigError
-from ..scene import bone_maps, pairing, setups
-from ..scene.jobs import Outcome
-from ..scene.outputs import output_path
+from ..scene.files.outputs import output_path
+from ..scene.fix.feet import Outcome
 from ..scene.registry import add_classes
+from ..scene.retarget import bone_maps, pairing
+from ..scene.stored import setups
 from ..scene.targets import CONTROL_ROLES
 from ..scene.targets.opening import check_editable
 from .browsing import ReadsFile, WritesFile

@@ -13,12 +13,14 @@ from bpy.types import Operator
 
 from ..core.errors import GaitRigError
 from ..core.maths.progress import Steps
-from ..scene import folders, pairing, retargeting, setups
-from ..scene.choices import GroundName, RetargetOptions
 from ..scene.compat import RELATIVE_PATH
+from ..scene.files import folders
+from ..scene.fix.choices import GroundName, RetargetOptions
+from ..scene.fix.feet import Outcome
 from ..scene.flags import UNSEEN
-from ..scene.jobs import Outcome
 from ..scene.registry import add_classes
+from ..scene.retarget import onto_character, pairing
+from ..scene.stored import setups
 from .job import BrowsingJob, Job
 from .polls import OutsideEditMode
 from .reduce import Baking
@@ -41,7 +43,7 @@ class GAITRIG_OT_retarget(Pair, RetargetOptions, GroundName, Baking, Job, Operat
     bl_options = {"REGISTER", "UNDO"}
 
     def steps(self, context: Any) -> Steps[Outcome]:
-        return (yield from retargeting.retarget(context, *pairing.pair_of(context, self.source, self.target), self))
+        return (yield from onto_character.retarget(context, *pairing.pair_of(context, self.source, self.target), self))
 
 
 class GAITRIG_OT_retarget_folder(Pair, RetargetOptions, GroundName, Baking, BrowsingJob, Operator):

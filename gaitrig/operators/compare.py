@@ -10,14 +10,14 @@ from bpy.props import BoolProperty
 from bpy.types import Operator
 
 from ..core.maths.progress import Steps
-from ..scene.choices import GroundName, GroundOptions, KeepPath
-from ..scene.clock import LEAVE_TWEAK
-from ..scene.comparing import jobs, visiting
-from ..scene.comparing.choices import CompareOptions
+from ..scene.animation.clock import LEAVE_TWEAK
+from ..scene.armature.subject import armature_of
+from ..scene.comparing import compare_takes, visiting
+from ..scene.comparing.compare_settings import CompareOptions
+from ..scene.fix.choices import GroundName, GroundOptions, KeepPath
+from ..scene.fix.feet import Outcome
 from ..scene.flags import ONCE
-from ..scene.jobs import Outcome
 from ..scene.registry import add_classes
-from ..scene.subject import armature_of
 from .job import Job
 from .polls import OnArmature, allowed
 
@@ -35,7 +35,7 @@ class GAITRIG_OT_compare_scene(CompareOptions, GroundOptions, KeepPath, GroundNa
         return LEAVE_TWEAK if owner.animation_data.use_tweak_mode else None
 
     def steps(self, context: Any) -> Steps[Outcome]:
-        return jobs.compare(context, armature_of(context), self)
+        return compare_takes.compare(context, armature_of(context), self)
 
 
 class GAITRIG_OT_leave_comparison(Operator):

@@ -10,11 +10,12 @@ from bpy.props import EnumProperty, IntProperty
 from bpy.types import Operator
 
 from ..core.errors import GaitRigError
-from ..scene import contacts, records
+from ..scene.animation.timing import frame_time_s
+from ..scene.armature.subject import Subject, armature_of
+from ..scene.fix import contacts
 from ..scene.flags import ONCE
 from ..scene.registry import add_classes
-from ..scene.subject import Subject, armature_of
-from ..scene.timing import frame_time_s
+from ..scene.stored import records
 from .polls import OnArmature
 from .reporting import Reporting
 

@@ -12,15 +12,15 @@ from bpy.types import Operator, PropertyGroup
 
 from ..core.errors import GaitRigError
 from ..core.maths.progress import Steps
-from ..scene.edit import jobs
+from ..scene.armature.subject import armature_of
+from ..scene.edit import loop_join
 from ..scene.edit.actors import listed_actions, named_actions, playing_action
 from ..scene.edit.blend_sliders import keep_keys
-from ..scene.edit.choices import LoopOptions
+from ..scene.edit.clip_list import LoopOptions
 from ..scene.edit.losses import left_out
+from ..scene.fix.feet import Outcome
 from ..scene.flags import ONCE, UNSEEN
-from ..scene.jobs import Outcome
 from ..scene.registry import add_classes
-from ..scene.subject import armature_of
 from .job import Job
 from .polls import allowed
 from .reduce import Baking
@@ -90,7 +90,7 @@ class GAITRIG_OT_loop(LoopOptions, Baking, OnOneClip, Operator):
     bl_label = "Loop"
 
     def edit(self, context: Any, owner: Any, actions: list[Any]) -> Steps[Outcome]:
-        return jobs.loop(context, owner, actions[0], self.repeat, self.travel)
+        return loop_join.loop(context, owner, actions[0], self.repeat, self.travel)
 
 
 class GAITRIG_OT_join(Baking, OnClips, Operator):
@@ -100,7 +100,7 @@ class GAITRIG_OT_join(Baking, OnClips, Operator):
     bl_label = "Join"
 
     def edit(self, context: Any, owner: Any, actions: list[Any]) -> Steps[Outcome]:
-        return jobs.join(context, owner, actions)
+        return loop_join.join(context, owner, actions)
 
 
 class GAITRIG_OT_add_clip(Reporting, Operator):
@@ -117,7 +117,7 @@ class GAITRIG_OT_add_clip(Reporting, Operator):
         return allowed(cls, None)
 
     def run(self, context: Any) -> None:
-        jobs.add_clips(context, named_actions([self.action] if self.action else []))
+        loop_join.add_clips(context, named_actions([self.action] if self.action else []))
 
 
 class OnRow:

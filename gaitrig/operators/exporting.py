@@ -13,13 +13,13 @@ from bpy.types import Operator
 from ..core.formats.packed import TOLERANCE_M, TOLERANCES_M
 from ..core.formats.table import SUFFIX
 from ..core.maths.progress import Steps
+from ..scene.armature.subject import armature_of
 from ..scene.compat import RELATIVE_PATH
-from ..scene.exporting import export_bvh, export_packed
+from ..scene.files.exporting import export_bvh, export_packed
+from ..scene.files.outputs import offered_path, output_path
+from ..scene.fix.feet import Outcome
 from ..scene.flags import ONCE
-from ..scene.jobs import Outcome
-from ..scene.outputs import offered_path, output_path
 from ..scene.registry import add_classes, add_menu_entry
-from ..scene.subject import armature_of
 from .browsing import WritesFile
 from .importing import BVH_ENTRY, PACKED_ENTRY
 from .job import BrowsingJob

@@ -10,15 +10,15 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Operator
 
 from ..core.maths.progress import Steps
-from ..scene import stack
+from ..scene.animation import stack
+from ..scene.armature.subject import Subject, armature_of
 from ..scene.figure import layers, receiving, seeing
 from ..scene.figure.edits import JOINTS
 from ..scene.figure.rig import figure_of
+from ..scene.files.outputs import output_path
+from ..scene.fix.feet import Outcome
 from ..scene.flags import ONCE
-from ..scene.jobs import Outcome
-from ..scene.outputs import output_path
 from ..scene.registry import add_classes
-from ..scene.subject import Subject, armature_of
 from .browsing import WritesFile
 from .job import Job
 from .polls import OnArmature, allowed

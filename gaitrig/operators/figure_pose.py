@@ -14,11 +14,11 @@ from bpy.types import Operator
 from ..core.errors import GaitRigError
 from ..core.figure.figure import Angles
 from ..core.maths.progress import Steps
-from ..scene.clock import scene_range
+from ..scene.animation.clock import scene_range
 from ..scene.figure import rig, sliders
 from ..scene.figure.flattening import bake_to_bones
+from ..scene.fix.feet import Outcome
 from ..scene.flags import ONCE
-from ..scene.jobs import Outcome
 from ..scene.registry import add_classes
 from .figure import OnFigure
 from .job import Job

@@ -12,9 +12,9 @@ from bpy.types import Operator
 from ..core.maths.progress import Steps
 from ..scene.edit import follow
 from ..scene.edit.actors import listed_actions, playing_action
-from ..scene.edit.jobs import add_clips
+from ..scene.edit.loop_join import add_clips
+from ..scene.fix.feet import Outcome
 from ..scene.flags import UNSEEN
-from ..scene.jobs import Outcome
 from ..scene.registry import add_classes
 from .edit import OnClips
 from .reduce import Baking

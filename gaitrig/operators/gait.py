@@ -13,15 +13,15 @@ from bpy.types import Operator
 from ..core.errors import GaitRigError
 from ..core.maths.progress import Steps
 from ..core.report.gait_files import KINDS
-from ..scene.choices import GroundName, GroundOptions
-from ..scene.clock import clock_of, go_to
+from ..scene.animation.clock import clock_of, go_to
+from ..scene.armature.subject import Subject, armature_of
+from ..scene.files.outputs import output_path
+from ..scene.fix.choices import GroundName, GroundOptions
+from ..scene.fix.feet import Outcome
 from ..scene.flags import ONCE
-from ..scene.gait import footfalls, jobs, kept
-from ..scene.gait.choices import EventFilter, MarkerName, MarkerPlace
-from ..scene.jobs import Outcome
-from ..scene.outputs import output_path
+from ..scene.gait import analysing, footfalls, stored_gait
+from ..scene.gait.gait_settings import EventFilter, MarkerName, MarkerPlace
 from ..scene.registry import add_classes
-from ..scene.subject import Subject, armature_of
 from .exporting import ExportJob
 from .job import Job
 from .polls import OnArmature
@@ -75,7 +75,7 @@ class _Analysed(OnArmature):
 
     @classmethod
     def lack(cls, context: Any, owner: Any) -> str | None:
-        return None if kept.load(Subject.of(owner)) else "Press Analyse Gait first"
+        return None if stored_gait.load(Subject.of(owner)) else "Press Analyse Gait first"
 
 
 class GAITRIG_OT_analyze_gait(Analysing, Operator):
@@ -85,7 +85,7 @@ class GAITRIG_OT_analyze_gait(Analysing, Operator):
     bl_label = "Analyse Gait"
 
     def steps(self, context: Any) -> Steps[Outcome]:
-        return jobs.analyse(context, armature_of(context), self)
+        return analysing.analyse(context, armature_of(context), self)
 
 
 class GAITRIG_OT_jump_to_event(Jump, EventFilter, _Analysed, Operator):
@@ -96,7 +96,7 @@ class GAITRIG_OT_jump_to_event(Jump, EventFilter, _Analysed, Operator):
     missing = "There is no such event"
 
     def destination(self, subject: Subject, frame: int, *, forward: bool) -> int | None:
-        result: Any = kept.load(subject)
+        result: Any = stored_gait.load(subject)
         for found, side, event in result.beyond(frame, forward=forward):
             if self.side in ("BOTH", side.upper()) and self.event in ("ANY", event.upper()):
                 return found
@@ -121,9 +121,9 @@ class GAITRIG_OT_mark_footfalls(MarkerName, _OnMarkers, _Analysed, Operator):
 
     def change(self, context: Any, owner: Any, holder: Any) -> str:
         subject = Subject.of(owner)
-        if not kept.is_current(subject, context.scene):
+        if not stored_gait.is_current(subject, context.scene):
             raise GaitRigError("the gait analysis is out of date", "Press Analyse Gait again", source=owner.name)
-        result: Any = kept.load(subject)
+        result: Any = stored_gait.load(subject)
         strikes = [(side, frame) for frame, side, event in result.events if event == "strike"]
         strikes = footfalls.as_held(strikes, holder, subject.clock(context.scene))
         footfalls.place(holder, owner, strikes, self.marker_name)
@@ -175,7 +175,7 @@ class GAITRIG_OT_export_gait(GroundOptions, GroundName, ExportJob, Operator):
     def steps(self, context: Any) -> Steps[Outcome]:
         kind = None if self.file_format == "AUTO" else self.file_format.lower()
         suffix = _SUFFIXES[self.file_format] if kind else Path(self.filepath).suffix.lower()
-        return jobs.save(context, armature_of(context), self, output_path(self.filepath, suffix), kind)
+        return analysing.save(context, armature_of(context), self, output_path(self.filepath, suffix), kind)
 
 
 def register(undo: ExitStack) -> None:

@@ -15,10 +15,10 @@ from bpy.types import FileHandler, Operator, OperatorFileListElement
 from ..core.formats.table import SUFFIX
 from ..core.formats.take import UP_AXES
 from ..core.maths.progress import Steps
-from ..scene import importing
 from ..scene.compat import RELATIVE_PATH
+from ..scene.files import importing
+from ..scene.fix.feet import Outcome
 from ..scene.flags import ONCE, UNSEEN
-from ..scene.jobs import Outcome
 from ..scene.registry import add_classes, add_menu_entry
 from .job import BrowsingJob, Job
 from .polls import OutsideEditMode

@@ -11,10 +11,10 @@ from bpy.app.handlers import persistent
 
 from ..core.errors import GaitRigError
 from ..core.maths.progress import Steps, finish
-from ..scene.jobs import Outcome
+from ..scene.fix.feet import Outcome
 from ..scene.redraw import redraw
 from ..scene.registry import add_callback
-from ..scene.renames import follow_renames
+from ..scene.stored.renames import follow_renames
 from .reporting import Reporting
 
 _SLICE_S = 0.05

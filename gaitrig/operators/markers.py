@@ -13,10 +13,10 @@ from bpy.types import FileHandler, Operator
 from ..core.errors import GaitRigError
 from ..core.formats.markers import SUFFIXES
 from ..core.maths.progress import Steps
+from ..scene.files.importing import Placing
+from ..scene.files.markers import import_trials
+from ..scene.fix.feet import Outcome
 from ..scene.flags import ONCE
-from ..scene.importing import Placing
-from ..scene.jobs import Outcome
-from ..scene.markers import import_trials
 from ..scene.registry import add_classes, add_menu_entry
 from .importing import Dropped, ImportJob
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..scene.subject import armature_of, beyond_undo, hindrance, tweak_hindrance
+from ..scene.armature.subject import armature_of, beyond_undo, hindrance, tweak_hindrance
 from .job import progress
 
 

@@ -7,11 +7,11 @@ import bpy
 from bpy.types import Operator
 
 from ..core.maths.progress import Steps, part
-from ..scene.choices import BakeOptions, Tolerance
-from ..scene.jobs import Outcome
-from ..scene.reducing import jobs
+from ..scene.armature.subject import Subject, armature_of
+from ..scene.fix.choices import BakeOptions, Tolerance
+from ..scene.fix.feet import Outcome
+from ..scene.reducing import reduce_keys
 from ..scene.registry import add_classes
-from ..scene.subject import Subject, armature_of
 from .job import Job
 from .polls import OnArmature
 
@@ -29,7 +29,7 @@ class Baking(BakeOptions):
         known = {action.session_uid for action in bpy.data.actions}
         self._baked = baked = yield from part(self.steps(context), 0.0, _BAKING)
         new = [action for action in bpy.data.actions if action.session_uid not in known]
-        reduced = yield from part(jobs.reduce_baked(context, new, self.tolerance_mm / 1000), _BAKING, 1.0)
+        reduced = yield from part(reduce_keys.reduce_baked(context, new, self.tolerance_mm / 1000), _BAKING, 1.0)
         return Outcome(f"{baked.message}\n{reduced.message}".strip(), (*baked.warnings, *reduced.warnings))
 
     def so_far(self) -> Outcome | None:
@@ -51,7 +51,7 @@ class GAITRIG_OT_reduce_keys(Tolerance, OnArmature, Job, Operator):
         return layered if Subject.of(owner).layer else None
 
     def steps(self, context: Any) -> Steps[Outcome]:
-        return jobs.reduce(context, armature_of(context), self.tolerance_mm / 1000)
+        return reduce_keys.reduce(context, armature_of(context), self.tolerance_mm / 1000)
 
 
 def register(undo: ExitStack) -> None:

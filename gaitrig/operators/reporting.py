@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ..core.errors import GaitRigError
-from ..scene.jobs import Outcome
+from ..scene.fix.feet import Outcome
 from ..scene.redraw import redraw
-from ..scene.renames import follow_renames
+from ..scene.stored.renames import follow_renames
 
 
 class Reporting:

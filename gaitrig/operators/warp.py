@@ -6,13 +6,13 @@ from typing import Any
 from bpy.types import Operator
 
 from ..core.maths.progress import Steps
+from ..scene.armature.subject import hindrance
 from ..scene.edit import warp_footprints as footprints
 from ..scene.edit.actors import playing_action
 from ..scene.edit.warp import Adding, warp
 from ..scene.edit.warp_choices import owner_of, settings_of
-from ..scene.jobs import Outcome
+from ..scene.fix.feet import Outcome
 from ..scene.registry import add_classes
-from ..scene.subject import hindrance
 from .job import Job
 from .polls import allowed
 

@@ -10,14 +10,14 @@ from bpy.app.handlers import persistent
 
 from ..core.errors import GaitRigError
 from ..core.maths.progress import finish
+from ..scene.armature.subject import hindrance
 from ..scene.edit import warp_footprints as footprints
 from ..scene.edit.actors import playing_action
 from ..scene.edit.warp import warp
 from ..scene.edit.warp_choices import owner_of, settings_of
 from ..scene.redraw import redraw
 from ..scene.registry import add_callback, add_forgetting, cancel_timer
-from ..scene.renames import follow_renames
-from ..scene.subject import hindrance
+from ..scene.stored.renames import follow_renames
 from .job import progress
 
 _WATCH_S = 0.15

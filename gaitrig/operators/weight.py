@@ -6,10 +6,10 @@ from typing import Any
 from bpy.types import Operator
 
 from ..core.maths.progress import Steps
-from ..scene.jobs import Outcome
+from ..scene.armature.subject import Subject, armature_of
+from ..scene.dynamics import cache, weighing
+from ..scene.fix.feet import Outcome
 from ..scene.registry import add_classes
-from ..scene.subject import Subject, armature_of
-from ..scene.weight import jobs, kept
 from .gait import Analysing, Jump
 
 
@@ -21,7 +21,7 @@ class GAITRIG_OT_analyze_weight(Analysing, Operator):
     changes = False
 
     def steps(self, context: Any) -> Steps[Outcome]:
-        return jobs.analyse(context, armature_of(context), self)
+        return weighing.analyse(context, armature_of(context), self)
 
 
 class GAITRIG_OT_jump_off_balance(Jump, Operator):
@@ -33,13 +33,13 @@ class GAITRIG_OT_jump_off_balance(Jump, Operator):
 
     @classmethod
     def lack(cls, context: Any, owner: Any) -> str | None:
-        result = kept.load(subject := Subject.of(owner))
-        if not result or not kept.is_current(result, subject, context.scene, at_a_glance=True):
+        result = cache.load(subject := Subject.of(owner))
+        if not result or not cache.is_current(result, subject, context.scene, at_a_glance=True):
             return "Press Analyse Weight first"
         return None if result.shapes.off_count else "No frame is off balance"
 
     def destination(self, subject: Subject, frame: int, *, forward: bool) -> int | None:
-        result: Any = kept.load(subject)
+        result: Any = cache.load(subject)
         return result.shapes.spell_beyond(frame, forward=forward)
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from bpy.types import Panel, UIList
 
-from ..scene import pairing
+from ..scene.armature.subject import hindrance
 from ..scene.figure.rig import figure_of
 from ..scene.registry import add_classes
-from ..scene.subject import hindrance
+from ..scene.retarget import pairing
 from .common import Sidebar, greyed, job_button, paragraph, with_choices
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 
 from ..operators.job import progress
-from ..scene.subject import Subject, armature_of, hindrance
+from ..scene.armature.subject import Subject, armature_of, hindrance
 
 _BAKING = {"reduce_keys", "tolerance_mm"}  # the choices that every job which bakes an action has
 _LETTER_PX, _MARGINS_PX = 6.0, 50

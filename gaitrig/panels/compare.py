@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Panel
 
 from ..core.checks.report import has_slide, summary
-from ..scene.subject import Subject, armature_of
+from ..scene.armature.subject import Subject, armature_of
 from .common import Sidebar, job_button, paragraph, subject_of
 from .compare_scene import build_button
 from .tables import frame_buttons, table_line

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..scene.comparing.choices import ACTION_FIELDS, CompareOptions
+from ..scene.comparing.compare_settings import ACTION_FIELDS, CompareOptions
 from .common import Sidebar, job_button
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from bpy.types import Panel, UIList
 
-from ..scene.records import EFFECTORS, pivot_name
+from ..scene.stored.records import EFFECTORS, pivot_name
 from .common import Sidebar, job_button, paragraph, subject_of
 
 

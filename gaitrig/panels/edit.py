@@ -7,10 +7,10 @@ from typing import Any
 
 from bpy.types import Panel, UIList
 
+from ..scene.armature.subject import armature_of
 from ..scene.edit.actors import listed_actions, playing_action
-from ..scene.edit.jobs import SPEED
+from ..scene.edit.loop_join import SPEED
 from ..scene.registry import add_classes
-from ..scene.subject import armature_of
 from .common import Sidebar, greyed, job_button, paragraph
 
 

@@ -9,7 +9,7 @@ from bpy.types import Panel
 
 from ..core.errors import GaitRigError
 from ..core.figure.joint_curves import JointCurves
-from ..scene.clock import clock_of
+from ..scene.animation.clock import clock_of
 from ..scene.figure import seeing
 from ..scene.figure.rig import figure_of
 from ..scene.figure.shown import needs_stepping

@@ -6,10 +6,11 @@ from typing import Any
 
 from bpy.types import Panel
 
-from ..scene import pairing, source
-from ..scene.characters import BY_HAND
-from ..scene.reading import POSE_POSITION
-from ..scene.subject import Subject, armature_of, hindrance
+from ..scene.armature.characters import BY_HAND
+from ..scene.armature.reading import POSE_POSITION
+from ..scene.armature.subject import Subject, armature_of, hindrance
+from ..scene.retarget import pairing
+from ..scene.stored import source
 from .character import retarget_lack
 from .common import Sidebar, job_button, paragraph
 

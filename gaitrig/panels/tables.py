@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ..scene.clock import Clock
+from ..scene.animation.clock import Clock
 from .common import paragraph
 
 _MOST_LISTED = 5

@@ -8,10 +8,10 @@ from bpy.types import Panel
 
 from ..core.body.parts import SIDES
 from ..core.maths.rotations import norm
-from ..scene.clock import current_frame
-from ..scene.weight import following
-from ..scene.weight.jobs import off_balance_words
-from ..scene.weight.shapes import Shapes, figure
+from ..scene.animation.clock import current_frame
+from ..scene.dynamics import following
+from ..scene.dynamics.force_shapes import Shapes, figure
+from ..scene.dynamics.weighing import off_balance_words
 from .common import Sidebar, job_button, paragraph, subject_of, with_choices
 from .tables import table_line
 

@@ -6,16 +6,18 @@ from contextlib import ExitStack
 
 import bpy  # first: where Blender is a module, blf and gpu exist only once this is imported
 
-from . import compat, origins, overlay, recall, records, renames, results, setups, sidebar
-from .comparing import choices as compare_choices
-from .edit import choices as edit_choices
+from . import compat, overlay
+from .comparing import compare_settings as compare_choices
+from .dynamics import dynamics_settings as weight_choices
+from .dynamics import following
+from .dynamics import force_drawing as weight_drawing
+from .edit import clip_list as edit_choices
 from .edit import warp_choices
-from .figure import drawing, fields, originals
-from .gait import choices, freshness, kept
+from .figure import fields, gauge_drawing, originals
+from .fix import recall
+from .gait import freshness, gait_settings, stored_gait
 from .registry import add_callback, add_forgetting
-from .weight import choices as weight_choices
-from .weight import drawing as weight_drawing
-from .weight import following
+from .stored import origins, records, renames, results, setups, sidebar
 
 
 def register(undo: ExitStack) -> None:
@@ -26,10 +28,10 @@ def register(undo: ExitStack) -> None:
         sidebar,
         overlay,
         fields,
-        drawing,
-        choices,
+        gauge_drawing,
+        gait_settings,
         freshness,
-        kept,
+        stored_gait,
         compare_choices,
     ):
         module.register(undo)

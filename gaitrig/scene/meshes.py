@@ -13,7 +13,7 @@ from ..core.errors import GaitRigError
 from ..core.figure.mesh.surface import Surface
 from ..core.gait.mesh_surface import MeshSurface
 from ..core.maths.rotations import Array
-from .timing import unit_m
+from .animation.timing import unit_m
 
 SURFACE_TYPES = ("MESH", "CURVE", "SURFACE", "FONT", "META")
 

@@ -14,8 +14,8 @@ from characters import arms_deg, heights_mm, played, slide_mm
 from stage import bpy, frames, gap_mm, heads, on_stage, scene, through  # noqa: F401
 
 from gaitrig.core.formats.bvh import write_bvh
-from gaitrig.scene import retargeting
 from gaitrig.scene.overlay import drawing, traces
+from gaitrig.scene.retarget import onto_character
 
 ops = bpy.ops.gaitrig
 WALK = takes.walk(seconds=2)
@@ -88,7 +88,7 @@ def test_edits_on_the_source_are_followed_as_they_change(pair):
 
 def test_stopping_changes_nothing_and_undo_takes_it_back(pair, scene):  # noqa: F811
     source, figure = pair
-    for _ in zip(range(4), retargeting.retarget(bpy.context, source, figure.owner, scene.gaitrig), strict=False):
+    for _ in zip(range(4), onto_character.retarget(bpy.context, source, figure.owner, scene.gaitrig), strict=False):
         assert (figure.owner.animation_data, figure.owner.data.pose_position) == (None, "POSE")
     bpy.ops.ed.undo_push()
     ops.retarget("EXEC_DEFAULT", True)

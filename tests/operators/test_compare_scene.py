@@ -10,8 +10,8 @@ from stage import bpy, by_name, gap_mm, heads, imported, keys, on_stage, scene, 
 from gaitrig.core.correct.settings import LEVELS
 from gaitrig.core.report.comparison.versions import BEFORE
 from gaitrig.scene import compat
-from gaitrig.scene.comparing import blind, jobs
-from gaitrig.scene.comparing.choices import LEVEL_ITEMS, CompareOptions
+from gaitrig.scene.comparing import blind, compare_takes
+from gaitrig.scene.comparing.compare_settings import LEVEL_ITEMS, CompareOptions
 
 ops = bpy.ops.gaitrig
 PLAIN = {"body": "SKELETON", "close_up": False}
@@ -25,13 +25,13 @@ def owner(tmp_path):
 @pytest.fixture
 def staged(monkeypatch):
     """The entries of the last scene that was built."""
-    found, build = [], jobs.build_scene
+    found, build = [], compare_takes.build_scene
 
     def watched(entries, *more):
         found[:] = entries
         return build(entries, *more)
 
-    monkeypatch.setattr(jobs, "build_scene", watched)
+    monkeypatch.setattr(compare_takes, "build_scene", watched)
     return found
 
 
@@ -144,7 +144,7 @@ def test_nothing_changes_before_the_last_step(scene, owner):  # noqa: F811
     data, playing = everything(), owner.animation_data.action
     own = {name: getattr(scene.gaitrig_compare, name) for name in CompareOptions.__annotations__}
     chosen = SimpleNamespace(**own | PLAIN, ground="AUTO", hands=True, keep_path=False, ground_mesh="")
-    for _ in jobs.compare(bpy.context, owner, chosen):
+    for _ in compare_takes.compare(bpy.context, owner, chosen):
         assert (everything(), owner.animation_data.action) == (data, playing)
     assert everything() > data
 

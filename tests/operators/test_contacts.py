@@ -8,8 +8,8 @@ from stage import bpy, by_name, curves, gap_mm, heads, imported, on_stage, scene
 from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.gait.contacts import Contact, merge
 from gaitrig.core.pipeline import fix
-from gaitrig.scene import contacts, recall
-from gaitrig.scene.timing import Span
+from gaitrig.scene.animation.timing import Span
+from gaitrig.scene.fix import contacts, recall
 
 ops = bpy.ops.gaitrig
 

@@ -10,9 +10,9 @@ from control_rigs import with_ik
 from stage import bpy, by_name, curves, frames, gap_mm, heads, keys, on_stage, scene, world  # noqa: F401
 
 from gaitrig.core.maths.progress import finish
-from gaitrig.scene import setups
 from gaitrig.scene.edit.actors import actor_of
 from gaitrig.scene.edit.clips import clips_steps
+from gaitrig.scene.stored import setups
 
 ops = bpy.ops.gaitrig
 WALK, SHORT = takes.walk(seconds=3), takes.walk(seconds=2)

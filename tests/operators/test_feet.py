@@ -6,7 +6,8 @@ import takes
 from stage import ball_slide_mm, bpy, curves, frames, gap_mm, heads, imported, keys, scene, sliding_file, through  # noqa: F401
 
 from gaitrig.core.formats.bvh import write_bvh
-from gaitrig.scene import compat, jobs
+from gaitrig.scene import compat
+from gaitrig.scene.fix import feet
 
 ops = bpy.ops.gaitrig
 
@@ -225,7 +226,7 @@ def test_what_does_not_reach_the_legs_is_no_hindrance(walk):
 def test_stopping_at_any_step_changes_nothing(walk, scene):  # noqa: F811
     owner, _ = walk
     shares, scene.gaitrig.ground = [], "LEVEL"  # not what the import analysed, so that every step runs
-    for share in jobs.fix(bpy.context, owner, scene.gaitrig):
+    for share in feet.fix(bpy.context, owner, scene.gaitrig):
         shares.append(share)
         assert bpy.data.actions.keys() == ["walk"]
         assert not owner.animation_data.action.use_fake_user

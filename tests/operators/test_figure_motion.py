@@ -13,10 +13,10 @@ import gaitrig
 from gaitrig.core.figure.design import Design, Proportions
 from gaitrig.core.formats.bvh import read_bvh, write_bvh
 from gaitrig.scene import compat
+from gaitrig.scene.armature.subject import Subject
 from gaitrig.scene.figure import seeing
 from gaitrig.scene.figure.rig import create_figure, figure_of, redesign
 from gaitrig.scene.overlay import traces
-from gaitrig.scene.subject import Subject
 
 ops = bpy.ops.gaitrig
 FRAMES, SOME = range(1, 61), (1, 17, 38, 60)

@@ -5,8 +5,8 @@ import takes
 from stage import bpy, by_name, frames, gap_mm, heads, imported, keys, scene, sliding_file  # noqa: F401
 
 from gaitrig.core.formats.bvh import Layout, read_bvh, write_bvh
-from gaitrig.scene import source
-from gaitrig.scene.subject import Subject
+from gaitrig.scene.armature.subject import Subject
+from gaitrig.scene.stored import source
 
 ODD = """HIERARCHY
 ROOT {long}

@@ -2,9 +2,9 @@ import pytest
 from stage import bpy, gap_mm, heads, imported, scene, sliding_file  # noqa: F401
 
 from gaitrig.core.correct.settings import Settings
-from gaitrig.scene import options
 from gaitrig.scene.comparing import sources
 from gaitrig.scene.figure import originals
+from gaitrig.scene.fix import options
 
 ops = bpy.ops.gaitrig
 

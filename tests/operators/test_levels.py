@@ -5,14 +5,14 @@ from gaitrig.core.correct.kovar.options import KovarOptions
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.pipeline import fix
-from gaitrig.scene import jobs
+from gaitrig.scene.fix import feet
 
 
 @pytest.fixture
 def warned(monkeypatch):
-    said, outcome = [], jobs.Outcome
+    said, outcome = [], feet.Outcome
     monkeypatch.setattr(
-        jobs, "Outcome", lambda message, warnings=(): said.extend(warnings) or outcome(message, warnings)
+        feet, "Outcome", lambda message, warnings=(): said.extend(warnings) or outcome(message, warnings)
     )
     return said
 

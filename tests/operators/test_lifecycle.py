@@ -12,9 +12,9 @@ from stage import bpy, imported, keys, scene  # noqa: F401
 
 import gaitrig
 from gaitrig.operators import job
+from gaitrig.scene.armature.subject import Subject
+from gaitrig.scene.dynamics import following
 from gaitrig.scene.overlay import drawing, traces
-from gaitrig.scene.subject import Subject
-from gaitrig.scene.weight import following
 
 ops = bpy.ops.gaitrig
 WALK = ROOT / "tests/samples/walk.bvh"

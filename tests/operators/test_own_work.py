@@ -8,7 +8,7 @@ from every_job import SAMPLES, classes
 from handiwork import COPIES, TOUCHES, choose, exists, rename_bones, reopen, shown
 from stage import bpy, compat, curves, imported, scene  # noqa: F401
 
-from gaitrig.scene import keys
+from gaitrig.scene.animation import keys
 from gaitrig.scene.figure.rig import figure_of, redesign
 from gaitrig.scene.targets import find_additive
 

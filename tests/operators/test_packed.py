@@ -9,7 +9,7 @@ from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.formats.bvh import write_bvh
 from gaitrig.core.formats.packed import read_packed, write_packed
 from gaitrig.core.gait.contacts import Contact
-from gaitrig.scene.subject import Subject
+from gaitrig.scene.armature.subject import Subject
 
 
 def rows(owner, by=0):

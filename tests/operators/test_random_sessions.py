@@ -10,7 +10,7 @@ from handiwork import COPIES, TOUCHES, Pose, choose, rename_bones, reopen, shown
 from stage import bpy, compat, imported, scene  # noqa: F401
 
 from gaitrig.core.formats.bvh import write_bvh
-from gaitrig.scene.subject import Subject
+from gaitrig.scene.armature.subject import Subject
 
 ops = bpy.ops.gaitrig
 SEEDS = int(os.environ.get("GAITRIG_SESSIONS", "4"))

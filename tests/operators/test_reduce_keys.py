@@ -12,10 +12,10 @@ from stage import ball_slide_mm, bpy, curves, frames, keys, on_stage, scene, wor
 
 from gaitrig.core.formats.bvh import write_bvh
 from gaitrig.operators.reduce import Baking
-from gaitrig.scene import timing
-from gaitrig.scene.importing import add_demo
-from gaitrig.scene.reducing import jobs
-from gaitrig.scene.subject import Subject
+from gaitrig.scene.animation import timing
+from gaitrig.scene.armature.subject import Subject
+from gaitrig.scene.files.importing import add_demo
+from gaitrig.scene.reducing import reduce_keys as jobs
 
 benchmark = importlib.import_module("reduce_keys")  # after `stage`, since it needs Blender
 ops = bpy.ops.gaitrig

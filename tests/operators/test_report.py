@@ -5,7 +5,7 @@ import takes
 from stage import bpy, on_stage, scene  # noqa: F401
 
 from gaitrig.core.checks.report import has_slide, summary
-from gaitrig.scene.subject import Subject
+from gaitrig.scene.armature.subject import Subject
 
 ops = bpy.ops.gaitrig
 

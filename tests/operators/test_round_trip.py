@@ -13,7 +13,8 @@ from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.formats.bvh import read_bvh, write_bvh
 from gaitrig.core.formats.packed import read_packed
 from gaitrig.core.maths.rotations import from_rotvec, multiply
-from gaitrig.scene import compat, origins, source
+from gaitrig.scene import compat
+from gaitrig.scene.stored import origins, source
 
 ops = bpy.ops.gaitrig
 

@@ -13,9 +13,9 @@ from takes import hands
 
 import gaitrig
 from gaitrig.core.dynamics.masses import GRAVITY_M_S2
-from gaitrig.scene.weight import drawing, following, glyphs
-from gaitrig.scene.weight.picture import Picture, picture, spread
-from gaitrig.scene.weight.shapes import RED
+from gaitrig.scene.dynamics import following, force_drawing, glyphs
+from gaitrig.scene.dynamics.force_shapes import RED
+from gaitrig.scene.dynamics.picture import Picture, picture, spread
 
 ops = bpy.ops.gaitrig
 WALK, STAND = takes.walk(seconds=1.5), takes.stand(seconds=4, sway=0.0)
@@ -24,10 +24,10 @@ WALK, STAND = takes.walk(seconds=1.5), takes.stand(seconds=4, sway=0.0)
 def state():
     """As drawing gets it: it asks, a timer works, and it asks again."""
     bpy.context.view_layer.update()
-    if drawing.current_state(bpy.context).is_waiting:
+    if force_drawing.current_state(bpy.context).is_waiting:
         while following.refresh() is not None:
             pass
-    return drawing.current_state(bpy.context)
+    return force_drawing.current_state(bpy.context)
 
 
 def shapes():
@@ -108,7 +108,7 @@ def test_it_follows_the_object_in_any_unit(tmp_path, scene, onto, knee):  # noqa
     assert shapes().loads.mass_kg == pytest.approx(8 * first.loads.mass_kg, rel=0.05)
     owner.scale.z *= 1.5
     assert "scale is uneven" in state().notice
-    assert drawing.current_picture(state(), scene) is None
+    assert force_drawing.current_picture(state(), scene) is None
 
 
 def test_a_keyed_object_stays_current_through_playback(tmp_path, scene):  # noqa: F811
@@ -120,7 +120,7 @@ def test_a_keyed_object_stays_current_through_playback(tmp_path, scene):  # noqa
     first = shapes()
     for frame in (-10, 1, 33, 500):
         scene.frame_set(frame)
-        assert drawing.current_state(bpy.context).notice == ""
+        assert force_drawing.current_state(bpy.context).notice == ""
     assert knee_gap_m(owner, "LeftLeg", 40) < 1e-3 and shapes() is first
 
 
@@ -166,11 +166,11 @@ def test_off_balance_frames_are_marked_counted_and_visited(tmp_path, scene):  # 
     assert scene.frame_current == starts[-2]
 
     scene.frame_set(130)
-    marked = drawing.current_picture(state(), scene)
-    assert marked is drawing.current_picture(state(), scene)
+    marked = force_drawing.current_picture(state(), scene)
+    assert marked is force_drawing.current_picture(state(), scene)
     assert marked.labels[0].text.startswith("Off balance by") and np.isclose(marked.thick[1][0, :3], RED).all()
     scene.gaitrig_weight.show_off_balance = False
-    assert not any("Off" in one.text for one in drawing.current_picture(state(), scene).labels)
+    assert not any("Off" in one.text for one in force_drawing.current_picture(state(), scene).labels)
 
 
 def test_every_frame_of_a_jump_can_be_drawn_from_its_own_neighbourhood(tmp_path):
@@ -223,10 +223,10 @@ def test_it_survives_undo_loading_deleting_and_disabling(tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
     assert shapes().loads.mass_kg == pytest.approx(61)
     bpy.context.object.gaitrig_physique.sex = "MALE"
-    assert drawing.current_state(bpy.context).is_waiting
+    assert force_drawing.current_state(bpy.context).is_waiting
     bpy.data.objects.remove(bpy.context.object)
     bpy.context.view_layer.update()
-    assert following.refresh() is None and drawing.current_state(bpy.context) is None
+    assert following.refresh() is None and force_drawing.current_state(bpy.context) is None
     gaitrig.unregister()
     assert not bpy.app.timers.is_registered(following.refresh)
     assert not hasattr(bpy.types.Object, "gaitrig_physique")

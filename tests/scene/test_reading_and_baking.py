@@ -8,10 +8,10 @@ from stage import bpy, by_name, curves, gap_mm, heads, scene, world  # noqa: F40
 
 from gaitrig.core.maths.rotations import from_rotvec, multiply
 from gaitrig.scene import compat
-from gaitrig.scene.baking import bake
-from gaitrig.scene.channels import rotation_name
-from gaitrig.scene.reading import evaluated, read
-from gaitrig.scene.subject import Subject
+from gaitrig.scene.animation.baking import bake
+from gaitrig.scene.animation.channels import rotation_name
+from gaitrig.scene.armature.reading import evaluated, read
+from gaitrig.scene.armature.subject import Subject
 
 MODES = ["QUATERNION", "AXIS_ANGLE", "XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
 FRAMES = range(1, 31)

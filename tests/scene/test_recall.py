@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gaitrig.core.synthetic.demo import demo_motion
-from gaitrig.scene import recall
+from gaitrig.scene.fix import recall
 
 
 @pytest.mark.parametrize(

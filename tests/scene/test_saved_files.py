@@ -9,8 +9,9 @@ from samples.stored import stored
 from stage import bpy, by_name, frames, gap_mm, heads, scene  # noqa: F401
 
 from gaitrig.core.formats.bvh import read_bvh
-from gaitrig.scene import compat, results, source
+from gaitrig.scene import compat
 from gaitrig.scene.figure import layers, originals
+from gaitrig.scene.stored import results, source
 
 SAMPLES = ROOT / "tests" / "samples"
 ops = bpy.ops.gaitrig

@@ -11,9 +11,9 @@ from gaitrig.core.errors import GaitRigError
 from gaitrig.core.maths.rotations import norm
 from gaitrig.core.pipeline import analyse, retarget
 from gaitrig.core.report.comparison.lineup import line_up
-from gaitrig.scene.reading import read
+from gaitrig.scene.armature.reading import read
+from gaitrig.scene.armature.subject import Subject
 from gaitrig.scene.stage import Entry, Look, build_scene, ground, render, save
-from gaitrig.scene.subject import Subject
 
 SIZE, FRAME = (384, 216), 62
 PLAIN = Look(body="skeleton", close_up=False)

@@ -15,7 +15,7 @@ from ...core.formats.files import check_writable, together
 from ...core.report.comparison.blind_test import blinded, files_beside, write_test
 from ...core.report.comparison.versions import Version
 from ..stage import Look, build_scene
-from .entries import colours, entry_of
+from .versions import colours, entry_of
 from .visiting import remove
 
 

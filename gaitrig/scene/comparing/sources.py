@@ -13,12 +13,14 @@ import numpy as np
 from ...core.character import Character
 from ...core.onto_figure import character_of
 from ...core.report.comparison.versions import Source
-from .. import characters, compat, contacts, options
+from .. import compat
+from ..armature import characters
+from ..armature.playing import as_played, played_channels
+from ..armature.reading import read
+from ..armature.subject import Subject
 from ..figure.shown import shown
-from ..jobs import marked_cyclic
-from ..playing import as_played, played_channels
-from ..reading import read
-from ..subject import Subject
+from ..fix import contacts, options
+from ..fix.feet import marked_cyclic
 
 _POSE = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 

@@ -8,7 +8,8 @@ from typing import Any
 import bpy
 
 from ...core.errors import GaitRigError
-from .. import compat, results
+from .. import compat
+from ..stored import results
 from ..targets import find_additive
 
 

@@ -15,15 +15,15 @@ from ...core.edit.blending.blend import blend_steps, frames_for, shares_of
 from ...core.edit.blending.mix import start_of
 from ...core.maths.progress import Steps, part
 from .. import compat
-from ..clock import play_until, scene_range
+from ..animation.clock import play_until, scene_range
+from ..animation.timing import frame_time_s
+from ..armature.subject import Subject
+from ..fix.feet import Outcome, poor
 from ..flags import FIXED
-from ..jobs import Outcome, poor
 from ..registry import add_property
-from ..subject import Subject
-from ..timing import frame_time_s
 from . import blend_preview
 from .blend_sliders import MOST, weights_at
-from .choices import GaitRigClip, GaitRigEditChoices
+from .clip_list import GaitRigClip, GaitRigEditChoices
 from .clips import clips_steps, write_edit
 
 

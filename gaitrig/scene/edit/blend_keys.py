@@ -11,16 +11,17 @@ import numpy as np
 from ...core.anim.motion import Motion
 from ...core.figure.decompose import decompose
 from ...core.maths.rotations import Array
-from .. import compat, keys
-from ..clock import scene_range
+from .. import compat
+from ..animation import keys
+from ..animation.clock import scene_range
+from ..animation.timing import Span
 from ..figure import actions
 from ..figure.rig import figure_of
 from ..targets import write_action
 from ..targets.tracks import Track
-from ..timing import Span
-from .figures import Standing
-from .props import released
-from .takes import target_of
+from .held_props import released
+from .on_figure import Standing
+from .solo import target_of
 
 _NAME = "Blend preview"
 

@@ -9,8 +9,10 @@ from typing import Any
 
 import bpy
 
-from .. import compat, fingerprints, keys, results
-from ..channels import present, restore, rotation_name
+from .. import compat
+from ..animation import fingerprints, keys
+from ..animation.channels import present, restore, rotation_name
+from ..stored import results
 
 _NOTE, _VERSION = results.LOAN, 1
 _HOW_IT_PLAYS = ("action_blend_type", "action_influence", "action_extrapolation")

@@ -18,12 +18,12 @@ from ...core.edit.blending.mix import mixed, sketched, start_of
 from ...core.errors import GaitRigError
 from ...core.maths.progress import Steps, part
 from ...core.maths.rotations import Array
-from ..clock import scene_range
-from ..jobs import Outcome
+from ..animation.clock import scene_range
+from ..animation.timing import frame_time_s
+from ..fix.feet import Outcome
 from ..redraw import redraw
 from ..registry import add_callback
 from ..targets.tracks import Track
-from ..timing import frame_time_s
 from .actors import listed_actions
 from .blend_keys import Keyer
 from .blend_loan import give_back, is_touched, lend, lent, preview_of, seal

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from ...core.maths.rotations import Array
-from .. import compat, keys
+from .. import compat
+from ..animation import keys
 
 MOST = 100.0
 _PATH = "gaitrig_edit.clips[{}].weight"

@@ -16,20 +16,23 @@ from ...core.errors import GaitRigError
 from ...core.maths.progress import Steps, part
 from ...core.maths.rotations import Array
 from ...core.pipeline import Result, retarget_steps
-from .. import characters, compat, contacts, records, results
-from ..clock import scene_range
+from .. import compat
+from ..animation.clock import scene_range
+from ..animation.timing import Span
+from ..armature import characters
+from ..armature.sizing import at_size_of
+from ..armature.stand_in import is_rigged
 from ..figure.rig import figure_of
-from ..jobs import store
+from ..fix import contacts
+from ..fix.feet import store
 from ..overlay import traces
-from ..sizing import at_size_of
-from ..stand_in import is_rigged
+from ..stored import records, results
 from ..targets import write_action
-from ..timing import Span
 from . import riders
 from .actors import actor_of
-from .figures import Standing
-from .props import carried, released
-from .takes import Take, channels_of, own_steps, take_steps, target_of
+from .held_props import carried, released
+from .on_figure import Standing
+from .solo import Take, channels_of, own_steps, take_steps, target_of
 
 
 def clips_steps(context: Any, owner: Any, actions: Sequence[Any]) -> Steps[tuple[Clip, ...]]:

@@ -17,10 +17,10 @@ from ...core.edit.following.path import FloorPath
 from ...core.errors import GaitRigError
 from ...core.maths.progress import Steps, part
 from .. import compat
-from ..clock import play_until, scene_range
-from ..jobs import Outcome, poor
+from ..animation.clock import play_until, scene_range
+from ..armature.subject import Subject
+from ..fix.feet import Outcome, poor
 from ..registry import add_classes, add_property
-from ..subject import Subject
 from .clips import clips_steps, write_edit
 from .follow_curve import points_m
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.errors import GaitRigError
 from ...core.maths.rotations import Array, norm
-from ..timing import unit_m
+from ..animation.timing import unit_m
 
 _RESOLUTION = 48
 _DEFORMING = {"HOOK", "LATTICE", "CURVE", "SIMPLE_DEFORM", "SHRINKWRAP", "WARP", "CAST", "ARMATURE"}

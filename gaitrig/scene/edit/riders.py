@@ -15,8 +15,10 @@ import numpy as np
 from ...core.anim.motion import Motion, Skeleton
 from ...core.edit.clip import Clip
 from ...core.maths.rotations import IDENTITY, Array
-from .. import bone_names, characters, compat, keys
-from ..channels import Channels, rotation_name
+from .. import compat
+from ..animation import bone_names, keys
+from ..animation.channels import Channels, rotation_name
+from ..armature import characters
 from ..targets import Target
 from ..targets.rest import RESTING
 

@@ -9,18 +9,19 @@ from ...core.edit.warping.offsets import added
 from ...core.edit.warping.warp import Warp, Warped, check_travels, warp_steps
 from ...core.errors import GaitRigError
 from ...core.maths.progress import Steps, part
-from .. import compat, records, results
-from ..channels import Channels
-from ..clock import current_frame, play_until
-from ..jobs import Outcome, named, poor
-from ..subject import Subject
+from .. import compat
+from ..animation.channels import Channels
+from ..animation.clock import current_frame, play_until
+from ..armature.subject import Subject
+from ..fix.feet import Outcome, named, poor
+from ..stored import records, results
 from . import warp_choices as choices
 from . import warp_footprints as footprints
 from . import warp_poses as poses
 from .actors import actor_of, playing_action
 from .clips import clips_steps, write_edit
 from .cycling import make_cyclic
-from .jobs import SPEED
+from .loop_join import SPEED
 
 Adding = Literal["nothing", "offset", "footprints"]
 

@@ -23,10 +23,10 @@ from ...core.edit.warping.bands import MOST_GAIN, Band
 from ...core.edit.warping.offsets import FADE_S
 from ...core.edit.warping.stride import RANGES, Pace
 from ...core.errors import GaitRigError
-from .. import results
+from ..armature.subject import armature_of
 from ..flags import FIXED
 from ..registry import add_classes, add_property
-from ..subject import armature_of
+from ..stored import results
 from .actors import playing_action
 
 VERSION = 1

@@ -12,7 +12,7 @@ from ...core.edit.clip import Clip
 from ...core.edit.warping.footprints import Footprint
 from ...core.maths.rotations import Array, norm, wrapped
 from .. import compat
-from ..timing import unit_m
+from ..animation.timing import unit_m
 
 _COLOURS = (0.15, 0.45, 1.0, 1.0), (1.0, 0.4, 0.1, 1.0)
 # A left sole from its heel, inside edge first: across and ahead of the ball, in lengths from heel to ball.

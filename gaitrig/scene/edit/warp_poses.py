@@ -14,11 +14,11 @@ from ...core.edit.clip import Clip
 from ...core.edit.warping.offsets import Offset
 from ...core.errors import GaitRigError
 from ...core.maths.rotations import IDENTITY, Array, from_matrix, inverse, multiply, norm, rotate, to_rotvec, unit
-from .. import characters
+from ..animation.timing import unit_m
+from ..armature import characters
 from ..figure.rig import figure_of
-from ..timing import unit_m
 from .riders import dismounted
-from .takes import target_of
+from .solo import target_of
 
 _UNSEEN_RAD, _UNSEEN_M = 2e-3, 2e-4
 

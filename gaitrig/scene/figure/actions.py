@@ -13,11 +13,11 @@ from ...core.anim.motion import Motion
 from ...core.errors import GaitRigError
 from ...core.figure.figure import Angles, Figure
 from ...core.maths.rotations import UP, Array, about, from_matrix, multiply, norm, rotate
-from .. import placement
-from ..baking import Change
-from ..channels import Channels
+from ..animation.baking import Change
+from ..animation.channels import Channels
+from ..animation.timing import Span, unit_m
+from ..armature import placement
 from ..targets.tracks import Track
-from ..timing import Span, unit_m
 from .bones import TRAVELLING
 from .sliders import path
 

@@ -16,7 +16,8 @@ from ...core.figure.mesh.segments import segments
 from ...core.figure.mesh.skin import skin
 from ...core.figure.mesh.surface import Surface
 from ...core.maths.rotations import Array, norm
-from .. import compat, fingerprints
+from .. import compat
+from ..animation import fingerprints
 from ..compat import fitted
 from ..meshes import new_mesh, vertices
 

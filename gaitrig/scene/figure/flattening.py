@@ -10,10 +10,11 @@ import numpy as np
 from ...core.errors import GaitRigError
 from ...core.maths.progress import Steps
 from ...core.maths.rotations import Array, continuous, from_matrix, norm
-from .. import compat, keys
-from ..building import add_armature
-from ..placement import stepped
-from ..timing import Span, frame_time_s
+from .. import compat
+from ..animation import keys
+from ..animation.timing import Span, frame_time_s
+from ..armature.placement import stepped
+from ..files.new_armature import add_armature
 from .rig import KEY
 
 _CHUNK = 25  # frames between pauses

@@ -1,4 +1,4 @@
-"""Detecting and fixing on a figure. As in `scene.jobs`, each writes only in its last step."""
+"""Detecting and fixing on a figure. Each writes only in its last step."""
 
 from __future__ import annotations
 
@@ -14,16 +14,18 @@ from ...core.maths.progress import Steps, part
 from ...core.maths.rotations import Array
 from ...core.onto_figure import character_of, fix_figure_steps
 from ...core.pipeline import Analysis, analyse_steps
-from .. import contacts, options, records, stack
-from ..baking import Change, bake_changes
-from ..channels import Channels
-from ..characters import ground_of
-from ..jobs import Outcome, fix_message, frames_within, marked_cyclic, named, poor, store
-from ..keyed import keyed_channels
-from ..subject import Subject
+from ..animation import stack
+from ..animation.baking import Change, bake_changes
+from ..animation.channels import Channels
+from ..animation.keyed import keyed_channels
+from ..animation.timing import Span
+from ..armature.characters import ground_of
+from ..armature.subject import Subject
+from ..fix import contacts, options
+from ..fix.feet import Outcome, fix_message, frames_within, marked_cyclic, named, poor, store
+from ..stored import records
 from ..targets.additive import lay_correction
 from ..targets.tracks import Track
-from ..timing import Span
 from . import layers
 from .actions import Keyed, scale_of
 from .shown import overriding

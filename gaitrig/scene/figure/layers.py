@@ -6,10 +6,13 @@ from typing import Any
 
 from ...core.errors import GaitRigError
 from ...core.figure.figure import Figure
-from .. import compat, contacts, records, stack
-from ..channels import Channels, rotation_name
-from ..clock import LEAVE_TWEAK, playing_tracks
-from ..subject import Subject
+from .. import compat
+from ..animation import stack
+from ..animation.channels import Channels, rotation_name
+from ..animation.clock import LEAVE_TWEAK, playing_tracks
+from ..armature.subject import Subject
+from ..fix import contacts
+from ..stored import records
 from ..targets.additive import lay_strip
 from ..targets.tracks import Track, action_of
 from . import actions

@@ -20,15 +20,18 @@ from ...core.maths.progress import Steps, part
 from ...core.maths.rotations import UP, Array, about, to_matrix
 from ...core.onto_figure import Fitted, onto_figure_steps
 from ...core.pipeline import Result
-from .. import compat, contacts, options, records, results, timing
-from ..channels import Channels
-from ..characters import ground_of
-from ..jobs import Outcome, named, unplanted
-from ..subject import Subject
+from .. import compat
+from ..animation import timing
+from ..animation.channels import Channels
+from ..animation.timing import Span
+from ..armature.characters import ground_of
+from ..armature.subject import Subject
+from ..fix import contacts, options
+from ..fix.feet import Outcome, named, unplanted
+from ..stored import records, results
 from ..targets import find_additive, remove_additive
 from ..targets.opening import check_editable
 from ..targets.tracks import action_of
-from ..timing import Span
 from . import actions, layers, originals
 from .jobs import report_of, store_contacts
 from .rig import redesign

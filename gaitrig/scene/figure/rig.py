@@ -12,9 +12,9 @@ import bpy
 from ...core.errors import GaitRigError
 from ...core.figure.design import Design
 from ...core.figure.figure import Figure
-from ..building import add_armature
-from ..subject import armature_of, beyond_undo
-from ..timing import unit_m
+from ..animation.timing import unit_m
+from ..armature.subject import armature_of, beyond_undo
+from ..files.new_armature import add_armature
 from . import bones, drivers, sliders
 from .body import Kind, dress, kind_of
 

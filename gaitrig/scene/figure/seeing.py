@@ -14,11 +14,13 @@ from ...core.figure.figure import Figure
 from ...core.figure.joint_curves import JointCurves, joint_curves
 from ...core.formats.files import check_writable, write_atomically
 from ...core.report import joint_plot
-from .. import compat, contacts, stack
-from ..channels import Channels
-from ..clock import Strip
-from ..subject import Subject
-from ..timing import Span
+from .. import compat
+from ..animation import stack
+from ..animation.channels import Channels
+from ..animation.clock import Strip
+from ..animation.timing import Span
+from ..armature.subject import Subject
+from ..fix import contacts
 from . import layers, originals
 from .actions import angles_of
 from .plot_image import as_image

@@ -8,8 +8,8 @@ from typing import Any
 from bpy.types import Scene
 
 from ...core.figure.figure import Figure
-from .. import stack
-from ..subject import Subject
+from ..animation import stack
+from ..armature.subject import Subject
 from .actions import Keyed
 from .bones import TRAVELLING
 from .rig import figure_of

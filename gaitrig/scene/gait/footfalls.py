@@ -10,9 +10,10 @@ from typing import Any
 import bpy
 
 from ...core.errors import GaitRigError
-from .. import compat, results
-from ..clock import Clock
-from ..subject import Subject
+from .. import compat
+from ..animation.clock import Clock
+from ..armature.subject import Subject
+from ..stored import results
 
 VERSION = 2
 # The list is kept beside the markers, since an action's markers cannot hold properties of their own.

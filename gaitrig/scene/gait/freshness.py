@@ -10,11 +10,14 @@ import bpy
 import numpy as np
 from bpy.app.handlers import persistent
 
-from .. import compat, contacts, keys, records, setups
-from ..clock import playing_tracks
+from .. import compat
+from ..animation import keys
+from ..animation.clock import playing_tracks
+from ..animation.timing import Span, frame_time_s, unit_m
+from ..armature.subject import Subject
+from ..fix import contacts
 from ..registry import add_callback, add_forgetting
-from ..subject import Subject
-from ..timing import Span, frame_time_s, unit_m
+from ..stored import records, setups
 from . import influences
 
 _STRIP = ("frame_start", "frame_end", "action_frame_start", "action_frame_end", "repeat", "use_reverse", "blend_type")

@@ -10,9 +10,9 @@ import bpy
 import numpy as np
 
 from .. import compat
-from ..channels import rotation_name
-from ..clock import clips_in, playing_tracks
-from ..fingerprints import settings_of
+from ..animation.channels import rotation_name
+from ..animation.clock import clips_in, playing_tracks
+from ..animation.fingerprints import settings_of
 
 _UNSEEN = {"name", "use_pin", "select"}
 

@@ -8,14 +8,14 @@ from typing import Any
 from ...core.anim.motion import Motion
 from ...core.character import Character
 from ...core.onto_figure import character_of
-from .. import characters, placement
+from ..animation.timing import Span
+from ..armature import characters, placement
+from ..armature.playing import as_played, played_channels, plays_as_read
+from ..armature.reading import read
+from ..armature.subject import Subject
 from ..figure.actions import Keyed, scale_of
 from ..figure.shown import needs_stepping, shown
-from ..jobs import marked_cyclic
-from ..playing import as_played, played_channels, plays_as_read
-from ..reading import read
-from ..subject import Subject
-from ..timing import Span
+from ..fix.feet import marked_cyclic
 
 
 @dataclass(frozen=True, eq=False)

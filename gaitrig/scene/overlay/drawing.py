@@ -17,11 +17,12 @@ import numpy as np
 from gpu_extras.batch import batch_for_shader
 
 from ...core.maths.rotations import Array
-from .. import contacts, records
-from ..clock import Clock, clock_of
+from ..animation.clock import Clock, clock_of
+from ..animation.timing import unit_m
+from ..armature.subject import Subject, armature_of, hindrance
+from ..fix import contacts
 from ..registry import add_forgetting
-from ..subject import Subject, armature_of, hindrance
-from ..timing import unit_m
+from ..stored import records
 from . import traces
 from .shapes import Mesh, Shapes
 

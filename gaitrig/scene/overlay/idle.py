@@ -9,8 +9,8 @@ from typing import Any
 import bpy
 
 from ...core.maths.progress import Steps
+from ..armature.subject import Subject, armature_of, hindrance
 from ..redraw import redraw
-from ..subject import Subject, armature_of, hindrance
 
 SETTLE_S = 0.25
 _SLICE_S = 0.03

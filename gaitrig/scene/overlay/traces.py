@@ -19,16 +19,17 @@ from ...core.maths.progress import Steps
 from ...core.maths.rotations import Array
 from ...core.onto_figure import character_of
 from ...core.pipeline import Analysis, analyse_steps
-from .. import characters, contacts, overrides
+from ..animation.stack import Stack
+from ..animation.timing import Span, frame_time_s
+from ..armature import characters, overrides
+from ..armature.reading import read
+from ..armature.subject import Subject
 from ..figure.actions import Keyed, scale_of
 from ..figure.rig import figure_of
 from ..figure.shown import needs_stepping, shown
-from ..reading import read
+from ..fix import contacts
 from ..registry import add_callback, add_forgetting, cancel_timer
 from ..squash.soles import with_rigid_feet
-from ..stack import Stack
-from ..subject import Subject
-from ..timing import Span, frame_time_s
 from .idle import SETTLE_S, work_a_moment
 
 _MOST_KEPT = 8

@@ -11,11 +11,12 @@ import numpy as np
 from ...core.compress.splines import Splines
 from ...core.errors import GaitRigError
 from ...core.maths.rotations import Array, continuous
-from .. import compat, keys
-from ..channels import Channels, rotation_name
+from .. import compat
+from ..animation import keys
+from ..animation.channels import Channels, rotation_name
+from ..animation.timing import Span
 from ..figure.rig import figure_of
 from ..figure.sliders import path as angle_path
-from ..timing import Span
 
 Name = tuple[str, int]  # a curve's data path and index
 Keys = tuple[Array, Array]  # frames from 0, and the (keys, 2) values and slopes there

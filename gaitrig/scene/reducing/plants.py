@@ -14,11 +14,12 @@ from ...core.errors import GaitRigError
 from ...core.maths.progress import Steps, part
 from ...core.maths.rotations import UP, Array, norm
 from ...core.pipeline import analyse_steps
-from .. import contacts, records
-from ..channels import Channels
-from ..edit.takes import take_steps
-from ..timing import Span
-from .posing import bones_of
+from ..animation.channels import Channels
+from ..animation.timing import Span
+from ..edit.solo import take_steps
+from ..fix import contacts
+from ..stored import records
+from .world_bones import bones_of
 
 _SAMPLES = 24
 _NEARNESS = 1e-3  # of two bones that carry a point equally well, the nearer wins

@@ -11,7 +11,7 @@ from ...core.correct.settings import Settings
 from ...core.gait.contacts import Contact, contact_mask
 from ...core.maths.progress import Steps, part
 from ...core.pipeline import Analysis, Result, analyse_steps, fix_steps
-from ..reading import Reading
+from ..armature.reading import Reading
 from .soles import RigidFeet
 from .unscaling import unscaled_steps
 

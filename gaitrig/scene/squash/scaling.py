@@ -13,7 +13,7 @@ import numpy as np
 
 from ...core.anim.motion import Motion
 from ...core.maths.rotations import Array, cross, frame, inverse, multiply, norm, reject, rotate, to_matrix, unit
-from ..rig import OBJECT
+from ..armature.joints import OBJECT
 
 Aim = tuple[Array, Array]  # a line and a second that spans a plane with it, in the zero pose
 _UNSEEN_M = 1e-6

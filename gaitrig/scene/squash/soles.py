@@ -17,7 +17,7 @@ from ...core.body.tracks import BALL, HEEL, TIP
 from ...core.character import Character
 from ...core.maths.rotations import Array, cross, inverse, multiply, rotate
 from ...core.maths.signals import ease, interpolated, runs
-from ..reading import Reading
+from ..armature.reading import Reading
 from .scaling import Aim, Scaling, Shown, applied
 
 _FLAT_M = 0.004  # heel or toes start to take the weight this far below the ball, and have it all at twice that

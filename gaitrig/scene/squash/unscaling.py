@@ -16,7 +16,7 @@ from ...core.anim.motion import Motion
 from ...core.maths.progress import Steps
 from ...core.maths.rotations import Array, cross, from_rotvec, inverse, multiply, norm, rotate, unit
 from ...core.maths.signals import smooth
-from ..rig import OBJECT
+from ..armature.joints import OBJECT
 from .scaling import Scaling, Shown, applied
 from .soles import RigidFeet
 

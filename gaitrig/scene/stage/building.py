@@ -18,9 +18,9 @@ from ...core.report.comparison.bodies import Parts, Stance
 from ...core.report.comparison.lineup import Placed, clock, facing, line_up, side_by_side
 from ...core.report.comparison.mannequin import figure_parts, mannequin
 from .. import compat
-from ..timing import set_frame_time
+from ..animation.timing import set_frame_time
 from . import ground, nodes, output, props, screen
-from .characters import add_character
+from .doubles import add_character
 from .entries import Entry, Look
 
 _MADE = (

@@ -16,9 +16,9 @@ from ...core.maths.rotations import UP, Array, about, cross, norm, reject, rotat
 from ...core.report.comparison.bodies import block, fan, sheet, stroke
 from ...core.report.comparison.lineup import Placed
 from .. import compat
+from ..animation.timing import Span
 from ..overlay.shapes import Shapes
 from ..overlay.traces import Trace
-from ..timing import Span
 from . import nodes, props
 
 _TILE_M, _TILE_PIXELS, _BEYOND_M = 0.25, 128, 2.0 ** np.arange(1, 9)

@@ -11,7 +11,8 @@ import numpy as np
 
 from ...core.figure.mesh.surface import Surface
 from ...core.maths.rotations import Array, continuous
-from .. import compat, keys
+from .. import compat
+from ..animation import keys
 from ..meshes import new_mesh
 
 Colour = tuple[float, float, float]  # linear

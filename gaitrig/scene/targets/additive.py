@@ -13,10 +13,12 @@ import numpy as np
 from ...core.anim.motion import Motion
 from ...core.errors import GaitRigError
 from ...core.maths.rotations import IDENTITY, inverse, multiply
-from .. import compat, fingerprints, results
-from ..baking import bake
-from ..channels import Channels, Held, present, restore, rotation_name, to_quaternions
-from ..reading import Reading
+from .. import compat
+from ..animation import fingerprints
+from ..animation.baking import bake
+from ..animation.channels import Channels, Held, present, restore, rotation_name, to_quaternions
+from ..armature.reading import Reading
+from ..stored import results
 from .tracks import Track, action_of
 
 MARK, _VERSION = "gaitrig_layer", 2

@@ -7,9 +7,9 @@ from functools import partial
 
 from ...core.anim.motion import Motion
 from ...core.maths.rotations import multiply
-from ..channels import rotation_name
-from .figure import Figure
+from ..animation.channels import rotation_name
 from .rest import RESTING, Rest
+from .skeletons import Figure
 from .target import Target
 from .tracks import Track
 

@@ -8,7 +8,6 @@ from functools import partial
 
 from ...core.anim.motion import Motion
 from ...core.errors import BodyError, GaitRigError
-from .figure import Figure
 from .fk import open_fk
 from .picks import Picks, check_picks, deforming, hindrances
 from .places import joint_places
@@ -16,6 +15,7 @@ from .plan import Plan, make_plan, mapped_joints
 from .poles import pole_path_m
 from .posing import Poser
 from .rest import Rest
+from .skeletons import Figure
 from .target import Target
 from .tracks import Track
 

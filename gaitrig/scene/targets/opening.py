@@ -9,13 +9,13 @@ from typing import Any
 from bpy.types import Scene
 
 from ...core.errors import GaitRigError
-from ..overrides import blended
-from .figure import Figure
+from ..armature.overrides import blended
 from .fk import open_fk
 from .ik import open_constrained
 from .rest import Rest
 from .rigify import open_rigify
 from .rigify_bones import find_layout
+from .skeletons import Figure
 from .target import Target
 
 

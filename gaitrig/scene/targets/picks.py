@@ -8,9 +8,9 @@ from typing import Any
 
 from ...core.body.parts import SIDES, BodyMap
 from ...core.errors import GaitRigError
-from ..channels import rotation_name
+from ..animation.channels import rotation_name
 from .constraints import acting, aimed_at, chain, reaching
-from .figure import Figure
+from .skeletons import Figure
 from .target import CONTROL_ROLES
 
 _TOUCHING = 0.01  # of a bone's length

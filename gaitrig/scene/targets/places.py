@@ -9,7 +9,7 @@ import numpy as np
 from ...core.anim.kinematics import pose
 from ...core.anim.motion import Motion
 from ...core.maths.rotations import IDENTITY, Array, inverse, multiply, rotate, slerp
-from ..rig import OBJECT
+from ..armature.joints import OBJECT
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,8 @@ from typing import Any
 
 from ...core.body.parts import BodyMap
 from .constraints import aimed_at, chain, copied, reaching
-from .figure import Figure
 from .picks import Picks
+from .skeletons import Figure
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,14 @@ from bpy.types import Scene
 from ...core.anim.motion import Motion
 from ...core.errors import GaitRigError
 from ...core.maths.rotations import Array, from_matrix, multiply, norm, rotate, to_matrix
-from .. import compat, placement, records
-from ..channels import Channels, Held, rotation_name
-from ..clock import current_frame
-from ..reading import Reading
-from ..rig import OBJECT, rig_of
-from ..timing import Span, frame_time_s, unit_m
+from .. import compat
+from ..animation.channels import Channels, Held, rotation_name
+from ..animation.clock import current_frame
+from ..animation.timing import Span, frame_time_s, unit_m
+from ..armature import placement
+from ..armature.joints import OBJECT, rig_of
+from ..armature.reading import Reading
+from ..stored import records
 
 RESTING = {
     "location": (0.0, 0.0, 0.0),

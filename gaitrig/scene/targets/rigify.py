@@ -9,12 +9,12 @@ import numpy as np
 
 from ...core.anim.motion import Motion
 from ...core.maths.rotations import norm, rotate
-from .figure import Figure
+from .ik_stretch import Squash, measure
 from .places import joint_places
 from .poles import hinged, pole_path_m
 from .posing import Poser
 from .rigify_bones import Layout, Limb, is_control, original_of
-from .squash import Squash, measure
+from .skeletons import Figure
 from .target import Target
 from .tracks import Track
 

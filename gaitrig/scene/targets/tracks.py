@@ -11,8 +11,9 @@ import numpy as np
 
 from ...core.maths.euler import to_euler
 from ...core.maths.rotations import Array, continuous, dot, norm, unit
-from .. import compat, keys
-from ..channels import rotation_name
+from .. import compat
+from ..animation import keys
+from ..animation.channels import rotation_name
 
 _STILL = 1e-7
 

@@ -11,9 +11,10 @@ from bpy.types import Action
 from ...core.anim.motion import Motion
 from ...core.errors import GaitRigError
 from ...core.maths.rotations import multiply
-from .. import compat, results
-from ..channels import restore, rotation_name, to_quaternions
-from ..rig import OBJECT
+from .. import compat
+from ..animation.channels import restore, rotation_name, to_quaternions
+from ..armature.joints import OBJECT
+from ..stored import results
 from .opening import check_writable
 from .rest import RESTING, Rest, players, remember_stand
 from .target import Target

@@ -9,8 +9,8 @@ from stage import bpy, scene  # noqa: F401
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.pipeline import fix, retarget
 from gaitrig.scene import compat
-from gaitrig.scene.channels import Channels
-from gaitrig.scene.reading import read
+from gaitrig.scene.animation.channels import Channels
+from gaitrig.scene.armature.reading import read
 from gaitrig.scene.targets import find_additive, remove_additive, write_action, write_additive
 
 WALK, FRAMES = takes.walk(seconds=1), range(-5, 26)

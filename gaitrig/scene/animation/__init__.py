@@ -1,0 +1,1 @@
+"""Actions, curves and keys, the NLA stack, and how their frames map to time."""

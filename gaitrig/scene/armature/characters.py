@@ -1,0 +1,96 @@
+"""What the scene knows of an armature beyond its bones: its map, its shoes, its root and its ground."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from ...core.anim.motion import Motion, Skeleton
+from ...core.body.mapping import map_body
+from ...core.body.parts import BodyMap
+from ...core.character import Character, Surface
+from ...core.errors import BodyError, GaitRigError
+from ...core.maths.rotations import Array, to_matrix
+from ..meshes import surface_of
+from ..stored import setups
+from ..stored.setups import Bones
+from ..targets import Target, open_target
+from . import overrides
+from .joints import OBJECT
+from .reading import Reading
+from .shoes import Foot, plain_shoes_of, shoes_of, skins
+
+BY_HAND = f"If it is a biped, name its bones under {setups.WHERE}"
+
+
+def edited_parts(owner: Any, reading: Reading) -> BodyMap | None:
+    return setups.as_parts(owner, setups.roles_of(owner), reading.rig.skeleton, reading.rig.bones)
+
+
+def of_reading(context: Any, owner: Any, reading: Reading, ground_mesh: str, *, with_root: bool) -> Character:
+    """For fixing an armature's own action."""
+    root = _root(open_target(owner, context.scene, roles=setups.roles_of(owner)), reading) if with_root else None
+    return replace(_own(context, owner, reading, shoes_of), root=root, surface=ground_of(context, owner, ground_mesh))
+
+
+def at_a_glance(context: Any, owner: Any, reading: Reading) -> Character:
+    """For the overlay, which must not touch the scene."""
+    return _own(context, owner, reading, plain_shoes_of)
+
+
+def _own(context: Any, owner: Any, reading: Reading, measure: Callable[..., Any]) -> Character:
+    parts, rig = edited_parts(owner, reading), reading.rig
+    overrides.check_scale(owner, reading, parts)
+    if not skins(context, owner):
+        return Character(parts=parts)
+    parts = parts or found_parts(owner, reading.motion)
+    feet = _feet(rig.skeleton, rig.bones, parts, lambda joint: [])
+    if shoes := measure(context, owner, feet, _to_zero_pose_m(reading)):
+        sizes = (round(reading.sizes_m[leg.ankle] / reading.size_m, 3) for leg in parts.legs)  # less importers' noise
+        shoes = tuple(replace(shoe, points_m=shoe.points_m * size) for shoe, size in zip(shoes, sizes))
+    return Character(parts=parts, shoes=shoes)
+
+
+def of_target(context: Any, target: Target, ground_mesh: str) -> Character:
+    owner, skeleton, bones = target.rest.owner, target.motion.skeleton, bones_of(target)
+    parts = target.parts or found_parts(owner, target.motion)
+    feet = _feet(skeleton, bones, parts, target.skin_groups)
+    shoes = shoes_of(context, owner, feet, _to_zero_pose_m(target.rest.reading))
+    return Character(parts=parts, shoes=shoes, root=target.root, surface=ground_of(context, owner, ground_mesh))
+
+
+def bones_of(target: Target) -> Bones:
+    rig = target.rest.reading.rig
+    named = dict(zip(rig.skeleton.names, rig.bones))
+    return [named.get(name) for name in target.motion.skeleton.names]
+
+
+def found_parts(owner: Any, motion: Motion) -> BodyMap:
+    try:
+        return map_body(motion)
+    except BodyError as error:
+        raise BodyError(error.cause, BY_HAND, source=owner.name) from None
+
+
+def ground_of(context: Any, owner: Any, name: str, stand: Array | None = None) -> Surface | None:
+    if any(skin.name == name for skin in skins(context, owner)):
+        raise GaitRigError("the ground is the character's own skin", "Choose another mesh, or none", source=name)
+    return surface_of(context, name, stand)
+
+
+def _root(target: Target, reading: Reading) -> int | None:
+    """The target's root among the reading's joints."""
+    return None if target.root is None else reading.rig.bones.index(bones_of(target)[target.root])
+
+
+def _to_zero_pose_m(reading: Reading) -> Array:
+    return to_matrix(reading.rests[OBJECT]) * reading.size_m
+
+
+def _feet(skeleton: Skeleton, bones: Bones, parts: BodyMap, groups: Callable[[int], list[str]]) -> list[Foot]:
+    def below(top: int | None) -> set[str]:
+        joints = [joint for joint in range(len(bones)) if top in skeleton.lineage(joint)]
+        return {name for joint in joints for name in (bones[joint], *groups(joint)) if name}
+
+    return [Foot(str(bones[leg.ankle]), below(leg.ankle), below(leg.ball)) for leg in parts.legs]

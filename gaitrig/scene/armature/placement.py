@@ -1,0 +1,63 @@
+"""Where an armature object stands in the world, frame by frame."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Scene
+
+from ...core.errors import GaitRigError
+from ...core.maths.rotations import Array, multiply, to_matrix
+from ..animation.channels import Channels, rotation_name, to_quaternions
+from ..animation.clock import clock_of, go_to
+from ..animation.timing import Span
+
+
+def matrices(owner: Any, channels: Channels, scene: Scene) -> tuple[Array, Array]:
+    """The object's world matrix, and that of the space its location is in: (frames or 1, 4, 4) each."""
+    location = channels.values(owner, "location") + channels.values(owner, "delta_location")
+    scale = channels.values(owner, "scale") * channels.values(owner, "delta_scale")
+    rotation = channels.rotations(owner)
+    if owner.rotation_mode != "AXIS_ANGLE":
+        delta = to_quaternions(channels.values(owner, f"delta_{rotation_name(owner)}"), owner.rotation_mode)
+        rotation = multiply(delta, rotation)
+    basis = np.tile(np.eye(4), (max(len(location), len(scale), len(rotation)), 1, 1))
+    basis[:, :3, :3], basis[:, :3, 3] = to_matrix(rotation) * scale[:, None], location
+    if is_carried(owner):
+        world, played = stepped(owner, scene, channels.span, lambda: [owner.matrix_world, owner.matrix_basis]).swapaxes(
+            0, 1
+        )
+        space = world @ np.linalg.pinv(played)
+    elif owner.parent:
+        space = np.array([owner.parent.matrix_world @ owner.matrix_parent_inverse], float)
+    else:
+        space = np.eye(4)[None]
+    return space @ basis, space
+
+
+def is_carried(owner: Any) -> bool:
+    """Whether anything but its own action may move the object."""
+    if owner.constraints or (owner.parent and owner.parent_type != "OBJECT"):
+        return True
+    data = owner.parent and owner.parent.animation_data
+    moves = data and (data.action or data.drivers or data.nla_tracks)
+    return bool(moves or (owner.parent and is_carried(owner.parent)))
+
+
+def stepped(owner: Any, scene: Scene, span: Span, read: Callable[[], Any]) -> Array:
+    """What `read` gives of `owner` with the scene on each frame. Slow: only for what curves alone cannot tell."""
+    current, subframe = scene.frame_current, scene.frame_subframe
+    try:
+        found = []
+        for frame in replace(clock_of(scene), strip=span.strip).to_scene(span.frames).tolist():
+            go_to(scene, frame)
+            found.append(np.array(read(), float))
+        if not any(one.depsgraph and owner.evaluated_get(one.depsgraph).is_evaluated for one in scene.view_layers):
+            cause = "it is disabled in viewports, so Blender does not play its constraints, layers or parent"
+            raise GaitRigError(cause, "Enable it and its collection in the Outliner", source=owner.name)
+        return np.array(found)
+    finally:
+        scene.frame_set(current, subframe=subframe)

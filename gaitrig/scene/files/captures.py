@@ -1,0 +1,163 @@
+"""The takes in a capture file, leaving nothing of it in Blender."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...core.anim.motion import Motion
+from ...core.body.actors import find_actors, leading
+from ...core.body.parts import BodyMap
+from ...core.body.roles import from_roles
+from ...core.edit.rates import at_rate
+from ...core.errors import BodyError, FormatError, GaitRigError
+from ...core.formats.table import SUFFIX, read_take
+from ...core.gait.contacts import Contact
+from ...core.stored_contacts import after_calibration
+from .. import compat
+from ..animation import timing
+from ..animation.channels import restore
+from ..animation.keyed import keyed_channels
+from ..armature.reading import read
+from ..armature.subject import Subject
+from ..targets.rest import RESTING
+
+Players = dict[Any, tuple[Any, int]]  # object -> its action and slot
+
+_IMPORTERS = {".fbx": "fbx", ".glb": "gltf", ".gltf": "gltf"}
+SUFFIXES = (".bvh", SUFFIX, *_IMPORTERS)
+_IMPORTED = (
+    *("objects", "armatures", "actions", "meshes", "materials", "images"),
+    *("cameras", "lights", "collections", "node_groups"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Capture:
+    """One actor in one take."""
+
+    label: str  # what tells it from the file's others; empty if it is alone
+    motion: Motion
+    edits: tuple[Contact, ...] = ()  # the contacts that a user edited in the file
+
+
+def read_captures(context: Any, path: Path) -> tuple[list[Capture], tuple[str, ...]]:
+    """Every actor of every take in the file, at the scene's rate, and warnings."""
+    if path.suffix.lower() in _IMPORTERS:
+        takes, warnings = _through_blender(context, path)
+    else:
+        take = read_take(path)
+        motion, warnings = take.motion.take(slice(take.skip_frames, None)), tuple(take.warnings)
+        takes = [Capture("", motion, tuple(one for one in after_calibration(take, motion) if one.origin == "user"))]
+    found = []
+    for one in takes:
+        motion = at_rate(one.motion, timing.as_in_file(timing.frame_time_s(context.scene), one.motion.frame_time_s))
+        actors = find_actors(motion)
+        lead = leading(actors, motion) if actors else None
+        found += [
+            Capture(f"{one.label} {number}".strip(), actor.motion, one.edits if actor is lead else ())
+            for number, actor in enumerate(actors, 1)
+        ] or [replace(one, motion=motion)]
+    return found, warnings
+
+
+def parts_if_fitting(motion: Motion, roles: Mapping[str, str]) -> BodyMap | None:
+    """A map that was made for one capture serves each that has its joints."""
+    try:
+        return from_roles(motion.skeleton, roles) if roles else None
+    except BodyError:
+        return None
+
+
+def _through_blender(context: Any, path: Path) -> tuple[list[Capture], tuple[str, ...]]:
+    with _leaving_nothing(context):
+        known: set[Any] = {*bpy.data.objects, *bpy.data.actions}
+        try:
+            getattr(bpy.ops.import_scene, _IMPORTERS[path.suffix.lower()])(filepath=str(path))
+        except (RuntimeError, AttributeError) as error:
+            said = str(error).strip().splitlines()[-1].removeprefix("Error: ").rstrip(".")
+            raise FormatError(f"Blender's importer failed ({said})", "Try it with File > Import") from None
+        added: list[Any] = [one for one in bpy.data.objects if one not in known]
+        takes = _takes(added, [one for one in bpy.data.actions if one not in known])
+        pairs = [(name, one) for name, take in takes.items() for one in take if one.pose and one.pose.bones]
+        if not pairs:
+            raise FormatError("the file has no animated armature", "Export it with its animation")
+        names, owners = (set(column) for column in zip(*pairs))
+        found, errors = [], []
+        for name, owner in pairs:
+            words = [name] * (len(names) > 1) + [_plain(owner.name)] * (len(owners) > 1)
+            label = " ".join(dict.fromkeys(word for one in words for word in one.split("|")))
+            try:
+                found.append(Capture(label, _motion(context, owner, takes[name], added)))
+            except GaitRigError as error:
+                error.source, error.place = "", label
+                errors.append(error)
+        if not found:
+            raise errors[0]
+        return found, tuple(map(str, errors))
+
+
+def _takes(objects: Sequence[Any], actions: Sequence[Any]) -> dict[str, Players]:
+    """By name. glTF's importer stashes each on a track of that name; FBX's names an action "object|take"."""
+    takes: dict[str, Players] = {}
+    for one in objects:
+        for track in one.animation_data.nla_tracks if one.animation_data else ():
+            for strip in track.strips:
+                takes.setdefault(track.name, {})[one] = strip.action, compat.slot_of(strip)
+    stashed = {action for take in takes.values() for action, _ in take.values()}
+    stems = {one: f"{one.name}|" for one in sorted(objects, key=lambda one: -len(one.name)) if one.animation_data}
+    for action in (one for one in actions if one not in stashed):
+        own = _plain(action.name)  # a name that is too long is cut off, and then numbered
+        if owner := next((one for one, stem in stems.items() if own.startswith(stem) or stem.startswith(own)), None):
+            name = action.name.removeprefix(stems[owner])
+            takes.setdefault(name, {})[owner] = action, compat.slots(action)[0][0]
+    return takes
+
+
+def _plain(name: str) -> str:
+    """Without the number that Blender adds to a name that is taken."""
+    return re.sub(r"\.\d{3}$", "", name)
+
+
+def _motion(context: Any, owner: Any, take: Players, objects: Sequence[Any]) -> Motion:
+    """With the whole take playing, since a parent may carry the armature."""
+    for one in (one for one in objects if one.animation_data):
+        data = one.animation_data
+        if data.action and data.action != take.get(one, (None,))[0]:  # what it keyed must not linger in the pose
+            paths = {curve.data_path for curve in compat.curves(data.action, compat.slot_of(data))}
+            names = {path: path.rpartition(".")[2] for path in paths if path.startswith("pose.")}
+            data.action = None
+            restore(one, {path: RESTING[name] for path, name in names.items() if name in RESTING})
+        if one in take:
+            compat.assign(one, *take[one])
+    context.view_layer.update()
+    subject = Subject.of(owner)
+    return read(owner, keyed_channels(subject, subject.playing, context.scene), context.scene).motion
+
+
+@contextmanager
+def _leaving_nothing(context: Any) -> Iterator[None]:
+    """Importers add data, change the selection and may set the scene's rate."""
+
+    def blocks() -> set[Any]:
+        return {block for name in _IMPORTED for block in getattr(bpy.data, name)}
+
+    objects, render = context.view_layer.objects, context.scene.render
+    known, active, selected, rate = blocks(), objects.active, list(objects.selected), (render.fps, render.fps_base)
+    mode: Any = active.mode if active else "OBJECT"
+    try:
+        yield
+    finally:
+        bpy.data.batch_remove(list(blocks() - known))
+        render.fps, render.fps_base = rate
+        objects.active = active
+        for one in selected:
+            one.select_set(True)
+        if active and active.mode != mode:
+            bpy.ops.object.mode_set(mode=mode)

@@ -1,0 +1,153 @@
+"""The action that an armature plays, as a file's motion."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...core.anim.kinematics import pose
+from ...core.anim.motion import Motion, Skeleton
+from ...core.body.actors import Actor, rejoined
+from ...core.body.mapping import map_body
+from ...core.body.parts import FEET, HANDS
+from ...core.edit.rates import Hold, at_rate
+from ...core.errors import BodyError
+from ...core.formats.bvh import Layout, write_bvh
+from ...core.formats.packed import write_packed_steps
+from ...core.gait.contacts import Contact, contact_mask, merge
+from ...core.maths.progress import Steps, part
+from ...core.stored_contacts import complete_steps, within
+from ..animation.stack import is_layered
+from ..animation.timing import Span
+from ..armature.joints import OBJECT, rig_of
+from ..armature.playing import as_played, played_channels
+from ..armature.reading import read
+from ..armature.subject import Subject, hindrance
+from ..figure.shown import shown
+from ..fix import contacts
+from ..fix.feet import Outcome, named
+from ..stored import origins, records, setups, source
+from ..stored.cast import cast_of
+from .captures import parts_if_fitting
+
+
+@dataclass(frozen=True, eq=False)
+class _Played:
+    subject: Subject  # whose contacts go with it
+    motion: Motion
+    layout: Layout
+    span: Span  # its frames in the scene
+    skip_frames: int = 0
+    warnings: tuple[str, ...] = ()
+    others: tuple[Subject, ...] = ()  # the further actors in it
+
+
+def export_bvh(context: Any, owner: Any, path: str, chosen: Any) -> Outcome:
+    """`chosen` has `use_file_rate`, `calibration` and `all_actors`."""
+    played = _with_cast(context, owner, chosen)
+    write_bvh(path, played.motion, played.layout)
+    origins.note_exported(path)
+    actors = f" of {1 + len(played.others)} actors" * bool(played.others)
+    return Outcome(f"Wrote {played.motion.frames} frames{actors} to {path}", played.warnings)
+
+
+def export_packed(context: Any, owner: Any, path: str, tolerance_m: float, chosen: Any) -> Steps[Outcome]:
+    """With the contacts as they are listed. An action that has none detected gets them now, in the file alone."""
+    records.check_version(Subject.of(owner).original)
+    played = _with_cast(context, owner, chosen)
+    motion, skip, warnings = played.motion, played.skip_frames, played.warnings
+    listed = _contacts(played.subject, played.span)
+    if is_layered(played.subject):  # what was detected is of one action alone
+        listed = tuple(one for one in listed if one.origin == "user")
+    own = within(listed, motion.take(slice(skip, None)))
+    known = [one.shifted(skip * motion.frame_time_s) for one in own]
+    parts = parts_if_fitting(motion, setups.roles_of(played.subject.owner))
+    for other in (one for one in played.others if contacts.edits(one.record, played.span)):
+        remedy = "Switch All Actors off to write it by itself"
+        warnings += (f'A packed file has one actor\'s contacts, so not the edits of "{other.owner.name}". {remedy}',)
+    yield 0.1
+    stored, notes = yield from part(named(complete_steps(motion, known, skip, parts), owner), 0.1, 0.3)
+    steps = write_packed_steps(path, motion, played.layout, stored, tolerance_m, skip_frames=skip or None)
+    made = yield from part(steps, 0.3, 1.0)
+    origins.note_exported(path)
+    count = sum(one.mode != "suppressed" for one in stored)
+    what = f"{motion.frames} frames and {count or 'no'} contact{'s' * (count != 1)}"
+    size = f"{made.size_bytes:,} bytes, within {1000 * made.error_m:.2f} mm"
+    return Outcome(f"Wrote {what} to {path}: {size}", (*warnings, *notes))
+
+
+def _contacts(subject: Subject, span: Span) -> tuple[Contact, ...]:
+    detected = (one for one in contacts.listed(subject.record, span) if one.origin == "detected")
+    return tuple(merge(detected, contacts.edits(subject.record, span), span.frame_time_s))
+
+
+def _with_cast(context: Any, owner: Any, chosen: Any) -> _Played:
+    """Together with the other actors of its file, as long as they still make up that file."""
+    own = _played(context, owner, chosen)
+    if not chosen.all_actors or not (found := cast_of(owner, context.scene)):
+        return own
+    cast, owners = found
+    if not any(hindrance(one, to_change=False, strips_do=True) or not rig_of(one.data).source for one in owners):
+        every = [own if one == owner else _played(context, one, chosen) for one in owners]
+        if len({(one.motion.frames, one.span.first, one.skip_frames) for one in every}) == 1:
+            motion = rejoined(cast.skeleton, [Actor(joints, one.motion) for joints, one in zip(cast.joints, every)])
+            return replace(every[0], motion=motion, others=tuple(one.subject for one in every[1:]))
+    cause = "another actor of its file is gone, has other bones, or plays other frames"
+    return replace(own, warnings=(f'Only "{owner.name}" was written: {cause}',))
+
+
+def _played(context: Any, owner: Any, chosen: Any) -> _Played:
+    """An imported armature goes out in its own space, which is its file's.
+
+    Any other, and a figure, goes out as it stands in the world.
+    """
+    subject, scene, file = Subject.of(owner), context.scene, source.load(owner.data)
+    context.view_layer.update()
+    motion, span = (keyed.in_world(), keyed.span) if (keyed := shown(subject, scene)) else _by_bones(subject, scene)
+    skip = 0
+    if file and chosen.use_file_rate:
+        holds = partial(_holds, subject, motion, span)
+        whole = origins.on_file_frames(owner.data, file, motion, span, holds, calibration=chosen.calibration)
+        motion, skip = whole or (at_rate(motion, file.frame_time_s), 0)
+    return _Played(subject, motion, file.layout if file else Layout(), span, skip)
+
+
+def _holds(subject: Subject, motion: Motion, span: Span) -> list[Hold]:
+    """Where the capture's detail between the scene's frames would undo a fix."""
+    if not (report := subject.report):
+        return []
+    if report.get("denoised") and subject.shows_fixed:
+        return [([*range(len(motion.skeleton.names))], np.ones(span.count, bool))]
+    try:
+        parts = parts_if_fitting(motion, setups.roles_of(subject.owner)) or map_body(motion)
+    except BodyError:
+        return []
+    ends = [*(leg.joints[-1] for leg in parts.legs), *(arm.wrist if arm else None for arm in parts.arms)]
+    touching = contact_mask(_contacts(subject, span), span.count, span.frame_time_s, effectors=(*FEET, *HANDS))
+    return [(motion.skeleton.lineage(end), frames) for end, frames in zip(ends, touching.T) if end is not None]
+
+
+def _by_bones(subject: Subject, scene: Any) -> tuple[Motion, Span]:
+    owner, channels = subject.owner, played_channels(subject, scene)
+    travels, is_imported = any(not path.startswith("pose.") for path, _ in channels.curves), rig_of(owner.data).source
+    reading = read(owner, channels, scene, placed=travels or not is_imported)
+    motion = as_played(owner, channels, reading, scene)
+    paths_m = {joint: path for joint, path in motion.translations_m.items() if not motion.skeleton.is_end[joint]}
+    motion, skeleton = replace(motion, translations_m=paths_m), motion.skeleton  # a file's ends have no channels
+    if is_imported or len(skeleton.children[OBJECT]) == 1:
+        return _without_object(motion), reading.span
+    return replace(motion, skeleton=replace(skeleton, names=("Root", *skeleton.names[1:]))), reading.span
+
+
+def _without_object(motion: Motion) -> Motion:
+    """Fold the object's transform into each root bone."""
+    skeleton, paths = motion.skeleton, dict(motion.translations_m)
+    world, rotations = pose(motion, skeleton.children[OBJECT]), motion.rotations[:, 1:].copy()
+    for root in skeleton.children[OBJECT]:
+        rotations[:, root - 1], paths[root] = world.rotations[root], world.positions_m[root]
+    parents = tuple(np.subtract(skeleton.parents[1:], 1).tolist())
+    bones = Skeleton(skeleton.names[1:], parents, skeleton.offsets_m[1:], skeleton.is_end[1:])
+    return Motion(bones, rotations, {joint - 1: path for joint, path in paths.items() if joint}, motion.frame_time_s)

@@ -1,0 +1,209 @@
+"""A take as a new armature that stands on the floor."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...core.anim.kinematics import world_positions_m
+from ...core.anim.motion import Motion
+from ...core.body.actors import parted
+from ...core.edit.rates import Sampling
+from ...core.errors import BodyError, GaitRigError
+from ...core.formats.bvh import Layout, Take
+from ...core.formats.table import read_take
+from ...core.gait.contacts import Contact
+from ...core.maths.progress import Steps, part
+from ...core.maths.rotations import UP
+from ...core.pipeline import Analysis, analyse_steps
+from ...core.stored_contacts import after_calibration
+from ...core.synthetic.demo import demo_motion
+from ..animation import timing
+from ..animation.clock import clock_of
+from ..animation.timing import Span
+from ..armature.joints import on_object
+from ..armature.subject import Subject
+from ..compat import fitted
+from ..figure import figure_import as onto_figure
+from ..figure.receiving import Landed
+from ..fix import contacts
+from ..fix.feet import Outcome
+from ..fix.recall import remember
+from ..overlay import traces
+from ..stored import origins, records, source
+from ..stored.cast import Cast
+from .new_armature import build
+
+_FLOOR_SAMPLES = 300
+_NEAR_FLOOR = 0.05  # of a figure's height
+
+
+@dataclass(frozen=True)
+class Placing:
+    use_file_rate: bool = False
+    first_frame: int = 1
+    fit_scene: bool = True
+    figure_height_m: float | None = None  # onto a new figure; 0 for the performer's own height
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """A take that is ready to be added. Preparing changes nothing in Blender."""
+
+    name: str
+    take: Take
+    motion: Motion  # without its calibration pose, at the scene's rate
+    analysis: Analysis | None  # None for a skeleton that is no biped
+    floor_m: float
+    notes: tuple[str, ...]
+    landed: Landed | None = None  # if it goes onto a figure
+    stored: tuple[Contact, ...] = ()  # the file's contacts, in the time of `motion`
+    path: Path | None = None
+    sampling: Sampling | None = None  # how `motion` was made of the take
+    cast: tuple[Cast, int] | None = None  # if it is one of a file's actors: all of them, and its number
+
+
+def import_files(context: Any, paths: Sequence[Path], placing: Placing, overruled: Mapping[str, Any]) -> Steps[Outcome]:
+    """Import each file that can be read. `overruled` goes to `read_take`. The first may set the scene's rate."""
+    if not paths:
+        raise GaitRigError("no file is chosen", "Choose a BVH or .gait file")
+    ready: list[Prepared] = []
+    errors, warnings = [], []
+    step_s = timing.frame_time_s(context.scene)
+    for number, path in enumerate(paths):
+        try:
+            take = read_take(path, **overruled)
+            if placing.use_file_rate and not ready:
+                step_s = take.motion.frame_time_s
+            steps = _prepare_actors(path, take, step_s, placing.figure_height_m)
+            yield (number + 0.4) / len(paths)
+            ready += yield from part(steps, (number + 0.4) / len(paths), (number + 0.9) / len(paths))
+            warnings += [f"{path.name}: {warning}" for warning in take.warnings]
+        except GaitRigError as error:
+            errors.append(error.within(str(path)))
+    if not ready:
+        raise errors[0]
+    add_all(context, ready, placing)
+    said = [" ".join([f"Imported {one.name}, {one.motion.frames} frames.", *one.notes]) for one in ready]
+    return Outcome("\n".join(said), (*warnings, *map(str, errors)))
+
+
+def add_demo(context: Any) -> Steps[Outcome]:
+    take = Take(demo_motion(), Layout(), 0, (), ())
+    add_all(context, [_stood((yield from _prepare("Demo Walk", take, timing.frame_time_s(context.scene))))], Placing())
+    return Outcome("Added a walk whose feet slide. Play it, then press Fix Feet")
+
+
+def add_all(context: Any, ready: Sequence[Prepared], placing: Placing) -> list[Any]:
+    scene = context.scene
+    alone = not any(other.animation_data for other in scene.objects)
+    if placing.use_file_rate:
+        timing.set_frame_time(scene, ready[0].motion.frame_time_s)
+    owners = [_add(context, one, placing.first_frame) for one in ready]
+    for owner, one in zip(owners, ready):
+        owner.select_set(True)
+        if one.path:
+            origins.note_read(scene, one.path, owner.data)
+    if placing.fit_scene:
+        first, last = placing.first_frame, placing.first_frame + max(one.motion.frames for one in ready) - 1
+        first, last = (round(clock_of(scene).to_scene(frame)) for frame in (first, last))
+        scene.frame_start = first if alone else min(first, scene.frame_start)
+        scene.frame_end = last if alone else max(last, scene.frame_end)
+    return owners
+
+
+def _prepare_actors(
+    path: Path, take: Take, frame_time_s: float, figure_height_m: float | None
+) -> Steps[list[Prepared]]:
+    """One for each actor. They keep their places towards each other, and their frames stay in step."""
+    if not (actors := parted(take.motion)):
+        return [_stood(replace((yield from _prepare(path.stem, take, frame_time_s, figure_height_m)), path=path))]
+    whole, cast, ready = take.motion.take(slice(take.skip_frames, None)), Cast.new(take.motion.skeleton, actors), []
+    sampling = Sampling.of(whole, timing.as_in_file(frame_time_s, whole.frame_time_s))
+    for number, actor in enumerate(actors):
+        own = (
+            Take(actor.motion, take.layout, take.skip_frames, take.notes, ())
+            if number
+            else replace(take, motion=actor.motion)
+        )
+        steps = _prepare(f"{fitted(path.stem, 58)} {number + 1}", own, frame_time_s, figure_height_m, sampling)
+        one = yield from part(steps, number / len(actors), (number + 1) / len(actors))
+        notes = (*one.notes, f"It is actor {number + 1} of {len(actors)}.")
+        ready.append(replace(one, path=path, notes=notes, cast=None if one.landed else (cast, number)))
+    return [_stood(replace(one, floor_m=min(other.floor_m for other in ready))) for one in ready]
+
+
+def _stood(one: Prepared) -> Prepared:
+    if abs(one.floor_m) < 0.0005:
+        return one
+    note = f"{'Lowered' if one.floor_m > 0 else 'Raised'} {abs(one.floor_m):.3f} m to stand on the floor."
+    return replace(one, notes=(*one.notes, note))
+
+
+def _prepare(
+    name: str, take: Take, frame_time_s: float, figure_height_m: float | None = None, sampling: Sampling | None = None
+) -> Steps[Prepared]:
+    frame_time_s = timing.as_in_file(frame_time_s, take.motion.frame_time_s)
+    own, notes = take.motion.take(slice(take.skip_frames, None)), list(take.notes)
+    sampling = sampling or Sampling.of(own, frame_time_s)
+    motion = sampling.applied(own, frame_time_s)
+    if motion.frames != own.frames:
+        notes.append(f"Resampled from {1 / take.motion.frame_time_s:.4g} to {1 / frame_time_s:.4g} frames a second.")
+    if sampling.loops and abs(faster := sampling.stride * own.frame_time_s / frame_time_s - 1) >= 0.001:
+        notes.append(f"It plays {abs(faster):.1%} {'faster' if faster > 0 else 'slower'}, to loop on whole frames.")
+    stored = after_calibration(take, motion)
+    edits = tuple(one for one in stored if one.origin == "user")
+    if edits:
+        notes.append(f"{len(edits)} of its contacts {'is an edit' if len(edits) == 1 else 'are edits'}.")
+    if figure_height_m is not None:
+        landed = yield from onto_figure.land(motion, figure_height_m, edits)
+        notes.append(f"Put on a figure of {landed.fitted.figure.design.height_m:.2f} m, with its axes fitted.")
+        return Prepared(name, take, motion, None, 0.0, tuple(notes), landed, edits)
+    analysis = None
+    try:
+        analysis = yield from analyse_steps(on_object(motion, np.zeros(3)), edits=edits)
+        floor_m = analysis.ground.height_m
+    except BodyError as error:
+        floor_m = _lowest_m(motion)
+        notes.append(f"{source.UNFIXABLE}: {error.cause}.")
+    return Prepared(name, take, motion, analysis, floor_m, tuple(notes), stored=stored, sampling=sampling)
+
+
+def _lowest_m(motion: Motion) -> float:
+    heights = world_positions_m(motion.take(slice(None, None, 1 + motion.frames // _FLOOR_SAMPLES)))[..., 2]
+    lowest = float(np.percentile(heights.min(1), 10))
+    return 0.0 if abs(lowest) <= _NEAR_FLOOR * np.ptp(heights, axis=1).max() else lowest
+
+
+def _add(context: Any, one: Prepared, first_frame: int) -> Any:
+    """Add the armature, with its action and contacts, and leave it active."""
+    span, metres = Span(first_frame, one.motion.frames, one.motion.frame_time_s), timing.unit_m(context.scene)
+    if one.landed:
+        owner = onto_figure.add(context, one.name, one.landed, one.take, first_frame, one.notes)
+        contacts.append(Subject.of(owner).record, one.stored, span)
+        return owner
+    owner, bones = build(context, one.name, one.motion, span)
+    owner.location.z -= one.floor_m / metres
+    file = one.take.motion
+    source.store(owner.data, source.Source(file.skeleton, bones, one.take.layout, file.frame_time_s, metres, one.notes))
+    if one.cast:
+        one.cast[0].store(owner.data, one.cast[1])
+    if one.sampling:
+        origins.keep_frames(owner.data, one.take, one.sampling, span)
+    subject = Subject.of(owner)
+    if one.stored:
+        contacts.append(records.ensure(subject.original, subject.slot), one.stored, span)
+    if one.analysis:
+        is_whole = any(contact.origin == "detected" for contact in one.stored)
+        listed = replace(one.analysis, contacts=one.stored) if is_whole else one.analysis
+        contacts.store(records.ensure(subject.original, subject.slot), listed, span)
+        motion = on_object(one.motion, -one.floor_m * UP)
+        analysis = one.analysis.lowered(one.floor_m)
+        traces.keep(owner, subject.original, span, motion, analysis)
+        if all(contact.origin == "detected" for contact in one.stored):  # edits have since been rounded to frames
+            remember(motion, None, (), analysis)
+    return owner

@@ -1,0 +1,1 @@
+"""Detect Contacts and Fix Feet, with their options and the list of contacts."""

@@ -1,0 +1,58 @@
+"""The last analysis, so that detecting on a take that has not changed since does not work it out again."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core.anim.motion import Motion
+from ...core.gait.contacts import Contact
+from ...core.maths.rotations import Array, norm
+from ...core.pipeline import Analysis
+
+_SAME = 2e-5  # keys hold less precision than the motion that they were made from
+_SAME_SHARE = 5e-7  # and less the further it has travelled, along whichever axis
+
+
+@dataclass(frozen=True, eq=False)
+class _Known:
+    givens: tuple[object, ...]
+    marks: Array
+    slack: Array
+    analysis: Analysis
+
+
+_last: list[_Known] = []
+
+
+def remember(motion: Motion, cyclic: bool | None, edits: Sequence[Contact], analysis: Analysis) -> None:
+    _last[:] = [_Known(_givens(motion, cyclic, edits), *_marks(motion), analysis)]
+
+
+def recall(motion: Motion, cyclic: bool | None, edits: Sequence[Contact]) -> Analysis | None:
+    for known in _last:
+        if known.givens != _givens(motion, cyclic, edits):
+            continue
+        if (np.abs(known.marks - _marks(motion)[0]) <= known.slack).all():
+            return known.analysis
+    return None
+
+
+def forget() -> None:
+    _last.clear()
+
+
+def _givens(motion: Motion, cyclic: bool | None, edits: Sequence[Contact]) -> tuple[object, ...]:
+    skeleton, moving = motion.skeleton, sorted(motion.translations_m)
+    return skeleton.names, skeleton.parents, moving, motion.frames, round(motion.frame_time_s, 7), cyclic, tuple(edits)
+
+
+def _marks(motion: Motion) -> tuple[Array, Array]:
+    """A few numbers a frame that any change of pose alters, and a quaternion's sign does not; and their slack."""
+    joints = motion.rotations.shape[1]
+    turns = np.einsum("fjq,q->fj", motion.rotations, [0.9, 0.5, -0.7, 0.3]) ** 2 @ np.linspace(0.5, 1.0, joints)
+    points = np.concatenate([motion.skeleton.offsets_m, *map(motion.translation_m, sorted(motion.translations_m))])
+    sizes = np.concatenate([turns, np.repeat(norm(points), 3)])
+    return np.concatenate([turns, points.ravel()]), _SAME + _SAME_SHARE * sizes

@@ -1,0 +1,131 @@
+"""An armature's bones in the world for any values of its reducible curves. The user's scene is left as it is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.compress.fidelity import Puppet, basis, chained
+from ...core.maths.rotations import Array
+from .. import compat
+from ..animation import keys
+from ..animation.channels import restore, rotation_name, to_quaternions
+from ..animation.timing import unit_m
+from ..armature import placement
+from ..armature.stand_in import is_rigged, stand_in
+from .curves import Name, Table
+
+Pose = Callable[[Array, Array], Array]
+
+
+def bones_of(owner: Any) -> list[Any]:
+    """The pose bones, with parents first."""
+    return sorted(owner.pose.bones, key=lambda bone: len(bone.parent_recursive))
+
+
+@contextmanager
+def puppet_of(scene: Any, owner: Any, action: Any, slot: int, table: Table) -> Iterator[Puppet]:
+    lengths, step_s = np.array([bone.bone.length for bone in bones_of(owner)]), table.channels.span.frame_time_s
+    if _is_plain(owner) and not any(path.startswith("delta_") for path, _ in table.channels.curves):
+        yield Puppet(
+            table.values, table.groups, _from_curves(scene, owner, table), lengths, step_s, False, table.cyclic
+        )
+    else:
+        with _through_blender(scene, owner, action, slot, table) as pose:
+            yield Puppet(table.values, table.groups, pose, lengths, step_s, True, table.cyclic)
+
+
+def _is_plain(owner: Any) -> bool:
+    """Whether each matrix is only its parent's times its own channels."""
+    deltas = (*owner.delta_location, *owner.delta_rotation_euler, *owner.delta_rotation_quaternion[1:])
+    if is_rigged(owner) or owner.constraints or any(deltas) or owner.delta_scale[:] != (1, 1, 1):
+        return False
+    return all(
+        one.use_inherit_rotation and one.use_local_location and one.inherit_scale == "FULL" for one in owner.data.bones
+    )
+
+
+def _from_curves(scene: Any, owner: Any, table: Table) -> Pose:
+    bones, channels = bones_of(owner), table.channels
+    numbers = {bone.name: number for number, bone in enumerate(bones, 1)}
+    parents = [-1, *(numbers[bone.parent.name] if bone.parent else 0 for bone in bones)]
+    in_armature = np.array([np.eye(4), *(bone.bone.matrix_local for bone in bones)], float)
+    rests = np.linalg.inv(in_armature[np.maximum(parents, 0)]) @ in_armature
+    space = np.diag([*[unit_m(scene)] * 3, 1]) @ placement.matrices(owner, channels, scene)[1]
+    space = np.broadcast_to(space, (channels.span.count, 4, 4))
+
+    reduced = {column.curve: number for number, column in enumerate(table.columns)}
+
+    def reader(part: Any, name: str) -> Pose:
+        if name == "location" and part != owner and part.bone.use_connect:
+            return lambda values, frames: np.zeros((1, 3))
+        path, own = part.path_from_id(name), channels.values(part, name).copy()
+        indices = [index for index in range(4) if (path, index) in reduced]
+        columns = [reduced[path, index] for index in indices]
+        for index in range(own.shape[1]):
+            own[:, index] = table.still.get((path, index), own[:, index])
+        if not indices and (own == own[0]).all():
+            return lambda values, frames: own[:1]
+
+        def read(values: Array, frames: Array) -> Array:
+            found = own[frames]
+            found[:, indices] = values[:, columns]
+            return found
+
+        return read
+
+    parts = [
+        (part.rotation_mode, [reader(part, name) for name in ("location", rotation_name(part), "scale")])
+        for part in (owner, *bones)
+    ]
+
+    def pose(values: Array, frames: Array) -> Array:
+        bases = [
+            basis(place(values, frames), to_quaternions(turn(values, frames), mode), size(values, frames))
+            for mode, (place, turn, size) in parts
+        ]
+        return chained(space[frames], parents, rests, bases)[:, 1:]
+
+    return pose
+
+
+@contextmanager
+def _through_blender(scene: Any, owner: Any, action: Any, slot: int, table: Table) -> Iterator[Pose]:
+    """A stand-in plays the values as keys. Setting its channels would have Blender copy the rig for every frame."""
+    trial, first = action.copy(), table.channels.span.first
+    try:
+        trial.use_fake_user = False
+        curves = {(curve.data_path, curve.array_index): curve for curve in compat.curves(trial, slot)}
+
+        def key(name: Name, frames: Array, values: Array) -> None:
+            curves[name].keyframe_points.clear()
+            keys.fill(curves[name], first + frames, values)
+
+        for name, value in table.still.items():
+            key(name, np.zeros(1), np.array([value]))
+        with stand_in(owner, scene) as (double, stage):
+            compat.assign(double, trial, slot)
+            restore(double, table.channels.held)
+            order = [double.pose.bones.find(bone.name) for bone in bones_of(owner)]
+            metres = np.diag([*[unit_m(scene)] * 3, 1])[:3]
+
+            def pose(values: Array, frames: Array) -> Array:
+                found, own = [], np.empty((len(order), 4, 4), np.float32)
+                for run in np.split(np.arange(len(frames)), 1 + np.flatnonzero(np.diff(frames) <= 0)):
+                    for column, path in zip(table.columns, values[run].T):
+                        key(column.curve, frames[run], path)
+                    trial.update_tag()
+                    for frame in (first + frames[run]).tolist():
+                        stage.frame_set(frame)
+                        played = double.evaluated_get(stage.view_layers[0].depsgraph)
+                        played.pose.bones.foreach_get("matrix", own.reshape(-1))
+                        found.append(metres @ np.array(played.matrix_world) @ own[order].swapaxes(1, 2))
+                return np.array(found, np.float32)
+
+            yield pose
+    finally:
+        bpy.data.actions.remove(trial)

@@ -1,0 +1,1 @@
+"""Retargeting a capture onto a character, with the bone maps of both."""

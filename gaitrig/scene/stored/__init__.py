@@ -1,0 +1,1 @@
+"""What GaitRig stores in the .blend file. docs/scripting.md describes it."""

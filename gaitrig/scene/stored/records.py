@@ -1,0 +1,177 @@
+"""What GaitRig stores on an action, and so in the .blend file. docs/scripting.md describes it."""
+
+# Blender declares properties as annotations.
+# mypy: disable-error-code="valid-type, func-returns-value"
+
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Action, PropertyGroup
+
+from ...core.errors import GaitRigError
+from .. import compat
+from ..animation.clock import clock_of
+from ..flags import FIXED
+from ..redraw import redraw
+from ..registry import add_classes, add_property
+
+VERSION = 2
+revision = 0  # counts edits, so that a cache can tell that there was one
+
+# The numbers are what a .blend file holds: never change them.
+EFFECTORS = [
+    ("LEFT_FOOT", "Left Foot", "The left foot", 0),
+    ("RIGHT_FOOT", "Right Foot", "The right foot", 1),
+    ("LEFT_HAND", "Left Hand", "The left hand", 2),
+    ("RIGHT_HAND", "Right Hand", "The right hand", 3),
+]
+PIVOTS = [
+    ("AUTO", "Roll", "Hold whichever point of the sole is lowest, so that the foot rolls as captured", 0),
+    ("HEEL", "Heel", "Hold the heel", 1),
+    ("FLAT", "Flat", "Hold the whole sole", 2),
+    ("TOE", "Toe", "Hold the ball of the foot", 3),
+    ("TOE_END", "Toe End", "Hold the tips of the toes", 4),
+]
+HAND_PIVOTS = [
+    ("AUTO", "Auto", "Hold the wrist or the fingers, whichever the hand rests on", 0),
+    ("WRIST", "Wrist", "Hold the wrist", 1),
+    ("FINGERS", "Fingers", "Hold the fingers", 2),
+]
+MODES = [
+    ("PLANT", "Plant", "Hold it still", 0),
+    ("SLIDE", "Slide", "An intended slide: keep it on the floor, but let it move along it", 1),
+    ("SUPPRESSED", "None", "There is no contact here, whatever detection finds", 2),
+]
+_ORIGINS = [("DETECTED", "Detected", "Replaced by the next detection", 0), ("USER", "Edited", "Always kept", 1)]
+
+
+def _edited(row: Any, context: Any) -> None:
+    global revision
+    revision += 1
+    row.origin, row.from_capture = "USER", False
+    redraw()
+
+
+def _start_edited(row: Any, context: Any) -> None:
+    _edited(row, context)
+    if row.frame_end < row.frame_start:
+        row.frame_end = row.frame_start
+
+
+def _end_edited(row: Any, context: Any) -> None:
+    _edited(row, context)
+    if row.frame_start > row.frame_end:
+        row.frame_start = row.frame_end
+
+
+class GaitRigContact(PropertyGroup):
+    effector: EnumProperty(
+        name="Limb", description="Which foot or hand", items=EFFECTORS, update=_edited, options=FIXED
+    )
+    frame_start: IntProperty(
+        name="Start Frame", description="The first frame on the floor", update=_start_edited, options=FIXED
+    )
+    frame_end: IntProperty(
+        name="End Frame", description="The last frame on the floor", update=_end_edited, options=FIXED
+    )
+    pivot: EnumProperty(name="Pivot", description="What is held still", items=PIVOTS, update=_edited, options=FIXED)
+    hand_pivot: EnumProperty(
+        name="Pivot", description="What is held still", items=HAND_PIVOTS, update=_edited, options=FIXED
+    )
+    mode: EnumProperty(name="Mode", description="How it is held", items=MODES, update=_edited, options=FIXED)
+    origin: EnumProperty(
+        name="Origin", description="Whether it was detected or is yours", items=_ORIGINS, options=FIXED
+    )
+    from_capture: BoolProperty(description="Whether Retarget copied it from the source's edits", options=FIXED)
+    confidence: FloatProperty(
+        name="Confidence",
+        description="How sure detection is of it",
+        subtype="FACTOR",
+        default=1.0,
+        min=0.0,
+        max=1.0,
+        options=FIXED,
+    )
+    phases: StringProperty(description="JSON: each pivot that the foot rolls over, with its first frame")
+    # That span stays suppressed when the contact is moved away.
+    was_detected: BoolProperty(description="Whether detection put it somewhere", options=FIXED)
+    detected_effector: EnumProperty(description="The limb that it was detected on", items=EFFECTORS, options=FIXED)
+    detected_start: IntProperty(name="Start Frame", description="As detected", options=FIXED)
+    detected_end: IntProperty(name="End Frame", description="As detected", options=FIXED)
+
+
+def _go_to_contact(record: Any, context: Any) -> None:
+    if context.area and 0 <= record.active_contact < len(record.contacts):
+        row = record.contacts[record.active_contact]
+        from ..armature.subject import Subject, armature_of, hindrance
+
+        owner, scene = armature_of(context), context.scene
+        clock = clock_of(scene) if hindrance(owner, to_change=False) else Subject.of(owner).clock(scene)
+        if not row.frame_start <= clock.to_action(scene.frame_current) <= row.frame_end:
+            scene.frame_current = round(clock.to_scene(row.frame_start))
+
+
+class GaitRigRecord(PropertyGroup):
+    version: IntProperty(description="The version of this stored format")
+    slot: IntProperty(description="The handle of the action slot that this is about")
+    token: StringProperty(description="Stands for this action as a source, whatever it is called")
+    named: StringProperty(description="Its name when the token was last used, which tells it from a copy")
+    # On every result
+    armature: StringProperty(description="The token of the armature that it was made for")
+    checksum: StringProperty(description="Of the action as it was made, to tell whether it has been touched since")
+    # On an original action
+    contacts: CollectionProperty(type=GaitRigContact, description="Where each foot and hand touches")
+    active_contact: IntProperty(
+        name="Contact", description="Click to go to this contact", update=_go_to_contact, options=FIXED
+    )
+    notes: StringProperty(description="What detection found, a line each")
+    fixed: PointerProperty(type=Action, description="The latest fixed action made from this one")
+    wrists: StringProperty(description="JSON: the bones of the left and the right wrist")
+    # On a retargeted action, which also has a report
+    capture: StringProperty(description="The name of the action or file that this one was retargeted from")
+    source: StringProperty(description="The tokens of the armature and the action that it was retargeted from")
+    packed: StringProperty(description="On a figure: the captured rotations, to decompose again", options={"HIDDEN"})
+    # On a fixed action
+    original: PointerProperty(type=Action, description="The action that this one was made from")
+    report: StringProperty(description="JSON: the figures before and after, and the frames that are still poor")
+    held: StringProperty(description="JSON: the values of the channels that the original does not animate")
+    # On a reduced copy
+    dense: PointerProperty(type=Action, description="The action whose keys were reduced to make this one")
+
+
+def pivot_name(row: Any) -> str:
+    """The property that holds this contact's pivot."""
+    return "hand_pivot" if row.effector.endswith("HAND") else "pivot"
+
+
+def find(action: Any, slot: int) -> Any:
+    """The action's record for this slot, or None."""
+    return next((one for one in action.gaitrig if not compat.is_shared(action) or compat.slot_in(one) == slot), None)
+
+
+def ensure(action: Any, slot: int) -> Any:
+    record = find(action, slot)
+    if record is None:
+        record = action.gaitrig.add()
+        record.version, record.slot = VERSION, slot
+    return record
+
+
+def check_version(action: Any) -> None:
+    if any(record.version > VERSION for record in action.gaitrig):
+        raise GaitRigError("its contacts were saved by a later GaitRig", "Update the add-on", source=action.name)
+
+
+def register(undo: ExitStack) -> None:
+    add_classes(undo, GaitRigContact, GaitRigRecord)
+    add_property(undo, bpy.types.Action, CollectionProperty(type=GaitRigRecord))

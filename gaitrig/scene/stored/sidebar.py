@@ -1,0 +1,64 @@
+"""What the panel remembers, stored on the scene."""
+
+# Blender declares properties as annotations.
+# mypy: disable-error-code="valid-type, func-returns-value"
+
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+from bpy.props import (
+    EnumProperty,
+    FloatProperty,
+    PointerProperty,
+)
+from bpy.types import PropertyGroup
+
+from ..figure.edits import JOINTS
+from ..fix.choices import BakeOptions, FixOptions, RetargetOptions
+from ..flags import FIXED
+from ..meshes import SURFACE_TYPES
+from ..redraw import redraw, switch
+from ..registry import add_classes, add_property
+
+
+def _object(name: str, description: str, types: tuple[str, ...]) -> Any:
+    def is_offered(options: Any, one: Any) -> bool:
+        return one.type in types and one.name in options.id_data.objects
+
+    return PointerProperty(
+        name=name,
+        description=description,
+        type=bpy.types.Object,
+        poll=is_offered,
+    )
+
+
+class GaitRigOptions(FixOptions, RetargetOptions, BakeOptions, PropertyGroup):
+    source: _object("Source", "The armature that has the motion. Left empty, it is inferred", ("ARMATURE",))
+    target: _object("Target", "The character's armature. Left empty, it is inferred", ("ARMATURE",))
+    ground_mesh: _object("Mesh", "An object to walk on: the feet land on it and tilt to it", SURFACE_TYPES)
+    plotted_joint: EnumProperty(
+        name="Joint", description="The figure's joint to look at", items=JOINTS, default="left_knee", options=FIXED
+    )
+    show_overlay: switch("Overlay", "Draw the contacts of the active armature in the viewport and the timeline")
+    show_footprints: switch("Footprints", "Mark each contact on the floor")
+    show_pivots: switch("Pivots", "Mark what each planted foot rests on, coloured by kind")
+    show_trails: switch("Trails", "Draw the path of each foot, red where it slides")
+    show_bars: switch("Timeline Bars", "Draw the contacts in the Timeline and the Dope Sheet")
+    trail_s: FloatProperty(
+        name="Trail Length",
+        description="How many seconds of the trails are drawn before and after the current frame",
+        default=2.0,
+        min=0.1,
+        soft_max=10.0,
+        subtype="TIME_ABSOLUTE",
+        unit="TIME_ABSOLUTE",
+        update=lambda _, context: redraw(),
+        options=FIXED,
+    )
+
+
+def register(undo: ExitStack) -> None:
+    add_classes(undo, GaitRigOptions)
+    add_property(undo, bpy.types.Scene, PointerProperty(type=GaitRigOptions))

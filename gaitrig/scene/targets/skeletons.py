@@ -1,0 +1,97 @@
+"""The skeleton that the core is given: all of an armature's bones, or some of them with other parents."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...core.anim.motion import Motion, Skeleton
+from ...core.body.mapping import map_body
+from ...core.body.parts import BodyMap
+from ...core.errors import BodyError
+from ...core.maths.rotations import norm
+from ..armature.joints import OBJECT
+from ..stored.setups import as_parts
+from .rest import Rest
+
+_ROOT_HEIGHT = 0.15  # of the pelvis's height above the ankles: a root bone lies about on the ground
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    rest: Rest
+    skeleton: Skeleton
+    bones: tuple[str | None, ...]  # for each joint; the object and the ends have none
+    roles: Mapping[str, str]  # the user's bone map, or empty
+
+    @classmethod
+    def whole(cls, rest: Rest, roles: Mapping[str, str]) -> Figure:
+        return cls(rest, rest.motion.skeleton, rest.reading.rig.bones, roles)
+
+    @classmethod
+    def of(cls, rest: Rest, parents: Mapping[str, str | None], roles: Mapping[str, str]) -> Figure:
+        """The bones that are the keys of `parents`."""
+        joints: list[tuple[str, int, object, str | None]] = [(rest.motion.skeleton.names[OBJECT], -1, (0, 0, 0), None)]
+        waiting = [(name, OBJECT) for name, parent in parents.items() if parent is None][::-1]
+        while waiting:
+            name, above = waiting.pop()
+            bone = rest.owner.data.bones[name]
+            joints.append((name, above, bone.head_local, name))
+            children = [(child, len(joints) - 1) for child, parent in parents.items() if parent == name]
+            waiting += children[::-1]
+            if not children:
+                joints.append((f"{name}/end", len(joints) - 1, bone.tail_local, None))
+        names, aboves, heads, bones = zip(*joints)
+        heads_m = rest.place_m(heads)
+        offsets_m = heads_m - heads_m[np.maximum(aboves, 0)]
+        is_end = tuple(joint != OBJECT and bone is None for joint, bone in enumerate(bones))
+        return cls(rest, Skeleton(names, aboves, offsets_m, is_end), bones, roles)
+
+    @cached_property
+    def joints(self) -> dict[str, int]:
+        """By bone name."""
+        return {name: joint for joint, name in enumerate(self.bones) if name}
+
+    @cached_property
+    def parts(self) -> BodyMap | None:
+        if self.roles:
+            return as_parts(self.rest.owner, self.roles, self.skeleton, self.bones)
+        try:
+            return map_body(Motion.at_rest(self.skeleton))
+        except BodyError:
+            return None
+
+    @cached_property
+    def movers(self) -> list[int]:
+        """The pelvis and its ancestors, as far as they can travel. With no known pelvis, whatever may be one."""
+        skeleton, bones = self.skeleton, self.rest.owner.data.bones
+        forks = [joint for joint, below in enumerate(skeleton.children) if len(below) > 1] or [OBJECT]
+        above = {joint for one in ([self.parts.pelvis] if self.parts else forks) for joint in skeleton.lineage(one)}
+        return [joint for joint in sorted(above) if joint == OBJECT or not bones[self.bones[joint]].use_connect]
+
+    @property
+    def motion(self) -> Motion:
+        still = Motion.at_rest(self.skeleton, self.rest.motion.frame_time_s)
+        paths = {joint: still.translation_m(joint) for joint in self.movers}
+        return replace(still, translations_m=paths | {OBJECT: self.rest.motion.translation_m(OBJECT)})
+
+    @property
+    def root(self) -> int | None:
+        """The topmost bone, if the pelvis travels on another and it is no part of the body."""
+        if not self.parts or len(self.movers) < 3:
+            return None
+        joints = self.movers[1], self.parts.pelvis, self.parts.legs[0].ankle
+        top, pelvis, ankle = (self.rest.head_m(str(self.bones[joint])) for joint in joints)
+        down = ankle - pelvis
+        return self.movers[1] if (ankle - top) @ down < _ROOT_HEIGHT * norm(down) ** 2 else None
+
+    def groups(self, joint_of: Callable[[str], int | None]) -> tuple[tuple[str, ...], ...]:
+        """For each joint, the deforming bones that `joint_of` gives to it."""
+        found: list[list[str]] = [[] for _ in self.bones]
+        for bone in self.rest.owner.data.bones:
+            if bone.use_deform and (joint := joint_of(bone.name)) is not None:
+                found[joint].append(bone.name)
+        return tuple(map(tuple, found))
