@@ -26,7 +26,7 @@ from ..maths.rotations import (
 )
 from .design import Design, JointDesign
 from .figure import Angles, Figure
-from .inverse_jacobian import Chain, Goal
+from .ik import Chain, Goal
 from .joint import Joint, twist_rad
 from .models import moves_of
 from .moves import vector

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..maths.euler import to_euler
+from ..maths.gauss_newton import solve_frames
 from ..maths.rotations import (
     Array,
     about,
@@ -93,22 +94,15 @@ class Joint:
         return angles, multiply(rotations, inverse(self.transform(angles, others)[0]))
 
     def _refined(self, guess: Array, rotations: Array, others: Named | None) -> Array:
-        angles = np.array(guess)
-        todo = np.arange(len(rotations))
-        for _ in range(_MOST_STEPS):
-            if not todo.size:
-                break
-            their = others and {name: others[name][todo] for name in self.follows}
-            reached, spins = self._spins(self._named(angles[todo], their), todo.shape)
-            gap = to_rotvec(multiply(rotations[todo], inverse(reached)))
+        def equations(angles: Array, frames: Array, _: int) -> tuple[Array, Array]:
+            their = others and {name: others[name][frames] for name in self.follows}
+            reached, spins = self._spins(self._named(angles, their), frames.shape)
+            gap = to_rotvec(multiply(rotations[frames], inverse(reached)))
             # Three oblique axes cannot reach every rotation, and come into one plane where they stop.
             damping = 1e-9 + _DAMPING * norm(gap)[:, None, None] * (len(self.angles) == 3 and len(self.moves) == 1)
-            normal = spins @ spins.swapaxes(1, 2) + damping * np.eye(len(self.angles))
-            step = np.linalg.solve(normal, spins @ gap[..., None])[..., 0]
-            size = np.abs(step).max(1, keepdims=True)
-            angles[todo] += step / np.maximum(size / _LONGEST_STEP_RAD, 1)
-            todo = todo[size[:, 0] > _SETTLED_RAD]
-        return angles
+            return spins @ spins.swapaxes(1, 2) + damping * np.eye(len(self.angles)), (spins @ gap[..., None])[..., 0]
+
+        return solve_frames(equations, guess, _MOST_STEPS, _LONGEST_STEP_RAD, _SETTLED_RAD)
 
     def _in_range(self, angles: Array, rotations: Array, others: Named | None) -> Array:
         """Frames that have equivalent angles in range take them; the others go on from the last such frame."""

@@ -12,7 +12,7 @@ from ..body.parts import SIDES
 from ..maths.rotations import UP, Array, about, between, cross, inverse, multiply, norm, reject, rotate, to_rotvec, unit
 from ..maths.signals import ease, frames_in, running_max, smooth
 from .figure import Angles, Figure
-from .inverse_jacobian import Chain, Goal
+from .ik import Chain, Goal
 from .joint import Joint
 
 _EASE_S = 0.035  # over which a joint comes to the end of its range

@@ -19,9 +19,8 @@ from ..maths.rotations import UP, Array, norm
 from ..maths.signals import frames_in, running_min, runs
 from .initial_pose import FOREFOOT, Glance, carried
 from .landmarks import Landmark, Roles, landmarks_of
-from .linkage import TRAVEL, columns_of, posed
 from .observe import Observed
-from .pose_fit import Dressed, Measured, dress, follow, sized
+from .pose_fit import TRAVEL, Dressed, Measured, columns_of, dress, follow, posed, sized
 from .roles import right_handed
 from .trial import Trial
 

@@ -12,7 +12,7 @@ from ..figure.figure import Figure
 from ..maths.rotations import UP, Array, about, norm, rotate
 from ..maths.signals import ease, frames_in, local_mean, running_max, smooth
 from .landmarks import Roles, landmarks_of
-from .linkage import columns_of
+from .pose_fit import columns_of
 from .trial import from_neighbours, held, is_seen
 
 FOREFOOT = ("toe", "mt1", "mt5")

@@ -1,4 +1,7 @@
-"""The poses, the subject's size and the marker placement that bring a figure's markers nearest the measured ones."""
+"""The poses, the subject's size and the marker placement that bring a figure's markers nearest the measured ones.
+
+A pose is a row: the pelvis's travel in metres, then `figure.angles` in radians.
+"""
 
 from __future__ import annotations
 
@@ -11,13 +14,15 @@ from ..body.parts import SIDES
 from ..figure.anatomy import lay_out, link_name
 from ..figure.design import HEIGHTS_M, SHARES, Design, Proportions
 from ..figure.figure import Figure
+from ..figure.ik import LinkPose
 from ..maths.banded import solve_banded
+from ..maths.gauss_newton import shortened, solve_frames
 from ..maths.progress import Steps
-from ..maths.rotations import Array, norm
+from ..maths.rotations import IDENTITY, Array, norm, to_matrix
 from ..maths.signals import spline
 from .landmarks import Landmark, stiffness, usual_places_m
-from .linkage import TRAVEL, Posed, columns_of, posed
 
+TRAVEL = ("x", "y", "z")
 SOLE_POINTS = 8  # they follow the markers in every list of points
 # The usual ranges are an unloaded ankle's. Eversion also stands in for a shin's twist, which the figure lacks.
 _ANKLE_RANGES_RAD = {"ankle_dorsiflexion": (-1.2, 0.87), "subtalar_inversion": (-0.5, 0.55)}
@@ -26,7 +31,7 @@ _FLOOR_WEIGHT, _TIP_DAMPING = 4.0, 0.7  # a marker's is 1
 _LONGEST_STEP_RAD = 0.5
 _SETTLED_RAD = 0.03
 # Levers: an angle's gap counts as much as a marker's on an arm of this length.
-_RANGE_M = 1.0
+_RANGE_M, _ROUGH_DAMPING_M = 1.0, 0.04
 _REST_M = {
     "toe": 0.03,
     "subtalar": 0.06,
@@ -47,6 +52,37 @@ _FLOOR_SPREAD_M = 0.004
 # People's pelvises and backs differ in shape as much as in posture, so the mean posture leans towards upright.
 _UPRIGHT_M = {"pelvis_tilt": 0.04, "spine_flexion": 0.04, "neck_flexion": 0.1, "neck_rotation": 0.05}
 _STEPS, _NUDGE = 5, 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Posed:
+    points_m: Array  # (frames, points, 3)
+    rates: Array  # (frames, points, 3, free): of each point, with each free part of the pose
+    matrices: dict[int, Array]  # link -> its world rotation, (frames, 3, 3)
+
+
+def columns_of(figure: Figure, names: Sequence[str]) -> list[int]:
+    every = (*TRAVEL, *figure.angles)
+    return [every.index(name) for name in names]
+
+
+def posed(figure: Figure, poses: Array, links: Array, places_m: Array, free: Sequence[str] = ()) -> Posed:
+    """Each point lies in one of `links`, at its place from that link's head."""
+    skeleton, frames = figure.skeleton, len(poses)
+    named, moves = dict(zip(figure.angles, poses[:, 3:].T)), {figure.index[move.link]: move for move in figure.moves}
+    slides = {name: np.tile(np.eye(6)[3 + axis], (frames, 1)) for axis, name in enumerate(TRAVEL) if name in free}
+    world = {-1: LinkPose(np.tile(IDENTITY, (frames, 1)), poses[:, :3], slides)}
+    for link in sorted({above for one in set(links.tolist()) for above in skeleton.lineage(one)}):
+        world[link] = world[skeleton.parents[link]].child(skeleton.offsets_m[link], moves.get(link), named, free)
+    matrices = {link: to_matrix(one.rotation) for link, one in world.items()}
+    points_m, rates = np.zeros((frames, len(links), 3)), np.zeros((len(free), len(links), frames, 3))
+    for link in set(links.tolist()):
+        on = np.flatnonzero(links == link)
+        here_m = world[link].head_m + (matrices[link] @ places_m[on].T).transpose(2, 0, 1)
+        points_m[:, on] = here_m.swapaxes(0, 1)
+        if rows := [[free.index(name)] for name in world[link].twists]:
+            rates[rows, on] = world[link].jacobian(here_m)
+    return Posed(points_m, rates.transpose(2, 1, 3, 0), matrices)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,17 +155,21 @@ def linearised(dressed: Dressed, measured: Measured, poses: Array, free: Sequenc
 
 def stepped(figure: Figure, poses: Array, free: Sequence[str], step: Array) -> Array:
     moved = poses.copy()
-    moved[:, columns_of(figure, free)] += step / np.maximum(np.abs(step).max(1, keepdims=True) / _LONGEST_STEP_RAD, 1)
+    moved[:, columns_of(figure, free)] += shortened(step, _LONGEST_STEP_RAD)
     return moved
 
 
 def roughly(dressed: Dressed, measured: Measured, poses: Array, free: Sequence[str], steps: int) -> Array:
     """Each frame alone, from a start that may be far off."""
-    for _ in range(steps):
-        now = linearised(dressed, measured, poses, free, robust=False)
-        step = np.linalg.solve(now.normal + 0.04**2 * np.eye(len(free)), now.downhill)[..., 0]
-        poses = stepped(dressed.figure, poses, free, step)
-    return poses
+    moved, columns = poses.copy(), columns_of(dressed.figure, free)
+
+    def equations(values: Array, frames: Array, _: int) -> tuple[Array, Array]:
+        moved[frames[:, None], columns] = values
+        now = linearised(dressed, measured.take(frames), moved[frames], free, robust=False)
+        return now.normal + _ROUGH_DAMPING_M**2 * np.eye(len(free)), now.downhill[..., 0]
+
+    moved[:, columns] = solve_frames(equations, poses[:, columns], steps, _LONGEST_STEP_RAD)
+    return moved
 
 
 def follow(
@@ -228,7 +268,7 @@ def sized(
     for number in range(_STEPS):
         dressed = dressed_on(_resized(first.figure, values[:count]))
         now = linearised(dressed, measured, poses, free, robust=number > 0)
-        shared = _shared_rates(dressed, now.posed.turns, *growth) * now.scales[..., None]
+        shared = _shared_rates(dressed, now.posed.matrices, *growth) * now.scales[..., None]
         shared = shared.reshape(len(poses), -1, len(values))
         # Each frame's own unknowns are eliminated, which leaves a small system in those that all frames share.
         across = now.rates.swapaxes(1, 2) @ shared
@@ -264,23 +304,23 @@ def _growth(landmarks: list[Landmark], first: Dressed, sizes: Array) -> tuple[Ar
     return offsets / _NUDGE, np.stack([one.points()[1] - first.points()[1] for one in grown], 2) / _NUDGE
 
 
-def _shared_rates(dressed: Dressed, turns: dict[int, Array], offsets: Array, places: Array) -> Array:
+def _shared_rates(dressed: Dressed, matrices: dict[int, Array], offsets: Array, places: Array) -> Array:
     """(frames, points, 3, unknowns): how points move with the sizes, the floor and the markers' offsets."""
     links, count, parents = dressed.points()[0], places.shape[2], dressed.figure.skeleton.parents
     heads: dict[int, Array | float] = {-1: 0.0}
-    for link in sorted(turns.keys() - {-1}):
-        heads[link] = heads[parents[link]] + turns[parents[link]] @ offsets[link]
-    rates = np.zeros((len(turns[-1]), len(links), 3, count + 1 + 3 * len(dressed.links)))
+    for link in sorted(matrices.keys() - {-1}):
+        heads[link] = heads[parents[link]] + matrices[parents[link]] @ offsets[link]
+    rates = np.zeros((len(matrices[-1]), len(links), 3, count + 1 + 3 * len(dressed.links)))
     rates[:, -SOLE_POINTS:, 2, count] = -1
     for point, link in enumerate(links.tolist()):
-        rates[:, point, :, :count] = heads[link] + turns[link] @ places[point]
+        rates[:, point, :, :count] = heads[link] + matrices[link] @ places[point]
         if point < len(dressed.links):
-            rates[:, point, :, count + 1 + 3 * point : count + 4 + 3 * point] = turns[link]
+            rates[:, point, :, count + 1 + 3 * point : count + 4 + 3 * point] = matrices[link]
     return rates
 
 
 def _mean_offsets_m(dressed: Dressed, measured: Measured, poses: Array) -> Array:
     now = dressed.pose(poses)
     gaps_m = (measured.positions_m - now.points_m[:, :-SOLE_POINTS]) * measured.weights[..., None]
-    turns = np.stack([now.turns[link] for link in dressed.links.tolist()], 1)
-    return np.asarray(np.einsum("fmij,fmi->mj", turns, gaps_m) / (measured.weights.sum(0)[:, None] + 1e-9))
+    matrices = np.stack([now.matrices[link] for link in dressed.links.tolist()], 1)
+    return np.asarray(np.einsum("fmij,fmi->mj", matrices, gaps_m) / (measured.weights.sum(0)[:, None] + 1e-9))

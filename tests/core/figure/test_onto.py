@@ -12,7 +12,7 @@ from gaitrig.core.figure.anatomy import usual_design
 from gaitrig.core.figure.decompose import decompose, untwisted
 from gaitrig.core.figure.design import Design, Proportions
 from gaitrig.core.figure.figure import Angles, Figure
-from gaitrig.core.figure.inverse_jacobian import Chain, Goal
+from gaitrig.core.figure.ik import Chain, Goal
 from gaitrig.core.maths.progress import finish
 from gaitrig.core.maths.rotations import UP, about, angle_between, from_rotvec, inverse, multiply, norm, rotate, unit
 from gaitrig.core.onto_figure import fix_figure_steps, onto_figure, performer_height_m

@@ -11,7 +11,7 @@ from gaitrig.core.errors import GaitRigError
 from gaitrig.core.formats.markers import read_markers
 from gaitrig.core.markers import pose_fit
 from gaitrig.core.markers.fit import fit_figure
-from gaitrig.core.markers.linkage import TRAVEL, posed
+from gaitrig.core.markers.pose_fit import TRAVEL, posed
 from gaitrig.core.markers.roles import find_roles
 from gaitrig.core.maths.rotations import UP, about, norm, rotate
 

@@ -11,7 +11,7 @@ from ...anim.kinematics import Pose
 from ...anim.motion import Motion
 from ...body.body import Body
 from ...figure.design import JointDesign
-from ...figure.inverse_jacobian import Chain, Goal
+from ...figure.ik import Chain, Goal
 from ...figure.joint import Joint
 from ...figure.moves import Move, along, vector
 from ...maths.rotations import Array, about, continuous, frame, inverse, multiply, rotate, to_rotvec, unit
