@@ -6,7 +6,7 @@ import numpy as np
 from stage import bpy
 
 from gaitrig.core.anim.kinematics import pose
-from gaitrig.core.figure.anatomy import SITES, usual_design
+from gaitrig.core.figure.anatomy import JOINT_SPECS, usual_design
 from gaitrig.core.figure.design import MODELS, Design, Proportions
 from gaitrig.core.figure.figure import Angles
 from gaitrig.core.maths.rotations import inverse, multiply, rotate
@@ -19,7 +19,7 @@ PROBES = np.vstack([np.zeros(3), ARM_M * np.eye(3)])
 def random_design(seed):
     """Four seeds in a row give every joint each of its kinds."""
     rng, joints = np.random.default_rng(seed), {}
-    for name, site in SITES.items():
+    for name, site in JOINT_SPECS.items():
         usual = usual_design(name, "anatomical")
         axes = tuple(map(tuple, (usual.axes + rng.uniform(-0.2, 0.2, (3, 3))).tolist()))
         shift_m = tuple(rng.uniform(-0.02, 0.02, 3).tolist())

@@ -31,7 +31,7 @@ class Fitted:
     figure: Figure  # with the fitted axes
     angles: Angles
     decomposed: Angles  # before the correction
-    errors_rad: Mapping[str, Array]  # joint -> (frames,): the turn that its angles cannot give
+    errors_rad: Mapping[str, Array]  # joint -> (frames,): the rotation that its angles cannot give
     original: Motion  # the captured rotations, whole, on the figure's skeleton
     result: Result
 
@@ -126,7 +126,7 @@ def fix_figure_steps(
 
 
 def _read(figure: Figure, before: Angles, errors: Mapping[str, Array], original: Motion, result: Result) -> Fitted:
-    """Whatever the correction left alone keeps its very numbers."""
+    """Whatever the correction left alone keeps exactly the same numbers."""
     after = decompose(figure, result.motion, before)[0]
 
     def kept(was: Array, now: Array) -> Array:

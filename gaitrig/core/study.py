@@ -77,7 +77,10 @@ class Study:
         ]
 
     def phase_at(self, side: int, time_s: float) -> str | None:
-        """The phase of the left (0) or right (1) leg; outside a stride, "stance" or "swing" where that is known."""
+        """The gait phase of one leg: `side` is 0 for left or 1 for right, and `time_s` is from the first frame.
+
+        Outside a stride it is "stance" or "swing", or None where even that is unknown.
+        """
         if not is_count(side) or side > 1:
             raise GaitRigError(f"there is no side {side!r}", "Give 0 for left or 1 for right")
         if not is_finite(time_s):
@@ -102,6 +105,7 @@ class Study:
         return "stance" if any(one.start_s - half_s <= time_s <= one.end_s + half_s for one in rests) else None
 
     def as_dict(self) -> dict[str, Any]:
+        """Plain values, as `gaitrig analyze --json` writes them. Keys name their units, and the unknown is None."""
         return {
             "version": _JSON_VERSION,
             "frames": self.tracks.frames,
@@ -118,7 +122,7 @@ class Study:
         }
 
     def lines(self) -> list[str]:
-        """The short table."""
+        """The table of mean metrics that `gaitrig analyze` prints, a string for each line."""
         landed = sorted(event.side for event in self.events if event.kind == "strike")
         if landed == [0, 1] and not self.strides and any(event.kind == "off" for event in self.events):
             return ["No strides: neither foot lands twice."]
@@ -146,13 +150,24 @@ def study_motion(
     character: Character = _BARE,
     physique: Physique | None = _ANYONE,
 ) -> Study:
-    """Describe a skeleton's gait, from the contacts that `pipeline.analyse` finds. No `physique`, no loads."""
+    """The events, strides, joint angles and loads of a skeleton's gait, from the contacts of `pipeline.analyse`.
+
+    `motion` is one person in metres, Z up, with rotations (frames, joints, 4) as `wxyz`, such as `read_bvh` gives.
+    `settings` and `edits` are those of `pipeline.analyse`; an edit is timed in seconds from the first frame.
+    `character` gives what is already known of the body, such as its bone map. `physique` gives its mass in kilograms
+    and its sex; with None, the loads are left out. Raises `GaitRigError` for a take that cannot be studied.
+    """
     check_alone(motion)
     return finish(study_motion_steps(motion, settings, edits, character=character, physique=physique))
 
 
 def study_trial(trial: Trial, roles: Roles, *, physique: Physique | None = _ANYONE) -> Study:
-    """Describe the gait of a marker trial, from its markers alone."""
+    """As `study_motion`, from a lab's markers alone.
+
+    `trial` is from `read_markers`: positions (frames, markers, 3) in metres, Z up, with NaN in gaps. `roles` is from
+    `find_roles`: each role, such as "left_heel", with its labels, best first. Where too few markers fit a figure, the
+    study has no joint angles or loads, and a note says why.
+    """
     return finish(study_trial_steps(trial, roles, physique=physique))
 
 
@@ -206,7 +221,7 @@ def study_trial_steps(trial: Trial, roles: Roles, *, physique: Physique | None =
         angles = dict(fit.angles.values_rad)
         angles |= heading_and_rotation(angles["root_heading"] + angles["pelvis_rotation"], trial.frame_time_s)
         angles = {name: np.where(fit.seen, angles[name], np.nan) for name in NAMES}
-        notes = tuple(note for note in fit.notes if "carriage" not in note)  # of the upper body, which is not described
+        notes = fit.leg_notes  # a study does not describe the upper body
         if physique:
             loads = yield from part(trial_loads_steps(fit, found, physique), 0.9, 1.0)
     strides = find_strides(found.tracks, found.ground, found.contacts, found.events, angles, found.seen)

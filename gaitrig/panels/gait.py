@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Panel
 
 from ..core.body.parts import SIDES
-from ..core.report.gait_page import counted, figures, headlines
+from ..core.report.gait_page import counted, headlines, metrics
 from ..scene.animation.clock import current_frame
 from ..scene.gait import stored_gait
 from .common import Sidebar, job_button, paragraph, subject_of, with_choices
@@ -38,7 +38,7 @@ class GAITRIG_PT_gait(Sidebar, Panel):
 
 def _figures(layout: Any, context: Any, result: stored_gait.Kept) -> None:
     paragraph(layout, context, counted(result.summary))
-    if not (known := figures(result.summary)):
+    if not (known := metrics(result.summary)):
         return
     column = layout.box().column(align=True)
     for figure in headlines(result.summary):

@@ -2,7 +2,7 @@ import bpy
 import numpy as np
 import pytest
 
-from gaitrig.core.report.chart import Band, Chart, Line, Panel
+from gaitrig.core.report.chart import Chart, Line, Panel, Shading
 from gaitrig.scene.figure.plot_image import pixels
 
 
@@ -11,7 +11,7 @@ def chart(values, bands=(), title="Title"):
 
 
 def test_pixels_have_the_top_row_first_and_shade_the_masked_stretch():
-    image = pixels(chart(np.arange(100.0), (Band("", np.arange(100) >= 75, "#00ff00"),)), scale=1)
+    image = pixels(chart(np.arange(100.0), (Shading("", np.arange(100) >= 75, "#00ff00"),)), scale=1)
     rows, columns = np.nonzero((image[..., :3] == (1, 0, 0)).all(2))
     assert np.corrcoef(rows, columns)[0, 1] < -0.99
     shaded = np.flatnonzero((image[..., :3] == (0, 1, 0)).all(2).any(0))

@@ -26,7 +26,7 @@ class Coder(Protocol):
 
 
 def worst_errors(source: Motion, decoded: Motion) -> tuple[float, float]:
-    """The farthest that any joint is from its place in the world, in metres, and that any is turned, in radians."""
+    """The farthest that any joint is from its place in the world, in metres, and that any is rotated, in radians."""
     distances, sines = [0.0], [0.0]
     for start in range(0, source.frames, _BLOCK_FRAMES):
         a, b = (pose(motion.take(slice(start, start + _BLOCK_FRAMES))) for motion in (source, decoded))

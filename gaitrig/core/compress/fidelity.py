@@ -60,7 +60,7 @@ class Puppet:
 class Plant:
     """A foot or a hand: the points that it may rest on, and when it does."""
 
-    bones: Sequence[int]  # that carry each point
+    bones: Sequence[int]  # that each point is fixed in
     points: Array  # (points, 3), in those bones' frames
     spans: Sequence[slice]
 

@@ -98,10 +98,10 @@ class _Search:
             yield 0.0
         checked = () if self.puppet.slow else checked
         marks = np.linspace(0, 1, len(checked) + 2).tolist()
-        first, shares = yield from part(self.mended(splines), *marks[:2])
+        first, shares = yield from part(self.refined(splines), *marks[:2])
         splines = first
         for number, level in enumerate(checked, 1):
-            steps = self.mended(self.pruned(splines, shares, level), 2 if number < len(checked) else None)
+            steps = self.refined(self.pruned(splines, shares, level), 2 if number < len(checked) else None)
             splines, shares = yield from part(steps, *marks[number : number + 2])
         return min(first, splines, key=lambda one: len(one.knots))
 
@@ -141,7 +141,7 @@ class _Search:
         keyed.flat[at[dropped]] = False
         return self.fitted(splines, keyed)
 
-    def mended(self, splines: Splines, rounds: int | None = None) -> Steps[tuple[Splines, Array]]:
+    def refined(self, splines: Splines, rounds: int | None = None) -> Steps[tuple[Splines, Array]]:
         """With keys added until nothing strays too far, or for so many rounds; and its shares of the allowances."""
         values, done = self.puppet.values.copy(), 0
         while True:

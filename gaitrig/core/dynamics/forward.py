@@ -1,6 +1,6 @@
 """Forward dynamics of the model of `newton_euler`, by Featherstone's articulated bodies.
 
-Six-vectors are a turn and then a shift, or a torque and then a force, in the world's axes and about the first joint.
+Six-vectors are angular and then linear, for motion and force alike, in the world's axes and about the first joint.
 """
 
 from __future__ import annotations
@@ -26,9 +26,9 @@ def forward_dynamics(
     A joint that moves no mass is given no acceleration.
     """
     parents, world = motion.skeleton.parents, pose(motion)
-    turns, slides = np.zeros((2, motion.frames, len(parents), 3))
-    # With gravity, pushes and speed paid for, the rest of the efforts acts as on a weightless body at rest.
-    paid = inverse_dynamics(motion, masses, velocities, Rates(turns, slides), pushes)
+    angular, slides = np.zeros((2, motion.frames, len(parents), 3))
+    # Less what gravity, pushes and velocity need, the rest of the efforts acts as on a weightless body at rest.
+    paid = inverse_dynamics(motion, masses, velocities, Rates(angular, slides), pushes)
     spare = np.concatenate([efforts.torques_n_m - paid.torques_n_m, efforts.forces_n - paid.forces_n], -1)[..., None]
     segments = Segments.of(world, masses)
     places_m = segments.places_m - segments.places_m[:, :1]
@@ -49,14 +49,14 @@ def forward_dynamics(
         axes, free, dragged = solved[joint]
         own = free - dragged @ changes[parent]
         changes[joint] = changes[parent] + axes @ own
-        turns[:, joint] = rotate(inverse(world.rotations[joint]), own[:, :3, 0])
+        angular[:, joint] = rotate(inverse(world.rotations[joint]), own[:, :3, 0])
         if joint in motion.translations_m:
             slides[:, joint] = rotate(inverse(world.rotations[parent]), own[:, 3:, 0])
-    return Rates(turns, slides)
+    return Rates(angular, slides)
 
 
 def _about(places_m: Array) -> Array:
-    """(..., 6, 6): takes a turn about each place, and a shift, to a six-vector."""
+    """(..., 6, 6): takes a rotation about each place, and a translation, to a six-vector."""
     moves = np.tile(np.eye(6), (*places_m.shape[:-1], 1, 1))
     moves[..., 3:, :3] = cross(np.eye(3), places_m[..., None, :])
     return moves

@@ -203,7 +203,7 @@ def _extension_axes(motion: Motion, body: Body, world: Pose) -> Array:
 def of_stride(
     loads: Loads | None, stride: Stride, frame_time_s: float, loop_s: tuple[float, float] | None
 ) -> dict[str, float | None]:
-    """Of the stride's own leg. A stride that is not known throughout has no figures."""
+    """Of the stride's own leg. A stride that is not known throughout has no metrics."""
     frames = np.arange(round(stride.start_s / frame_time_s), round(stride.end_s / frame_time_s) + 1)
     if loop_s:
         first, period = (round(one_s / frame_time_s) for one_s in loop_s)
@@ -236,22 +236,22 @@ def of_take(loads: Loads, physique: Physique, frame_time_s: float) -> dict[str, 
     }
 
 
-def sentences(figures: Mapping[str, Any]) -> list[str]:
+def sentences(metrics: Mapping[str, Any]) -> list[str]:
     """From `of_take`."""
-    left, right = figures["peak_vertical_bw"].values()
-    guess = "" if figures["mass_given"] else ", a guess from its size"
-    where = "".join(f", first at {span['start_s']:.2f} s" for span in figures["off_balance"][:1])
+    left, right = metrics["peak_vertical_bw"].values()
+    guess = "" if metrics["mass_given"] else ", a guess from its size"
+    where = "".join(f", first at {span['start_s']:.2f} s" for span in metrics["off_balance"][:1])
     said = [
-        f"Body mass: {figures['mass_kg']:.1f} kg{guess}.",
+        f"Body mass: {metrics['mass_kg']:.1f} kg{guess}.",
         f"Peak vertical reaction: {left:.2f} body weights on the left foot, {right:.2f} on the right.",
-        f"Off balance in {math.ceil(100 * figures['off_balance_share'])}% of the frames{where}."
+        f"Off balance in {math.ceil(100 * metrics['off_balance_share'])}% of the frames{where}."
         if where
         else "No frame is off balance."
-        if figures["unsupported_share"] < 1
+        if metrics["unsupported_share"] < 1
         else "Nothing supports the body, so its balance is unknown.",
-        f"Not explained by the feet and hands (RMS): {figures['residual_force_bw']:.2f} body weights"
-        f" and {figures['residual_moment_n_m_kg']:.2f} N m/kg.",
+        f"Not explained by the feet and hands (RMS): {metrics['residual_force_bw']:.2f} body weights"
+        f" and {metrics['residual_moment_n_m_kg']:.2f} N m/kg.",
     ]
-    if figures["known_share"] < 1:
-        said.append(f"Forces are known in {math.floor(100 * figures['known_share'])}% of the frames.")
+    if metrics["known_share"] < 1:
+        said.append(f"Forces are known in {math.floor(100 * metrics['known_share'])}% of the frames.")
     return said

@@ -78,7 +78,7 @@ class Physique:
 
 @dataclass(frozen=True, eq=False)
 class Masses:
-    """What each joint carries rigidly, in its own frame."""
+    """The mass that is rigidly attached to each joint, in its own frame."""
 
     masses_kg: Array  # (joints,)
     centres_m: Array  # (joints, 3), from the joint
@@ -126,7 +126,7 @@ def segment_masses(motion: Motion, body: Body, physique: Physique) -> Masses:
 
 
 def centre_of_mass_m(motion: Motion, masses: Masses, world: Pose | None = None) -> Array:
-    """(frames, 3). `world` saves posing the joints that carry mass again."""
+    """(frames, 3). `world` saves posing the joints that have mass again."""
     joints = np.flatnonzero(masses.masses_kg).tolist()
     world = world or pose(motion, joints)
     places = (world.positions_m[joint] + rotate(world.rotations[joint], masses.centres_m[joint]) for joint in joints)
@@ -148,14 +148,14 @@ def _trunk(skeleton: Skeleton, at_m: Array, body: Body, sex: Sex) -> Iterator[_R
     marks = hips + np.append(0.0, np.cumsum(lengths))[:, None] / lengths.sum() * span
     for name, low, high in zip(_TRUNK, marks, marks[1:]):
         below = [joint for joint in parts.spine if at_m[joint, 2] <= (low[2] + high[2]) / 2]
-        carrier = [parts.pelvis, *below][-1]
-        yield _Rod(name, carrier, high, low)
+        owner = [parts.pelvis, *below][-1]
+        yield _Rod(name, owner, high, low)
     head_m = table["head"].length_m * float(norm(span)) / lengths.sum()
     if parts.head is not None and skeleton.children[parts.head]:
         seen_m = at_m[list(skeleton.children[parts.head]), 2].max() - marks[-1, 2]
         head_m = float(np.clip(seen_m, head_m, _LARGEST_HEAD * head_m))
-    carrier = [carrier, *parts.neck][-1] if parts.head is None else parts.head
-    yield _Rod("head", carrier, marks[-1] + head_m * UP, marks[-1])
+    owner = [owner, *parts.neck][-1] if parts.head is None else parts.head
+    yield _Rod("head", owner, marks[-1] + head_m * UP, marks[-1])
 
 
 def _arms(at_m: Array, body: Body, trunk: list[_Rod], table: dict[str, Segment]) -> Iterator[_Rod]:

@@ -27,7 +27,7 @@ _END_SIGMAS = 1.5
 class Rates:
     """Each joint's velocities against its parent, or their change in a second."""
 
-    turns: Array  # radians, about the joint's own axes
+    angular: Array  # radians, about the joint's own axes
     slides: Array  # metres, along its parent's axes
 
 
@@ -59,8 +59,10 @@ class Segments:
     def of(cls, world: Pose, masses: Masses, joints: Sequence[int] = ()) -> Segments:
         """`masses` are those of `joints`, or else of all."""
         joints = joints or range(len(masses.masses_kg))
-        places, turns = (np.stack([one[joint] for joint in joints], 1) for one in (world.positions_m, world.rotations))
-        return cls(places, turns, rotate(turns, masses.centres_m))
+        places, rotations = (
+            np.stack([one[joint] for joint in joints], 1) for one in (world.positions_m, world.rotations)
+        )
+        return cls(places, rotations, rotate(rotations, masses.centres_m))
 
     def times_inertia(self, masses: Masses, vectors: Array) -> Array:
         own = rotate(inverse(self.rotations), vectors)
@@ -82,14 +84,14 @@ def inverse_dynamics(
 
 
 def _outwards(skeleton: Skeleton, segments: Segments, masses: Masses, speeds: Rates, changes: Rates) -> Wrenches:
-    places, turns = segments.places_m, segments.rotations
-    spins, spin_changes = rotate(turns, speeds.turns).copy(), rotate(turns, changes.turns).copy()
+    places, rotations = segments.places_m, segments.rotations
+    spins, spin_changes = rotate(rotations, speeds.angular).copy(), rotate(rotations, changes.angular).copy()
     linear = np.array(changes.slides, float)
     for joint, parent in enumerate(skeleton.parents):
         if parent < 0:
             continue
         spin, change, arm = spins[:, parent], spin_changes[:, parent], places[:, joint] - places[:, parent]
-        slide, slide_change = (rotate(turns[:, parent], one.slides[:, joint]) for one in (speeds, changes))
+        slide, slide_change = (rotate(rotations[:, parent], one.slides[:, joint]) for one in (speeds, changes))
         carried = linear[:, parent] + cross(change, arm) + cross(spin, cross(spin, arm))
         linear[:, joint] = carried + 2 * cross(spin, slide) + slide_change
         spin_changes[:, joint] += change + cross(spin, spins[:, joint])

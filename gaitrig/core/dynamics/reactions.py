@@ -13,7 +13,7 @@ from ..anim.kinematics import Pose
 from ..body.body import Body
 from ..gait.ground import Ground
 from ..maths.rotations import UP, Array, cross, norm
-from ..maths.signals import ease, local_mean
+from ..maths.signals import ease, local_mean, since_and_until
 from .support_polygon import Patches
 
 _HANDOVER_S = 0.12  # a limb takes up its full share, and gives it up, in this time
@@ -22,8 +22,8 @@ _NEAR_M, _HASTY_M = 0.01, 0.35
 _PIVOT_M = 1.1  # the two feet's forces meet about this high, above the centre of mass
 _LEAST_SHARE = 0.05  # of the weight; less presses on no point in particular
 _FRICTION = 1.5
-_SPIN_LEVER_M = 0.05  # a sole's grip resists a twist as if from this far
-_STEADY_S = 0.06  # a centre of pressure moves smoothly; the zero-moment point carries all of a capture's errors
+_SPIN_LEVER_M = 0.05  # a sole's friction resists a twist as if from this far
+_STEADY_S = 0.06  # a centre of pressure moves smoothly; the zero-moment point has all of a capture's errors
 _BRIEF_S, _TURNED, _MOST_MISS = 0.3, 0.7, 0.5
 _ROUNDS = 5
 _LASTING_S = 0.2  # a moment is averaged over about a step, since one that is soon paid back topples nobody
@@ -59,10 +59,7 @@ class Shared:
 
 def _depths_s(down: Array, frame_time_s: float) -> Array:
     """(frames, limbs): the time to the nearer end of a contact, 0 outside one. A take's ends end no contact."""
-    at = np.arange(len(down))[:, None]
-    since = at - np.maximum.accumulate(np.where(down, -np.inf, at), 0)
-    until = np.minimum.accumulate(np.where(down, np.inf, at)[::-1], 0)[::-1] - at
-    return np.asarray(np.maximum(np.minimum(since, until) - 0.5, 0) * frame_time_s)
+    return np.asarray(np.maximum(np.minimum(*since_and_until(~down)) - 0.5, 0) * frame_time_s)
 
 
 def share(demand: Demand, patches: Patches, down: Array, floor_m: Array, size: float, frame_time_s: float) -> Shared:
@@ -74,7 +71,7 @@ def share(demand: Demand, patches: Patches, down: Array, floor_m: Array, size: f
     depth_s = _depths_s(down, step_s)
     firmness = np.where(depth_s.any(1, keepdims=True), np.minimum(depth_s / _HANDOVER_S, 1.0), 1.0)
     shares, places_m = _normalised(firmness), (patches.backs_m + patches.fronts_m) / 2
-    # While weight passes from foot to foot, the time tells the shares better than the point, which is then in haste.
+    # While weight passes from foot to foot, the time tells the shares better than the point, which then moves fast.
     haste = 2 * np.sqrt(firmness * (1 - firmness)).max(1, keepdims=True)
     near_m = size * (_NEAR_M + _HASTY_M * haste)
     for _ in range(2):  # on steps, the point's height depends on the shares
@@ -89,11 +86,11 @@ def share(demand: Demand, patches: Patches, down: Array, floor_m: Array, size: f
         floor_m[:, None] + local_mean(on_floor_m, shares * down, _STEADY_S / step_s, on_floor_m)
     )
 
-    # The ground neither pulls nor grips without limit.
+    # The ground never pulls, and its friction is limited.
     upward_n = np.maximum(demand.force_n[:, 2], 0) * ease(depth_s.sum(1) / _IMPACT_S)
     level_n = demand.force_n * [1, 1, 0]
     lean = UP + level_n / np.maximum(np.maximum(demand.force_n[:, 2], norm(level_n) / _FRICTION), 1e-9)[:, None]
-    # A brief miss of the point comes of an error in the level force, or in the timing. Turning the force by most of
+    # A brief miss of the point is an error in the horizontal force, or in the timing. Tilting the force by most of
     # the miss keeps that error out of the knees and hips.
     miss = (zmp_m - _mean(places_m, shares))[:, :2] / np.maximum(demand.centre_m - zmp_m, 0.5 * size)[:, 2:]
     miss = miss.clip(-_MOST_MISS, _MOST_MISS)

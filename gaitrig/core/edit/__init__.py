@@ -1,1 +1,1 @@
-"""New motion from old. Every edit carries its contacts along and ends in the correction."""
+"""New motion from old. Every edit keeps its contacts and ends in the correction."""

@@ -82,7 +82,7 @@ def prepare_steps(sources: Sequence[Source]) -> Steps[tuple[Clip, ...]]:
 
 
 def planted_steps(clip: Clip, motion: Motion, contacts: Sequence[Contact]) -> Steps[Result]:
-    """Corrects an edit of the clip, or of those prepared with it, by the contacts that were carried along."""
+    """Corrects an edit of the clip, or of those prepared with it, by the contacts that the edit kept."""
     known = Analysis(clip.body, clip.ground, tuple(sorted(contacts, key=lambda contact: contact.start_s)), made=True)
     return fix_steps(motion, _AS_EDITED, (), known, character=clip.character)
 

@@ -38,8 +38,8 @@ def heading_rad(motion: Motion, parts: BodyMap) -> Array:
 def moved(motion: Motion, parts: BodyMap, turn_rad: Array | float, from_m: Array, to_m: Array) -> Motion:
     """Turned about the vertical through `from_m`, which then goes to `to_m`. Each may differ from frame to frame."""
     place, rotation = pelvis_of(motion, parts)
-    turn = about(UP, turn_rad)
-    return with_pelvis(motion, parts, to_m + rotate(turn, place - from_m), multiply(turn, rotation))
+    yaw = about(UP, turn_rad)
+    return with_pelvis(motion, parts, to_m + rotate(yaw, place - from_m), multiply(yaw, rotation))
 
 
 def on_pelvis(motion: Motion, parts: BodyMap, like: Motion) -> Motion:

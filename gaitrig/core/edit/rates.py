@@ -138,7 +138,7 @@ def _with_next_frame(motion: Motion) -> Motion:
 
 
 def _trunk(skeleton: Skeleton) -> list[int]:
-    """The joints that carry the travel, for any skeleton: from the root down to the first fork."""
+    """The joints that hold the root motion, for any skeleton: from the root down to the first fork."""
     joint = 0
     while len(children := skeleton.children[joint]) == 1:
         joint = children[0]

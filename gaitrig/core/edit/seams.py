@@ -41,9 +41,9 @@ def features(clip: Clip) -> Array:
     at = pose(clip.motion, weights).positions_m
     points = np.stack([at[joint] for joint in weights], 1)
     velocities = rate(smooth(points, _BLUR_S / step_s), step_s)
-    unturn = about(UP, -heading_rad(clip.motion, parts))[:, None]
+    to_heading = about(UP, -heading_rad(clip.motion, parts))[:, None]
     shares = np.sqrt(np.array([*weights.values()]) / sum(weights.values()))[:, None]
-    rows = [rotate(unturn, part) * shares for part in (points - points[:, :1] * (1, 1, 0), _AHEAD_S * velocities)]
+    rows = [rotate(to_heading, part) * shares for part in (points - points[:, :1] * (1, 1, 0), _AHEAD_S * velocities)]
     rows.append(_CONTACT_M * clip.body.size * smooth(clip.touching * 1.0, _BLUR_S / step_s))
     return np.concatenate([part.reshape(len(points), -1) for part in rows], 1)
 

@@ -64,9 +64,9 @@ def spliced(pieces: Sequence[Piece], *, turns: bool = True) -> tuple[Motion, tup
             ]
             slope = steps[1][0] - steps[0][0]
         reaches = np.minimum(np.diff(starts[number - 1 : number + 2]), margin_frames(clip))
-        turns_rad, shifts_m = np.split(_closing(gaps[-near[0]], slope, *reaches), [rotations.shape[1]], axis=1)
+        rotvecs, shifts_m = np.split(_closing(gaps[-near[0]], slope, *reaches), [rotations.shape[1]], axis=1)
         own = slice(starts[number] - reaches[0], starts[number] + reaches[1])
-        rotations[own], places[own] = multiply(from_rotvec(turns_rad), rotations[own]), places[own] + shifts_m
+        rotations[own], places[own] = multiply(from_rotvec(rotvecs), rotations[own]), places[own] + shifts_m
     for piece, seam in zip(pieces[:-1], starts[1:]):
         if piece.blur_s:
             own = slice(max(0, seam - 2 * margin_frames(clip)), seam + 2 * margin_frames(clip))
@@ -153,8 +153,8 @@ def _shared(one: Motion, at: int, other: Motion, other_at: int, reach: int) -> A
 
 def _gaps(one: Motion, other: Motion, paths: Sequence[int]) -> Array:
     """From the one to the other: a rotation vector for every joint, then a step for each of those with `paths`."""
-    turned = to_rotvec(multiply(other.rotations, inverse(one.rotations)))
-    return np.concatenate([turned, _places_m(other, paths) - _places_m(one, paths)], 1)
+    rotvecs = to_rotvec(multiply(other.rotations, inverse(one.rotations)))
+    return np.concatenate([rotvecs, _places_m(other, paths) - _places_m(one, paths)], 1)
 
 
 def _places_m(motion: Motion, joints: Sequence[int]) -> Array:

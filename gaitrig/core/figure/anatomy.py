@@ -66,7 +66,7 @@ def _tilted(from_frontal_deg: float, from_transverse_deg: float) -> Vector:
 
 
 @dataclass(frozen=True, eq=False)
-class Site:
+class JointSpec:
     """A joint as it is on the left, or in the middle. Ranges are in degrees."""
 
     links: tuple[str, ...]
@@ -85,50 +85,50 @@ def _swings(*ranges: tuple[float, float]) -> tuple[tuple[str, object, tuple[floa
 
 
 _MIDDLE = {
-    "root": Site(("root",), ("hinge",), (("heading", _Z, _FREE), ("roll", _Y, _FREE), ("pitch", _X, _FREE))),
-    "pelvis": Site(
+    "root": JointSpec(("root",), ("hinge",), (("heading", _Z, _FREE), ("roll", _Y, _FREE), ("pitch", _X, _FREE))),
+    "pelvis": JointSpec(
         ("pelvis",), ("ball",), (("rotation", _Z, _FREE), ("obliquity", -_Y, (-90, 90)), ("tilt", _X, _FREE))
     ),
-    "spine": Site(TRUNK, ("spine", "ball"), _bends((-90, 90), (-90, 90), (-45, 45)), robotic="ball"),
-    "neck": Site(NECK, ("spine", "ball"), _bends((-45, 45), (-45, 45), (-60, 60)), robotic="ball"),
-    "head": Site(("head",), _BALL, _bends((-25, 25), (-15, 15), (-20, 20))),
-    "jaw": Site(("mandible",), _PLAIN, (("opening", _X, (0, 30)), ("tilt", _Y, (-5, 5)), ("sway", _Z, (-10, 10)))),
+    "spine": JointSpec(TRUNK, ("spine", "ball"), _bends((-90, 90), (-90, 90), (-45, 45)), robotic="ball"),
+    "neck": JointSpec(NECK, ("spine", "ball"), _bends((-45, 45), (-45, 45), (-60, 60)), robotic="ball"),
+    "head": JointSpec(("head",), _BALL, _bends((-25, 25), (-15, 15), (-20, 20))),
+    "jaw": JointSpec(("mandible",), _PLAIN, (("opening", _X, (0, 30)), ("tilt", _Y, (-5, 5)), ("sway", _Z, (-10, 10)))),
 }
 _SIDED = {
-    "hip": Site(("femur",), _BALL, _swings((-35, 100), (-25, 45), (-35, 25))),
-    "knee": Site(
+    "hip": JointSpec(("femur",), _BALL, _swings((-35, 100), (-25, 45), (-35, 25))),
+    "knee": JointSpec(
         ("tibia",),
         ("knee", *_PLAIN),
         (("flexion", _X, (-1, 140)), ("abduction", -_Y, (-10, 10)), ("rotation", -_Z, (-40, 30))),
         robotic="hinge",
     ),
-    "ankle": Site(
+    "ankle": JointSpec(
         ("foot",),
         ("pair", "hinge", "ball"),
         (("dorsiflexion", -_X, (-50, 20)), ("inversion", _Y, (-10, 20)), ("rotation", -_Z, (-15, 15))),
         oblique=(_tilted(25, 10), vector([0, 0.5**0.5, -(0.5**0.5)])),
     ),
-    "toe": Site(
+    "toe": JointSpec(
         ("toes",), _PLAIN, (("extension", -_X, (-30, 90)), ("inversion", _Y, (-10, 10)), ("adduction", -_Z, (-10, 10)))
     ),
-    "girdle": Site(
+    "girdle": JointSpec(
         ("clavicle",),
         ("girdle", "pair"),
         (("protraction", -_Z, (-20, 20)), ("elevation", -_Y, (-10, 45)), ("rotation", -_X, (0, 0))),
         robotic="pair",
     ),
-    "shoulder": Site(("humerus",), ("swing", "ball"), _swings((-60, 180), (-45, 180), (-90, 70))),
-    "elbow": Site(("ulna",), _PLAIN, _swings((0, 150), (-10, 10), (-10, 10)), oblique=(_tilted(0, -5),)),
-    "forearm": Site(
+    "shoulder": JointSpec(("humerus",), ("swing", "ball"), _swings((-60, 180), (-45, 180), (-90, 70))),
+    "elbow": JointSpec(("ulna",), _PLAIN, _swings((0, 150), (-10, 10), (-10, 10)), oblique=(_tilted(0, -5),)),
+    "forearm": JointSpec(
         ("radius",), ("hinge",), (("pronation", -_Z, (-80, 80)), ("flexion", -_X, (0, 0)), ("abduction", -_Y, (0, 0)))
     ),
-    "wrist": Site(
+    "wrist": JointSpec(
         ("hand",),
         ("pair", "hinge", "ball"),
         (("flexion", _Y, (-70, 80)), ("deviation", -_X, (-30, 20)), ("rotation", -_Z, (-10, 10))),
     ),
 }
-SITES = _MIDDLE | {f"{side}_{name}": site for side in SIDES for name, site in _SIDED.items()}
+JOINT_SPECS = _MIDDLE | {f"{side}_{name}": spec for side in SIDES for name, spec in _SIDED.items()}
 
 
 def side_of(joint: str) -> str:
@@ -148,21 +148,21 @@ def mirrored(side: str, axis: object) -> Vector:
 
 def angle_names(joint: str) -> tuple[str, ...]:
     """All three, whatever the joint's kind."""
-    names = [f"{joint}_{name}" for name, _, _ in SITES[joint].angles]
+    names = [f"{joint}_{name}" for name, _, _ in JOINT_SPECS[joint].angles]
     return tuple(name.replace("ankle_inversion", "subtalar_inversion") for name in names)
 
 
 def usual_design(joint: str, model: Model) -> JointDesign:
-    site = SITES[joint]
-    kind, axes = site.kinds[0], [axis for _, axis, _ in site.angles]
+    spec = JOINT_SPECS[joint]
+    kind, axes = spec.kinds[0], [axis for _, axis, _ in spec.angles]
     if model == "anatomical":
-        axes[: len(site.oblique)] = site.oblique
+        axes[: len(spec.oblique)] = spec.oblique
     else:
-        kind = "hinge" if model == "robotic_hinge" and joint.endswith("ankle") else site.robotic or kind
+        kind = "hinge" if model == "robotic_hinge" and joint.endswith("ankle") else spec.robotic or kind
     return JointDesign(
         kind=kind,
         axes=tuple(mirrored(side_of(joint), axis) for axis in axes),
-        ranges_rad=tuple((float(np.radians(low)), float(np.radians(high))) for _, _, (low, high) in site.angles),
+        ranges_rad=tuple((float(np.radians(low)), float(np.radians(high))) for _, _, (low, high) in spec.angles),
     )
 
 
@@ -175,7 +175,7 @@ class Link:
 
 
 @dataclass(frozen=True, eq=False)
-class Foot:
+class FootPivots:
     """The three pivots on the floor (thesis 4.4), under the left foot."""
 
     heel_m: Array
@@ -184,7 +184,7 @@ class Foot:
     half_width_m: float  # of the part of the sole that lies flat
 
 
-def lay_out(height_m: float, shape: Proportions) -> tuple[list[Link], Foot]:
+def lay_out(height_m: float, shape: Proportions) -> tuple[list[Link], FootPivots]:
     """Parents come before their children."""
     ankle = _ANKLE * shape.feet
     knee = ankle + _SHIN * shape.shins
@@ -227,4 +227,4 @@ def lay_out(height_m: float, shape: Proportions) -> tuple[list[Link], Foot]:
         leg = [(x, 0, hips), (x, 0, knee), (x, 0, ankle), ball, tip]
         chain("pelvis", ("femur", "tibia", "foot", "toes"), leg, side)
     pivots = scale * np.array([(x, y * feet, 0) for y in (_HEEL_BEHIND, -_BALL_AHEAD, -_TIP_AHEAD)])
-    return links, Foot(pivots[0], pivots[1], pivots[2], _HALF_SOLE * feet * scale)
+    return links, FootPivots(pivots[0], pivots[1], pivots[2], _HALF_SOLE * feet * scale)

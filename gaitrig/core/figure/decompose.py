@@ -34,16 +34,18 @@ from .moves import vector
 _ARM = ("shoulder", "elbow", "forearm", "wrist")
 _EXACT_RAD = 1e-6
 _TRIAL_RAD = 0.1
-_CHEST_WEIGHT = 0.4  # of its turn, against the lean of the whole trunk, which shows more
+_CHEST_WEIGHT = 0.4  # of its rotation, against the lean of the whole trunk, which shows more
 _SAMPLES = 120
 _ROUNDS = 3
 _NUDGE_RAD = 1e-3
-# A degree of turn away from anatomy counts as so many degrees of error; captures often owe their axes to software.
-_TRUST = 0.06
-_THRIFT = 0.4  # likewise a degree of inversion, or two oblique axes would work against each other to turn the foot
+# A degree of tilt from the anatomical axis costs this many degrees of error. A capture's axes are often its software's.
+_ANATOMY_WEIGHT = 0.06
+_INVERSION_WEIGHT = (
+    0.4  # likewise a degree of inversion, or two oblique axes would work against each other to turn the foot
+)
 # Tip and swing of the knee's, the ankle's and the subtalar axis. A steeper subtalar axis would line up with the leg
 # in late stance, where the foot could then no longer roll.
-_TURNS_RAD = np.radians([(-15, -25, -20, -30, 0, -25), (15, 25, 20, 30, 30, 25)])
+_TILTS_RAD = np.radians([(-15, -25, -20, -30, 0, -25), (15, 25, 20, 30, 30, 25)])
 _SUPPLEST_RAD = np.radians([-70, 50])
 _SPARE_RAD = np.radians(5)
 
@@ -113,7 +115,7 @@ def _trunk_m(figure: Figure, world: Pose) -> Array:
 
 
 def _leaning(figure: Figure, angles_rad: Array, residual: Array, trunk_m: Array) -> tuple[Array, Array]:
-    """A back that bends elsewhere than the figure's carries the same chest to another place. Meet it part way."""
+    """A back that bends elsewhere than the figure's puts the chest in another place. Split the difference."""
     spine, chest = figure.joints["spine"], figure.index["chest"]
 
     def leans(angles: Angles) -> Array:
@@ -190,30 +192,30 @@ def _fit_leg(figure: Figure, motion: Motion, side: int) -> tuple[JointDesign, Jo
     sample = np.linspace(0, motion.frames - 1, min(motion.frames, _SAMPLES)).astype(int)
     captured = motion.rotations[sample][:, [leg.hip, leg.knee, leg.ankle]].swapaxes(0, 1)
 
-    def designs(turns_rad: Array) -> tuple[JointDesign, JointDesign]:
-        return _turned(joints[0].design, turns_rad[:2]), _turned(joints[1].design, turns_rad[2:])
+    def designs(tilts_rad: Array) -> tuple[JointDesign, JointDesign]:
+        return _tilted(joints[0].design, tilts_rad[:2]), _tilted(joints[1].design, tilts_rad[2:])
 
-    def errors(turns_rad: Array, near: list[Array]) -> tuple[Array, list[Array]]:
+    def errors(tilts_rad: Array, near: list[Array]) -> tuple[Array, list[Array]]:
         knee, ankle = (
             replace(joint, design=own, moves=moves_of(joint.name, own, straight))
-            for joint, own in zip(joints, designs(turns_rad))
+            for joint, own in zip(joints, designs(tilts_rad))
         )
         _, shin, foot = _twisted(captured, figure.body.knee_hinges[side], np.array(knee.design.axes[0]))
         bent, residual = _nearer(knee, shin, near[0])
         reached = multiply(from_rotvec(-residual), shin)
         # A shin's twist about itself does not show, except in the foot.
         astray = rotate(shin, UP) - rotate(reached, UP)
-        turned, askew = _nearer(ankle, multiply(inverse(reached), multiply(shin, foot)), near[1])
-        every = np.concatenate([astray, 0.3 * residual, askew, _THRIFT * turned[:, 1:]], axis=None)
-        return np.append(every / np.sqrt(len(sample)), _TRUST * turns_rad), [bent, turned]
+        flexed, askew = _nearer(ankle, multiply(inverse(reached), multiply(shin, foot)), near[1])
+        every = np.concatenate([astray, 0.3 * residual, askew, _INVERSION_WEIGHT * flexed[:, 1:]], axis=None)
+        return np.append(every / np.sqrt(len(sample)), _ANATOMY_WEIGHT * tilts_rad), [bent, flexed]
 
-    turns_rad, near = np.zeros(6), [joint.decompose(own)[0] for joint, own in zip(joints, captured[1:])]
+    tilts_rad, near = np.zeros(6), [joint.decompose(own)[0] for joint, own in zip(joints, captured[1:])]
     for _ in range(_ROUNDS):
-        near = errors(turns_rad, near)[1]
-        now, *nudged = (errors(turns_rad + nudge, near)[0] for nudge in _NUDGE_RAD * np.eye(7, 6, -1))
+        near = errors(tilts_rad, near)[1]
+        now, *nudged = (errors(tilts_rad + nudge, near)[0] for nudge in _NUDGE_RAD * np.eye(7, 6, -1))
         slopes = (np.array(nudged) - now).T / _NUDGE_RAD
-        turns_rad = np.clip(turns_rad - np.linalg.lstsq(slopes, now, rcond=None)[0], *_TURNS_RAD)
-    knee, ankle = designs(turns_rad)
+        tilts_rad = np.clip(tilts_rad - np.linalg.lstsq(slopes, now, rcond=None)[0], *_TILTS_RAD)
+    knee, ankle = designs(tilts_rad)
     return knee, _as_supple(ankle, motion.rotations[:, leg.ankle])
 
 
@@ -233,10 +235,10 @@ def _as_supple(ankle: JointDesign, rotations: Array) -> JointDesign:
     return replace(ankle, ranges_rad=((min(low, least), max(high, most)), *ankle.ranges_rad[1:]))
 
 
-def _turned(design: JointDesign, turns_rad: Array) -> JointDesign:
-    """Each pair of `turns_rad` tips one axis and then swings it about the vertical."""
+def _tilted(design: JointDesign, tilts_rad: Array) -> JointDesign:
+    """Each pair of `tilts_rad` tips one axis and then swings it about the vertical."""
     axes = list(design.axes)
-    for number, (tip, swing) in enumerate(turns_rad.reshape(-1, 2)):
+    for number, (tip, swing) in enumerate(tilts_rad.reshape(-1, 2)):
         axis = np.array(axes[number])
         axes[number] = vector(rotate(multiply(about(UP, swing), from_rotvec(tip * unit(cross(axis, UP)))), axis))
     return replace(design, axes=tuple(axes))

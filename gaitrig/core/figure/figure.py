@@ -14,7 +14,7 @@ from ..body.parts import SIDES, Arm, BodyMap, Leg
 from ..body.sole import Sole
 from ..errors import GaitRigError
 from ..maths.rotations import IDENTITY, UP, Array, norm, unit
-from .anatomy import NECK, SITES, TRUNK, Foot, Link, angle_names, lay_out, link_name, side_of, usual_design
+from .anatomy import JOINT_SPECS, NECK, TRUNK, FootPivots, Link, angle_names, lay_out, link_name, side_of, usual_design
 from .design import ANGLE_COUNTS, Design
 from .joint import Joint
 from .models import moves_of, undoing
@@ -56,20 +56,20 @@ class Angles:
 class Figure:
     design: Design
     links: tuple[Link, ...]  # in the order of the skeleton's joints; its ends follow them
-    foot: Foot
+    foot: FootPivots
     joints: Mapping[str, Joint]
     moves: tuple[Move, ...]  # of every link that an angle moves
 
     @classmethod
     def of(cls, design: Design) -> Figure:
-        if unknown := design.joints.keys() - SITES.keys():
-            raise GaitRigError(f"the figure has no joint {min(unknown)!r}", f"Choose one of {', '.join(SITES)}")
+        if unknown := design.joints.keys() - JOINT_SPECS.keys():
+            raise GaitRigError(f"the figure has no joint {min(unknown)!r}", f"Choose one of {', '.join(JOINT_SPECS)}")
         laid, foot = lay_out(design.height_m, design.proportions)
         links, joints, followers = {link.name: link for link in laid}, {}, []
-        for name, site in SITES.items():
+        for name, spec in JOINT_SPECS.items():
             own = design.joints.get(name) or usual_design(name, design.model)
-            if own.kind not in site.kinds:
-                remedy = f"Choose one of {', '.join(site.kinds)}"
+            if own.kind not in spec.kinds:
+                remedy = f"Choose one of {', '.join(spec.kinds)}"
                 raise GaitRigError(f"it cannot be of type {own.kind}", remedy, place=f"joint {name}")
             moves = moves_of(name, own, design)
             for move in moves:
@@ -93,8 +93,8 @@ class Figure:
 
     @cached_property
     def skeleton(self) -> Skeleton:
-        carriers = {link.parent for link in self.links} - {"head"}  # whose end is the crown
-        ends = {link.name: link.tail_m for link in self.links if link.name not in carriers}
+        inner = {link.parent for link in self.links} - {"head"}  # whose end is the crown
+        ends = {link.name: link.tail_m for link in self.links if link.name not in inner}
         ends |= {link_name(side, "toes"): self.foot.tip_m * mirror for side, mirror in _MIRRORS.items()}
         every = [*self.links, *(Link(f"{name}_end", name, place, place) for name, place in ends.items())]
         parents = tuple(self.index.get(link.parent, -1) for link in every)

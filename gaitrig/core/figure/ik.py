@@ -37,7 +37,7 @@ class LinkPose:
         head_m = self.head_m + rotate(self.rotation, offset_m + slide_m)
         if not move:
             return LinkPose(self.rotation, head_m, self.twists)
-        read = {term.angle for rotvec in move.turns for term in rotvec}
+        read = {term.angle for polynomial in move.rotvecs for term in polynomial}
         if not (names := [name for name in free if name in read]):
             return LinkPose(multiply(self.rotation, move.rotation(angles, shape)), head_m, self.twists)
         own, spins = move.spins(angles, shape, names)

@@ -49,7 +49,7 @@ class Joint:
 
     @cached_property
     def follows(self) -> tuple[str, ...]:
-        terms = (term for move in self.moves for turn in move.turns for term in turn)
+        terms = (term for move in self.moves for polynomial in move.rotvecs for term in polynomial)
         return tuple(dict.fromkeys(term.angle for term in terms if term.power and term.angle not in self.angles))
 
     @property
@@ -71,7 +71,7 @@ class Joint:
         return self._spins(named, shape)[1], slopes(self.moves[0].slide_m, named, shape, self.angles)
 
     def axes(self, angles_rad: Array, others: Named | None = None) -> Array:
-        """`(..., angles, 3)`: the axis that each angle turns about in this pose."""
+        """`(..., angles, 3)`: the axis that each angle rotates about in this pose."""
         return unit(self.derivatives(angles_rad, others)[0])
 
     def pivots_m(self, angles_rad: Array, others: Named | None = None) -> Array:
@@ -88,7 +88,7 @@ class Joint:
         The residual's angle is the thesis's decomposition error. The search starts from `near_rad`, if given.
         """
         angles = self._refined(self._first_guess(rotations) if near_rad is None else near_rad, rotations, others)
-        # Angles that may go right round count their turns.
+        # An angle with an unlimited range keeps its whole revolutions.
         if near_rad is None and self.design.kind != "spine" and np.ptp(self.ranges_rad, axis=1).max() < _ALL_ROUND_RAD:
             angles = self._in_range(angles, rotations, others)
         return angles, multiply(rotations, inverse(self.transform(angles, others)[0]))
@@ -168,7 +168,7 @@ def twist_rad(rotations: Array, axis: Array) -> Array:
 
 
 def swing_and_twist(rotations: Array, axes: Array) -> Array:
-    """One turn about an axis in the plane of the first two, and then one about the third."""
+    """One rotation about an axis in the plane of the first two, and then one about the third."""
     normal = cross(axes[0], axes[1])
     real, vector = rotations[:, :1], rotations[:, 1:]
     twist = 2 * np.arctan2(vector @ normal, (real * axes[2] + cross(vector, axes[2])) @ normal)
@@ -180,7 +180,7 @@ def about_three(rotations: Array, axes: Array) -> list[Array]:
     """Both sets of angles about three unit axes, square or not. The set that holds the zero pose comes first."""
     first, second, last = axes
     reached = rotate(rotations, last)
-    # Only the middle turn changes the angle between the first axis and the last.
+    # Only the middle rotation changes the angle between the first axis and the last.
     cos, sin = first @ reject(last, second), first @ cross(second, last)
     share = (reached @ first - (first @ second) * (second @ last)) / np.hypot(cos, sin)
     found = []
@@ -194,7 +194,7 @@ def about_three(rotations: Array, axes: Array) -> list[Array]:
 
 
 def near_range(angles_rad: Array, ranges_rad: Array) -> Array:
-    """Less the whole turns that keep each angle from the middle of its range."""
+    """Less the whole revolutions that keep each angle from the middle of its range."""
     return angles_rad - 2 * np.pi * np.round((angles_rad - ranges_rad.mean(1)) / (2 * np.pi))
 
 

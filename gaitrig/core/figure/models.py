@@ -7,9 +7,9 @@ from functools import cache
 import numpy as np
 
 from ..maths.rotations import Array, unit
-from .anatomy import SHARES, SITES, angle_names, link_name, mirrored, side_of
+from .anatomy import JOINT_SPECS, SHARES, angle_names, link_name, mirrored, side_of
 from .design import ANGLE_COUNTS, Design, JointDesign
-from .moves import Move, Polynomial, Term, along, constant, vector
+from .moves import Monomial, Move, Polynomial, along, constant, vector
 
 # Walker, Rovick and Robertson 1988: factors of the powers of flexion in degrees, giving degrees or millimetres.
 _VARUS = (0.0791, -5.733e-4, -7.682e-6, 5.759e-8)
@@ -25,44 +25,50 @@ _ABDUCTION = (0, -1, 0)
 
 
 def moves_of(joint: str, own: JointDesign, design: Design) -> tuple[Move, ...]:
-    side, site = side_of(joint), SITES[joint]
+    side, spec = side_of(joint), JOINT_SPECS[joint]
     names, axes = angle_names(joint)[: ANGLE_COUNTS[own.kind]], unit(np.array(own.axes))
     if own.kind == "spine":
         return _column(joint, names, axes)
-    turns = [along(axis, name) for axis, name in zip(axes, names)]
+    rotvecs = [along(axis, name) for axis, name in zip(axes, names)]
     slide_m: Polynomial = ()
-    if own.kind == "swing":  # one turn for both, so that no pose short of straight up is a gimbal lock
-        turns[:2] = [turns[0] + turns[1]]
+    if own.kind == "swing":  # one rotation for both, so that no pose short of straight up is a gimbal lock
+        rotvecs[:2] = [rotvecs[0] + rotvecs[1]]
     elif own.kind == "girdle":
-        turns = [turn + _rhythm(side, axis, most) for turn, axis, most in zip(turns, axes, _GIRDLE_OVERHEAD_RAD)]
+        rotvecs = [
+            polynomial + _rhythm(side, axis, most)
+            for polynomial, axis, most in zip(rotvecs, axes, _GIRDLE_OVERHEAD_RAD)
+        ]
     elif own.kind == "knee":
-        turns += [along(mirrored(side, (0, 1, 0)), names[0], *_in_radians(_VARUS))]
-        turns += [along(mirrored(side, (0, 0, -1)), names[0], *_in_radians(_INWARD_ROTATION))]
+        rotvecs += [along(mirrored(side, (0, 1, 0)), names[0], *_in_radians(_VARUS))]
+        rotvecs += [along(mirrored(side, (0, 0, -1)), names[0], *_in_radians(_INWARD_ROTATION))]
         slide_m = _knee_slide_m(names[0], design.height_m / _WALKER_HEIGHT_M)
     # Thigh and shin share the valgus, so the foot stays flat under the hip and the knee's axis stays level.
     inwards, outwards = (constant(mirrored(side, _ABDUCTION), half * design.valgus_rad) for half in (-0.5, 0.5))
     before, after = {"hip": ((), inwards), "knee": (outwards, outwards), "ankle": (inwards, ())}.get(
         joint.removeprefix(side), ((), ())
     )
-    link = link_name(side, _LONE_VERTEBRA.get(joint, site.links[0]))
-    return (Move(link, (*before, *turns, *after), slide_m),)
+    link = link_name(side, _LONE_VERTEBRA.get(joint, spec.links[0]))
+    return (Move(link, (*before, *rotvecs, *after), slide_m),)
 
 
 def undoing(move: Move, link: str) -> Move:
-    """Turns `link` back by as much as `move` turns its parent."""
-    turns = (
-        tuple(Term(vector(np.negative(term.vector)), term.angle, term.power) for term in turn) for turn in move.turns
+    """Rotates `link` back by as much as `move` rotates its parent."""
+    rotvecs = (
+        tuple(Monomial(vector(np.negative(term.vector)), term.angle, term.power) for term in polynomial)
+        for polynomial in move.rotvecs
     )
-    return Move(link, tuple(turns)[::-1])
+    return Move(link, tuple(rotvecs)[::-1])
 
 
 def _column(joint: str, names: tuple[str, ...], axes: Array) -> tuple[Move, ...]:
     moves = []
-    for link, shares in zip(SITES[joint].links, SHARES[joint]):
-        turns = axes * shares[:, None]
+    for link, shares in zip(JOINT_SPECS[joint].links, SHARES[joint]):
+        rotvecs = axes * shares[:, None]
         if joint == "neck":
-            turns[1] += _NECK_COUPLING * turns[2]
-        moves.append(Move(link, (tuple(Term(vector(turn), name, 1) for turn, name in zip(turns, names)),)))
+            rotvecs[1] += _NECK_COUPLING * rotvecs[2]
+        moves.append(
+            Move(link, (tuple(Monomial(vector(polynomial), name, 1) for polynomial, name in zip(rotvecs, names)),))
+        )
     return tuple(moves)
 
 
@@ -77,7 +83,7 @@ def _in_radians(factors: tuple[float, ...]) -> list[float]:
 
 
 def _knee_slide_m(flexion: str, scale: float) -> Polynomial:
-    return tuple(Term(vector(scale * row), flexion, power) for power, row in enumerate(_tibia_path_m(), 1))
+    return tuple(Monomial(vector(scale * row), flexion, power) for power, row in enumerate(_tibia_path_m(), 1))
 
 
 @cache

@@ -1,4 +1,4 @@
-"""How named angles move one link: turns and a slide, each a polynomial.
+"""How named angles move one link: rotations and a slide, each a polynomial.
 
 Every joint model is such data, so one evaluation serves them all and Blender's drivers can be written from it.
 """
@@ -20,7 +20,7 @@ Named = Mapping[str, Array]  # angle -> radians, all of one shape
 
 
 @dataclass(frozen=True)
-class Term:
+class Monomial:
     """`vector` times a power of an angle. With power 0 it is a constant, and `angle` is not read."""
 
     vector: Vector
@@ -28,30 +28,30 @@ class Term:
     power: int = 0
 
 
-Polynomial = tuple[Term, ...]
+Polynomial = tuple[Monomial, ...]
 
 
 @dataclass(frozen=True)
 class Move:
     link: str
-    turns: tuple[Polynomial, ...]  # rotation vectors in radians; each is about axes that the ones before have turned
+    rotvecs: tuple[Polynomial, ...]  # rotation vectors in radians; each is about axes that the ones before have rotated
     slide_m: Polynomial = ()  # in the parent's frame
 
     def rotation(self, angles: Named, shape: tuple[int, ...]) -> Array:
         total = np.broadcast_to(IDENTITY, (*shape, 4))
-        for number, turn in enumerate(self.turns):
-            own = from_rotvec(evaluate(turn, angles, shape))
+        for number, polynomial in enumerate(self.rotvecs):
+            own = from_rotvec(evaluate(polynomial, angles, shape))
             total = multiply(total, own) if number else own
         return total
 
     def spins(self, angles: Named, shape: tuple[int, ...], names: Sequence[str]) -> tuple[Array, Array]:
-        """The rotation, and `(..., names, 3)`: how it turns, in the parent's frame, as each angle grows."""
+        """The rotation, and `(..., names, 3)`: its angular velocity, in the parent's frame, as each angle grows."""
         total, spins = np.broadcast_to(IDENTITY, (*shape, 4)), np.zeros((*shape, len(names), 3))
-        for number, turn in enumerate(self.turns):
-            rotvec = evaluate(turn, angles, shape)
-            if own := [name for name in names if any(term.angle == name for term in turn)]:
-                spin = slopes(turn, angles, shape, own)
-                spin = spin if _has_one_axis(turn) else _as_spin(rotvec[..., None, :], spin)
+        for number, polynomial in enumerate(self.rotvecs):
+            rotvec = evaluate(polynomial, angles, shape)
+            if own := [name for name in names if any(term.angle == name for term in polynomial)]:
+                spin = slopes(polynomial, angles, shape, own)
+                spin = spin if _has_one_axis(polynomial) else _as_spin(rotvec[..., None, :], spin)
                 spin = rotate(total[..., None, :], spin) if number else spin
                 for column, name in enumerate(own):
                     spins[..., names.index(name), :] += spin[..., column, :]
@@ -62,12 +62,12 @@ class Move:
 def along(direction: Sequence[float] | Array, angle: str, *factors: float) -> Polynomial:
     """`direction` times `factors[0] * angle + factors[1] * angle² + ...`; by default, times the angle."""
     powers = enumerate(factors or (1.0,), 1)
-    return tuple(Term(vector(np.multiply(direction, factor)), angle, power) for power, factor in powers if factor)
+    return tuple(Monomial(vector(np.multiply(direction, factor)), angle, power) for power, factor in powers if factor)
 
 
 def constant(direction: Sequence[float] | Array, amount: float) -> tuple[Polynomial, ...]:
-    """A turn that never changes, or none."""
-    return ((Term(vector(np.multiply(direction, amount))),),) if amount else ()
+    """A rotation that never changes, or none."""
+    return ((Monomial(vector(np.multiply(direction, amount))),),) if amount else ()
 
 
 def vector(values: Sequence[float] | Array) -> Vector:
@@ -102,8 +102,8 @@ def _weighed(factors: Array, terms: Polynomial) -> Array:
 
 
 @lru_cache(maxsize=1024)
-def _has_one_axis(turn: Polynomial) -> bool:
-    return bool(np.linalg.matrix_rank([term.vector for term in turn]) < 2)
+def _has_one_axis(polynomial: Polynomial) -> bool:
+    return bool(np.linalg.matrix_rank([term.vector for term in polynomial]) < 2)
 
 
 def _as_spin(rotvec: Array, growth: Array) -> Array:

@@ -14,7 +14,7 @@ from ..body.calibration import calibration_frames
 from ..compress.coder import worst_errors
 from ..compress.packing.codec import decode_steps, encode_steps
 from ..compress.packing.entropy import DamagedError
-from ..compress.packing.quantise import Axes, most_turn_rad
+from ..compress.packing.quantise import Axes, most_error_rad
 from ..errors import FormatError, GaitRigError
 from ..gait.contacts import Contact
 from ..maths.progress import Steps, finish, part
@@ -130,7 +130,7 @@ def _pack(motion: Motion, text: bytes) -> Steps[tuple[bytes, Figures]]:
         content = sealed(text, (yield from part(encoding, marks[0], marks[1])), least_bytes(header.joint_frames))
         take = yield from part(_unpack(content), marks[1], marks[2])
         error_m, error_rad = yield from part(_errors_as_bvh(motion, take), marks[2], marks[3])
-        if error_m <= tolerance_m and error_rad <= most_turn_rad(tolerance_m):
+        if error_m <= tolerance_m and error_rad <= most_error_rad(tolerance_m):
             return content, Figures(len(content), motion.frames, len(take.contacts), tolerance_m, error_m, error_rad)
         start = marks[3]
     raise FormatError(f"the take cannot be kept within {1000 * tolerance_m:g} mm", "Give a larger tolerance")

@@ -17,10 +17,10 @@ from ..gait.analysis import Analysis
 from ..maths.progress import Steps, finish, part
 from ..maths.rotations import UP, Array, norm
 from ..maths.signals import frames_in, running_min, runs
-from .initial_pose import FOREFOOT, Glance, carried
+from .initial_pose import FOREFOOT, FirstEstimate, with_natural_upper_body
 from .landmarks import Landmark, Roles, landmarks_of
 from .observe import Observed
-from .pose_fit import TRAVEL, Dressed, Measured, columns_of, dress, follow, posed, sized
+from .pose_fit import TRAVEL, MarkerModel, Measured, columns_of, fit_poses, fit_size, marker_model, posed
 from .roles import right_handed
 from .trial import Trial
 
@@ -44,6 +44,7 @@ class MarkerFit:
     rms_m: float  # of the markers of the pelvis and the legs, over those frames
     errors_m: Mapping[str, float]  # the same for each label
     notes: tuple[str, ...]
+    leg_notes: tuple[str, ...]  # the same, less any about the upper body
     trial: Trial  # in the figure's space: on its floor, and mirrored if it had to be
     places_m: Mapping[str, tuple[str, Array]]  # label -> its link, and its place from that link's head
 
@@ -64,44 +65,46 @@ def fit_figure_steps(trial: Trial, roles: Roles) -> Steps[MarkerFit]:
     seen = _seen(paths_m, roles)
     span, step_s = _span(seen), trial.frame_time_s
     paths_m, sure = {label: path_m[span] for label, path_m in paths_m.items()}, seen[span]
-    glance = Glance(paths_m, roles, sure)
-    if not glance.is_human:
-        raise GaitRigError(f"the markers are those of a person {glance.height_m:.3g} m tall", "Give the file's unit")
-    landmarks = landmarks_of(roles, glance.tips)
-    first = dress(landmarks, Figure.of(Design(height_m=glance.height_m)), glance.floor_m)
+    estimate = FirstEstimate(paths_m, roles, sure)
+    if not estimate.is_human:
+        raise GaitRigError(f"the markers are those of a person {estimate.height_m:.3g} m tall", "Give the file's unit")
+    landmarks = landmarks_of(roles, estimate.tips)
+    first = marker_model(landmarks, Figure.of(Design(height_m=estimate.height_m)), estimate.floor_m)
     positions_m = np.stack([paths_m[one.label] for one in landmarks], 1)
     known, below = np.isfinite(positions_m).all(2), np.array([one.is_below for one in landmarks])
     legs = [*TRAVEL, *(name for joint in _LEG_JOINTS for name in first.figure.joints[joint].angles)]
     above = _angles_above(first.figure, landmarks)
-    poses = carried(first.figure, glance.poses(first.figure), step_s)
+    poses = with_natural_upper_body(first.figure, estimate.poses(first.figure), step_s)
     rest = poses.copy()
     rest[:, columns_of(first.figure, legs[6:])] = 0
-    measured = Measured(np.nan_to_num(positions_m), known * np.where(below, 1, _ABOVE_WEIGHT), glance.flat, rest)
+    measured = Measured(np.nan_to_num(positions_m), known * np.where(below, 1, _ABOVE_WEIGHT), estimate.flat, rest)
 
     sample = _sample(sure, measured)
-    steps = sized(landmarks, first, measured.take(sample), poses[sample], [*legs, *above])
-    dressed, sampled = yield from part(steps, 0.0, 0.3)
+    steps = fit_size(landmarks, first, measured.take(sample), poses[sample], [*legs, *above])
+    model, sampled = yield from part(steps, 0.0, 0.3)
     # A foot that is held flat on some frames only would jerk; its markers' places now keep it so.
     measured = replace(measured, weights=known * below * 1.0, flat=measured.flat & False)
-    poses = yield from part(follow(dressed, measured, poses, legs, step_s, _LEGS_HZ), 0.3, 0.65)
-    poses = rest = carried(dressed.figure, poses, step_s)
+    poses = yield from part(fit_poses(model, measured, poses, legs, step_s, _LEGS_HZ), 0.3, 0.65)
+    poses = rest = with_natural_upper_body(model.figure, poses, step_s)
     if above:
-        poses, columns = rest.copy(), columns_of(dressed.figure, above)
+        poses, columns = rest.copy(), columns_of(model.figure, above)
         poses[:, columns] += np.median((sampled - rest[sample])[:, columns], axis=0)
         measured = replace(measured, weights=known * ~below * 1.0, rest=rest)
-        poses = yield from part(follow(dressed, measured, poses, above, step_s, _ABOVE_HZ), 0.65, 0.95)
+        poses = yield from part(fit_poses(model, measured, poses, above, step_s, _ABOVE_HZ), 0.65, 0.95)
 
     counted = known & sure[:, None]
-    squares, counts = _squared_errors(dressed, poses, measured.positions_m, counted), counted.sum(0)
+    squares, counts = _squared_errors(model, poses, measured.positions_m, counted), counted.sum(0)
     errors_m = {one.label: float(np.sqrt(total / n)) for one, total, n in zip(landmarks, squares, counts) if n}
     rms_m = float(np.sqrt(squares[below].sum() / counts[below].sum()))
-    poses[:, :3] -= dressed.floor_m * UP
-    angles = _angles(dressed.figure, _extended(poses, span, len(seen), step_s), step_s)
-    figure, places_m = _with_ranges(dressed.figure, angles), zip(landmarks, dressed.places_m)
-    notes = _notes(figure, rms_m, above, {one.label: errors_m.get(one.label, 0) for one in landmarks if one.is_below})
+    poses[:, :3] -= model.floor_m * UP
+    angles = _angles(model.figure, _extended(poses, span, len(seen), step_s), step_s)
+    figure, places_m = _with_ranges(model.figure, angles), zip(landmarks, model.places_m)
+    fit = f"A figure {figure.design.height_m:.2f} m tall follows the leg markers within {1000 * rms_m:.0f} mm RMS."
+    bare, poor = _unmarked_note(above), _poor_fit_note(landmarks, errors_m)
     places = {one.label: (one.link, place_m) for one, place_m in places_m}
-    trial = replace(trial, positions_m=trial.positions_m - dressed.floor_m * UP)
-    return MarkerFit(figure, angles, seen, rms_m, errors_m, (*notes, *mirrored), trial, places)
+    trial = replace(trial, positions_m=trial.positions_m - model.floor_m * UP)
+    notes, leg_notes = (fit, *bare, *poor, *mirrored), (fit, *poor, *mirrored)
+    return MarkerFit(figure, angles, seen, rms_m, errors_m, notes, leg_notes, trial, places)
 
 
 def _lacking(roles: Roles) -> list[str]:
@@ -171,11 +174,11 @@ def _sample(sure: Array, measured: Measured) -> Array:
     return np.unique(np.concatenate([chosen, *rare]))
 
 
-def _squared_errors(dressed: Dressed, poses: Array, positions_m: Array, counted: Array) -> Array:
-    total = np.zeros(len(dressed.links))
+def _squared_errors(model: MarkerModel, poses: Array, positions_m: Array, counted: Array) -> Array:
+    total = np.zeros(len(model.links))
     for start in range(0, len(poses), _AT_ONCE):
         rows = slice(start, start + _AT_ONCE)
-        points_m = posed(dressed.figure, poses[rows], dressed.links, dressed.places_m).points_m
+        points_m = posed(model.figure, poses[rows], model.links, model.places_m).points_m
         total += (norm(points_m - positions_m[rows]) ** 2 * counted[rows]).sum(0)
     return total
 
@@ -207,15 +210,16 @@ def _with_ranges(figure: Figure, angles: Angles) -> Figure:
     return Figure.of(replace(figure.design, joints=joints))
 
 
-def _notes(figure: Figure, rms_m: float, above: list[str], errors_m: Mapping[str, float]) -> tuple[str, ...]:
-    height_m = figure.design.height_m
-    notes = [f"A figure {height_m:.2f} m tall follows the leg markers within {1000 * rms_m:.0f} mm RMS."]
+def _unmarked_note(above: list[str]) -> list[str]:
     parts = {"trunk": "spine", "head": "neck", "left arm": "left_shoulder", "right arm": "right_shoulder"}
-    if bare := [name for name, joint in parts.items() if f"{joint}_flexion" not in above]:
-        notes.append(f"With no markers on them, these are given a natural carriage: {', '.join(bare)}.")
-    if poor := [f"{label} ({1000 * error_m:.0f} mm)" for label, error_m in errors_m.items() if error_m > _POOR_M]:
-        notes.append(f"These markers fit badly, and may be loose or wrongly named: {', '.join(poor)}.")
-    return tuple(notes)
+    bare = ", ".join(name for name, joint in parts.items() if f"{joint}_flexion" not in above)
+    return [f"With no markers on them, these are given a natural carriage: {bare}."] if bare else []
+
+
+def _poor_fit_note(landmarks: list[Landmark], errors_m: Mapping[str, float]) -> list[str]:
+    labels = [one.label for one in landmarks if one.is_below and errors_m.get(one.label, 0) > _POOR_M]
+    poor = ", ".join(f"{label} ({1000 * errors_m[label]:.0f} mm)" for label in labels)
+    return [f"These markers fit badly, and may be loose or wrongly named: {poor}."] if poor else []
 
 
 def trial_loads_steps(fit: MarkerFit, found: Observed, physique: Physique) -> Steps[Loads]:

@@ -24,7 +24,7 @@ _STRIDE_S = 0.5
 _RUNNING_KNEE_RAD = np.radians([72, 90])  # between these peaks of flexion, a walk's arms become a run's
 
 
-class Glance:
+class FirstEstimate:
     """`paths_m` holds each label's (frames, 3), with NaN in gaps."""
 
     def __init__(self, paths_m: dict[str, Array], roles: Roles, seen: Array) -> None:
@@ -75,8 +75,8 @@ class Glance:
         """An upright pelvis, and legs that bend in their own planes to reach the heels."""
         left_m, right_m = (self._at(f"{side}_asis") for side in SIDES)
         heading = np.unwrap(np.arctan2(*(left_m - right_m).T[1::-1]))
-        turn, hips_m = about(UP, heading), figure.links[figure.index["pelvis"]].head_m
-        centre_m = (left_m + right_m) / 2 + rotate(turn, self.height_m * np.array([0, 0.041, -0.041]))
+        rotation, hips_m = about(UP, heading), figure.links[figure.index["pelvis"]].head_m
+        centre_m = (left_m + right_m) / 2 + rotate(rotation, self.height_m * np.array([0, 0.041, -0.041]))
         poses = np.zeros((len(heading), 3 + len(figure.angles)))
         poses[:, :3], poses[:, columns_of(figure, ["pelvis_rotation"])[0]] = centre_m - hips_m, heading
         for side in SIDES:
@@ -101,7 +101,7 @@ def _filled(paths_m: Array) -> list[Array]:
     return [held(path_m) for path_m in paths]
 
 
-def carried(figure: Figure, poses: Array, frame_time_s: float) -> Array:
+def with_natural_upper_body(figure: Figure, poses: Array, frame_time_s: float) -> Array:
     """The poses with a chest that stays upright and turns against the pelvis, and arms that swing against the legs."""
     named = dict(zip(figure.angles, poses[:, 3:].T))
 

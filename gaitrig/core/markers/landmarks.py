@@ -19,7 +19,7 @@ _APART_MM = 80.0  # of markers that share a role, from their middle
 
 
 @dataclass(frozen=True)
-class Site:
+class MarkerPlace:
     link: str
     place: tuple[float, float, float]  # outwards, backwards and up from the joint, in shares of height
     spread_mm: tuple[float, float, float] = (_ANYWHERE_MM,) * 3
@@ -28,37 +28,37 @@ class Site:
 
 # The pelvis is Harrington's (2007), tilted by the 10 degrees of a person who stands upright.
 _LEGS = {
-    "asis": Site("pelvis", (0.017, -0.041, 0.041), (15, 10, 8), "femur"),
-    "psis": Site("pelvis", (0.027, 0.063, 0.059), (20, 60, 14)),  # these two may be on a wand
-    "sacrum": Site("pelvis", (0, 0.066, 0.057), (8, 60, 22)),
-    "crest": Site("pelvis", (0.085, 0, 0.075), (40, 50, 40)),
-    "trochanter": Site("femur", (0.055, 0.003, -0.006), (30, 25, 25)),
-    "thigh": Site("femur", (0.03, -0.01, -0.13)),
-    "knee": Site("femur", (0.034, 0, 0), (12, 7, 7), "tibia"),
-    "knee_medial": Site("femur", (-0.034, 0, 0), (12, 9, 9), "tibia"),
-    "shin": Site("tibia", (0.02, -0.01, -0.11)),
-    "ankle": Site("tibia", (0.025, 0.005, -0.003), (8, 7, 8), "foot"),
-    "ankle_medial": Site("tibia", (-0.024, -0.005, 0.004), (8, 7, 8), "foot"),
-    "heel": Site("foot", (0, 0.04, -0.018), (8, 12, 20)),
-    "toe": Site("foot", (0, 0.002, 0.016), (10, 25, 15), "toes"),
-    "mt1": Site("foot", (-0.022, 0.002, 0.01), (12, 18, 15), "toes"),
-    "mt5": Site("foot", (0.028, 0.014, 0.006), (12, 22, 15), "toes"),
-    "foot": Site("foot", (0.01, -0.04, -0.01)),
+    "asis": MarkerPlace("pelvis", (0.017, -0.041, 0.041), (15, 10, 8), "femur"),
+    "psis": MarkerPlace("pelvis", (0.027, 0.063, 0.059), (20, 60, 14)),  # these two may be on a wand
+    "sacrum": MarkerPlace("pelvis", (0, 0.066, 0.057), (8, 60, 22)),
+    "crest": MarkerPlace("pelvis", (0.085, 0, 0.075), (40, 50, 40)),
+    "trochanter": MarkerPlace("femur", (0.055, 0.003, -0.006), (30, 25, 25)),
+    "thigh": MarkerPlace("femur", (0.03, -0.01, -0.13)),
+    "knee": MarkerPlace("femur", (0.034, 0, 0), (12, 7, 7), "tibia"),
+    "knee_medial": MarkerPlace("femur", (-0.034, 0, 0), (12, 9, 9), "tibia"),
+    "shin": MarkerPlace("tibia", (0.02, -0.01, -0.11)),
+    "ankle": MarkerPlace("tibia", (0.025, 0.005, -0.003), (8, 7, 8), "foot"),
+    "ankle_medial": MarkerPlace("tibia", (-0.024, -0.005, 0.004), (8, 7, 8), "foot"),
+    "heel": MarkerPlace("foot", (0, 0.04, -0.018), (8, 12, 20)),
+    "toe": MarkerPlace("foot", (0, 0.002, 0.016), (10, 25, 15), "toes"),
+    "mt1": MarkerPlace("foot", (-0.022, 0.002, 0.01), (12, 18, 15), "toes"),
+    "mt5": MarkerPlace("foot", (0.028, 0.014, 0.006), (12, 22, 15), "toes"),
+    "foot": MarkerPlace("foot", (0.01, -0.04, -0.01)),
 }
-_TIP = Site("toes", (0, -0.04, 0.012), (12, 20, 15))
+_TIP = MarkerPlace("toes", (0, -0.04, 0.012), (12, 20, 15))
 _ABOVE = {
-    "c7": Site("chest", (0, 0.028, 0.006), (8, 20, 20)),
-    "clavicle": Site("chest", (0, -0.052, -0.026), (10, 20, 25)),
-    "sternum": Site("T5", (0, -0.095, -0.02), (12, 35, 80)),
-    "back": Site("T7", (0, 0.035, 0), (80, 30, 120)),
-    "head": Site("head", (0, -0.005, 0.055), (60, 80, 80)),
-    "shoulder": Site("clavicle", (0, 0, 0.03), (15, 12, 12), "humerus"),
-    "upper_arm": Site("humerus", (0.025, 0, -0.09)),
-    "elbow": Site("humerus", (0.024, 0, 0), (12, 12, 12), "ulna"),
-    "elbow_medial": Site("humerus", (-0.024, 0, 0), (12, 12, 12), "ulna"),
-    "forearm": Site("radius", (0.015, 0, 0)),
-    "wrist": Site("radius", (0.005, 0, 0.005), (15, 15, 12), "hand"),
-    "hand": Site("hand", (0.012, 0, -0.043), (12, 20, 20)),
+    "c7": MarkerPlace("chest", (0, 0.028, 0.006), (8, 20, 20)),
+    "clavicle": MarkerPlace("chest", (0, -0.052, -0.026), (10, 20, 25)),
+    "sternum": MarkerPlace("T5", (0, -0.095, -0.02), (12, 35, 80)),
+    "back": MarkerPlace("T7", (0, 0.035, 0), (80, 30, 120)),
+    "head": MarkerPlace("head", (0, -0.005, 0.055), (60, 80, 80)),
+    "shoulder": MarkerPlace("clavicle", (0, 0, 0.03), (15, 12, 12), "humerus"),
+    "upper_arm": MarkerPlace("humerus", (0.025, 0, -0.09)),
+    "elbow": MarkerPlace("humerus", (0.024, 0, 0), (12, 12, 12), "ulna"),
+    "elbow_medial": MarkerPlace("humerus", (-0.024, 0, 0), (12, 12, 12), "ulna"),
+    "forearm": MarkerPlace("radius", (0.015, 0, 0)),
+    "wrist": MarkerPlace("radius", (0.005, 0, 0.005), (15, 15, 12), "hand"),
+    "hand": MarkerPlace("hand", (0.012, 0, -0.043), (12, 20, 20)),
 }
 _SINGLE = ("asis", "psis", "knee", "ankle", "medial", "heel", "mt1", "mt5", "c7")  # a second lies anywhere
 _MIDDLE_LINKS = ("pelvis", "chest", "T5", "T7", "head")
@@ -69,15 +69,15 @@ class Landmark:
     label: str
     role: str
     side: str  # empty in the middle
-    site: Site
+    usual: MarkerPlace
 
     @property
     def link(self) -> str:
-        return self._named(self.site.link)
+        return self._named(self.usual.link)
 
     @property
     def joint(self) -> str:
-        return self._named(self.site.joint or self.site.link)
+        return self._named(self.usual.joint or self.usual.link)
 
     @property
     def is_below(self) -> bool:
@@ -86,7 +86,7 @@ class Landmark:
 
     @property
     def is_loose(self) -> bool:
-        return min(self.site.spread_mm) >= _ANYWHERE_MM
+        return min(self.usual.spread_mm) >= _ANYWHERE_MM
 
     def _named(self, link: str) -> str:
         return link if link in _MIDDLE_LINKS else link_name(self.side, link)
@@ -94,12 +94,16 @@ class Landmark:
 
 def landmarks_of(roles: Roles, tips: Collection[str] = ()) -> list[Landmark]:
     """`tips` are the toe markers that lie at the ends of the toes and not over the ball."""
-    sites, found = _LEGS | _ABOVE, dict[str, Landmark]()
+    by_role, found = _LEGS | _ABOVE, dict[str, Landmark]()
     for role in sorted(roles, key=lambda role: role.endswith("toe")):  # a metatarsal's marker may stand in for it
         side = next((side for side in SIDES if role.startswith(f"{side}_")), "")
-        if site := sites.get(role.removeprefix(f"{side}_")):
+        if usual := by_role.get(role.removeprefix(f"{side}_")):
             for rank, label in enumerate(roles[role]):
-                own = Site(site.link, site.place, joint=site.joint) if rank and role.endswith(_SINGLE) else site
+                own = (
+                    MarkerPlace(usual.link, usual.place, joint=usual.joint)
+                    if rank and role.endswith(_SINGLE)
+                    else usual
+                )
                 found.setdefault(label, Landmark(label, role, side, _TIP if label in tips else own))
     return list(found.values())
 
@@ -107,16 +111,16 @@ def landmarks_of(roles: Roles, tips: Collection[str] = ()) -> list[Landmark]:
 def usual_places_m(landmarks: list[Landmark], figure: Figure) -> Array:
     """(landmarks, 3), each from the head of its link."""
     heads = {link.name: link.head_m for link in figure.links}
-    places = np.array([np.multiply(one.site.place, (-1 if one.side == "right" else 1, 1, 1)) for one in landmarks])
+    places = np.array([np.multiply(one.usual.place, (-1 if one.side == "right" else 1, 1, 1)) for one in landmarks])
     return np.array([heads[one.joint] - heads[one.link] for one in landmarks]) + figure.design.height_m * places
 
 
 def stiffness(landmarks: list[Landmark], size: float) -> Array:
     """The inverse covariance of all the markers' offsets. Of those that share a role, only the middle is known."""
     same = np.array(
-        [[(one.role, one.site) == (other.role, other.site) for other in landmarks] for one in landmarks], float
+        [[(one.role, one.usual) == (other.role, other.usual) for other in landmarks] for one in landmarks], float
     )
     middle = same / same.sum(1, keepdims=True)
-    spreads_m = np.array([one.site.spread_mm for one in landmarks]) * size / 1000
+    spreads_m = np.array([one.usual.spread_mm for one in landmarks]) * size / 1000
     held = np.kron(middle @ middle / same.sum(1), np.eye(3)) / spreads_m.ravel() ** 2
     return np.asarray(held + np.kron(np.eye(len(same)) - middle, np.eye(3)) / (_APART_MM * size / 1000) ** 2)

@@ -19,7 +19,17 @@ from ..gait.refine import with_phases
 from ..gait.stillness import stillness
 from ..gait.terrain import survey, treads
 from ..maths.rotations import UP, Array, about, cross, dot, norm, rotate, unit
-from ..maths.signals import ease, frames_in, local_mean, rate, running_min, runs, smooth, weighted_median
+from ..maths.signals import (
+    ease,
+    frames_in,
+    local_mean,
+    rate,
+    running_min,
+    runs,
+    since_and_until,
+    smooth,
+    weighted_median,
+)
 from .landmarks import Roles
 from .trial import Trial, bridged, from_neighbours, held, is_seen
 
@@ -54,7 +64,7 @@ def observe(trial: Trial, roles: Roles) -> Observed:
     still = stillness(tracks)
     contacts = tuple(part for contact in detect(tracks, still) for part in _where_seen(contact, seen, step_s))
     touching = contact_mask(contacts, tracks.frames, step_s)
-    ground = Ground(belt_m_s=_as_fast_as_toes(find_belt(tracks, still, touching), tracks, contacts))
+    ground = Ground(belt_m_s=_at_toe_speed(find_belt(tracks, still, touching), tracks, contacts))
     if (
         (holds := footholds(tracks, touching))
         and not ground.in_place
@@ -77,14 +87,14 @@ def _foot_m(trial: Trial, roles: Roles, side: str) -> Array:
     """(frames, 2, 3): the markers of heel and toe."""
     first = [roles[f"{side}_{role}"][0] for role in _ON_FOOT[:2]]
     labels = dict.fromkeys([*first, *(label for role in _ON_FOOT for label in roles.get(f"{side}_{role}", ()))])
-    return _mended(trial, list(labels))[:, :2]
+    return _filled(trial, list(labels))[:, :2]
 
 
 def _pelvis_m(trial: Trial, roles: Roles) -> Array:
     """The middle of its markers, which does not jump when one of them is lost."""
     groups = [[f"{side}_{role}" for side in SIDES] for role in ("asis", "psis", "crest", "trochanter")] + [["sacrum"]]
     labels = [roles[role][0] for group in groups for role in group if role in roles]
-    paths = _mended(trial, labels)
+    paths = _filled(trial, labels)
     paths = paths[:, is_seen(paths).sum(0) >= max(1, is_seen(paths).sum(0).max() / 2)]
     whole, seen = paths.mean(1), is_seen(paths)
     if not is_seen(whole).any():
@@ -93,7 +103,7 @@ def _pelvis_m(trial: Trial, roles: Roles) -> Array:
     return np.where(seen.any(1)[:, None], np.nansum(guesses, 1) / np.maximum(seen.sum(1), 1)[:, None], np.nan)
 
 
-def _mended(trial: Trial, labels: list[str]) -> Array:
+def _filled(trial: Trial, labels: list[str]) -> Array:
     longest = frames_in(_LONGEST_GAP_S, trial.frame_time_s)
     return np.stack([bridged(path, longest) for path in from_neighbours(trial.of(labels)).swapaxes(0, 1)], 1)
 
@@ -107,14 +117,9 @@ def _tracks(feet_m: Array, pelvis_m: Array, seen: Array, step_s: float) -> Track
     pelvis = held(pelvis_m - travel) + travel
     soles, ups = np.empty((len(pelvis), 2, 3, 3)), np.empty((len(pelvis), 2, 3))
     for side in (0, 1):
-        own = np.flatnonzero(seen[:, side])
-        away = np.arange(len(pelvis))
-        after = np.searchsorted(own, away)
-        away = np.minimum(
-            np.abs(away - own[np.maximum(after - 1, 0)]), np.abs(own[np.minimum(after, len(own) - 1)] - away)
-        )
-        carried = held((feet_m[:, side] - pelvis[:, None]).reshape(-1, 6)).reshape(-1, 2, 3) + pelvis[:, None]
-        heel, toe = (carried + 0.25 * leg_m * ease(away * step_s / 0.15)[:, None, None] * UP).swapaxes(0, 1)
+        away = np.minimum(*since_and_until(seen[:, side]))
+        following = held((feet_m[:, side] - pelvis[:, None]).reshape(-1, 6)).reshape(-1, 2, 3) + pelvis[:, None]
+        heel, toe = (following + 0.25 * leg_m * ease(away * step_s / 0.15)[:, None, None] * UP).swapaxes(0, 1)
         flat = seen[:, side] * _flatness(heel, toe, leg_m, step_s)
         rests_m = [weighted_median(toe[:, 2], flat, 0.4)]
         rests_m.insert(0, rests_m[0] + weighted_median(heel[:, 2] - toe[:, 2], flat))
@@ -134,7 +139,7 @@ def _flatness(heel_m: Array, toe_m: Array, leg_m: float, step_s: float) -> Array
     return 1 / (1 + (norm(rate(heights, step_s)) / 0.1) ** 2 + (above / 0.015) ** 2) ** 2
 
 
-def _as_fast_as_toes(belt_m_s: Array, tracks: Tracks, contacts: Sequence[Contact]) -> Array:
+def _at_toe_speed(belt_m_s: Array, tracks: Tracks, contacts: Sequence[Contact]) -> Array:
     """Markers ride above the sole and are smoothed, so in a short stance they keep up with a belt only midway."""
     if not belt_m_s.any() or not contacts:
         return belt_m_s

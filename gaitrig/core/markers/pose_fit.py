@@ -41,7 +41,7 @@ _REST_M = {
     "neck": 0.02,
     "shoulder_rotation": 0.025,
 }
-_USUAL_REST_M, _TRAVEL_SMOOTHING, _TURN_SMOOTHING_M = 0.008, 3.0, 0.25
+_USUAL_REST_M, _TRAVEL_SMOOTHING, _ANGLE_SMOOTHING_M = 0.008, 3.0, 0.25
 _CUTOFF_HZ = 14.0
 _COASTING_S = 0.15  # with nothing to follow, a movement dies away in about this time
 _WINDOW, _MARGIN = 1500, 150
@@ -86,7 +86,7 @@ def posed(figure: Figure, poses: Array, links: Array, places_m: Array, free: Seq
 
 
 @dataclass(frozen=True, eq=False)
-class Dressed:
+class MarkerModel:
     """A figure with markers fixed in its links."""
 
     figure: Figure
@@ -128,12 +128,12 @@ class Linearised:
     downhill: Array  # (frames, free, 1)
 
 
-def linearised(dressed: Dressed, measured: Measured, poses: Array, free: Sequence[str], robust: bool) -> Linearised:
-    """Markers pull, the floor carries the soles, and angles keep to their ranges and lean towards rest."""
-    now, figure, frames = dressed.pose(poses, free), dressed.figure, len(poses)
+def linearised(model: MarkerModel, measured: Measured, poses: Array, free: Sequence[str], robust: bool) -> Linearised:
+    """Markers pull, the floor supports the soles, and angles keep to their ranges and lean towards rest."""
+    now, figure, frames = model.pose(poses, free), model.figure, len(poses)
     gaps_m, weights = np.zeros((2, *now.points_m.shape))
     gaps_m[:, :-SOLE_POINTS] = off_m = measured.positions_m - now.points_m[:, :-SOLE_POINTS]
-    gaps_m[:, -SOLE_POINTS:, 2] = sunk_m = dressed.floor_m - now.points_m[:, -SOLE_POINTS:, 2]
+    gaps_m[:, -SOLE_POINTS:, 2] = sunk_m = model.floor_m - now.points_m[:, -SOLE_POINTS:, 2]
     weights[:, :-SOLE_POINTS] = (measured.weights / (1 + robust * (norm(off_m) / _STRAY_M) ** 2))[..., None]
     touching = (sunk_m > 0) | measured.flat.repeat(SOLE_POINTS // 2, 1)
     weights[:, -SOLE_POINTS:, 2] = robust * _FLOOR_WEIGHT * touching
@@ -159,47 +159,49 @@ def stepped(figure: Figure, poses: Array, free: Sequence[str], step: Array) -> A
     return moved
 
 
-def roughly(dressed: Dressed, measured: Measured, poses: Array, free: Sequence[str], steps: int) -> Array:
+def fit_roughly(model: MarkerModel, measured: Measured, poses: Array, free: Sequence[str], steps: int) -> Array:
     """Each frame alone, from a start that may be far off."""
-    moved, columns = poses.copy(), columns_of(dressed.figure, free)
+    moved, columns = poses.copy(), columns_of(model.figure, free)
 
     def equations(values: Array, frames: Array, _: int) -> tuple[Array, Array]:
         moved[frames[:, None], columns] = values
-        now = linearised(dressed, measured.take(frames), moved[frames], free, robust=False)
+        now = linearised(model, measured.take(frames), moved[frames], free, robust=False)
         return now.normal + _ROUGH_DAMPING_M**2 * np.eye(len(free)), now.downhill[..., 0]
 
     moved[:, columns] = solve_frames(equations, poses[:, columns], steps, _LONGEST_STEP_RAD)
     return moved
 
 
-def follow(
-    dressed: Dressed, measured: Measured, poses: Array, free: Sequence[str], step_s: float, least_hz: float
+def fit_poses(
+    model: MarkerModel, measured: Measured, poses: Array, free: Sequence[str], step_s: float, least_hz: float
 ) -> Steps[Array]:
     """The poses with their `free` parts fitted. Frames beyond `least_hz` a second are left to a curve."""
     stride = max(min(int(1 / (step_s * least_hz)), len(poses) // 8), 1)
-    some, columns, followed = slice(None, None, stride), columns_of(dressed.figure, free), poses.copy()
-    solved = yield from _follow(dressed, measured.take(some), poses[some], free, step_s * stride)
+    some, columns, followed = slice(None, None, stride), columns_of(model.figure, free), poses.copy()
+    solved = yield from _fit_smoothly(model, measured.take(some), poses[some], free, step_s * stride)
     followed[:, columns] = spline(solved[:, columns], np.arange(len(poses)) / stride)
     return followed
 
 
-def _follow(dressed: Dressed, measured: Measured, poses: Array, free: Sequence[str], step_s: float) -> Steps[Array]:
+def _fit_smoothly(
+    model: MarkerModel, measured: Measured, poses: Array, free: Sequence[str], step_s: float
+) -> Steps[Array]:
     """All frames together, so that the motion is smooth and goes on through gaps. Windows keep memory flat."""
     used = np.flatnonzero(measured.weights.any(0))
-    dressed = replace(dressed, links=dressed.links[used], places_m=dressed.places_m[used])
+    model = replace(model, links=model.links[used], places_m=model.places_m[used])
     measured = replace(measured, positions_m=measured.positions_m[:, used], weights=measured.weights[:, used])
-    poses, columns, most = poses.copy(), columns_of(dressed.figure, free), 5
-    bending = np.array([_TRAVEL_SMOOTHING if name in TRAVEL else _TURN_SMOOTHING_M**2 for name in free])
+    poses, columns, most = poses.copy(), columns_of(model.figure, free), 5
+    bending = np.array([_TRAVEL_SMOOTHING if name in TRAVEL else _ANGLE_SMOOTHING_M**2 for name in free])
     bending = bending / (2 * np.pi * _CUTOFF_HZ * step_s) ** 4
     drag = bending * (step_s / _COASTING_S) ** 2 * [name not in TRAVEL for name in free]
     for start in range(0, len(poses), _WINDOW):
         span = slice(max(start - _MARGIN, 0), start + _WINDOW + _MARGIN)
         seen = measured.take(span)
-        own = roughly(dressed, seen, poses[span], free, 2)
+        own = fit_roughly(model, seen, poses[span], free, 2)
         for number in range(most):
-            now = linearised(dressed, seen, own, free, robust=number > 0)
+            now = linearised(model, seen, own, free, robust=number > 0)
             step = _smooth_step(now, own[:, columns], drag, bending)
-            own = stepped(dressed.figure, own, free, step)
+            own = stepped(model.figure, own, free, step)
             yield (start + min(_WINDOW, len(poses) - start) * (number + 1) / most) / len(poses)
             if number and np.percentile(np.abs(step).max(1), 97) < _SETTLED_RAD:
                 break
@@ -237,17 +239,19 @@ def _ranges(figure: Figure, free: Sequence[str]) -> Array:
     return np.array([(-np.inf, np.inf) if name in TRAVEL or "pelvis" in name else known[name] for name in free]).T
 
 
-def dress(landmarks: list[Landmark], figure: Figure, floor_m: float, offsets_m: Array | float = 0.0) -> Dressed:
+def marker_model(
+    landmarks: list[Landmark], figure: Figure, floor_m: float, offsets_m: Array | float = 0.0
+) -> MarkerModel:
     links = np.array([figure.index[one.link] for one in landmarks])
-    return Dressed(figure, links, usual_places_m(landmarks, figure) + offsets_m, floor_m)
+    return MarkerModel(figure, links, usual_places_m(landmarks, figure) + offsets_m, floor_m)
 
 
-def sized(
-    landmarks: list[Landmark], first: Dressed, measured: Measured, poses: Array, free: Sequence[str]
-) -> Steps[tuple[Dressed, Array]]:
+def fit_size(
+    landmarks: list[Landmark], first: MarkerModel, measured: Measured, poses: Array, free: Sequence[str]
+) -> Steps[tuple[MarkerModel, Array]]:
     """The figure with its markers, and these frames' poses. A floor that starts at 0 is the lab's, and stays near."""
     loose, design = np.array([one.is_loose for one in landmarks]), first.figure.design
-    poses = roughly(first, replace(measured, weights=measured.weights * np.where(loose, 0.02, 1)), poses, free, 4)
+    poses = fit_roughly(first, replace(measured, weights=measured.weights * np.where(loose, 0.02, 1)), poses, free, 4)
     yield 0.2
     sizes = np.log([design.height_m, *astuple(design.proportions)])
     count, growth = len(sizes), _growth(landmarks, first, sizes)
@@ -262,13 +266,13 @@ def sized(
 
     upright = np.array([_UPRIGHT_M.get(name, 0.0) for name in free]) ** 2
 
-    def dressed_on(figure: Figure) -> Dressed:
-        return dress(landmarks, figure, float(values[count]), values[count + 1 :].reshape(-1, 3))
+    def model_on(figure: Figure) -> MarkerModel:
+        return marker_model(landmarks, figure, float(values[count]), values[count + 1 :].reshape(-1, 3))
 
     for number in range(_STEPS):
-        dressed = dressed_on(_resized(first.figure, values[:count]))
-        now = linearised(dressed, measured, poses, free, robust=number > 0)
-        shared = _shared_rates(dressed, now.posed.matrices, *growth) * now.scales[..., None]
+        model = model_on(_resized(first.figure, values[:count]))
+        now = linearised(model, measured, poses, free, robust=number > 0)
+        shared = _shared_rates(model, now.posed.matrices, *growth) * now.scales[..., None]
         shared = shared.reshape(len(poses), -1, len(values))
         # Each frame's own unknowns are eliminated, which leaves a small system in those that all frames share.
         across = now.rates.swapaxes(1, 2) @ shared
@@ -279,9 +283,9 @@ def sized(
         step = np.linalg.solve(rows.T @ rows - taken[:, :-1] + held, downhill)
         step /= max(np.abs(step).max() / 0.1, 1)
         values += step
-        poses = stepped(dressed.figure, poses, free, solved[..., -1] - solved[..., :-1] @ step)
+        poses = stepped(model.figure, poses, free, solved[..., -1] - solved[..., :-1] @ step)
         yield 0.2 + 0.8 * (number + 1) / _STEPS
-    return dressed_on(Figure.of(_design(values[:count], design))), poses
+    return model_on(Figure.of(_design(values[:count], design))), poses
 
 
 def _design(sizes: Array, like: Design) -> Design:
@@ -297,30 +301,32 @@ def _resized(figure: Figure, sizes: Array) -> Figure:
     return replace(figure, design=design, links=tuple(links), foot=foot)
 
 
-def _growth(landmarks: list[Landmark], first: Dressed, sizes: Array) -> tuple[Array, Array]:
+def _growth(landmarks: list[Landmark], first: MarkerModel, sizes: Array) -> tuple[Array, Array]:
     """How each link's offset (links, 3, sizes) and each point's place (points, 3, sizes) grow with the sizes."""
-    grown = [dress(landmarks, _resized(first.figure, sizes + nudge), 0.0) for nudge in _NUDGE * np.eye(len(sizes))]
+    grown = [
+        marker_model(landmarks, _resized(first.figure, sizes + nudge), 0.0) for nudge in _NUDGE * np.eye(len(sizes))
+    ]
     offsets = np.stack([one.figure.skeleton.offsets_m - first.figure.skeleton.offsets_m for one in grown], 2)
     return offsets / _NUDGE, np.stack([one.points()[1] - first.points()[1] for one in grown], 2) / _NUDGE
 
 
-def _shared_rates(dressed: Dressed, matrices: dict[int, Array], offsets: Array, places: Array) -> Array:
+def _shared_rates(model: MarkerModel, matrices: dict[int, Array], offsets: Array, places: Array) -> Array:
     """(frames, points, 3, unknowns): how points move with the sizes, the floor and the markers' offsets."""
-    links, count, parents = dressed.points()[0], places.shape[2], dressed.figure.skeleton.parents
+    links, count, parents = model.points()[0], places.shape[2], model.figure.skeleton.parents
     heads: dict[int, Array | float] = {-1: 0.0}
     for link in sorted(matrices.keys() - {-1}):
         heads[link] = heads[parents[link]] + matrices[parents[link]] @ offsets[link]
-    rates = np.zeros((len(matrices[-1]), len(links), 3, count + 1 + 3 * len(dressed.links)))
+    rates = np.zeros((len(matrices[-1]), len(links), 3, count + 1 + 3 * len(model.links)))
     rates[:, -SOLE_POINTS:, 2, count] = -1
     for point, link in enumerate(links.tolist()):
         rates[:, point, :, :count] = heads[link] + matrices[link] @ places[point]
-        if point < len(dressed.links):
+        if point < len(model.links):
             rates[:, point, :, count + 1 + 3 * point : count + 4 + 3 * point] = matrices[link]
     return rates
 
 
-def _mean_offsets_m(dressed: Dressed, measured: Measured, poses: Array) -> Array:
-    now = dressed.pose(poses)
+def _mean_offsets_m(model: MarkerModel, measured: Measured, poses: Array) -> Array:
+    now = model.pose(poses)
     gaps_m = (measured.positions_m - now.points_m[:, :-SOLE_POINTS]) * measured.weights[..., None]
-    matrices = np.stack([now.matrices[link] for link in dressed.links.tolist()], 1)
+    matrices = np.stack([now.matrices[link] for link in model.links.tolist()], 1)
     return np.asarray(np.einsum("fmij,fmi->mj", matrices, gaps_m) / (measured.weights.sum(0)[:, None] + 1e-9))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..maths.curves import hermite
 from ..maths.rotations import Array
 from ..maths.signals import interpolated, runs
 
@@ -46,8 +47,7 @@ def bridged(path_m: Array, longest_frames: int) -> Array:
         leaves = (path[start - 1] - path[start - 2]) * span if start > 1 and seen[start - 2] else chord
         arrives = (path[stop + 1] - path[stop]) * span if stop + 1 < len(path) and seen[stop + 1] else chord
         share = np.arange(1, span)[:, None] / span
-        bulge = (1 - share) * (leaves - chord) - share * (arrives - chord)
-        path[start:stop] = path[start - 1] + share * (chord + (1 - share) * bulge)
+        path[start:stop] = hermite(share, path[start - 1], leaves, path[stop], arrives)
     return path
 
 
@@ -65,7 +65,7 @@ def from_neighbours(paths_m: Array) -> Array:
             after = np.searchsorted(whole, frames)
             first, last = whole[np.maximum(after - 1, 0)], whole[np.minimum(after, len(whole) - 1)]
             now = paths_m[frames][:, others]
-            one, other = (_carried(paths_m[at, marker], paths_m[at][:, others], now) for at in (first, last))
+            one, other = (_moved_rigidly(paths_m[at, marker], paths_m[at][:, others], now) for at in (first, last))
             paths[frames, marker] = one + (other - one) * ((frames - first) / np.maximum(last - first, 1))[:, None]
     return paths
 
@@ -76,7 +76,7 @@ def held(path: Array) -> Array:
     return interpolated(np.arange(len(path)), known, path[known])
 
 
-def _carried(points_m: Array, was_m: Array, now_m: Array) -> Array:
+def _moved_rigidly(points_m: Array, was_m: Array, now_m: Array) -> Array:
     """Where each point goes under the rigid move that best takes `was_m` (frames, markers, 3) to `now_m`."""
     before, after = was_m.mean(1), now_m.mean(1)
     left, _, right = np.linalg.svd((now_m - after[:, None]).swapaxes(1, 2) @ (was_m - before[:, None]))

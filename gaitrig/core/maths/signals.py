@@ -114,3 +114,10 @@ def jolt(signal: Array, frame_time_s: float) -> Array:
     if len(signal) > 2 * lag:
         sizes[lag:-lag] = norm(signal[2 * lag :] - 2 * signal[lag:-lag] + signal[: -2 * lag])
     return sizes
+
+
+def since_and_until(mask: Array) -> tuple[Array, Array]:
+    """The frames since the last true value, and until the next: 0 on one, and infinite where there is none."""
+    at = np.arange(len(mask), dtype=float).reshape(-1, *(1,) * (mask.ndim - 1))
+    last = np.maximum.accumulate(np.where(mask, at, -np.inf))
+    return at - last, np.minimum.accumulate(np.where(mask, at, np.inf)[::-1])[::-1] - at

@@ -42,7 +42,7 @@ class Line:
 
 
 @dataclass(frozen=True, eq=False)
-class Band:
+class Shading:
     """Shades the stretches of x where `mask` holds."""
 
     label: str
@@ -55,7 +55,7 @@ class Band:
 class Panel:
     title: str
     lines: tuple[Line, ...]  # the last lies on top
-    bands: tuple[Band, ...] = ()
+    bands: tuple[Shading, ...] = ()
     limits: tuple[float, ...] = ()  # dashed levels, drawn where the lines come near them
     least_span: float = 1.0  # of the vertical axis, so that noise does not fill it
     height_px: int = 130
@@ -69,7 +69,7 @@ class Chart:
     x: Array  # rising
     x_label: str
     panels: tuple[Panel, ...]
-    bands: tuple[Band, ...] = ()  # behind every panel
+    bands: tuple[Shading, ...] = ()  # behind every panel
     notes: tuple[str, ...] = ()  # lines of text below
     width_px: int = 960
 
@@ -174,7 +174,7 @@ def _outline(xs: Array, values: Array) -> Array:
     return np.unique([0, len(xs) - 1, *order[starts], *order[starts - 1]])
 
 
-def _shades(band: Band, xs: Array, top: float, bottom: float) -> Iterator[Boxes]:
+def _shades(band: Shading, xs: Array, top: float, bottom: float) -> Iterator[Boxes]:
     """Stretches are widened until they show, and those that then touch are joined."""
     edges = np.concatenate([xs[:1], (xs[1:] + xs[:-1]) / 2, xs[-1:]])
     if spans := runs(band.mask):
@@ -184,7 +184,7 @@ def _shades(band: Band, xs: Array, top: float, bottom: float) -> Iterator[Boxes]
         yield _boxes(starts[np.append(True, apart)], top, stops[np.append(apart, True)], bottom, band.colour)
 
 
-def _legend(entries: Sequence[Line | Band], right: float, baseline: float) -> Iterator[Mark]:
+def _legend(entries: Sequence[Line | Shading], right: float, baseline: float) -> Iterator[Mark]:
     for entry in reversed([entry for entry in entries if entry.label]):
         right -= len(entry.label) * _LETTER_PX
         half = entry.width_px / 2 if isinstance(entry, Line) else 6

@@ -58,7 +58,7 @@ th,td{padding:.25em .6em}.strides td{white-space:nowrap}.strides tr>:nth-child(2
 )
 
 
-class Figure(NamedTuple):
+class Metric(NamedTuple):
     label: str
     unit: str
     both: str
@@ -76,15 +76,15 @@ def heading(key: str) -> tuple[str, str]:
     return MEASURES[key][0].capitalize(), _UNITS[MEASURES[key][1]][2]
 
 
-def figures(summary: Mapping[str, Any]) -> dict[str, Figure]:
+def metrics(summary: Mapping[str, Any]) -> dict[str, Metric]:
     """The known measures of `Summary.as_dict()`."""
     sides = (summary, summary["left"], summary["right"])
     known = (key for key in MEASURES if summary.get(key) is not None)
-    return {key: Figure(*heading(key), *(number(key, own[key]) for own in sides)) for key in known}
+    return {key: Metric(*heading(key), *(number(key, own[key]) for own in sides)) for key in known}
 
 
-def headlines(summary: Mapping[str, Any]) -> list[Figure]:
-    known, overlap = figures(summary), "flight_share" if summary["kind"] == "run" else "double_support_share"
+def headlines(summary: Mapping[str, Any]) -> list[Metric]:
+    known, overlap = metrics(summary), "flight_share" if summary["kind"] == "run" else "double_support_share"
     keys = ("speed_m_s", "cadence_steps_min", "stride_length_m", "step_width_m", "stance_share", overlap)
     return [known[key] for key in keys if key in known]
 
@@ -92,7 +92,7 @@ def headlines(summary: Mapping[str, Any]) -> list[Figure]:
 def counted(summary: Mapping[str, Any]) -> str:
     counts = {kind: count for kind, count in summary["strides"].items() if count}
     listed = ", ".join(f"{count} {kind}" for kind, count in counts.items())
-    means = f". The figures are of the {summary['kind']} strides" * (len(counts) > 1)
+    means = f". The metrics are of the {summary['kind']} strides" * (len(counts) > 1)
     return f"Strides: {listed}{means}" if counts else "No whole stride"
 
 
@@ -100,7 +100,7 @@ def page(study: Study, title: str) -> str:
     """Its size has a bound, whatever the length of the take."""
     tracks, summary = study.tracks, study.summary.as_dict()
     contacts = [one for one in of_feet(study.contacts) if one.mode != "suppressed"]
-    # Where only a part of a long take is drawn, it starts with the first of the strides that the figures describe.
+    # Where only a part of a long take is drawn, it starts with the first of the strides that the metrics describe.
     from_s = next((stride.start_s for stride in study.strides if stride.kind == summary["kind"]), 0.0)
     length = f"{(tracks.frames - 1) * tracks.frame_time_s:.1f} s at {1 / tracks.frame_time_s:.4g} frames a second"
     cards = "".join(
@@ -116,7 +116,7 @@ def page(study: Study, title: str) -> str:
     if loads := forces(study, from_s):
         parts.append(_section("Forces and balance", loads, "long"))
     if study.strides:
-        parts += [_section("Figures", _figures(study)), _section("Strides", _strides(study.strides), "long")]
+        parts += [_section("Metrics", _metrics_table(study)), _section("Strides", _strides(study.strides), "long")]
     return document(title, parts).replace("</style>", f"{STYLE}</style>", 1)
 
 
@@ -124,7 +124,7 @@ def _section(title: str, body: str, classes: str = "") -> str:
     return f'<section class="{classes}"><h2>{title}</h2>{body}</section>'
 
 
-def _figures(study: Study) -> str:
+def _metrics_table(study: Study) -> str:
     rows = [(name.capitalize(), *cells) for name, *cells in study.summary.rows()]
     header = (f"Mean of {study.summary.kind} strides", "Both", "Left", "Right", "Asymmetry")
     return f'<div class="wide">{table(header, rows)}</div>' + caption("Asymmetry is left less right, over their mean.")

@@ -1,4 +1,4 @@
-"""Looping GIF films."""
+"""Looping GIF animations."""
 
 from __future__ import annotations
 

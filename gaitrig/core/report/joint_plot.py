@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..figure.joint_curves import JointCurves, Outside
-from .chart import COLOURS, GREY, RED, Band, Chart, Line, Panel, contents, document, paragraph, svg, table
+from .chart import COLOURS, GREY, RED, Chart, Line, Panel, Shading, contents, document, paragraph, svg, table
 
 _STANCE_COLOURS = {"left": "#dcebf7", "right": "#fbecd3"}
 _MOST_NOTES, _MOST_ROWS = 6, 40
@@ -39,7 +39,7 @@ def joint_chart(curves: JointCurves, first_frame: int = 0) -> Chart:
 def _chart(curves: JointCurves, first_frame: int, notes: tuple[str, ...]) -> Chart:
     lanes = np.linspace(0, 1, len(curves.stance) + 1)
     bands = tuple(
-        Band(f"{side} stance", mask, _STANCE_COLOURS[side], (top, bottom))
+        Shading(f"{side} stance", mask, _STANCE_COLOURS[side], (top, bottom))
         for (side, mask), top, bottom in zip(curves.stance.items(), lanes, lanes[1:])
     )
     frames = first_frame + np.arange(len(curves.angles_rad))
@@ -58,7 +58,7 @@ def _panels(curves: JointCurves) -> Iterator[Panel]:
             lines = [Line("decomposed", angles[column] - corrections[column], GREY, 1.1)]
             lines += [Line("corrected", angles[column], colour)]
         outside = curves.excess_rad[:, column] > 0
-        bands = (Band("outside", outside, RED, (0.96, 1.0)),) if outside.any() else ()
+        bands = (Shading("outside", outside, RED, (0.96, 1.0)),) if outside.any() else ()
         limits = (low, high) if high - low < 360 else ()
         title = f"{_words(name)} (°)" + (f", range {low:g} to {high:g}" if limits else "")
         yield Panel(title, tuple(lines), bands, limits, least_span=10)

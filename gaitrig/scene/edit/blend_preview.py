@@ -13,7 +13,7 @@ from bpy.app.handlers import persistent
 
 from ...core.anim.motion import Motion
 from ...core.edit.blending.blend import in_words, pace, shares_of
-from ...core.edit.blending.gait_cycle import Gait
+from ...core.edit.blending.gait_cycle import GaitCycle
 from ...core.edit.blending.mix import mixed, sketched, start_of
 from ...core.errors import GaitRigError
 from ...core.maths.progress import Steps, part
@@ -40,7 +40,7 @@ class Preview:
 
     scene: int
     owner: int
-    gaits: dict[int, Gait | GaitRigError]  # by action
+    gaits: dict[int, GaitCycle | GaitRigError]  # by action
     start: Array
     keyer: Keyer | None = None
     shown: object = None  # what the keys were made from
@@ -62,7 +62,7 @@ def start_steps(context: Any, owner: Any, actions: Sequence[Any]) -> Steps[Outco
     live = Preview(scene.session_uid, owner.session_uid, {}, start_of(clips, np.ones(len(clips)) / len(clips)))
     for action, clip in zip(actions, clips):
         try:
-            live.gaits[action.session_uid] = Gait.of(clip)
+            live.gaits[action.session_uid] = GaitCycle.of(clip)
         except GaitRigError as error:
             live.gaits[action.session_uid] = error  # no matter while its slider is at 0
         yield 0.9

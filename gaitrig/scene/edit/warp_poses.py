@@ -89,7 +89,7 @@ def store(chosen: Any, kept: Sequence[Offset], clip: Clip, first_frame: int) -> 
         row = chosen.offsets.add()
         row.frame, row.fade_s = first_frame + one.time_s / clip.motion.frame_time_s, one.fade_s
         row.shift_m = one.shift_m
-        for joint, turn in one.turns.items():
+        for joint, turn in one.rotvecs.items():
             own = row.turns.add()
             own.name, own.turn = clip.motion.skeleton.names[joint], turn
         if one is kept[-1]:

@@ -10,7 +10,7 @@ import numpy as np
 from bpy.props import EnumProperty, FloatProperty
 
 from ...core.errors import GaitRigError
-from ...core.figure.anatomy import SITES, mirrored, usual_design
+from ...core.figure.anatomy import JOINT_SPECS, mirrored, usual_design
 from ...core.figure.design import HEIGHTS_M, MOST_VALGUS_RAD, SHARES, Design, JointDesign, Proportions
 from ...core.figure.moves import vector
 from .body import dress, kind_of
@@ -20,7 +20,7 @@ from .sliders import opposite
 PROPORTIONS = tuple(asdict(Proportions()))
 JOINTS = [
     (name, name.replace("_", " ").title(), f"The figure's {name.replace('_', ' ')}", number)
-    for number, name in enumerate(SITES)
+    for number, name in enumerate(JOINT_SPECS)
 ]
 KINDS = {
     "hinge": ("Hinge", "One fixed axis"),

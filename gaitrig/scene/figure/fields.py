@@ -14,7 +14,7 @@ from bpy.props import EnumProperty, FloatVectorProperty, PointerProperty, String
 from bpy.types import PropertyGroup
 
 from ...core.errors import GaitRigError
-from ...core.figure.anatomy import SITES
+from ...core.figure.anatomy import JOINT_SPECS
 from ...core.figure.design import Design
 from ..flags import FIXED
 from ..redraw import redraw
@@ -23,7 +23,9 @@ from . import edits
 from .rig import figure_of, redesign
 
 KIND_ITEMS = [(kind.upper(), *words, number) for number, (kind, words) in enumerate(edits.KINDS.items())]
-_KINDS_BY_JOINT = {name: [one for one in KIND_ITEMS if one[0].lower() in site.kinds] for name, site in SITES.items()}
+_KINDS_BY_JOINT = {
+    name: [one for one in KIND_ITEMS if one[0].lower() in site.kinds] for name, site in JOINT_SPECS.items()
+}
 _AXIS = "In the zero pose, with X to the figure's left, Y behind it and Z up. The angle grows anticlockwise about it"
 JOINT_VECTORS: dict[str, dict[str, Any]] = {
     "shift_m": {

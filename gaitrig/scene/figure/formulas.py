@@ -30,7 +30,7 @@ class Formulas:
         self._letters: dict[str, str] = {}  # angle or step -> its variable
         to_bone = inverse(multiply(bound, axes))
         total: Sum = {"": multiply(to_bone, axes)}
-        for turn in move.turns:
+        for turn in move.rotvecs:
             total = self._joined(total, self._turn(self._sum(turn, inverse(axes))))
         self.rotation = _texts(total)
         # As a share of the bone's length, a slide holds in any unit, and after the object's scale is applied.

@@ -14,7 +14,7 @@ from ...core.anim.kinematics import Pose
 from ...core.errors import GaitRigError
 from ...core.maths.rotations import Array, rotate
 from ...core.report.comparison import bodies, cameras
-from ...core.report.comparison.bodies import Parts, Stance
+from ...core.report.comparison.bodies import Parts, Standing
 from ...core.report.comparison.lineup import Placed, clock, facing, line_up, side_by_side
 from ...core.report.comparison.mannequin import figure_parts, mannequin
 from .. import compat
@@ -100,7 +100,7 @@ def _add_actor(
     flesh, steps, traces = (props.collection(f"{name} {kind}", own) for kind in ("Body", "Steps", "Traces"))
     alpha = 1.0 if look.layout == "side" else _SEE_THROUGH
     paints = [props.material(name, one, alpha, 0.45) for one in (colour, props.mixed(colour, 0, 0.75 * (alpha == 1)))]
-    stance, skeleton = Stance.of(placed.motion, body), placed.motion.skeleton
+    standing, skeleton = Standing.of(placed.motion, body), placed.motion.skeleton
 
     def add(parts: Parts, materials: list[Any], within: Any) -> None:
         for joint, part in parts.items():
@@ -110,11 +110,11 @@ def _add_actor(
             props.animate(made, world.positions_m[joint], world.rotations[joint])
 
     if look.body == "skeleton":
-        add(bodies.sticks(stance), paints, flesh)
+        add(bodies.sticks(standing), paints, flesh)
     elif entry.figure:
         add(figure_parts(entry.figure), paints, flesh)
     elif not (entry.character and add_character(flesh, entry.character, placed, world, paints[0])):
-        add(mannequin(stance), paints, flesh)
+        add(mannequin(standing), paints, flesh)
     bpy.data.batch_remove([paint for paint in paints if not paint.users])  # a character has no joints to darken
 
     falls = ground.Footfalls(placed)
@@ -123,14 +123,14 @@ def _add_actor(
         ground.add_marks(traces, name, falls, colour, step_s)
     casters = props.collection(f"{name} Casters")  # in no scene, so that only their shadow shows
     shade = props.material("Shadow", (0.0, 0.003, 0.02), _SHADOW)
-    add(bodies.casters(stance, 0.45 if look.body == "skeleton" else 1.0), [shade], casters)
+    add(bodies.casters(standing, 0.45 if look.body == "skeleton" else 1.0), [shade], casters)
     nodes.shadow(props.add(f"{name} Shadow", props.mesh("Shadow", None), traces), casters, [floor, steps])
 
     at, turn = world.positions_m, world.rotations
     ends = [leg.knee for leg in body.parts.legs] + [body.parts.pelvis]
     ends += [joint for arm in body.parts.arms if arm for joint in (arm.elbow, arm.wrist)]
-    head = stance.column[-1]
-    head_m = at[head] + placed.scale * rotate(turn[head], stance.head_m())
+    head = standing.column[-1]
+    head_m = at[head] + placed.scale * rotate(turn[head], standing.head_m())
     feet_m = [
         at[leg.ankle] + placed.scale * rotate(turn[leg.ankle], point_m)
         for leg, sole in zip(body.parts.legs, body.soles)

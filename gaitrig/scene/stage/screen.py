@@ -11,7 +11,7 @@ import numpy as np
 from ...core.figure.mesh.surface import Surface
 from ...core.maths.rotations import inverse, rotate
 from ...core.report.comparison.bodies import sheet, stroke
-from ...core.report.comparison.cameras import HALF_HEIGHT, HALF_WIDTH, MARGIN, Box, Path
+from ...core.report.comparison.cameras import HALF_HEIGHT, HALF_WIDTH, MARGIN, Box, CameraPath
 from ..meshes import vertices
 from . import ground, nodes, props
 
@@ -23,7 +23,7 @@ _BORDER = 0.0012
 _LEAST_TEXT, _MOST_LETTERS = 0.7, 80
 
 
-def add_camera(scene: Any, within: Any, path: Path) -> None:
+def add_camera(scene: Any, within: Any, path: CameraPath) -> None:
     lens: Any = bpy.data.cameras.new("Camera")
     lens.sensor_width, lens.sensor_height = _SENSOR_MM, _SENSOR_MM * HALF_HEIGHT / HALF_WIDTH
     lens.lens, lens.clip_start, lens.clip_end = _SENSOR_MM / 2 / HALF_WIDTH, _NEAREST_M, 1000
@@ -33,7 +33,14 @@ def add_camera(scene: Any, within: Any, path: Path) -> None:
 
 
 def add_close_up(
-    camera: Any, within: Any, box: Box, path: Path, shown: Sequence[Any], floor: Any, tiles: Any, colour: props.Colour
+    camera: Any,
+    within: Any,
+    box: Box,
+    path: CameraPath,
+    shown: Sequence[Any],
+    floor: Any,
+    tiles: Any,
+    colour: props.Colour,
 ) -> None:
     view = props.add("Close-up View", None, within)
     view.empty_display_size = 0.001

@@ -97,7 +97,7 @@ def test_any_tree_has_the_torques_and_forces_that_mujoco_finds(seed):
     for frame in range(motion.frames):
         data.qpos = listed(frame, [motion.translation_m(joint) for joint in joints], motion.rotations.swapaxes(0, 1))
         data.qvel, data.qacc = (
-            listed(frame, one.slides.swapaxes(0, 1), one.turns.swapaxes(0, 1)) for one in (speeds, changes)
+            listed(frame, one.slides.swapaxes(0, 1), one.angular.swapaxes(0, 1)) for one in (speeds, changes)
         )
         mujoco.mj_inverse(model, data)
         pushed = np.zeros(model.nv)
@@ -111,7 +111,7 @@ def test_any_tree_has_the_torques_and_forces_that_mujoco_finds(seed):
 def test_forward_dynamics_undoes_inverse_dynamics(seed):
     motion, masses, speeds, changes, push = random_tree(seed, joints=5 + 4 * seed)
     found = forward_dynamics(motion, masses, speeds, inverse_dynamics(motion, masses, speeds, changes, [push]), [push])
-    assert found.turns == pytest.approx(changes.turns, abs=1e-8)
+    assert found.angular == pytest.approx(changes.angular, abs=1e-8)
     assert found.slides == pytest.approx(changes.slides, abs=1e-8)
 
 

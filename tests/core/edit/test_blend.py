@@ -9,7 +9,7 @@ from edits import peaks, slides_mm
 
 from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.edit.blending.blend import blend
-from gaitrig.core.edit.blending.gait_cycle import Gait
+from gaitrig.core.edit.blending.gait_cycle import GaitCycle
 from gaitrig.core.edit.blending.mix import mixed, sketched
 from gaitrig.core.edit.clip import Source, prepare_steps
 from gaitrig.core.edit.pelvis import heading_rad, pelvis_of
@@ -105,7 +105,7 @@ def test_awkward_clips_keep_their_pace_and_blend(name, speed_m_s):
 @pytest.mark.parametrize("name", ["walk", "run", "turn", "brief"])
 def test_going_round_adds_no_jolt(name):
     (clip,) = clips(name)
-    motion = mixed([Gait.of(clip)], np.ones((300, 1)), np.zeros(3), 1 / 30)[0]
+    motion = mixed([GaitCycle.of(clip)], np.ones((300, 1)), np.zeros(3), 1 / 30)[0]
     assert (peaks(motion, clip.parts) < 1.02 * peaks(clip.motion, clip.parts)).all()
 
 
@@ -141,7 +141,7 @@ def test_strides_keep_their_variety():
 def test_the_sketch_hardly_skates():
     pair = clips("walk", "run")
     made = blend(pair, [1, 1], 5).result
-    motion, contacts = mixed([Gait.of(clip) for clip in pair], np.full((151, 2), 0.5), np.zeros(3), 1 / 30)
+    motion, contacts = mixed([GaitCycle.of(clip) for clip in pair], np.full((151, 2), 0.5), np.zeros(3), 1 / 30)
     raw, held = (
         np.median(slides_mm(replace(made, motion=one))) for one in (motion, sketched(pair[0], motion, contacts))
     )

@@ -131,7 +131,7 @@ def test_offsets_are_met_and_leave_the_rest_alone(seed):
     shifts = pelvis_of(motion, clip.parts)[0] - pelvis_of(clip.motion, clip.parts)[0]
     for frame, one in zip(frames, offsets):
         turns = turn_between(clip.motion.rotations[frame, joints], motion.rotations[frame, joints])
-        assert turns == pytest.approx(np.array(list(one.turns.values())), abs=1e-9)
+        assert turns == pytest.approx(np.array(list(one.rotvecs.values())), abs=1e-9)
         assert shifts[frame] == pytest.approx(one.shift_m, abs=1e-3)
     assert np.array_equal(world_positions_m(motion)[beyond], world_positions_m(clip.motion)[beyond])
     assert (warped.missed_offsets, max(measures.slides_mm(motion, made, 0.034)) < 2) == ({}, True)

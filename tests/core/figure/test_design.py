@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from gaitrig.core.errors import GaitRigError
-from gaitrig.core.figure.anatomy import SITES, usual_design
+from gaitrig.core.figure.anatomy import JOINT_SPECS, usual_design
 from gaitrig.core.figure.design import MODELS, Design, Proportions
 from gaitrig.core.figure.figure import Figure
 
@@ -18,7 +18,7 @@ def test_a_design_survives_json_and_its_figure_has_its_height(seed):
     rng = np.random.default_rng(seed)
     joints = {
         name: replace(usual_design(name, "robotic"), kind=site.kinds[-1], shift_m=(rng.normal(0, 0.01), 0.0, 0.0))
-        for name, site in SITES.items()
+        for name, site in JOINT_SPECS.items()
         if rng.random() < 0.4
     }
     shape = Proportions(**{field.name: rng.uniform(0.5, 2) for field in fields(Proportions)})

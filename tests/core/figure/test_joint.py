@@ -6,14 +6,14 @@ from functools import cache
 import numpy as np
 import pytest
 
-from gaitrig.core.figure.anatomy import SITES, usual_design
+from gaitrig.core.figure.anatomy import JOINT_SPECS, usual_design
 from gaitrig.core.figure.design import MOST_VALGUS_RAD, Design
 from gaitrig.core.figure.figure import Figure
 from gaitrig.core.maths.rotations import cross, dot, from_rotvec, inverse, multiply, norm, rotate, to_rotvec, unit
 
 STEP = 1e-6
 every_joint = pytest.mark.parametrize(
-    ("name", "kind"), [(name, kind) for name, site in SITES.items() for kind in site.kinds]
+    ("name", "kind"), [(name, kind) for name, site in JOINT_SPECS.items() for kind in site.kinds]
 )
 
 

@@ -98,7 +98,7 @@ def test_a_take_with_no_strides_says_so(make, feet):
     text = page(study if feet else replace(study, contacts=(), events=()), "")
     assert "No whole stride" in text
     assert text.count('href="#foot"') == feet
-    assert "<h2>Figures" not in text and "<h2>Strides" not in text
+    assert "<h2>Metrics" not in text and "<h2>Strides" not in text
 
 
 def test_an_hour_stays_small_and_says_what_it_leaves_out(walk):

@@ -11,7 +11,7 @@ from gaitrig.core.body.body import track
 from gaitrig.core.maths.rotations import UP, about, inverse, multiply, norm, rotate
 from gaitrig.core.pipeline import analyse, retarget
 from gaitrig.core.report.comparison import cameras
-from gaitrig.core.report.comparison.bodies import Stance
+from gaitrig.core.report.comparison.bodies import Standing
 from gaitrig.core.report.comparison.lineup import clock, line_up, side_by_side
 from gaitrig.core.report.comparison.mannequin import mannequin
 
@@ -87,7 +87,7 @@ def test_the_camera_frames_everybody_and_moves_smoothly(seed):
 def test_the_mannequin_stands_on_the_takes_own_soles(family):
     result = retarget(WALK.take(slice(45)), Motion.at_rest(rigs.build(family, "A").skeleton))
     motion, body = result.motion, result.analysis.body
-    parts, world, soles_m = mannequin(Stance.of(motion, body)), pose(motion), track(motion, body).soles_m
+    parts, world, soles_m = mannequin(Standing.of(motion, body)), pose(motion), track(motion, body).soles_m
     for side, leg in enumerate(body.parts.legs):
         flat = np.abs(soles_m[:, side, :, 2] - result.analysis.ground.height_m).max(1).argmin()
         own = [joint for joint in leg.joints[2:] if joint in parts]

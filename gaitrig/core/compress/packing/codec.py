@@ -16,7 +16,7 @@ from ...maths.rotations import IDENTITY, Array
 from .entropy import CLASSES, DamagedError, Reader, Stream, Writer, token_of
 from .planted import holds_of
 from .quantise import Axes, fit_tracks
-from .wavelet import BLOCK_FRAMES, CURVES, PATH, TURN, Track, band_sizes
+from .wavelet import BLOCK_FRAMES, CURVES, NEAR_CENTRE, PATH, Track, band_sizes
 
 _PIECE = struct.Struct("<II")  # frames, bytes
 _MOST_PIECES = 16
@@ -45,7 +45,7 @@ class WaveletCoder:
 def encode_steps(
     motion: Motion, tolerance_m: float, contacts: Sequence[Contact], skip_frames: int, axes: Axes
 ) -> Steps[bytes]:
-    """A calibration pose is a piece of its own, since the jump out of it would be dear and would ring."""
+    """A calibration pose is a piece of its own, since the jump out of it would cost many bytes and would ring."""
     data = b""
     for start, stop in ((0, skip_frames), (skip_frames, motion.frames)):
         if stop > start:
@@ -131,8 +131,8 @@ def _code(stream: Stream, tracks: list[Track], frames: int) -> None:
     writing = isinstance(stream, Writer)
     ranks = np.concatenate([np.arange(CURVES[track.kind]) for track in tracks])
     cuts = np.flatnonzero(ranks == 0)[1:]
-    turns = [track for track in tracks if track.kind == TURN]
-    for track, frame in zip(turns, _plain(stream, _FRAMES, np.array([track.frame for track in turns], np.int64))):
+    centred = [track for track in tracks if track.kind == NEAR_CENTRE]
+    for track, frame in zip(centred, _plain(stream, _FRAMES, np.array([track.frame for track in centred], np.int64))):
         track.frame = frame
 
     exponents = np.concatenate([track.exponents for track in tracks]) if writing else np.zeros(len(ranks), np.int64)

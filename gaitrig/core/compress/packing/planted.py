@@ -25,7 +25,7 @@ _FADE_S = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Hold:
-    """What a joint between the root and the toes owes to a planted foot. Arrays run along frames."""
+    """The limits that a planted foot puts on a joint between the root and the toes. Arrays run along frames."""
 
     creep_m: Array  # how far its error may move in a frame; infinite while the foot is free
     is_sole: bool = False

@@ -16,8 +16,8 @@ from ...maths.signals import running_max
 from .planted import Hold
 from .wavelet import BLOCK_FRAMES, HINGES, PATH, SAME, Track, band_steps, free_track, hinge_kind, to_bands
 
-TWIST_LEVER_M = 0.1  # a joint's turn may be off by what moves a point this far from it by the tolerance
-_MOST_TURN_RAD = 0.2
+TWIST_LEVER_M = 0.1  # a joint's rotation may be off by what moves a point this far from it by the tolerance
+_MOST_ERROR_RAD = 0.2
 _ROOT_SHARE = 0.7  # of the tolerance; the share grows towards the leaves, so each joint has some room of its own
 _FIRST_STEP = 2.8  # in tolerances
 _ROUND_UP = 0.35  # under a half: a zero is cheaper
@@ -31,8 +31,8 @@ Axes = Mapping[int, tuple[int, ...]]  # by joint, those of its rotation channels
 Place = tuple[Array, Array]  # a joint's world positions and rotations
 
 
-def most_turn_rad(tolerance_m: float) -> float:
-    return min(tolerance_m / TWIST_LEVER_M, _MOST_TURN_RAD)
+def most_error_rad(tolerance_m: float) -> float:
+    return min(tolerance_m / TWIST_LEVER_M, _MOST_ERROR_RAD)
 
 
 def fit_tracks(motion: Motion, tolerance_m: float, holds: dict[int, Hold], axes: Axes) -> Steps[list[Track]]:
@@ -54,7 +54,7 @@ def fit_tracks(motion: Motion, tolerance_m: float, holds: dict[int, Hold], axes:
     return sorted(tracks, key=lambda track: track.joint)
 
 
-_STILL, _FIXED, _FREE = 0, -1, -2  # beside the hinges' kinds: never turned, always turned alike, and turning freely
+_STILL, _FIXED, _FREE = 0, -1, -2  # beside the hinges' kinds: no rotation, a constant one, and any other
 
 
 def _kind(rotations: Array, axes: tuple[int, ...]) -> int:
@@ -93,7 +93,7 @@ class _Joint:
         holds: dict[int, Hold],
     ) -> None:
         self.motion, self.joint, self.kind, self.parent = motion, joint, kinds[joint], made
-        self.tolerance_m, self.most_rad = tolerance_m, most_turn_rad(tolerance_m)
+        self.tolerance_m, self.most_rad = tolerance_m, most_error_rad(tolerance_m)
         self.hold = holds.get(joint)
         self.own = np.array(motion.rotations[:, joint], float, order="F")
         self.true, self.made = (_child(place, motion.translation_m(joint), self.own) for place in (true, made))
@@ -111,11 +111,11 @@ class _Joint:
         if self.joint not in self.motion.translations_m:
             return None
         track, offset_m = Track(self.joint, PATH), self.motion.skeleton.offsets_m[self.joint]
-        # A free joint takes up its parent's turn itself.
-        turns = self.true[1] if self.kind == _FREE else self.made[1]
+        # A free joint takes up its parent's rotation itself.
+        rotations = self.true[1] if self.kind == _FREE else self.made[1]
 
         def place(values: Array) -> Place:
-            return self.parent[0] + rotate(self.parent[1], offset_m + values), turns
+            return self.parent[0] + rotate(self.parent[1], offset_m + values), rotations
 
         values = self.motion.translation_m(self.joint) - offset_m
         values[:, np.abs(values).max(0) < SAME] = 0.0
@@ -157,30 +157,32 @@ class _Joint:
             return self.true[1]
         arm = np.mean(self.arms_m, 0)
         least = (2 * self.tolerance_m / self.most_rad) ** 2  # a short bone would have to turn too far
-        turn = cross(arm, self.true[0] - self.made[0]) / np.maximum(dot(arm, arm), least)[:, None]
-        turns = [turn]
+        rotation = cross(arm, self.true[0] - self.made[0]) / np.maximum(dot(arm, arm), least)[:, None]
+        rotations = [rotation]
         if self.hold and self.hold.bend is not None and self.hold.along is not None:
             # The knee goes where the shin reaches the source's ankle from.
-            short_m = dot(self.true[0] - self.made[0] - cross(turn, arm), self.hold.along)
+            short_m = dot(self.true[0] - self.made[0] - cross(rotation, arm), self.hold.along)
             most_m = 0.6 * share * self.tolerance_m
             bend = self.hold.bend * (short_m / np.maximum(1, norm(self.hold.bend) * np.abs(short_m) / most_m))[:, None]
-            turns = [turn + part * bend / norm(arm)[:, None] for part in (1, 0.5, 0)]
-        for turn in turns:
-            aimed = multiply(from_rotvec(turn), self.true[1])
+            rotations = [rotation + part * bend / norm(arm)[:, None] for part in (1, 0.5, 0)]
+        for rotation in rotations:
+            aimed = multiply(from_rotvec(rotation), self.true[1])
             if self._errors((self.made[0], aimed))[0].max() < 0.98 * share:
                 return aimed
         return self.true[1]
 
     def _errors(self, made: Place) -> tuple[Array, Array]:
         """By block: the worst error in tolerances, and how far the joint's hold is broken, where 1 is the limit."""
-        shift, turn = made[0] - self.true[0], multiply(made[1], inverse(self.true[1]))
-        gaps = [shift + rotate(turn, arm) - arm for arm in self.arms_m]
+        shift, rotation = made[0] - self.true[0], multiply(made[1], inverse(self.true[1]))
+        gaps = [shift + rotate(rotation, arm) - arm for arm in self.arms_m]
         worst = np.max([norm(gap) for gap in (shift, *gaps)], 0) / self.tolerance_m
-        worst = np.maximum(worst, 2.01 * norm(turn[:, 1:]) / self.most_rad)  # the sine falls short of the angle
+        worst = np.maximum(worst, 2.01 * norm(rotation[:, 1:]) / self.most_rad)  # the sine falls short of the angle
         starts = np.arange(0, len(worst), BLOCK_FRAMES)
         creep = np.zeros(len(starts))
         if hold := self.hold:
-            points = np.array([*(gaps or [shift]), *[2 * TWIST_LEVER_M * turn[:, 1:] * turn[:, :1]] * hold.is_sole])
+            points = np.array(
+                [*(gaps or [shift]), *[2 * TWIST_LEVER_M * rotation[:, 1:] * rotation[:, :1]] * hold.is_sole]
+            )
             steps = np.diff(points, axis=1, prepend=points[:, :1])
             moves = norm(steps).max(0)
             if hold.along is not None:
@@ -200,7 +202,7 @@ class _Joint:
         exact = to_bands(curves)
         steady = np.ptp(curves, axis=1).max() < SAME and frames > 1
         track.exponents = np.round(4 * np.log2(sizes * (_CONSTANT_STEP if steady else _FIRST_STEP))).astype(np.int64)
-        most_creep = np.hypot(self._errors(place(values))[1], 1.0)  # no fineness mends what comes from above
+        most_creep = np.hypot(self._errors(place(values))[1], 1.0)  # finer steps cannot fix the parents' error
         track.fineness = np.zeros(len(most_creep), np.int64)
         for number in range(_MOST_ROUNDS):
             steps = band_steps(track.exponents, track.fineness, frames)

@@ -19,11 +19,11 @@ BLOCK_FRAMES = 16  # share a fineness
 # Six-point interpolation. Its curves are smoother than those of the image coders' wavelets, so the loss does not shake.
 _PREDICT = (150 / 256, -25 / 256, 3 / 256)
 _UPDATE = (150 / 512, -25 / 512, 3 / 512)
-PATH, TURN, SPIN = 1, 2, 3  # a path; rotations near a centre; rotations that go all the way round
+PATH, NEAR_CENTRE, SPIN = 1, 2, 3  # a path; rotations near a centre; rotations that go all the way round
 HINGES = dict(enumerate([*permutations(range(3), 1), *permutations(range(3), 2)], 4))  # kind -> axes
-CURVES = {PATH: 3, TURN: 3, SPIN: 4, **{kind: len(axes) for kind, axes in HINGES.items()}}
-SAME = 5e-7  # in a quaternion's part: what the BVH writer takes for no turn
-_LEAST_W = -0.2  # further from its centre than this, a turn's curves stretch too much
+CURVES = {PATH: 3, NEAR_CENTRE: 3, SPIN: 4, **{kind: len(axes) for kind, axes in HINGES.items()}}
+SAME = 5e-7  # in a quaternion's part: what the BVH writer takes for no rotation
+_LEAST_W = -0.2  # further from its centre than this, a rotation's curves stretch too much
 _CENTRE_SIZE, _AXES_SIZE = 12, 24
 
 
@@ -90,7 +90,7 @@ def band_steps(exponents: Array, fineness: Array, frames: int) -> list[Array]:
 class Track:
     joint: int
     kind: int
-    frame: Array = field(default_factory=lambda: np.zeros((2, 4), np.int64))  # a turn's quaternions, before and after
+    frame: Array = field(default_factory=lambda: np.zeros((2, 4), np.int64))  # quaternions, before and after
     exponents: Array = field(default_factory=lambda: np.zeros(0, np.int64))  # by curve
     fineness: Array = field(default_factory=lambda: np.zeros(0, np.int64))  # by block of frames
     bands: list[Array] = field(default_factory=list)  # in steps
@@ -163,7 +163,7 @@ def free_track(joint: int, rotations: Array, weights: Array) -> tuple[Track, Arr
     mean = unit(steady.mean(0))
     if (steady @ mean).min() < _LEAST_W or not mean.any():
         return Track(joint, SPIN), np.full(4, np.sqrt(np.linalg.eigvalsh(weights)[-1]))
-    track = Track(joint, TURN, np.array([IDENTITY, IDENTITY], np.int64))
+    track = Track(joint, NEAR_CENTRE, np.array([IDENTITY, IDENTITY], np.int64))
     axes = np.eye(3)
     if len(rotations) > 2:
         track.frame[0] = np.round(_CENTRE_SIZE * mean)

@@ -19,7 +19,7 @@ from ...pipeline import Result, fix_steps
 from ..clip import Clip, planted_steps
 from ..pelvis import heading_rad, pelvis_of
 from ..warping.stride import with_stride
-from .gait_cycle import Gait
+from .gait_cycle import GaitCycle
 from .mix import mixed, start_of
 
 _LEAST_STEPS = 8
@@ -30,7 +30,7 @@ _AS_IT_IS = Settings(strength=0.0, skip_frames=0, cyclic=False)
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """The figures are those of the gait, however short the result, and means where the weights change."""
+    """The metrics are those of the gait, however short the result, and means where the weights change."""
 
     result: Result
     shares: tuple[float, ...]  # of each clip; they add up to 1
@@ -64,7 +64,7 @@ def blend_steps(
         return (yield from _alone(clips[used[0]], means))
     gaits = []
     for number in used:
-        gaits.append(Gait.of(clips[number]))
+        gaits.append(GaitCycle.of(clips[number]))
         yield 0.2 * len(gaits) / len(used)
     if duration_s is None and len(shares) == 1:
         own_s = means[used] @ [clips[number].motion.duration_s for number in used]
@@ -106,7 +106,7 @@ def frames_for(duration_s: float, step_s: float) -> int:
     return max(frames_in(duration_s, step_s), 2) + 1
 
 
-def pace(gaits: Sequence[Gait], shares: Array) -> tuple[float, float, float]:
+def pace(gaits: Sequence[GaitCycle], shares: Array) -> tuple[float, float, float]:
     """The speed in m/s, the steps a minute and the turning rate in rad/s, as means over the rows of `shares`."""
     step_s = shares @ [gait.step_frames * gait.clip.motion.frame_time_s for gait in gaits]
     step = shares @ np.array([gait.lap / len(gait.strides.stances) for gait in gaits])
@@ -138,7 +138,7 @@ def _alone(clip: Clip, shares: Array) -> Steps[Blend]:
     known = Analysis(clip.body, clip.ground, clip.contacts)
     result = yield from fix_steps(motion, _AS_IT_IS, (), known, character=clip.character)
     try:
-        return Blend(result, tuple(shares.tolist()), *pace([Gait.of(clip)], np.ones((1, 1))))
+        return Blend(result, tuple(shares.tolist()), *pace([GaitCycle.of(clip)], np.ones((1, 1))))
     except GaitRigError:
         place_m, heading = pelvis_of(motion, clip.parts)[0][:, :2], heading_rad(motion, clip.parts)
         speed_m_s = float(norm(place_m[-1] - place_m[0])) / motion.duration_s

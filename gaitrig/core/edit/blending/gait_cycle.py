@@ -165,7 +165,7 @@ def _unrolled(clip: Clip) -> Clip | None:
 
 
 @dataclass(frozen=True, eq=False)
-class Gait:
+class GaitCycle:
     """Its arrays run along one lap and `_PAD` frames more at both ends. Frames count from the lap's start."""
 
     strides: Strides
@@ -177,17 +177,17 @@ class Gait:
     spread: Array  # (joints, 4, 4): the mean outer product of each joint's rotations, which has no sign
 
     @classmethod
-    def of(cls, clip: Clip) -> Gait:
+    def of(cls, clip: Clip) -> GaitCycle:
         strides = steady_strides(clip)
         parts, period = strides.clip.parts, strides.period
         motion = strides.clip.motion.take(slice(strides.first, strides.first + period + 2))
         seam_frames = min(_SEAM_S / motion.frame_time_s, period / 4)
         heading = _heading_rad(heading_rad(motion, parts), len(strides.stances) // 2, motion.duration_s)
-        unturn, rotations = about(UP, -heading), motion.rotations.copy()
+        to_heading, rotations = about(UP, -heading), motion.rotations.copy()
         free = [parts.pelvis, *(leg.hip for leg in parts.legs)]
         world = pose(motion, free)
         for joint in free:
-            rotations[:, joint] = multiply(unturn, world.rotations[joint])
+            rotations[:, joint] = multiply(to_heading, world.rotations[joint])
         rotations = _closed_rotations(rotations, seam_frames)
 
         place_m = pelvis_of(motion, parts)[0]
@@ -254,7 +254,7 @@ def _heading_rad(hips_rad: Array, strides: int, duration_s: float) -> Array:
     return calm + turn_rad * (0.5 if straight else share)
 
 
-def _mend(gap: Array, slope_gap: Array, frames: int, seam_frames: float) -> Array:
+def _seam_offsets(gap: Array, slope_gap: Array, frames: int, seam_frames: float) -> Array:
     """What to add so that the end meets the start: the gap is spread over the lap, that in slope near the seam."""
     at = np.arange(frames, dtype=float)
     early, late = (since * np.maximum(1 - since / seam_frames, 0) ** 2 for since in (at, at[::-1]))
@@ -264,15 +264,15 @@ def _mend(gap: Array, slope_gap: Array, frames: int, seam_frames: float) -> Arra
 def _closed(values: Array, seam_frames: float) -> Array:
     """One lap, from one with a frame more, which tells the slope at its end."""
     slope_gap = (values[-1] - values[-2]) - (values[1] - values[0])
-    return values[:-1] + _mend(values[-2] - values[0], slope_gap, len(values) - 1, seam_frames)
+    return values[:-1] + _seam_offsets(values[-2] - values[0], slope_gap, len(values) - 1, seam_frames)
 
 
 def _closed_rotations(rotations: Array, seam_frames: float) -> Array:
     def change(start: int, stop: int) -> Array:
         return to_rotvec(multiply(rotations[stop], inverse(rotations[start])))
 
-    mend = _mend(change(0, -2), change(-2, -1) - change(0, 1), len(rotations) - 1, seam_frames)
-    return unit(multiply(from_rotvec(mend), rotations[:-1]))
+    offsets = _seam_offsets(change(0, -2), change(-2, -1) - change(0, 1), len(rotations) - 1, seam_frames)
+    return unit(multiply(from_rotvec(offsets), rotations[:-1]))
 
 
 def _padded(values: Array) -> Array:

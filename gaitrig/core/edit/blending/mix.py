@@ -19,7 +19,7 @@ from ...maths.signals import interpolated, local_mean, running_max, runs, smooth
 from ...maths.two_bone import Bend, solve_two_bone
 from ..clip import Clip
 from ..pelvis import heading_rad, pelvis_of, with_pelvis
-from .gait_cycle import Gait
+from .gait_cycle import GaitCycle
 
 _SPARE_STEPS = 4  # before the first frame and after the last, so that every frame lies between events
 _ON_THE_SPOT_M = 0.05
@@ -40,7 +40,7 @@ class Timing:
     frames: int
 
     @classmethod
-    def of(cls, gaits: Sequence[Gait], shares: Array, step_s: float) -> Timing:
+    def of(cls, gaits: Sequence[GaitCycle], shares: Array, step_s: float) -> Timing:
         """`shares` has a row for each frame of `step_s`, which adds up to 1."""
         frames, scale = len(shares), gaits[0].clip.motion.frame_time_s / step_s
         most = int(2 * frames / scale / min(gait.step_frames for gait in gaits))
@@ -61,12 +61,12 @@ class Timing:
         duty = (during * duties) @ lengths_m / (during @ lengths_m)
         return cls(steps[: len(at)], np.column_stack([at, at + duty * strides]), during, frames)
 
-    def of_leg(self, gait: Gait, side: int) -> Array:
+    def of_leg(self, gait: GaitCycle, side: int) -> Array:
         """The gait's frame for each of the blend's. Each leg has its own, as a run's events come in another order."""
         own = self.steps % 2 == side
         return _through(self.stances[own].ravel(), gait.stances(self.steps[own]).ravel(), self.frames)
 
-    def of_trunk(self, gait: Gait) -> Array:
+    def of_trunk(self, gait: GaitCycle) -> Array:
         """Likewise, by the middles of the stances, where a walker is highest and a runner lowest."""
         # Over three steps, or the rounding of events to frames would shake the arms.
         ours, theirs = (
@@ -95,7 +95,7 @@ def start_of(clips: Sequence[Clip], shares: Array) -> Array:
     return np.append(shares @ places_m, np.angle(shares @ ways + 1e-9))
 
 
-def mixed(gaits: Sequence[Gait], shares: Array, start: Array, step_s: float) -> tuple[Motion, tuple[Contact, ...]]:
+def mixed(gaits: Sequence[GaitCycle], shares: Array, start: Array, step_s: float) -> tuple[Motion, tuple[Contact, ...]]:
     """`shares` has a row for each frame of `step_s`, which adds up to 1. `start` is as `start_of` gives it."""
     used = shares.any(0)
     gaits, shares = [gait for gait, on in zip(gaits, used) if on], shares[:, used]
@@ -130,20 +130,20 @@ def mixed(gaits: Sequence[Gait], shares: Array, start: Array, step_s: float) -> 
 
 
 def _placed(clip: Clip, rotations: Array, paths: dict[int, Array], place_m: Array, heading: Array) -> Motion:
-    """Turns the pelvis's and the thighs' rotations from the heading into local ones."""
-    parts, skeleton, turn = clip.parts, clip.motion.skeleton, about(UP, heading)
+    """Converts the pelvis's and the thighs' rotations from the heading into local ones."""
+    parts, skeleton, yaw = clip.parts, clip.motion.skeleton, about(UP, heading)
     for joint in skeleton.lineage(parts.pelvis):
         if joint in clip.motion.translations_m:
             paths[joint] = np.repeat(clip.motion.translations_m[joint][:1], len(rotations), 0)
     motion = replace(clip.motion, rotations=rotations, translations_m=paths)
-    motion = with_pelvis(motion, parts, place_m, multiply(turn, rotations[:, parts.pelvis]))
+    motion = with_pelvis(motion, parts, place_m, multiply(yaw, rotations[:, parts.pelvis]))
     above = pose(motion, [skeleton.parents[leg.hip] for leg in parts.legs]).rotations
     for hip in (leg.hip for leg in parts.legs):
-        motion.rotations[:, hip] = multiply(inverse(above[skeleton.parents[hip]]), multiply(turn, rotations[:, hip]))
+        motion.rotations[:, hip] = multiply(inverse(above[skeleton.parents[hip]]), multiply(yaw, rotations[:, hip]))
     return motion
 
 
-def _contacts(gaits: Sequence[Gait], timing: Timing, step_s: float) -> tuple[Contact, ...]:
+def _contacts(gaits: Sequence[GaitCycle], timing: Timing, step_s: float) -> tuple[Contact, ...]:
     slides = np.stack([np.take(gait.strides.slides, timing.steps, mode="wrap") for gait in gaits], 1)
     sliding = (timing.shares * slides).sum(1) > 0.5
     # Rounded inwards: a frame before the strike is still in the air.

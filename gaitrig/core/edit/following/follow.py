@@ -65,7 +65,7 @@ def follow_steps(clips: Sequence[Clip], path: FloorPath) -> Steps[Followed]:
         planned_m_s, speed_m_s = speed_m_s, float(np.median(Travel.of(spliced(pieces)[0], first.parts).speeds_m_s))
         if 1 / _OTHER_PACE < speed_m_s / planned_m_s < _OTHER_PACE:
             break
-    # Planted before it is bent too: what the seams slide would add up, and carry the body off the path.
+    # Planted before it is bent too: the slides at the seams would add up, and take the body off the path.
     motion, contacts = yield from part(calm_steps(pieces), 0.6, 0.8)
     motion = bent(motion, first.body, contacts, way, first.floor_m)
     result = yield from part(planted_steps(first, motion, within(contacts, 0.0, motion.duration_s)), 0.8, 1.0)

@@ -168,19 +168,19 @@ def bent(motion: Motion, body: Body, contacts: Sequence[Contact], way: Way, floo
     lean_rad = _MOST_LEAN_RAD * np.tanh(pull / _MOST_LEAN_RAD)
     ahead = np.stack([np.cos(bearings), np.sin(bearings), 0 * bearings], 1)
     outward_m = np.cross(ahead, UP) * (height_m * np.sin(lean_rad))[:, None]
-    turn = about(UP, turns_rad)
-    place_m = places_m + rotate(turn, pelvis_m - own.places_m) - UP * (height_m * (1 - np.cos(lean_rad)))[:, None]
-    carried = with_pelvis(motion, parts, place_m, multiply(about(ahead, -lean_rad), multiply(turn, rotation)))
+    yaw = about(UP, turns_rad)
+    place_m = places_m + rotate(yaw, pelvis_m - own.places_m) - UP * (height_m * (1 - np.cos(lean_rad)))[:, None]
+    steered = with_pelvis(motion, parts, place_m, multiply(about(ahead, -lean_rad), multiply(yaw, rotation)))
 
     was, touching = pose_limbs(motion, parts), contact_mask(contacts, motion.frames, step_s)
     feet = []
     for side, leg in enumerate(parts.legs):
         ankle_m = was.positions_m[leg.ankle]
         when = _foot_clock(ankle_m, touching[:, side], step_s)
-        turn = about(UP, _at(turns_rad[:, None], when)[:, 0])
-        target_m = _at(places_m + outward_m, when) + rotate(turn, ankle_m - _at(own.places_m, when))
-        feet.append((target_m, multiply(turn, was.rotations[leg.ankle])))
-    return _stood_on(carried, body, feet).take(slice(last + 1))
+        yaw = about(UP, _at(turns_rad[:, None], when)[:, 0])
+        target_m = _at(places_m + outward_m, when) + rotate(yaw, ankle_m - _at(own.places_m, when))
+        feet.append((target_m, multiply(yaw, was.rotations[leg.ankle])))
+    return _stood_on(steered, body, feet).take(slice(last + 1))
 
 
 def _at(values: Array, frames: Array) -> Array:

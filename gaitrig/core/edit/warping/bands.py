@@ -56,7 +56,7 @@ def with_bands(clip: Clip, bands: Sequence[Band]) -> Clip:
 
 
 def _equalised(rotations: Array, bands: Sequence[Band], step_s: float) -> Array:
-    """Filters the turn away from the joint's posture, which has no axes to lock."""
+    """Filters the rotation away from the joint's posture, which has no axes to lock."""
     rotations = continuous(rotations)
     posture = unit(local_mean(rotations, np.ones(len(rotations)), _POSTURE_S / step_s))
     away = to_rotvec(multiply(inverse(posture), rotations))

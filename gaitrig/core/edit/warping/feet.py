@@ -12,7 +12,7 @@ from ...body.body import Body, move_pelvis, pose_limbs, sole_points_m
 from ...body.tracks import BALL
 from ...correct.reach import knee_hinge, reach
 from ...maths.rotations import UP, Array, about, inverse, multiply, norm, rotate, slerp, to_rotvec
-from ...maths.signals import ease, frames_in, running_max, smooth
+from ...maths.signals import ease, frames_in, running_max, since_and_until, smooth
 from ...maths.two_bone import Bend
 
 _GIVE_S = 0.06
@@ -47,9 +47,9 @@ class Feet:
 
     def turned(self, body: Body, by_rad: Array) -> Feet:
         """About the vertical through each ball."""
-        turn, balls = about(UP, by_rad), self.soles_m(body)[:, :, BALL]
-        ankles = balls + rotate(turn, self.ankles_m - balls)
-        return Feet(ankles, multiply(turn, self.rotations), multiply(turn, self.toes))
+        change, balls = about(UP, by_rad), self.soles_m(body)[:, :, BALL]
+        ankles = balls + rotate(change, self.ankles_m - balls)
+        return Feet(ankles, multiply(change, self.rotations), multiply(change, self.toes))
 
     def towards(self, other: Feet, share: Array, body: Body, spare_m: float) -> Feet:
         """`share` (frames, 2) of the way. A foot comes no nearer to the floor than `spare_m`, or than it was."""
@@ -73,9 +73,7 @@ def _envelope(least: Array, sigma_frames: float) -> Array:
 
 def swing_times_s(touching: Array, step_s: float) -> tuple[Array, Array]:
     """How long since each foot left the ground, and until it lands; infinite where the take does not show."""
-    at = np.arange(len(touching), dtype=float)[:, None]
-    since = at - np.maximum.accumulate(np.where(touching, at, -np.inf))
-    until = np.minimum.accumulate(np.where(touching, at, np.inf)[::-1])[::-1] - at
+    since, until = since_and_until(touching)
     return since * step_s, until * step_s
 
 
@@ -123,13 +121,13 @@ def on_feet(
         short = _envelope(np.maximum(span - most, 0), max(1, frames_in(_GIVE_S / 2, step_s))) * free[:, side] * within
         flexion, beyond = bend.flexion_for(np.minimum(span - short, most)), np.minimum(bend.flexion_rad, 0)
         flexion += 2 * beyond * np.exp(-(((flexion + beyond) / 0.1) ** 2))  # a knee locked backwards stays so
-        turn = multiply(feet.rotations[:, side], inverse(world.rotations[leg.ankle]))
-        toes = multiply(turn, world.rotations[body.soles[side].toes or leg.ankle])
+        change = multiply(feet.rotations[:, side], inverse(world.rotations[leg.ankle]))
+        toes = multiply(change, world.rotations[body.soles[side].toes or leg.ankle])
         offsets = {
             "pelvis": np.zeros(3),
             f"foot{side}": feet.ankles_m[:, side] - world.positions_m[leg.ankle],
             f"knee{side}": (flexion - bend.flexion_rad)[:, None],
-            f"turn{side}": to_rotvec(turn),
+            f"turn{side}": to_rotvec(change),
             f"toes{side}": to_rotvec(multiply(feet.toes[:, side], inverse(toes))),
         }
         for joint, turned in reach(motion, body, world, side, offsets).items():

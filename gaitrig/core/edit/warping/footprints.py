@@ -153,8 +153,8 @@ def moves_for(
         moves[own] = move = move * (np.abs(move).max() > 2e-5)  # a file rounds its numbers
         for other in others:
             if other is not None:
-                turn = about(UP, homes[other, 3] - homes[own, 3])
-                moves.setdefault(other, np.append(rotate(turn, move[:3]), move[3]))
+                yaw = about(UP, homes[other, 3] - homes[own, 3])
+                moves.setdefault(other, np.append(rotate(yaw, move[:3]), move[3]))
     return moves
 
 

@@ -25,14 +25,14 @@ _UNSEEN_M, _UNSEEN_RAD = 0.002, 0.01
 @dataclass(frozen=True, eq=False)
 class Offset:
     time_s: float  # in the clip
-    turns: Mapping[int, Array] = field(default_factory=dict)  # joint -> a rotation vector in the joint's own axes
+    rotvecs: Mapping[int, Array] = field(default_factory=dict)  # joint -> a rotation vector in the joint's own axes
     shift_m: Array = field(default_factory=lambda: np.zeros(3))  # of the pelvis, in the world
     fade_s: float = FADE_S  # on either side
 
     def __post_init__(self) -> None:
         if not 0 < self.fade_s < np.inf:
             raise GaitRigError(f"an offset fades over {self.fade_s:g} s", "Give a time above 0")
-        if not np.isfinite([self.shift_m, *self.turns.values()]).all():
+        if not np.isfinite([self.shift_m, *self.rotvecs.values()]).all():
             raise GaitRigError("an offset is not a number", "Give three numbers")
 
 
@@ -49,7 +49,7 @@ def with_offsets(clip: Clip, offsets: Sequence[Offset]) -> Clip:
     for one in offsets:
         at = round(one.time_s / step_s)
         for side, leg in enumerate(clip.parts.legs):
-            if 0 <= at < motion.frames and one.turns.keys() & set(leg.joints):
+            if 0 <= at < motion.frames and one.rotvecs.keys() & set(leg.joints):
                 rise, fall = (min(gap[at, side] or _LIFTING_S, 2 * _LIFTING_S) for gap in (since, until))
                 free = ease(since[:, side] / rise) * ease(until[:, side] / fall)
                 near = ease(2 - 2 * np.abs(times_s - one.time_s) / one.fade_s)
@@ -67,31 +67,34 @@ def unmet(clip: Clip, offsets: Sequence[Offset], result: Motion) -> list[tuple[f
     wanted, got = _posed(clip, offsets).take(at), result.take(at)
     gaps_m = norm(pelvis_of(wanted, clip.parts)[0] - pelvis_of(got, clip.parts)[0])
     angles = norm(to_rotvec(multiply(inverse(wanted.rotations), got.rotations)))
-    gaps_rad = [angles[number, list(one.turns)].max(initial=0) for number, one in enumerate(offsets)]
-    return [(float(gap * (gap > _UNSEEN_M)), float(turn * (turn > _UNSEEN_RAD))) for gap, turn in zip(gaps_m, gaps_rad)]
+    gaps_rad = [angles[number, list(one.rotvecs)].max(initial=0) for number, one in enumerate(offsets)]
+    return [
+        (float(gap * (gap > _UNSEEN_M)), float(rotvec * (rotvec > _UNSEEN_RAD)))
+        for gap, rotvec in zip(gaps_m, gaps_rad)
+    ]
 
 
 def added(offsets: Sequence[Offset], new: Offset, frame_s: float, cadence: float, on_top: bool) -> list[Offset]:
     """With `new` last, which takes in any others at its frame. Posed `on_top` of them, it keeps their share."""
     same = [one for one in offsets if abs(one.time_s - new.time_s) < frame_s / 2]
     under = [replace(one, fade_s=one.fade_s * cadence) for one in offsets] if on_top else []
-    at_s, turns = np.array([new.time_s]), {joint: turn for one in same for joint, turn in one.turns.items()}
-    for joint, turn in new.turns.items():
-        was = _curve([(one, one.turns[joint]) for one in under if joint in one.turns], at_s)[0]
-        turns[joint] = to_rotvec(multiply(from_rotvec(was), from_rotvec(turn)))
+    at_s, rotvecs = np.array([new.time_s]), {joint: rotvec for one in same for joint, rotvec in one.rotvecs.items()}
+    for joint, rotvec in new.rotvecs.items():
+        was = _curve([(one, one.rotvecs[joint]) for one in under if joint in one.rotvecs], at_s)[0]
+        rotvecs[joint] = to_rotvec(multiply(from_rotvec(was), from_rotvec(rotvec)))
     shift_m = sum((one.shift_m for one in same), np.zeros(3))
     if new.shift_m.any():
         shift_m = new.shift_m + _curve([(one, one.shift_m) for one in under if one.shift_m.any()], at_s)[0]
     fade_s = same[0].fade_s if same else new.fade_s
-    return [*(one for one in offsets if one not in same), Offset(new.time_s, turns, shift_m, fade_s)]
+    return [*(one for one in offsets if one not in same), Offset(new.time_s, rotvecs, shift_m, fade_s)]
 
 
 def _posed(clip: Clip, offsets: Sequence[Offset]) -> Motion:
     motion, rotations = clip.motion, clip.motion.rotations.copy()
     times_s = np.arange(motion.frames) * motion.frame_time_s
-    for joint in {joint for one in offsets for joint in one.turns}:
-        turns = _curve([(one, one.turns[joint]) for one in offsets if joint in one.turns], times_s)
-        rotations[:, joint] = multiply(rotations[:, joint], from_rotvec(turns))
+    for joint in {joint for one in offsets for joint in one.rotvecs}:
+        rotvecs = _curve([(one, one.rotvecs[joint]) for one in offsets if joint in one.rotvecs], times_s)
+        rotations[:, joint] = multiply(rotations[:, joint], from_rotvec(rotvecs))
     shift = _curve([(one, one.shift_m) for one in offsets if one.shift_m.any()], times_s)
     return move_pelvis(replace(motion, rotations=rotations), clip.parts, shift)
 

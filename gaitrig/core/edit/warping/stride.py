@@ -170,11 +170,11 @@ def _pushing_off(feet: Feet, motion: Motion, clip: Clip, factor: float, going: A
         rise = (factor - 1) * _HEEL_RISE_RAD * ease((behind - 0.1) / 0.5) * (1 - ease((pitch - 0.3) / 1.4))
     else:
         rise = (factor - 1) * 0.7 * pitch * ease(pitch / 0.5) * toed
-    turn = about(across, rise * going[:, None])
+    change = about(across, rise * going[:, None])
     joints = soles + np.array([sole.lifts_m for sole in body.soles])[..., None] * UP
     pivots = np.where(toed[:, None], joints[:, :, BALL], joints[:, :, TIP])
-    toes = slerp(feet.toes, multiply(turn, feet.toes), np.maximum(airborne(clip.touching, step_s, 0.2), ~toed))
-    return Feet(pivots + rotate(turn, feet.ankles_m - pivots), multiply(turn, feet.rotations), toes)
+    toes = slerp(feet.toes, multiply(change, feet.toes), np.maximum(airborne(clip.touching, step_s, 0.2), ~toed))
+    return Feet(pivots + rotate(change, feet.ankles_m - pivots), multiply(change, feet.rotations), toes)
 
 
 def _swinging(motion: Motion, body: Body, factors: Array) -> Motion:

@@ -52,7 +52,7 @@ def body(p: Array) -> Array:
 
 
 def fitting(figure: Figure) -> Callable[[Array, Mapping[str, Array]], Array]:
-    """Each link carries its share of the points to its own size, and to its place in the bind pose."""
+    """Each link scales the points that it weights to its own size, and moves them into the bind pose."""
     design, bound = figure.design, pose(figure.motion(figure.bind_pose))
     # A pivot that the user moved does not move the flesh.
     laid = {link.name: link.head_m for link in lay_out(design.height_m, design.proportions)[0]}

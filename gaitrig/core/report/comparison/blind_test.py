@@ -58,7 +58,7 @@ document.querySelector("button").addEventListener("click", () => {
   link.click();
 });
 """
-_FILM = (
+_VIDEO = (
     "How natural does each figure's movement look? Watch once or twice, and give each a <b>general mark</b> for your "
     "first impression. Then study them for as long as you like, and give each a <b>detailed mark</b>."
 )
@@ -91,7 +91,7 @@ def files_beside(output: Path) -> tuple[Path, Path]:
 def write_test(
     output: Path, content: bytes | None, key: Mapping[str, Any], inputs: Sequence[str], colours: Mapping[str, str]
 ) -> None:
-    """`content` is the output's, or None for a film that is still to be rendered."""
+    """`content` is the output's, or None for a video that is still to be rendered."""
     key_path, page_path = files_beside(output)
     digest = None if content is None else hashlib.sha256(content).hexdigest()
     whole = {**key, "inputs": inputs, "output": output.name, "sha256": digest}
@@ -113,7 +113,7 @@ def page(name: str, content: bytes | None, colours: Mapping[str, str]) -> str:
 <h1>Questionnaire</h1>
 <form data-animation="{escape(path.name)}" data-answers="{escape(path.stem)}-answers.csv" autocomplete="off">
 <p><label>Name <input id="reviewer" name="reviewer"></label></p>
-<p>{_PICTURE if path.suffix.lower() == ".png" else _FILM} {_SCALE}</p>
+<p>{_PICTURE if path.suffix.lower() == ".png" else _VIDEO} {_SCALE}</p>
 <h2>{escape(path.name)}</h2>
 {_shown(path, content)}
 <div class="sheets">{"".join(_sheet(colour, css) for colour, css in colours.items())}</div>

@@ -15,13 +15,13 @@ from ...figure.mesh.segments import Segment
 from ...figure.mesh.surface import Surface, joined
 from ...maths.rotations import UP, Array, between, cross, inverse, norm, reject, rotate, unit
 
-Parts = dict[int, Segment]  # by the joint that carries each, in that joint's frame
-Piece = tuple[int, Segment]  # in the world, in a known pose
+Parts = dict[int, Segment]  # by each one's parent joint, in that joint's frame
+JointPiece = tuple[int, Segment]  # in the world, in a known pose
 _TOE_END_M = 0.17  # ahead of the ankle, on a foot whose bones stop short
 
 
 @dataclass(frozen=True, eq=False)
-class Stance:
+class Standing:
     """A take's own skeleton, standing in the reference pose."""
 
     pose: Motion
@@ -30,7 +30,7 @@ class Stance:
     soles_m: Array  # (2, 3, 3)
 
     @classmethod
-    def of(cls, motion: Motion, body: Body) -> Stance:
+    def of(cls, motion: Motion, body: Body) -> Standing:
         upright = reference_pose(*standing_pose(motion, body.parts), motion, body)
         return cls(upright, body, world_positions_m(upright)[0], track(upright, body).soles_m[0])
 
@@ -58,10 +58,10 @@ class Stance:
     def head_m(self) -> Array:
         """The middle of the head, in the frame of the column's last joint."""
         top = self.column[-1]
-        turn = pose(self.pose, [top]).rotations[top][0]
-        return rotate(inverse(turn), self.skull_m + 0.06 * self.body.size * UP - self.at_m[top])
+        rotation = pose(self.pose, [top]).rotations[top][0]
+        return rotate(inverse(rotation), self.skull_m + 0.06 * self.body.size * UP - self.at_m[top])
 
-    def carrier(self, level_m: float) -> int:
+    def joint_at(self, level_m: float) -> int:
         """The joint of the column that moves the flesh at this height."""
         return [self.column[0], *(joint for joint in self.column if self.at_m[joint, 2] <= level_m)][-1]
 
@@ -77,20 +77,20 @@ class Stance:
         return origin, np.array([cross(back, UP), back, UP]), along
 
 
-def carried(posed: Motion, pieces: list[Piece]) -> Parts:
+def parented(posed: Motion, pieces: list[JointPiece]) -> Parts:
     world, parts = pose(posed), {}
     for joint in sorted({joint for joint, _ in pieces}):
-        own = [segment for carrier, segment in pieces if carrier == joint]
+        own = [segment for joint_at, segment in pieces if joint_at == joint]
         surface = joined([segment.surface for segment in own])
         points_m = rotate(inverse(world.rotations[joint]), surface.points - world.positions_m[joint])
         parts[joint] = Segment(Surface(points_m, surface.faces), np.concatenate([one.is_joint for one in own]))
     return parts
 
 
-def sticks(stance: Stance) -> Parts:
+def sticks(standing: Standing) -> Parts:
     """A rod for each bone, a dark ball at each joint, and the outline of each sole."""
-    parts, at, size = stance.body.parts, stance.at_m, stance.body.size
-    chains, pieces = [(stance.column, 0.014)], []
+    parts, at, size = standing.body.parts, standing.at_m, standing.body.size
+    chains, pieces = [(standing.column, 0.014)], []
 
     def rod(joint: int, start: Array, end: Array, radius_m: float, dark: bool = False) -> None:
         surface = capsule(start, end, radius_m * size, radius_m * size)
@@ -98,9 +98,9 @@ def sticks(stance: Stance) -> Parts:
 
     for side, leg in enumerate(parts.legs):
         chains += [([parts.pelvis, *leg.joints[:3]], 0.016), (leg.joints[2:4], 0.011)]
-        origin, axes, along = stance.foot(side)
+        origin, axes, along = standing.foot(side)
         tip, ball, heel = origin + np.outer(along, axes[1]) + 0.007 * size * UP
-        wide, toes = 0.035 * size * axes[0], stance.body.soles[side].toes or leg.ankle
+        wide, toes = 0.035 * size * axes[0], standing.body.soles[side].toes or leg.ankle
         for start, end in pairwise([at[leg.ankle], heel, ball + wide, ball - wide, heel]):
             rod(leg.ankle, start, end, 0.007)
         for start in (ball + wide, ball - wide):
@@ -116,22 +116,22 @@ def sticks(stance: Stance) -> Parts:
             rod(start, at[start], at[end], radius_m)
             rod(end, at[end], at[end], 1.6 * radius_m, True)
     if parts.head is not None:
-        rod(parts.head, at[parts.head], stance.skull_m + 0.05 * size * UP, 0.014)
-        rod(parts.head, stance.skull_m + 0.05 * size * UP, stance.skull_m + 0.09 * size * UP, 0.068)
-    return carried(stance.pose, pieces)
+        rod(parts.head, at[parts.head], standing.skull_m + 0.05 * size * UP, 0.014)
+        rod(parts.head, standing.skull_m + 0.05 * size * UP, standing.skull_m + 0.09 * size * UP, 0.068)
+    return parented(standing.pose, pieces)
 
 
-def casters(stance: Stance, girth: float) -> Parts:
+def casters(standing: Standing, girth: float) -> Parts:
     """A few coarse shapes that stand for the body in its shadow."""
-    parts, at, size = stance.body.parts, stance.at_m, stance.body.size
-    waist = (stance.hips_m + stance.shoulders_m) / 2
+    parts, at, size = standing.body.parts, standing.at_m, standing.body.size
+    waist = (standing.hips_m + standing.shoulders_m) / 2
     rods = [
-        (parts.pelvis, stance.hips_m, waist, 0.14, 0.12),
-        (stance.carrier(waist[2] + 0.1 * size), waist, stance.shoulders_m - 0.08 * size * UP, 0.12, 0.15),
-        (stance.column[-1], stance.skull_m, stance.skull_m + 0.08 * size * UP, 0.07, 0.09),
+        (parts.pelvis, standing.hips_m, waist, 0.14, 0.12),
+        (standing.joint_at(waist[2] + 0.1 * size), waist, standing.shoulders_m - 0.08 * size * UP, 0.12, 0.15),
+        (standing.column[-1], standing.skull_m, standing.skull_m + 0.08 * size * UP, 0.07, 0.09),
     ]
     for side, leg in enumerate(parts.legs):
-        origin, axes, along = stance.foot(side)
+        origin, axes, along = standing.foot(side)
         tip, _, heel = origin + np.outer(along, axes[1]) + 0.04 * size * UP
         rods += [
             (leg.hip, at[leg.hip], at[leg.knee], 0.08, 0.055),
@@ -142,7 +142,7 @@ def casters(stance: Stance, girth: float) -> Parts:
         rods += [(arm.shoulder, at[arm.shoulder], at[arm.elbow], 0.05, 0.04)]
         rods += [(arm.elbow, at[arm.elbow], 1.4 * at[arm.wrist] - 0.4 * at[arm.elbow], 0.04, 0.03)]
     made = [(joint, capsule(start, end, girth * size * a, girth * size * b, 8)) for joint, start, end, a, b in rods]
-    return carried(stance.pose, [(joint, Segment(one, np.zeros(len(one.faces), bool))) for joint, one in made])
+    return parented(standing.pose, [(joint, Segment(one, np.zeros(len(one.faces), bool))) for joint, one in made])
 
 
 def sheet(grid_m: Array, closed: bool = False) -> Surface:
@@ -167,8 +167,8 @@ def capsule(start_m: Array, end_m: Array, start_radius_m: float, end_radius_m: f
     radii = np.r_[start_radius_m * np.sin(cap), end_radius_m * np.sin(cap[::-1])][:, None]
     levels = np.r_[-start_radius_m * np.cos(cap), length_m + end_radius_m * np.cos(cap[::-1])][:, None]
     grid = np.stack([radii * np.cos(around), radii * np.sin(around), levels + 0 * around], -1)
-    turn = between(UP, unit(end_m - start_m) if length_m > 1e-9 else UP)
-    return sheet(start_m + rotate(turn, grid), closed=True)
+    rotation = between(UP, unit(end_m - start_m) if length_m > 1e-9 else UP)
+    return sheet(start_m + rotate(rotation, grid), closed=True)
 
 
 def stroke(start: Array, end: Array, radius: float) -> Surface:

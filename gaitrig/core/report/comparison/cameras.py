@@ -40,7 +40,7 @@ class Box:
 
 
 @dataclass(frozen=True, eq=False)
-class Path:
+class CameraPath:
     places_m: Array  # (frames, 3)
     rotations: Array  # (frames, 4)
 
@@ -53,19 +53,19 @@ def divide(close_ups: int) -> tuple[Box, list[Box]]:
     return Box(-right, right - (_COLUMN + MARGIN) * bool(boxes), -top, top), boxes
 
 
-def follow(points_m: Array, box: Box, frame_time_s: float) -> Path:
+def follow(points_m: Array, box: Box, frame_time_s: float) -> CameraPath:
     """A camera that keeps (frames, points, 3) inside the box without turning."""
     rotation = _looking(-WIDE_RAD[0] + np.arctan(box.middle[0]), WIDE_RAD[1])
-    return Path(_fitted_m(points_m, rotation[None], box, frame_time_s), np.tile(rotation, (len(points_m), 1)))
+    return CameraPath(_fitted_m(points_m, rotation[None], box, frame_time_s), np.tile(rotation, (len(points_m), 1)))
 
 
-def close_up(feet_m: list[Array], facing: list[Array], box: Box, frame_time_s: float) -> list[Path]:
+def close_up(feet_m: list[Array], facing: list[Array], box: Box, frame_time_s: float) -> list[CameraPath]:
     """For each set of (frames, points, 3), a camera at its side that has it in the middle. All have one scale."""
     rotations, middles, widths = [], [], []
     for points_m, ahead in zip(feet_m, facing):
         ahead = smooth(ahead, _CALM_S / frame_time_s)
-        turn_rad = smooth(np.unwrap(np.arctan2(ahead[:, 0], -ahead[:, 1])), _TURN_S / frame_time_s)
-        rotations.append(_looking(turn_rad - _CLOSE_RAD[0], _CLOSE_RAD[1]))
+        heading_rad = smooth(np.unwrap(np.arctan2(ahead[:, 0], -ahead[:, 1])), _TURN_S / frame_time_s)
+        rotations.append(_looking(heading_rad - _CLOSE_RAD[0], _CLOSE_RAD[1]))
         middle_m = smooth((points_m.min(1) + points_m.max(1)) / 2, 0.25 / frame_time_s)
         middle_m[:, 2] = smooth(points_m[..., 2].min(1), 0.25 / frame_time_s) + 0.11
         seen = rotate(inverse(rotations[-1])[:, None], points_m - middle_m[:, None])
@@ -75,7 +75,10 @@ def close_up(feet_m: list[Array], facing: list[Array], box: Box, frame_time_s: f
     away_m = np.maximum(width_m / box.size[0], 0.42 / box.size[1])[:, None]
     # The box lies off the lens's axis, so the camera looks past the feet.
     aside = inverse(between(-UP, unit(np.array([*box.middle, -1]))))
-    return [Path(middle + away_m * rotate(turn, UP), multiply(turn, aside)) for middle, turn in zip(middles, rotations)]
+    return [
+        CameraPath(middle + away_m * rotate(rotation, UP), multiply(rotation, aside))
+        for middle, rotation in zip(middles, rotations)
+    ]
 
 
 def _looking(round_rad: Array | float, down_rad: float) -> Array:

@@ -39,14 +39,14 @@ class Placed:
 
     def played(self, frame_time_s: float, frames: int) -> Pose:
         """Every joint on the stage. A short take holds its last pose."""
-        motion, turn = self.motion.resampled(frame_time_s), about(UP, self.turn_rad)
+        motion, yaw = self.motion.resampled(frame_time_s), about(UP, self.turn_rad)
         at = np.minimum(np.arange(frames), motion.frames - 1)
         origins_m, world = self.on_stage(np.zeros((self.motion.frames, 3))), pose(motion.take(at))
         own = at * frame_time_s / self.motion.frame_time_s
         origin_m = interpolated(own, np.arange(len(origins_m)), origins_m)
         return Pose(
-            {joint: self.scale * rotate(turn, path) + origin_m for joint, path in world.positions_m.items()},
-            {joint: multiply(turn, rotations) for joint, rotations in world.rotations.items()},
+            {joint: self.scale * rotate(yaw, path) + origin_m for joint, path in world.positions_m.items()},
+            {joint: multiply(yaw, rotations) for joint, rotations in world.rotations.items()},
         )
 
 

@@ -13,18 +13,18 @@ from ...figure.design import Design
 from ...figure.figure import Figure
 from ...figure.mesh.segments import Segment, segments
 from ...maths.rotations import UP, Array, between, norm, rotate, unit
-from .bodies import Parts, Piece, Stance, carried
+from .bodies import JointPiece, Parts, Standing, parented
 
 _TRUNK = ("pelvis", "L3", "T11", "chest", "neck", "C3")
 
 
-def mannequin(stance: Stance) -> Parts:
-    return carried(stance.pose, [*_trunk(stance), *(piece for side in (0, 1) for piece in _limbs(stance, side))])
+def mannequin(standing: Standing) -> Parts:
+    return parented(standing.pose, [*_trunk(standing), *(piece for side in (0, 1) for piece in _limbs(standing, side))])
 
 
 def figure_parts(figure: Figure) -> Parts:
     pieces = [(figure.index[link], segment) for link, segment in segments(figure).items()]
-    return carried(figure.motion(figure.bind_pose), pieces)
+    return parented(figure.motion(figure.bind_pose), pieces)
 
 
 @cache
@@ -42,13 +42,13 @@ def _moved(segment: Segment, points_m: Array) -> Segment:
     return replace(segment, surface=replace(segment.surface, points=points_m))
 
 
-def _trunk(stance: Stance) -> Iterator[Piece]:
-    (figure, shells, at), parts = _model(), stance.body.parts
-    girth = stance.body.size / figure.body.size
+def _trunk(standing: Standing) -> Iterator[JointPiece]:
+    (figure, shells, at), parts = _model(), standing.body.parts
+    girth = standing.body.size / figure.body.size
     stops = np.array([at["femur.L"], at["humerus.L"], at["head"]])
-    places = np.array([stance.hips_m, stance.shoulders_m, stance.skull_m])
+    places = np.array([standing.hips_m, standing.shoulders_m, standing.skull_m])
     pairs = [leg.hip for leg in parts.legs], [arm.shoulder for arm in parts.arms if arm] or [parts.pelvis]
-    widths = np.array([np.ptp(stance.at_m[pair, 0]) / 2 for pair in pairs]) / stops[:2, 0]
+    widths = np.array([np.ptp(standing.at_m[pair, 0]) / 2 for pair in pairs]) / stops[:2, 0]
     widths = [*widths.clip(0.88 * girth, 1.2 * girth), girth]
     shifts = places - stops * (0, girth, girth)
 
@@ -58,17 +58,21 @@ def _trunk(stance: Stance) -> Iterator[Piece]:
 
     for link in _TRUNK:
         points_m = fitted_m(shells[link].surface.points)
-        joint = parts.pelvis if link == "pelvis" else stance.carrier(points_m[:, 2].mean())
+        joint = parts.pelvis if link == "pelvis" else standing.joint_at(points_m[:, 2].mean())
         if link == "chest":
             joint = (parts.pelvis, *parts.spine)[-1]
         yield joint, _moved(shells[link], points_m)
     for link in ("head", "mandible"):
-        yield stance.column[-1], _moved(shells[link], (shells[link].surface.points - at["head"]) * girth + places[2])
+        yield standing.column[-1], _moved(shells[link], (shells[link].surface.points - at["head"]) * girth + places[2])
 
 
-def _limbs(stance: Stance, side: int) -> Iterator[Piece]:
-    (figure, shells, model), at, end = _model(), stance.at_m, "." + "LR"[side]
-    leg, arm, girth = stance.body.parts.legs[side], stance.body.parts.arms[side], stance.body.size / figure.body.size
+def _limbs(standing: Standing, side: int) -> Iterator[JointPiece]:
+    (figure, shells, model), at, end = _model(), standing.at_m, "." + "LR"[side]
+    leg, arm, girth = (
+        standing.body.parts.legs[side],
+        standing.body.parts.arms[side],
+        standing.body.size / figure.body.size,
+    )
 
     def spanning(link: str, ends: tuple[str, str], start_m: Array, end_m: Array) -> Segment:
         """Stretched between its joints; what lies past them keeps its shape."""
@@ -78,13 +82,13 @@ def _limbs(stance: Stance, side: int) -> Iterator[Piece]:
         points = girth * points + np.outer(share, unit(span) * norm(end_m - start_m) - girth * span)
         return _moved(shells[link + end], start_m + rotate(between(unit(span), unit(end_m - start_m)), points))
 
-    origin, axes, along = stance.foot(side)
+    origin, axes, along = standing.foot(side)
     # A skeleton whose ankle lies on the floor still needs an instep.
     ankle_m = at[leg.ankle] + max(0, 0.055 * girth - (at[leg.ankle] - origin)[2]) * UP
     yield leg.hip, spanning("femur", ("femur", "tibia"), at[leg.hip], at[leg.knee])
     yield leg.knee, spanning("tibia", ("tibia", "foot"), at[leg.knee], ankle_m)
     stops = np.array([figure.foot.tip_m[1], figure.foot.ball_m[1], 0, figure.foot.heel_m[1]])
-    for link, joint in (("foot", leg.ankle), ("toes", stance.body.soles[side].toes or leg.ankle)):
+    for link, joint in (("foot", leg.ankle), ("toes", standing.body.soles[side].toes or leg.ankle)):
         x, y, z = (shells[link + end].surface.points - model["foot" + end] * (1, 1, 0)).T
         back = girth * y + np.interp(y, stops, np.insert(along, 2, 0) - girth * stops)
         rise = (ankle_m - origin)[2] - girth * model["foot" + end][2]
@@ -97,7 +101,7 @@ def _limbs(stance: Stance, side: int) -> Iterator[Piece]:
             yield arm.elbow, spanning(link, ("ulna", "hand"), elbow, wrist)
         for link, joint, pivot, place in (
             ("hand", arm.wrist, "hand", wrist),
-            ("clavicle", stance.pose.skeleton.parents[arm.shoulder], "humerus", shoulder),
+            ("clavicle", standing.pose.skeleton.parents[arm.shoulder], "humerus", shoulder),
         ):
             yield (
                 joint,

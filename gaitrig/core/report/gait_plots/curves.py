@@ -13,7 +13,7 @@ from ...dynamics.loads import Loads, sentences
 from ...maths.rotations import Array
 from ...maths.signals import frames_in
 from ...study import Study
-from ..chart import COLOURS, RED, Band, Chart, Line, Panel, paragraph, svg, table
+from ..chart import COLOURS, RED, Chart, Line, Panel, Shading, paragraph, svg, table
 from .common import caption, legend, path
 
 _SHARES = np.linspace(0, 1, 51)
@@ -21,7 +21,7 @@ _ANGLES = (
     *("hip_flexion", "knee_flexion", "ankle_dorsiflexion"),
     *("pelvis_tilt", "pelvis_obliquity", "pelvis_rotation", "hip_abduction", "hip_rotation"),
 )
-_MIRRORED = ("pelvis_obliquity", "pelvis_rotation")  # turned over for the right, so that even gait gives one curve
+_MIRRORED = ("pelvis_obliquity", "pelvis_rotation")  # negated for the right, so that even gait gives one curve
 _LEFT, _RIGHT, _TOP, _BOTTOM = 40, 286, 8, 168
 _LEAST_SPAN_DEG = 10.0
 _TICKS = (0.1, 0.25, 0.5, 1, 2, 5, 10, 20, 30, 60)
@@ -95,10 +95,10 @@ def _plot(study: Study, name: str, feet: Sequence[Cycles]) -> str:
         if name in study.angles_rad:
             angle_rad = study.angles_rad[name] * (-1 if side and name in _MIRRORED else 1)
         spreads.append(foot.degrees(angle_rad, study.tracks.frame_time_s, centred=name == "pelvis_rotation"))
-    return figure(name.replace("_", " ").capitalize(), spreads, feet, _LEAST_SPAN_DEG, "°")
+    return cycle_plot(name.replace("_", " ").capitalize(), spreads, feet, _LEAST_SPAN_DEG, "°")
 
 
-def figure(title: str, spreads: Sequence[Array], feet: Sequence[Cycles], least_span: float, unit: str) -> str:
+def cycle_plot(title: str, spreads: Sequence[Array], feet: Sequence[Cycles], least_span: float, unit: str) -> str:
     """Of each foot's `Cycles.spread`; nothing, if neither is known."""
     curves = {side: own for side, own in enumerate(spreads) if np.isfinite(own).any()}
     if not curves:
@@ -135,8 +135,8 @@ def figure(title: str, spreads: Sequence[Array], feet: Sequence[Cycles], least_s
 
 def forces(study: Study, from_s: float) -> str:
     """Nothing, where none are known."""
-    loads, figures, step_s = study.loads, study.dynamics, study.tracks.frame_time_s
-    if loads is None or figures is None:
+    loads, metrics, step_s = study.loads, study.dynamics, study.tracks.frame_time_s
+    if loads is None or metrics is None:
         return ""
     vertical = loads.reactions_n[..., 2].T / loads.weight_n
     curves = {"Vertical reaction (body weights)": list(vertical)}
@@ -145,12 +145,12 @@ def forces(study: Study, from_s: float) -> str:
 
     def plots(feet: Sequence[Cycles]) -> str:
         return "".join(
-            figure(title, [foot.spread(one, step_s) for foot, one in zip(feet, pair)], feet, 0.5, "")
+            cycle_plot(title, [foot.spread(one, step_s) for foot, one in zip(feet, pair)], feet, 0.5, "")
             for title, pair in curves.items()
         )
 
-    parts = (paragraph(" ".join(sentences(figures))), _in_time(loads, step_s, from_s), by_class(study, plots))
-    return "".join(parts) + caption(_FORCES_CAPTION) + _peaks(figures["peak_torques_n_m"])
+    parts = (paragraph(" ".join(sentences(metrics))), _in_time(loads, step_s, from_s), by_class(study, plots))
+    return "".join(parts) + caption(_FORCES_CAPTION) + _peaks(metrics["peak_torques_n_m"])
 
 
 def _in_time(loads: Loads, frame_time_s: float, from_s: float) -> str:
@@ -163,7 +163,7 @@ def _in_time(loads: Loads, frame_time_s: float, from_s: float) -> str:
     shown = loads.take(frames)
     feet = zip(SIDES, shown.reactions_n[..., 2].T / loads.weight_n, COLOURS)
     panel = Panel("Body weights", tuple(Line(side.title(), values, colour) for side, values, colour in feet))
-    bands = (Band("Off balance", shown.off_balance, RED),) * bool(shown.off_balance.any())
+    bands = (Shading("Off balance", shown.off_balance, RED),) * bool(shown.off_balance.any())
     return svg(Chart("Vertical reaction", frames * frame_time_s, "Time (s)", (panel,), bands))
 
 

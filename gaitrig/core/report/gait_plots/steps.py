@@ -40,8 +40,8 @@ def footprints(tracks: Tracks, ground: Ground, contacts: Sequence[Contact], from
     times_s = np.linspace(chosen[0].start_s, max(one.end_s for one in chosen), _MOST_POINTS)
     frames = np.unique(np.clip(np.round(times_s / step_s), 0, tracks.frames - 1).astype(int))
     pelvis_m = (tracks.pelvis_m[frames] - travel_m[frames])[:, :2]
-    turn = _lengthwise(prints_m, pelvis_m)
-    prints_m, pelvis_m = prints_m @ turn, pelvis_m @ turn
+    to_page = _lengthwise(prints_m, pelvis_m)
+    prints_m, pelvis_m = prints_m @ to_page, pelvis_m @ to_page
     every = np.concatenate([prints_m.reshape(-1, 2), pelvis_m])
     low, extent = every.min(0) - _MARGIN_M * size, np.ptp(every, axis=0) + 2 * _MARGIN_M * size
     # A long, narrow track is cut into rows; anything else is one picture, wider than it is high.
