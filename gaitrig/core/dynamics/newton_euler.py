@@ -59,9 +59,8 @@ class Segments:
     def of(cls, world: Pose, masses: Masses, joints: Sequence[int] = ()) -> Segments:
         """`masses` are those of `joints`, or else of all."""
         joints = joints or range(len(masses.masses_kg))
-        places, rotations = (
-            np.stack([one[joint] for joint in joints], 1) for one in (world.positions_m, world.rotations)
-        )
+        places = np.stack([world.positions_m[joint] for joint in joints], 1)
+        rotations = np.stack([world.rotations[joint] for joint in joints], 1)
         return cls(places, rotations, rotate(rotations, masses.centres_m))
 
     def times_inertia(self, masses: Masses, vectors: Array) -> Array:

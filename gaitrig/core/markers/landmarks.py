@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -99,11 +99,7 @@ def landmarks_of(roles: Roles, tips: Collection[str] = ()) -> list[Landmark]:
         side = next((side for side in SIDES if role.startswith(f"{side}_")), "")
         if usual := by_role.get(role.removeprefix(f"{side}_")):
             for rank, label in enumerate(roles[role]):
-                own = (
-                    MarkerPlace(usual.link, usual.place, joint=usual.joint)
-                    if rank and role.endswith(_SINGLE)
-                    else usual
-                )
+                own = replace(usual, spread_mm=MarkerPlace.spread_mm) if rank and role.endswith(_SINGLE) else usual
                 found.setdefault(label, Landmark(label, role, side, _TIP if label in tips else own))
     return list(found.values())
 
