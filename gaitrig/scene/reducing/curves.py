@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.compress.splines import Splines
+from ...core.compress.reduction import Splines
 from ...core.errors import GaitRigError
 from ...core.maths.rotations import Array, continuous
 from .. import compat

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from gaitrig.core.compress.fidelity import SKIN_M, Fidelity, Puppet, basis, chained
-from gaitrig.core.compress.reduction import reduce_steps
-from gaitrig.core.compress.splines import calm_slopes, fit, refit
+from gaitrig.core.compress.reduction import calm_slopes, fit, reduce_steps, refit
 from gaitrig.core.maths.euler import from_euler
 from gaitrig.core.maths.progress import finish
 

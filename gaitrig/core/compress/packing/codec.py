@@ -14,8 +14,7 @@ from ...gait.contacts import Contact
 from ...maths.progress import Steps, finish, part
 from ...maths.rotations import IDENTITY, Array
 from .entropy import CLASSES, DamagedError, Reader, Stream, Writer, token_of
-from .planted import holds_of
-from .quantise import Axes, fit_tracks
+from .quantise import Axes, fit_tracks, holds_of
 from .wavelet import BLOCK_FRAMES, CURVES, NEAR_CENTRE, PATH, Track, band_sizes
 
 _PIECE = struct.Struct("<II")  # frames, bytes
