@@ -13,19 +13,35 @@ from coders import CODERS
 from coders.measure import Error, bytes_s_at, sweep
 from coders.plot import svg
 
-from gaitrig.core.anim.motion import Motion
+from gaitrig.core.anim.motion import Motion, Skeleton
+from gaitrig.core.body.calibration import calibration_frames
 from gaitrig.core.compress.coder import Coder
-from gaitrig.core.compress.packing.codec import WaveletCoder
+from gaitrig.core.compress.packing.codec import decode_steps, encode_steps
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.formats.files import check_writable, write_atomically
+from gaitrig.core.maths.progress import finish
 from gaitrig.core.maths.rotations import Array
 
-SHIPPED: Coder = WaveletCoder(name="wavelet (shipped)")
 LABELS: dict[Error, str] = {"worst_mm": "Worst error", "rms_mm": "RMS error"}
 LEVELS_MM: dict[Error, Array] = {"worst_mm": np.geomspace(1, 8, 7), "rms_mm": np.geomspace(0.25, 2, 7)}
 _JUDGED = 2  # among the levels: the worst error is then the default tolerance
 _LONGEST_S = 5.0
+
+
+class WaveletCoder:
+    """The coder of .gait files, with no contacts to hold."""
+
+    name = "wavelet (shipped)"
+
+    def encode(self, motion: Motion, tolerance_m: float) -> bytes:
+        return finish(encode_steps(motion, tolerance_m, (), calibration_frames(motion), {}))
+
+    def decode(self, data: bytes, skeleton: Skeleton, frames: int, frame_time_s: float) -> Motion:
+        return finish(decode_steps(data, skeleton, frames, frame_time_s))
+
+
+SHIPPED: Coder = WaveletCoder()
 
 
 def main() -> None:

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from ...anim.motion import Motion, Skeleton
-from ...body.calibration import calibration_frames
 from ...gait.contacts import Contact
-from ...maths.progress import Steps, finish, part
+from ...maths.progress import Steps, part
 from ...maths.rotations import IDENTITY, Array
 from .entropy import CLASSES, DamagedError, Reader, Stream, Writer, token_of
 from .quantise import Axes, fit_tracks, holds_of
@@ -25,20 +23,6 @@ _JOINT_FRAMES_A_LANE = 4096  # more lanes are quicker, and cost a few bytes each
 _LARGEST = 1 << 16
 # Contexts of the first set.
 _KINDS, _FRAMES, _EXPONENTS, _FIRSTS, _FINENESS, _FIRST_FINENESS = 10, 14, 11, 22, 8, 12
-
-
-@dataclass(frozen=True)
-class WaveletCoder:
-    """The `Coder` of .gait files. It keeps to the tolerance, and holds the feet still in `contacts`."""
-
-    contacts: Sequence[Contact] = ()
-    name: str = "closed-loop wavelet"
-
-    def encode(self, motion: Motion, tolerance_m: float) -> bytes:
-        return finish(encode_steps(motion, tolerance_m, self.contacts, calibration_frames(motion), {}))
-
-    def decode(self, data: bytes, skeleton: Skeleton, frames: int, frame_time_s: float) -> Motion:
-        return finish(decode_steps(data, skeleton, frames, frame_time_s))
 
 
 def encode_steps(
