@@ -1,4 +1,4 @@
-"""`gaitrig analyze`: the events, strides and figures of a BVH, C3D or TRC file."""
+"""`gaitrig analyze`: the events, strides and metrics of a BVH, C3D or TRC file."""
 
 from __future__ import annotations
 
@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 from ..core.errors import GaitRigError
 from ..core.formats.files import CSV, HTML, JSON, write_atomically
 from .inputs import (
-    Detection,
     add_contact_flags,
     add_input,
+    add_map_flag,
     add_marker_flags,
     given_roles,
     is_folder,
-    mapped_parts,
-    read_input,
+    naming,
+    read_source,
     unit_length_m,
 )
-from .output import add_json_flag, check_outputs, complain, json_file, report
+from .output import add_json_flag, as_sentences, check_outputs, json_file, report, warn
 
 if TYPE_CHECKING:
     from ..core.dynamics.masses import Physique
@@ -30,7 +30,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     parser = commands.add_parser(
         "analyze",
         help="describe the gait of a BVH, C3D or TRC file",
-        description="Find the events and strides of a take or a marker trial, and print the figures of its gait.",
+        description="Find the events and strides of a take or a marker trial, and print the metrics of its gait.",
     )
     add_json_flag(parser, "it all", "OUT")
     add = parser.add_argument
@@ -39,7 +39,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     add("--forces", metavar="OUT", help="write a CSV row for each frame, with balance, reactions and joint torques")
     add("--mass", type=float, metavar="KG", help="the body's mass (default: a guess from its size)")
     add("--sex", choices=("female", "male", "mean"), default="mean", help="whose segment masses to use (default: mean)")
-    add("--map", metavar="FILE", help="a bone map, whose source says which joint is which (default: find them)")
+    add_map_flag(parser)
     add("--cyclic", action=argparse.BooleanOptionalAction, help="the take loops (default: if its ends meet)")
     add_input(parser, "FILE", "a BVH, .gait, C3D or TRC file")
     add_contact_flags(parser)
@@ -50,7 +50,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
 def run(args: argparse.Namespace) -> None:
     from ..core.dynamics.loads import sentences
     from ..core.dynamics.masses import Physique
-    from ..core.formats.markers import is_marker_file
+    from ..core.formats.table import is_marker_file
     from ..core.report.gait_files import content, rows
 
     if is_folder(args.input):
@@ -58,14 +58,11 @@ def run(args: argparse.Namespace) -> None:
     outputs = [json_file(args), args.csv, args.html, args.forces]
     check_outputs([args.input, args.map, args.contacts], outputs, JSON, CSV, HTML, CSV)
     physique = Physique(mass_kg=args.mass, sex=args.sex)
-    try:
+    with naming(args.input):
         study, reading = (_of_markers if is_marker_file(args.input) else _of_skeleton)(args, physique)
         if args.forces is not None and study.dynamics is None:
             raise GaitRigError("forces need a figure that fits the markers", "Leave out --forces to see what it lacks")
-    except GaitRigError as error:
-        error.source = error.source or args.input
-        raise
-    notes = [note.rstrip(".") + "." for note in (*reading["notes"], *study.notes)]
+    notes = as_sentences((*reading["notes"], *study.notes))
     document: dict[str, Any] = {"version": None, "input": args.input, **reading, **study.as_dict(), "notes": notes}
 
     for kind, path in (("html", args.html), ("csv", args.csv)):
@@ -73,8 +70,7 @@ def run(args: argparse.Namespace) -> None:
             write_atomically(path, [content(study, kind, Path(args.input).name)])
     if args.forces is not None and study.loads:
         write_atomically(args.forces, rows(study.loads, study.tracks.frame_time_s))
-    for warning in reading["warnings"]:
-        complain(f"warning: {args.input}: {warning}")
+    warn(args.input, reading["warnings"])
     wrote = [f"Wrote {path}" for path in outputs if path]
     head = f"{args.input}: {document['frames']} frames at {1 / document['frame_time_s']:.4g} a second."
     forces = ["", *sentences(study.dynamics)] if study.dynamics else []
@@ -82,19 +78,15 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _of_skeleton(args: argparse.Namespace, physique: Physique) -> tuple[Study, dict[str, Any]]:
-    from ..core.character import Character
     from ..core.correct.settings import Settings
-    from ..core.formats.bone_map import read_bone_map
-    from ..core.formats.table import edits_of, skip_setting
+    from ..core.stored_contacts import listed_edits
     from ..core.study import study_motion
 
     if args.marker:
         raise GaitRigError("--marker is for C3D and TRC files", "Name a skeleton's joints with --map")
-    roles = None if args.map is None else read_bone_map(args.map, args.encoding).source
-    take = read_input(args, args.input)
-    character = Character(parts=mapped_parts(args, take, roles))
-    settings = Settings(cyclic=args.cyclic, skip_frames=skip_setting(take, args.skip_frames))
-    edits = Detection(take, settings, character).edits(args.contacts, edits_of(take))
+    take, character = read_source(args, args.input)
+    settings = Settings(cyclic=args.cyclic, skip_frames=take.skip_setting(args.skip_frames))
+    edits = listed_edits(args.contacts, take, settings, character)
     study = study_motion(take.motion, settings, edits, character=character, physique=physique)
     reading = {"unit_m": take.layout.unit_m, "up": take.layout.up, "skip_frames": take.skip_frames}
     return study, reading | {"notes": take.notes, "warnings": list(take.warnings)}

@@ -1,4 +1,4 @@
-"""`gaitrig compare`: takes, levels or joint models side by side, as a scene, a picture or a film."""
+"""`gaitrig compare`: takes, levels or joint models side by side, as a scene, a picture or a video."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pathlib import Path
 from ..core.correct.settings import LEVELS
 from ..core.errors import GaitRigError
 from ..core.formats.files import HTML, JSON, write_atomically
-from .inputs import ACTOR_HELP, add_contact_flags
+from .inputs import add_contact_flags, add_map_flag, add_reading
 from .output import check_outputs, complain, say
 
 _KINDS = (".blend", ".png", ".mp4", ".gif")
@@ -53,13 +53,8 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     add("--blind", action="store_true", help="shuffle, hide labels and marks, and write a key and a questionnaire")
     add("--seed", type=int, metavar="N", help="repeat a shuffle (default: a new one)")
 
-    add = parser.add_argument_group("reading (inferred for each file unless given)").add_argument
-    add("--unit", help="the files' unit: mm, cm, m, in, ft, or its length in metres")
-    add("--up", metavar="AXIS", help="the files' up axis: X, Y or Z, or a negative one as in --up=-Y")
-    add("--encoding", metavar="NAME", help="the text encoding of the files' names, such as cp1251 or gbk")
-    add("--actor", metavar="NAME", help=ACTOR_HELP)
-    add("--skip-frames", type=int, metavar="N", help="leading frames of calibration pose, which are not shown")
-    add("--map", metavar="FILE", help="a bone map, whose source says which joint is which")
+    add_reading(parser, "leading frames of calibration pose, which are not shown")
+    add_map_flag(parser)
     return parser
 
 
@@ -119,7 +114,7 @@ def _check_look(args: argparse.Namespace, kind: str) -> None:
     if kind not in _KINDS:
         raise GaitRigError("the name does not tell the format", f"End it with {', '.join(_KINDS)}", source=args.output)
     if args.frame is not None and kind in (".mp4", ".gif"):
-        raise GaitRigError("--frame is for a picture or a scene", "Give a film --frames FIRST LAST")
+        raise GaitRigError("--frame is for a picture or a scene", "Give a video --frames FIRST LAST")
     if kind == ".mp4" and args.size and any(side % 2 for side in args.size):
         raise GaitRigError("an MP4 cannot have an odd width or height", "Give --size two even numbers")
     if args.seed is not None and not args.blind:

@@ -9,16 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..core.character import Character
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError
-from ..core.formats.bone_map import read_bone_map
-from ..core.formats.table import edits_of, skip_setting
 from ..core.maths.progress import finish
 from ..core.report.comparison.blind_test import blinded
 from ..core.report.comparison.versions import Source, Version, on_equal_terms
+from ..core.stored_contacts import listed_edits
 from .compare_blender import TOLD
-from .inputs import Detection, mapped_parts, read_input
+from .inputs import read_source
 
 
 def serve(args: dict[str, Any]) -> None:
@@ -63,15 +61,13 @@ def _compare(args: Namespace) -> dict[str, Any]:
 
 def _read_versions(args: Namespace) -> tuple[list[Version], list[str]]:
     """What the flags ask to compare, and what was wrong with the files."""
-    roles = None if args.map is None else read_bone_map(args.map, args.encoding).source
     versions, warnings = [], []
     for path, label in zip(args.inputs, _labels(args.inputs)):
-        take = read_input(args, path)
+        take, character = read_source(args, path)
         warnings += [f"{path}: {warning}" for warning in take.warnings]
         try:
-            character = Character(parts=mapped_parts(args, take, roles))
-            settings = Settings(skip_frames=skip_setting(take, args.skip_frames), keep_path=args.keep_path)
-            edits = Detection(take, settings, character).edits(args.contacts, edits_of(take))
+            settings = Settings(skip_frames=take.skip_setting(args.skip_frames), keep_path=args.keep_path)
+            edits = listed_edits(args.contacts, take, settings, character)
             source = Source(take.motion, settings, character, edits)
             if len(args.inputs) > 1:
                 versions.append(finish(source.as_it_is(label)))

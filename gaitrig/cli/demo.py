@@ -14,7 +14,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     parser = commands.add_parser(
         "demo",
         help="fix a generated walk that slides",
-        description="Generate a walk that slides, fix it, and print the figures before and after.",
+        description="Generate a walk that slides, fix it, and print the metrics before and after.",
     )
     parser.add_argument("-o", "--output", metavar="DIR", help="also write demo_before.bvh and demo_after.bvh there")
     return parser

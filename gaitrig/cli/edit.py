@@ -9,13 +9,12 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import GaitRigError
-from ..core.formats.files import BVH
-from .inputs import Detection, add_contact_flags, add_reading, read_input
-from .output import add_json_flag, check_outputs, complain, json_file, report
+from .inputs import add_contact_flags, add_reading, naming, read_input
+from .output import add_output_flags, check_outputs, json_file, report, warn
 
 if TYPE_CHECKING:
     from ..core.edit.clip import Clip
-    from ..core.formats.bvh import Take
+    from ..core.formats.take import Take
     from ..core.pipeline import Result
 
 
@@ -24,8 +23,7 @@ _RADII_M = 0.1, 150.0
 
 
 def add_edit_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-o", "--output", metavar="OUT", required=True, help="the BVH file to write")
-    add_json_flag(parser, "the figures")
+    add_output_flags(parser, "the BVH file to write")
     add_reading(parser, "leading frames of calibration pose, which are dropped")
 
 
@@ -39,36 +37,35 @@ def read_clips(
     from ..core.character import Character
     from ..core.correct.settings import Settings
     from ..core.edit.clip import Source, prepare_steps
-    from ..core.formats.table import edits_of
+    from ..core.formats.table import written_suffix
     from ..core.maths.progress import finish
+    from ..core.stored_contacts import listed_edits
 
-    check_outputs([*paths, *others, contacts], [args.output, json_file(args)], BVH)
+    check_outputs([*paths, *others, contacts], [args.output, json_file(args)], written_suffix(args.output))
     takes = [read_input(args, path) for path in paths]
     sources = []
     for path, take in zip(paths, takes):
-        try:
-            edits = Detection(take, Settings(skip_frames=take.skip_frames), Character()).edits(contacts, edits_of(take))
-        except GaitRigError as error:
-            raise error.within(path) from None
+        with naming(path):
+            edits = listed_edits(contacts, take, Settings(skip_frames=take.skip_frames), Character())
         sources.append(Source(path, take.motion, edits, skip_frames=take.skip_frames))
     clips = finish(prepare_steps(sources))
     for path, take in zip(paths, takes):
-        for warning in take.warnings:
-            complain(f"warning: {path}: {warning}")
+        warn(path, take.warnings)
     return clips, takes[0]
 
 
 def write_edit(
-    args: argparse.Namespace, take: Take, result: Result, figures: Mapping[str, Any], lines: Sequence[str]
+    args: argparse.Namespace, take: Take, result: Result, metrics: Mapping[str, Any], lines: Sequence[str]
 ) -> None:
-    """In the layout of `take`. `figures` join the JSON, and `lines` say the same in words."""
-    from ..core.formats.bvh import write_bvh
+    """In the layout of `take`. `metrics` join the JSON, and `lines` say the same in words."""
+    from ..core.formats.table import write_take
+    from ..core.formats.take import Take
 
     motion = result.motion
-    write_bvh(args.output, motion, take.layout)
+    write_take(args.output, Take(motion, take.layout))
     sizes = {"frames": motion.frames, "frame_time_s": motion.frame_time_s, "unit_m": take.layout.unit_m}
     checked = result.report.of_edit()
-    document = {"version": _JSON_VERSION, "output": args.output, **sizes, **figures, "report": checked.as_dict()}
+    document = {"version": _JSON_VERSION, "output": args.output, **sizes, **metrics, "report": checked.as_dict()}
     report(args, document, [*lines, "", *checked.lines(), "", f"Wrote {motion.frames} frames to {args.output}"])
 
 
@@ -101,14 +98,14 @@ def run_blend(args: argparse.Namespace) -> None:
         frames_for(args.seconds, 1.0)
     clips, take = read_clips(args, args.inputs)
     made = blend(clips, weights, args.seconds)
-    figures = {
+    metrics = {
         "shares": made.shares,
         "speed_m_s": made.speed_m_s,
         "cadence_steps_min": made.cadence_steps_min,
         "turning_deg_s": math.degrees(made.turning_rad_s),
     }
     lines = [f"{share:4.0%}  {path}" for share, path in zip(made.shares, args.inputs)]
-    write_edit(args, take, made.result, figures, [*lines, f"{made.summary}."])
+    write_edit(args, take, made.result, metrics, [*lines, f"{made.summary}."])
 
 
 def add_loop(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
@@ -132,13 +129,13 @@ def run_loop(args: argparse.Namespace) -> None:
     (clip,), take = read_clips(args, [args.input], contacts=args.contacts)
     made = loop(clip, args.repeat, args.in_place)
     in_place = made.result.analysis.ground.in_place
-    figures = {"speed_m_s": made.speed_m_s, "period_s": made.period_s, "strides": made.strides, "in_place": in_place}
+    metrics = {"speed_m_s": made.speed_m_s, "period_s": made.period_s, "strides": made.strides, "in_place": in_place}
     speed = f"{made.speed_m_s:.3f} m/s ({made.speed_m_s / take.layout.unit_m:.5g} of the file's units a second)"
     lines = [
         f"A lap is {made.strides} stride{'s' * (made.strides != 1)} in {made.period_s:.3f} s.",
         f"It runs in place; move it at {speed}." if in_place else f"It travels at {speed}.",
     ]
-    write_edit(args, take, made.result, figures, lines)
+    write_edit(args, take, made.result, metrics, lines)
 
 
 def add_join(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
@@ -188,15 +185,13 @@ def run_follow(args: argparse.Namespace) -> None:
 
     path = None
     if args.path is not None:
-        try:
+        with naming(args.path):
             path = FloorPath.through(read_points_m(args.path, args.encoding))
-        except GaitRigError as error:
-            raise error.within(args.path) from None
     elif not _RADII_M[0] <= abs(args.circle) <= _RADII_M[1]:
         remedy = "Give a radius from {:g} to {:g} m".format(*_RADII_M)
         raise GaitRigError(f"a circle of radius {args.circle:g} m cannot be followed", remedy, source="--circle")
     clips, take = read_clips(args, args.inputs, [args.path])
     made = follow(clips, path or circle_from(clips[0], args.circle))
-    figures = {name: getattr(made, name) for name in ("length_m", "worst_m", "worst_s", "seams", "notes")}
-    figures["clips"] = [{"input": name, "used_s": used_s} for name, used_s in zip(args.inputs, made.seconds)]
-    write_edit(args, take, made.result, figures, [*made.lines(), *made.notes])
+    metrics = {name: getattr(made, name) for name in ("length_m", "worst_m", "worst_s", "seams", "notes")}
+    metrics["clips"] = [{"input": name, "used_s": used_s} for name, used_s in zip(args.inputs, made.seconds)]
+    write_edit(args, take, made.result, metrics, [*made.lines(), *made.notes])

@@ -10,10 +10,10 @@ from ..core.correct.kovar.options import KovarOptions
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError
 from ..core.formats.bone_map import write_bone_map
-from ..core.formats.files import BVH, CSV, HTML, JSON
+from ..core.formats.files import CSV, HTML, JSON
 from .flags import add_flags, flag_names
 from .inputs import add_contact_flags, add_input, add_marker_flags, is_file, is_folder
-from .output import add_json_flag, check_outputs, complain, json_file, report
+from .output import add_json_flag, check_outputs, json_file, report, warn
 
 _FIGURE = "anatomical"
 _NEED_THE_FIGURE = ("height", "joints", "valgus", "no_fit_axes", "angles", "plot")
@@ -75,9 +75,9 @@ def _add_figure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..core.formats.markers import is_marker_file
+    from ..core.formats.table import is_marker_file
 
-    if has_markers := not is_folder(args.input) and is_marker_file(args.input):
+    if not is_folder(args.input) and is_marker_file(args.input):
         _refuse(args, ("skip_frames",), "is for BVH files", "Leave it out: frames out of view are dropped anyway")
         args.onto = _FIGURE if args.onto is None and not is_file(_FIGURE) else args.onto
     else:
@@ -94,7 +94,7 @@ def run(args: argparse.Namespace) -> int:
 
         _refuse(args, _NEED_ONE_FILE, "is for one file, and the input is a folder", "Run it on one of the files")
         return fix_folder(args)
-    _fix_file(args, has_markers)
+    _fix_file(args)
     return 0
 
 
@@ -120,16 +120,17 @@ def _refuse(args: argparse.Namespace, names: tuple[str, ...], cause: str, remedy
             raise GaitRigError(f"--{name.replace('_', '-')} {cause}", remedy)
 
 
-def _fix_file(args: argparse.Namespace, has_markers: bool) -> None:
+def _fix_file(args: argparse.Namespace) -> None:
     from ..core.formats.contact_list import write_contacts
+    from ..core.formats.table import written_suffix
     from .fix_figure import describe, report_lines
     from .fix_job import Job
 
     outputs = [args.output, args.save_map, args.save_contacts, args.angles, args.plot]
     inputs = [args.input, args.onto, args.map, args.contacts]
-    check_outputs(inputs, [*outputs, json_file(args)], BVH, JSON, JSON, CSV, HTML)
+    check_outputs(inputs, [*outputs, json_file(args)], written_suffix(args.output), JSON, JSON, CSV, HTML)
     job = Job(args)
-    done = job.run(args.input, args.output, has_markers=has_markers)
+    done = job.run(args.input, args.output, may_fit=True)
     document = {"version": None, "input": args.input, "output": args.output} | done.document
     if args.save_map is not None:
         write_bone_map(args.save_map, job.bone_map(done))
@@ -140,9 +141,8 @@ def _fix_file(args: argparse.Namespace, has_markers: bool) -> None:
     if done.on_figure and args.plot is not None:
         done.on_figure.write_plot(args.plot, f"Joints of {Path(args.input).name}")
 
-    for path, take in [(args.input, done.take), *([(job.rig.path, job.rig.take)] if job.rig else [])]:
-        for warning in take.warnings:
-            complain(f"warning: {path}: {warning}")
+    warn(args.input, done.take.warnings)
+    job.warn_of_rig()
     lines = [f"{args.input}: {document['frames']} frames at {1 / document['frame_time_s']:.4g} a second."]
     onto = [" ".join([f"Onto {args.onto}.", *job.rig.take.notes])] if job.rig else []
     figure = document["figure"]

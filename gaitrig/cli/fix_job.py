@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,17 +19,17 @@ from ..core.correct.kovar.options import KovarOptions
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError
 from ..core.formats.bone_map import BoneMap, read_bone_map
-from ..core.formats.bvh import Layout, Take, write_bvh
-from ..core.formats.markers import read_take_steps
-from ..core.formats.table import edits_of, skip_setting
-from ..core.formats.take import checked_up, to_z_up
+from ..core.formats.table import read_take, write_take
+from ..core.formats.take import Layout, Take, checked_up, to_z_up
 from ..core.formats.text import checked_encoding
 from ..core.gait.contacts import Contact
 from ..core.maths.progress import finish
 from ..core.onto_figure import character_of, fix_figure_steps
+from ..core.stored_contacts import listed_edits
 from .fix_figure import Fitter, OnFigure
 from .flags import from_flags
-from .inputs import Detection, given_roles, mapped_parts, read_input, read_rig, unit_length_m
+from .inputs import mapped_parts, naming, read_input, unit_length_m
+from .output import as_sentences, warn
 
 _JSON_VERSION = 1
 _RESHAPE = ("joints", "valgus", "offset", "heading")  # with these, a fitted figure is retargeted like any take
@@ -62,41 +60,36 @@ class Job:
         self._args = args
         feet, kovar = {"left": args.feet != "right", "right": args.feet != "left"}, from_flags(KovarOptions, args)
         self._settings = from_flags(Settings, args, **feet, skip_frames=args.skip_frames, kovar=kovar)
-        self._unit_m = unit_length_m(args.unit)
-        self._up = None if args.up is None else checked_up(args.up)
-        self._encoding = None if args.encoding is None else checked_encoding(args.encoding)
+        unit_length_m(args.unit)
+        if args.up is not None:
+            checked_up(args.up)
+        if args.encoding is not None:
+            checked_encoding(args.encoding)
         self._map = BoneMap() if args.map is None else read_bone_map(args.map, args.encoding)
         if not all(abs(number) < 1e9 for number in (*(args.offset or ()), args.heading or 0.0)):
             raise GaitRigError("the offset or the heading is out of range", "Give numbers below a thousand million")
         self.rig = None if args.onto is None else self._read_rig(args.onto)
         self._fitter = Fitter(args) if args.figure else None
 
-    def run(self, source: str, output: str, *, has_markers: bool = False) -> Done:
-        args, rig, lab, settings = self._args, self.rig, None, self._settings
-        if has_markers:
-            roles = given_roles(args)
-            lab = finish(
-                read_take_steps(
-                    source, unit_m=self._unit_m, up=self._up, given=roles, encoding=self._encoding, subject=args.actor
-                )
-            )
-            take, settings = lab.take, replace(settings, skip_frames=0)
-        else:
-            take = read_input(args, source, takes_several=not rig and not self._fitter)
-            settings = replace(settings, skip_frames=skip_setting(take, args.skip_frames))
+    def run(self, source: str, output: str, *, draft: str | None = None, may_fit: bool = False) -> Done:
+        """A `draft` is written in place of `output`. If it `may_fit`, the source may hold markers."""
+        args, rig = self._args, self.rig
+        take = read_input(args, source, takes_several=not rig and not self._fitter, may_fit=may_fit)
+        lab = take.fit
+        settings = replace(self._settings, skip_frames=0 if lab else take.skip_setting(args.skip_frames))
         layout = rig.take.layout if rig else Layout(up=take.layout.up) if self._fitter or lab else take.layout
         as_fitted = bool(lab and not rig and not any(getattr(args, name) for name in _RESHAPE) and args.height is None)
         on_figure = None
-        with _naming(source, rig.path if rig else source):
+        with naming(source, rig.path if rig else source):
             range_s = _range_s(args.frames, take.motion) if args.frames else None
             settings = replace(settings, range_s=range_s)
             parts = lab.figure.body.parts if lab else self._parts(take, "source")
-            character, stored = Character(parts=parts), edits_of(take)
+            character = Character(parts=parts)
             if lab and as_fitted:
-                character, stored = character_of(lab.figure), lab.edits
-            detection = Detection(take, settings, character)
-            edits = detection.edits(args.contacts, stored)
-            source_contacts = () if args.save_contacts is None else detection.analyse(edits).contacts
+                character, take = character_of(lab.figure), replace(take, contacts=lab.edits)
+            edits, source_contacts = listed_edits(args.contacts, take, settings, character), tuple[Contact, ...]()
+            if args.save_contacts is not None:
+                source_contacts = pipeline.analyse(take.motion, settings, edits, character=character).contacts
             if lab and as_fitted:
                 on_figure = OnFigure(finish(fix_figure_steps(lab.figure, lab.angles, settings, edits)))
                 result = on_figure.fitted.result
@@ -115,7 +108,8 @@ class Job:
                     placement=self._placement(layout),
                     source_parts=parts,
                 )
-        write_bvh(output, result.motion, layout, original=None if rig or on_figure else take)
+        raw = None if rig or on_figure else take.raw
+        write_take(draft or output, Take(result.motion, layout, raw=raw), output)
         markers = {"first_frame": lab.first_frame, "rms_mm": 1000 * lab.rms_m} if lab else None
         document = self._document(take, result, on_figure) | {"markers": markers}
         return Done(take, parts, result, document, on_figure, as_fitted, source_contacts)
@@ -126,10 +120,15 @@ class Job:
         parts = done.parts or map_body(motion.take(slice(done.take.skip_frames, None)))
         return BoneMap(to_roles(motion.skeleton, parts), to_roles(rig.take.motion.skeleton, rig.parts) if rig else {})
 
+    def warn_of_rig(self) -> None:
+        if self.rig:
+            warn(self.rig.path, self.rig.take.warnings)
+
     def _read_rig(self, path: str) -> Rig:
         args = self._args
-        with _naming(path, path):
-            take = read_rig(path, unit_length_m(args.onto_unit), args.onto_up, args.onto_encoding)
+        with naming(path):
+            given = {"unit_m": unit_length_m(args.onto_unit), "up": args.onto_up, "encoding": args.onto_encoding}
+            take = read_take(path, as_rig=True, skip_frames=0, **given)
             check_alone(take.motion, "Save one as a rig, with 'gaitrig fix --actor NAME'")
             parts = self._parts(take, "target") or map_body(take.motion)
         return Rig(path, take, parts)
@@ -156,30 +155,16 @@ class Job:
             "onto": {"path": rig.path, **_reading(rig.take)} if rig else None,
             "report": result.report.as_dict(),
             "actors": [
-                {"name": name, "notes": _sentences(own.analysis.notes), "report": own.report.as_dict()}
+                {"name": name, "notes": as_sentences(own.analysis.notes), "report": own.report.as_dict()}
                 for name, own in result.actors.items()
             ],
             "figure": on_figure.as_dict() if on_figure else None,
         }
 
 
-def _sentences(notes: Sequence[str]) -> list[str]:
-    return [note.rstrip(".") + "." for note in notes]
-
-
 def _reading(take: Take, *more_notes: str) -> dict[str, Any]:
-    notes = _sentences((*take.notes, *more_notes))
+    notes = as_sentences((*take.notes, *more_notes))
     return {"unit_m": take.layout.unit_m, "up": take.layout.up, "notes": notes, "warnings": list(take.warnings)}
-
-
-@contextmanager
-def _naming(source: str, target: str) -> Iterator[None]:
-    """The core knows its two skeletons only as "source" and "target"."""
-    try:
-        yield
-    except GaitRigError as error:
-        error.source = {"": source, "source": source, "target": target}.get(error.source, error.source)
-        raise
 
 
 def _range_s(frames: list[int], motion: Motion) -> tuple[float, float]:

@@ -66,8 +66,7 @@ def fix_folder(args: argparse.Namespace) -> int:
         say(f"{folder}: {len(tasks)} to fix" + (f", {kept} done already." if kept else "."))
         for row in (rows[name] for name in sorted(rows) if rows[name]["status"] not in ("waiting", "done")):
             complain("warning: " * (row["status"] != "failed") + row["message"])
-        for message in _rig_warnings(job):
-            complain(message)
+        job.warn_of_rig()
         try:
             with closing(answers(job, flags, tasks, args.jobs or cores())) as coming:
                 for count, (task, answer) in enumerate(coming, kept + 1):
@@ -82,7 +81,7 @@ def fix_folder(args: argparse.Namespace) -> int:
         complain(f"warning: {output / TABLE_NAME}: {cause}. Move or delete it to have the table under that name again.")
     counts = Counter(row["status"] for row in rows.values())
     others = "".join(f", {counts[status]} {status}" for status in ("edited", "skipped") if counts[status])
-    say(f"{counts['done']} done, {counts['failed']} failed{others}. The figures are in {table}")
+    say(f"{counts['done']} done, {counts['failed']} failed{others}. The metrics are in {table}")
     return _SOME_FAILED if counts["failed"] else 0
 
 
@@ -104,10 +103,6 @@ def _checked_takes(args: argparse.Namespace, job: Job) -> Listing:
 def _options_digest(flags: dict[str, Any]) -> str:
     contents = {name: digest(Path(flags[name])) for name in ("onto", "map") if flags[name] is not None}
     return hashlib.sha256(json.dumps([VERSION, flags | contents], sort_keys=True).encode()).hexdigest()
-
-
-def _rig_warnings(job: Job) -> list[str]:
-    return [f"warning: {job.rig.path}: {warning}" for warning in job.rig.take.warnings] if job.rig else []
 
 
 def _size(task: Task) -> int:
@@ -137,14 +132,14 @@ def _settle(task: Task, answer: Answer, ledger: Ledger, options: str, source: st
             shutil.copymode(target, task.draft)
         # In this order, a crash leaves no file that would pass for a capture or for an edit.
         target.unlink(missing_ok=True)
-        ledger.add(Entry(name, options, answer.input_digest, answer.output_digest, answer.figures, source))
+        ledger.add(Entry(name, options, answer.input_digest, answer.output_digest, answer.metrics, source))
         Path(task.draft).replace(target)
     except GaitRigError as error:
         return {"status": "failed", "message": str(error)}
     except OSError as error:
         cause, remedy = f"the file cannot be written ({error.strerror})", "Check its folder and the room on the disk"
         return {"status": "failed", "message": str(GaitRigError(cause, remedy, source=task.output))}
-    return {**answer.figures, "status": "done"}
+    return {**answer.metrics, "status": "done"}
 
 
 def _show(progress: str, task: Task, row: dict[str, Any]) -> None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from ..core.errors import GaitRigError
@@ -13,13 +13,10 @@ from ..core.errors import GaitRigError
 if TYPE_CHECKING:
     from ..core.body.parts import BodyMap
     from ..core.character import Character
-    from ..core.correct.settings import Settings
-    from ..core.formats.bvh import Take
-    from ..core.gait.contacts import Contact
-    from ..core.pipeline import Analysis
+    from ..core.formats.take import Take
 
 
-ACTOR_HELP = "the one to take from a file of several: its top joint or subject, or its number from 1"
+_ACTOR_HELP = "the one to take from a file of several: its top joint or subject, or its number from 1"
 
 
 def add_input(parser: argparse.ArgumentParser, name: str = "IN", what: str = "a BVH file, or a folder of them") -> None:
@@ -28,12 +25,12 @@ def add_input(parser: argparse.ArgumentParser, name: str = "IN", what: str = "a 
 
 
 def add_reading(parser: argparse.ArgumentParser, skipped: str) -> None:
-    group = parser.add_argument_group("reading (inferred unless given)")
+    group = parser.add_argument_group("reading (inferred for each file unless given)")
     group.add_argument("--unit", help="the file's unit: mm, cm, m, in, ft, or its length in metres")
     group.add_argument("--up", metavar="AXIS", help="the file's up axis: X, Y or Z, or a negative one as in --up=-Y")
     group.add_argument("--skip-frames", type=int, metavar="N", help=skipped)
     group.add_argument("--encoding", metavar="NAME", help="the text encoding of its names, such as cp1251 or gbk")
-    group.add_argument("--actor", metavar="NAME", help=ACTOR_HELP)
+    group.add_argument("--actor", metavar="NAME", help=_ACTOR_HELP)
 
 
 def is_folder(path: str) -> bool:
@@ -45,29 +42,39 @@ def is_file(path: str) -> bool:
     return os.path.isfile(path)  # noqa: PTH113
 
 
-def check_not_markers(path: str) -> None:
-    from ..core.formats.markers import is_marker_file
-
-    if is_file(path) and is_marker_file(path):
-        remedy = "First make a BVH file of it with 'gaitrig fix'"
-        raise GaitRigError("this is a trial of markers, and a skeleton is needed", remedy, source=path)
-
-
-def read_input(args: argparse.Namespace, path: str, *, takes_several: bool = False) -> Take:
+def read_input(args: argparse.Namespace, path: str, *, takes_several: bool = False, may_fit: bool = False) -> Take:
     """Unless the command `takes_several` actors at once, `--actor` must choose among them."""
     from ..core.body.actors import check_alone
-    from ..core.formats.reading import reading
-    from ..core.formats.table import one_actor, read_take
+    from ..core.formats.table import read_take
 
-    check_not_markers(path)
-    unit_m = unit_length_m(args.unit)
-    take = read_take(path, unit_m=unit_m, up=args.up, skip_frames=args.skip_frames, encoding=args.encoding)
-    with reading(path):
-        if args.actor is not None:
-            return one_actor(take, args.actor)
-        if not takes_several:
+    given = {name: getattr(args, name) for name in ("up", "skip_frames", "encoding", "actor")}
+    roles = given_roles(args) if may_fit else None
+    take = read_take(path, may_fit=may_fit, unit_m=unit_length_m(args.unit), roles=roles, **given)
+    if args.actor is None and not takes_several and not take.fit:
+        with naming(path):
             check_alone(take.motion, "Run it for each, with --actor NAME")
     return take
+
+
+def read_source(args: argparse.Namespace, path: str, *, takes_several: bool = False) -> tuple[Take, Character]:
+    """A take, and its character as `--map` gives it."""
+    from ..core.character import Character
+    from ..core.formats.bone_map import read_bone_map
+
+    roles = None if args.map is None else read_bone_map(args.map, args.encoding).source
+    take = read_input(args, path, takes_several=takes_several)
+    with naming(path):
+        return take, Character(parts=mapped_parts(args, take, roles))
+
+
+@contextmanager
+def naming(source: str, target: str = "") -> Iterator[None]:
+    """Put a file's name in errors. The core gives none, or knows its two skeletons as "source" and "target"."""
+    try:
+        yield
+    except GaitRigError as error:
+        error.source = {"": source, "source": source, "target": target or source}.get(error.source, error.source)
+        raise
 
 
 def mapped_parts(
@@ -96,6 +103,11 @@ def unit_length_m(word: str | None) -> float | None:
         raise GaitRigError(f"there is no unit {word!r}", f"Give {', '.join(UNITS_M)} or a length in metres") from None
 
 
+def add_map_flag(parser: argparse.ArgumentParser) -> None:
+    words = "a bone map, whose source says which joint is which (default: find them)"
+    parser.add_argument("--map", metavar="FILE", help=words)
+
+
 def add_marker_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument_group("markers (C3D and TRC files)").add_argument(
         "--marker",
@@ -121,41 +133,3 @@ def add_contact_flags(parser: argparse.ArgumentParser, *, saves: bool = False) -
     add("--contacts", metavar="FILE", help="a list of the input's contacts, which overrules those that are detected")
     if saves:
         add("--save-contacts", metavar="FILE", help="write the input's contacts, to edit and give to --contacts")
-
-
-@dataclass(frozen=True, eq=False)
-class Detection:
-    """A take, and how a command finds its contacts."""
-
-    take: Take
-    settings: Settings
-    character: Character
-
-    def analyse(self, edits: Sequence[Contact]) -> Analysis:
-        from ..core.pipeline import analyse
-
-        return analyse(self.take.motion, self.settings, edits, character=self.character)
-
-    def edits(self, path: str | None, stored: Sequence[Contact]) -> Sequence[Contact]:
-        """The edits that are `stored` with the take, overruled by the list at `path` if there is one."""
-        from ..core.formats.contact_list import read_contacts
-        from ..core.stored_contacts import edits_for
-
-        if path is None:
-            return stored
-        found = self.analyse(stored)
-        listed = read_contacts(path, self.take, found.body.parts)
-        return edits_for(listed, self.take.motion, stored, found.contacts, lambda edits: self.analyse(edits).contacts)
-
-
-def read_rig(path: str, unit_m: float | None, up: str | None, encoding: str | None = None) -> Take:
-    """Where the up axis is a guess, the warning names the flag that sets it."""
-    from ..core.formats import bvh
-    from ..core.formats.table import is_packed, read_take
-
-    check_not_markers(path)
-    if is_packed(path):
-        return read_take(path, unit_m=unit_m, up=up, skip_frames=0)
-    take = bvh.read_rig(path, unit_m=unit_m, up=up, encoding=encoding)
-    warnings = (f"{one[:-1]}; see --onto-up." if one == bvh.UP_IS_A_GUESS else one for one in take.warnings)
-    return replace(take, warnings=tuple(warnings))

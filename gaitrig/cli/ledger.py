@@ -49,7 +49,7 @@ class Entry:
     options: str  # these three are digests
     input: str
     output: str
-    figures: dict[str, Any]
+    figures: dict[str, Any]  # the table's metrics, under the key that the record has always had
     source: str = ""  # the input folder, as `Ledger.way_to` gives it; version 1 does not say
 
 
@@ -122,20 +122,20 @@ def _line(value: dict[str, Any]) -> bytes:
     return json.dumps(value).encode() + b"\n"
 
 
-def figures_of(document: Mapping[str, Any]) -> dict[str, Any]:
+def metrics_of(document: Mapping[str, Any]) -> dict[str, Any]:
     """A file's cells, from what `--json` would say of it."""
     report = document["report"]
-    figures = {key: document[key] for key in ("frames", "unit_m", "up", "skip_frames")}
-    figures["frames_per_s"] = round(1 / document["frame_time_s"], 3)
+    metrics = {key: document[key] for key in ("frames", "unit_m", "up", "skip_frames")}
+    metrics["frames_per_s"] = round(1 / document["frame_time_s"], 3)
     # What was measured on nothing is left empty, since a zero would read as perfect.
     measured = [key for key in (*_QUALITIES, *_ERRORS) if (has_slide(report) if "slide" in key else report["contacts"])]
     for number, when in enumerate(("before", "after")):
-        figures |= {f"{when}_{key}": round(report[when][key], 2) for key in measured}
-        figures |= {f"{when}_{key}": round(report["changes"][key][number], 2) for key in _PAIRS}
-    figures |= {key: round(report["changes"][key], 2) for key in _MOVES}
-    figures |= {"contacts": report["contacts"], "problem": gravest(report["problems"]) if report["problems"] else ""}
-    figures |= {f"{part}_jolt_ratio": round(ratio, 3) for part, ratio in report["jolts"].items()}
-    return figures | {"poor_stretches": len(report["problems"]), "message": " ".join(document["warnings"])}
+        metrics |= {f"{when}_{key}": round(report[when][key], 2) for key in measured}
+        metrics |= {f"{when}_{key}": round(report["changes"][key][number], 2) for key in _PAIRS}
+    metrics |= {key: round(report["changes"][key], 2) for key in _MOVES}
+    metrics |= {"contacts": report["contacts"], "problem": gravest(report["problems"]) if report["problems"] else ""}
+    metrics |= {f"{part}_jolt_ratio": round(ratio, 3) for part, ratio in report["jolts"].items()}
+    return metrics | {"poor_stretches": len(report["problems"]), "message": " ".join(document["warnings"])}
 
 
 def adopt_table(ledger: Ledger, earlier: Mapping[str, Entry], now: Mapping[str, Mapping[str, Any]]) -> None:

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core.errors import GaitRigError
-from ..core.formats.files import ARCHIVES, BVH, GAIT, MARKERS, OTHER_MOTION, SCENES, identity
+from ..core.formats.files import ARCHIVES, BVH, OTHER_MOTION, SCENES, identity
+from ..core.formats.table import by_content, by_suffix
 from .ledger import Ledger
 
-_BVH_START, _START_BYTES = re.compile(rb"(?i)HIERARCHY\s+ROOT\s[^{]*\{"), 4096
 _REMEDIES = {
-    **dict.fromkeys(MARKERS, ("it is a trial of markers", "Give it to 'gaitrig fix' on its own")),
     **dict.fromkeys(SCENES, ("only Blender opens this format", "Use Fix Feet there, or export it as BVH")),
     **dict.fromkeys(OTHER_MOTION, ("GaitRig does not read this format", "If it holds a take, convert it to BVH")),
     **dict.fromkeys(ARCHIVES, ("it is an archive", "If it holds takes, unpack it")),
@@ -32,7 +29,7 @@ class Listing:
 
 
 def list_takes(folder: Path, output: Path | None = None) -> Listing:
-    """The BVH and .gait files at any depth, and what else may hold motion. `output` and hidden folders are left out."""
+    """The takes at any depth, and what else may hold motion. `output` and hidden folders are left out."""
     found, results = Listing(), set[Path]()
 
     def note(error: OSError) -> None:
@@ -68,7 +65,7 @@ def list_takes(folder: Path, output: Path | None = None) -> Listing:
         for path in paths:
             if why := _why_not(path, present):
                 skip(path, *why)
-            elif path.suffix.lower() in (BVH, GAIT):
+            elif by_suffix(path):
                 found.takes.append(path.relative_to(folder).as_posix())
     found.takes.sort()
     return found
@@ -76,27 +73,26 @@ def list_takes(folder: Path, output: Path | None = None) -> Listing:
 
 def _why_not(path: Path, present: Collection[str]) -> tuple[str, str] | None:
     """None for a take, and for what is no motion."""
-    suffix = path.suffix.lower()
-    if suffix not in (BVH, GAIT):
-        return _REMEDIES.get(suffix) or (("its name does not end in .bvh", "Rename it") if _is_bvh(path) else None)
+    if not (kind := by_suffix(path)):
+        return _REMEDIES.get(path.suffix.lower()) or _misnamed(path)
+    if kind.read_points:
+        return "it is a trial of markers", "Give it to 'gaitrig fix' on its own"
     if path.name.startswith("."):
         return "its name starts with a dot", "Rename it"
-    if suffix == GAIT and output_name(path.name).lower() in present:
+    if not kind.write and output_name(path.name).lower() in present:
         return "the BVH file of its name has the same output", "Rename one of the two"
     return None
 
 
-def _is_bvh(path: Path) -> bool:
-    with suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as file:
-                return bool(_BVH_START.search(file.read(_START_BYTES).replace(b"\0", b"")))
-    return False
+def _misnamed(path: Path) -> tuple[str, str] | None:
+    """Not for markers: one PNG file in a hundred starts like a C3D file."""
+    kind = by_content(path)
+    return (f"its name does not end in {kind.suffixes[0]}", "Rename it") if kind and not kind.read_points else None
 
 
 def output_name(name: str) -> str:
-    stem, _, suffix = name.rpartition(".")
-    return f"{stem}.bvh" if stem and suffix.lower() == "gait" else name
+    """A take whose format cannot be written becomes a BVH file."""
+    return name.rpartition(".")[0] + BVH if (kind := by_suffix(name)) and not kind.write else name
 
 
 def check_apart(folder: Path, output: Path, written: Collection[str]) -> None:

@@ -6,7 +6,7 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
@@ -33,6 +33,15 @@ def complain(message: str) -> None:
         _print(sys.stderr, (f"gaitrig: {message}",))
 
 
+def warn(path: object, warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        complain(f"warning: {path}: {warning}")
+
+
+def as_sentences(notes: Iterable[str]) -> list[str]:
+    return [note.rstrip(".") + "." for note in notes]
+
+
 def _print(stream: TextIO | None, lines: tuple[str, ...]) -> None:
     """Names come from users' files: they must neither steer the terminal nor fail to encode."""
     if stream is None:  # it was closed before the start
@@ -50,6 +59,11 @@ def _print(stream: TextIO | None, lines: tuple[str, ...]) -> None:
 def add_json_flag(parser: argparse.ArgumentParser, what: str, metavar: str = "FILE") -> None:
     words = f"write {what} as JSON (default: standard output)"
     parser.add_argument("--json", nargs="?", const=_STDOUT, metavar=metavar, help=words)
+
+
+def add_output_flags(parser: argparse.ArgumentParser, what: str) -> None:
+    parser.add_argument("-o", "--output", metavar="OUT", required=True, help=what)
+    add_json_flag(parser, "the metrics")
 
 
 def is_stream(name: str, descriptor: int) -> bool:
@@ -75,7 +89,7 @@ def report(args: argparse.Namespace, document: Mapping[str, Any], lines: Sequenc
 
 
 def check_outputs(inputs: Sequence[str | None], wanted: Sequence[str | None], *formats: str) -> None:
-    """Refuse outputs that cannot be written, or that would cost a file. None is no file.
+    """Refuse outputs that cannot be written, or that would replace an input or each other. None is no file.
 
     `formats` are the suffixes of the first outputs; the others are JSON.
     """

@@ -21,8 +21,9 @@ from threading import Thread
 from typing import Any
 
 from ..core.errors import GaitRigError
+from ..core.formats.table import suffixes
 from .fix_job import Job
-from .ledger import digest, figures_of
+from .ledger import digest, metrics_of
 
 READY = "ready\n"
 _THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -42,15 +43,15 @@ class Answer:
     error: str = ""
     input_digest: str = ""
     output_digest: str = ""
-    figures: dict[str, Any] = field(default_factory=dict)
+    metrics: dict[str, Any] = field(default_factory=dict)
 
 
 def attempt(job: Job, task: Task) -> Answer:
     """No fault in one file may stop the others."""
     try:
         input_digest = digest(Path(task.source))  # first, so that a file that changes meanwhile is done again
-        figures = figures_of(job.run(task.source, task.draft).document)
-        return Answer("", input_digest, digest(Path(task.draft)), figures)
+        metrics = metrics_of(job.run(task.source, task.output, draft=task.draft).document)
+        return Answer("", input_digest, digest(Path(task.draft)), metrics)
     except GaitRigError as error:
         error.source = task.output if error.source == task.draft else error.source
         return Answer(str(error))
@@ -64,7 +65,10 @@ def attempt(job: Job, task: Task) -> Answer:
 def _serve() -> None:
     """A worker reads JSON lines, the flags and then tasks, and answers each task with a line."""
     answers, sys.stdout = sys.stdout, sys.stderr
-    job = Job(argparse.Namespace(**json.loads(sys.stdin.readline())))
+    start = json.loads(sys.stdin.readline())
+    if start["suffixes"] != suffixes():  # a program has added a format that only its own process knows
+        return
+    job = Job(argparse.Namespace(**start["flags"]))
     print(READY, end="", file=answers, flush=True)
     for line in sys.stdin:
         print(json.dumps(asdict(attempt(job, Task(**json.loads(line))))), file=answers, flush=True)
@@ -129,7 +133,7 @@ class _Worker:
         )
         self._listener = Thread(target=self._listen, args=(heard,), daemon=True)
         self._listener.start()
-        self._send(flags)
+        self._send({"flags": flags, "suffixes": suffixes()})
 
     def _listen(self, heard: SimpleQueue[tuple[_Worker, str]]) -> None:
         is_ready = False

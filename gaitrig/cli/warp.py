@@ -7,7 +7,6 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from ..core.errors import GaitRigError
-from ..core.formats.files import BVH
 from .edit import add_edit_flags, read_clips, write_edit
 from .inputs import add_contact_flags
 from .output import check_outputs, complain, json_file
@@ -15,7 +14,7 @@ from .output import check_outputs, complain, json_file
 if TYPE_CHECKING:
     from ..core.edit.clip import Clip
     from ..core.edit.warping.offsets import Offset
-    from ..core.formats.bvh import Take
+    from ..core.formats.take import Take
 
 
 def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
@@ -31,7 +30,9 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     add("--cadence", type=float, metavar="X", help="steps a minute")
     add = parser.add_argument_group("offsets and bands (may be repeated)").add_argument
     xyz = ("FRAME", "X", "Y", "Z")
-    add("--turn", nargs=5, action="append", metavar=("JOINT", *xyz), help="turn a joint by degrees about its own axes")
+    add(
+        "--turn", nargs=5, action="append", metavar=("JOINT", *xyz), help="rotate a joint by degrees about its own axes"
+    )
     add("--move", nargs=4, action="append", metavar=xyz, help="move the pelvis by metres along the file's axes")
     add("--fade", type=float, default=0.5, metavar="S", help="seconds over which offsets come and go (default: 0.5)")
     band = ("LOW", "HIGH", "GAIN")
@@ -49,10 +50,11 @@ def run(args: argparse.Namespace) -> None:
     from ..core.edit.warping.footprints import read_footprints, write_footprints
     from ..core.edit.warping.stride import Pace
     from ..core.edit.warping.warp import Warp, check_travels, warp
+    from ..core.formats.table import written_suffix
 
     pace, bands = Pace(args.speed, args.stride, args.cadence), [Band(*one) for one in args.band or ()]
     outputs = [args.output, args.write_footprints, json_file(args)]
-    check_outputs([args.input, args.footprints, args.contacts], outputs, BVH)
+    check_outputs([args.input, args.footprints, args.contacts], outputs, written_suffix(args.output))
     (clip,), take = read_clips(args, [args.input], contacts=args.contacts)
     step_s, first = clip.motion.frame_time_s, take.motion.frames - clip.motion.frames
     if args.write_footprints is not None:
@@ -62,11 +64,11 @@ def run(args: argparse.Namespace) -> None:
     made = warp(clip, wanted)
     warnings = made.warnings(wanted, first)
     speed = made.stride * made.cadence
-    figures = {"speed": speed, "stride": made.stride, "cadence": made.cadence, "loops": made.loops}
+    metrics = {"speed": speed, "stride": made.stride, "cadence": made.cadence, "loops": made.loops}
     if args.write_footprints is not None:
         write_footprints(args.write_footprints, made.footprints, step_s, first)
     line = f"Speed is {speed:.3f} times the take's: stride {made.stride:.3f}, cadence {made.cadence:.3f}."
-    write_edit(args, take, made.result, figures | {"unmet": warnings}, [line])
+    write_edit(args, take, made.result, metrics | {"unmet": warnings}, [line])
     for warning in warnings:
         complain(f"warning: {args.input}: {warning}.")
 

@@ -10,13 +10,12 @@ from .body.parts import FEET, HANDS, BodyMap
 from .character import Character
 from .correct.settings import Settings
 from .errors import BodyError
-from .formats.bvh import Take
-from .formats.contact_list import ContactList
-from .formats.table import contacts_of
+from .formats.contact_list import ContactList, read_contacts
+from .formats.take import Take
 from .gait.contacts import Contact, contact_mask
 from .maths.progress import Steps
 from .maths.signals import runs
-from .pipeline import analyse_steps
+from .pipeline import analyse, analyse_steps
 
 _EFFECTORS = (*FEET, *HANDS)
 _MOST_ROUNDS = 4
@@ -41,7 +40,7 @@ def complete_steps(
 
 def after_calibration(take: Take, motion: Motion) -> tuple[Contact, ...]:
     """The file's contacts in the time of `motion`, which is the take without its calibration pose."""
-    return within((one.shifted(-take.skip_frames * take.motion.frame_time_s) for one in contacts_of(take)), motion)
+    return within((one.shifted(-take.skip_frames * take.motion.frame_time_s) for one in take.contacts), motion)
 
 
 def within(contacts: Iterable[Contact], motion: Motion) -> tuple[Contact, ...]:
@@ -56,7 +55,19 @@ def within(contacts: Iterable[Contact], motion: Motion) -> tuple[Contact, ...]:
     )
 
 
-def edits_for(
+def listed_edits(path: str | None, take: Take, settings: Settings, character: Character) -> Sequence[Contact]:
+    """The edits that came with the take, overruled by the list of contacts at `path` if there is one."""
+    if path is None:
+        return take.edits
+
+    def detect(edits: Sequence[Contact]) -> Sequence[Contact]:
+        return analyse(take.motion, settings, edits, character=character).contacts
+
+    found = analyse(take.motion, settings, take.edits, character=character)
+    return _edits_for(read_contacts(path, take, found.body.parts), take.motion, take.edits, found.contacts, detect)
+
+
+def _edits_for(
     listed: ContactList, motion: Motion, stored: Sequence[Contact], found: Sequence[Contact], detect: Detect
 ) -> tuple[Contact, ...]:
     """The edits that bring a list about. `stored` came with the take, and `found` is what `detect` gives for them.

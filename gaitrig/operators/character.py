@@ -15,6 +15,7 @@ from ..core.errors import GaitRigError
 from ..core.maths.progress import Steps
 from ..scene.compat import RELATIVE_PATH
 from ..scene.files import folders
+from ..scene.files.captures import capture_suffixes
 from ..scene.fix.choices import GroundName, RetargetOptions
 from ..scene.fix.feet import Outcome
 from ..scene.flags import UNSEEN
@@ -57,7 +58,7 @@ class GAITRIG_OT_retarget_folder(Pair, RetargetOptions, GroundName, Baking, Brow
         description="The folder that holds the captures", subtype="DIR_PATH", options=UNSEEN | RELATIVE_PATH
     )
     filter_folder: BoolProperty(default=True, options={"HIDDEN"})
-    filter_glob: StringProperty(default="*.bvh;*.gait;*.fbx;*.glb;*.gltf", options={"HIDDEN"})
+    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in capture_suffixes()), options={"HIDDEN"})
 
     def has_path(self) -> bool:
         return bool(self.directory)

@@ -10,8 +10,8 @@ import bpy
 from bpy.props import BoolProperty, FloatProperty, StringProperty
 from bpy.types import Operator
 
+from ..core.formats.files import GAIT
 from ..core.formats.packed import TOLERANCE_M, TOLERANCES_M
-from ..core.formats.table import SUFFIX
 from ..core.maths.progress import Steps
 from ..scene.armature.subject import armature_of
 from ..scene.compat import RELATIVE_PATH
@@ -98,7 +98,7 @@ class GAITRIG_OT_export_packed(_AsImported, ExportJob, Operator):
     bl_idname = "gaitrig.export_packed"
     bl_label = "Export Packed"
 
-    filter_glob: StringProperty(default=f"*{SUFFIX}", options={"HIDDEN"})
+    filter_glob: StringProperty(default=f"*{GAIT}", options={"HIDDEN"})
     tolerance_mm: FloatProperty(
         name="Tolerance (mm)",
         description="How far any joint may move on any frame, in millimetres. More makes a smaller file",
@@ -110,17 +110,17 @@ class GAITRIG_OT_export_packed(_AsImported, ExportJob, Operator):
     )
 
     def ending(self) -> str:
-        return SUFFIX
+        return GAIT
 
     def check(self, context: Any) -> bool:
         """Adds the ending, so that the browser can warn of the right file."""
         if (old := self.filepath) and not old.endswith(("/", "\\")):
-            self.filepath = bpy.path.ensure_ext(old, SUFFIX)
+            self.filepath = bpy.path.ensure_ext(old, GAIT)
         return bool(self.filepath != old)
 
     def steps(self, context: Any) -> Steps[Outcome]:
         owner, tolerance_m = armature_of(context), round(self.tolerance_mm, 5) / 1000
-        return export_packed(context, owner, output_path(self.filepath, SUFFIX, owner), tolerance_m, self)
+        return export_packed(context, owner, output_path(self.filepath, GAIT, owner), tolerance_m, self)
 
 
 def register(undo: ExitStack) -> None:

@@ -12,7 +12,8 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import FileHandler, Operator, OperatorFileListElement
 
-from ..core.formats.table import SUFFIX
+from ..core.formats.files import GAIT
+from ..core.formats.table import suffixes
 from ..core.formats.take import UP_AXES
 from ..core.maths.progress import Steps
 from ..scene.compat import RELATIVE_PATH
@@ -25,7 +26,7 @@ from .polls import OutsideEditMode
 from .reduce import Baking
 
 BVH_ENTRY = "Motion Capture with GaitRig (.bvh)"
-PACKED_ENTRY = f"Packed Motion with GaitRig ({SUFFIX})"
+PACKED_ENTRY = f"Packed Motion with GaitRig ({GAIT})"
 
 
 class ImportJob(OutsideEditMode, Baking, BrowsingJob):
@@ -100,7 +101,7 @@ class ImportJob(OutsideEditMode, Baking, BrowsingJob):
 
 
 class ImportTakes(ImportJob):
-    """For BVH files and packed ones alike."""
+    """For every format that holds a skeleton."""
 
     onto: EnumProperty(
         name="Onto",
@@ -144,7 +145,7 @@ class GAITRIG_OT_import_bvh(ImportTakes, Operator):
     bl_label = "Import BVH"
     bl_options = {"REGISTER", "UNDO"}
 
-    filter_glob: StringProperty(default="*.bvh;*.gait", options={"HIDDEN"})
+    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in suffixes()), options={"HIDDEN"})
 
 
 class GAITRIG_OT_import_packed(ImportTakes, Operator):
@@ -154,7 +155,7 @@ class GAITRIG_OT_import_packed(ImportTakes, Operator):
     bl_label = "Import Packed"
     bl_options = {"REGISTER", "UNDO"}
 
-    filter_glob: StringProperty(default=f"*{SUFFIX}", options={"HIDDEN"})
+    filter_glob: StringProperty(default=f"*{GAIT}", options={"HIDDEN"})
 
 
 class Dropped:
@@ -166,13 +167,13 @@ class Dropped:
 class GAITRIG_FH_bvh(Dropped, FileHandler):
     bl_label = "Motion Capture (GaitRig)"
     bl_import_operator = GAITRIG_OT_import_bvh.bl_idname
-    bl_file_extensions = ".bvh"
+    bl_file_extensions = ";".join(suffix for suffix in suffixes() if suffix != GAIT)
 
 
 class GAITRIG_FH_packed(Dropped, FileHandler):
     bl_label = "Packed Motion (GaitRig)"
     bl_import_operator = GAITRIG_OT_import_packed.bl_idname
-    bl_file_extensions = SUFFIX
+    bl_file_extensions = GAIT
 
 
 class GAITRIG_OT_demo(OutsideEditMode, Job, Operator):

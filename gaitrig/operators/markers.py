@@ -11,7 +11,7 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import FileHandler, Operator
 
 from ..core.errors import GaitRigError
-from ..core.formats.markers import SUFFIXES
+from ..core.formats.table import suffixes
 from ..core.maths.progress import Steps
 from ..scene.files.importing import Placing
 from ..scene.files.markers import import_trials
@@ -28,7 +28,7 @@ class GAITRIG_OT_import_markers(ImportJob, Operator):
     bl_label = "Import Markers"
     bl_options = {"REGISTER", "UNDO"}
 
-    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in SUFFIXES), options={"HIDDEN"})
+    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in suffixes(markers=True)), options={"HIDDEN"})
     plant: BoolProperty(
         name="Plant Feet",
         description="Run Fix Feet on the result. Without it, the angles are as measured",
@@ -60,7 +60,7 @@ class GAITRIG_OT_import_markers(ImportJob, Operator):
 class GAITRIG_FH_markers(Dropped, FileHandler):
     bl_label = "Markers (GaitRig)"
     bl_import_operator = GAITRIG_OT_import_markers.bl_idname
-    bl_file_extensions = ";".join(SUFFIXES)
+    bl_file_extensions = ";".join(suffixes(markers=True))
 
 
 def register(undo: ExitStack) -> None:

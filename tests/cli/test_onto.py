@@ -9,7 +9,6 @@ from bvh_sample import HIERARCHY, saved, stored_values, text, values
 from rigs import CHILD, build
 
 from gaitrig.cli import main
-from gaitrig.cli.inputs import read_rig
 from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.anim.motion import Motion
 from gaitrig.core.body.mapping import map_body
@@ -17,6 +16,7 @@ from gaitrig.core.character import Placement
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.formats.bone_map import BoneMap, read_bone_map, write_bone_map
 from gaitrig.core.formats.bvh import Layout, read_bvh, write_bvh
+from gaitrig.core.formats.table import read_take
 from gaitrig.core.formats.take import UP_AXES
 from gaitrig.core.pipeline import retarget
 from gaitrig.core.synthetic.demo import demo_motion
@@ -79,22 +79,22 @@ def test_a_zero_pose_shows_which_way_is_up(up, hips_m):
     skeleton = read_bvh(RIG, up="Y").motion.skeleton
     skeleton.offsets_m[0, 2] = hips_m
     write_bvh(RIG, Motion.at_rest(skeleton), Layout(0.001, up))
-    rig = read_rig(str(RIG), None, None)
+    rig = read_take(RIG, as_rig=True)
     assert (rig.layout.up, rig.layout.unit_m, rig.warnings) == (up, 0.001, ())
 
 
 def test_a_zero_pose_that_does_not_stand_is_taken_for_y_up_with_a_warning():
     skeleton = read_bvh(RIG, up="Y").motion.skeleton
     write_bvh(RIG, Motion.at_rest(replace(skeleton, offsets_m=np.abs(skeleton.offsets_m[:, ::-1]))))
-    rig = read_rig(str(RIG), None, None)
+    rig = read_take(RIG, as_rig=True)
     assert rig.layout.up == "Y" and "--onto-up" in rig.warnings[0]
 
 
 def test_zeros_in_position_channels_do_not_fold_the_rig():
     hierarchy = HIERARCHY.replace("CHANNELS 3", "CHANNELS 6 Xposition Yposition Zposition")
-    wanted = world_positions_m(read_rig(str(RIG), None, None).motion)
+    wanted = world_positions_m(read_take(RIG, as_rig=True).motion)
     saved(Path(), text(np.zeros((1, 6 * hierarchy.count("CHANNELS"))), hierarchy), RIG.name)
-    assert np.array_equal(world_positions_m(read_rig(str(RIG), None, None).motion), wanted)
+    assert np.array_equal(world_positions_m(read_take(RIG, as_rig=True).motion), wanted)
 
 
 def test_the_rigs_unit_and_axis_can_be_given(capsys):

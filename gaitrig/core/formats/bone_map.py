@@ -12,8 +12,6 @@ from .files import JSON, StrPath, check_suffix, write_atomically
 from .reading import json_file, reading
 from .text import CODE_PAGES
 
-__all__ = ["BoneMap", "read_bone_map", "respelt", "write_bone_map"]
-
 _FORMAT, _VERSION = "gaitrig-bone-map", 1
 _SIDES = ("source", "target")
 _MOST_MB = 1

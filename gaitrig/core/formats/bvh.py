@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field, replace
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,24 +22,30 @@ from .bvh_text import Table, encode, parse, parse_frameless
 from .files import BVH, StrPath, check_suffix, write_atomically
 from .inference import infer
 from .reading import check_unit, reading
-from .take import UP_AXES, Layout, checked_up, from_z_up
+from .take import UP_AXES, Layout, ReadOptions, Take, checked_up, from_z_up
 from .text import encoding_notes
 
 __all__ = ["Layout", "Take", "read_bvh", "write_bvh"]
 _SAMPLE_FRAMES, _RUN_FRAMES = 200, 3000
 _USUAL_UP = "Y"
-UP_IS_A_GUESS = f"The rig has no motion and does not stand, so {_USUAL_UP} is taken to be up."
+_START = re.compile(rb"(?i)\A\W*HIERARCHY\s*(ROOT|\Z)|HIERARCHY\s+ROOT\s[^{]*\{")  # perhaps after a comment
 _STANDING = np.cos(np.radians(40))  # between a leg or the trunk and the vertical
 
 
-@dataclass(frozen=True, eq=False)
-class Take:
-    motion: Motion  # every stored frame
-    layout: Layout
-    skip_frames: int  # leading frames of calibration pose
-    notes: tuple[str, ...]  # what was inferred
-    warnings: tuple[str, ...]
-    _table: Table | None = field(default=None, repr=False)
+def sniff(start: bytes) -> bool:
+    return bool(_START.search(start[:4096].replace(b"\0", b"")))  # ASCII, in any encoding
+
+
+def read(path: StrPath, options: ReadOptions) -> Take:
+    if options.as_rig:
+        return read_rig(path, unit_m=options.unit_m, up=options.up, encoding=options.encoding)
+    return read_bvh(
+        path, unit_m=options.unit_m, up=options.up, skip_frames=options.skip_frames, encoding=options.encoding
+    )
+
+
+def write(path: StrPath, take: Take) -> None:
+    write_bvh(path, take.motion, take.layout, original=take)
 
 
 def read_bvh(
@@ -50,7 +57,15 @@ def read_bvh(
     encoding: str | None = None,
     actor: str | int | None = None,
 ) -> Take:
-    """Read a take into metres with Z up. What is not given is inferred. `actor` keeps one of several."""
+    """Read a BVH file into metres with Z up. What is None is inferred, and the result's `notes` say how.
+
+    `unit_m` is the length of the file's unit in metres, and `up` its up axis: "X", "Y", "Z", "-X", "-Y" or "-Z".
+    `skip_frames` counts the leading frames of calibration pose, which stay in the motion. `encoding` is that of the
+    joints' names. `actor` keeps one of several, by its top joint's name or its number from 1.
+
+    The result's `motion` has every frame, with local `rotations` as wxyz quaternions `(frames, joints, 4)`. Its
+    `layout` is for `write_bvh`, and its `warnings` say what was wrong or in doubt. Raises `GaitRigError`.
+    """
     with reading(path):
         check_unit(unit_m)
         table, warnings = parse(Path(path), encoding)
@@ -58,10 +73,10 @@ def read_bvh(
         take = interpret(table, warnings, unit_m, None if up is None else checked_up(up), skip_frames)
         if actor is not None:
             take = replace(take, motion=chosen(take.motion, actor).motion)
-    return take if encoding else with_encoding_noted(take, table)
+    return take if encoding else _with_encoding_noted(take, table)
 
 
-def with_encoding_noted(take: Take, table: Table) -> Take:
+def _with_encoding_noted(take: Take, table: Table) -> Take:
     return replace(take, notes=(*take.notes, *encoding_notes(table.encoding, take.motion.skeleton.names)))
 
 
@@ -84,12 +99,14 @@ def interpret(table: Table, warnings: list[str], unit_m: float | None, up: str |
     scales = [column for joint in table.joints for _, column in joint.columns(SCALES)]
     if not np.allclose(table.values[:, scales], 1.0, atol=1e-3):
         warnings.append("The file scales its joints; scale channels are ignored.")
-    return Take(motion, layout_of(table, unit_m, up), skip, tuple(notes), tuple(warnings), table)
+    return Take(motion, layout_of(table, unit_m, up), skip, tuple(notes), tuple(warnings), raw=table)
 
 
 def write_bvh(path: StrPath, motion: Motion, layout: Layout | None = None, *, original: Take | None = None) -> None:
-    """Write a motion, whole or not at all. A joint gains the channels that its motion needs and `layout` lacks.
+    """Write a motion in metres with Z up as a BVH file, whole or not at all. Raises `GaitRigError`.
 
+    `layout` is that of a take that was read, and gives the file's unit, up axis, names and channels. The default is
+    centimetres, Y up and rotations about Z, X and Y. A joint gains the channels that its motion needs and lacks.
     With `original`, the take that the motion was made from, unchanged angles go out as the very numbers that came in.
     """
     check_suffix(path, BVH)
@@ -99,7 +116,7 @@ def write_bvh(path: StrPath, motion: Motion, layout: Layout | None = None, *, or
     if not motion.frames or not all(np.isfinite(part).all() for part in parts):
         cause = "the motion is empty or holds values that are not numbers"
         raise FormatError(cause, "Check the animation's keys", source=os.fspath(path))
-    source = original._table if original else None
+    source = original.raw if original and isinstance(original.raw, Table) else None
     table = to_table(portable(motion, layout), replace(layout, up=checked_up(layout.up)), source)
     write_atomically(path, encode(table, decimals_for(layout.unit_m, source)))
 
@@ -114,7 +131,7 @@ def decimals_for(unit_m: float, source: Table | None) -> int:
 
 
 def read_rig(path: StrPath, *, unit_m: float | None = None, up: str | None = None, encoding: str | None = None) -> Take:
-    """A file with no frames, or with only zeros in them, gives one frame of its zero pose."""
+    """A file as a rig. One with no frames, or with only zeros in them, gives one frame of its zero pose."""
     try:
         take = read_bvh(path, unit_m=unit_m, up=up, skip_frames=0, encoding=encoding)
     except FormatError as error:
@@ -128,7 +145,7 @@ def read_rig(path: StrPath, *, unit_m: float | None = None, up: str | None = Non
             return take
         table = parse(Path(path), encoding)[0]
     take = _zero_pose(table, unit_m, up)
-    return take if encoding else with_encoding_noted(take, table)
+    return take if encoding else _with_encoding_noted(take, table)
 
 
 def _has_own_lengths(motion: Motion) -> bool:
@@ -147,7 +164,7 @@ def _zero_pose(table: Table, unit_m: float | None, up: str | None) -> Take:
     if up is None:
         if (up := _standing_axis(raw)) is None:
             up = _USUAL_UP
-            warnings.append(UP_IS_A_GUESS)
+            warnings.append(f"The rig has no motion and does not stand, so {up} is taken to be up; see --onto-up.")
         notes.append(f"{up} is up.")
     found = infer(raw, unit_m, checked_up(up))
     motion, layout = to_motion(table, found.unit_m, found.up), layout_of(table, found.unit_m, found.up)

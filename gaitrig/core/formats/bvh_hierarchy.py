@@ -12,13 +12,12 @@ from ..errors import FormatError
 MAX_JOINTS = 10_000
 MAX_DEPTH = 1_000
 MAX_VALUE = 1e12
-EXPORT_AGAIN = "Mend the line, or export the take again"
+EXPORT_AGAIN = "Fix the line, or export the take again"
 
 POSITIONS, ROTATIONS, SCALES = (tuple(axis + kind for axis in "XYZ") for kind in ("position", "rotation", "scale"))
 _OPENERS = ("root", "joint", "end")
 _KEYS = (*_OPENERS, "{", "}", "offset", "channels")
 _MOST_WARNINGS = 3
-MISCOUNTED = "gives the count"
 _CHANNELS = {name.lower(): name for name in POSITIONS + ROTATIONS + SCALES}
 
 
@@ -32,6 +31,7 @@ class Joint:
     first_column: int = 0
     line: int = 0
     spelling: str = ""  # what is written in place of the name; see `Layout.file_names`
+    is_miscounted: bool = False  # its CHANNELS line gives another count than it has names
 
     def columns(self, kind: tuple[str, ...]) -> list[tuple[int, int]]:
         """Axis and column of each channel of one kind, in the file's order."""
@@ -105,6 +105,7 @@ def parse_hierarchy(lines: list[str], may_be_cut: bool = False) -> tuple[list[Jo
                 raise at_line(line, "the joint already has CHANNELS")
             joint.channels, joint.first_column = channels, width
             joint.is_end &= not channels
+            joint.is_miscounted = rest.split()[0] != str(len(channels))
             width += len(channels)
         before = key
     if before in _OPENERS or (inside and (may_be_cut or not _nests_as_indented(joints, lines))):
@@ -117,7 +118,7 @@ def parse_hierarchy(lines: list[str], may_be_cut: bool = False) -> tuple[list[Jo
 
 
 def _meant(key: str, rest: str, before: str) -> str:
-    """Blender goes by a line's place and not by its first word, so files with `OFFSET:` or `CHANNEL` are about."""
+    """Blender goes by a line's place and not by its first word, so files with `OFFSET:` or `CHANNEL` exist."""
     if before == "{" and re.match(r"[-+.\d]", rest):
         return "offset"
     return "channels" if before == "offset" and re.search(r"(?i)\s[xyz](position|rotation)", rest) else key
@@ -180,7 +181,7 @@ def _channels(line: int, text: str, warnings: list[str]) -> tuple[str, ...]:
     if count.lower() in _CHANNELS or not (words or count == "0"):
         raise at_line(line, f"CHANNELS gives the count {quoted(count)} but names {len(words)}")
     if count != str(len(words)):
-        warnings.append(f"CHANNELS, on line {line}, {MISCOUNTED} {quoted(count)} but names {len(words)}.")
+        warnings.append(f"CHANNELS, on line {line}, gives the count {quoted(count)} but names {len(words)}.")
     channels = tuple(_CHANNELS.get(word.lower(), word) for word in words)
     for word in channels:
         if word.lower() not in _CHANNELS:

@@ -16,7 +16,6 @@ from ..errors import FormatError
 from ..maths.rotations import Array
 from .bvh_hierarchy import (
     MAX_VALUE,
-    MISCOUNTED,
     Joint,
     at_line,
     format_hierarchy,
@@ -78,7 +77,7 @@ def parse(path: Path, encoding: str | None = None) -> tuple[Table, list[str]]:
             claimed, frame_time_s = _timing(lines, motion_at)
             if claimed and 2 * claimed * _width(joints) <= path.stat().st_size:  # the claim may be true
                 _check_length(claimed, joints, len(lines) - 1)
-            may_have_more = not any(MISCOUNTED in one for one in warnings)
+            may_have_more = not any(joint.is_miscounted for joint in joints)
             values, more = _rows(file, joints, len(lines) + 1, may_have_more)
     values, spare = _without_spare_columns(values, _width(joints), frame_time_s)
     warnings += more + spare

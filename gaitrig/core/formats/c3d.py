@@ -19,7 +19,7 @@ _PARAMETER_BYTES = 1 << 20
 _SAME = 2e-3  # as a share: 59.94 passes for 60
 _BODY_M = 0.6, 2.3  # from a child's legs to a tall adult
 _OUTPUTS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS", "MODELED_MARKERS")
-BLOCK = 512
+_BLOCK = 512
 _FULL_WORD = 0xFFFF
 _CHUNK_BYTES = 1 << 22
 _SAMPLE_FRAMES, _SAMPLE_RUNS = 8, 12
@@ -27,24 +27,24 @@ INTEL, DEC, MIPS = 84, 85, 86
 _TEXT, _BYTE, _WORD, _FLOAT = -1, 1, 2, 4
 
 
-def is_c3d(start: bytes) -> bool:
+def sniff(start: bytes) -> bool:
     """`start` must reach the parameters, which can lie 255 blocks in."""
-    at = (start[0] - 1) * BLOCK + 3 if start else 0
-    return BLOCK < at < len(start) and start[1] == _KEY and start[at] in (INTEL, DEC, MIPS) and 0 in start[:BLOCK]
+    at = (start[0] - 1) * _BLOCK + 3 if start else 0
+    return _BLOCK < at < len(start) and start[1] == _KEY and start[at] in (INTEL, DEC, MIPS) and 0 in start[:_BLOCK]
 
 
-def parse_c3d(file: BinaryIO, size: int, encoding: str | None = None) -> Points:
-    header = file.read(BLOCK)
-    if len(header) < BLOCK or header[1] != _KEY or header[0] < 2:
+def read_points(file: BinaryIO, size: int, encoding: str | None = None) -> Points:
+    header = file.read(_BLOCK)
+    if len(header) < _BLOCK or header[1] != _KEY or header[0] < 2:
         raise FormatError("this is not a C3D file", "Export the trial as C3D or TRC", place="header")
-    file.seek((header[0] - 1) * BLOCK)
+    file.seek((header[0] - 1) * _BLOCK)
     section = file.read(_PARAMETER_BYTES)
     if len(section) < 4 or section[3] not in (INTEL, DEC, MIPS):
         raise FormatError("they are missing or name no known byte order", EXPORT_AGAIN, place="parameters")
     processor = section[3]
     stated = Header.of(header, processor)
     if stated.block > header[0]:
-        section = section[: max(stated.block - header[0], section[2]) * BLOCK]
+        section = section[: max(stated.block - header[0], section[2]) * _BLOCK]
     parameters = Parameters(section, processor, encoding)
     layout = _find_frames(file, size, stated, parameters, processor)
     unit, warnings = (*parameters.texts("POINT:UNITS"), "")[0], list[str]()
@@ -57,7 +57,7 @@ def parse_c3d(file: BinaryIO, size: int, encoding: str | None = None) -> Points:
         values = values[: len(values) - int(np.argmax(values[::-1].any(axis=(1, 2))))]  # the last block's padding
     if layout.room > layout.frames and not parameters.numbers("ROTATION:USED"):  # rotations follow the frames
         spare = layout.spare_bytes(layout.frames)
-        if spare >= BLOCK and any(file.read(_PARAMETER_BYTES)[BLOCK:]):
+        if spare >= _BLOCK and any(file.read(_PARAMETER_BYTES)[_BLOCK:]):
             warnings.append(f"The file counts {layout.frames:,} frames; {spare:,} bytes after them are not read.")
     if not layout.is_float:
         values *= _scale([scale for scale in _scales(stated, parameters) if scale > 0], values, unit, warnings)
@@ -150,14 +150,14 @@ class Frames:
         return min(self.stated or self.room, self.room)
 
     def spare_bytes(self, frames: int) -> int:
-        return self.size - (self.block - 1) * BLOCK - frames * self.frame_bytes
+        return self.size - (self.block - 1) * _BLOCK - frames * self.frame_bytes
 
     def is_filled_by(self, frames: int) -> bool:
-        return frames > 0 and 0 <= self.spare_bytes(frames) < BLOCK
+        return frames > 0 and 0 <= self.spare_bytes(frames) < _BLOCK
 
     def read(self, file: BinaryIO, first: int, frames: int) -> Array:
         """`(frames, points, 3)`, unscaled, with NaN in gaps."""
-        file.seek((self.block - 1) * BLOCK + first * self.frame_bytes)
+        file.seek((self.block - 1) * _BLOCK + first * self.frame_bytes)
         values = np.empty((frames, self.points, 3))
         step = max(_CHUNK_BYTES // self.frame_bytes, 1)
         for start in range(0, frames, step):
@@ -235,7 +235,7 @@ def _stated_frames(header: Header, parameters: Parameters, layout: Frames) -> in
     if filling := [frames for frames in (short, counted, *longer) if layout.is_filled_by(frames)]:
         return max(filling)
     least, most = sorted((short, counted))
-    return least if least and 0 <= layout.spare_bytes(least) < 4 * BLOCK and most > room else most
+    return least if least and 0 <= layout.spare_bytes(least) < 4 * _BLOCK and most > room else most
 
 
 def _is_smooth(file: BinaryIO, layout: Frames) -> bool:

@@ -15,7 +15,6 @@ from ..errors import FormatError
 StrPath = str | os.PathLike[str]
 _held: ContextVar[dict[Path, StrPath] | None] = ContextVar("held", default=None)  # by its draft, each file's name
 BVH, GAIT, JSON, CSV, HTML = ".bvh", ".gait", ".json", ".csv", ".html"
-MARKERS = (".c3d", ".trc")
 SCENES = (".fbx", ".glb", ".gltf", ".vrm", ".dae", ".blend", ".usd", ".usda", ".usdc", ".usdz", ".abc", ".x3d")
 OTHER_MOTION = (
     *(".amc", ".asf", ".htr", ".csm", ".bip", ".bvhx", ".mvn", ".mvnx", ".tak", ".qtm", ".mot", ".sto"),
@@ -24,7 +23,7 @@ OTHER_MOTION = (
 ARCHIVES = (".zip", ".gz", ".xz", ".bz2", ".zst", ".7z", ".rar", ".tar", ".tgz")
 _KNOWN = frozenset(
     (
-        *(BVH, GAIT, JSON, CSV, HTML, *MARKERS, *SCENES, *OTHER_MOTION, *ARCHIVES),
+        *(JSON, CSV, HTML, *SCENES, *OTHER_MOTION, *ARCHIVES),
         *(".tsv", ".xls", ".xlsx", ".ods", ".xml", ".toml", ".pdf", ".doc", ".docx", ".mat", ".py"),
         *(".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".mp4", ".mov", ".avi", ".mkv", ".webm"),
         *(".obj", ".stl", ".ply", ".osim", ".blend1", ".yaml", ".yml", ".jsonl", ".h5", ".bmp", ".tif", ".tiff"),
@@ -160,9 +159,12 @@ def _writing(path: StrPath) -> Iterator[None]:
 
 def check_suffix(path: StrPath, own: str) -> None:
     """Refuse a name that promises another format than `own`. One that promises none, such as `.txt`, will do."""
+    from .table import FORMATS  # whose writers import this module
+
+    others = _KNOWN.union(*(one.suffixes for one in FORMATS)) - {own}
     for name in (path, os.path.realpath(path)):
         suffix = Path(os.fspath(name).rstrip(". ")).suffix.lower()  # Windows drops those
-        if _SPELLINGS.get(suffix, suffix) not in _KNOWN - {own}:
+        if _SPELLINGS.get(suffix, suffix) not in others:
             continue
         cause, remedy = f"{suffix} is the suffix of another format than is written here", f"End it with {own}"
         if os.path.lexists(name):  # as when `--json *.bvh` swallows the first input

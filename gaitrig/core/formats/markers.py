@@ -19,31 +19,19 @@ from ..markers.observe import swings
 from ..markers.roles import Given, as_labels, find_roles
 from ..markers.subjects import name_of, subjects, unique
 from ..markers.trial import Trial
-from ..maths.progress import Steps
+from ..maths.progress import Steps, finish
 from ..maths.rotations import Array
 from ..maths.signals import frames_in, runs
-from .bvh import Layout, Take
-from .c3d import BLOCK, is_c3d, parse_c3d
 from .files import StrPath
 from .marker_points import EXPORT_AGAIN, MAX_BYTES, Points, infer_unit_and_up
 from .reading import SPLIT, check_unit, reading
-from .take import checked_up, to_z_up
+from .table import format_of
+from .take import Layout, ReadOptions, Take, checked_up, to_z_up
 from .text import encoding_notes
-from .trc import is_trc, parse_trc
 
-__all__ = ["SUFFIXES", "is_marker_file", "read_markers", "read_trials"]
-SUFFIXES = (".c3d", ".trc")
 _LARGEST = 1e9
 _OUTPUT = re.compile(r"(?i)(angles?|forces?|moments?|powers?|grf|cent(re|er)ofmass(floor)?)(?-i:V|_?\d*)$")
 _LONG_GAP_S = 0.2
-
-
-def is_marker_file(path: StrPath) -> bool:
-    """By content, or else by suffix."""
-    try:
-        return _kind(Path(path)) in SUFFIXES
-    except OSError:
-        return Path(path).suffix.lower() in SUFFIXES
 
 
 def read_markers(
@@ -84,19 +72,6 @@ def read_trials(
     return [replace(one, notes=(*one.notes, *encoding_notes(points.encoding, one.labels))) for one in trials]
 
 
-def _kind(path: Path) -> str:
-    if path.is_file():  # a pipe would lose what is read here
-        with path.open("rb") as file:
-            start = file.read(256 * BLOCK)
-        if is_trc(start):
-            return ".trc"
-        if is_c3d(start):
-            return ".c3d"
-        if re.match(rb"(?i)\W*HIERARCHY", start):
-            return ".bvh"
-    return path.suffix.lower()
-
-
 def _parse(path: Path, encoding: str | None) -> Points:
     size = path.stat().st_size
     if not path.is_file():
@@ -105,10 +80,10 @@ def _parse(path: Path, encoding: str | None) -> Points:
         raise FormatError("the file is empty", EXPORT_AGAIN)
     if size > MAX_BYTES:
         raise FormatError(f"the file is over the limit of {MAX_BYTES >> 30} GB", SPLIT)
-    if (kind := _kind(path)) not in SUFFIXES:
+    if not (read_points := format_of(path).read_points):
         raise FormatError("this is neither a C3D nor a TRC file", "Export the trial as one of those")
     with path.open("rb") as file:
-        return parse_c3d(file, size, encoding) if kind == ".c3d" else parse_trc(file, encoding)
+        return read_points(file, size, encoding)
 
 
 def _interpret(
@@ -160,27 +135,26 @@ def _printable(label: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class MarkerTake:
-    """From the subject's coming into view to their leaving it."""
+class FittedTrial:
+    """The figure fitted to a trial, from the subject's coming into view to their leaving it."""
 
     figure: Figure
     angles: Angles
-    trial: Trial  # the same frames, in the figure's space, with all that there is to tell of the fit
+    trial: Trial  # the same frames, in the figure's space, with the fit's notes and warnings
     first_frame: int  # in the file
     rms_m: float
     roles: Roles
 
-    @cached_property
-    def take(self) -> Take:
-        trial = self.trial
-        return Take(self.figure.motion(self.angles), Layout(trial.unit_m, trial.up), 0, trial.notes, trial.warnings)
+    def as_take(self) -> Take:
+        trial, motion = self.trial, self.figure.motion(self.angles)
+        return Take(motion, Layout(trial.unit_m, trial.up), 0, trial.notes, trial.warnings, fit=self)
 
     @cached_property
     def edits(self) -> tuple[Contact, ...]:
         """For the correction, so that it plants no foot while the markers show it in the air."""
         return swings(self.trial, self.roles)
 
-    def resampled(self, frame_time_s: float) -> MarkerTake:
+    def resampled(self, frame_time_s: float) -> FittedTrial:
         angles = self.angles
         stride = frame_time_s / angles.frame_time_s
         at = np.minimum(np.arange(int((angles.frames - 1) / stride * (1 + 2e-4)) + 1) * stride, angles.frames - 1)
@@ -195,20 +169,19 @@ class MarkerTake:
         return replace(self, angles=angles, trial=trial)
 
 
-def read_take_steps(
-    path: StrPath,
-    *,
-    unit_m: float | None = None,
-    up: str | None = None,
-    given: Given | None = None,
-    encoding: str | None = None,
-    subject: str | None = None,
-) -> Steps[MarkerTake]:
-    trial = read_markers(path, unit_m=unit_m, up=up, given=given, encoding=encoding, subject=subject)
-    return (yield from fit_take_steps(trial, given, path))
+def read_fitted(path: StrPath, options: ReadOptions) -> Take:
+    trial = read_markers(
+        path,
+        unit_m=options.unit_m,
+        up=options.up,
+        given=options.roles,
+        encoding=options.encoding,
+        subject=options.actor,
+    )
+    return finish(fit_trial_steps(trial, options.roles, path)).as_take()
 
 
-def fit_take_steps(trial: Trial, given: Given | None, path: StrPath) -> Steps[MarkerTake]:
+def fit_trial_steps(trial: Trial, given: Given | None, path: StrPath) -> Steps[FittedTrial]:
     try:
         roles = find_roles(trial, given)
         fit = yield from fit_figure_steps(trial, roles)
@@ -223,4 +196,4 @@ def fit_take_steps(trial: Trial, given: Given | None, path: StrPath) -> Steps[Ma
     shown = replace(
         trial, positions_m=fit.trial.positions_m[span], notes=tuple(notes), warnings=(*trial.warnings, *guessed)
     )
-    return MarkerTake(fit.figure, fit.angles.take(span), shown, span.start, fit.rms_m, roles)
+    return FittedTrial(fit.figure, fit.angles.take(span), shown, span.start, fit.rms_m, roles)

@@ -18,14 +18,14 @@ from ..compress.packing.quantise import Axes, most_error_rad
 from ..errors import FormatError, GaitRigError
 from ..gait.contacts import Contact
 from ..maths.progress import Steps, finish, part
-from .bvh import Take, decimals_for
+from .bvh import decimals_for, interpret
 from .bvh_channels import depth_first, to_motion, to_table
 from .bvh_hierarchy import ROTATIONS
 from .bvh_text import FRAME_TIMES_S
 from .files import GAIT, StrPath, check_suffix, check_writable, write_atomically
-from .packed_container import Header, content_of, from_json, least_bytes, opened, sealed, to_json
+from .packed_container import MARK, Header, content_of, from_json, least_bytes, opened, sealed, to_json
 from .reading import reading
-from .take import Layout, checked_up, to_z_up
+from .take import Layout, ReadOptions, Take, checked_up, to_z_up
 
 TOLERANCE_M = 0.002
 TOLERANCES_M = (1e-5, 1.0)
@@ -35,14 +35,8 @@ _MOST_STEPS = 1e11  # tolerances from the origin
 _BLOCK_FRAMES = 8192
 
 
-@dataclass(frozen=True, eq=False)
-class PackedTake(Take):
-    contacts: tuple[Contact, ...] = ()
-    tolerance_m: float = TOLERANCE_M
-
-
 @dataclass(frozen=True)
-class Figures:
+class PackingMetrics:
     """The errors are the worst over all joints and frames, in the world, in the BVH file that the take unpacks to."""
 
     size_bytes: int
@@ -53,6 +47,24 @@ class Figures:
     error_rad: float
 
 
+def sniff(start: bytes) -> bool:
+    return start.startswith(MARK.rstrip())  # without the line ending, so that a file sent as text is called damaged
+
+
+def read(path: StrPath, options: ReadOptions) -> Take:
+    """What is given overrules what the file stores, as it would on the unpacked file."""
+    take = read_packed(path)
+    layout, contacts = take.layout, take.contacts
+    unit_m, up = options.unit_m or layout.unit_m, options.up or layout.up
+    skip_frames = take.skip_frames if options.skip_frames is None else options.skip_frames
+    if (unit_m, up, skip_frames) == (layout.unit_m, layout.up, take.skip_frames):
+        return take
+    again = interpret(to_table(take.motion, layout), [], unit_m, up, skip_frames)
+    if (unit_m, up) != (layout.unit_m, layout.up):  # what was detected is then of another motion
+        contacts = tuple(replace(edit, target_m=None) for edit in take.edits)
+    return replace(take, motion=again.motion, layout=again.layout, skip_frames=again.skip_frames, contacts=contacts)
+
+
 def write_packed(
     path: StrPath,
     motion: Motion,
@@ -61,13 +73,17 @@ def write_packed(
     tolerance_m: float = TOLERANCE_M,
     *,
     skip_frames: int | None = None,
-) -> Figures:
+) -> PackingMetrics:
     """Write a take, whole or not at all, once it has been unpacked again and found to be within the tolerance."""
     return finish(write_packed_steps(path, motion, layout, contacts, tolerance_m, skip_frames=skip_frames))
 
 
-def read_packed(path: StrPath) -> PackedTake:
-    return finish(read_packed_steps(path))
+def read_packed(path: StrPath) -> Take:
+    with reading(path):
+        try:
+            return finish(_unpack(content_of(Path(path))))
+        except DamagedError as error:
+            raise FormatError(f"the file is damaged: {error}", "Copy or pack the take again") from None
 
 
 def write_packed_steps(
@@ -78,7 +94,7 @@ def write_packed_steps(
     tolerance_m: float = TOLERANCE_M,
     *,
     skip_frames: int | None = None,
-) -> Steps[Figures]:
+) -> Steps[PackingMetrics]:
     try:
         _check(motion, tolerance_m)
         check_writable(path)
@@ -86,9 +102,9 @@ def write_packed_steps(
         layout = replace(layout or Layout(), up=checked_up(layout.up if layout else Layout.up))
         skip = calibration_frames(motion) if skip_frames is None else skip_frames
         header = Header(motion.skeleton, layout, motion.frames, motion.frame_time_s, skip, tolerance_m, tuple(contacts))
-        content, figures = yield from _pack(motion, to_json(header))
+        content, metrics = yield from _pack(motion, to_json(header))
         write_atomically(path, [content])
-        return figures
+        return metrics
     except GaitRigError as error:
         raise error.within(os.fspath(path)) from None
     except DamagedError as error:
@@ -96,14 +112,6 @@ def write_packed_steps(
     except MemoryError:
         cause, remedy = "the take does not fit in memory", "Split it into shorter files"
     raise FormatError(cause, remedy, source=os.fspath(path))
-
-
-def read_packed_steps(path: StrPath) -> Steps[PackedTake]:
-    with reading(path):
-        try:
-            return (yield from _unpack(content_of(Path(path))))
-        except DamagedError as error:
-            raise FormatError(f"the file is damaged: {error}", "Copy or pack the take again") from None
 
 
 def _check(motion: Motion, tolerance_m: float) -> None:
@@ -120,7 +128,7 @@ def _check(motion: Motion, tolerance_m: float) -> None:
         raise FormatError("the take is too far from the origin for this tolerance", "Check its unit, or allow more")
 
 
-def _pack(motion: Motion, text: bytes) -> Steps[tuple[bytes, Figures]]:
+def _pack(motion: Motion, text: bytes) -> Steps[tuple[bytes, PackingMetrics]]:
     header = from_json(text)
     stored, tolerance_m = replace(motion, skeleton=header.skeleton), header.tolerance_m
     start = 0.0
@@ -131,7 +139,9 @@ def _pack(motion: Motion, text: bytes) -> Steps[tuple[bytes, Figures]]:
         take = yield from part(_unpack(content), marks[1], marks[2])
         error_m, error_rad = yield from part(_errors_as_bvh(motion, take), marks[2], marks[3])
         if error_m <= tolerance_m and error_rad <= most_error_rad(tolerance_m):
-            return content, Figures(len(content), motion.frames, len(take.contacts), tolerance_m, error_m, error_rad)
+            return content, PackingMetrics(
+                len(content), motion.frames, len(take.contacts), tolerance_m, error_m, error_rad
+            )
         start = marks[3]
     raise FormatError(f"the take cannot be kept within {1000 * tolerance_m:g} mm", "Give a larger tolerance")
 
@@ -142,13 +152,20 @@ def _axes(header: Header) -> Axes:
     return {joint: tuple(axis_of[one] for one in own if one in axis_of) for joint, own in enumerate(channels)}
 
 
-def _unpack(content: bytes) -> Steps[PackedTake]:
+def _unpack(content: bytes) -> Steps[Take]:
     text, coded = opened(content)
     header = from_json(text)
     if len(content) < least_bytes(header.joint_frames):
         raise DamagedError("it claims more frames than it can hold")
     motion = yield from decode_steps(coded, header.skeleton, header.frames, header.frame_time_s)
-    return PackedTake(motion, header.layout, header.skip_frames, (), (), None, header.contacts, header.tolerance_m)
+    return Take(
+        motion,
+        header.layout,
+        header.skip_frames,
+        contacts=header.contacts,
+        stores_skip_frames=True,
+        tolerance_m=header.tolerance_m,
+    )
 
 
 def _errors_as_bvh(source: Motion, take: Take) -> Steps[tuple[float, float]]:

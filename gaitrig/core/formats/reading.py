@@ -58,7 +58,7 @@ def json_value(content: str, what: str, remedy: str) -> Any:
         return json.loads(content, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise FormatError(
-            f"the file is not valid JSON ({error.msg})", "Mend that line", place=f"line {error.lineno}"
+            f"the file is not valid JSON ({error.msg})", "Fix that line", place=f"line {error.lineno}"
         ) from None
     except (ValueError, RecursionError):
         raise FormatError(f"the file is not {what}", remedy) from None

@@ -1,83 +1,106 @@
-"""A take from a BVH file or a packed one, whichever it is."""
+"""The table of formats, through which the command line, folders and Blender's importers read and write takes."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from ..body.actors import chosen, find_actors, leading
-from ..body.calibration import calibration_frames
-from ..gait.contacts import Contact
-from .bvh import Take, interpret, read_bvh
-from .bvh_channels import to_table
+from ..errors import FormatError
+from . import bvh, c3d, packed, trc
 from .files import StrPath
-from .packed import PackedTake, read_packed
-from .packed_container import MARK
+from .marker_points import Points
 from .reading import check_unit, reading
-from .take import checked_up
+from .take import ReadOptions, Take, checked_up
 
-SUFFIX = ".gait"
-_MARK = MARK.rstrip()  # so that a file that was sent as text is called damaged
+_SNIFF_BYTES = 1 << 17  # a C3D file's parameters can lie this far in
 
 
-def is_packed(path: StrPath) -> bool:
-    """By content, or else by suffix."""
-    try:
+@dataclass(frozen=True)
+class Format:
+    suffixes: tuple[str, ...]  # in lower case, with the dot
+    sniff: Callable[[bytes], bool]  # whether a file that starts with these bytes is one, whatever its name
+    read: Callable[[StrPath, ReadOptions], Take]
+    write: Callable[[StrPath, Take], None] | None = None  # None: a result made from such a file is written as BVH
+    read_points: Callable[[BinaryIO, int, str | None], Points] | None = (
+        None  # if it holds markers: file, size, encoding
+    )
+
+
+def fit_markers(path: StrPath, options: ReadOptions) -> Take:
+    """The `read` of every format that holds markers."""
+    from .markers import read_fitted  # which looks the file's parser up here
+
+    return read_fitted(path, options)
+
+
+BVH = Format((".bvh",), bvh.sniff, bvh.read, bvh.write)
+PACKED = Format((".gait",), packed.sniff, packed.read)  # packing loses precision, so no result is packed unasked
+FORMATS = [
+    Format((".c3d",), c3d.sniff, fit_markers, read_points=c3d.read_points),
+    Format((".trc",), trc.sniff, fit_markers, read_points=trc.read_points),
+    PACKED,
+    BVH,
+]
+
+
+def suffixes(*, markers: bool = False) -> list[str]:
+    """Those of the formats that hold skeletons, or of those that hold markers."""
+    return sorted(suffix for one in FORMATS if bool(one.read_points) == markers for suffix in one.suffixes)
+
+
+def by_suffix(path: StrPath) -> Format | None:
+    return next((one for one in FORMATS if Path(path).suffix.lower() in one.suffixes), None)
+
+
+def by_content(path: StrPath) -> Format | None:
+    with suppress(OSError):  # the reader will say why
         if Path(path).is_file():  # a pipe can be read only once
             with Path(path).open("rb") as file:
-                start = file.read(64)
-            if start.startswith(_MARK) or b"HIERARCHY" in start.upper():
-                return start.startswith(_MARK)
-    except OSError:
-        pass  # the reader will say why
-    return Path(path).suffix.lower() == SUFFIX
+                start = file.read(_SNIFF_BYTES)
+            return next((one for one in FORMATS if one.sniff(start)), None)
+    return None
 
 
-def read_take(
-    path: StrPath,
-    *,
-    unit_m: float | None = None,
-    up: str | None = None,
-    skip_frames: int | None = None,
-    encoding: str | None = None,
-) -> Take:
-    """As `read_bvh`. What is given overrules what a packed file stores, as it would on the unpacked file."""
-    if not is_packed(path):
-        return read_bvh(path, unit_m=unit_m, up=up, skip_frames=skip_frames, encoding=encoding)
-    take = read_packed(path)
-    layout = take.layout
+def format_of(path: StrPath) -> Format:
+    """Any other file goes to the BVH reader, which is lenient and names the line that it cannot read."""
+    return by_content(path) or by_suffix(path) or BVH
+
+
+def is_marker_file(path: StrPath) -> bool:
+    return format_of(path).read_points is not None
+
+
+def read_take(path: StrPath, *, may_fit: bool = False, **options: Any) -> Take:
+    """A file of any format, with the fields of `ReadOptions`. Markers are refused unless it `may_fit` a figure."""
     with reading(path):
-        check_unit(unit_m)
-        unit_m, up = unit_m or layout.unit_m, layout.up if up is None else checked_up(up)
-        skip_frames = take.skip_frames if skip_frames is None else skip_frames
-        if (unit_m, up, skip_frames) == (layout.unit_m, layout.up, take.skip_frames):
-            return take
-        again = interpret(to_table(take.motion, layout), [], unit_m, up, skip_frames)
-    contacts = take.contacts
-    if (unit_m, up) != (layout.unit_m, layout.up):  # what was detected is then of another motion
-        contacts = tuple(replace(edit, target_m=None) for edit in edits_of(take))
-    return replace(take, motion=again.motion, layout=again.layout, skip_frames=again.skip_frames, contacts=contacts)
+        given, kind = ReadOptions(**options), format_of(path)
+        Path(path).stat()  # that the file is missing is the first thing to say
+        if kind.read_points and not may_fit:
+            remedy = "First make a BVH file of it with 'gaitrig fix', or use Import Markers in Blender"
+            raise FormatError("this is a trial of markers, and a skeleton is needed", remedy)
+        check_unit(given.unit_m)
+        take = kind.read(path, replace(given, up=None if given.up is None else checked_up(given.up)))
+        return take if given.actor is None or take.fit else _one_actor(take, given.actor)
 
 
-def one_actor(take: Take, which: str | int) -> Take:
-    """As `actors.chosen`. Stored contacts are the leading actor's."""
-    actor, actors = chosen(take.motion, which), find_actors(take.motion)
-    if isinstance(take, PackedTake) and actors and leading(actors, take.motion).name != actor.name:
+def _one_actor(take: Take, which: str) -> Take:
+    """Stored contacts are the leading actor's."""
+    actor, actors = chosen(take.motion, which), find_actors(take.motion) if take.contacts else ()
+    if actors and leading(actors, take.motion).name != actor.name:
         take = replace(take, contacts=())
     return replace(take, motion=actor.motion)
 
 
-def contacts_of(take: Take) -> tuple[Contact, ...]:
-    """Those that its file stores."""
-    return take.contacts if isinstance(take, PackedTake) else ()
+def written_suffix(path: StrPath) -> str:
+    """That of the format in which a take is written under this name: the one that the name asks for, or else BVH."""
+    return Path(path).suffix.lower() if (kind := by_suffix(path)) and kind.write else BVH.suffixes[0]
 
 
-def edits_of(take: Take) -> tuple[Contact, ...]:
-    return tuple(contact for contact in contacts_of(take) if contact.origin == "user")
-
-
-def skip_setting(take: Take, given: int | None) -> int | None:
-    """For `Settings`: None where inferring finds the take's own calibration pose again."""
-    if given is None and isinstance(take, PackedTake) and take.skip_frames != calibration_frames(take.motion):
-        return take.skip_frames
-    return given
+def write_take(path: StrPath, take: Take, name: StrPath | None = None) -> None:
+    """`name` chooses the format, if `path` is only a draft."""
+    kind = by_suffix(name or path)
+    ((kind and kind.write) or bvh.write)(path, take)

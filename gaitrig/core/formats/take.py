@@ -4,11 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..anim.motion import Motion
+from ..body.calibration import calibration_frames
 from ..errors import FormatError
+from ..gait.contacts import Contact
 from ..maths.rotations import Array
+
+if TYPE_CHECKING:
+    from ..markers.roles import Given
+    from .markers import FittedTrial
 
 # The file's axes, counted from 1 and signed, that become X, Y and Z. Each is a rotation; "Y" is Blender's.
 _SOURCES = {"Y": (1, -3, 2), "Z": (1, 2, 3), "X": (-3, 2, 1), "-Y": (1, 3, -2), "-Z": (1, -2, -3), "-X": (3, 2, -1)}
@@ -17,7 +25,7 @@ UP_AXES = tuple(_SOURCES)
 
 @dataclass(frozen=True)
 class Layout:
-    """Plain values: `Layout(**json.loads(json.dumps(asdict(layout))))` writes the same file.
+    """How a file stores a motion. Plain values: a layout that went through JSON writes the same file.
 
     Joints go by their names in the skeleton. One that is not listed gets Z, X and Y rotations.
     """
@@ -28,6 +36,45 @@ class Layout:
     # Where they differ: repeats, named End Sites, and names in a code page, whose bytes are kept by "surrogateescape".
     file_names: Mapping[str, str] = field(default_factory=dict)
     adds_offsets: bool = False  # position channels add to the offsets, instead of replacing them
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    """What is read from a file of any format, or written to one."""
+
+    motion: Motion  # every stored frame, in metres with Z up
+    layout: Layout = field(default_factory=Layout)
+    skip_frames: int = 0  # leading frames of calibration pose
+    notes: tuple[str, ...] = ()  # what was inferred
+    warnings: tuple[str, ...] = ()
+    contacts: tuple[Contact, ...] = ()  # those that the file stores
+    stores_skip_frames: bool = False  # the file gives them; otherwise they were inferred, or given by the caller
+    tolerance_m: float = 0.0  # how far packing may have moved a joint
+    fit: FittedTrial | None = None  # if the motion is that of a figure fitted to the file's markers
+    raw: Any = field(default=None, repr=False)  # the file's own numbers, so that its writer can keep unchanged ones
+
+    @property
+    def edits(self) -> tuple[Contact, ...]:
+        return tuple(contact for contact in self.contacts if contact.origin == "user")
+
+    def skip_setting(self, given: int | None) -> int | None:
+        """For `Settings.skip_frames`: None where inferring finds the take's own calibration pose again."""
+        if given is None and self.stores_skip_frames and self.skip_frames != calibration_frames(self.motion):
+            return self.skip_frames
+        return given
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """What the user says of a file. What is None is inferred."""
+
+    unit_m: float | None = None
+    up: str | None = None
+    skip_frames: int | None = None
+    encoding: str | None = None
+    actor: str | None = None  # by name, or by number from 1
+    roles: Given | None = None  # of markers, by their labels
+    as_rig: bool = False  # the file may be a skeleton with no motion
 
 
 def checked_up(up: str) -> str:

@@ -28,12 +28,12 @@ _GROUP = re.compile(r"0\d\d")
 Lines = Iterator[tuple[int, str]]
 
 
-def is_trc(start: bytes) -> bool:
+def sniff(start: bytes) -> bool:
     words = start[:4096].replace(b"\0", b"")  # ASCII, in any encoding
     return bool(re.match(rb"(?i)\W*PathFileType", words) or re.search(rb'(?im)^"?DataRate\W+CameraRate', words))
 
 
-def parse_trc(file: BinaryIO, encoding: str | None = None) -> Points:
+def read_points(file: BinaryIO, size: int, encoding: str | None = None) -> Points:
     encoding = header_encoding(above_table(file.read(1 << 16)), encoding)
     file.seek(0)
     with io.TextIOWrapper(file, encoding, "replace") as text:

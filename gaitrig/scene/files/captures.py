@@ -17,7 +17,7 @@ from ...core.body.parts import BodyMap
 from ...core.body.roles import from_roles
 from ...core.edit.rates import at_rate
 from ...core.errors import BodyError, FormatError, GaitRigError
-from ...core.formats.table import SUFFIX, read_take
+from ...core.formats.table import read_take, suffixes
 from ...core.gait.contacts import Contact
 from ...core.stored_contacts import after_calibration
 from .. import compat
@@ -31,7 +31,6 @@ from ..targets.rest import RESTING
 Players = dict[Any, tuple[Any, int]]  # object -> its action and slot
 
 _IMPORTERS = {".fbx": "fbx", ".glb": "gltf", ".gltf": "gltf"}
-SUFFIXES = (".bvh", SUFFIX, *_IMPORTERS)
 _IMPORTED = (
     *("objects", "armatures", "actions", "meshes", "materials", "images"),
     *("cameras", "lights", "collections", "node_groups"),
@@ -45,6 +44,11 @@ class Capture:
     label: str  # what tells it from the file's others; empty if it is alone
     motion: Motion
     edits: tuple[Contact, ...] = ()  # the contacts that a user edited in the file
+
+
+def capture_suffixes() -> list[str]:
+    """Those of the core's formats, and of those that only Blender's importers read."""
+    return [*suffixes(), *_IMPORTERS]
 
 
 def read_captures(context: Any, path: Path) -> tuple[list[Capture], tuple[str, ...]]:

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import GaitRigError
-from ...core.formats.markers import SUFFIXES as MARKER_SUFFIXES
-from ...core.formats.table import SUFFIX
+from ...core.formats.table import PACKED, by_suffix, suffixes
 from ...core.maths.progress import Steps, part
 from ..animation.timing import Span
 from ..armature.subject import Subject
@@ -17,7 +16,7 @@ from ..fix import contacts
 from ..fix.feet import Outcome, poor
 from ..retarget.onto_character import Receiver, activate
 from ..stored import origins, setups
-from .captures import SUFFIXES, parts_if_fitting, read_captures
+from .captures import capture_suffixes, parts_if_fitting, read_captures
 
 _FIRST_FRAME = 1
 _LABEL_BYTES = 24  # of the 36 that an action's name has for its capture
@@ -72,10 +71,10 @@ def _captures_in(folder: Path) -> tuple[list[Path], list[str]]:
     except OSError as error:
         cause = f"the folder cannot be read ({error.strerror})"
         raise GaitRigError(cause, "Choose a folder of captures", source=str(folder)) from None
-    paths = [one for one in every if one.suffix.lower() in SUFFIXES]
-    trials = [one for one in every if one.suffix.lower() in MARKER_SUFFIXES]
-    plain = {one.stem for one in paths if one.suffix.lower() != SUFFIX}
-    copies = [one for one in paths if one.suffix.lower() == SUFFIX and one.stem in plain]
+    paths = [one for one in every if one.suffix.lower() in capture_suffixes()]
+    trials = [one for one in every if one.suffix.lower() in suffixes(markers=True)]
+    plain = {one.stem for one in paths if by_suffix(one) is not PACKED}
+    copies = [one for one in paths if by_suffix(one) is PACKED and one.stem in plain]
     paths = [one for one in paths if one not in copies]
     if not paths:
         raise GaitRigError(

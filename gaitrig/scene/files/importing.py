@@ -14,8 +14,8 @@ from ...core.anim.motion import Motion
 from ...core.body.actors import parted
 from ...core.edit.rates import Sampling
 from ...core.errors import BodyError, GaitRigError
-from ...core.formats.bvh import Layout, Take
 from ...core.formats.table import read_take
+from ...core.formats.take import Take
 from ...core.gait.contacts import Contact
 from ...core.maths.progress import Steps, part
 from ...core.maths.rotations import UP
@@ -93,7 +93,7 @@ def import_files(context: Any, paths: Sequence[Path], placing: Placing, overrule
 
 
 def add_demo(context: Any) -> Steps[Outcome]:
-    take = Take(demo_motion(), Layout(), 0, (), ())
+    take = Take(demo_motion())
     add_all(context, [_stood((yield from _prepare("Demo Walk", take, timing.frame_time_s(context.scene))))], Placing())
     return Outcome("Added a walk whose feet slide. Play it, then press Fix Feet")
 
@@ -126,7 +126,7 @@ def _prepare_actors(
     sampling = Sampling.of(whole, timing.as_in_file(frame_time_s, whole.frame_time_s))
     for number, actor in enumerate(actors):
         own = (
-            Take(actor.motion, take.layout, take.skip_frames, take.notes, ())
+            Take(actor.motion, take.layout, take.skip_frames, take.notes)
             if number
             else replace(take, motion=actor.motion)
         )

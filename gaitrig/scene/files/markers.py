@@ -11,7 +11,7 @@ import bpy
 from ...core.character import Placement
 from ...core.correct.settings import Settings
 from ...core.errors import GaitRigError
-from ...core.formats.markers import MarkerTake, fit_take_steps, read_trials
+from ...core.formats.markers import FittedTrial, fit_trial_steps, read_trials
 from ...core.markers.subjects import name_of
 from ...core.markers.trial import Trial, held, is_seen
 from ...core.maths.progress import Steps, part
@@ -38,7 +38,7 @@ def import_trials(
     step_s = timing.frame_time_s(context.scene)
     for path, name, found, (start, middle, stop) in _subjects(paths, overruled, errors):
         try:
-            read = yield from part(fit_take_steps(found, overruled.get("given"), path), start, middle)
+            read = yield from part(fit_trial_steps(found, overruled.get("given"), path), start, middle)
             if placing.use_file_rate and not ready:
                 step_s = read.angles.frame_time_s
             own = read.resampled(timing.as_in_file(step_s, read.angles.frame_time_s))
@@ -50,7 +50,7 @@ def import_trials(
         notes = list(read.trial.notes)
         if own.angles.frames != read.angles.frames:
             notes.append(f"Resampled from {1 / read.angles.frame_time_s:.4g} to {1 / step_s:.4g} frames a second.")
-        ready.append(Prepared(name, read.take, landed.motion, None, 0.0, tuple(notes), landed, path=path))
+        ready.append(Prepared(name, read.as_take(), landed.motion, None, 0.0, tuple(notes), landed, path=path))
         trials.append(own.trial)
         warnings += [f"{path.name}: {warning}" for warning in (*read.trial.warnings, *unplanted(landed.analysis))]
     if not ready:
@@ -77,7 +77,7 @@ def _subjects(
             yield path, name, trial, [(number + (index + share) / len(trials)) / len(paths) for share in (0, 0.6, 0.95)]
 
 
-def _land(own: MarkerTake, plant: bool) -> Steps[Landed]:
+def _land(own: FittedTrial, plant: bool) -> Steps[Landed]:
     settings = Settings(skip_frames=0, cyclic=False, strength=float(plant))
     fitted = yield from fix_figure_steps(own.figure, own.angles, settings, own.edits)
     return Landed.of(fitted, settings, Placement(), "")

@@ -7,7 +7,8 @@ from marker_files import walker, write_c3d, write_trc
 
 from gaitrig.core.errors import FormatError, GaitRigError
 from gaitrig.core.formats import marker_points
-from gaitrig.core.formats.markers import is_marker_file, read_markers, read_trials
+from gaitrig.core.formats.markers import read_markers, read_trials
+from gaitrig.core.formats.table import is_marker_file
 from gaitrig.core.formats.take import UP_AXES, from_z_up
 from gaitrig.core.markers.roles import PELVIS_ROLES, find_roles
 
