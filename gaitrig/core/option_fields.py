@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import cache
 from typing import Any, Literal
 
 from .errors import GaitRigError, check_choice, check_point, is_finite
@@ -73,11 +74,13 @@ def option(default: Any, label: str, help: str, **more: Any) -> Any:
     return field(default=default, metadata={"option": Option(default, label, help, **more)})
 
 
-def options_of(owner: Any) -> list[Option]:
-    """Those of a dataclass or of one of its values."""
-    return [replace(one.metadata["option"], name=one.name) for one in fields(owner) if "option" in one.metadata]
+@cache
+def options_of(owner: type, *scopes: Scope) -> tuple[Option, ...]:
+    """Those of a dataclass: all, or those of some scopes."""
+    found = [replace(one.metadata["option"], name=one.name) for one in fields(owner) if "option" in one.metadata]
+    return tuple(one for one in found if not scopes or one.scope in scopes)
 
 
 def check_options(owner: Any) -> None:
-    for one in options_of(owner):
+    for one in options_of(owner.__class__):
         one.check(getattr(owner, one.name))

@@ -26,7 +26,7 @@ def test_the_checkbox_reaches_the_settings_of_a_fix_and_of_a_comparison(path):
 @pytest.mark.parametrize("root", ["IN_PLACE", "RECOVER"])
 def test_it_is_refused_with_a_travel_that_changes_the_path(path, root):
     imported(path)
-    with pytest.raises(RuntimeError, match="Switch Keep Path off, or set Travel"):
+    with pytest.raises(RuntimeError, match="Switch Keep Path off, or set Root Motion"):
         ops.fix_feet(keep_path=True, root=root)
     assert len(bpy.data.actions) == 1
 

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from ...core.correct.settings import Settings
 from ...core.maths.rotations import Array
 from ..animation.clock import clock_of, current_frame
 from ..armature.subject import Subject
+from ..fix.options import ground_settings
 from ..gait.freshness import signature
 from ..gait.takes import Take
 from ..registry import add_forgetting
@@ -26,13 +28,12 @@ Key = tuple[int, int, int]
 class Grounds:
     """The choices of the ground that an analysis was made with."""
 
-    ground: str
-    hands: bool
+    settings: Settings
     ground_mesh: str
 
     @classmethod
     def of(cls, chosen: Any) -> Grounds:
-        return cls(chosen.ground, chosen.hands, getattr(chosen.ground_mesh, "name", chosen.ground_mesh) or "")
+        return cls(ground_settings(chosen, False), getattr(chosen.ground_mesh, "name", chosen.ground_mesh) or "")
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from ...core.study import study_motion_steps
 from ..armature import placement
 from ..armature.playing import left_out, played_channels
 from ..armature.subject import Subject
-from ..fix import contacts, options
+from ..fix import contacts
 from ..fix.feet import Outcome
 from ..gait import takes
 from ..gait.freshness import signature
@@ -63,7 +64,7 @@ def _weigh(subject: Subject, scene: Any, take: takes.Take, grounds: cache.Ground
     key, name, stamp = cache.key_of(subject), subject.owner.name, cache.stamp(subject, scene)
     stepped = (take, signature(subject, scene, at_a_glance=True, with_edits=False)) if take.is_stepped else None
     physique, edits = physique_of(subject.owner), contacts.edits(subject.record, take.span)
-    settings, offered = options.ground_settings(grounds, take.is_cyclic), cache.Grounds.of(scene.gaitrig)
+    settings, offered = replace(grounds.settings, cyclic=take.is_cyclic or None), cache.Grounds.of(scene.gaitrig)
     yield 0.2
     try:
         steps = study_motion_steps(take.motion, settings, edits, character=take.character, physique=physique)

@@ -19,6 +19,7 @@ from ...core.gait.contacts import Contact
 from ...core.maths.progress import Steps, part
 from ...core.maths.rotations import UP, Array, about, to_matrix
 from ...core.onto_figure import Fitted, onto_figure_steps
+from ...core.option_fields import options_of
 from ...core.pipeline import Result
 from .. import compat
 from ..animation import timing
@@ -36,7 +37,7 @@ from . import actions, layers, originals
 from .jobs import report_of, store_contacts
 from .rig import redesign
 
-_KEPT_SETTINGS = ("ground", "root", "cyclic", "hands", "denoise", "balance", "keep_path")
+_KEPT_SETTINGS = [one.name for one in options_of(Settings, "detect", "correct")]
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,8 @@ import numpy as np
 from ...core.anim.kinematics import world_positions_m
 from ...core.anim.motion import Motion
 from ...core.body.actors import parted
+from ...core.character import Character
+from ...core.correct.settings import Settings
 from ...core.edit.rates import Sampling
 from ...core.errors import BodyError, GaitRigError
 from ...core.formats.table import read_take
@@ -205,5 +207,5 @@ def _add(context: Any, one: Prepared, first_frame: int) -> Any:
         analysis = one.analysis.lowered(one.floor_m)
         traces.keep(owner, subject.original, span, motion, analysis)
         if all(contact.origin == "detected" for contact in one.stored):  # edits have since been rounded to frames
-            remember(motion, None, (), analysis)
+            remember(motion, Settings(), Character(), (), analysis)
     return owner

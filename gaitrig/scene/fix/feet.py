@@ -58,12 +58,11 @@ def detect(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     reading = replace(reading, motion=played or with_rigid_feet(reading, character))
     yield 0.2
     settings = options.ground_settings(chosen, marked_cyclic(subject, channels))
-    edits, plain = contacts.edits(subject.record, reading.span), _as_remembered(settings, character)
-    if not (analysis := recall(reading.motion, settings.cyclic, edits) if plain else None):
+    edits = contacts.edits(subject.record, reading.span)
+    if not (analysis := recall(reading.motion, settings, character, edits)):
         steps = analyse_steps(reading.motion, settings, edits, character=character)
         analysis = yield from part(named(steps, owner), 0.2, 0.95)
-        if plain:
-            remember(reading.motion, settings.cyclic, edits, analysis)
+        remember(reading.motion, settings, character, edits, analysis)
     _store(subject, reading, analysis)
     return Outcome(". ".join(analysis.notes))
 
@@ -82,7 +81,7 @@ def fix(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     check_feet_attached(context, owner, reading, character.parts)
     yield 0.1
     edits = contacts.edits(subject.record, span)
-    known = recall(reading.motion, settings.cyclic, edits) if _as_remembered(settings, character) else None
+    known = recall(reading.motion, settings, character, edits)
     steps = fixed_steps(reading, settings, edits, known, character)
     result, motion = yield from part(named(steps, owner), 0.1, 0.9)
     warnings = _unstretched(reading, result.analysis, settings, character)
@@ -169,13 +168,6 @@ def _check(subject: Subject, channels: Channels, reading: Reading) -> None:
         if subject.record and subject.record.capture and "constraint" in error.cause:
             error.remedy = "Press Retarget again instead: it follows the contacts that you have edited"
         raise
-
-
-def _as_remembered(settings: Settings, character: Character) -> bool:
-    """Whether these are the choices that a remembered analysis was made with."""
-    usual = Settings()
-    same = all(getattr(settings, name) == getattr(usual, name) for name in ("denoise", "ground", "hands"))
-    return same and not (character.parts or character.shoes or character.surface)
 
 
 def _connected(owner: Any, reading: Reading) -> frozenset[int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -9,25 +10,42 @@ from ...core.character import Placement
 from ...core.correct.kovar.options import KovarOptions
 from ...core.correct.settings import Settings
 from ...core.errors import GaitRigError
+from ...core.option_fields import Option, options_of
 from ..animation.timing import Span
 
 
+def _values(chosen: Any, options: Iterable[Option]) -> dict[str, Any]:
+    """By the names of the core's fields."""
+    values = {}
+    for one in options:
+        value = getattr(chosen, one.key)
+        if one.choices:
+            value = {"ON": True, "OFF": False}.get(value) if one.default is None else value.lower()
+        values[one.name] = value
+    return values
+
+
+def ground_key(options: Any) -> tuple[Any, ...]:
+    """For a cache: the values of all `GroundOptions`."""
+    return tuple(getattr(options, one.key) for one in options_of(Settings, "detect"))
+
+
 def ground_settings(options: Any, marked_cyclic: bool) -> Settings:
-    return Settings(ground=options.ground.lower(), hands=options.hands, cyclic=marked_cyclic or None)
+    return Settings(**_values(options, options_of(Settings, "detect")), cyclic=marked_cyclic or None)
 
 
 def take_settings(options: Any, marked_cyclic: bool) -> Settings:
-    cyclic = {"ON": True, "OFF": False, "AUTO": marked_cyclic or None}[options.cyclic]
     if options.keep_path and options.root in ("IN_PLACE", "RECOVER"):
-        remedy = "Switch Keep Path off, or set Travel to On Hips or On Root Bone"
-        raise GaitRigError("Keep Path holds the path that this choice of Travel would change", remedy)
-    own = {name: getattr(options, name) for name in ("denoise", "balance", "keep_path")}
-    return replace(ground_settings(options, False), cyclic=cyclic, root=options.root.lower(), **own)
+        remedy = "Switch Keep Path off, or set Root Motion to On Hips or On Root Bone"
+        raise GaitRigError("Keep Path holds the path that this choice of Root Motion would change", remedy)
+    chosen = Settings(**_values(options, options_of(Settings, "detect", "correct")))
+    return replace(chosen, cyclic=True) if marked_cyclic and chosen.cyclic is None else chosen
 
 
 def placement(options: Any, unit_m: float) -> Placement:
-    x, y, z = (length * unit_m for length in options.offset)
-    return Placement(keep_footprints=options.keep_footprints, offset_m=(x, y, z), heading_rad=options.heading)
+    values = _values(options, options_of(Placement))
+    values["offset_m"] = tuple(length * unit_m for length in options.offset)
+    return Placement(**values)
 
 
 def settings(options: Any, span: Span, marked_cyclic: bool) -> Settings:
@@ -40,22 +58,7 @@ def settings(options: Any, span: Span, marked_cyclic: bool) -> Settings:
         )
     return replace(
         take_settings(options, marked_cyclic),
-        level=options.level.lower(),
-        strength=options.strength,
-        left=options.left,
-        right=options.right,
+        **_values(options, options_of(Settings, "fix")),
         range_s=(span.time_s(options.frame_start), span.time_s(options.frame_end)) if options.use_range else None,
-        kovar=_kovar(options),
-    )
-
-
-def _kovar(options: Any) -> KovarOptions:
-    return KovarOptions(
-        joint_blend_s=options.joint_blend,
-        ankle_blend_s=options.ankle_blend,
-        root_filter_s=options.root_filter,
-        knee_damping_rad=options.knee_damping,
-        stretch=options.stretch,
-        fix_penetration=options.fix_penetration,
-        ankle_roll=options.ankle_roll.lower(),
+        kovar=KovarOptions(**_values(options, options_of(KovarOptions))),
     )

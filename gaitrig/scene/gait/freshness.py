@@ -16,6 +16,7 @@ from ..animation.clock import playing_tracks
 from ..animation.timing import Span, frame_time_s, unit_m
 from ..armature.subject import Subject
 from ..fix import contacts
+from ..fix.options import ground_key
 from ..registry import add_callback, add_forgetting
 from ..stored import records, setups
 from . import influences
@@ -55,7 +56,7 @@ def signature(subject: Subject, scene: Any, *, at_a_glance: bool = False, with_e
     ground = chosen.ground_mesh
     key = *_MOVED, owner.session_uid, subject.playing.session_uid, ground and ground.session_uid
     others = _remembered(key, lambda: _crc(influences.of_objects(owner, ground, _of_action)))
-    return f"{_crc(facts):08x}{_crc((others, chosen.ground, chosen.hands)):08x}"
+    return f"{_crc(facts):08x}{_crc((others, *ground_key(chosen))):08x}"
 
 
 def _is_dragging() -> bool:

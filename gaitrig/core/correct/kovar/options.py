@@ -14,8 +14,7 @@ _ANKLE_ROLLS = {
     "vertical": ("Vertical", "Stand a flat foot upright", 0),
     "original": ("Original", "Keep the lean that the foot was captured with", 1),
 }
-LONGEST_WINDOW_S = 2.0
-_WINDOW_S = (0.0, LONGEST_WINDOW_S)
+_WINDOW_S = (0.0, 2.0)
 _AVERAGE_S = 0.07  # the paper's L1
 _LIFT_S = 0.034  # half its L5
 
