@@ -74,16 +74,16 @@ def run(args: argparse.Namespace) -> None:
     try:
         with tempfile.TemporaryDirectory(prefix="gaitrig-", ignore_cleanup_errors=True) as folder:
             draft = Path(folder, f"comparison{kind}")  # a name that gives nothing away
-            told = in_blender({**vars(args), "run": None, "output": str(draft)}, Path(folder))
+            answer = in_blender({**vars(args), "run": None, "output": str(draft)}, Path(folder))
             content = draft.read_bytes()
     except OSError as error:
         raise no_room(error.strerror) from None
     write_atomically(output, [content])
     if args.blind:
-        write_test(output, content, told["key"], args.inputs, told["colours"])
-    for warning in told["warnings"]:
+        write_test(output, content, answer["key"], args.inputs, answer["colours"])
+    for warning in answer["warnings"]:
         complain(f"warning: {warning}")
-    say(*told["lines"], *(f"Wrote {path}" for path in (args.output, *beside)))
+    say(*answer["lines"], *(f"Wrote {path}" for path in (args.output, *beside)))
 
 
 def _choose_versions(args: argparse.Namespace) -> None:

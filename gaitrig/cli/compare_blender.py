@@ -16,7 +16,7 @@ from typing import Any
 
 from ..core.errors import GaitRigError
 
-TOLD = "gaitrig-told "  # starts the lines that are not Blender's own
+PREFIX = "gaitrig-told "  # starts the lines that are not Blender's own
 _JOB = "GAITRIG_COMPARE_JOB"
 # Loads this very copy of the package, whatever it is called here and whatever is installed there.
 _START = f"""
@@ -55,16 +55,16 @@ def in_blender(args: dict[str, Any], folder: Path) -> dict[str, Any]:
         raise GaitRigError(f"it cannot be started ({error.strerror})", _GET_BLENDER, source=command[0]) from None
     with child:
         try:
-            told, last_words = _listen(child)
-            status = 0 if told else child.wait()
+            answer, last_words = _listen(child)
+            status = 0 if answer else child.wait()
         finally:
             _kill(child)
             _show_progress("")
-    if not told:
+    if not answer:
         raise GaitRigError(f"Blender stopped with status {status} ({last_words or 'and no message'})", _GET_LIBRARIES)
-    if error_told := told.get("error"):
-        raise GaitRigError(**error_told)
-    return told
+    if failure := answer.get("error"):
+        raise GaitRigError(**failure)
+    return answer
 
 
 def no_room(reason: str | None) -> GaitRigError:
@@ -95,13 +95,13 @@ def _listen(child: Any) -> tuple[dict[str, Any], str]:
     """The job's answer, or else Blender's last words."""
     chatter: deque[str] = deque(maxlen=3)
     for raw in child.stdout:
-        line, is_told, text = raw.decode(errors="replace").strip().partition(TOLD)
-        if not is_told:
+        line, is_ours, text = raw.decode(errors="replace").strip().partition(PREFIX)
+        if not is_ours:
             chatter.extend([line] if line and line != "Blender quit" else [])
-        elif "progress" in (told := json.loads(text)):
-            _show_progress(told["progress"])
+        elif "progress" in (answer := json.loads(text)):
+            _show_progress(answer["progress"])
         else:
-            return told, ""
+            return answer, ""
     return {}, " / ".join(chatter)
 
 

@@ -15,7 +15,7 @@ from ..core.maths.progress import finish
 from ..core.report.comparison.blind_test import blinded
 from ..core.report.comparison.versions import Source, Version, on_equal_terms
 from ..core.stored_contacts import listed_edits
-from .compare_blender import TOLD
+from .compare_blender import PREFIX
 from .inputs import read_source
 
 
@@ -32,7 +32,7 @@ def serve(args: dict[str, Any]) -> None:
 
 def _tell(answer: dict[str, Any]) -> None:
     with open(1, "wb", closefd=False) as pipe:
-        pipe.write(f"\n{TOLD}{json.dumps(answer)}\n".encode())
+        pipe.write(f"\n{PREFIX}{json.dumps(answer)}\n".encode())
 
 
 def _compare(args: Namespace) -> dict[str, Any]:

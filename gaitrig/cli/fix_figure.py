@@ -1,4 +1,4 @@
-"""`--onto anatomical`: the figure that the flags ask for, and what is told of a take on it."""
+"""`--onto anatomical`: the figure that the flags ask for, and the report of a take on it."""
 
 from __future__ import annotations
 
@@ -97,19 +97,19 @@ def _stretch(curves: JointCurves, one: Outside) -> dict[str, Any]:
     return {"angle": one.angle, "first_frame": one.first, "last_frame": one.last, **degrees}
 
 
-def describe(told: Mapping[str, Any]) -> str:
-    """`told` is from `OnFigure.as_dict`, as below."""
-    return f"Onto a figure {told['height_m']:g} m tall, with {told['joints']} joints."
+def describe(metrics: Mapping[str, Any]) -> str:
+    """`metrics` is from `OnFigure.as_dict`, as below."""
+    return f"Onto a figure {metrics['height_m']:g} m tall, with {metrics['joints']} joints."
 
 
-def report_lines(told: Mapping[str, Any]) -> list[str]:
-    errors = {name: error for name, error in told["errors"].items() if error["worst_deg"] >= _LEAST_ERROR_DEG}
+def report_lines(metrics: Mapping[str, Any]) -> list[str]:
+    errors = {name: error for name, error in metrics["errors"].items() if error["worst_deg"] >= _LEAST_ERROR_DEG}
     lines = [f"{'decomposition error (deg)':<25}{'mean':>5}{'worst':>8}" if errors else "No decomposition error."]
     for name, error in errors.items():
         lines.append(f"{name.replace('_', ' ').ljust(20)}{error['mean_deg']:10.1f}{error['worst_deg']:8.1f}")
-    lines.append("Outside their ranges:" if told["outside"] else "No angle is outside its range.")
-    for angle in dict.fromkeys(one["angle"] for one in told["outside"]):
-        own = [one for one in told["outside"] if one["angle"] == angle]
+    lines.append("Outside their ranges:" if metrics["outside"] else "No angle is outside its range.")
+    for angle in dict.fromkeys(one["angle"] for one in metrics["outside"]):
+        own = [one for one in metrics["outside"] if one["angle"] == angle]
         ends = [dict.fromkeys([one["first_frame"], one["last_frame"]]) for one in own[:_MOST_SPANS_SHOWN]]
         spans = ", ".join("-".join(map(str, pair)) for pair in ends)
         more = f" and {len(own) - len(ends)} more" if len(own) > len(ends) else ""

@@ -14,7 +14,7 @@ _METAVARS = {"s": "SECONDS", "rad": "DEG", "m": "METRES"}
 
 
 def add_flags(add: Callable[..., Any], owner: type, *, with_defaults: bool = False) -> None:
-    """`add` is a parser's `add_argument`. Without defaults, a flag that is left out is None, and so can be told."""
+    """`add` is `add_argument`. Without defaults, a flag that is left out is None, so that a command can refuse it."""
     for one in _flagged(owner):
         words, default = one.flag_help or _in_a_sentence(one.help), _as_flag(one, one.default)
         own: dict[str, Any]

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..errors import FormatError
 from .files import JSON, StrPath, check_suffix, write_atomically
-from .reading import json_file, reading
+from .reading import check_header, json_file, reading
 from .text import CODE_PAGES
 
 _FORMAT, _VERSION = "gaitrig-bone-map", 1
@@ -52,13 +52,7 @@ def respelt(roles: Mapping[str, str], names: Collection[str], file_names: Mappin
 
 
 def _interpret(document: Any) -> BoneMap:
-    if not isinstance(document, dict) or document.get("format") != _FORMAT:
-        raise FormatError(f'the file is not a bone map: it lacks "format": "{_FORMAT}"', _SAVE_AGAIN)
-    version = document.get("version")
-    if not isinstance(version, int | float) or not version >= 1:
-        raise FormatError("the bone map has no valid version", f'Add "version": {_VERSION}')
-    if version > _VERSION:
-        raise FormatError(f"the bone map has version {version}, and this GaitRig reads {_VERSION}", "Update GaitRig")
+    check_header(document, _FORMAT, _VERSION, "a bone map", _SAVE_AGAIN)
     if unknown := [key for key in document if key not in ("format", "version", *_SIDES)]:
         raise FormatError(f'the bone map has an unknown key, "{unknown[0]}"', 'Put roles under "source" or "target"')
     return BoneMap(*(_roles(document.get(side, {}), side) for side in _SIDES))

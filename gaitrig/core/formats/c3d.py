@@ -195,7 +195,7 @@ def _find_frames(file: BinaryIO, size: int, header: Header, parameters: Paramete
     if len({(one.frame_bytes, one.is_float, one.block) for one in best}) == 1:
         return best[0]
     topics = ("the number of points", "the number of analog values", "whether points are floats", "where frames start")
-    disputed = " and ".join(topic for topic, told in zip(topics, zip(*choices)) if len(set(told)) > 1)
+    disputed = " and ".join(topic for topic, values in zip(topics, zip(*choices)) if len(set(values)) > 1)
     cause = f"its header and its parameters disagree on {disputed}, and its size does not tell which is right"
     raise FormatError(cause, "Copy or export it again")
 

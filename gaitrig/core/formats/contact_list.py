@@ -14,10 +14,9 @@ import numpy as np
 from ..body.parts import FEET, HANDS, BodyMap
 from ..errors import FormatError
 from ..gait.contacts import HAND_PIVOTS, PIVOTS, Contact, Mode, Origin
-from .bvh import Take
 from .files import StrPath, write_atomically
 from .reading import check_header, is_number, json_value, reading, small_file
-from .take import from_z_up, to_z_up
+from .take import Take, from_z_up, to_z_up
 from .text import decoded
 
 _FORMAT, _VERSION = "gaitrig-contacts", 1

@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import FormatError
 from ..maths.rotations import Array
 from .files import StrPath
+from .inference import UNITS_M
 from .reading import reading, small_file
 from .text import BOTH, Marks, are_whole, decoded, in_doubt
 
@@ -24,7 +25,6 @@ _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 _UNIT = re.compile(r"[(\[]?\b(m|cm|mm)\b[)\]]?", re.IGNORECASE)
 _COMMENT = re.compile(r"^```.*|#(?!N/A|[A-Z/0]+[!?]).*")  # a spreadsheet's error is not one
 _AXIS = re.compile(r"([xyz])(?:[ _]*[(\[]?(m|cm|mm)[)\]]?)?", re.IGNORECASE)
-_UNITS_M = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 _STEEPEST = 0.25  # of height over extent; more is a path whose up axis is another
 _REMEDY = "Write one point a line: X and Y in metres, such as 1.5, -2"
 _UNGROUPED = f"{_REMEDY}, with no thousands separators; or name each column in a header"
@@ -111,7 +111,7 @@ def _points_m(text: str) -> Array:
     columns = {axis: (column, 1.0) for column, axis in enumerate("xyz"[: len(first)])}
     if _is_words(first):
         named = ((column, _AXIS.fullmatch(cell)) for column, cell in enumerate(first))
-        columns = {one[1].lower(): (column, _UNITS_M[(one[2] or "m").lower()]) for column, one in named if one}
+        columns = {one[1].lower(): (column, UNITS_M[(one[2] or "m").lower()]) for column, one in named if one}
         if "x" not in columns or len(columns) < 2:
             raise FormatError("this is neither a point nor a header with x and y", _REMEDY, place=f"line {first_line}")
         rows = rows[1:]
@@ -141,7 +141,7 @@ def _marks(cells: list[str], unit_m: float, by_commas: bool) -> Marks:
     if len(doubtful) == len(cells) or (unit_m == 1 and not are_whole(cells)):
         return Marks(BOTH)
     # What writes 900 without decimals does not write 2.5 as 2,500.
-    if unit_m == _UNITS_M["mm"] and any(cell.endswith("0") for cell in doubtful):
+    if unit_m == UNITS_M["mm"] and any(cell.endswith("0") for cell in doubtful):
         return Marks(grouping=BOTH)
     return Marks(BOTH) if by_commas and not any("," in cell for cell in doubtful) else Marks()
 

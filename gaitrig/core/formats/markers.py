@@ -111,8 +111,8 @@ def _interpret(
         own_unit_m, own_up, inferred, doubts = infer_unit_and_up(raw, points.unit, unit_m, up, given)
         positions_m = to_z_up(own, own_up)
         positions_m *= own_unit_m
-        told, warnings = (*inferred, *notes, *repeats), (*points.warnings, *doubts)
-        trials.append(Trial(labels, positions_m, raw.frame_time_s, own_unit_m, own_up, told, warnings, prefix))
+        all_notes, warnings = (*inferred, *notes, *repeats), (*points.warnings, *doubts)
+        trials.append(Trial(labels, positions_m, raw.frame_time_s, own_unit_m, own_up, all_notes, warnings, prefix))
     if not trials:
         raise FormatError("no marker is seen in any frame", "Export the trial with its marker trajectories")
     return trials

@@ -210,7 +210,7 @@ def _numbers(cells: list[str], line: int) -> list[float]:
         except ValueError:
             if not _GAP.fullmatch(cell):
                 place = f"line {line}, column {column}"
-                remedy = "Save it without thousands separators" if cell.count(".") > 1 else "Mend it or leave it blank"
+                remedy = "Save it without thousands separators" if cell.count(".") > 1 else "Fix it or leave it blank"
                 raise FormatError(f"{cell[:40]!r} is not a number", remedy, place=place) from None
             numbers.append(np.nan)
     return numbers

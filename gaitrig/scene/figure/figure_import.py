@@ -11,7 +11,7 @@ from ...core.anim.motion import Motion
 from ...core.character import Placement
 from ...core.correct.settings import Settings
 from ...core.figure.design import Design
-from ...core.formats.bvh import Layout, Take
+from ...core.formats.take import Layout, Take
 from ...core.gait.contacts import Contact
 from ...core.maths.progress import Steps
 from ...core.onto_figure import onto_figure_steps, performer_height_m

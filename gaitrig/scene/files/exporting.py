@@ -15,8 +15,9 @@ from ...core.body.mapping import map_body
 from ...core.body.parts import FEET, HANDS
 from ...core.edit.rates import Hold, at_rate
 from ...core.errors import BodyError
-from ...core.formats.bvh import Layout, write_bvh
+from ...core.formats.bvh import write_bvh
 from ...core.formats.packed import write_packed_steps
+from ...core.formats.take import Layout
 from ...core.gait.contacts import Contact, contact_mask, merge
 from ...core.maths.progress import Steps, part
 from ...core.stored_contacts import complete_steps, within

@@ -86,16 +86,21 @@ class GroundName:
 
 @offering(one for one in options_of(Settings) if one.name == "keep_path")
 class KeepPath:
-    """For Compare, which takes no other option of the correction."""
+    """Apart, since Compare takes no other option of the correction."""
 
 
-@offering(options_of(Settings, "correct"))
-class TakeOptions(GroundOptions):
+@offering(one for one in options_of(Settings, "correct") if one.name != "keep_path")
+class TakeOptions(GroundOptions, KeepPath):
     """For Fix Feet and Retarget."""
 
 
-@offering([*options_of(KovarOptions), *options_of(Settings, "fix")])
-class FixOptions(TakeOptions):
+@offering(options_of(KovarOptions))
+class KovarChoices:
+    """For that level alone."""
+
+
+@offering(options_of(Settings, "fix"))
+class FixOptions(TakeOptions, KovarChoices):
     use_range: BoolProperty(
         name="Frame Range",
         description="Correct only these frames, easing in and out. Keys outside them stay as they are",

@@ -21,8 +21,8 @@ from bpy.types import PropertyGroup
 
 from ...core.anim.motion import Motion
 from ...core.edit.rates import Hold, Sampling, restored
-from ...core.formats.bvh import Take
 from ...core.formats.files import StrPath, identity
+from ...core.formats.take import Take
 from ...core.maths.rotations import IDENTITY, unit
 from ..animation.timing import Span
 from ..registry import add_classes, add_forgetting, add_property

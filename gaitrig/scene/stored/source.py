@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...core.anim.motion import Skeleton
-from ...core.formats.bvh import Layout
+from ...core.formats.take import Layout
 
 UNFIXABLE = "Its feet cannot be fixed"  # how the note on a skeleton that is no biped starts
 _KEY = "gaitrig_source"
