@@ -198,11 +198,12 @@ def _boxes(left: object, top: object, right: object, bottom: object, colour: str
     return Boxes(np.stack(sides, -1).reshape(-1, 4), colour, opacity)
 
 
-def document(title: str, parts: Iterable[str]) -> str:
-    """One page that loads nothing. `parts` come from the functions below."""
+def document(title: str, parts: Iterable[str], style: str = "") -> str:
+    """One page that loads nothing. `parts` come from the functions below, and `style` is further CSS."""
     head = (
         f'<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        f'<meta name="viewport" content="width=device-width"><title>{_text(title)}</title><style>{_STYLE}</style>'
+        f'<meta name="viewport" content="width=device-width"><title>{_text(title)}</title>'
+        f"<style>{_STYLE}{style}</style>"
     )
     body = "\n".join([f"<h1>{_text(title)}</h1>", *parts])
     return f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{body}\n</body></html>\n'

@@ -20,7 +20,8 @@ _UNITS = {"s": (1, 2, "s"), "m": (1, 3, "m"), "m/s": (1, 2, "m/s"), "share": (10
 _UNITS["steps/min"] = (1, 0, "steps/min")
 _MOST_STRIDES = 120
 _COLUMNS = ("stride_time_s", "stride_length_m", "step_length_m", "step_width_m", "speed_m_s", "stance_share")
-STYLE = (
+# On top of the style in `chart`, whose own charts have an id and keep their look.
+_STYLE = (
     f".left{{color:{COLOURS[0]}}}.right{{color:{COLOURS[1]}}}.walk{{color:{COLOURS[2]}}}.run{{color:{COLOURS[3]}}}"
     + """
 .transitional{color:#e0a800}.other{color:#9aa1aa}
@@ -117,7 +118,7 @@ def page(study: Study, title: str) -> str:
         parts.append(_section("Forces and balance", loads, "long"))
     if study.strides:
         parts += [_section("Metrics", _metrics_table(study)), _section("Strides", _strides(study.strides), "long")]
-    return document(title, parts).replace("</style>", f"{STYLE}</style>", 1)
+    return document(title, parts, _STYLE)
 
 
 def _section(title: str, body: str, classes: str = "") -> str:
