@@ -11,8 +11,8 @@ from bpy.types import Operator
 
 from ..core.maths.progress import Steps
 from ..scene.edit import blend, blend_preview
-from ..scene.fix.feet import Outcome
 from ..scene.flags import ONCE
+from ..scene.outcome import Outcome
 from ..scene.registry import add_classes
 from .edit import OnList
 from .polls import allowed

@@ -12,7 +12,7 @@ from bpy.types import Operator
 
 from ..core.errors import GaitRigError
 from ..scene.files.outputs import output_path
-from ..scene.fix.feet import Outcome
+from ..scene.outcome import Outcome
 from ..scene.registry import add_classes
 from ..scene.retarget import bone_maps, pairing
 from ..scene.stored import setups

@@ -17,8 +17,8 @@ from ..scene.compat import RELATIVE_PATH
 from ..scene.files import folders
 from ..scene.files.captures import capture_suffixes
 from ..scene.fix.choices import GroundName, RetargetOptions
-from ..scene.fix.feet import Outcome
 from ..scene.flags import UNSEEN
+from ..scene.outcome import Outcome
 from ..scene.registry import add_classes
 from ..scene.retarget import onto_character, pairing
 from ..scene.stored import setups

@@ -15,8 +15,8 @@ from ..scene.armature.subject import armature_of
 from ..scene.comparing import compare_takes, visiting
 from ..scene.comparing.compare_settings import CompareOptions
 from ..scene.fix.choices import GroundName, GroundOptions, KeepPath
-from ..scene.fix.feet import Outcome
 from ..scene.flags import ONCE
+from ..scene.outcome import Outcome
 from ..scene.registry import add_classes
 from .job import Job
 from .polls import OnArmature, allowed

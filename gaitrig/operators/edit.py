@@ -12,14 +12,14 @@ from bpy.types import Operator, PropertyGroup
 
 from ..core.errors import GaitRigError
 from ..core.maths.progress import Steps
+from ..scene.armature.actors import listed_actions, named_actions, playing_action
 from ..scene.armature.subject import armature_of
 from ..scene.edit import loop_join
-from ..scene.edit.actors import listed_actions, named_actions, playing_action
 from ..scene.edit.blend_sliders import keep_keys
 from ..scene.edit.clip_list import LoopOptions
 from ..scene.edit.losses import left_out
-from ..scene.fix.feet import Outcome
 from ..scene.flags import ONCE, UNSEEN
+from ..scene.outcome import Outcome
 from ..scene.registry import add_classes
 from .job import Job
 from .polls import allowed

@@ -17,8 +17,8 @@ from ..scene.armature.subject import armature_of
 from ..scene.compat import RELATIVE_PATH
 from ..scene.files.exporting import export_bvh, export_packed
 from ..scene.files.outputs import offered_path, output_path
-from ..scene.fix.feet import Outcome
 from ..scene.flags import ONCE
+from ..scene.outcome import Outcome
 from ..scene.registry import add_classes, add_menu_entry
 from .browsing import WritesFile
 from .importing import BVH_ENTRY, PACKED_ENTRY

@@ -11,11 +11,10 @@ from bpy.types import Operator
 
 from ..core.maths.progress import Steps
 from ..scene.armature.subject import Subject, armature_of
-from ..scene.figure import jobs as figure_jobs
-from ..scene.figure.rig import figure_of
 from ..scene.fix import feet
 from ..scene.fix.choices import FixOptions, GroundName, GroundOptions
 from ..scene.flags import ONCE
+from ..scene.outcome import Outcome
 from ..scene.registry import add_classes
 from .job import Job
 from .polls import OnArmature
@@ -30,11 +29,8 @@ class GAITRIG_OT_detect_contacts(GroundOptions, GroundName, OnArmature, Job, Ope
     bl_label = "Detect Contacts"
     bl_options = {"REGISTER", "UNDO"}
 
-    def steps(self, context: Any) -> Steps[feet.Outcome]:
-        owner = armature_of(context)
-        if figure := figure_of(owner):
-            return figure_jobs.detect(context, owner, figure, self)
-        return feet.detect(context, owner, self)
+    def steps(self, context: Any) -> Steps[Outcome]:
+        return feet.detect(context, armature_of(context), self)
 
 
 class GAITRIG_OT_fix_feet(FixOptions, GroundName, OnArmature, Baking, Job, Operator):
@@ -45,11 +41,8 @@ class GAITRIG_OT_fix_feet(FixOptions, GroundName, OnArmature, Baking, Job, Opera
     bl_options = {"REGISTER", "UNDO"}
     swaps_action = True
 
-    def steps(self, context: Any) -> Steps[feet.Outcome]:
-        owner = armature_of(context)
-        if figure := figure_of(owner):
-            return figure_jobs.fix(context, owner, figure, self)
-        return feet.fix(context, owner, self)
+    def steps(self, context: Any) -> Steps[Outcome]:
+        return feet.fix(context, armature_of(context), self)
 
 
 class GAITRIG_OT_compare(OnArmature, Reporting, Operator):

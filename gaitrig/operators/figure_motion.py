@@ -12,12 +12,12 @@ from bpy.types import Operator
 from ..core.maths.progress import Steps
 from ..scene.animation import stack
 from ..scene.armature.subject import Subject, armature_of
-from ..scene.figure import layers, receiving, seeing
+from ..scene.figure import captured, layers, seeing
 from ..scene.figure.edits import JOINTS
 from ..scene.figure.rig import figure_of
 from ..scene.files.outputs import output_path
-from ..scene.fix.feet import Outcome
 from ..scene.flags import ONCE
+from ..scene.outcome import Outcome
 from ..scene.registry import add_classes
 from .browsing import WritesFile
 from .job import Job
@@ -58,7 +58,7 @@ class GAITRIG_OT_decompose_again(_OnFigure, Job, Operator):
     def steps(self, context: Any) -> Steps[Outcome]:
         owner = armature_of(context)
         figure: Any = figure_of(owner)
-        return receiving.decompose_again(context, owner, figure, fit_axes=self.fit_axes)
+        return captured.decompose_again(context, owner, figure, fit_axes=self.fit_axes)
 
 
 class GAITRIG_OT_add_layer(_AtOnce, Operator):

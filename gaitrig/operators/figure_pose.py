@@ -17,8 +17,8 @@ from ..core.maths.progress import Steps
 from ..scene.animation.clock import scene_range
 from ..scene.figure import rig, sliders
 from ..scene.figure.flattening import bake_to_bones
-from ..scene.fix.feet import Outcome
 from ..scene.flags import ONCE
+from ..scene.outcome import Outcome
 from ..scene.registry import add_classes
 from .figure import OnFigure
 from .job import Job

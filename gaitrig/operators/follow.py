@@ -10,11 +10,11 @@ from bpy.props import StringProperty
 from bpy.types import Operator
 
 from ..core.maths.progress import Steps
+from ..scene.armature.actors import listed_actions, playing_action
 from ..scene.edit import follow
-from ..scene.edit.actors import listed_actions, playing_action
 from ..scene.edit.loop_join import add_clips
-from ..scene.fix.feet import Outcome
 from ..scene.flags import UNSEEN
+from ..scene.outcome import Outcome
 from ..scene.registry import add_classes
 from .edit import OnClips
 from .reduce import Baking

@@ -17,10 +17,10 @@ from ..scene.animation.clock import clock_of, go_to
 from ..scene.armature.subject import Subject, armature_of
 from ..scene.files.outputs import output_path
 from ..scene.fix.choices import GroundName, GroundOptions
-from ..scene.fix.feet import Outcome
 from ..scene.flags import ONCE
 from ..scene.gait import analysing, footfalls, stored_gait
 from ..scene.gait.gait_settings import EventFilter, MarkerName, MarkerPlace
+from ..scene.outcome import Outcome
 from ..scene.registry import add_classes
 from .exporting import ExportJob
 from .job import Job

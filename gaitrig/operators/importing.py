@@ -18,8 +18,8 @@ from ..core.formats.take import UP_AXES
 from ..core.maths.progress import Steps
 from ..scene.compat import RELATIVE_PATH
 from ..scene.files import importing
-from ..scene.fix.feet import Outcome
 from ..scene.flags import ONCE, UNSEEN
+from ..scene.outcome import Outcome
 from ..scene.registry import add_classes, add_menu_entry
 from .job import BrowsingJob, Job
 from .polls import OutsideEditMode

@@ -11,7 +11,7 @@ from bpy.app.handlers import persistent
 
 from ..core.errors import GaitRigError
 from ..core.maths.progress import Steps, finish
-from ..scene.fix.feet import Outcome
+from ..scene.outcome import Outcome
 from ..scene.redraw import redraw
 from ..scene.registry import add_callback
 from ..scene.stored.renames import follow_renames

@@ -15,8 +15,8 @@ from ..core.formats.table import suffixes
 from ..core.maths.progress import Steps
 from ..scene.files.importing import Placing
 from ..scene.files.markers import import_trials
-from ..scene.fix.feet import Outcome
 from ..scene.flags import ONCE
+from ..scene.outcome import Outcome
 from ..scene.registry import add_classes, add_menu_entry
 from .importing import Dropped, ImportJob
 

@@ -9,7 +9,7 @@ from bpy.types import Operator
 from ..core.maths.progress import Steps, part
 from ..scene.armature.subject import Subject, armature_of
 from ..scene.fix.choices import BakeOptions, Tolerance
-from ..scene.fix.feet import Outcome
+from ..scene.outcome import Outcome
 from ..scene.reducing import reduce_keys
 from ..scene.registry import add_classes
 from .job import Job

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..core.errors import GaitRigError
-from ..scene.fix.feet import Outcome
+from ..scene.outcome import Outcome
 from ..scene.redraw import redraw
 from ..scene.stored.renames import follow_renames
 

@@ -6,12 +6,12 @@ from typing import Any
 from bpy.types import Operator
 
 from ..core.maths.progress import Steps
+from ..scene.armature.actors import playing_action
 from ..scene.armature.subject import hindrance
 from ..scene.edit import warp_footprints as footprints
-from ..scene.edit.actors import playing_action
 from ..scene.edit.warp import Adding, warp
 from ..scene.edit.warp_choices import owner_of, settings_of
-from ..scene.fix.feet import Outcome
+from ..scene.outcome import Outcome
 from ..scene.registry import add_classes
 from .job import Job
 from .polls import allowed

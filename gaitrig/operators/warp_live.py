@@ -10,9 +10,9 @@ from bpy.app.handlers import persistent
 
 from ..core.errors import GaitRigError
 from ..core.maths.progress import finish
+from ..scene.armature.actors import playing_action
 from ..scene.armature.subject import hindrance
 from ..scene.edit import warp_footprints as footprints
-from ..scene.edit.actors import playing_action
 from ..scene.edit.warp import warp
 from ..scene.edit.warp_choices import owner_of, settings_of
 from ..scene.redraw import redraw

@@ -8,7 +8,7 @@ from bpy.types import Operator
 from ..core.maths.progress import Steps
 from ..scene.armature.subject import Subject, armature_of
 from ..scene.dynamics import cache, weighing
-from ..scene.fix.feet import Outcome
+from ..scene.outcome import Outcome
 from ..scene.registry import add_classes
 from .gait import Analysing, Jump
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from bpy.types import Panel, UIList
 
+from ..scene.armature.actors import listed_actions, playing_action
 from ..scene.armature.subject import armature_of
-from ..scene.edit.actors import listed_actions, playing_action
 from ..scene.edit.loop_join import SPEED
 from ..scene.registry import add_classes
 from .common import Sidebar, greyed, job_button, paragraph

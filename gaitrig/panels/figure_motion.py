@@ -10,9 +10,9 @@ from bpy.types import Panel
 from ..core.errors import GaitRigError
 from ..core.figure.joint_curves import JointCurves
 from ..scene.animation.clock import clock_of
+from ..scene.animation.stack import needs_stepping
 from ..scene.figure import seeing
 from ..scene.figure.rig import figure_of
-from ..scene.figure.shown import needs_stepping
 from .common import Sidebar, job_button, paragraph, subject_of
 from .tables import frame_buttons, table_line
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from bpy.types import Panel
 
+from ..scene.armature.actors import listed_actions, playing_action
 from ..scene.armature.subject import armature_of
-from ..scene.edit.actors import listed_actions, playing_action
 from ..scene.edit.follow import WORST, chosen_curve
 from .common import greyed, job_button, paragraph
 from .edit import EditPanel

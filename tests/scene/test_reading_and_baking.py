@@ -8,7 +8,7 @@ from stage import bpy, by_name, curves, gap_mm, heads, scene, world  # noqa: F40
 
 from gaitrig.core.maths.rotations import from_rotvec, multiply
 from gaitrig.scene import compat
-from gaitrig.scene.animation.baking import bake
+from gaitrig.scene.animation.baking import bake, changes_of
 from gaitrig.scene.animation.channels import rotation_name
 from gaitrig.scene.armature.reading import evaluated, read
 from gaitrig.scene.armature.subject import Subject
@@ -84,7 +84,8 @@ def test_blender_plays_what_was_baked(seed, within):
         if joint in paths:
             paths[joint] = paths[joint] + share * random.normal(size=3) * 0.01
     wanted = replace(reading.motion, rotations=rotations, translations_m=paths)
-    action = bake(owner, subject.original, subject.slot, channels, reading, wanted, within).action
+    changes = list(changes_of(owner, channels, reading, wanted))
+    action = bake(owner, subject.original, subject.slot, channels, changes, within).action
     compat.assign(owner, action, subject.slot)
     assert gap_mm(played(owner), by_name(wanted)) < 0.05
 

@@ -36,15 +36,9 @@ class Change:
 
 
 def bake(
-    owner: Any, original: Action, slot: int, channels: Channels, reading: Reading, motion: Motion, within: slice
-) -> Baked:
-    """`motion` takes the place of `reading.unscaled`, from which it may differ in the frames `within`."""
-    return bake_changes(owner, original, slot, channels, list(_changes(owner, channels, reading, motion)), within)
-
-
-def bake_changes(
     owner: Any, original: Action, slot: int, channels: Channels, changes: Sequence[Change], within: slice
 ) -> Baked:
+    """A copy of `original` with these changes to its `channels`, in the frames `within`."""
     action, held = original.copy(), {}
     try:
         curves = {(curve.data_path, curve.array_index): curve for curve in compat.curves(action, slot)}
@@ -67,7 +61,8 @@ def bake_changes(
     return Baked(action, held)
 
 
-def _changes(owner: Any, channels: Channels, reading: Reading, motion: Motion) -> Iterator[Change]:
+def changes_of(owner: Any, channels: Channels, reading: Reading, motion: Motion) -> Iterator[Change]:
+    """What must differ in the channels for `motion` to play in place of `reading.unscaled`."""
     before = reading.unscaled
 
     def values(part: Any, name: str) -> Array:

@@ -157,3 +157,9 @@ def _present(owner: Any, path: str) -> list[float]:
         return [float(one) for one in present(owner, path)]
     except (ValueError, TypeError):
         return []
+
+
+def needs_stepping(subject: Subject, scene: Scene) -> bool:
+    """Whether curves alone cannot tell what plays. Drawing must not step the scene."""
+    channels = playing(subject, scene)
+    return isinstance(channels, Stack) and channels.sheets is None

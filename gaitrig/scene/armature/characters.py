@@ -94,3 +94,10 @@ def _feet(skeleton: Skeleton, bones: Bones, parts: BodyMap, groups: Callable[[in
         return {name for joint in joints for name in (bones[joint], *groups(joint)) if name}
 
     return [Foot(str(bones[leg.ankle]), below(leg.ankle), below(leg.ball)) for leg in parts.legs]
+
+
+def checked_parts(owner: Any, reading: Reading, motion: Motion) -> BodyMap:
+    """The user's, or else those found in `motion`. Raises if scale flattens the legs."""
+    parts = edited_parts(owner, reading) or found_parts(owner, motion)
+    overrides.check_scale(owner, reading, parts)
+    return parts

@@ -20,6 +20,10 @@ from .reading import Reading
 _TRANSFORMS = ("location", "rotation_", "scale", "delta_")
 
 
+class ConstraintError(GaitRigError):
+    """A constraint moves a bone that the action is to move."""
+
+
 def check(owner: Any, channels: Channels, reading: Reading, parts: BodyMap | None, own_tracks: Collection[Any]) -> None:
     """Raise if anything but the action and `own_tracks` of the NLA moves the legs."""
     data = owner.animation_data
@@ -90,7 +94,7 @@ def overridden(
             if not constraint.is_valid:
                 continue
             length = getattr(constraint, "chain_count", 1)
-            error = GaitRigError(
+            error: GaitRigError = ConstraintError(
                 f'constraint "{constraint.name}" on bone "{bone.name}" would override the result', f"Disable it, {bake}"
             )
             for moved in [bone, *bone.parent_recursive][

@@ -1,4 +1,4 @@
-"""An armature's motion as the viewport shows it."""
+"""An armature's curves and motion as the viewport plays them."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from bpy.types import Scene
 from ...core.anim.motion import Motion
 from ...core.body.actors import find_actors, leading
 from ...core.body.parts import BodyMap
-from ..animation import stack
+from ...core.errors import GaitRigError
+from ..animation import bone_names, keys, stack
 from ..animation.channels import Channels
 from ..animation.clock import playing_tracks
-from ..animation.keyed import keyed_channels
 from ..stored import records
 from . import overrides
 from .reading import Reading, evaluated
@@ -45,3 +45,33 @@ def plays_as_read(owner: Any, channels: Channels) -> bool:
         return not any(overrides.overridden(owner, channels, playing_tracks(owner.animation_data)))
     plain = owner.animation_data.action and not overrides.blended(owner)
     return bool(plain and not any(overrides.overridden(owner, channels)))
+
+
+def marked_cyclic(subject: Subject, channels: Channels) -> bool:
+    action = subject.original
+    ends, strip = (channels.span.first, channels.span.last), channels.span.inner
+    if strip and strip.repeat % 1 == 0:
+        ends = (round(strip.first), round(strip.last))
+    if action.use_frame_range and action.use_cyclic and tuple(map(round, action.frame_range)) == ends:
+        return True
+    # Curves that repeat several times within the action say nothing about its two ends.
+    moving = [curve for curve in channels.curves.values() if len(curve.keyframe_points) > 2]
+    return bool(moving) and all("CYCLES" in keys.modifiers(curve) and curve.range()[:] == ends for curve in moving)
+
+
+def keyed_channels(subject: Subject, action: Any, scene: Any) -> Channels:
+    records.check_version(subject.original)
+    channels = subject.channels(action, scene)
+    if not channels.curves:
+        remedy = "Choose another action or slot in the Action Editor"
+        raise GaitRigError(f'action "{action.name}" has no keys for it', remedy, source=subject.owner.name)
+    _check_bones(subject, action, channels)
+    return channels
+
+
+def _check_bones(subject: Subject, action: Any, channels: Channels) -> None:
+    """Keys for bones that are not there would be read as a pose that stands still."""
+    owner, keyed = subject.owner, bone_names.in_paths(path for path, _ in channels.curves)
+    if keyed and not any(name in owner.pose.bones for name in keyed):
+        cause = f'action "{action.name}" moves none of its bones, but others such as "{min(keyed)}"'
+        raise GaitRigError(cause, "Play it on the armature that it was made for, and Retarget", source=owner.name)

@@ -11,7 +11,7 @@ from ...core.errors import GaitRigError
 from ...core.maths.progress import Steps, part
 from ...core.report.comparison.versions import Source, Version, on_equal_terms
 from ..armature.subject import Subject, hindrance
-from ..fix.feet import Outcome, named
+from ..outcome import Outcome, named
 from ..stage import Look, build_scene
 from . import blind, sources, visiting
 from .compare_settings import ACTION_FIELDS, JOINT_ITEMS, LEVEL_ITEMS

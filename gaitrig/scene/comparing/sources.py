@@ -8,38 +8,21 @@ from dataclasses import replace
 from typing import Any
 
 import bpy
-import numpy as np
 
-from ...core.character import Character
-from ...core.onto_figure import character_of
 from ...core.report.comparison.versions import Source
 from .. import compat
-from ..armature import characters
-from ..armature.playing import as_played, played_channels
-from ..armature.reading import read
+from ..adapters import adapter_of
 from ..armature.subject import Subject
-from ..figure.shown import shown
 from ..fix import contacts, options
-from ..fix.feet import marked_cyclic
 
 _POSE = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 
 
 def playing(context: Any, owner: Any, chosen: Any) -> Source:
-    subject, scene = Subject.of(owner), context.scene
-    context.view_layer.update()  # for the parents' matrices
-    channels = played_channels(subject, scene)
-    settings = replace(options.ground_settings(chosen, marked_cyclic(subject, channels)), keep_path=chosen.keep_path)
-    edits = contacts.edits(subject.record, channels.span)
-    if not (keyed := shown(subject, scene)):
-        reading = read(owner, channels, scene)
-        character = characters.of_reading(context, owner, reading, chosen.ground_mesh, with_root=False)
-        return Source(as_played(owner, channels, reading, scene), settings, character, edits)
-    figure, ground = keyed.figure, characters.ground_of(context, owner, chosen.ground_mesh, keyed.stand)
-    if np.allclose(keyed.stand[2], (0, 0, 1, keyed.stand[2, 3]), atol=1e-4):  # upright, and of its own size
-        return Source(figure.motion(keyed.angles), settings, character_of(figure, ground), edits, figure)
-    ground = characters.ground_of(context, owner, chosen.ground_mesh)
-    return Source(keyed.in_world(), settings, Character(parts=figure.body.parts, surface=ground), edits)
+    played = adapter_of(owner).played(context, chosen.ground_mesh, "upright")
+    settings = replace(options.ground_settings(chosen, played.is_cyclic), keep_path=chosen.keep_path)
+    edits = contacts.edits(Subject.of(owner).record, played.span)
+    return Source(played.motion, settings, played.character, edits, played.figure)
 
 
 def of_fix(context: Any, owner: Any, chosen: Any, *, fixed: bool) -> Source:

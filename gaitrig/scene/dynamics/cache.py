@@ -10,11 +10,11 @@ import numpy as np
 
 from ...core.correct.settings import Settings
 from ...core.maths.rotations import Array
+from ..adapters import Played
 from ..animation.clock import clock_of, current_frame
 from ..armature.subject import Subject
 from ..fix.options import ground_settings
 from ..gait.freshness import signature
-from ..gait.takes import Take
 from ..registry import add_forgetting
 from .dynamics_settings import physique_of
 from .force_shapes import Shapes
@@ -46,7 +46,7 @@ class Result:
     stamp: Any  # of all that it was made from, but for the object's place
     stands: Array  # (frames or 1, 4, 4): the object's world matrix
     # Where reading it took a step through the scene: the take, and the signature of its keys.
-    stepped: tuple[Take, str] | None
+    stepped: tuple[Played, str] | None
 
     def stands_as_before(self, owner: Any, scene: Any) -> bool:
         """A moving object can be compared only on the take's own frames."""

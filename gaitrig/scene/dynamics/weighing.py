@@ -11,13 +11,13 @@ from ...core.errors import GaitRigError
 from ...core.maths.progress import Steps, part
 from ...core.maths.rotations import Array, norm
 from ...core.study import study_motion_steps
+from ..adapters import Played, adapter_of
 from ..armature import placement
 from ..armature.playing import left_out, played_channels
 from ..armature.subject import Subject
 from ..fix import contacts
-from ..fix.feet import Outcome
-from ..gait import takes
 from ..gait.freshness import signature
+from ..outcome import Outcome
 from . import cache
 from .dynamics_settings import physique_of, sized_kg
 from .force_shapes import Shapes, figure
@@ -28,7 +28,7 @@ _MOST_STRETCH = 0.05
 def analyse(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     """Steps through the scene if it must, and switches the drawing on."""
     subject, grounds, scene = Subject.of(owner), cache.Grounds.of(chosen), context.scene
-    take = takes.played(context, subject, grounds.ground_mesh, in_world=True)
+    take = adapter_of(owner).played(context, grounds.ground_mesh, "world")
     shapes = yield from _weigh(subject, scene, take, grounds, _stands(subject, scene))
     scene.gaitrig_weight.show = True
     found = f"{off_balance_words(shapes)}, at {figure(shapes.loads.mass_kg)} kg"
@@ -40,7 +40,7 @@ def follow(context: Any, subject: Subject) -> Steps[None]:
     last, scene = cache.load(subject), context.scene
     offered = cache.Grounds.of(scene.gaitrig)
     grounds = last.grounds if last and last.offered == offered else offered
-    if take := takes.at_a_glance(context, subject, grounds.ground_mesh):
+    if take := adapter_of(subject.owner).at_a_glance(context, grounds.ground_mesh):
         yield from _weigh(subject, scene, take, grounds, _stands(subject, scene))
     elif last and last.stepped and last.stands_as_before(subject.owner, scene):
         take, of_keys = last.stepped
@@ -60,7 +60,7 @@ def _stands(subject: Subject, scene: Any) -> Array:
     return stands if np.ptp(stands, axis=0).any() else stands[:1]
 
 
-def _weigh(subject: Subject, scene: Any, take: takes.Take, grounds: cache.Grounds, stands: Array) -> Steps[Shapes]:
+def _weigh(subject: Subject, scene: Any, take: Played, grounds: cache.Grounds, stands: Array) -> Steps[Shapes]:
     key, name, stamp = cache.key_of(subject), subject.owner.name, cache.stamp(subject, scene)
     stepped = (take, signature(subject, scene, at_a_glance=True, with_edits=False)) if take.is_stepped else None
     physique, edits = physique_of(subject.owner), contacts.edits(subject.record, take.span)

@@ -18,8 +18,8 @@ from .. import compat
 from ..animation.clock import play_until, scene_range
 from ..animation.timing import frame_time_s
 from ..armature.subject import Subject
-from ..fix.feet import Outcome, poor
 from ..flags import FIXED
+from ..outcome import Outcome, poor
 from ..registry import add_property
 from . import blend_preview
 from .blend_sliders import MOST, weights_at

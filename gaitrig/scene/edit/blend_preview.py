@@ -18,14 +18,14 @@ from ...core.edit.blending.mix import mixed, sketched, start_of
 from ...core.errors import GaitRigError
 from ...core.maths.progress import Steps, part
 from ...core.maths.rotations import Array
+from ..adapters import Receiver, adapter_of
 from ..animation.clock import scene_range
-from ..animation.timing import frame_time_s
-from ..fix.feet import Outcome
+from ..animation.timing import Span, frame_time_s
+from ..armature.actors import listed_actions
+from ..outcome import Outcome
 from ..redraw import redraw
 from ..registry import add_callback
-from ..targets.tracks import Track
-from .actors import listed_actions
-from .blend_keys import Keyer
+from ..targets.tracks import Track, rewrite
 from .blend_loan import give_back, is_touched, lend, lent, preview_of, seal
 from .blend_sliders import weights_at
 from .clips import clips_steps
@@ -42,7 +42,7 @@ class Preview:
     owner: int
     gaits: dict[int, GaitCycle | GaitRigError]  # by action
     start: Array
-    keyer: Keyer | None = None
+    receiver: Receiver | None = None
     shown: object = None  # what the keys were made from
     layout: object = None  # how many there are of them
     status: str = ""
@@ -68,8 +68,9 @@ def start_steps(context: Any, owner: Any, actions: Sequence[Any]) -> Steps[Outco
         yield 0.9
     motion = _motion(live, scene, _frames(scene), weights_at(scene, _frames(scene)))
     stop()
-    keyer = live.keyer = Keyer.of(context, owner)
-    lend(owner, lambda: keyer.write(motion))
+    receiver = live.receiver = adapter_of(owner).receiver(context)
+    span = Span(scene_range(scene)[0], motion.frames, motion.frame_time_s)
+    lend(owner, lambda: receiver.write(motion, "Blend preview", span))
     _live.append(live)
     refresh(scene)
     return Outcome(f'Previewing on "{owner.name}". Its own action comes back at Stop')
@@ -96,20 +97,20 @@ def refresh(scene: Any) -> None:
         return
     live.shown = asked
     try:
-        live.keyer = live.keyer or Keyer.of(bpy.context, owner)
-        _rewrite(live, owner, action, list(live.keyer.tracks(_motion(live, scene, frames, weights))), frames)
+        live.receiver = live.receiver or adapter_of(owner).receiver(bpy.context)
+        _rewrite(live, owner, action, list(live.receiver.tracks(_motion(live, scene, frames, weights))), frames)
     except GaitRigError as error:
         live.status = str(error)
     except (KeyError, IndexError):
         live.status = "The armature's bones have changed. Press Start"
 
 
-def _rewrite(live: Any, owner: Any, action: Any, tracks: Sequence[Track], frames: Array) -> None:
+def _rewrite(live: Preview, owner: Any, action: Any, tracks: Sequence[Track], frames: Array) -> None:
     layout = [(track.path, track.values.shape) for track in tracks]
     same = layout == live.layout  # then no key is made anew, and only their places are at stake
     if is_touched(owner, only_places=same):
         raise GaitRigError("you have changed the preview, so it stays as it is", "Press Start for a new one")
-    live.keyer.rewrite(action, tracks, frames)
+    rewrite(owner, action, tracks, frames)
     live.layout = layout
     seal(owner, only_places=same)
 
@@ -149,7 +150,7 @@ def _follow(scene: Any, depsgraph: Any) -> None:
 def _after_undo(*_: Any) -> None:
     for live in _live:
         if (owner := _owner(live)) and preview_of(owner):
-            live.keyer = live.shown = live.layout = None
+            live.receiver = live.shown = live.layout = None
             refresh(bpy.context.scene)
             return
     stop()

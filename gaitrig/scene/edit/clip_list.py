@@ -10,9 +10,9 @@ import bpy
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProperty
 from bpy.types import Action, Object, PropertyGroup
 
+from ..armature.actors import players_of
 from ..flags import FIXED, ONCE
 from ..registry import add_classes, add_property
-from .actors import players_of
 
 # The numbers are what a .blend file holds: never change them.
 _TRAVELS = [

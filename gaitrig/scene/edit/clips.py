@@ -5,66 +5,45 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
-from ...core.anim.motion import Motion
-from ...core.character import Character
+from ...core.character import Placement
 from ...core.correct.settings import Settings
 from ...core.edit.clip import Clip, Source, like, prepare_steps
-from ...core.errors import GaitRigError
 from ...core.maths.progress import Steps, part
 from ...core.maths.rotations import Array
-from ...core.pipeline import Result, retarget_steps
+from ...core.pipeline import Result
 from .. import compat
+from ..adapters import adapter_of
 from ..animation.clock import scene_range
 from ..animation.timing import Span
-from ..armature import characters
+from ..armature.actors import actor_of
 from ..armature.sizing import at_size_of
-from ..armature.stand_in import is_rigged
-from ..figure.rig import figure_of
+from ..armature.solo import channels_of
 from ..fix import contacts
-from ..fix.feet import store
 from ..overlay import traces
 from ..stored import records, results
-from ..targets import write_action
 from . import riders
-from .actors import actor_of
-from .held_props import carried, released
-from .on_figure import Standing
-from .solo import Take, channels_of, own_steps, take_steps, target_of
 
 
 def clips_steps(context: Any, owner: Any, actions: Sequence[Any]) -> Steps[tuple[Clip, ...]]:
     """The actions as clips on `owner`, with the user's contacts. Another armature's is retargeted. Changes nothing."""
-    scene, figure, clips = context.scene, figure_of(owner), {}
-    scaled: list[str] = []
-    face: list[str] = []
+    scene, receiver, clips = context.scene, adapter_of(owner).receiver(context), {}
+    character, (scaled, face) = receiver.character, receiver.riding_bones()
     riding: dict[Any, dict[riders.Name, Array]] = {}
-    if figure:
-        standing = Standing.of(context, owner, figure)
-        character, retargeted = standing.character, standing.retargeted
-    else:
-        target = target_of(owner, scene)
-        character = characters.of_target(context, target, "")
-        retargeted = partial(_retargeted, target.motion, character)
-        scaled, face = [] if is_rigged(owner) else riders.scaled_bones(target), riders.face_bones(target)
 
     def clip_steps(action: Any) -> Steps[Clip]:
         actor, slot = actor_of(scene, owner, action)
-        is_plain = actor == owner and not figure
+        steps = receiver.own_clip_steps(action, slot) if actor == owner else None
         if actor == owner:
             riding[action] = riders.riders_of(owner, channels_of(scene, owner, action, slot, {}), scaled, face)
-        steps = own_steps(scene, target, action, slot, scaled) if is_plain else take_steps(scene, actor, action, slot)
-        take = yield from part(steps, 0.0, 0.2)
-        source = Source(action.name, carried(target, take.motion) if is_plain else take.motion, take.edits, character)
-        if is_foreign := actor != owner or take.is_stretched:
-            try:
-                result = yield from part(retargeted(take), 0.2, 0.6)
-            except GaitRigError as error:
-                error.source = owner.name if error.source == "target" else action.name
-                raise
-            source = replace(source, motion=result.motion, skip_frames=result.analysis.skip_frames)
+        solo = yield from part(steps or adapter_of(actor).solo_steps(scene, action, slot), 0.0, 0.2)
+        source = Source(action.name, solo.motion, solo.edits, character)
+        if is_foreign := actor != owner or solo.is_stretched:
+            motion = at_size_of(receiver.skeleton, character.parts, solo.motion, solo.parts)
+            onto = receiver.retarget_steps(action.name, motion, solo.parts, Settings(), solo.edits, Placement())
+            result = yield from part(onto, 0.2, 0.6)
+            source = replace(source, motion=receiver.in_world(result), skip_frames=result.analysis.skip_frames)
         return (yield from part(prepare_steps([source]), 0.6 if is_foreign else 0.2, 1.0))[0]
 
     different = list(dict.fromkeys(actions))
@@ -82,12 +61,8 @@ def write_edit(context: Any, owner: Any, name: str, result: Result, first_frame:
     first = scene_range(context.scene)[0] if first_frame is None else first_frame
     span = Span(first, result.motion.frames, result.motion.frame_time_s)
     motion, riding = riders.dismounted(result.motion)
-    if figure := figure_of(owner):
-        action = Standing.of(context, owner, figure).write(motion, name, span)
-        bones: Any = figure.skeleton.names
-    else:
-        target = target_of(owner, context.scene)
-        action, bones = write_action(target, released(target, motion), name, first), characters.bones_of(target)
+    receiver = adapter_of(owner).receiver(context)
+    action = receiver.write(motion, name, span)
     action.use_fake_user, slot = True, compat.slot_of(owner.animation_data)
     riders.write(owner, action, slot, span.frames, riding)
     record = records.ensure(action, slot)
@@ -96,13 +71,7 @@ def write_edit(context: Any, owner: Any, name: str, result: Result, first_frame:
         row = contacts.add(record, contact.effector.upper(), span.frame(contact.start_s), span.frame(contact.end_s))
         row.mode = contact.mode.upper()
         setattr(row, records.pivot_name(row), (contact.pivot or "auto").upper())
-    store(record, result.analysis, span, bones)
+    contacts.store(record, result.analysis, span, receiver.bones)
     results.seal(owner, action, slot)
-    if not figure:
-        traces.keep(owner, action, span, motion, result.analysis)
+    traces.keep(owner, action, span, motion, result.analysis)
     return action
-
-
-def _retargeted(rest: Motion, character: Character, take: Take) -> Steps[Result]:
-    motion = at_size_of(rest.skeleton, character.parts, take.motion, take.parts)
-    return retarget_steps(motion, rest, Settings(), take.edits, character=character, source_parts=take.parts)

@@ -19,7 +19,7 @@ from ...core.maths.progress import Steps, part
 from .. import compat
 from ..animation.clock import play_until, scene_range
 from ..armature.subject import Subject
-from ..fix.feet import Outcome, poor
+from ..outcome import Outcome, poor
 from ..registry import add_classes, add_property
 from .clips import clips_steps, write_edit
 from .follow_curve import points_m

@@ -10,10 +10,10 @@ from ...core.edit.loop import loop_steps
 from ...core.maths.progress import Steps, part
 from .. import compat
 from ..animation.clock import play_until, scene_range
+from ..armature.actors import listed_actions, playing_action
 from ..armature.subject import Subject
-from ..fix.feet import Outcome, named, poor, slide_left
+from ..outcome import Outcome, named, poor, slide_left
 from ..stored import results
-from .actors import listed_actions, playing_action
 from .clips import clips_steps, write_edit
 from .cycling import make_cyclic
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import compat
-from .actors import actor_of
+from ..armature.actors import actor_of
 
 _STILL = 0.01
 _NAMED = 3

@@ -18,34 +18,11 @@ from ...core.maths.rotations import IDENTITY, Array
 from .. import compat
 from ..animation import bone_names, keys
 from ..animation.channels import Channels, rotation_name
-from ..armature import characters
-from ..targets import Target
 from ..targets.rest import RESTING
 
 Name = tuple[str, int]  # data path and index
 _UNIT_M = 2.0**-40
 _MARK = "\0"  # begins a rider's name, as it can no bone's
-
-
-def scaled_bones(target: Target) -> list[str]:
-    """Those whose scale may ride: it moves no foot."""
-    if target.kind != "fk" or not target.parts:
-        return []
-    skeleton, legs = target.motion.skeleton, target.parts.legs
-    above = {joint for leg in legs for joint in skeleton.lineage(leg.hip)}
-    return [
-        name
-        for joint, name in enumerate(characters.bones_of(target))
-        if name and joint not in above and not any(leg.hip in skeleton.lineage(joint) for leg in legs)
-    ]
-
-
-def face_bones(target: Target) -> list[str]:
-    """Those on the head of a control rig. A plain armature's go through the edit as joints."""
-    head = target.parts and target.parts.head is not None and characters.bones_of(target)[target.parts.head]
-    if target.kind == "fk" or not head:
-        return []
-    return [bone.name for bone in target.rest.owner.data.bones[head].children_recursive]
 
 
 def riders_of(owner: Any, channels: Channels, scaled: Sequence[str], face: Sequence[str]) -> dict[Name, Array]:

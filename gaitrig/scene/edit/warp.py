@@ -12,13 +12,13 @@ from ...core.maths.progress import Steps, part
 from .. import compat
 from ..animation.channels import Channels
 from ..animation.clock import current_frame, play_until
+from ..armature.actors import actor_of, playing_action
 from ..armature.subject import Subject
-from ..fix.feet import Outcome, named, poor
+from ..outcome import Outcome, named, poor
 from ..stored import records, results
 from . import warp_choices as choices
 from . import warp_footprints as footprints
 from . import warp_poses as poses
-from .actors import actor_of, playing_action
 from .clips import clips_steps, write_edit
 from .cycling import make_cyclic
 from .loop_join import SPEED

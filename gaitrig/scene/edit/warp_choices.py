@@ -23,11 +23,11 @@ from ...core.edit.warping.bands import MOST_GAIN, Band
 from ...core.edit.warping.offsets import FADE_S
 from ...core.edit.warping.stride import RANGES, Pace
 from ...core.errors import GaitRigError
+from ..armature.actors import playing_action
 from ..armature.subject import armature_of
 from ..flags import FIXED
 from ..registry import add_classes, add_property
 from ..stored import results
-from .actors import playing_action
 
 VERSION = 1
 BANDS_HZ = {"slow": (0.0, 1.5), "medium": (1.5, 4.0), "quick": (4.0, float("inf"))}

@@ -14,11 +14,9 @@ from ...core.edit.clip import Clip
 from ...core.edit.warping.offsets import Offset
 from ...core.errors import GaitRigError
 from ...core.maths.rotations import IDENTITY, Array, from_matrix, inverse, multiply, norm, rotate, to_rotvec, unit
+from ..adapters import adapter_of
 from ..animation.timing import unit_m
-from ..armature import characters
-from ..figure.rig import figure_of
 from .riders import dismounted
-from .solo import target_of
 
 _UNSEEN_RAD, _UNSEEN_M = 2e-3, 2e-4
 
@@ -53,8 +51,8 @@ def posing_of(context: Any, owner: Any) -> Posing:
 def as_offset(context: Any, owner: Any, posing: Posing, clip: Clip, shown: Motion, time_s: float) -> Offset:
     """`shown` is the one frame that was posed."""
     shown = dismounted(shown)[0]
-    skeleton, figure, pelvis = shown.skeleton, figure_of(owner), clip.parts.pelvis
-    bones: Sequence[Any] = skeleton.names if figure else characters.bones_of(target_of(owner, context.scene))
+    skeleton, pelvis = shown.skeleton, clip.parts.pelvis
+    bones: Sequence[Any] = adapter_of(owner).receiver(context).bones
     changes: dict[int, Any] = {}
     world, turns = pose(shown).rotations, {}
     for joint, parent in enumerate(skeleton.parents):

@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Scene
 
 from ...core.anim.motion import Motion
+from ...core.checks.report import Report
 from ...core.errors import GaitRigError
 from ...core.figure.figure import Angles, Figure
 from ...core.maths.rotations import UP, Array, about, from_matrix, multiply, norm, rotate
@@ -155,3 +156,11 @@ def _unit_m(owner: Any, figure: Figure) -> float:
         raise GaitRigError(f'the figure has lost its bone "{missing[0]}"', "Give it that name back", source=owner.name)
     knee, ankle = (owner.data.bones[name].head_local for name in names[2:])
     return float(norm(figure.skeleton.offsets_m[figure.index["foot.L"]]) / (knee - ankle).length)
+
+
+def report_in_world(report: Report, stand: Array, span: Span) -> dict[str, Any]:
+    """In the world's millimetres and the action's frames."""
+    metrics, scale = report.shifted(span.first).as_dict(), scale_of(stand)
+    for key in ("joint_mm", "path_mm", "height_mm", "added_acceleration_m_s2", "travel_mm", "lowest_mm"):
+        metrics["changes"][key] = np.multiply(metrics["changes"][key], scale).tolist()
+    return metrics | {when: {key: one * scale for key, one in metrics[when].items()} for when in ("before", "after")}

@@ -15,11 +15,16 @@ from typing import Any
 import numpy as np
 
 from ...core.anim.motion import Motion, Skeleton
+from ...core.character import Placement
+from ...core.correct.settings import Settings
 from ...core.errors import GaitRigError
 from ...core.figure.figure import Angles
 from ...core.maths.rotations import Array, unit
 from ...core.onto_figure import Fitted
+from ...core.option_fields import options_of
+from ...core.pipeline import Result
 
+KEPT_SETTINGS = [one.name for one in options_of(Settings, "detect", "correct")]
 _VERSION = 1
 _last: dict[tuple[int, str], Decomposition] = {}  # a panel asks at every redraw
 
@@ -30,7 +35,8 @@ class Decomposition:
     errors_rad: Mapping[str, Array]
 
 
-def pack(original: Motion, fitted: Fitted, choices: Mapping[str, Any]) -> str:
+def pack(take: Landed) -> str:
+    original, fitted = take.original, take.fitted
     skeleton, moved, angles = original.skeleton, sorted(original.translations_m), fitted.figure.angles
     header = {
         "version": _VERSION,
@@ -41,7 +47,7 @@ def pack(original: Motion, fitted: Fitted, choices: Mapping[str, Any]) -> str:
         "moved": [int(joint) for joint in moved],
         "angles": angles,
         "joints": list(fitted.errors_rad),
-        "choices": choices,
+        "choices": take.choices,
     }
     arrays: dict[str, Any] = {
         "offsets_m": skeleton.offsets_m,
@@ -93,3 +99,21 @@ def _opened(record: Any) -> Iterator[tuple[dict[str, Any], Any]]:
     except (ValueError, KeyError, TypeError, IndexError, OSError, EOFError, zipfile.BadZipFile, zlib.error):
         remedy = "Import or retarget the capture again"
         raise GaitRigError("the capture that is kept with it is damaged", remedy, source=name) from None
+
+
+@dataclass(frozen=True, eq=False)
+class Landed(Result):
+    """A take that is ready to be keyed on a figure."""
+
+    fitted: Fitted
+    original: Motion  # the captured rotations, which its action keeps
+    choices: dict[str, Any]  # how they were put on it
+
+    @classmethod
+    def of(
+        cls, fitted: Fitted, settings: Settings, placement: Placement, ground_mesh: str, original: Motion | None = None
+    ) -> Landed:
+        choices = {name: getattr(settings, name) for name in KEPT_SETTINGS}
+        choices |= {"keep_footprints": placement.keep_footprints, "lift_m": placement.offset_m[2]}
+        result, choices = fitted.result, choices | {"ground_mesh": ground_mesh}
+        return cls(result.motion, result.analysis, result.report, fitted, original or fitted.original, choices)

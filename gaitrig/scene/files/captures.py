@@ -23,7 +23,7 @@ from ...core.stored_contacts import after_calibration
 from .. import compat
 from ..animation import timing
 from ..animation.channels import restore
-from ..animation.keyed import keyed_channels
+from ..armature.playing import keyed_channels
 from ..armature.reading import read
 from ..armature.subject import Subject
 from ..targets.rest import RESTING

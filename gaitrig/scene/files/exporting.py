@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.anim.kinematics import pose
-from ...core.anim.motion import Motion, Skeleton
+from ...core.anim.motion import Motion
 from ...core.body.actors import Actor, rejoined
 from ...core.body.mapping import map_body
 from ...core.body.parts import FEET, HANDS
@@ -21,15 +20,13 @@ from ...core.formats.take import Layout
 from ...core.gait.contacts import Contact, contact_mask, merge
 from ...core.maths.progress import Steps, part
 from ...core.stored_contacts import complete_steps, within
+from ..adapters import adapter_of
 from ..animation.stack import is_layered
 from ..animation.timing import Span
-from ..armature.joints import OBJECT, rig_of
-from ..armature.playing import as_played, played_channels
-from ..armature.reading import read
+from ..armature.joints import rig_of
 from ..armature.subject import Subject, hindrance
-from ..figure.shown import shown
 from ..fix import contacts
-from ..fix.feet import Outcome, named
+from ..outcome import Outcome, named
 from ..stored import origins, records, setups, source
 from ..stored.cast import cast_of
 from .captures import parts_if_fitting
@@ -107,7 +104,7 @@ def _played(context: Any, owner: Any, chosen: Any) -> _Played:
     """
     subject, scene, file = Subject.of(owner), context.scene, source.load(owner.data)
     context.view_layer.update()
-    motion, span = (keyed.in_world(), keyed.span) if (keyed := shown(subject, scene)) else _by_bones(subject, scene)
+    motion, span = adapter_of(owner).as_file(scene)
     skip = 0
     if file and chosen.use_file_rate:
         holds = partial(_holds, subject, motion, span)
@@ -129,26 +126,3 @@ def _holds(subject: Subject, motion: Motion, span: Span) -> list[Hold]:
     ends = [*(leg.joints[-1] for leg in parts.legs), *(arm.wrist if arm else None for arm in parts.arms)]
     touching = contact_mask(_contacts(subject, span), span.count, span.frame_time_s, effectors=(*FEET, *HANDS))
     return [(motion.skeleton.lineage(end), frames) for end, frames in zip(ends, touching.T) if end is not None]
-
-
-def _by_bones(subject: Subject, scene: Any) -> tuple[Motion, Span]:
-    owner, channels = subject.owner, played_channels(subject, scene)
-    travels, is_imported = any(not path.startswith("pose.") for path, _ in channels.curves), rig_of(owner.data).source
-    reading = read(owner, channels, scene, placed=travels or not is_imported)
-    motion = as_played(owner, channels, reading, scene)
-    paths_m = {joint: path for joint, path in motion.translations_m.items() if not motion.skeleton.is_end[joint]}
-    motion, skeleton = replace(motion, translations_m=paths_m), motion.skeleton  # a file's ends have no channels
-    if is_imported or len(skeleton.children[OBJECT]) == 1:
-        return _without_object(motion), reading.span
-    return replace(motion, skeleton=replace(skeleton, names=("Root", *skeleton.names[1:]))), reading.span
-
-
-def _without_object(motion: Motion) -> Motion:
-    """Fold the object's transform into each root bone."""
-    skeleton, paths = motion.skeleton, dict(motion.translations_m)
-    world, rotations = pose(motion, skeleton.children[OBJECT]), motion.rotations[:, 1:].copy()
-    for root in skeleton.children[OBJECT]:
-        rotations[:, root - 1], paths[root] = world.rotations[root], world.positions_m[root]
-    parents = tuple(np.subtract(skeleton.parents[1:], 1).tolist())
-    bones = Skeleton(skeleton.names[1:], parents, skeleton.offsets_m[1:], skeleton.is_end[1:])
-    return Motion(bones, rotations, {joint - 1: path for joint, path in paths.items() if joint}, motion.frame_time_s)

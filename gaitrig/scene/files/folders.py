@@ -13,8 +13,8 @@ from ..animation.timing import Span
 from ..armature.subject import Subject
 from ..compat import fitted
 from ..fix import contacts
-from ..fix.feet import Outcome, poor
-from ..retarget.onto_character import Receiver, activate
+from ..outcome import Outcome, poor
+from ..retarget.onto_character import Retargeter, activate
 from ..stored import origins, setups
 from .captures import capture_suffixes, parts_if_fitting, read_captures
 
@@ -24,7 +24,7 @@ _LABEL_BYTES = 24  # of the 36 that an action's name has for its capture
 
 def retarget_folder(context: Any, folder: Path, owner: Any, chosen: Any, roles: Mapping[str, str]) -> Steps[Outcome]:
     """Carries on past a bad file. `roles` is the user's map of a source, or empty."""
-    (paths, passed_over), receiver = _captures_in(folder), Receiver.of(context, owner, chosen)
+    (paths, passed_over), receiver = _captures_in(folder), Retargeter(context, owner, chosen)
     results, errors, warnings, done = [], [], [*receiver.warnings, *passed_over], set()
     for number, path in enumerate(paths):
         yield 0.9 * number / len(paths)

@@ -16,12 +16,13 @@ from ...core.character import Character
 from ...core.correct.settings import Settings
 from ...core.edit.rates import Sampling
 from ...core.errors import BodyError, GaitRigError
+from ...core.formats.bvh import Take
 from ...core.formats.table import read_take
-from ...core.formats.take import Take
+from ...core.gait.analysis import Analysis
 from ...core.gait.contacts import Contact
 from ...core.maths.progress import Steps, part
 from ...core.maths.rotations import UP
-from ...core.pipeline import Analysis, analyse_steps
+from ...core.pipeline import analyse_steps
 from ...core.stored_contacts import after_calibration
 from ...core.synthetic.demo import demo_motion
 from ..animation import timing
@@ -30,11 +31,11 @@ from ..animation.timing import Span
 from ..armature.joints import on_object
 from ..armature.subject import Subject
 from ..compat import fitted
-from ..figure import figure_import as onto_figure
-from ..figure.receiving import Landed
+from ..figure import captured
+from ..figure.originals import Landed
 from ..fix import contacts
-from ..fix.feet import Outcome
 from ..fix.recall import remember
+from ..outcome import Outcome
 from ..overlay import traces
 from ..stored import origins, records, source
 from ..stored.cast import Cast
@@ -162,7 +163,7 @@ def _prepare(
     if edits:
         notes.append(f"{len(edits)} of its contacts {'is an edit' if len(edits) == 1 else 'are edits'}.")
     if figure_height_m is not None:
-        landed = yield from onto_figure.land(motion, figure_height_m, edits)
+        landed = yield from captured.land(motion, figure_height_m, edits)
         notes.append(f"Put on a figure of {landed.fitted.figure.design.height_m:.2f} m, with its axes fitted.")
         return Prepared(name, take, motion, None, 0.0, tuple(notes), landed, edits)
     analysis = None
@@ -185,7 +186,7 @@ def _add(context: Any, one: Prepared, first_frame: int) -> Any:
     """Add the armature, with its action and contacts, and leave it active."""
     span, metres = Span(first_frame, one.motion.frames, one.motion.frame_time_s), timing.unit_m(context.scene)
     if one.landed:
-        owner = onto_figure.add(context, one.name, one.landed, one.take, first_frame, one.notes)
+        owner = captured.add(context, one.name, one.landed, one.take, first_frame, one.notes)
         contacts.append(Subject.of(owner).record, one.stored, span)
         return owner
     owner, bones = build(context, one.name, one.motion, span)

@@ -19,8 +19,8 @@ from ...core.onto_figure import fix_figure_steps
 from .. import compat
 from ..animation import timing
 from ..animation.timing import Span
-from ..figure.receiving import Landed
-from ..fix.feet import Outcome, unplanted
+from ..figure.originals import Landed
+from ..outcome import Outcome, unplanted
 from ..targets.tracks import Track, action_of
 from .importing import Placing, Prepared, add_all
 

@@ -8,10 +8,11 @@ from types import SimpleNamespace
 from typing import Any
 
 from ...core.body.parts import HANDS
+from ...core.gait.analysis import Analysis
 from ...core.gait.contacts import HAND_PIVOTS, Contact, Phase
-from ...core.pipeline import Analysis
 from ..animation.timing import Span
 from ..stored.records import pivot_name
+from ..stored.setups import Bones
 
 Handed = tuple[Any, bool]  # a row, and whether it is the capture's
 _LONGEST_FRAME_S = 0.05  # of the scene that a file came from
@@ -85,8 +86,10 @@ def _contact(row: Any, span: Span) -> Contact:
     )
 
 
-def store(record: Any, analysis: Analysis, span: Span) -> None:
-    """Replace the detected rows. The user's stay, and learn their phases."""
+def store(record: Any, analysis: Analysis, span: Span, bones: Bones = ()) -> None:
+    """Replace the detected rows. The user's stay, and learn their phases. `bones` tell the overlay the wrists."""
+    if bones:
+        record.wrists = json.dumps([arm and bones[arm.wrist] for arm in analysis.body.parts.arms])
     rows, record.notes = record.contacts, "\n".join(analysis.notes)
     stands = _holds(rows, [contact for contact in analysis.contacts if contact.origin == "detected"], span)
     for index in () if stands else reversed(range(len(rows))):

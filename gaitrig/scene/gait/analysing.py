@@ -11,13 +11,13 @@ from ...core.formats.files import write_atomically
 from ...core.maths.progress import Steps, part
 from ...core.report.gait_files import KINDS, content, rows
 from ...core.study import Study, study_motion_steps
+from ..adapters import Played, adapter_of
 from ..armature.playing import left_out
 from ..armature.subject import Subject
 from ..dynamics.dynamics_settings import physique_of
 from ..fix import contacts, options
-from ..fix.feet import Outcome, named
+from ..outcome import Outcome, named
 from . import stored_gait
-from .takes import Take, played
 
 
 def analyse(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
@@ -47,8 +47,8 @@ def save(context: Any, owner: Any, chosen: Any, path: str, kind: str | None) -> 
 
 def _study(
     context: Any, subject: Subject, chosen: Any, physique: Physique | None, *, in_world: bool = False
-) -> Steps[tuple[Study, Take]]:
-    take = played(context, subject, chosen.ground_mesh, in_world=in_world)
+) -> Steps[tuple[Study, Played]]:
+    take = adapter_of(subject.owner).played(context, chosen.ground_mesh, "world" if in_world else "own")
     yield 0.2
     settings, edits = options.ground_settings(chosen, take.is_cyclic), contacts.edits(subject.record, take.span)
     steps = study_motion_steps(take.motion, settings, edits, character=take.character, physique=physique)

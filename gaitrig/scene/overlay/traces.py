@@ -15,18 +15,20 @@ from ...core.anim.motion import Motion
 from ...core.body.body import pose_legs, track
 from ...core.checks.quality import slip_m_s
 from ...core.errors import GaitRigError
+from ...core.gait.analysis import Analysis
 from ...core.maths.progress import Steps
 from ...core.maths.rotations import Array
 from ...core.onto_figure import character_of
-from ...core.pipeline import Analysis, analyse_steps
-from ..animation.stack import Stack
+from ...core.pipeline import analyse_steps
+from ..adapters import adapter_of
+from ..adapters.by_angles import FigureAdapter
+from ..animation.stack import Stack, needs_stepping
 from ..animation.timing import Span, frame_time_s
 from ..armature import characters, overrides
 from ..armature.reading import read
 from ..armature.subject import Subject
 from ..figure.actions import Keyed, scale_of
 from ..figure.rig import figure_of
-from ..figure.shown import needs_stepping, shown
 from ..fix import contacts
 from ..registry import add_callback, add_forgetting, cancel_timer
 from ..squash.soles import with_rigid_feet
@@ -59,7 +61,7 @@ is_drawn = not bpy.app.background
 
 def keep(owner: Any, action: Any, span: Span, motion: Motion, analysis: Analysis) -> None:
     """Hand over what a job has worked out anyway. It stands until the keys or the object's place change."""
-    if is_drawn:
+    if is_drawn and not figure_of(owner):  # a figure's trace is of all its layers, which the timer adds up
         scene: Any = bpy.context.scene
         reading = read(owner, Subject.of(owner).channels(action, scene), scene)
         _put(_key(owner, action), _Entry(_trace_of(span, motion, analysis), _checksum(reading.motion, span)))
@@ -93,8 +95,8 @@ def _retrace(subject: Subject) -> Steps[None]:
     entry.doubtful = False
     _put(key, entry)
     try:
-        if figure_of(subject.owner):
-            keyed = None if needs_stepping(subject, scene) else shown(subject, scene)
+        if isinstance(adapter := adapter_of(subject.owner), FigureAdapter):
+            keyed = None if needs_stepping(subject, scene) else adapter.shown(scene)
             yield from _retrace_figure(entry, subject, keyed)
             return
         channels = subject.channels(subject.playing, scene)

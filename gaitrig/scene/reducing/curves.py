@@ -12,11 +12,10 @@ from ...core.compress.reduction import Splines
 from ...core.errors import GaitRigError
 from ...core.maths.rotations import Array, continuous
 from .. import compat
+from ..adapters import adapter_of
 from ..animation import keys
 from ..animation.channels import Channels, rotation_name
 from ..animation.timing import Span
-from ..figure.rig import figure_of
-from ..figure.sliders import path as angle_path
 
 Name = tuple[str, int]  # a curve's data path and index
 Keys = tuple[Array, Array]  # frames from 0, and the (keys, 2) values and slopes there
@@ -94,9 +93,8 @@ def _properties(owner: Any) -> Iterator[list[tuple[Any, str]]]:
     """Those that pose the armature. The ones in a list share their keys."""
     for part in (owner, *owner.pose.bones):
         yield from ([(part, name)] for name in ("location", rotation_name(part), "scale"))
-    if figure := figure_of(owner):
-        for joint in figure.joints.values():
-            yield [(owner, angle_path(name)) for name in joint.angles if name in owner]
+    for paths in adapter_of(owner).sliders():
+        yield [(owner, path) for path in paths]
 
 
 def _is_free(channels: Channels, name: Name) -> bool:

@@ -14,9 +14,9 @@ from ...core.errors import GaitRigError
 from ...core.maths.progress import Steps, part
 from ...core.maths.rotations import UP, Array, norm
 from ...core.pipeline import analyse_steps
+from ..adapters import adapter_of
 from ..animation.channels import Channels
 from ..animation.timing import Span
-from ..edit.solo import take_steps
 from ..fix import contacts
 from ..stored import records
 from .world_bones import bones_of
@@ -28,7 +28,7 @@ _NEARNESS = 1e-3  # of two bones that carry a point equally well, the nearer win
 def plants_steps(scene: Any, owner: Any, action: Any, slot: int, span: Span, poses: Array) -> Steps[list[Plant]]:
     """By the stored contacts, or else by detected ones. `poses` are over `span`. None for what is no biped."""
     try:
-        take = yield from part(take_steps(scene, owner, action, slot), 0.0, 0.5)
+        take = yield from part(adapter_of(owner).solo_steps(scene, action, slot), 0.0, 0.5)
         steps = analyse_steps(take.motion, edits=take.edits, character=Character(parts=take.parts))
         analysis = yield from part(steps, 0.5, 1.0)
     except GaitRigError:

@@ -16,11 +16,11 @@ from ...core.maths.progress import Steps, part
 from .. import compat
 from ..animation import keys
 from ..animation.channels import Channels
-from ..animation.keyed import keyed_channels
 from ..armature import overrides
+from ..armature.playing import keyed_channels
 from ..armature.subject import Subject, play
 from ..fix import contacts
-from ..fix.feet import Outcome, named
+from ..outcome import Outcome, named
 from ..stored import records, results
 from . import curves
 from .curves import Keys, Name, Table

@@ -8,9 +8,10 @@ from dataclasses import replace
 from ...core.anim.motion import Motion
 from ...core.character import Character
 from ...core.correct.settings import Settings
+from ...core.gait.analysis import Analysis
 from ...core.gait.contacts import Contact, contact_mask
 from ...core.maths.progress import Steps, part
-from ...core.pipeline import Analysis, Result, analyse_steps, fix_steps
+from ...core.pipeline import Result, analyse_steps, fix_steps
 from ..armature.reading import Reading
 from .soles import RigidFeet
 from .unscaling import unscaled_steps

@@ -10,8 +10,9 @@ import numpy as np
 
 from ...core.body.body import track
 from ...core.body.tracks import BALL
-from ...core.checks.quality import slip_m_s, stillest_velocity
+from ...core.checks.quality import slip_m_s
 from ...core.figure.mesh.surface import Surface, joined
+from ...core.gait.stillness import stillest_velocity
 from ...core.maths.rotations import UP, Array, about, cross, norm, reject, rotate, unit
 from ...core.report.comparison.bodies import block, fan, sheet, stroke
 from ...core.report.comparison.lineup import Placed

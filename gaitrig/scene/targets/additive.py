@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import bpy
 import numpy as np
 
-from ...core.anim.motion import Motion
 from ...core.errors import GaitRigError
 from ...core.maths.rotations import IDENTITY, inverse, multiply
 from .. import compat
 from ..animation import fingerprints
-from ..animation.baking import bake
-from ..animation.channels import Channels, Held, present, restore, rotation_name, to_quaternions
-from ..armature.reading import Reading
+from ..animation.baking import Change
+from ..animation.channels import Channels, Held, present, restore, to_quaternions
 from ..stored import results
 from .tracks import Track, action_of
 
@@ -33,25 +30,14 @@ class Layer:
     tracks: tuple[Any, Any]  # the original's and the correction's
 
 
-def write_additive(owner: Any, before: Reading, after: Motion, original: Any, slot: int, channels: Channels) -> Layer:
-    """Play `after` as `original` with an additive layer on top, in place of its earlier one.
+def write_additive(owner: Any, original: Any, slot: int, channels: Channels, changes: Iterable[Change]) -> Layer:
+    """Play these changes to `original`'s channels as an additive layer on top of it, in place of its earlier one.
 
-    The arguments are those of `baking.bake`: `before` was read from `channels`, which are `original`'s. Afterwards
-    both actions are NLA strips and none is active. `find_additive` then gives what a new reading needs, and
+    Afterwards both actions are NLA strips and none is active. `find_additive` then gives what a new reading needs, and
     `remove_additive` makes the original the active action again.
     """
-    baked = bake(owner, original, slot, channels, before, after, slice(0, after.frames))
-    try:
-        fixed = Channels.of(baked.action, slot, channels.span.frame_time_s, channels.held)
-        tracks = list(_differences(owner, channels, Channels(fixed.curves, channels.span, channels.held)))
-    finally:
-        bpy.data.actions.remove(baked.action)
-    return lay_correction(owner, tracks, original, slot, channels)
-
-
-def lay_correction(owner: Any, tracks: Sequence[Track], original: Any, slot: int, channels: Channels) -> Layer:
-    """The same, given what the layer is to add."""
     data = owner.animation_data
+    tracks = [_added(one, channels) for one in changes if (np.float32(one.old) != np.float32(one.new)).any()]
     if not data.use_nla and data.nla_tracks:
         remedy = "Switch it on in the NLA editor, or write the fix as an action"
         raise GaitRigError("the NLA stack is switched off, so a layer would not play", remedy, source=owner.name)
@@ -137,20 +123,15 @@ def _is_as_laid(owner: Any, layer: Layer) -> bool:
     return bool(row and row.checksum == fingerprints.of_tracks(layer.tracks))
 
 
-def _differences(owner: Any, original: Channels, fixed: Channels) -> Iterator[Track]:
-    """What Combine turns into the fix: it multiplies quaternions and adds all else."""
-    for part in (owner, *owner.pose.bones):
-        for name in ("location", rotation_name(part)):
-            old, new = original.values(part, name), fixed.values(part, name)
-            if (old == new).all():
-                continue
-            keyed = [(part.path_from_id(name), index) in original.curves for index in range(new.shape[1])]
-            # In the NLA stack, a channel with no curve starts from nothing, whatever its value was.
-            if name == "rotation_quaternion":
-                under, new = (to_quaternions(values, "QUATERNION") for values in (np.where(keyed, old, IDENTITY), new))
-                yield Track.turning(part, multiply(inverse(under), new))
-            else:
-                yield Track.of(part, name, new - np.where(keyed, old, 0))
+def _added(change: Change, original: Channels) -> Track:
+    """What Combine turns into the change: it multiplies quaternions and adds all else."""
+    track = Track.of(change.owner, change.name, change.new)
+    # In the NLA stack, a channel with no curve starts from nothing, whatever its value was.
+    keyed = [(track.path, index) in original.curves for index in range(change.new.shape[1])]
+    if change.name == "rotation_quaternion":
+        under, new = (to_quaternions(one, "QUATERNION") for one in (np.where(keyed, change.old, IDENTITY), change.new))
+        return Track.turning(change.owner, multiply(inverse(under), new))
+    return Track(track.path, change.group or track.group, change.new - np.where(keyed, change.old, 0))
 
 
 def lay_strip(data: Any, action: Any, slot: int, blend: str = "REPLACE") -> Any:

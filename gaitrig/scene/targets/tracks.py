@@ -67,3 +67,22 @@ def action_of(tracks: Iterable[Track], name: str, owner: Any, frames: Array) -> 
         bpy.data.actions.remove(action)
         raise
     return action, slot
+
+
+def rewrite(owner: Any, action: Any, tracks: Iterable[Track], frames: Array) -> None:
+    """Give the action that plays these keys, using its old ones again where it has as many."""
+    slot = compat.slot_of(owner.animation_data)
+    curves = {(one.data_path, one.array_index): one for one in compat.curves(action, slot)}
+    for track in tracks:
+        points = np.empty((track.values.shape[1], len(track.values), 2), np.float32)
+        points[..., 0], points[..., 1] = frames[: len(track.values)], track.values.T
+        for index, own in enumerate(points):
+            curve = curves.get((track.path, index))
+            curve = curve or compat.new_curve(action, slot, track.path, index, track.group)
+            if len(known := curve.keyframe_points) == len(own):
+                known.foreach_set("co", own.reshape(-1))
+            else:
+                known.clear()
+                keys.fill(curve, *own.T)
+    action.update_tag()
+    owner.update_tag(refresh={"TIME"})

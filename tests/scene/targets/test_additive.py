@@ -9,6 +9,7 @@ from stage import bpy, scene  # noqa: F401
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.pipeline import fix, retarget
 from gaitrig.scene import compat
+from gaitrig.scene.animation.baking import changes_of
 from gaitrig.scene.animation.channels import Channels
 from gaitrig.scene.armature.reading import read
 from gaitrig.scene.targets import find_additive, remove_additive, write_action, write_additive
@@ -39,7 +40,8 @@ def lay(owner, original, slot):
     channels = Channels.of(original, slot, 1 / 30, earlier.held if earlier else {})
     before = read(owner, channels, bpy.context.scene)
     after = fix(before.motion).motion
-    return write_additive(owner, before, after, original, slot, channels), stage.by_name(after)
+    changes = changes_of(owner, channels, before, after)
+    return write_additive(owner, original, slot, channels, changes), stage.by_name(after)
 
 
 @pytest.mark.parametrize("mode", ["QUATERNION", "AXIS_ANGLE", "ZXY"])

@@ -16,29 +16,24 @@ from ...core.gait.contacts import Contact
 from ...core.maths.progress import Steps
 from ...core.maths.rotations import Array, inverse, multiply, norm, rotate
 from .. import compat
-from ..animation import stack
 from ..animation.channels import Channels, Held, restore
 from ..animation.timing import frame_time_s, unit_m
-from ..armature import characters
-from ..armature.joints import OBJECT
-from ..armature.overrides import check_scale
-from ..armature.reading import read, rotations_of
-from ..armature.stand_in import is_rigged, stand_in
-from ..armature.subject import Subject
-from ..figure.actions import Keyed
-from ..figure.rig import figure_of
 from ..fix import contacts
 from ..stored import records, results, setups
 from ..targets import Target, open_target
 from ..targets.rest import RESTING, players
-from .actors import playing_action
+from . import characters
+from .joints import OBJECT
+from .overrides import check_scale
+from .reading import read, rotations_of
+from .stand_in import is_rigged, stand_in
 
 _UNSEEN_M = 1e-5
 _MOST_STRETCH = 0.03  # of a leg's length: the edit's own fix makes up for less
 
 
 @dataclass(frozen=True, eq=False)
-class Take:
+class Solo:
     motion: Motion  # in the world
     parts: BodyMap
     edits: list[Contact]
@@ -49,7 +44,7 @@ def target_of(owner: Any, scene: Any) -> Target:
     return open_target(owner, scene, setups.controls_of(owner), setups.roles_of(owner))
 
 
-def own_steps(scene: Any, target: Target, action: Any, slot: int, unscaled: Sequence[str] = ()) -> Steps[Take]:
+def own_steps(scene: Any, target: Target, action: Any, slot: int, unscaled: Sequence[str] = ()) -> Steps[Solo]:
     """On the target's very skeleton, so that bones with no role keep their motion. Some bones are read `unscaled`."""
     owner, rest, skeleton = target.rest.owner, target.rest, target.motion.skeleton
     channels, bones = channels_of(scene, owner, action, slot, rest.stand), characters.bones_of(target)
@@ -77,7 +72,7 @@ def own_steps(scene: Any, target: Target, action: Any, slot: int, unscaled: Sequ
     parts = target.parts or characters.found_parts(owner, motion)
     is_stretched = any(_stretch(motion, leg, heads) > _MOST_STRETCH for leg in parts.legs)
     motion = replace(motion, translations_m=true_paths_m) if is_stretched else motion
-    return Take(motion, parts, _edits(action, slot, channels), is_stretched)
+    return Solo(motion, parts, edits_of(action, slot, channels), is_stretched)
 
 
 def _stretch(motion: Motion, leg: Leg, heads_m: dict[int, Array]) -> float:
@@ -87,23 +82,7 @@ def _stretch(motion: Motion, leg: Leg, heads_m: dict[int, Array]) -> float:
     return float((norm(at_m[leg.ankle] - heads_m.get(leg.ankle, at_m[leg.ankle])) / leg_m).max())
 
 
-def take_steps(scene: Any, actor: Any, action: Any, slot: int) -> Steps[Take]:
-    """On whichever skeleton tells it best, to be retargeted. A figure's is its own."""
-    channels = channels_of(scene, actor, action, slot, {})
-    if figure := figure_of(actor):
-        if action == playing_action(actor):  # with its layers
-            channels = stack.playing(Subject.of(actor), scene)
-        motion = Keyed.of(actor, figure, channels, scene).in_world()
-        return Take(motion, figure.body.parts, _edits(action, slot, channels))
-    if is_rigged(actor):
-        return (yield from own_steps(scene, target_of(actor, scene), action, slot))
-    reading = read(actor, channels, scene)
-    parts = characters.edited_parts(actor, reading) or characters.found_parts(actor, reading.motion)
-    check_scale(actor, reading, parts)
-    return Take(reading.motion, parts, _edits(action, slot, channels))
-
-
-def _edits(action: Any, slot: int, channels: Channels) -> list[Contact]:
+def edits_of(action: Any, slot: int, channels: Channels) -> list[Contact]:
     record = records.find(action, slot)
     return contacts.edits(records.find(record.original, slot) if record and record.original else record, channels.span)
 

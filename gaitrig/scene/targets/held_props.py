@@ -13,13 +13,13 @@ import numpy as np
 from ...core.anim.kinematics import pose
 from ...core.anim.motion import Motion
 from ...core.maths.rotations import Array, inverse, multiply, rotate
-from ..targets import Target
-from ..targets.plan import mapped_joints
+from . import Target
+from .plan import mapped_joints
 
 _STILL_M = 1e-3
 
 
-def carried(target: Target, motion: Motion) -> Motion:
+def on_pelvis(target: Target, motion: Motion) -> Motion:
     """With those that move counted from the pelvis. Each of them then has a translation."""
     if not target.parts or not (joints := _beside(target)):
         return motion

@@ -1,0 +1,249 @@
+"""The adapter for an armature that its bones' channels pose: a plain one, an IK rig or Rigify's."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from ...core.anim.kinematics import pose
+from ...core.anim.motion import Motion, Skeleton
+from ...core.body.actors import find_actors, joined
+from ...core.body.parts import BodyMap
+from ...core.character import Character
+from ...core.correct.kovar.level import unstretchable
+from ...core.correct.settings import Settings
+from ...core.errors import GaitRigError
+from ...core.figure.figure import Figure
+from ...core.gait.analysis import Analysis
+from ...core.maths.progress import Steps, part
+from ...core.maths.rotations import to_matrix
+from ...core.pipeline import Result, fix_steps
+from ..animation import stack
+from ..animation.baking import Change, changes_of
+from ..animation.channels import Channels
+from ..animation.timing import Span
+from ..armature import characters, overrides, placement
+from ..armature.joints import OBJECT, rig_of
+from ..armature.loose_feet import check_feet_attached
+from ..armature.playing import as_played, keyed_channels, marked_cyclic, played_channels, plays_as_read
+from ..armature.reading import Reading, read
+from ..armature.solo import Solo, channels_of, edits_of, own_steps, target_of
+from ..armature.stand_in import is_rigged
+from ..armature.subject import Subject
+from ..fix import contacts, recall
+from ..outcome import named, poor
+from ..squash.fixing import fixed_steps
+from ..squash.soles import with_rigid_feet
+from ..stored.setups import Bones
+from .receivers import BoneReceiver, Receiver
+
+# Where a figure's motion is wanted: in its own space, there only if it stands upright, or in the world.
+Space = Literal["own", "upright", "world"]
+
+
+@dataclass(frozen=True, eq=False)
+class Played:
+    """What an armature plays, ready to analyse."""
+
+    motion: Motion
+    span: Span
+    character: Character
+    is_cyclic: bool  # marked so in Blender
+    is_stepped: bool  # whether only stepping the scene could tell it
+    figure: Figure | None = None  # if the motion is in its own space
+
+
+@dataclass(frozen=True, eq=False)
+class Fixed:
+    """A fix that is ready to be written."""
+
+    subject: Subject
+    channels: Channels
+    changes: list[Change]
+    result: Result
+    report: dict[str, Any]  # in the world's millimetres and the action's frames
+    bones: Bones
+    warnings: tuple[str, ...]
+    analysed: Motion | None = None  # the original, if the result's analysis holds for it
+    message: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Adapter:
+    """Holds Blender's data, so it must not outlive an undo."""
+
+    owner: Any
+
+    def original(self, scene: Any) -> tuple[Subject, Channels]:
+        """What Detect Contacts and Fix Feet start from."""
+        subject = Subject.of(self.owner)
+        return subject, keyed_channels(subject, subject.original, scene)
+
+    def to_detect(
+        self, context: Any, subject: Subject, channels: Channels, ground_mesh: str
+    ) -> tuple[Motion, Character, Bones]:
+        """The `original` as the detector takes it."""
+        owner, reading, played = self.owner, read(self.owner, channels, context.scene), None
+        try:
+            _check(subject, channels, reading)
+        except GaitRigError:
+            if subject.layer or subject.shows_fixed:
+                raise
+            played = as_played(owner, channels, reading, context.scene)
+        character = characters.of_reading(context, owner, reading, ground_mesh, with_root=False)
+        return played or with_rigid_feet(reading, character), character, reading.rig.bones
+
+    def fix_steps(
+        self, context: Any, subject: Subject, channels: Channels, settings: Settings, ground_mesh: str
+    ) -> Steps[Fixed]:
+        """Work out the fix of the `original`."""
+        owner, reading = self.owner, read(self.owner, channels, context.scene)
+        _check(subject, channels, reading)
+        character = characters.of_reading(context, owner, reading, ground_mesh, with_root=settings.root == "bone")
+        character = replace(character, connected=_connected(owner, reading))
+        check_feet_attached(context, owner, reading, character.parts)
+        yield 0.1
+        edits = contacts.edits(subject.record, reading.span)
+        known = recall.recall(reading.motion, settings, character, edits)
+        steps = fixed_steps(reading, settings, edits, known, character)
+        result, motion = yield from part(named(steps, owner), 0.1, 0.9)
+        warnings = _unstretched(reading, result.analysis, settings, character)
+        motion, said = yield from part(named(_with_other_actors(reading, motion, result, settings), owner), 0.9, 0.95)
+        changes = list(changes_of(owner, channels, _movable(owner, reading, motion), motion))
+        report = result.report.shifted(reading.span.first).as_dict() | ({"denoised": True} if settings.denoise else {})
+        analysed = None if character.surface or settings.root != "hips" else with_rigid_feet(reading, character)
+        warnings = (*warnings, *poor(report), *said)
+        return Fixed(subject, channels, changes, result, report, reading.rig.bones, warnings, analysed)
+
+    def played(self, context: Any, ground_mesh: str, space: Space = "own") -> Played:
+        """What the viewport shows. Steps through the scene if it must."""
+        context.view_layer.update()  # for the parents' matrices
+        return self._played(context, ground_mesh, space, may_step=True)
+
+    def at_a_glance(self, context: Any, ground_mesh: str) -> Played | None:
+        """The same in the world, without touching the scene. None where only stepping it tells what plays."""
+        subject, scene = Subject.of(self.owner), context.scene
+        if self._needs_stepping(subject, scene) or not self._plays_as_read(subject, scene):
+            return None
+        return self._played(context, ground_mesh, "world", may_step=False)
+
+    def as_source(self, scene: Any) -> tuple[Channels, Motion, BodyMap, Bones]:
+        """What it plays in the world, to be retargeted."""
+        owner, channels = self.owner, played_channels(Subject.of(self.owner), scene)
+        reading = read(owner, channels, scene)
+        motion = as_played(owner, channels, reading, scene)
+        return channels, motion, characters.checked_parts(owner, reading, motion), reading.rig.bones
+
+    def as_file(self, scene: Any) -> tuple[Motion, Span]:
+        """What it plays, to be exported: in its file's space if it was imported, and otherwise in the world."""
+        owner, channels = self.owner, played_channels(Subject.of(self.owner), scene)
+        travels, is_imported = (
+            any(not path.startswith("pose.") for path, _ in channels.curves),
+            rig_of(owner.data).source,
+        )
+        reading = read(owner, channels, scene, placed=travels or not is_imported)
+        motion = as_played(owner, channels, reading, scene)
+        paths_m = {joint: path for joint, path in motion.translations_m.items() if not motion.skeleton.is_end[joint]}
+        motion, skeleton = replace(motion, translations_m=paths_m), motion.skeleton  # a file's ends have no channels
+        if is_imported or len(skeleton.children[OBJECT]) == 1:
+            return _without_object(motion), reading.span
+        return replace(motion, skeleton=replace(skeleton, names=("Root", *skeleton.names[1:]))), reading.span
+
+    def solo_steps(self, scene: Any, action: Any, slot: int) -> Steps[Solo]:
+        """Any action as it would play alone, on whichever skeleton tells it best."""
+        owner = self.owner
+        if is_rigged(owner):
+            return (yield from own_steps(scene, target_of(owner, scene), action, slot))
+        channels = channels_of(scene, owner, action, slot, {})
+        reading = read(owner, channels, scene)
+        parts = characters.checked_parts(owner, reading, reading.motion)
+        return Solo(reading.motion, parts, edits_of(action, slot, channels))
+
+    def sliders(self) -> list[list[str]]:
+        """The data paths of the custom properties that pose it, a list for each joint."""
+        return []
+
+    def receiver(self, context: Any, ground_mesh: str = "", *, fit_axes: bool = False) -> Receiver:
+        return BoneReceiver(context, self.owner, ground_mesh)
+
+    def _played(self, context: Any, ground_mesh: str, space: Space, *, may_step: bool) -> Played:
+        owner, subject, scene = self.owner, Subject.of(self.owner), context.scene
+        channels = played_channels(subject, scene)
+        reading = read(owner, channels, scene)
+        if may_step:
+            character = characters.of_reading(context, owner, reading, ground_mesh, with_root=False)
+        else:
+            character = characters.at_a_glance(context, owner, reading)
+            character = replace(character, surface=characters.ground_of(context, owner, ground_mesh))
+        motion = as_played(owner, channels, reading, scene)
+        is_stepped = motion is not reading.motion or self._needs_stepping(subject, scene)
+        return Played(motion, reading.span, character, marked_cyclic(subject, channels), is_stepped)
+
+    def _plays_as_read(self, subject: Subject, scene: Any) -> bool:
+        return plays_as_read(self.owner, played_channels(subject, scene))
+
+    def _needs_stepping(self, subject: Subject, scene: Any) -> bool:
+        return placement.is_carried(self.owner) or stack.needs_stepping(subject, scene)
+
+
+def _check(subject: Subject, channels: Channels, reading: Reading) -> None:
+    parts = characters.edited_parts(subject.owner, reading)
+    try:
+        overrides.check(subject.owner, channels, reading, parts, subject.own_tracks)
+    except overrides.ConstraintError as error:
+        if subject.record and subject.record.capture:
+            error.remedy = "Press Retarget again instead: it follows the contacts that you have edited"
+        raise
+
+
+def _connected(owner: Any, reading: Reading) -> frozenset[int]:
+    bones = owner.data.bones
+    return frozenset(joint for joint, name in enumerate(reading.rig.bones) if name and bones[name].use_connect)
+
+
+def _with_other_actors(
+    reading: Reading, motion: Motion, lead: Result, settings: Settings
+) -> Steps[tuple[Motion, tuple[str, ...]]]:
+    """Where one armature holds several performers. The contacts and the metrics are those of the first to be fixed."""
+    parts, own = lead.analysis.body.parts, replace(settings, root="hips" if settings.root == "bone" else settings.root)
+    others = [one for one in find_actors(reading.unscaled, parts) if parts.legs[0].ankle not in one.joints]
+    fixed, warnings = [], []
+    for number, actor in enumerate(others):
+        result = yield from part(fix_steps(actor.motion, own), number / len(others), (number + 1) / len(others))
+        fixed.append(replace(actor, motion=result.motion))
+        warnings += [f"{actor.name}: {one}" for one in poor(result.report.shifted(reading.span.first).as_dict())]
+    return joined(motion, fixed) if fixed else motion, tuple(warnings)
+
+
+def _unstretched(reading: Reading, analysis: Analysis, settings: Settings, character: Character) -> tuple[str, ...]:
+    """A warning if the legs were to stretch and could not."""
+    wanted = settings.level == "kovar" and settings.kovar.stretch
+    if not wanted or not (joints := unstretchable(reading.motion.skeleton, analysis.body.parts, character)):
+        return ()
+    names = ", ".join(f'"{reading.rig.bones[joint]}"' for joint in sorted(joints))
+    remedy = "Switch off Bone > Relations > Connected in Edit Mode, or switch off Stretch Legs"
+    return (f"The legs were not stretched, since these bones are connected: {names}. {remedy}",)
+
+
+def _movable(owner: Any, reading: Reading, motion: Motion) -> Reading:
+    """With the location of each bone that `motion` moves and the action did not, as the hips under a new root."""
+    axes = dict(reading.location_axes_m)
+    for joint in motion.translations_m.keys() - axes.keys():
+        if (name := reading.rig.bones[joint]) and not (bone := owner.data.bones[name]).use_connect:
+            parent = reading.rig.skeleton.parents[joint]
+            along = joint if bone.use_local_location else parent
+            axes[joint] = to_matrix(reading.rests[along])[None] * reading.sizes_m[parent]
+    return replace(reading, location_axes_m=axes)
+
+
+def _without_object(motion: Motion) -> Motion:
+    """Fold the object's transform into each root bone."""
+    skeleton, paths = motion.skeleton, dict(motion.translations_m)
+    world, rotations = pose(motion, skeleton.children[OBJECT]), motion.rotations[:, 1:].copy()
+    for root in skeleton.children[OBJECT]:
+        rotations[:, root - 1], paths[root] = world.rotations[root], world.positions_m[root]
+    parents = tuple(np.subtract(skeleton.parents[1:], 1).tolist())
+    bones = Skeleton(skeleton.names[1:], parents, skeleton.offsets_m[1:], skeleton.is_end[1:])
+    return Motion(bones, rotations, {joint - 1: path for joint, path in paths.items() if joint}, motion.frame_time_s)

@@ -1,0 +1,47 @@
+"""How a job ends: its message and warnings, or an error that names the armature."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..core.checks.report import gravest, has_slide
+from ..core.errors import GaitRigError, NoBipedError
+from ..core.gait.analysis import Analysis
+from ..core.maths.progress import Steps, T
+from .armature import characters
+
+_UNPLANTED = "No foot rests on the ground, so none was planted. Add contacts in the list if one should"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    message: str
+    warnings: tuple[str, ...] = ()
+
+
+def slide_left(report: dict[str, Any]) -> str:
+    """The end of a message about a new action."""
+    return f"; the feet slide {report['after']['slide_mm']:.1f} mm a step" if has_slide(report) else ""
+
+
+def poor(report: dict[str, Any]) -> tuple[str, ...]:
+    """A warning for a report that has problems, and another if nothing was planted."""
+    others = [one for one in report["problems"] if one["kind"] != "no_contacts"]
+    return (_UNPLANTED,) * (len(others) < len(report["problems"])) + ((gravest(others),) if others else ())
+
+
+def unplanted(analysis: Analysis) -> tuple[str, ...]:
+    """A warning if nothing was planted."""
+    if any(contact.mode != "suppressed" for contact in analysis.contacts):
+        return ()
+    return (_UNPLANTED,)
+
+
+def named(steps: Steps[T], owner: Any) -> Steps[T]:
+    try:
+        return (yield from steps)
+    except GaitRigError as error:
+        if isinstance(error, NoBipedError):
+            error.remedy = characters.BY_HAND
+        raise error.within(owner.name) from None
