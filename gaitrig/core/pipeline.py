@@ -16,11 +16,11 @@ from .body.roles import from_roles, to_roles
 from .character import Character, Placement
 from .checks.quality import assess
 from .checks.report import Report
-from .correct.balance import Balance, Performer, centre_from_feet_m
-from .correct.blending import blend, freedom_by_frame
-from .correct.passes import plant_steps
-from .correct.root_motion import in_place, on_root_bone, recovered, root_bone
+from .correct.balance import Departures, Performer, centre_from_feet_m
+from .correct.methods import plant_steps
+from .correct.root_motion import on_root_bone, root_bone, with_travel
 from .correct.settings import Settings
+from .correct.tasks import Task
 from .correct.working_range import Stretch
 from .errors import GaitRigError
 from .gait.analysis import Analysis
@@ -46,17 +46,30 @@ class Result:
 def analyse(
     motion: Motion, settings: Settings = _DEFAULTS, edits: Sequence[Contact] = (), *, character: Character = _BARE
 ) -> Analysis:
-    """Find the body, the ground and the contacts. The user's `edits` win over what is detected."""
+    """Find the body, the ground and the contacts.
+
+    `motion` has local rotations (frames, joints, 4) as quaternions wxyz, and lengths in metres with Z up. `edits` are
+    contacts that win over the detected ones; their times, and the result's, are seconds from the first frame.
+    """
     return finish(analyse_steps(motion, settings, edits, character=character))
 
 
 def fix(
-    motion: Motion, settings: Settings = _DEFAULTS, edits: Sequence[Contact] = (), *, character: Character = _BARE
+    motion: Motion,
+    settings: Settings = _DEFAULTS,
+    edits: Sequence[Contact] = (),
+    *,
+    character: Character = _BARE,
+    tasks: Sequence[Task] = (),
 ) -> Result:
-    """Return the motion with planted feet still and nothing below the ground, and the figures."""
-    if actors := find_actors(motion, character.parts):
+    """Remove foot sliding and keep the feet above the ground.
+
+    `motion` and `edits` are as for `analyse`, and `tasks` join the solver's own. The result's `motion` has the same
+    skeleton, frames and rate; its `report` is in millimetres and frames.
+    """
+    if not tasks and (actors := find_actors(motion, character.parts)):
         return _fix_each(motion, actors, settings, edits, character.parts)
-    return finish(fix_steps(motion, settings, edits, character=character))
+    return finish(fix_steps(motion, settings, edits, character=character, tasks=tasks))
 
 
 def _fix_each(
@@ -92,7 +105,9 @@ def retarget(
 ) -> Result:
     """Return the source's motion, planted, on the target's skeleton. `target` only shows how that stands.
 
-    `edits` are the source's, `character` is the target's, and the report's "before" is the uncorrected retarget.
+    Both are as `analyse` takes them, and the result has the source's frames and rate. `placement` is in metres and
+    radians. `edits` are the source's, `character` is the target's, and the report's "before" is the uncorrected
+    retarget.
     """
     for name, motion in (("source", source), ("target", target)):
         try:
@@ -121,11 +136,12 @@ def fix_steps(
     known: Analysis | None = None,
     *,
     character: Character = _BARE,
+    tasks: Sequence[Task] = (),
 ) -> Steps[Result]:
     """`known` is what `analyse` gave for the same arguments, and saves working it out again."""
     stretch = Stretch.of(motion, settings, known.body.parts if known else character.parts)
     found = yield from part(stretch.examine(edits, settings, character, known), 0.0, 0.2)
-    return (yield from part(_correct(motion, stretch, found, settings, character), 0.2, 0.95))
+    return (yield from part(_correct(motion, stretch, found, settings, character, tasks), 0.2, 0.95))
 
 
 def retarget_steps(
@@ -181,34 +197,19 @@ def correct_carried_steps(stretch: Stretch, found: Analysis, settings: Settings,
 
 
 def _correct(
-    take: Motion, stretch: Stretch, found: Analysis, settings: Settings, character: Character
+    take: Motion, work: Stretch, found: Analysis, settings: Settings, character: Character, tasks: Sequence[Task] = ()
 ) -> Steps[Result]:
-    """`found` belongs to the stretch; the result, to the take."""
-    freedom = freedom_by_frame(take.frames, take.frame_time_s, settings.range_s, bool(stretch.cycle))
-    given, legs = stretch.motion, (settings.left, settings.right)
-    if settings.root in ("recover", "in_place"):
-        given, found = (recovered if settings.root == "recover" else in_place)(given, found)
-        given = stretch.as_started(given)
-        take = stretch.as_take(given, take)
-    found = replace(found, skip_frames=stretch.lead + stretch.skip)  # the path is scaled about the take's own start
-    balance = Balance.of(given, found, stretch.performer, all(legs)) if settings.balance else None
-    planted, found = yield from plant_steps(given, found, settings, character, freedom[stretch.frames], balance)
-    if stretch.cycle and not character.surface:
-        planted = stretch.cycle.closed(given, planted, stretch.parts)
-    share = np.where(freedom > 0, settings.strength, 0.0)
-    shown = (given, blend(given, planted, share[stretch.frames])) if balance else ()
-    fixed = stretch.as_take(planted, take)
-    del planted  # each copy of an hour's take is half a gigabyte
-    fixed = blend(take, fixed, share)
-    if character.joints and settings.level != "global":
-        whole = (freedom * share == 1) & (np.arange(take.frames) >= stretch.skip)
-        fixed = blend(take, character.joints.allowed(fixed, np.outer(whole, legs) * 1.0, True), np.ceil(share))
+    """`found` belongs to the working range; the result, to the take."""
+    take, work, found = with_travel(take, work, found, settings.root)
+    job = work.correction(found, settings, character, tasks)
+    planted, found = yield from plant_steps(work.motion, job)
+    fixed, analysis = work.applied(planted, take, job), work.in_take(found)
+    report = _report(take, fixed, analysis, work.departures(planted, job))
+    return Result(on_root_bone(fixed, analysis, character.root) if settings.root == "bone" else fixed, analysis, report)
 
-    analysis, live = stretch.in_take(found), slice(stretch.skip, None)
-    own = analysis.from_frame(stretch.skip, take.frame_time_s)
+
+def _report(take: Motion, fixed: Motion, analysis: Analysis, balance: dict[str, Departures] | None) -> Report:
+    skip = analysis.skip_frames
+    own, live = analysis.from_frame(skip, take.frame_time_s), slice(skip, None)
     report = assess(take.take(live), fixed.take(live), own.body, own.ground, own.contacts)
-    if balance:
-        report = replace(report, balance=dict(zip(("before", "after"), map(balance.departures, shown))))
-    if settings.root == "bone":
-        fixed = on_root_bone(fixed, analysis, character.root)
-    return Result(fixed, analysis, report.shifted(stretch.skip))
+    return replace(report, balance=balance).shifted(skip)

@@ -42,3 +42,8 @@ class BodyMap:
     head: int | None = None
     arms: tuple[Arm | None, Arm | None] = (None, None)
     feet: tuple[str, ...] = FEET  # the site of each leg; a name ends in `_foot`
+
+
+def label(site: str) -> str:
+    """As in a message: "left foot"."""
+    return site.replace("_", " ")

@@ -9,18 +9,22 @@ import numpy as np
 
 from ..anim.kinematics import Pose, pose
 from ..anim.motion import Motion
-from ..body.parts import SIDES, BodyMap
+from ..body.parts import SIDES, BodyMap, label
 from ..maths.rotations import Array
 from ..maths.signals import frames_in
 
 _SAMPLE_S = 1 / 30
 
 
+def _sides(parts: BodyMap) -> tuple[str, ...]:
+    return tuple(label(foot.removesuffix("_foot")) for foot in parts.feet)
+
+
 def leg_joints(parts: BodyMap) -> dict[str, int]:
     names = ("hip", "knee", "ankle", "toe", "toe tip")
     found = {
         f"{side} {name}": joint
-        for side, leg in zip(SIDES, parts.legs)
+        for side, leg in zip(_sides(parts), parts.legs)
         for name, joint in zip(names, (leg.hip, leg.knee, leg.ankle, leg.ball, leg.tip))
     }
     return {name: joint for name, joint in found.items() if joint is not None}
@@ -40,6 +44,7 @@ class Landmarks:
 
     legs_m: dict[str, Array]  # with the pelvis, in every frame, since a fix works on these
     upper_m: dict[str, Array]  # in samples
+    sides: tuple[str, ...]  # how the names of each leg's joints begin
     stride: int
     frame_time_s: float
 
@@ -50,8 +55,11 @@ class Landmarks:
         upper = {name: joint for name, joint in upper_joints(parts).items() if not name.endswith("shoulder")}
         at = pose(motion.take(slice(None, None, stride)), upper.values()).positions_m
         legs_m = {name: legs.positions_m[joint] for name, joint in leg_joints(parts).items()}
-        legs_m = {"pelvis": (legs_m.pop("left hip") + legs_m.pop("right hip")) / 2} | legs_m
-        return cls(legs_m, {name: at[joint] for name, joint in upper.items()}, stride, motion.frame_time_s)
+        hips_m = [legs_m.pop(f"{side} hip") for side in _sides(parts)]
+        legs_m = {"pelvis": np.add.reduce(hips_m) / len(hips_m)} | legs_m
+        return cls(
+            legs_m, {name: at[joint] for name, joint in upper.items()}, _sides(parts), stride, motion.frame_time_s
+        )
 
     @property
     def frames(self) -> int:
@@ -71,7 +79,7 @@ class Landmarks:
 
     @property
     def feet_m(self) -> list[Array]:
-        return [path for side in SIDES for path in self.foot_m(side)]
+        return [path for side in self.sides for path in self.foot_m(side)]
 
     def by_frame(self, values: Array) -> Array:
         """Values of samples, each held until the next. Values of frames stay as they are."""

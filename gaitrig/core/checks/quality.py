@@ -9,9 +9,9 @@ import numpy as np
 
 from ..anim.motion import Motion
 from ..body.body import Body, pose_legs, track
-from ..body.parts import FEET, SIDES
+from ..body.parts import label
 from ..body.tracks import BALL, HEEL, Tracks
-from ..correct.hands import hand_problems
+from ..correct.holds import bouts
 from ..correct.thesis.errors import stance_error_m, swing_error_m
 from ..correct.thesis.footfalls import clearance_curve_m, heel_and_toes_down
 from ..gait.contacts import Contact, contact_mask, of_feet, of_hands
@@ -32,9 +32,9 @@ _UNSEEN = {"knee": np.radians(0.5), "foot": 0.002, "hips": 0.002}  # second diff
 
 
 def slip_m_s(tracks: Tracks, ground: Ground) -> Array:
-    """(frames, 2): the speed over the ground of each sole's stillest point, on leaving each frame."""
+    """(frames, feet): the speed over the ground of each sole's stillest point, on leaving each frame."""
     if tracks.frames < 2:
-        return np.zeros((tracks.frames, 2))
+        return np.zeros((tracks.frames, len(tracks.sites)))
     soles = tracks.soles_m - ground.belt_travel_m(tracks.frames, tracks.frame_time_s)[:, None, None]
     lines = [soles]
     if any(tracks.half_widths_m):  # a rolling shoe is still along one edge
@@ -49,16 +49,18 @@ class _Stances:
     """The feet's contacts in frames, which both takes share."""
 
     contacts: Sequence[Contact]
-    touching: Array  # (frames, 2)
-    clearance_m: Array  # (frames, 2)
+    touching: Array  # (frames, feet)
+    clearance_m: Array  # (frames, feet)
     planted: Array  # rows of side, start and stop
     landings: Array  # the same
 
     @classmethod
-    def of(cls, contacts: Sequence[Contact], frames: int, step_s: float, size: float) -> _Stances:
-        touching, planted, landings = np.zeros((frames, 2), bool), [], []
+    def of(
+        cls, contacts: Sequence[Contact], sites: tuple[str, ...], frames: int, step_s: float, size: float
+    ) -> _Stances:
+        touching, planted, landings = np.zeros((frames, len(sites)), bool), [], []
         for contact in contacts:
-            span, side = contact.frames(step_s, frames), FEET.index(contact.effector)
+            span, side = contact.frames(step_s, frames), sites.index(contact.effector)
             if contact.mode != "suppressed":
                 touching[span, side] = True
                 landings += [(side, span.start, span.stop)] * (0 < span.start < span.stop)
@@ -74,15 +76,15 @@ class _Stances:
 class _Measures:
     quality: Quality
     slides_mm: Array  # of the planted stances
-    sink_mm: Array  # (frames, 2)
+    sink_mm: Array  # (frames, feet)
     jerks: dict[str, Array]  # (frames, ...) sizes of second differences
-    down: Array  # (frames, 2, 2): when heel and toes were taken to be planted
+    down: Array  # (frames, feet, 2): when heel and toes were taken to be planted
     marks: Landmarks
 
 
 def assess(before: Motion, after: Motion, body: Body, ground: Ground, contacts: Sequence[Contact]) -> Report:
-    step_s, size, feet = before.frame_time_s, body.size, of_feet(contacts)
-    stances = _Stances.of(feet, before.frames, step_s, size)
+    step_s, size, feet, sites = before.frame_time_s, body.size, of_feet(contacts), body.parts.feet
+    stances = _Stances.of(feet, sites, before.frames, step_s, size)
     was = _measure(before, body, ground, stances)
     now = _measure(after, body, ground, stances, was.down)
 
@@ -93,13 +95,13 @@ def assess(before: Motion, after: Motion, body: Body, ground: Ground, contacts: 
     problems = [*faults, *harm, *hand_problems(after, body, ground, of_hands(contacts))]
     if all(contact.mode == "suppressed" for contact in contacts):
         problems.append(Problem(0, after.frames - 1, "no foot rests on the ground, so none was planted", "no_contacts"))
-    problems += _doubts(feet, step_s, after.frames)
+    problems += _doubts(feet, sites, step_s, after.frames)
     for (side, start, stop), slide in zip(stances.planted.tolist(), now.slides_mm.tolist()):
         if slide > _POOR_SLIDE_MM * size:
-            problems.append(Problem(start, stop - 1, f"{SIDES[side]} foot slides {slide:.0f} mm"))
-    for side, sink in zip(SIDES, now.sink_mm.T):
+            problems.append(Problem(start, stop - 1, f"{label(sites[side])} slides {slide:.0f} mm"))
+    for side, sink in zip(sites, now.sink_mm.T):
         for start, stop in runs(sink > _POOR_SINK_MM * size):
-            problems.append(Problem(start, stop - 1, f"{side} foot sinks {sink[start:stop].max():.0f} mm"))
+            problems.append(Problem(start, stop - 1, f"{label(side)} sinks {sink[start:stop].max():.0f} mm"))
     jolts = {}
     for name, unseen in _UNSEEN.items():
         unseen *= 1 if name == "knee" else size
@@ -114,12 +116,27 @@ def assess(before: Motion, after: Motion, body: Body, ground: Ground, contacts: 
     return Report(was.quality, now.quality, jolts, tuple(problems), changes, count, len(stances.planted))
 
 
-def _doubts(contacts: Sequence[Contact], step_s: float, frames: int) -> list[Problem]:
+def hand_problems(motion: Motion, body: Body, ground: Ground, contacts: Sequence[Contact]) -> list[Problem]:
+    """The hand contacts that slide, or that miss the ground or their target."""
+    problems = []
+    for bout in bouts(motion, body, ground, contacts):
+        for hold in bout.holds:
+            faults_m = {"slides {} mm": hold.slide_m, "misses its target by {} mm": hold.target_miss_m}
+            if hold.lift_m is not None:
+                faults_m |= {"hovers {} mm": -hold.lift_m.min(), "sinks {} mm": hold.lift_m.max()}
+            most_mm = _POOR_SLIDE_MM * body.size
+            if poor := [text.format(round(1000 * far)) for text, far in faults_m.items() if 1000 * far > most_mm]:
+                first, stop = (bout.frames.start + frame for frame in (hold.frames.start, hold.frames.stop))
+                problems.append(Problem(first, stop - 1, f"{label(bout.site.name)} {' and '.join(poor)}"))
+    return problems
+
+
+def _doubts(contacts: Sequence[Contact], sites: tuple[str, ...], step_s: float, frames: int) -> list[Problem]:
     """The stretches in which detection could not tell whether a foot rests."""
     doubted = [one for one in contacts if one.mode == "suppressed" and one.origin == "detected"]
     problems = []
-    for side, mask in zip(SIDES, contact_mask(doubted, frames, step_s, ("suppressed",)).T):
-        text = f"{side} foot may rest, glide or hang here, so it was left as it was"
+    for side, mask in zip(sites, contact_mask(doubted, frames, step_s, ("suppressed",), sites).T):
+        text = f"{label(side)} may rest, glide or hang here, so it was left as it was"
         problems += [Problem(start, stop - 1, text) for start, stop in runs(mask)]
     return problems
 
@@ -144,7 +161,7 @@ def _edge(step_s: float) -> int:
 
 
 def _over(reduce: np.ufunc, values: Array, sides: Array, starts: Array, stops: Array) -> Array:
-    """`values` (frames, 2) reduced over each span, none of which is empty."""
+    """`values` (frames, feet) reduced over each span, none of which is empty."""
     flat, firsts = np.append(values.T, 0.0), sides * len(values)
     return reduce.reduceat(flat, np.stack([firsts + starts, firsts + stops], 1).ravel())[::2]
 

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Literal, get_args
 
+from ..correct.balance import Departures
+
 _MOST_PROBLEMS_SHOWN = 12
 _LEAST_TRAVEL_MM = 500  # a share of less says nothing
 
@@ -23,14 +25,6 @@ class Quality:
     slap_mm_s: float  # how fast the ball of the foot comes down on landing; the median
     e_stance_mm: float = 0.0  # the thesis's measures (6.1.4)
     e_swing_mm: float = 0.0
-
-
-@dataclass(frozen=True)
-class Departures:
-    """Of the centre of mass, as RMS distances."""
-
-    over_feet_mm: float  # from where the source had it
-    in_flight_mm: float  # from a free fall
 
 
 @dataclass(frozen=True)

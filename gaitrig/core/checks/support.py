@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..body.parts import SIDES
 from ..maths.rotations import Array, norm
 from ..maths.signals import frames_in, rate, running_max, smooth
 from .landmarks import Landmarks
@@ -27,13 +26,13 @@ class Support:
     resting: Array  # whether the body rests at that height
     on_feet: Array  # whether that joint is a foot's, or as good as
     falling: Array
-    stands_m: Array  # (2, samples): the height of each foot while it is still, or else NaN
+    stands_m: Array  # (feet, samples): the height of each foot while it is still, or else NaN
 
     @classmethod
     def of(cls, marks: Landmarks, size: float) -> Support:
         at, step_s = marks.samples_m, marks.sample_s
         lowest_m = np.min([path[:, 2] for path in at.values()], 0)
-        feet_m = np.array([np.min([path[:, 2] for path in marks.foot_m(side)], 0) for side in SIDES])
+        feet_m = np.array([np.min([path[:, 2] for path in marks.foot_m(side)], 0) for side in marks.sides])
         on_feet = feet_m.min(0) < lowest_m + _AS_LOW_M * size
         height_m = smooth(at["pelvis"][:, 2], 0.04 / step_s)
         drop = np.diff(height_m, 2) / step_s**2 < -_FALLING_M_S2
@@ -45,7 +44,7 @@ class Support:
             hands_m, head_m = np.minimum(at["left wrist"][:, 2], at["right wrist"][:, 2]), at["head"][:, 2]
             hangs = (hands_m > head_m) & (head_m > lowest_m + _UPRIGHT_M * size)
         # On stairs the foot that bears the weight is often the higher one.
-        ankles_m = [np.diff(at[f"{side} ankle"], axis=0, append=np.inf) for side in SIDES]
+        ankles_m = [np.diff(at[f"{side} ankle"], axis=0, append=np.inf) for side in marks.sides]
         stands = np.array([norm(steps) < _STEADY_M_S * size**0.5 * step_s for steps in ankles_m]) & ~hangs & ~falling
         return cls(lowest_m, resting & ~hangs, on_feet, falling, np.where(stands, feet_m, np.nan))
 

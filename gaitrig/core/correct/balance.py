@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,16 +10,17 @@ import numpy as np
 from ..anim.kinematics import pose
 from ..anim.motion import Motion
 from ..body.body import Body, move_pelvis, track
-from ..body.parts import HANDS
-from ..checks.report import Departures
+from ..body.parts import FEET, HANDS
 from ..dynamics.masses import Physique, centre_of_mass_m, segment_masses
+from ..errors import GaitRigError
 from ..gait.analysis import Analysis
 from ..gait.contacts import contact_mask
+from ..maths.least_squares import Term
 from ..maths.rotations import UP, Array, norm
 from ..maths.signals import ease, local_mean, smooth
-from .costs import Poise
 from .flights import Flight, find_flights
 from .lean import Trunk
+from .tasks import State, Task
 
 _SHIFT_S = 0.4  # a body does not follow a change of feet that is quicker, so wide hips add no waddle
 _FAR_M = 0.3, 0.45  # feet that stay so far from the centre of mass no longer carry it: it sits or lies
@@ -27,6 +29,9 @@ _WITHIN_FOOT_M = 0.04  # nor is as much again as leaves the centre of mass over 
 _ON_ONE_FOOT = 0.15  # the share of both that is left then
 _SWAY_S = 0.25
 _JITTER_S = 0.01
+_POISED = 1.5
+_FREE_FALL_S = 0.4
+_WITH_FOOT = 0.075  # the share of the body's mass that moves with one foot while the pelvis stays
 _LEVEL = np.array([1.0, 1.0, 0.0])
 
 
@@ -36,6 +41,35 @@ class Performer:
 
     from_feet_m: Array  # as `centre_from_feet_m` gives it, turned and scaled like the footprints
     scale: float  # the target's legs over the source's
+
+
+@dataclass(frozen=True)
+class Departures:
+    """Of the centre of mass, as RMS distances."""
+
+    over_feet_mm: float  # from where the source had it
+    in_flight_mm: float  # from a free fall
+
+
+@dataclass(frozen=True, eq=False)
+class CentreOfMass(Task):
+    """It keeps its place over the feet, and falls freely in flight. Every array runs over the take's frames."""
+
+    feet: tuple[str, ...]
+    lacking_m: Array  # level, to its place over the feet
+    standing: Array  # how far that counts
+    shares: Array  # (frames, feet): how far each foot does
+    to_arc_m: Array  # to a free fall
+    flight: Array  # which one, or 0
+
+    def terms(self, state: State) -> Iterable[Term]:
+        at, with_pelvis = state.first_frame + state.nodes, 1 - len(self.feet) * _WITH_FOOT
+        flight, moves = self.flight[at], {"pelvis": with_pelvis} | dict.fromkeys(self.feet, _WITH_FOOT)
+        falling = (flight[:-2] == flight[2:]) & (flight[2:] > 0)
+        yield Term(moves, (_FREE_FALL_S / state.step_s) ** 4 * falling, np.diff(self.to_arc_m[at], 2, axis=0), order=2)
+        for axis in np.eye(3)[:2]:
+            feet = {foot: np.outer(_WITH_FOOT - own, axis) for foot, own in zip(self.feet, self.shares[at].T)}
+            yield Term({"pelvis": with_pelvis * axis} | feet, _POISED * self.standing[at], self.lacking_m[at] @ axis)
 
 
 def centre_from_feet_m(motion: Motion, body: Body) -> Array:
@@ -56,6 +90,8 @@ class Balance:
     def of(cls, motion: Motion, found: Analysis, performer: Performer | None, both_legs: bool) -> Balance:
         """A take that was not retargeted is its own performer."""
         body, step_s = found.body, motion.frame_time_s
+        if body.parts.feet != FEET:
+            raise GaitRigError("balance needs a left and a right leg", "Switch Balance off")
         masses = segment_masses(motion, body, Physique())
         centre = centre_of_mass_m(motion, masses)
         performer = performer or Performer(_from_feet_m(centre, motion, body), 1.0)
@@ -70,7 +106,7 @@ class Balance:
         trunk = Trunk(body.parts, masses, both_legs)
         return cls(body, trunk, shares, wanted, near * (on_feet & ~on_hands), tuple(flights))
 
-    def poise(self, motion: Motion) -> Poise:
+    def task(self, motion: Motion) -> CentreOfMass:
         """What the solve is asked for: the flights, and what a slight lean cannot make up."""
         centre, step_s = self._centre_m(motion), motion.frame_time_s
         to_arc, flight = self._to_arcs_m(smooth(centre, _JITTER_S / step_s), step_s)
@@ -81,7 +117,9 @@ class Balance:
         )
         beyond = np.maximum(norm(lacking) / slack_m - 1, 0)
         by_legs = lacking * (beyond / (beyond + 1))[:, None]
-        return Poise(by_legs, self.standing * ease(2 * beyond), self.shares, to_arc, flight)
+        return CentreOfMass(
+            self.body.parts.feet, by_legs, self.standing * ease(2 * beyond), self.shares, to_arc, flight
+        )
 
     def finished(self, motion: Motion, freedom: Array, keep_path: bool) -> Motion:
         """The trunk makes up what the solve left over the feet, and the whole body what it left in flight."""

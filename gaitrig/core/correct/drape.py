@@ -27,7 +27,7 @@ def draped(motion: Motion, found: Analysis, surface: Surface) -> tuple[Motion, A
     """The body lifted and the feet tilted to the surface, and the ground that they now stand on."""
     body, step_s, world = found.body, motion.frame_time_s, pose_limbs(motion, found.body.parts)
     tracks = track(motion, body, world)
-    touching = contact_mask(found.contacts, motion.frames, step_s)
+    touching = contact_mask(found.contacts, motion.frames, step_s, effectors=tracks.sites)
     if not (holds := footholds(tracks, touching)):
         return motion, found
     own = floor_under(tracks, found.ground, touching)

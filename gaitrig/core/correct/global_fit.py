@@ -84,7 +84,7 @@ def _drift_m(slips_m: Array, weights: Array, firm: Array, step_s: float) -> Arra
 
 def _slipping_steps(slips_m: Array, firm: Array, step_s: float) -> Array:
     """By step, from 0 to 1. A root's error lasts the whole stance, whereas a shuffle or a twist comes in bursts."""
-    stances = sorted((start, stop, side) for side in (0, 1) for start, stop in runs(firm[:, side]))
+    stances = sorted((start, stop, side) for side, own in enumerate(firm.T) for start, stop in runs(own))
     starts, stops, sides = np.array(stances, int).reshape(-1, 3).T
     slid_m = np.cumsum(slips_m, axis=0)
     net_m = slid_m[stops - 1, sides] - slid_m[starts, sides]
@@ -102,12 +102,13 @@ def _slipping_steps(slips_m: Array, firm: Array, step_s: float) -> Array:
 
 
 def _drifting_stands(slips_m: Array, firm: Array, step_s: float) -> Array:
-    """By step, from 0 to 1. Both feet must slip alike, since a real one is shifted while the other holds."""
+    """By step, from 0 to 1. All feet must slip alike, since a real one is shifted while the others hold."""
     shares = np.zeros(len(firm))
     for start, stop in runs(firm.all(1)):
         if (stop - start) * step_s > _STAND_S:
-            left_m, right_m = np.moveaxis(smooth(slips_m[start:stop].cumsum(0), _WOBBLE_S / step_s), 1, 0)
-            together_m, apart_m = (norm(np.ptp(one, axis=0)) for one in ((left_m + right_m) / 2, left_m - right_m))
+            slid_m = smooth(slips_m[start:stop].cumsum(0), _WOBBLE_S / step_s)
+            together_m = norm(np.ptp(slid_m.mean(1), axis=0))
+            apart_m = 2 * norm(np.ptp(slid_m - slid_m.mean(1, keepdims=True), axis=0)).max()
             shares[start:stop] = ramp(together_m - apart_m, _STAND_DRIFT_M)
     return shares
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..body.parts import FEET
 from ..body.tracks import BALL, HEEL, TIP
 from ..gait.contacts import Contact, contact_mask
 from ..gait.stillness import midway
@@ -23,11 +22,11 @@ _SHARES = {"heel": (1, 0, 0), "flat": (0.5, 0.5, 0), "toe": (0, 1, 0), "toe_end"
 
 @dataclass(frozen=True, eq=False)
 class Plants:
-    grip: Array  # (frames, 2): from 0 in the air to 1 on the ground
-    sticks: Array  # (frames, 2): likewise along the ground, so 0 where the foot may slide
-    asked: Array  # (frames, 2): where the contact is the user's
-    chosen: Array  # (frames, 2, 3): the user's pivot as shares of heel, ball and tip; else zeros
-    targets_m: Array  # (frames, 2, 3): where the user wants the pivot; else NaN
+    grip: Array  # (frames, feet): from 0 in the air to 1 on the ground
+    sticks: Array  # (frames, feet): likewise along the ground, so 0 where the foot may slide
+    asked: Array  # (frames, feet): where the contact is the user's
+    chosen: Array  # (frames, feet, 3): the user's pivot as shares of heel, ball and tip; else zeros
+    targets_m: Array  # (frames, feet, 3): where the user wants the pivot; else NaN
 
     @property
     def touching(self) -> Array:
@@ -35,7 +34,7 @@ class Plants:
 
     @property
     def stuck(self) -> Array:
-        """(frames - 1, 2): how firmly each foot keeps its place from one frame to the next."""
+        """(frames - 1, feet): how firmly each foot keeps its place from one frame to the next."""
         firm = np.minimum(self.grip, self.sticks)
         return np.minimum(firm[1:], firm[:-1])
 
@@ -43,16 +42,16 @@ class Plants:
         return Plants(*(values[frames] for values in vars(self).values()))
 
 
-def plants(contacts: Iterable[Contact], frames: int, frame_time_s: float) -> Plants:
-    contacts = [contact for contact in contacts if contact.mode != "suppressed"]
-    chosen, targets = np.zeros((frames, 2, 3)), np.full((frames, 2, 3), np.nan)
+def plants(contacts: Iterable[Contact], frames: int, frame_time_s: float, feet: tuple[str, ...]) -> Plants:
+    contacts = [contact for contact in contacts if contact.mode != "suppressed" and contact.effector in feet]
+    chosen, targets = np.zeros((frames, len(feet), 3)), np.full((frames, len(feet), 3), np.nan)
     touching, sliding = (
-        contact_mask(contacts, frames, frame_time_s, modes) for modes in (("plant", "slide"), ("slide",))
+        contact_mask(contacts, frames, frame_time_s, modes, feet) for modes in (("plant", "slide"), ("slide",))
     )
     grip = _grip(touching, frame_time_s)
-    asked = contact_mask((one for one in contacts if one.origin == "user"), frames, frame_time_s)
+    asked = contact_mask((one for one in contacts if one.origin == "user"), frames, frame_time_s, effectors=feet)
     for contact in contacts:
-        own = contact.frames(frame_time_s, frames), FEET.index(contact.effector)
+        own = contact.frames(frame_time_s, frames), feet.index(contact.effector)
         if contact.pivot:
             chosen[own] = _SHARES[contact.pivot]
         if contact.target_m is not None:
@@ -62,7 +61,7 @@ def plants(contacts: Iterable[Contact], frames: int, frame_time_s: float) -> Pla
 
 def _grip(held: Array, step_s: float) -> Array:
     grip, frames = np.zeros(held.shape), len(held)
-    for side in (0, 1):
+    for side in range(held.shape[1]):
         for start, stop in runs(held[:, side]):
             at = np.arange(start, stop)
             inside = np.minimum(at - start if start else frames, stop - 1 - at if stop < frames else frames)
@@ -72,7 +71,7 @@ def _grip(held: Array, step_s: float) -> Array:
 
 
 def pivot_steps_m(soles_m: Array, clearance_m: Array, chosen: Array, size: float) -> Array:
-    """(frames - 1, 2, 3): how far the point that bears the weight moves from each frame to the next."""
+    """(frames - 1, feet, 3): how far the point that bears the weight moves from each frame to the next."""
     steps = np.diff(soles_m, axis=0)
     # The lowest point is held to the floor, so a foot slips a little if it rolls while another is held in place.
     turn, along = steps[..., BALL, :] - steps[..., HEEL, :], unit(soles_m[1:, :, BALL] - soles_m[1:, :, HEEL])

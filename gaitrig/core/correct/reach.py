@@ -1,49 +1,69 @@
-"""From offsets in the world back to a skeleton's own rotations and translations."""
+"""From the offset of a limb's end in the world back to its joints' own rotations."""
 
 from __future__ import annotations
 
+import numpy as np
+
 from ..anim.kinematics import Pose
-from ..anim.motion import Motion
-from ..body.body import Body
-from ..maths.least_squares import Values
-from ..maths.rotations import Array, cross, dot, from_rotvec, inverse, multiply, reject, rotate, unit
+from ..anim.motion import Skeleton
+from ..body.body import Body, Limb, Site
+from ..body.sole import Sole
+from ..maths.rotations import Array, cross, dot, from_rotvec, inverse, multiply, norm, reject, rotate, unit
 from ..maths.two_bone import Bend, solve_two_bone
 
 
-def knee_hinge(motion: Motion, body: Body, world: Pose, side: int) -> Array:
-    """(frames, 3): the plane that the leg is seen to bend in, or the knee's usual one while it is straight."""
-    leg = body.parts.legs[side]
-    hip, knee, ankle = (world.positions_m[joint] for joint in (leg.hip, leg.knee, leg.ankle))
-    usual = rotate(world.rotations[motion.skeleton.parents[leg.knee]], body.knee_hinges[side])
-    if body.feet[side].limb.hinged:
-        return usual
-    thigh = unit(knee - hip)
-    seen = cross(thigh, unit(ankle - knee))
-    return unit(reject(0.05 * usual + seen * dot(seen, usual)[:, None], thigh))
+def limb_bend(skeleton: Skeleton, body: Body, world: Pose, limb: Limb) -> Bend:
+    base, middle, end = (world.positions_m[joint] for joint in (limb.base, limb.middle, limb.end))
+    return Bend.of(base, middle, end, limb_hinge(skeleton, body, world, limb))
 
 
-def reach(motion: Motion, body: Body, world: Pose, side: int, offsets: Values) -> dict[int, Array]:
-    """New local rotations for the joints of one leg."""
-    leg, parents, was = body.parts.legs[side], motion.skeleton.parents, world.rotations
-    hip, knee, ankle = (world.positions_m[joint] for joint in (leg.hip, leg.knee, leg.ankle))
-    target: Array = ankle + offsets[f"foot{side}"] - offsets["pelvis"]
-    hinge = knee_hinge(motion, body, world, side)
-    flexion = Bend.of(hip, knee, ankle, hinge).flexion_rad + offsets[f"knee{side}"][:, 0]
-    upper, lower = solve_two_bone(hip, knee, ankle, target, hinge, flexion)
+def limb_hinge(skeleton: Skeleton, body: Body, world: Pose, limb: Limb) -> Array:
+    """(frames, 3): the axis that the limb is seen to bend about, or its usual one while it is straight."""
+    at, frame = world.positions_m, world.rotations[skeleton.parents[limb.middle]]
+    if limb.hinge is not None and limb.hinged:
+        return rotate(frame, limb.hinge)
+    upper = unit(at[limb.middle] - at[limb.base])
+    seen, hinge = cross(upper, unit(at[limb.end] - at[limb.middle])), limb.hinge
+    if hinge is None:  # an elbow that is never seen to bend goes out, back and down
+        hips = np.array([at[leg.hip] for leg in body.parts.legs])
+        left = unit(hips[0] - hips[1])
+        outward = left * np.sign(dot(left, at[limb.base] - hips.mean(0)).sum())
+        up = unit(reject(at[limb.base] - hips.mean(0), left))
+        guess = cross(upper, cross(left, up) + up - outward)
+        hinge = unit(rotate(inverse(frame), seen * norm(seen)[:, None] + 1e-3 * guess).sum(0))
+        # Captured elbows are seldom true hinges, so one that is plainly bent is never taken to be bent backwards.
+        return unit(reject(0.05 * rotate(frame, hinge) + seen * norm(seen)[:, None], upper))
+    usual = rotate(frame, hinge)
+    return unit(reject(0.05 * usual + seen * dot(seen, usual)[:, None], upper))
 
-    foot = from_rotvec(offsets[f"turn{side}"])
-    # Each joint's turn in the world, and its parent's.
-    turns: dict[int, tuple[Array, Array | None]] = {
-        leg.hip: (upper, None),
-        leg.knee: (lower, upper),
-        leg.ankle: (foot, lower),
-    }
-    if (toes := body.soles[side].toes) is not None:
-        turns[toes] = multiply(from_rotvec(offsets[f"toes{side}"]), foot), foot
+
+def reach(
+    skeleton: Skeleton,
+    body: Body,
+    world: Pose,
+    site: Site,
+    shift_m: Array,
+    flexion_rad: Array,
+    rotvec: Array,
+    toes_rotvec: Array,
+) -> dict[int, Array]:
+    """New local rotations for a site's limb. Its end moves by `shift_m` from its base and rotates by `rotvec`, its toes
+    by `toes_rotvec` more, both in the world; and its hinge bends by `flexion_rad` more."""
+    limb, parents, was = site.limb, skeleton.parents, world.rotations
+    base, middle, end = (world.positions_m[joint] for joint in (limb.base, limb.middle, limb.end))
+    hinge, rotation = limb_hinge(skeleton, body, world, limb), from_rotvec(rotvec)
+    flexion_rad = Bend.of(base, middle, end, hinge).flexion_rad + flexion_rad
+    upper, lower = solve_two_bone(base, middle, end, end + shift_m, hinge, flexion_rad)
+    # Each joint's change in the world, and its parent's.
+    changes: dict[int, tuple[Array, Array | None]] = {limb.base: (upper, None), limb.middle: (lower, upper)}
+    if not skeleton.is_end[limb.end]:
+        changes[limb.end] = rotation, lower
+    if isinstance(site.shape, Sole) and site.shape.toes is not None:
+        changes[site.shape.toes] = multiply(from_rotvec(toes_rotvec), rotation), rotation
     return {
         joint: multiply(
             inverse(was[parents[joint]] if above is None else multiply(above, was[parents[joint]])),
             multiply(own, was[joint]),
         )
-        for joint, (own, above) in turns.items()
+        for joint, (own, above) in changes.items()
     }

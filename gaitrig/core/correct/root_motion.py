@@ -9,23 +9,34 @@ import numpy as np
 from ..anim.kinematics import pose
 from ..anim.motion import Motion, Skeleton
 from ..body.body import move_pelvis, pose_limbs, track
-from ..body.parts import FEET, BodyMap
+from ..body.parts import BodyMap
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
-from ..gait.contacts import contact_mask, of_feet
+from ..gait.contacts import contact_mask
 from ..gait.ground import floor_under
 from ..maths.rotations import UP, Array, about, inverse, multiply, rotate
 from ..maths.signals import local_mean, smooth
 from .plants import pivot_steps_m, plants
+from .settings import RootMotion
+from .working_range import Stretch
 
 _STRIDE_S = 0.6  # a blur this wide leaves the path and takes out the sway
 _ROOT_SMOOTH_S = 0.3
 
 
+def with_travel(take: Motion, work: Stretch, found: Analysis, root: RootMotion) -> tuple[Motion, Stretch, Analysis]:
+    """With the travel recovered from the feet or taken out, if `root` asks for either."""
+    if not (change := {"recover": recovered, "in_place": in_place}.get(root)):
+        return take, work, found
+    moved, found = change(work.motion, found)
+    work = replace(work, motion=work.as_started(moved))
+    return work.as_take(work.motion, take), work, found
+
+
 def recovered(motion: Motion, found: Analysis) -> tuple[Motion, Analysis]:
     """With the travel that its planted feet call for."""
     step_s, tracks = motion.frame_time_s, track(motion, found.body)
-    held = plants(of_feet(found.contacts), motion.frames, step_s)
+    held = plants(found.contacts, motion.frames, step_s, tracks.sites)
     weights = held.stuck
     if not (known := np.flatnonzero(weights.sum(1) > 0)).size:
         return motion, found
@@ -50,7 +61,7 @@ def in_place(motion: Motion, found: Analysis) -> tuple[Motion, Analysis]:
     belt = -np.diff(travel[:, :2], axis=0) / motion.frame_time_s
     ground = replace(found.ground, belt_m_s=np.concatenate([belt, belt[-1:]]))
     # A place on the ground means nothing once the ground moves.
-    contacts = tuple(replace(one, target_m=None) if one.effector in FEET else one for one in found.contacts)
+    contacts = tuple(replace(one, target_m=None) if one.kind == "foot" else one for one in found.contacts)
     return move_pelvis(motion, found.body.parts, travel[0] - travel), replace(found, ground=ground, contacts=contacts)
 
 
@@ -71,7 +82,9 @@ def on_root_bone(motion: Motion, found: Analysis, root: int | None) -> Motion:
     root = root_bone(skeleton, parts, root)
     world = pose_limbs(motion, parts)
     at, turn, tracks = world.positions_m, world.rotations, track(motion, found.body, world)
-    floor = floor_under(tracks, found.ground, contact_mask(found.contacts, motion.frames, step_s))
+    floor = floor_under(
+        tracks, found.ground, contact_mask(found.contacts, motion.frames, step_s, effectors=tracks.sites)
+    )
     path = np.column_stack([tracks.pelvis_m[:, :2], floor.heights_m.mean((1, 2))])
     live = np.maximum(np.arange(motion.frames), found.skip_frames)  # a calibration pose shows no place or heading
     path, across = path[live], (at[parts.legs[0].hip] - at[parts.legs[1].hip])[live]

@@ -1,32 +1,35 @@
-"""The second layer: smooth offsets to the pelvis and feet, solved over many frames at once, then leg IK."""
+"""The smooth layer: offsets to the pelvis and the limbs' ends, solved over many frames at once, then IK."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from ..anim.kinematics import Pose
-from ..anim.motion import Motion
-from ..body.body import Body, move_pelvis, pose_legs, sole_points_m, track
+from ..anim.kinematics import Pose, pose
+from ..anim.motion import Motion, Skeleton
+from ..body.body import Body, Site, move_pelvis, sole_points_m, track
 from ..body.tracks import BALL, TIP
 from ..gait.ground import Floor
 from ..maths.least_squares import Values, pin
 from ..maths.progress import Steps
 from ..maths.rotations import Array, cross, dot, from_rotvec, multiply, norm, reject, rotate
 from ..maths.signals import frames_in, ramp, running_max, runs, smooth
-from ..maths.two_bone import Bend
-from .costs import Limb, Poise
 from .foot_turns import calming_turns, level_turns, toe_turns
+from .holds import HandGoal
 from .plants import Plants, pivot_steps_m
-from .reach import knee_hinge, reach
+from .reach import limb_bend, reach
 from .solve import coarse_frames, solve
+from .tasks import AboveFloor, LimbTasks, Reach, State, Stay, Task, Touch
 
 Turns = Literal["level", "keep_pitch", "none"]  # what may be done to a foot that lies nearly flat
 
 _WINDOW_FRAMES = 2400
 _LOOSEST = 1e-4  # the grip at the ends of a frame range
+_ARM_STYLE = 0.15  # against a leg's, so that an arm gives before the body does
+_STIFF_ELBOW_RAD = np.radians(25)
 _ROOM_M, _DEEPEST_M = 0.0005, 0.02  # of a sound swing: under its path, and at most under the floor
 _STEEPEST = 0.4  # of a slope under the toes
 _LEAVING_M_S, _LIFTING_M_S = (0.15, 0.35), (0.01, 0.03)
@@ -40,27 +43,34 @@ class Footing:
     """The ground and the contacts of a take, frame by frame."""
 
     floor: Floor
-    wander_m: Array  # (frames, 2): how far above that the capture has its own floor
+    wander_m: Array  # (frames, feet): how far above that the capture has its own floor
     belt_m: Array  # (frames, 3): how far the ground has moved
     held: Plants
-    sound: Array  # (frames, 2): what needs nothing
+    sound: Array  # (frames, feet): what needs nothing
     made: bool  # by GaitRig, so that its contacts' edges are sure
     anchored: bool  # the floor's heights hold only where the feet are now
     turns: Turns
-    stay: Array  # (frames, 3): how firmly the pelvis keeps to its path
+    feet: Sequence[int]  # those whose legs may change. The pelvis answers to all, or it would drag the others
 
     def take(self, frames: slice) -> Footing:
         floor = Floor(self.floor.heights_m[frames], self.floor.normals[frames])
-        own = {name: getattr(self, name)[frames] for name in ("wander_m", "belt_m", "sound", "stay")}
+        own = {name: getattr(self, name)[frames] for name in ("wander_m", "belt_m", "sound")}
         return replace(self, floor=floor, held=self.held.take(frames), **own)
 
 
 def smooth_steps(
-    motion: Motion, body: Body, footing: Footing, sides: list[int], freedom: Array, poise: Poise | None
+    motion: Motion,
+    body: Body,
+    footing: Footing | None,
+    hands: Sequence[HandGoal],
+    stay: Array,
+    tasks: Sequence[Task],
+    weights: Array,
 ) -> Steps[Motion]:
-    """Correct the legs of `sides`. `freedom` (frames,) is 1, falling to 0 on frames that must stay as they are."""
-    every = coarse_frames(motion.frame_time_s)
-    kept, ahead = _WINDOW_FRAMES // every * every, frames_in(_LOOK_AHEAD_S, motion.frame_time_s) + 2 * every
+    """`stay` (frames, 3) is how firmly the pelvis keeps to its path. `weights` (frames,) are the blend weights: 1,
+    falling to 0 on frames that must stay as they are. With no `footing` the legs go along with the pelvis."""
+    skeleton, step_s, every = motion.skeleton, motion.frame_time_s, coarse_frames(motion.frame_time_s)
+    kept, ahead = _WINDOW_FRAMES // every * every, frames_in(_LOOK_AHEAD_S, step_s) + 2 * every
     rotations, pelvis_m = motion.rotations.copy("K"), np.zeros((motion.frames, 3))
     # Each window starts as the one before ended, so no seam shows and memory stays flat.
     begun: Values = {}
@@ -68,16 +78,27 @@ def smooth_steps(
     while start < motion.frames:
         window = slice(max(0, start - 2 * every), start + kept + ahead)
         stop = motion.frames if window.stop >= motion.frames else start + kept
-        part = motion.take(window)
-        world = pose_legs(part, body.parts)
-        limbs, turns = _limbs(part, body, world, footing.take(window), freedom[window], begun)
-        free = (freedom[window] > 0) & (bool(poise) or not footing.sound[window].all())
-        own = poise and poise.take(window)
-        offsets = solve(limbs, own, free, begun, body.size, motion.frame_time_s, footing.stay[window]) | turns
-        new = slice(start - window.start, stop - window.start)
-        for side in sides:
-            for joint, turned in reach(part, body, world, side, offsets).items():
-                rotations[start:stop, joint] = turned[new]
+        part, own_hands = motion.take(window), [hand for hand in hands if hand.free[window].any()]
+        world = pose(
+            part, [*(one for leg in body.parts.legs for one in leg.joints), *(one.site.limb.end for one in own_hands)]
+        )
+        limbs, rotvecs = _legs(part, body, world, footing.take(window), weights[window], begun) if footing else ([], {})
+        limbs += [_arm(skeleton, body, world, hand, window, weights[window]) for hand in own_hands]
+        free = (weights[window] > 0) & bool(tasks or own_hands or (footing and not footing.sound[window].all()))
+        starts_m = {
+            site.name: world.positions_m[site.limb.end] for site in body.sites if site.limb.end in world.positions_m
+        }
+        starts_m["pelvis"] = world.positions_m[body.parts.pelvis]
+        state = State(np.arange(part.frames), window.start, step_s, body.size, starts_m)
+        offsets = solve(state, limbs, Stay(stay[window]), tasks, free, begun) | rotvecs
+
+        new, still = slice(start - window.start, stop - window.start), np.zeros((part.frames, 3))
+        moving = [(body.feet[foot], np.True_) for foot in footing.feet] if footing else []
+        for site, where in (*moving, *((hand.site, (hand.free[window] & free)[new, None]) for hand in own_hands)):
+            shift_m, flexion_rad = offsets[site.name] - offsets["pelvis"], offsets[f"{site.name} flexion"][:, 0]
+            own = (offsets.get(f"{site.name} {name}", still) for name in ("rotation", "toes"))
+            for joint, rotated in reach(skeleton, body, world, site, shift_m, flexion_rad, *own).items():
+                np.copyto(rotations[start:stop, joint], rotated[new], where=where)
         pelvis_m[start:stop] = offsets["pelvis"][new]
         begun = {name: values[new.stop - 2 * every : new.stop + every + 1] for name, values in offsets.items()}
         start = stop
@@ -85,20 +106,38 @@ def smooth_steps(
     return move_pelvis(replace(motion, rotations=rotations), body.parts, pelvis_m)
 
 
-def _limbs(
+def _reach(skeleton: Skeleton, body: Body, world: Pose, site: Site) -> Reach:
+    reach_m = world.positions_m[site.limb.end] - world.positions_m[site.limb.base]
+    return Reach(site.name, reach_m, limb_bend(skeleton, body, world, site.limb))
+
+
+def _arm(skeleton: Skeleton, body: Body, world: Pose, hand: HandGoal, window: slice, weights: Array) -> LimbTasks:
+    touch = hand.touch.take(window)
+    touch = replace(touch, weight=touch.weight * _LOOSEST ** (1 - weights))
+    floor = AboveFloor(touch.site, np.minimum(hand.least_m[window], weights * hand.least_m[window]), touch.weight > 0)
+    return LimbTasks(
+        replace(_reach(skeleton, body, world, hand.site), stiff_rad=_STIFF_ELBOW_RAD),
+        touch,
+        floor,
+        _ARM_STYLE,
+        moves_far=True,
+    )
+
+
+def _legs(
     motion: Motion, body: Body, world: Pose, footing: Footing, freedom: Array, begun: Values
-) -> tuple[list[Limb], Values]:
-    """The legs as the solve sees them, once feet and toes have been turned; and those turns."""
+) -> tuple[list[LimbTasks], Values]:
+    """Their tasks once feet and toes have been rotated, and those rotations."""
     tracks = track(motion, body, world)
     step_s, size, held, floor = motion.frame_time_s, tracks.size, footing.held, footing.floor
     grip = held.grip * _LOOSEST ** (1 - freedom[:, None])
     sound = footing.sound
     turns: Values = {}
-    edges = np.empty((motion.frames, 2, 3))
+    edges = np.empty(tracks.ups.shape)
     soles = np.empty_like(tracks.soles_m)
     for side, (leg, sole) in enumerate(zip(body.parts.legs, body.soles)):
         heights, ankle = floor.heights_m[:, side], world.positions_m[leg.ankle]
-        fixed = pin("turn", 3, freedom > 0, begun.get(f"turn{side}"))
+        fixed = pin("turn", 3, freedom > 0, begun.get(f"{tracks.sites[side]} rotation"))
         turn = level_turns(tracks, floor, side, grip[:, side] * (footing.turns != "none") * ~sound[:, side], fixed)
         if footing.turns == "level":
             turn = turn + calming_turns(world.rotations[leg.ankle], (grip[:, side] == 1) & ~sound[:, side], step_s)
@@ -117,13 +156,13 @@ def _limbs(
         # A rolled shoe stands on its edge, and its toes may roll further than its heel.
         across = rotate(np.stack([foot, foot, multiply(from_rotvec(bend), toes)], 1), cross(sole.up, sole.ahead))
         edges[:, side] = sole.half_width_m * (np.hypot(dot(across, floor.normals[:, side, None]), 0.02) - 0.02)
-        turns |= {f"turn{side}": turn, f"toes{side}": bend}
+        turns |= {f"{tracks.sites[side]} rotation": turn, f"{tracks.sites[side]} toes": bend}
 
     clearance = soles[..., 2] - floor.heights_m
     slips = pivot_steps_m(soles - footing.belt_m[:, None, None], clearance, held.chosen, size)
     slips[sound[1:] & sound[:-1]] = 0
     sticks = held.sticks if footing.made else held.sticks * _LOOSEST ** _leaving(slips / (size * step_s), held)
-    slid = np.concatenate([np.zeros((1, 2, 3)), np.cumsum(slips, axis=0)])
+    slid = np.concatenate([np.zeros_like(tracks.ups[:1]), np.cumsum(slips, axis=0)])
     lowest = (clearance - edges).min(2) + _slid_downhill_m(slid, floor, held)
     if step_s < _SPIKE_S / 2:  # a spike stays in the foot, where it is, and does not become a pop in the leg
         slid, lowest = _without_spikes(slid, size), _without_spikes(lowest[..., None], size)[..., 0]
@@ -137,16 +176,15 @@ def _limbs(
     if footing.anchored:
         to_targets[:] = 0
     limbs = []
-    for side, leg in enumerate(body.parts.legs):
-        hip, knee, ankle = (world.positions_m[joint] for joint in (leg.hip, leg.knee, leg.ankle))
-        knee_bend = Bend.of(hip, knee, ankle, knee_hinge(motion, body, world, side))
-        own = (values[:, side] for values in (sticks, slid, lowest, keeps, to_targets))
-        limbs.append(Limb(ankle - hip, knee_bend, grip[:, side], *own))
+    for side, site in enumerate(body.feet):
+        touch = Touch(site.name, *(values[:, side] for values in (grip, sticks, slid, lowest, to_targets)))
+        above = AboveFloor(site.name, keeps[:, side] - lowest[:, side], grip[:, side] > 0)
+        limbs.append(LimbTasks(_reach(motion.skeleton, body, world, site), touch, above))
     return limbs, turns
 
 
 def _leaving(slips_m_s: Array, held: Plants) -> Array:
-    """(frames, 2), from 0 to 1: a foot that still lands or already leaves at a contact's very edge.
+    """(frames, feet), from 0 to 1: a foot that still lands or already leaves at a contact's very edge.
 
     Held there, it would be let go with a jerk.
     """
@@ -156,7 +194,7 @@ def _leaving(slips_m_s: Array, held: Plants) -> Array:
 
 
 def _without_spikes(path_m: Array, size: float) -> Array:
-    """`path_m` is (frames, 2, axes)."""
+    """`path_m` is (frames, sites, axes)."""
     calm = path_m.copy()
     before, own, after = path_m[:-2], path_m[1:-1], path_m[2:]
     middle = np.clip(own, np.minimum(before, after), np.maximum(before, after))
@@ -165,7 +203,7 @@ def _without_spikes(path_m: Array, size: float) -> Array:
 
 
 def _slid_downhill_m(slid_m: Array, floor: Floor, held: Plants) -> Array:
-    """(frames, 2): the clearance that a foot on a slope gains by being held where it is on average."""
+    """(frames, feet): the clearance that a foot on a slope gains by being held where it is on average."""
     gain = np.zeros(held.grip.shape)
     dropped = dot(slid_m[..., :2], floor.normals[..., :2]) / floor.normals[..., 2]
     for side in np.flatnonzero(dropped.any(0)):

@@ -1,29 +1,29 @@
-"""Finds the offsets of least cost.
+"""Finds the offsets that best meet all tasks.
 
-Pelvis, feet and knees are solved together at about 30 frames a second, which is as fast as the eye sees a jolt and
-keeps the capture's jitter from pushing the body about. Each foot is then made exact at the take's own rate.
+Pelvis and limbs are solved together at about 30 frames a second, which is as fast as the eye sees a jolt and keeps the
+capture's jitter from pushing the body about. Each site is then made exact at the take's own rate.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ..maths.least_squares import Problem, Term, Values, pin
-from ..maths.rotations import UP, Array, unit
+from ..maths.rotations import Array, norm, unit
 from ..maths.signals import frames_in, running_max, smooth, spline
-from .costs import KEPT, SIZES, Limb, Poise, balance_terms, contact_terms, floor_term, leg_terms, style_terms
+from .tasks import KEPT, LimbTasks, State, Stay, Task
 
 _COARSE_S = 1 / 30
 _MOST_PASSES = 12
 _GOOD_ENOUGH_M = 0.001
 _RIPPLE_S = 0.5  # how far from a misfit the next pass looks
 _FIRST_BEND_RAD = 0.12
-_DAMPING = 0.05
 _EXACT_SMOOTH_S = 0.06
-_SOFT_M_RAD = 0.06, 0.015  # in swing and in stance: a knee that gives less lets the last hair of reach go
-_KNEE_M_RAD = 0.035  # a last hair of reach comes half from the pelvis where the knee gives this little
+_SOFT_M_RAD = 0.06, 0.015  # in the air and in contact: a hinge that gives less leaves the last of the reach unmet
+_HINGE_M_RAD = 0.035  # that last part comes half from the pelvis where the hinge gives this little
 
 
 def coarse_frames(step_s: float) -> int:
@@ -31,88 +31,82 @@ def coarse_frames(step_s: float) -> int:
 
 
 def solve(
-    limbs: list[Limb], poise: Poise | None, free: Array, begun: Values, size: float, step_s: float, stay: Array
+    window: State, limbs: Sequence[LimbTasks], stay: Stay, tasks: Sequence[Task], free: Array, begun: Values
 ) -> Values:
-    """Offsets that are zero where not `free` and start as `begun` does. They include the coarse answer, by frame."""
-    frames, every = len(free), coarse_frames(step_s)
+    """Offsets that are zero where not `free` and start as `begun` does. They include the coarse answer, by frame.
+
+    `window` has a node for each frame. The unknowns are the pelvis's and those of the `limbs`.
+    """
+    frames, every = len(free), coarse_frames(window.step_s)
     nodes = np.minimum(np.arange(0, frames + every - 1, every), frames - 1)
-    start = {name: begun[f"coarse {name}"][::every] for name in SIZES} if begun else {}
-    wishes = style_terms(size, step_s * every, stay[nodes])
-    wishes += balance_terms(poise.take(nodes), step_s * every) if poise else []
-    coarse = _together([limb.take(nodes) for limb in limbs], wishes, free[nodes], start, size, step_s * every)
-    offsets = {name: spline(values, np.arange(frames) / every) * free[:, None] for name, values in coarse.items()}
-    answer = offsets | {f"coarse {name}": values for name, values in offsets.items()}
-    for side, limb in enumerate(limbs):
-        foot = f"foot{side}"
-        answer[foot] = _exact(limb, offsets[foot], pin("foot", 3, free, begun.get(foot)), step_s)
-    ways = stay[0] < KEPT
-    answer["pelvis"] = answer["pelvis"] * ways
-    answer["pelvis"] += _last_give_m(limbs, answer, size, ways) * free[:, None]
-    for side, limb in enumerate(limbs):
-        knee = f"knee{side}"
-        short = limb.overreach_m(answer[f"foot{side}"], answer["pelvis"], answer[knee])
-        slope = limb.bend.slope_m_rad(limb.bend.flexion_rad + answer[knee][:, 0])
-        soft = size * np.interp(smooth(limb.grip, 0.03 / step_s), (0, 1), _SOFT_M_RAD)
-        answer[knee] = answer[knee] + (short * slope / (slope**2 + soft**2) * free)[:, None]
+    first = {"pelvis": np.zeros((len(nodes), 3))} | {limb.reach.site: np.zeros((len(nodes), 3)) for limb in limbs}
+    state = replace(window, nodes=nodes, step_s=window.step_s * every, offsets=first)
+    for limb in limbs:
+        first |= _first_guess(state, limb)
+    pins = [
+        pin(name, values.shape[1], free[nodes], begun[f"coarse {name}"][::every] if f"coarse {name}" in begun else None)
+        for name, values in first.items()
+    ]
+    tasks = [stay, *tasks, *(task for limb in limbs for task in limb.every)]
+    coarse = _minimised(state, tasks, pins, free[nodes], frames_in(_RIPPLE_S, state.step_s))
+    answer = {name: spline(values, np.arange(frames) / every) * free[:, None] for name, values in coarse.items()}
+    answer |= {f"coarse {name}": values for name, values in answer.items()}
+    for limb in limbs:
+        site = limb.reach.site
+        own = replace(window, offsets={site: answer[site]}, refines=every)
+        answer |= _exact(own, limb, pin(site, 3, free, begun.get(site)))
+    _close_reach(window, limbs, answer, stay.weights < KEPT, free)
     return answer
 
 
-def _together(limbs: list[Limb], wishes: list[Term], free: Array, begun: Values, size: float, step_s: float) -> Values:
-    steady = wishes + [pin(name, count, free, begun.get(name)) for name, count in SIZES.items()]
-    now = {name: np.zeros((len(free), count)) for name, count in SIZES.items()}
-    for side, limb in enumerate(limbs):
-        # A straight leg shows no way to shorten, or either way. Starting it bent chooses forwards.
-        now[f"knee{side}"][:, 0] = np.maximum(_FIRST_BEND_RAD - limb.bend.flexion_rad, 0)
-        steady += contact_terms(f"foot{side}", limb, step_s)
-    hits = np.zeros((2, len(free)), bool)
-    problem, unsettled = Problem(len(free), SIZES, steady), np.ones(len(free), bool)
-    for number in range(_MOST_PASSES):
-        terms = []
-        for side, limb in enumerate(limbs):
-            foot, knee = f"foot{side}", f"knee{side}"
-            terms += [floor_term(foot, limb, hits[side]), *leg_terms(side, limb, now, size)]
-            terms.append(Term({knee: 1.0}, _DAMPING * size**2 * (2**number - 1), now[knee]))
-        now = problem.solve(terms, now, unsettled)
-        misfit = np.zeros(len(free))
-        for side, limb in enumerate(limbs):
-            moved = now[f"foot{side}"]
-            # Letting go of the floor and hitting it again could go on for ever, so after a while hits are kept.
-            hits[side] = limb.is_low(moved) | (hits[side] & (number >= 2))
-            sink = limb.least_clearance_m - limb.clearance_m - moved[:, 2]
-            misfit = np.max([misfit, sink / 3, np.abs(limb.overreach_m(moved, now["pelvis"], now[f"knee{side}"]))], 0)
-        unsettled = running_max(misfit * free, frames_in(_RIPPLE_S, step_s)) > _GOOD_ENOUGH_M * size
-        if not unsettled.any():
-            break
-    return now
+def _first_guess(state: State, limb: LimbTasks) -> Values:
+    reach, guess = limb.reach.take(state.nodes), {}
+    flexion_rad = reach.bend.flexion_rad
+    if limb.moves_far:  # too far for a linear step, so it goes there alone first
+        own = replace(state, offsets={reach.site: state.offsets[reach.site]}, refines=1)
+        guess = _exact(own, limb, Term({reach.site: 1.0}, 0.0))
+        flexion_rad = reach.bend.flexion_for(norm(reach.reach_m + guess[reach.site]))
+    # A straight limb shows no way to shorten, or either way. Starting it bent chooses forwards.
+    return guess | {reach.flexion: (np.maximum(flexion_rad, _FIRST_BEND_RAD) - reach.bend.flexion_rad)[:, None]}
 
 
-def _exact(limb: Limb, foot_m: Array, fixed: Term, step_s: float) -> Array:
-    """The nearest offsets to `foot_m` that meet the ground on every frame."""
+def _minimised(state: State, tasks: Sequence[Task], fixed: list[Term], free: Array | bool, ripple: int) -> Values:
+    """Each further pass solves only the `ripple` nodes around a misfit."""
+    steady = [term for task in tasks if task.linear for term in task.terms(state)]
+    problem = Problem(len(state.nodes), {name: one.shape[1] for name, one in state.offsets.items()}, steady + fixed)
+    tasks, unsettled = [task for task in tasks if not task.linear], np.ones(len(state.nodes), bool)
+    while unsettled.any() and state.number < _MOST_PASSES:
+        offsets = problem.solve([term for task in tasks for term in task.terms(state)], state.offsets, unsettled)
+        state, misfit_m = replace(state, offsets=offsets, number=state.number + 1), np.zeros(len(unsettled))
+        for task in tasks:
+            misfit_m = np.maximum(misfit_m, task.misfit_m(state))
+        unsettled = running_max(misfit_m * free, ripple) > _GOOD_ENOUGH_M * state.size
+    return state.offsets
+
+
+def _exact(state: State, limb: LimbTasks, pinned: Term) -> Values:
+    """The nearest offsets to the coarse ones that meet the ground on every frame."""
+    ((site, coarse_m),), step_s = state.offsets.items(), state.step_s
     near = [
-        Term({"foot": 1.0}, 1.0, foot_m),
-        Term({"foot": 1.0}, (_EXACT_SMOOTH_S / step_s) ** 4, np.diff(foot_m, 2, axis=0), order=2),
+        Term({site: 1.0}, 1.0, coarse_m),
+        Term({site: 1.0}, (_EXACT_SMOOTH_S / step_s) ** 4, np.diff(coarse_m, 2, axis=0), order=2),
     ]
-    firm = replace(limb, grip=limb.grip**2, sticks=limb.sticks**2)  # edge frames were weighted in the coarse solve
-    problem = Problem(len(foot_m), {"foot": 3}, [*near, fixed, *contact_terms("foot", firm, step_s)])
-    now, hits = {"foot": foot_m}, limb.is_low(foot_m) & (limb.grip == 0)
-    unsettled = np.ones(len(foot_m), bool)
-    for _ in range(_MOST_PASSES):
-        now = problem.solve([floor_term("foot", limb, hits, coarse_frames(step_s) ** 3)], now, unsettled)
-        sinks = limb.is_low(now["foot"] + 0.0005 * UP) & ~hits
-        if not sinks.any():
-            break
-        hits, unsettled = hits | sinks, running_max(sinks * 1.0, frames_in(5 * _EXACT_SMOOTH_S, step_s) + 1) > 0
-    return now["foot"]
+    return _minimised(
+        state, [limb.touch, limb.floor], [*near, pinned], True, frames_in(5 * _EXACT_SMOOTH_S, step_s) + 1
+    )
 
 
-def _last_give_m(limbs: list[Limb], now: Values, size: float, ways: Array) -> Array:
-    """The pelvis's share of what planted legs still lack in length: nearly all of it where they are straight."""
-    normal, right = np.tile(np.eye(3), (len(now["pelvis"]), 1, 1)), np.zeros_like(now["pelvis"])
-    for side, limb in enumerate(limbs):
-        foot, knee = now[f"foot{side}"], now[f"knee{side}"]
-        along = unit(limb.reach_m + foot - now["pelvis"]) * ways
-        slope = limb.bend.slope_m_rad(limb.bend.flexion_rad + knee[:, 0]) / (_KNEE_M_RAD * size)
-        pull = along * (limb.grip / (slope**2 + 0.05))[:, None]
+def _close_reach(state: State, limbs: Sequence[LimbTasks], offsets: Values, ways: Array, free: Array) -> None:
+    """Shares what limbs still lack in length between their hinges and the pelvis, which may move along `ways`."""
+    offsets["pelvis"] = offsets["pelvis"] * ways
+    normal, right = np.tile(np.eye(3), (len(free), 1, 1)), np.zeros((len(free), 3))
+    for limb in limbs:
+        along, slope = unit(limb.reach.span_m(offsets)) * ways, limb.reach.slope_m_rad(offsets)
+        pull = along * (limb.touch.weight / ((slope / (_HINGE_M_RAD * state.size)) ** 2 + 0.05))[:, None]
         normal += pull[:, :, None] * along[:, None]
-        right += pull * limb.overreach_m(foot, now["pelvis"], knee)[:, None]
-    return np.linalg.solve(normal, right[..., None])[..., 0]
+        right += pull * limb.reach.overreach_m(offsets)[:, None]
+    offsets["pelvis"] += np.linalg.solve(normal, right[..., None])[..., 0] * free[:, None]
+    for limb in limbs:
+        short, slope, flexion = limb.reach.overreach_m(offsets), limb.reach.slope_m_rad(offsets), limb.reach.flexion
+        soft = state.size * np.interp(smooth(limb.touch.weight, 0.03 / state.step_s), (0, 1), _SOFT_M_RAD)
+        offsets[flexion] = offsets[flexion] + (short * slope / (slope**2 + soft**2) * free)[:, None]

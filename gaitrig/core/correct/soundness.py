@@ -24,11 +24,11 @@ _TILTED = np.cos(np.radians(10)), np.cos(np.radians(2))  # a shoe that rests bet
 
 
 def sound_frames(tracks: Tracks, floor: Floor, held: Plants, belt_m: Array, made: bool) -> Array:
-    """(frames, 2): the contacts that need nothing and the swings between them, if most contacts are such.
+    """(frames, feet): the contacts that need nothing and the swings between them, if most contacts are such.
 
     Motion that GaitRig has `made` gets far less benefit of the doubt than the user's.
     """
-    sound, shod = np.zeros((tracks.frames, 2), bool), any(tracks.half_widths_m)
+    sound, shod = np.zeros_like(held.touching), any(tracks.half_widths_m)
     size, slack = tracks.size, _MADE if made else 1.0
     if tracks.frames < 2:
         return sound
@@ -40,7 +40,7 @@ def sound_frames(tracks: Tracks, floor: Floor, held: Plants, belt_m: Array, made
     clearance = (tracks.soles_m[..., 2] - floor.heights_m) / (size * slack)
     # Toes that dig in are bent whether the stance is sound or not.
     lowest = np.minimum(clearance[..., : BALL + 1].min(2), np.maximum(clearance[..., TIP], 0))
-    for side in (0, 1):
+    for side in range(len(tracks.sites)):
         for start, stop in runs(planted[:, side]):
             own, edge = (slice(start, stop), side), min(frames_in(_EDGE_S, step_s), (stop - start - 1) // 3)
             most_m = _MOST_SLIDE_M + _MOST_CREEP_M_S * (stop - start) * step_s
@@ -53,7 +53,7 @@ def sound_frames(tracks: Tracks, floor: Floor, held: Plants, belt_m: Array, made
         return np.zeros_like(sound)
 
     poor = asked | (lowest < -_DEEPEST_M[shod])
-    for side in (0, 1):
+    for side in range(len(tracks.sites)):
         for start, stop in runs(sound[:, side]):
             sound[start:stop, side] = not poor[start:stop, side].any()
         for start, stop in runs(~held.touching[:, side]):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,9 +21,12 @@ from ..gait.cycle import Cycle, find_cycle
 from ..maths.progress import Steps
 from ..maths.rotations import Array
 from ..maths.signals import frames_in
-from .balance import Performer
+from .balance import Balance, Departures, Performer
+from .blending import blend, freedom_by_frame
 from .denoise import denoise
+from .methods import Correction
 from .settings import Settings
+from .tasks import Task
 
 _LEAST_FRAMES = 4
 _SHORTEST_S = 0.06
@@ -80,6 +83,39 @@ class Stretch:
             self.motion, self.parts, edits, settings.ground, character.shoes, settings.hands, character.body
         )
         return (yield from steps)
+
+    def correction(
+        self, found: Analysis, settings: Settings, character: Character, tasks: Sequence[Task]
+    ) -> Correction:
+        found = replace(found, skip_frames=self.lead + self.skip)  # the path is scaled about the take's own start
+        both_legs = settings.left and settings.right
+        balance = Balance.of(self.motion, found, self.performer, both_legs) if settings.balance else None
+        return Correction(found, settings, character, self._weights(settings)[self.frames], balance, tasks)
+
+    def applied(self, planted: Motion, take: Motion, job: Correction) -> Motion:
+        """The take with as much of the correction as the strength and the frame range ask for."""
+        weights = self._weights(job.settings)
+        share = np.where(weights > 0, job.settings.strength, 0.0)
+        fixed = blend(take, self.as_take(self._closed(planted, job), take), share)
+        if job.joints:
+            whole = (weights * share == 1) & (np.arange(take.frames) >= self.skip)
+            fixed = blend(take, job.joints.allowed(fixed, np.outer(whole, job.legs) * 1.0, True), np.ceil(share))
+        return fixed
+
+    def departures(self, planted: Motion, job: Correction) -> dict[str, Departures] | None:
+        """Of the centre of mass, before and after, if it was to balance."""
+        if not job.balance:
+            return None
+        after = blend(self.motion, self._closed(planted, job), np.where(job.weights > 0, job.settings.strength, 0.0))
+        return {"before": job.balance.departures(self.motion), "after": job.balance.departures(after)}
+
+    def _closed(self, planted: Motion, job: Correction) -> Motion:
+        return (
+            self.cycle.closed(self.motion, planted, self.parts) if self.cycle and not job.character.surface else planted
+        )
+
+    def _weights(self, settings: Settings) -> Array:
+        return freedom_by_frame(self.count, self.motion.frame_time_s, settings.range_s, bool(self.cycle))
 
     def as_started(self, moved: Motion) -> Motion:
         """`moved`, shifted so that the take starts where it did."""

@@ -7,6 +7,10 @@ import numpy as np
 from .rotations import Array
 
 _BATCH_BYTES = 2**18  # of blocks that are worked on at once, so that they stay in the processor's cache
+_HALVED = (
+    6,
+    22,
+)  # the sizes that are inverted by halves. Larger ones, as with arms or a third leg, would lose every digit
 
 
 def solve_banded(bands: Array, right: Array) -> Array:
@@ -83,7 +87,7 @@ def _inverse(blocks: Array) -> Array:
     if size == 2:
         (a, b), (c, d) = blocks.transpose(1, 2, 0)
         return (np.array([[d, -b], [-c, a]]) / (a * d - b * c)).transpose(2, 0, 1)
-    if size <= 6 or len(blocks) < 16:
+    if not _HALVED[0] < size <= _HALVED[1] or len(blocks) < 16:
         return np.linalg.inv(blocks)
     half, inverse = size // 2, np.empty_like(blocks)
     first = _inverse(blocks[:, :half, :half])

@@ -9,7 +9,6 @@ import numpy as np
 from ..anim.kinematics import Pose, pose
 from ..anim.motion import Motion
 from ..body.body import Body, move_pelvis, pose_limbs, track
-from ..body.parts import FEET
 from ..body.tracks import BALL, Tracks
 from ..character import Placement
 from ..gait.analysis import Analysis
@@ -74,8 +73,8 @@ class Carry:
 
     def _contact(self, contact: Contact, tracks: Tracks | None) -> Contact:
         target = None if contact.target_m is None else np.array(contact.target_m)
-        if target is None and tracks and contact.effector in FEET and contact.mode == "plant" and not contact.pivot:
-            frames, side = contact.frames(tracks.frame_time_s, tracks.frames), FEET.index(contact.effector)
+        if target is None and tracks and contact.kind == "foot" and contact.mode == "plant" and not contact.pivot:
+            frames, side = contact.frames(tracks.frame_time_s, tracks.frames), tracks.sites.index(contact.effector)
             balls = tracks.soles_m[frames, side, BALL]
             target = np.median(balls, axis=0) if len(balls) else None
         return contact if target is None else replace(contact, target_m=tuple(self._placed(target).tolist()))

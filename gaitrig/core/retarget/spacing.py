@@ -9,6 +9,7 @@ import numpy as np
 from ..anim.kinematics import Pose
 from ..anim.motion import Motion
 from ..body.body import Body, pose_limbs
+from ..body.parts import FEET
 from ..maths.rotations import Array, about, cross, dot, inverse, multiply, norm, reject, unit
 from ..maths.signals import ease, frames_in, running_max, smooth
 
@@ -20,6 +21,8 @@ _MOST_SPREAD_RAD = np.radians(15)
 
 def spaced(motion: Motion, body: Body, source: Pose, source_body: Body) -> Motion:
     """Spread the legs just enough, and slowly: a stance must not move for the sake of the next swing."""
+    if body.parts.feet != FEET:  # only a biped's pass each other
+        return motion
     world, size, step_s = pose_limbs(motion, body.parts), body.size, motion.frame_time_s
     legs, scale = body.parts.legs, body.leg_m / source_body.leg_m
     needed_rad = np.zeros(motion.frames)

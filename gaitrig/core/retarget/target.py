@@ -45,7 +45,9 @@ def learn_target(target: Motion, character: Character) -> tuple[Figure, float]:
     if found and len({contact.effector for contact in found.contacts if contact.mode != "suppressed"}) >= 2:
         body, floor_m = found.body, 0.0
     else:
-        body = fit_body(standing, parts, pose_limbs(standing, parts), np.ones((1, 2)), shoes=character.shoes)
+        body = fit_body(
+            standing, parts, pose_limbs(standing, parts), np.ones((1, len(parts.legs))), shoes=character.shoes
+        )
         body, floor_m = _on_its_floor(target.take(slice(1)), body)
     return Figure(body, reference_pose(standing, is_zero, target, body)), floor_m
 
@@ -60,5 +62,5 @@ def _on_its_floor(rest: Motion, body: Body) -> tuple[Body, float]:
     near = [level for level in levels if upright and -0.02 * size < feet_m - level < _HIGHEST_BALL_M * size]
     has_skin = body.soles[0].half_width_m > 0
     lift_m = 0.0 if has_skin else max(0.0, feet_m - near[0]) if near else BALL_HEIGHT_M * size
-    left, right = (replace(sole, lifts_m=sole.lifts_m + lift_m) for sole in body.soles)
-    return body.with_soles((left, right)), near[0] if near else max(0.0, feet_m - lift_m) * upright
+    body = body.with_soles(replace(sole, lifts_m=sole.lifts_m + lift_m) for sole in body.soles)
+    return body, near[0] if near else max(0.0, feet_m - lift_m) * upright

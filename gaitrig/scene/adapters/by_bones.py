@@ -12,7 +12,7 @@ from ...core.anim.motion import Motion, Skeleton
 from ...core.body.actors import find_actors, joined
 from ...core.body.parts import BodyMap
 from ...core.character import Character
-from ...core.correct.kovar.level import unstretchable
+from ...core.correct.methods import METHODS, unstretchable
 from ...core.correct.settings import Settings
 from ...core.errors import GaitRigError
 from ...core.figure.figure import Figure
@@ -219,7 +219,7 @@ def _with_other_actors(
 
 def _unstretched(reading: Reading, analysis: Analysis, settings: Settings, character: Character) -> tuple[str, ...]:
     """A warning if the legs were to stretch and could not."""
-    wanted = settings.level == "kovar" and settings.kovar.stretch
+    wanted = METHODS[settings.level].stretches and settings.kovar.stretch
     if not wanted or not (joints := unstretchable(reading.motion.skeleton, analysis.body.parts, character)):
         return ()
     names = ", ".join(f'"{reading.rig.bones[joint]}"' for joint in sorted(joints))

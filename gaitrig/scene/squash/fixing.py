@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ...core.anim.motion import Motion
 from ...core.character import Character
+from ...core.correct.methods import METHODS
 from ...core.correct.settings import Settings
 from ...core.gait.analysis import Analysis
 from ...core.gait.contacts import Contact, contact_mask
@@ -33,5 +34,5 @@ def fixed_steps(
     # Denoise also smooths the lengths that scale keys give, which is no reason to key a bone's location.
     parts = feet.body.parts
     free = {*reading.unscaled.translations_m, *given.skeleton.lineage(parts.pelvis)}
-    free |= {joint for leg in parts.legs for joint in (leg.knee, leg.ankle) if settings.level == "kovar"}
+    free |= {joint for leg in parts.legs for joint in (leg.knee, leg.ankle) if METHODS[settings.level].stretches}
     return result, (yield from part(unscaled_steps(feet, given, result.motion, free - character.connected), 0.7, 1.0))

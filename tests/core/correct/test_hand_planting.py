@@ -6,18 +6,25 @@ import takes
 from takes import hands
 
 from gaitrig.core.anim.kinematics import pose
-from gaitrig.core.correct.hands import hand_problems, plant_hands
-from gaitrig.core.gait.contacts import Contact
+from gaitrig.core.character import Character
+from gaitrig.core.checks.quality import hand_problems
+from gaitrig.core.correct.methods import Correction, plant_steps
+from gaitrig.core.correct.settings import Settings
+from gaitrig.core.gait.analysis import Analysis
+from gaitrig.core.gait.contacts import Contact, of_hands
 from gaitrig.core.gait.ground import Ground
+from gaitrig.core.maths.progress import finish
 from gaitrig.core.maths.rotations import angle_between, dot, norm
 from gaitrig.core.maths.signals import ease
+from gaitrig.core.pipeline import fix
 
 TAKES = [hands.crawl, hands.push_ups, hands.crouch, hands.handstand, hands.cartwheel]
 FLOOR = Ground()
 
 
 def planted(motion, contacts, ground=FLOOR, freedom=1.0):
-    return plant_hands(motion, hands.body_of(motion), ground, contacts, freedom * np.ones(motion.frames))
+    found = Analysis(hands.body_of(motion), ground, of_hands(contacts))
+    return finish(plant_steps(motion, Correction(found, Settings(), Character(), freedom * np.ones(motion.frames))))[0]
 
 
 def problems(motion, contacts, ground=FLOOR):
@@ -76,7 +83,7 @@ def test_only_that_arm_changes_and_only_near_its_contact():
     motion = takes.drifting(take.motion)
     changed = (planted(motion, take.contacts).rotations != motion.rotations).any(2)
     names = {motion.skeleton.names[joint] for joint in np.flatnonzero(changed.any(0))}
-    assert names == {"LeftShoulder", "LeftArm", "LeftForeArm", "LeftHand"}
+    assert names == {"LeftArm", "LeftForeArm", "LeftHand"}
     assert np.flatnonzero(changed.any(1))[[0, -1]].tolist() == [30, 120]
 
 
@@ -164,14 +171,22 @@ def test_no_elbow_pops_through_full_reach(straight, fps):
     motion = takes.moved(motion, np.outer(np.sin(np.arange(motion.frames) / fps * 3), (0, 0, 0.06)))
     fixed = planted(motion, take.contacts)
     elbow = elbow_deg(fixed)[:: fps // 30]
-    assert elbow.min() < 10 < 45 < elbow.max()
+    assert np.ptp(path(fixed, "Hips")[:, 2]) < 0.6 * np.ptp(path(motion, "Hips")[:, 2])  # the body gives, too
     assert np.abs(np.diff(elbow, 2)).max() < 3
     assert norm(np.diff(path(fixed, "LeftForeArm")[:: fps // 30], 2, axis=0)).max() < 0.008
     assert problems(fixed, take.contacts) == []
 
 
-def test_a_target_out_of_reach_is_reported():
-    contact = by_user(1, 2, target_m=(3, 0, 1))
-    (problem,) = problems(planted(hands.crouch().motion, [contact]), [contact])
+def test_a_handstand_that_drifts_further_than_arms_reach_is_held():
+    take = hands.handstand()
+    motion = takes.moved(take.motion, np.outer(np.linspace(0, 1, take.motion.frames), (0.5, 0, 0.15)))
+    assert problems(fix(motion, edits=take.contacts).motion, take.contacts) == []
+
+
+def test_a_target_out_of_reach_is_reported_and_does_not_drag_the_body():
+    contact, motion = by_user(1, 2, target_m=(3, 0, 1)), hands.crouch().motion
+    fixed = fix(motion, edits=[contact]).motion
+    assert norm(path(fixed, "Hips") - path(motion, "Hips")).max() < 0.15
+    (problem,) = problems(fixed, [contact])
     assert (problem.first_frame, problem.last_frame) == (30, 60)
     assert "misses its target" in problem.text

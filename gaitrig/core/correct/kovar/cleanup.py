@@ -11,10 +11,8 @@ from ...anim.kinematics import Pose, pose
 from ...anim.motion import Motion, Skeleton
 from ...body.body import Body, move_pelvis, sole_points_m
 from ...body.parts import Leg
-from ...maths.least_squares import Values
 from ...maths.rotations import UP, Array, norm, unit
-from ...maths.two_bone import Bend
-from ..reach import knee_hinge, reach
+from ..reach import limb_bend, reach
 from .ankle import Foot, lift_m, planted, toe_bends
 from .fading import enveloped, faded, filtered
 from .footplants import Footplants
@@ -43,8 +41,7 @@ def clean(
     world = pose(motion, [*legs[0].joints, *legs[1].joints])
     share = np.ones((motion.frames, 1)) if freedom is None else freedom[:, None]
     touching = plants.held.any(2).T
-    offsets: Values = {}
-    places, bends, spans = [], [], []
+    places, bends, spans, changes = [], [], [], []
     for side, leg in enumerate(legs):
         foot, begun = _foot_of(body, world, side), None if begun_m is None else begun_m[side]
         places.append(places_m(foot.points_m, foot.sole, plants, side, windows.average, begun))
@@ -54,10 +51,9 @@ def clean(
         if options.fix_penetration:
             shift = shift + lift_m(foot, shift, turns, grip[:, 0], plants, windows.lift)
             toes = toe_bends(foot, shift, turns, plants)
-        offsets |= {f"foot{side}": shift * share, f"turn{side}": turns * share, f"toes{side}": toes * share}
-        hip, knee, ankle = (world.positions_m[joint] for joint in (leg.hip, leg.knee, leg.ankle))
-        bends.append(Bend.of(hip, knee, ankle, knee_hinge(motion, body, world, side)))
-        spans.append(ankle + shift * share - hip)
+        changes.append((shift * share, turns * share, toes * share))
+        bends.append(limb_bend(motion.skeleton, body, world, body.feet[side].limb))
+        spans.append(world.positions_m[leg.ankle] + shift * share - world.positions_m[leg.hip])
 
     centres, radii = np.array(spans), np.array([longest_m(bend, options.knee_damping_rad) for bend in bends])
     # Free feet are left out altogether, so the root looks no further ahead than its own window.
@@ -65,7 +61,7 @@ def clean(
     mean = filtered(root, windows.root)
     # With no stretch to make up what a mean takes off the peaks, the root must go the whole way.
     root = mean if options.stretch else unit(mean) * enveloped(norm(root), windows.root // 2)
-    offsets["pelvis"] = root = root * share * (UP if keep_path else 1.0)
+    root = root * share * (UP if keep_path else 1.0)
 
     rotations, paths = motion.rotations.copy(), dict(motion.translations_m)
     for side in sides:
@@ -76,8 +72,9 @@ def clean(
             paths |= {joint: motion.translation_m(joint) * scale for joint in stretched(motion.skeleton, legs[side])}
         else:
             flexion = undamped_rad(bend, np.minimum(span, radii[side]))
-        offsets[f"knee{side}"] = (flexion - bend.flexion_rad)[:, None]
-        for joint, turned in reach(motion, body, world, side, offsets).items():
+        shift, turns, toes = changes[side]
+        own = shift - root, flexion - bend.flexion_rad, turns, toes
+        for joint, turned in reach(motion.skeleton, body, world, body.feet[side], *own).items():
             rotations[:, joint] = turned
     return move_pelvis(replace(motion, rotations=rotations, translations_m=paths), body.parts, root), np.stack(
         places, 1

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ...body.parts import FEET
 from ...body.tracks import Tracks
 from ...gait.contacts import Contact
 from ...gait.events import FLAT_RAD, NEVER_FLAT_RAD
@@ -20,14 +19,14 @@ _CLEARANCE_M, _RISE_S = 0.01, 0.12
 
 
 def heel_and_toes_down(tracks: Tracks, floor: Floor, contacts: Iterable[Contact]) -> Array:
-    """(frames, 2 sides, 2): the heel from its contact to heel-off, and the toes from flat foot until the ball lifts."""
+    """(frames, feet, 2): the heel from its contact to heel-off, and the toes from flat foot until the ball lifts."""
     step_s = tracks.frame_time_s
     pitch = smooth(pitch_rad(tracks.soles_m, floor.heights_m), 0.012 / step_s)
     off_flat, on_end = np.full(pitch.shape, np.nan), np.zeros(pitch.shape, bool)
     for contact in contacts:
         if contact.mode == "suppressed":
             continue
-        frames, side = contact.frames(step_s, tracks.frames), FEET.index(contact.effector)
+        frames, side = contact.frames(step_s, tracks.frames), tracks.sites.index(contact.effector)
         own = pitch[frames, side]
         level = np.sort(own[np.abs(own) < NEVER_FLAT_RAD])
         resting = level[len(level) // 2] if len(level) else 0.0
@@ -40,9 +39,9 @@ def heel_and_toes_down(tracks: Tracks, floor: Floor, contacts: Iterable[Contact]
 
 
 def clearance_curve_m(touching: Array, frame_time_s: float, size: float) -> Array:
-    """(frames, 2): straight up from lift-off, level through mid-swing and straight down to the landing."""
+    """(frames, feet): straight up from lift-off, level through mid-swing and straight down to the landing."""
     curve, at = np.zeros(touching.shape), np.arange(len(touching))
-    for side in (0, 1):
+    for side in range(touching.shape[1]):
         for start, stop in runs(~touching[:, side]):
             since = at[start:stop] - start + 1 if start else np.inf
             until = stop - at[start:stop] if stop < len(at) else np.inf

@@ -42,7 +42,7 @@ def correct_strides(motion: Motion, found: Analysis, sides: list[int], freedom: 
     `freedom` (frames,) is 1, falling to 0 on the frames that must stay as they are.
     """
     contacts, tracks = of_feet(found.contacts), track(motion, found.body)
-    touching = plants(contacts, motion.frames, motion.frame_time_s).touching
+    touching = plants(contacts, motion.frames, motion.frame_time_s, found.body.parts.feet).touching
     if not touching[:, sides].any():
         return motion
     # Both layers go by the events of the capture.
@@ -82,7 +82,7 @@ def _layer(
 ) -> Motion:
     """Fitted to the `walking` stances and their swings; without them, applied as it is throughout."""
     body, ground, step_s, size = found.body, found.ground, motion.frame_time_s, found.body.size
-    world, held = pose_limbs(motion, body.parts), plants(of_feet(found.contacts), motion.frames, step_s)
+    world, held = pose_limbs(motion, body.parts), plants(found.contacts, motion.frames, step_s, body.parts.feet)
     tracks = track(motion, body, world)
     floor = floor_under(tracks, ground, held.touching)
     wander, belt = wander_m(tracks, floor, held.touching), ground.belt_travel_m(motion.frames, step_s)

@@ -16,7 +16,7 @@ from ...figure.joint import Joint
 from ...figure.moves import Move, along, vector
 from ...maths.rotations import Array, about, continuous, frame, inverse, multiply, rotate, to_rotvec, unit
 from ...maths.two_bone import Bend
-from ..reach import knee_hinge
+from ..reach import limb_hinge
 
 # Hip and ankle turn about the knee's axis, along the bone above the ankle or below the hip, and across both.
 HIP, KNEE, ANKLE, ANGLES = 0, 3, 4, 7
@@ -40,7 +40,7 @@ class LegChain:
     def of(cls, motion: Motion, body: Body, world: Pose, side: int) -> LegChain:
         leg = body.parts.legs[side]
         hip, knee, ankle = (world.positions_m[joint] for joint in (leg.hip, leg.knee, leg.ankle))
-        hinge, start = knee_hinge(motion, body, world, side), np.zeros((motion.frames, ANGLES))
+        hinge, start = limb_hinge(motion.skeleton, body, world, body.feet[side].limb), np.zeros((motion.frames, ANGLES))
         start[:, KNEE] = Bend.of(hip, knee, ankle, hinge).flexion_rad
         thigh = frame(hinge, knee - hip)
         shank = multiply(about(hinge, start[:, KNEE]), thigh)

@@ -11,7 +11,7 @@ from ...anim.kinematics import pose
 from ...anim.motion import Motion
 from ...body.body import move_pelvis, sole_points_m
 from ...body.parts import FEET
-from ...correct.reach import knee_hinge
+from ...correct.reach import limb_hinge
 from ...gait.contacts import Contact, contact_mask
 from ...gait.stillness import stillest_velocity
 from ...maths.rotations import IDENTITY, UP, Array, about, dot, inverse, multiply, norm, rotate, unit
@@ -166,7 +166,7 @@ def sketched(clip: Clip, motion: Motion, contacts: Sequence[Contact]) -> Motion:
     for side, (leg, sole) in enumerate(zip(body.parts.legs, body.soles)):
         soles_m = sole_points_m(sole, at[leg.ankle], was[leg.ankle], was[sole.toes or leg.ankle])
         target_m = at[leg.ankle] + smooth(_hold_m(soles_m, down[:, side], clip.floor_m), _BLUR_S / step_s / 2)
-        hinge = knee_hinge(motion, body, world, side)
+        hinge = limb_hinge(motion.skeleton, body, world, body.feet[side].limb)
         bend = Bend.of(at[leg.hip], at[leg.knee], at[leg.ankle], hinge)
         longest_m = bend.span_m(np.minimum(bend.flexion_rad, _EASY_RAD))
         short_m = np.maximum(short_m, (norm(target_m - at[leg.hip]) - longest_m) * down[:, side])

@@ -11,13 +11,12 @@ from ...anim.kinematics import Pose
 from ...anim.motion import Motion
 from ...body.body import Body, move_pelvis, pose_limbs
 from ...body.parts import BodyMap
-from ...correct.reach import knee_hinge, reach
+from ...correct.reach import limb_bend, reach
 from ...errors import GaitRigError
 from ...gait.contacts import Contact, contact_mask
 from ...gait.timing import level
 from ...maths.rotations import UP, Array, about, dot, inverse, multiply, norm, rotate, to_rotvec
 from ...maths.signals import ease, interpolated, local_mean, rate, running_max, runs, smooth, spline
-from ...maths.two_bone import Bend
 from ..pelvis import pelvis_of, with_pelvis
 
 _SPACING_M = 0.025
@@ -203,17 +202,12 @@ def _stood_on(motion: Motion, body: Body, feet: Sequence[tuple[Array, Array]]) -
     dip_m = smooth(running_max(np.maximum(*needs_m), round(1.5 * _DIP_S / step_s)), _DIP_S / step_s)
     shift_m, rotations = -UP * dip_m[:, None], motion.rotations.copy()
     for side, (leg, (target_m, rotation)) in enumerate(zip(body.parts.legs, feet)):
-        hip, knee, ankle = (world.positions_m[joint] for joint in (leg.hip, leg.knee, leg.ankle))
-        bend = Bend.of(hip, knee, ankle, knee_hinge(motion, body, world, side))
-        more_rad = bend.flexion_for(norm(target_m - hip - shift_m)) - np.abs(bend.flexion_rad)
-        offsets = {
-            "pelvis": shift_m,
-            f"foot{side}": target_m - ankle,
-            f"knee{side}": smooth(more_rad, _KNEE_S / step_s)[:, None],
-            f"turn{side}": to_rotvec(multiply(rotation, inverse(world.rotations[leg.ankle]))),
-            f"toes{side}": np.zeros_like(shift_m),
-        }
-        for joint, turned in reach(motion, body, world, side, offsets).items():
+        site, hip, ankle = body.feet[side], world.positions_m[leg.hip], world.positions_m[leg.ankle]
+        bend = limb_bend(motion.skeleton, body, world, site.limb)
+        more_rad = smooth(bend.flexion_for(norm(target_m - hip - shift_m)) - np.abs(bend.flexion_rad), _KNEE_S / step_s)
+        rotvec = to_rotvec(multiply(rotation, inverse(world.rotations[leg.ankle])))
+        changes = target_m - ankle - shift_m, more_rad, rotvec, np.zeros_like(shift_m)
+        for joint, turned in reach(motion.skeleton, body, world, site, *changes).items():
             rotations[:, joint] = turned
     return move_pelvis(replace(motion, rotations=rotations), body.parts, shift_m)
 

@@ -10,7 +10,7 @@ from ...anim.kinematics import Pose
 from ...anim.motion import Motion
 from ...body.body import Body, move_pelvis, pose_limbs, sole_points_m
 from ...body.tracks import BALL
-from ...correct.reach import knee_hinge, reach
+from ...correct.reach import limb_bend, reach
 from ...maths.rotations import UP, Array, about, inverse, multiply, norm, rotate, slerp, to_rotvec
 from ...maths.signals import ease, frames_in, running_max, since_and_until, smooth
 from ...maths.two_bone import Bend
@@ -123,14 +123,10 @@ def on_feet(
         flexion += 2 * beyond * np.exp(-(((flexion + beyond) / 0.1) ** 2))  # a knee locked backwards stays so
         change = multiply(feet.rotations[:, side], inverse(world.rotations[leg.ankle]))
         toes = multiply(change, world.rotations[body.soles[side].toes or leg.ankle])
-        offsets = {
-            "pelvis": np.zeros(3),
-            f"foot{side}": feet.ankles_m[:, side] - world.positions_m[leg.ankle],
-            f"knee{side}": (flexion - bend.flexion_rad)[:, None],
-            f"turn{side}": to_rotvec(change),
-            f"toes{side}": to_rotvec(multiply(feet.toes[:, side], inverse(toes))),
-        }
-        for joint, turned in reach(motion, body, world, side, offsets).items():
+        shift_m = feet.ankles_m[:, side] - world.positions_m[leg.ankle]
+        rotvecs = to_rotvec(change), to_rotvec(multiply(feet.toes[:, side], inverse(toes)))
+        changes = shift_m, flexion - bend.flexion_rad, *rotvecs
+        for joint, turned in reach(motion.skeleton, body, world, body.feet[side], *changes).items():
             rotations[:, joint] = turned
     return replace(motion, rotations=rotations)
 
@@ -148,8 +144,4 @@ def through_swings(values: Array, touching: Array, balls_m: Array, step_s: float
 
 
 def _bends(motion: Motion, body: Body, world: Pose) -> list[Bend]:
-    at = world.positions_m
-    return [
-        Bend.of(at[leg.hip], at[leg.knee], at[leg.ankle], knee_hinge(motion, body, world, side))
-        for side, leg in enumerate(body.parts.legs)
-    ]
+    return [limb_bend(motion.skeleton, body, world, site.limb) for site in body.feet]

@@ -1,0 +1,221 @@
+"""The levels of the correction, as a table of methods, and the passes in which one is run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ..anim.motion import Motion, Skeleton
+from ..body.body import move_pelvis, pose_legs, track
+from ..body.glitches import steady_feet
+from ..body.parts import FEET, BodyMap
+from ..body.tracks import TIP, Tracks
+from ..character import Character, Joints
+from ..errors import GaitRigError
+from ..gait.analysis import Analysis
+from ..gait.contacts import contact_mask
+from ..gait.ground import Floor, floor_under, wander_m
+from ..maths.progress import Steps, part
+from ..maths.rotations import Array, dot
+from ..maths.signals import smooth
+from .balance import Balance
+from .drape import draped
+from .global_fit import level_shift_m, lift_m
+from .holds import HandGoal, hand_goals
+from .kovar.cleanup import clean, stretched
+from .kovar.labels import footplants
+from .plants import Plants, plants
+from .settings import Level, Settings
+from .smooth import Footing, Turns, smooth_steps
+from .soundness import sound_frames
+from .tasks import KEPT, PathHold, Task, stay_weights
+from .thesis.layers import correct_strides
+
+_LEVELLING_S = 0.25
+_TOES_DIG_M = 0.002
+_FLIPPED = np.cos(np.radians(45) / 2)
+# A heel that had to lift, since the ankle bends no further, must not be levelled again; and the last pass asks for no
+# rotation that the ankle might not make.
+_WITHIN_JOINTS: tuple[Turns, ...] = ("level", "keep_pitch", "none")
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """What a method is asked to do."""
+
+    found: Analysis
+    settings: Settings
+    character: Character
+    weights: Array  # (frames,) blend weights: 1, falling to 0 on the frames that must stay as they are
+    balance: Balance | None = None
+    tasks: Sequence[Task] = ()
+    turns: Turns = "level"
+
+    @property
+    def method(self) -> Method:
+        return METHODS[self.settings.level]
+
+    @property
+    def joints(self) -> Joints | None:
+        """The limits that the result must keep to."""
+        return self.character.joints if self.method.bends_limbs else None
+
+    @property
+    def legs(self) -> list[bool]:
+        """Whether each may change."""
+        off = {"left": not self.settings.left, "right": not self.settings.right}
+        return [not off.get(foot.partition("_")[0]) for foot in self.found.body.parts.feet]
+
+    @property
+    def feet(self) -> list[int]:
+        return np.flatnonzero(self.legs).tolist()
+
+    def plants(self, motion: Motion) -> Plants:
+        return plants(self.found.contacts, motion.frames, motion.frame_time_s, self.found.body.parts.feet)
+
+    def hands(self, motion: Motion) -> list[HandGoal]:
+        return (
+            hand_goals(motion, self.found.body, self.found.ground, self.found.contacts) if self.settings.hands else []
+        )
+
+    def stay(self, motion: Motion) -> Array:
+        hold: PathHold = "in_place" if self.found.ground.in_place else "loose" if self.found.made else "near"
+        return stay_weights("kept" if self.settings.keep_path else hold, motion.frames, motion.frame_time_s)
+
+
+@dataclass(frozen=True)
+class Method:
+    correct: Callable[[Motion, Correction], Steps[Motion]]
+    bends_limbs: bool = True
+    solves: bool = False  # it runs the solver, so it plants hands with the feet and takes further tasks
+    stretches: bool = False  # it may lengthen the legs, and has Kovar's options
+    any_legs: bool = False  # or else a left and a right one
+
+
+def plant_steps(motion: Motion, job: Correction) -> Steps[tuple[Motion, Analysis]]:
+    """The feet in as many passes as they need, then balance. A surface changes the ground, so that is returned too."""
+    method, surface = job.method, job.character.surface
+    if (job.tasks and not method.solves) or not (method.any_legs or job.found.body.parts.feet == FEET):
+        what = "takes no further tasks" if job.tasks else "needs a left and a right leg"
+        raise GaitRigError(f"the level {job.settings.level} {what}", "Use the level smooth")
+    # On a surface, the feet find their places first; each further pass moves them less, so it meets them better.
+    passes = len(_WITHIN_JOINTS) if surface or job.joints else 1
+    for number in range(passes):
+        if surface and number:
+            motion, found = draped(motion, job.found, surface)
+            job = replace(job, found=found)
+        if job.joints:
+            motion = job.joints.allowed(motion, np.outer(job.weights, job.legs), False)
+            job = replace(job, turns=_WITHIN_JOINTS[number])
+        motion = yield from part(method.correct(motion, job), number / passes, (number + 1) / passes)
+    if job.balance:
+        motion = job.balance.finished(motion, job.weights, job.settings.keep_path)
+    if method.bends_limbs and (job.balance or not method.solves):
+        motion = yield from part(_hands_alone(motion, job), 1.0, 1.0)
+    return motion, job.found
+
+
+def unstretchable(skeleton: Skeleton, parts: BodyMap, character: Character) -> list[int]:
+    """The joints that a stretch of the legs would move, and that the character does not let move."""
+    joints = [joint for leg in parts.legs for joint in stretched(skeleton, leg)]
+    return [joint for joint in joints if character.joints or joint in character.connected]
+
+
+def _hands_alone(motion: Motion, job: Correction) -> Steps[Motion]:
+    """The body moves for them only while no foot stands."""
+    if not (hands := job.hands(motion)):
+        return motion
+    stay, feet = job.stay(motion), job.found.body.parts.feet
+    stay[contact_mask(job.found.contacts, motion.frames, motion.frame_time_s, effectors=feet).any(1)] = KEPT
+    return (yield from smooth_steps(motion, job.found.body, None, hands, stay, (), job.weights))
+
+
+def _kovar(motion: Motion, job: Correction) -> Steps[Motion]:
+    found, options = job.found, job.settings.kovar
+    if unstretchable(motion.skeleton, found.body.parts, job.character):
+        options = replace(options, stretch=False)
+    yield 0.0
+    if not job.plants(motion).touching[:, job.feet].any():
+        return motion
+    constraints = footplants(motion, found)
+    return clean(motion, found.body, constraints, options, job.feet, job.weights, keep_path=job.settings.keep_path)[0]
+
+
+def _thesis(motion: Motion, job: Correction, layers: int) -> Steps[Motion]:
+    """So many of its three layers: global, by stride and by frame."""
+    if not (held := job.plants(motion)).touching[:, job.feet].any():
+        return motion
+    tracks, floor, counted, shift_m = _global_fit(motion, job, held)
+    shift_m[:, 2] = lift_m(tracks, job.found.ground, floor, counted)
+    moved = move_pelvis(motion, job.found.body.parts, shift_m * job.weights[:, None])
+    yield 0.2
+    return correct_strides(moved, job.found, job.feet, job.weights, by_frame=layers > 2) if layers > 1 else moved
+
+
+def _global_fit(motion: Motion, job: Correction, held: Plants) -> tuple[Tracks, Floor, Plants, Array]:
+    """The tracks, their floor, the contacts that count, and (frames, 3) how far the path moves along the ground."""
+    found, shift_m = job.found, np.zeros((motion.frames, 3))
+    tracks = track(motion, found.body, pose_legs(motion, found.body.parts))
+    floor = floor_under(tracks, found.ground, held.touching)
+    counted = replace(held, grip=held.grip * (job.weights[:, None] + 1e-9))
+    placed = found.ground.surface or np.isfinite(held.targets_m).any(-1).sum() > np.count_nonzero(held.sticks) / 2
+    if not (placed or job.settings.keep_path):
+        shift_m[:, :2] = level_shift_m(tracks, found.ground, floor, counted, found.skip_frames, job.method.solves)
+    if (fixed := np.flatnonzero(job.weights == 0)).size:
+        # A range that must meet the rest of the take at both ends cannot go further than it did.
+        for axis in (0, 1):
+            shift_m[:, axis] -= np.interp(np.arange(motion.frames), fixed, shift_m[fixed, axis])
+    return tracks, floor, counted, shift_m
+
+
+def _smooth(motion: Motion, job: Correction) -> Steps[Motion]:
+    steady, found = steady_feet(motion, job.found.body.parts), job.found
+    moved, footing = _footing(steady, job)
+    hands, tasks = job.hands(moved), [*job.tasks, *([job.balance.task(moved)] if job.balance and footing else [])]
+    if not (footing or hands or tasks):
+        return motion
+    if hands and not footing:
+        return (yield from _hands_alone(motion, job))
+    fixed = yield from smooth_steps(moved, found.body, footing, hands, job.stay(motion), tasks, job.weights)
+    if steady is not motion:  # glitches stay fixed, but a foot that flips is the report's to name
+        for leg in found.body.parts.legs:
+            flipped = np.abs(dot(steady.rotations[:, leg.ankle], motion.rotations[:, leg.ankle])) < _FLIPPED
+            fixed.rotations[flipped, leg.ankle] = motion.rotations[flipped, leg.ankle]
+    return fixed
+
+
+def _footing(motion: Motion, job: Correction) -> tuple[Motion, Footing | None]:
+    """The motion after the global layer, and what its feet need then; None if that is nothing."""
+    found, body, ground, step_s = job.found, job.found.body, job.found.ground, motion.frame_time_s
+    if not (held := job.plants(motion)).touching[:, job.feet].any():
+        return motion, None
+    tracks, floor, counted, shift_m = _global_fit(motion, job, held)
+    wander, belt_m = wander_m(tracks, floor, held.touching), ground.belt_travel_m(motion.frames, step_s)
+    sound = np.zeros_like(held.touching)
+    if not (ground.surface or shift_m.any()):
+        sound = sound_frames(tracks, floor, held, belt_m, found.made or bool(job.balance))
+    if sound.all() and not (job.balance or job.tasks or job.hands(motion)):
+        toes_dig_m = (floor.heights_m - tracks.soles_m[..., 2])[..., TIP].max()
+        if toes_dig_m < _TOES_DIG_M * body.size:
+            return motion, None
+    if sound.any():
+        wander *= ~sound
+    else:  # taking out the floor's slow wander first leaves the solve with small offsets only
+        shift_m[:, 2] = lift_m(tracks, ground, floor, counted)
+        shift_m[:, 2] -= smooth(wander.mean(1) + shift_m[:, 2], _LEVELLING_S / step_s)
+    shift_m *= job.weights[:, None]
+    floor, anchored = floor_under(tracks.shifted(shift_m), ground, held.touching), bool(ground.surface)
+    footing = Footing(floor, wander + shift_m[:, 2:], belt_m, held, sound, found.made, anchored, job.turns, job.feet)
+    return move_pelvis(motion, body.parts, shift_m), footing
+
+
+METHODS: dict[Level, Method] = {
+    "global": Method(partial(_thesis, layers=1), bends_limbs=False, any_legs=True),
+    "stride": Method(partial(_thesis, layers=2)),
+    "frame": Method(partial(_thesis, layers=3)),
+    "kovar": Method(_kovar, stretches=True),
+    "smooth": Method(_smooth, solves=True, any_legs=True),
+}
