@@ -9,8 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from gaitrig.core.anim.kinematics import world_positions_m
-from gaitrig.core.anim.motion import Motion
-from gaitrig.core.anim.sampling import sampled
+from gaitrig.core.anim.motion import Motion, sampled
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.pipeline import fix

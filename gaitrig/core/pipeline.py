@@ -26,9 +26,9 @@ from .errors import GaitRigError
 from .gait.analysis import Analysis
 from .gait.contacts import Contact
 from .maths.progress import Steps, finish, part
-from .retarget.carry import Carry
+from .retarget.placing import Carry
+from .retarget.rotations import Figure
 from .retarget.target import learn_target
-from .retarget.turns import Figure
 
 __all__ = ["Analysis", "Result", "analyse", "analyse_steps", "fix", "fix_steps", "retarget", "retarget_steps"]
 

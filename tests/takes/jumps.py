@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from gaitrig.core.maths.curves import hermite
 from gaitrig.core.maths.rotations import UP
-from gaitrig.core.maths.signals import ease
+from gaitrig.core.maths.signals import ease, hermite
 from gaitrig.core.synthetic.humanoid import AHEAD, SIDES, assemble, turn
 
 from .gaits import GRAVITY_M_S2

@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from gaitrig.core.anim.kinematics import pose
-from gaitrig.core.maths.curves import wander
 from gaitrig.core.maths.rotations import IDENTITY, UP, rotate, slerp
-from gaitrig.core.maths.signals import ease, running_max, smooth
+from gaitrig.core.maths.signals import ease, running_max, smooth, wander
 from gaitrig.core.synthetic.demo import moved
 from gaitrig.core.synthetic.humanoid import AHEAD, SIDES, assemble, turn
 from gaitrig.core.synthetic.walk import Gait, walk

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaitrig.core.maths.curves import Curve, wander
 from gaitrig.core.maths.rotations import UP
-from gaitrig.core.maths.signals import ease
+from gaitrig.core.maths.signals import Curve, ease, wander
 from gaitrig.core.synthetic.humanoid import AHEAD, LEFT, SIDES, Footsteps, arms, assemble, headroom_m, turn
 
 from .generated import sized, with_truth

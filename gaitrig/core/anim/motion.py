@@ -8,7 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..maths.rotations import IDENTITY, Array, slerp
+from ..maths.rotations import IDENTITY, Array, continuous, slerp, unit
+from ..maths.signals import spline
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,3 +90,12 @@ class Motion:
             joint: path[before] * (1 - share) + path[before + 1] * share for joint, path in self.translations_m.items()
         }
         return replace(self, rotations=rotations, translations_m=translations, frame_time_s=frame_time_s)
+
+
+def sampled(motion: Motion, at_frames: Array) -> Motion:
+    """At fractional frames, on a curve: straight lines would add a jolt at every frame of the source."""
+    at = np.clip(at_frames, 0, motion.frames - 1)
+    if motion.frames < 2:
+        return motion.take(at.astype(int))
+    paths = {joint: spline(path, at) for joint, path in motion.translations_m.items()}
+    return replace(motion, rotations=unit(spline(continuous(motion.rotations), at)), translations_m=paths)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from itertools import pairwise
+
 import numpy as np
 
-from ..anim.motion import Motion
+from ..anim.motion import Motion, Skeleton
 from ..errors import NoBipedError
 from ..maths.rotations import Array, cross, dot, norm, unit
-from .extremities import build_arm, build_leg
-from .limbs import SIZE_WEIGHT, Limbs, Pairs, find_limbs, outside, pair_up
+from .find_limbs import SIZE_WEIGHT, Limbs, Pairs, build_arm, build_leg, find_limbs, outside, pair_up
 from .parts import Arm, BodyMap, Leg
 from .survey import Survey
 from .trunk import with_trunk
@@ -18,6 +20,29 @@ _MOST_LEG_COST = 0.6  # counting what the arms add to their credit
 _MOST_ARM_COST = 4.5
 _MOST_LONE_ARM_COST = -3.0  # only names can vouch for an arm that has no mirror image
 _UPRIGHT = np.radians(40)  # between the trunk and the line of the legs
+
+
+def carriers(parts: BodyMap) -> dict[int, int]:
+    """Of each mapped joint, parents first. The pelvis's is -1."""
+    chest = (parts.pelvis, *parts.spine)[-1]
+    chains: list[list[int | None]] = [[-1, parts.pelvis, *parts.spine, *parts.neck, parts.head]]
+    chains += [[parts.pelvis, *leg.joints] for leg in parts.legs]
+    chains += [[chest, arm.collar, arm.shoulder, arm.elbow, arm.wrist] for arm in parts.arms if arm]
+    known = ([joint for joint in chain if joint is not None] for chain in chains)
+    return {joint: parent for chain in known for parent, joint in pairwise(chain)}
+
+
+def loose(skeleton: Skeleton, parts: BodyMap) -> dict[int, int]:
+    """The same, of only those joints that do not hang from their carrier."""
+    return {joint: by for joint, by in carriers(parts).items() if by >= 0 and by not in skeleton.lineage(joint)}
+
+
+def without_loose_paths(motion: Motion, parts: BodyMap) -> Motion:
+    """Such a joint travels because the body bends, so its usual place is not its place in the zero pose."""
+    skeleton = motion.skeleton
+    bent = {one for joint in loose(skeleton, parts) for one in skeleton.lineage(joint) if skeleton.offsets_m[one].any()}
+    bent -= {*skeleton.lineage(parts.pelvis)}
+    return replace(motion, translations_m={at: path for at, path in motion.translations_m.items() if at not in bent})
 
 
 def map_body(motion: Motion) -> BodyMap:

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from ..anim.motion import Motion, Skeleton
 from ..errors import BodyError
-from .extremities import APART, build_leg
+from .find_limbs import APART, build_leg
 from .parts import FINGERS, SIDES, Arm, BodyMap, Leg
 from .survey import Survey
 

@@ -9,9 +9,8 @@ import numpy as np
 
 from ..maths.rotations import Array, dot, norm, unit
 from ..maths.signals import frames_in, jolt, running_max, runs, smooth, weighted_median
-from .landmarks import Landmarks
+from .landmarks import Landmarks, Support
 from .report import Changes, Kind, Problem
-from .support import Support
 
 _MOST_PATH_M = 0.175
 _MOST_LIFT_M = 0.10

@@ -12,8 +12,7 @@ from ..body.body import Body, pose_legs, track
 from ..body.parts import label
 from ..body.tracks import BALL, HEEL, Tracks
 from ..correct.holds import bouts
-from ..correct.thesis.errors import stance_error_m, swing_error_m
-from ..correct.thesis.footfalls import clearance_curve_m, heel_and_toes_down
+from ..correct.thesis.measures import clearance_curve_m, heel_and_toes_down, stance_error_m, swing_error_m
 from ..gait.contacts import Contact, contact_mask, of_feet, of_hands
 from ..gait.ground import Ground, floor_under
 from ..gait.stillness import stillest_velocity

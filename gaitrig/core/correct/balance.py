@@ -2,26 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..anim.kinematics import pose
 from ..anim.motion import Motion
 from ..body.body import Body, move_pelvis, track
-from ..body.parts import FEET, HANDS
-from ..dynamics.masses import Physique, centre_of_mass_m, segment_masses
+from ..body.mapping import loose
+from ..body.parts import FEET, HANDS, BodyMap
+from ..dynamics.masses import GRAVITY_M_S2, Masses, Physique, centre_of_mass_m, segment_masses
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
 from ..gait.contacts import contact_mask
-from ..maths.least_squares import Term
-from ..maths.rotations import UP, Array, norm
-from ..maths.signals import ease, local_mean, smooth
-from .flights import Flight, find_flights
-from .lean import Trunk
+from ..maths.least_squares import Problem, Term
+from ..maths.rotations import IDENTITY, UP, Array, dot, from_rotvec, inverse, multiply, norm, rotate, unit
+from ..maths.signals import ease, local_mean, runs, smooth
 from .tasks import State, Task
 
+_LONGEST_S = 1.5
+_LEAP_M = 0.1, 0.2  # feet that rise less may be skimming the floor; feet that rise more have surely left it
+_LEAST_FALL = 0.75, 0.15  # of gravity, for those two: a body that falls more gently stands, sits or hangs
+_BELIEVED_M_S2 = 9.0, 12.7  # a fall within these is not hastened or slowed; floating shows sooner than a hard fall
+_MOST_CHANGE_M = 0.2  # to a jump's height. Giants and miniatures get the nearest gravity within it
+_MOST_RAD = np.radians(12)
+_BY_PELVIS = 0.6  # of a lean forwards or back. Sideways the pelvis cannot tilt without moving the legs
+_SMOOTH_S = 0.06
+_UPRIGHT = 0.01  # the lean fades where no frame counts
+_PROBE_RAD = 1e-3
+_DAMPING = 0.05  # of the upright trunk's effect: one that lies level cannot move the centre of mass along itself
 _SHIFT_S = 0.4  # a body does not follow a change of feet that is quicker, so wide hips add no waddle
 _FAR_M = 0.3, 0.45  # feet that stay so far from the centre of mass no longer carry it: it sits or lies
 _SLIGHT_RAD = np.radians(8)  # what such a lean makes up is not asked of the legs
@@ -33,6 +44,111 @@ _POISED = 1.5
 _FREE_FALL_S = 0.4
 _WITH_FOOT = 0.075  # the share of the body's mass that moves with one foot while the pelvis stays
 _LEVEL = np.array([1.0, 1.0, 0.0])
+
+
+class Flight(NamedTuple):
+    frames: slice  # from the last supported frame to the next one, or to an end of the take
+    gravity_m_s2: float
+
+    def to_arc_m(self, centre_m: Array, step_s: float) -> Array:
+        """From the take's path, on these frames, to the free fall between their ends."""
+        path = centre_m[self.frames]
+        times_s = np.arange(len(path))[:, None] * step_s
+        return UP * self.gravity_m_s2 / 2 * times_s * (times_s[-1] - times_s) - _off_chord(path)
+
+    def clearance_m(self, lowest_m: Array) -> Array:
+        """On these frames, how far the feet are above the lower of the flight's ends."""
+        heights = lowest_m[self.frames]
+        return np.maximum(heights - min(heights[0], heights[-1]), 0)
+
+
+def find_flights(
+    heights_m: Array, lowest_m: Array, supported: Array, size: float, scale: float, step_s: float
+) -> Iterator[Flight]:
+    """`heights_m` is the centre of mass's and `lowest_m` the feet's, on a body `scale` times its performer's size."""
+    for start, stop in runs(~supported):
+        frames = slice(max(0, start - 1), min(stop + 1, len(supported)))
+        times_s = np.arange(frames.stop - frames.start) * step_s
+        if len(times_s) < 3 or times_s[-1] > _LONGEST_S * max(1.0, size) ** 0.5:
+            continue
+        seen = float(-2 * np.polyfit(times_s, heights_m[frames], 2)[0])
+        if seen / scale > GRAVITY_M_S2 * np.interp(_off_chord(lowest_m[frames]).max() / size, _LEAP_M, _LEAST_FALL):
+            most = 8 * _MOST_CHANGE_M * size / times_s[-1] ** 2
+            yield Flight(frames, float(np.clip(np.clip(seen, *_BELIEVED_M_S2), seen - most, seen + most)))
+
+
+def _off_chord(path: Array) -> Array:
+    return path - np.linspace(path[0], path[-1], len(path))
+
+
+@dataclass(frozen=True, eq=False)
+class Trunk:
+    parts: BodyMap
+    masses: Masses
+    tilts: bool  # which turns the hip joints
+
+    def effects_m_rad(self, motion: Motion) -> Array:
+        """(frames, 2, 3): how a lean about X, and about Y, moves the centre of mass."""
+        probes = (self._bent(motion, _PROBE_RAD * axis) for axis in np.eye(3)[:2])
+        centre = centre_of_mass_m(motion, self.masses)
+        return np.stack([centre_of_mass_m(probe, self.masses) - centre for probe in probes], 1) / _PROBE_RAD
+
+    def leaned(self, motion: Motion, shift_m: Array, weights: Array, freedom: Array) -> Motion:
+        """`weights` (frames,) says where the level `shift_m` counts; the lean passes smoothly through other frames."""
+        effects, step_s = self.effects_m_rad(motion), motion.frame_time_s
+        level = effects[..., :2]
+        normal = level @ level.swapaxes(1, 2) + ((_DAMPING * norm(effects).max()) ** 2 + 1e-12) * np.eye(2)
+        lean = np.pad(np.linalg.solve(normal, level @ shift_m[:, :2, None])[..., 0], [(0, 0), (0, 1)])
+        lean /= (1 + (norm(lean)[:, None] / _MOST_RAD) ** 4) ** 0.25
+        terms = [
+            Term({"lean": 1.0}, weights, lean),
+            Term({"lean": 1.0}, _UPRIGHT),
+            Term({"lean": 1.0}, (_SMOOTH_S / step_s) ** 2, order=1),
+            Term({"lean": 1.0}, (_SMOOTH_S / step_s) ** 4, order=2),
+        ]
+        return self._bent(motion, Problem(motion.frames, {"lean": 3}, terms).solve()["lean"] * freedom[:, None])
+
+    def _bent(self, motion: Motion, lean_rad: Array) -> Motion:
+        parts, skeleton = self.parts, motion.skeleton
+        left, right = (leg.hip for leg in parts.legs)
+        at = pose(motion, [left, right]).positions_m
+        across = unit(at[left] - at[right])
+        tilt = across * dot(lean_rad, across)[:, None] * _BY_PELVIS * self.tilts
+        turns = dict.fromkeys(parts.spine, (lean_rad - tilt) / max(len(parts.spine), 1))
+        whole = lean_rad if parts.spine else tilt
+        necks = [joint for joint in (*parts.neck, parts.head) if joint is not None and not skeleton.is_end[joint]]
+        turns |= {joint: -whole / len(necks) for joint in necks}
+        if self.tilts:
+            turns |= {parts.pelvis: tilt, left: -tilt, right: -tilt}
+        carried = loose(skeleton, parts)
+        as_a_person = replace(skeleton, parents=tuple(carried.get(*one) for one in enumerate(skeleton.parents)))
+        for arm in filter(None, parts.arms):
+            above = [turns[joint] for joint in as_a_person.lineage(arm.shoulder) if joint in turns]
+            turns[arm.shoulder] = -sum(above, np.zeros_like(tilt))
+        bent = _turned(motion, turns, carried)
+        return move_pelvis(bent, parts, at[left] - pose(bent, [left]).positions_m[left]) if self.tilts else bent
+
+
+def _turned(motion: Motion, turns_rad: Mapping[int, Array], carried: Mapping[int, int]) -> Motion:
+    """Small turns in the world add up along a chain, and opposite ones cancel exactly.
+
+    Each joint in `carried` turns with its carrier as if it hung from it, and moves with it if it has a path.
+    """
+    was, rotations = pose(motion, [*turns_rad, *carried, *carried.values()]), motion.rotations.copy()
+    own = {joint: from_rotvec(rotate(inverse(was.rotations[joint]), turn)) for joint, turn in turns_rad.items()}
+    for joint, turn in own.items():
+        rotations[:, joint] = multiply(rotations[:, joint], turn)
+    paths_m = dict(motion.translations_m)
+    turned = replace(motion, rotations=rotations, translations_m=paths_m)
+    for joint, carrier in carried.items():
+        parent = motion.skeleton.parents[joint]
+        now = pose(turned, [carrier, parent])
+        along, back = multiply(now.rotations[carrier], inverse(was.rotations[carrier])), inverse(now.rotations[parent])
+        rotations[:, joint] = multiply(multiply(back, along), multiply(was.rotations[joint], own.get(joint, IDENTITY)))
+        if joint in paths_m:
+            at_m = now.positions_m[carrier] + rotate(along, was.positions_m[joint] - was.positions_m[carrier])
+            paths_m[joint] = rotate(back, at_m - now.positions_m[parent])
+    return turned
 
 
 @dataclass(frozen=True, eq=False)

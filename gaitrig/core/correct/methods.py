@@ -22,15 +22,14 @@ from ..maths.progress import Steps, part
 from ..maths.rotations import Array, dot
 from ..maths.signals import smooth
 from .balance import Balance
-from .drape import draped
 from .global_fit import level_shift_m, lift_m
 from .holds import HandGoal, hand_goals
 from .kovar.cleanup import clean, stretched
-from .kovar.labels import footplants
-from .plants import Plants, plants
+from .kovar.footplants import footplants
+from .plants import Plants, plants, sound_frames
+from .projection import draped
 from .settings import Level, Settings
 from .smooth import Footing, Turns, smooth_steps
-from .soundness import sound_frames
 from .tasks import KEPT, PathHold, Task, stay_weights
 from .thesis.layers import correct_strides
 

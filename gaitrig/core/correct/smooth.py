@@ -17,7 +17,7 @@ from ..maths.least_squares import Values, pin
 from ..maths.progress import Steps
 from ..maths.rotations import Array, cross, dot, from_rotvec, multiply, norm, reject, rotate
 from ..maths.signals import frames_in, ramp, running_max, runs, smooth
-from .foot_turns import calming_turns, level_turns, toe_turns
+from .foot_rotations import calming_turns, level_turns, toe_turns
 from .holds import HandGoal
 from .plants import Plants, pivot_steps_m
 from .reach import limb_bend, reach

@@ -12,7 +12,7 @@ import numpy as np
 from ..anim.kinematics import Pose, pose
 from ..anim.motion import Motion, Skeleton
 from ..body.body import Body
-from ..body.chained import carriers
+from ..body.mapping import carriers
 from ..body.parts import HANDS, SIDES, BodyMap
 from ..gait.analysis import Analysis
 from ..gait.events import Event

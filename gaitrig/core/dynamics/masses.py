@@ -11,7 +11,7 @@ import numpy as np
 from ..anim.kinematics import Pose, pose
 from ..anim.motion import Motion, Skeleton
 from ..body.body import Body
-from ..body.chained import without_loose_paths
+from ..body.mapping import without_loose_paths
 from ..body.reference import AHEAD, LEFT, reference_pose, standing_pose
 from ..errors import GaitRigError
 from ..maths.rotations import UP, Array, cross, inverse, norm, reject, rotate, unit

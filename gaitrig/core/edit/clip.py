@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..anim.motion import Motion
-from ..anim.sampling import sampled
+from ..anim.motion import Motion, sampled
 from ..body.body import Body, move_pelvis, track
 from ..body.parts import BodyMap
 from ..body.tracks import BALL

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..anim.motion import Motion
-from ..anim.sampling import sampled
+from ..anim.motion import Motion, sampled
 from ..body.body import move_pelvis
 from ..checks.quality import assess
 from ..errors import GaitRigError

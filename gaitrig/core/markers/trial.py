@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..maths.curves import hermite
 from ..maths.rotations import Array
-from ..maths.signals import interpolated, runs
+from ..maths.signals import hermite, interpolated, runs
 
 
 @dataclass(frozen=True, eq=False)

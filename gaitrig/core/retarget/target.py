@@ -17,7 +17,7 @@ from ..body.tracks import BALL
 from ..character import Character
 from ..gait.analysis import examine
 from ..maths.progress import finish
-from .turns import Figure
+from .rotations import Figure
 
 _ENOUGH_S = 30.0
 _SHORTEST_S = 0.3

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..anim.motion import Motion
-from ..maths.curves import wander
 from ..maths.rotations import Array, from_rotvec, multiply
+from ..maths.signals import wander
 from .walk import Gait, footsteps, straight, walk
 
 _FPS, _SECONDS = 30, 6

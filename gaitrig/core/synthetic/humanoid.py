@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..anim.motion import Motion, Skeleton
-from ..maths.curves import Curve, hermite
 from ..maths.rotations import IDENTITY, UP, Array, about, between, continuous, inverse, multiply, norm, rotate, slerp
+from ..maths.signals import Curve, hermite
 from ..maths.two_bone import solve_two_bone
 
 LEFT = np.array([1.0, 0.0, 0.0])

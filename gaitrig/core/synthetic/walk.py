@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..anim.motion import Motion
-from ..maths.curves import Curve
 from ..maths.rotations import UP, Array, norm, rotate
-from ..maths.signals import running_min, smooth
+from ..maths.signals import Curve, running_min, smooth
 from .humanoid import AHEAD, FOOT, LEFT, SIDES, Foot, Footsteps, arms, assemble, headroom_m, turn
 
 # Times -> the ground under the pelvis (frames, 3) and the heading (frames,).

@@ -7,7 +7,7 @@ from gaitrig.core.anim.kinematics import pose, world_positions_m
 from gaitrig.core.anim.motion import Motion
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.character import Character
-from gaitrig.core.correct.lean import Trunk
+from gaitrig.core.correct.balance import Trunk
 from gaitrig.core.dynamics.masses import Physique, segment_masses
 from gaitrig.core.maths.rotations import inverse, multiply, rotate
 from gaitrig.core.pipeline import analyse

@@ -9,8 +9,8 @@ import takes
 
 from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.character import Character
+from gaitrig.core.correct.kovar.cleanup import damped_rad, within_reach_m
 from gaitrig.core.correct.kovar.fading import enveloped, faded
-from gaitrig.core.correct.kovar.limbs import damped_rad, within_reach_m
 from gaitrig.core.correct.kovar.options import KovarOptions
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.errors import GaitRigError

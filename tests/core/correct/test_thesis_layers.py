@@ -12,10 +12,10 @@ from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.body.body import move_pelvis, track
 from gaitrig.core.character import Character
 from gaitrig.core.correct.settings import Settings
-from gaitrig.core.correct.thesis.errors import stance_error_m, swing_error_m
 from gaitrig.core.correct.thesis.fitting import cycle_phase, feature_frames, fit_lines
 from gaitrig.core.correct.thesis.layers import correct_strides
 from gaitrig.core.correct.thesis.leg import KNEE
+from gaitrig.core.correct.thesis.measures import stance_error_m, swing_error_m
 from gaitrig.core.gait.mesh_surface import MeshSurface
 from gaitrig.core.maths.rotations import IDENTITY, about, inverse, multiply, rotate, unit
 from gaitrig.core.pipeline import analyse, fix

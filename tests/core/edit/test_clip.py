@@ -6,7 +6,7 @@ import pytest
 import takes
 
 from gaitrig.core.anim.kinematics import world_positions_m
-from gaitrig.core.anim.sampling import sampled
+from gaitrig.core.anim.motion import sampled
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.edit.clip import Source, planted_steps, prepare_steps
 from gaitrig.core.edit.pelvis import heading_rad, moved, pelvis_of

@@ -11,8 +11,7 @@ from ...body.body import Body
 from ...errors import GaitRigError
 from ...maths.rotations import Array
 from .cleanup import clean
-from .footplants import Footplants
-from .labels import footplants
+from .footplants import Footplants, footplants
 from .options import KovarOptions, Windows
 
 __all__ = ["Footplants", "KovarOptions", "LiveCleanup", "footplants"]

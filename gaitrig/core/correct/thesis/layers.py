@@ -16,21 +16,24 @@ from ...gait.ground import floor_under, wander_m
 from ...gait.strides import find_strides
 from ...maths.rotations import UP, Array, from_rotvec, inverse, multiply, rotate
 from ...maths.signals import frames_in, running_max, runs
-from ..foot_turns import toe_turns
+from ..foot_rotations import toe_turns
 from ..plants import plants
 from .fitting import as_lines
-from .footfalls import clearance_curve_m, heel_and_toes_down
 from .leg import LegChain
+from .measures import clearance_curve_m, heel_and_toes_down
 from .stance import (
+    FADE_S,
     FRAME_DAMPING_M_RAD,
     STRIDE_DAMPING_M_RAD,
     averaged_shifts_m,
     averaged_turns,
+    bridged,
+    carried_over,
+    cleared,
     pivots_m,
     planted,
     turn_weights_m,
 )
-from .swing import FADE_S, bridged, carried_over, cleared
 
 _LONGEST_STANCE_S = 2.0
 _PUSH_OFF_S = 0.07  # a line that held the foot down to the very last would drag it through the floor afterwards

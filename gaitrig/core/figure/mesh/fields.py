@@ -7,8 +7,8 @@ from functools import cache, reduce
 
 import numpy as np
 
-from ...maths.curves import hermite
 from ...maths.rotations import Array
+from ...maths.signals import hermite
 
 Point = Sequence[float] | Array
 Sections = tuple[tuple[float, float, float, float, float], ...]  # level, least x, most x, least y, most y

@@ -1,4 +1,4 @@
-"""Lays a planted take over ground of any shape (thesis 5.1.4). The smooth layer then makes it exact."""
+"""Projects a planted take onto terrain of any shape (thesis 5.1.4). The smooth layer then makes it exact."""
 
 from __future__ import annotations
 

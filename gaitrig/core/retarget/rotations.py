@@ -1,4 +1,4 @@
-"""Carries each part's turn away from the reference pose over to the same part of another skeleton."""
+"""Gives each part's rotation away from the reference pose to the same part of another skeleton."""
 
 from __future__ import annotations
 
