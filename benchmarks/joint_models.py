@@ -26,7 +26,7 @@ from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.maths.progress import finish
 from gaitrig.core.maths.rotations import Array, inverse, multiply, norm, to_rotvec
 from gaitrig.core.onto_figure import character_of
-from gaitrig.core.pipeline import carry_steps
+from gaitrig.core.pipeline import uncorrected_steps
 
 COLUMNS = ("Knee", "Ankle", "Ankle, given the knee's residual")
 BASELINE = "Robotic, ankle of two axes"
@@ -46,7 +46,7 @@ def off_axis_deg(rotations: Array) -> float:
 def on_figure(motion: Motion) -> Motion:
     """The captured rotations, whole and uncorrected, on the figure's skeleton."""
     rest, settings = ANATOMICAL.motion(Angles.pose({})), Settings(cyclic=False, skip_frames=0)
-    return finish(carry_steps(motion, rest, settings, (), character_of(ANATOMICAL), Placement(), None))[0].motion
+    return finish(uncorrected_steps(motion, rest, settings, (), character_of(ANATOMICAL), Placement(), None))[0].motion
 
 
 def errors_deg(figure: Figure, motion: Motion) -> Array:

@@ -47,6 +47,25 @@ def test_imports_keep_the_rules(path):
     assert list(faults((ROOT / path).read_text("utf-8"), ".".join(path.parent.parts), also)) == []
 
 
+def core_parts_used(path):
+    for node in ast.walk(ast.parse((ROOT / path).read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            module = resolve_name("." * node.level + (node.module or ""), ".".join(path.parent.parts))
+            yield from (f"{module}.{alias.name}".split(".")[2] for alias in node.names)
+
+
+def test_each_part_of_the_core_imports_only_those_before_it():
+    sources = [path for path in SOURCES if path.parts[1] == "core" and path.parts[2] != "__init__.py"]
+    assert {path.parts[2].removesuffix(".py") for path in sources} == set(CORE)
+    backwards = [
+        f"{path} imports {used}"
+        for path in sources
+        for used in core_parts_used(path)
+        if CORE.index(used) > CORE.index(path.parts[2].removesuffix(".py"))
+    ]
+    assert backwards == []
+
+
 def test_one_module_knows_blenders_version():
     knowing = [path.name for path in SOURCES if "app.version" in (ROOT / path).read_text("utf-8")]
     assert knowing == ["compat.py"]

@@ -20,7 +20,7 @@ from .figure.figure import Angles, Figure
 from .gait.contacts import Contact
 from .maths.progress import Steps, finish, part
 from .maths.rotations import Array
-from .pipeline import Result, carry_steps, correct_carried_steps, fix_steps
+from .pipeline import Result, correct_retargeted_steps, fix_steps, uncorrected_steps
 
 _DEFAULTS, _IN_ITS_PLACE = Settings(), Placement()
 _UNCHANGED = 1e-9
@@ -93,7 +93,7 @@ def onto_figure_steps(
 ) -> Steps[Fitted]:
     given = Figure.of(design)
     rest = given.motion(Angles.pose({}))
-    steps = carry_steps(source, rest, settings, edits, character_of(given, surface), placement, source_parts)
+    steps = uncorrected_steps(source, rest, settings, edits, character_of(given, surface), placement, source_parts)
     stretch, found = yield from part(steps, 0.0, 0.2)
     figure = Figure.of(fitted(given, stretch.motion)) if fit_axes else given
     original = untwisted(figure, onto_axes(stretch.motion, given, figure))
@@ -106,7 +106,9 @@ def onto_figure_steps(
         angles = legs.reach(figure, angles, world, side, legs.SHARED, np.zeros(angles.frames))
     yield 0.4
     stretch, found = replace(stretch, motion=figure.motion(angles)), replace(found, body=figure.body)
-    result = yield from part(correct_carried_steps(stretch, found, settings, character_of(figure, surface)), 0.4, 0.95)
+    result = yield from part(
+        correct_retargeted_steps(stretch, found, settings, character_of(figure, surface)), 0.4, 0.95
+    )
     own = stretch.shown
     errors = {name: error[own] for name, error in errors.items()}
     return _read(figure, angles.take(own), errors, original.take(own), result)

@@ -21,13 +21,13 @@ from .correct.methods import plant_steps
 from .correct.root_motion import on_root_bone, root_bone, with_travel
 from .correct.settings import Settings
 from .correct.tasks import Task
-from .correct.working_range import Stretch
+from .correct.working_range import WorkingRange
 from .errors import GaitRigError
 from .gait.analysis import Analysis
 from .gait.contacts import Contact
 from .maths.progress import Steps, finish, part
-from .retarget.placing import Carry
-from .retarget.rotations import Figure
+from .retarget.placing import Retargeting
+from .retarget.rotations import Reference
 from .retarget.target import learn_target
 
 __all__ = ["Analysis", "Result", "analyse", "analyse_steps", "fix", "fix_steps", "retarget", "retarget_steps"]
@@ -75,7 +75,7 @@ def fix(
 def _fix_each(
     motion: Motion, actors: Sequence[Actor], settings: Settings, edits: Sequence[Contact], parts: BodyMap | None
 ) -> Result:
-    """The edits, the analysis and the figures are the leading actor's. The problems are everyone's."""
+    """The edits, the analysis and the metrics are the leading actor's. The problems are everyone's."""
     lead, results = leading(actors, motion, parts), {}
     own_parts = parts and from_roles(lead.motion.skeleton, to_roles(motion.skeleton, parts))
     for actor in actors:
@@ -124,9 +124,9 @@ def retarget(
 def analyse_steps(
     motion: Motion, settings: Settings = _DEFAULTS, edits: Sequence[Contact] = (), *, character: Character = _BARE
 ) -> Steps[Analysis]:
-    stretch = Stretch.of(motion, settings, character.parts)
-    found = yield from stretch.examine(edits, settings, character)
-    return replace(stretch.in_take(found), lapped=(stretch.cycle, found) if stretch.cycle else None)
+    work = WorkingRange.of(motion, settings, character.parts)
+    found = yield from work.examine(edits, settings, character)
+    return replace(work.in_take(found), lapped=(work.cycle, found) if work.cycle else None)
 
 
 def fix_steps(
@@ -139,9 +139,9 @@ def fix_steps(
     tasks: Sequence[Task] = (),
 ) -> Steps[Result]:
     """`known` is what `analyse` gave for the same arguments, and saves working it out again."""
-    stretch = Stretch.of(motion, settings, known.body.parts if known else character.parts)
-    found = yield from part(stretch.examine(edits, settings, character, known), 0.0, 0.2)
-    return (yield from part(_correct(motion, stretch, found, settings, character, tasks), 0.2, 0.95))
+    work = WorkingRange.of(motion, settings, known.body.parts if known else character.parts)
+    found = yield from part(work.examine(edits, settings, character, known), 0.0, 0.2)
+    return (yield from part(_correct(motion, work, found, settings, character, tasks), 0.2, 0.95))
 
 
 def retarget_steps(
@@ -154,12 +154,12 @@ def retarget_steps(
     placement: Placement = _IN_ITS_PLACE,
     source_parts: BodyMap | None = None,
 ) -> Steps[Result]:
-    carrying = carry_steps(source, target, settings, edits, character, placement, source_parts)
-    stretch, found = yield from part(carrying, 0.0, 0.35)
-    return (yield from part(correct_carried_steps(stretch, found, settings, character), 0.35, 0.95))
+    uncorrected = uncorrected_steps(source, target, settings, edits, character, placement, source_parts)
+    work, found = yield from part(uncorrected, 0.0, 0.35)
+    return (yield from part(correct_retargeted_steps(work, found, settings, character), 0.35, 0.95))
 
 
-def carry_steps(
+def uncorrected_steps(
     source: Motion,
     target: Motion,
     settings: Settings,
@@ -167,37 +167,44 @@ def carry_steps(
     character: Character,
     placement: Placement,
     source_parts: BodyMap | None,
-) -> Steps[tuple[Stretch, Analysis]]:
+) -> Steps[tuple[WorkingRange, Analysis]]:
     """The first half of `retarget`: the take and what was found in it, on the target."""
-    stretch = Stretch.of(source, settings, source_parts)
+    work = WorkingRange.of(source, settings, source_parts)
     try:
         figure, floor_m = learn_target(target, character)
         if settings.root == "bone":
             root_bone(target.skeleton, figure.body.parts, character.root)
     except GaitRigError as error:
         raise error.within("target") from None
-    found = yield from part(stretch.examine(edits, settings, _BARE), 0.15, 0.7)
-    reference = reference_pose(*standing_pose(stretch.motion, stretch.parts), stretch.motion, found.body)
-    first = track(source.take(slice(stretch.skip, stretch.skip + 1)), found.body).pelvis_m[0]
-    carry = Carry(
-        Figure(found.body, reference), figure, placement, np.append(first[:2], found.ground.height_m), floor_m
+    found = yield from part(work.examine(edits, settings, _BARE), 0.15, 0.7)
+    reference = reference_pose(*standing_pose(work.motion, work.parts), work.motion, found.body)
+    first = track(source.take(slice(work.skip, work.skip + 1)), found.body).pelvis_m[0]
+    retargeting = Retargeting(
+        Reference(found.body, reference), figure, placement, np.append(first[:2], found.ground.height_m), floor_m
     )
-    carried = replace(stretch, motion=carry.motion(stretch.motion), parts=figure.body.parts)
+    moved = replace(work, motion=retargeting.motion(work.motion), parts=figure.body.parts)
     if settings.balance:
-        from_feet_m = carry.vectors_m(centre_from_feet_m(stretch.motion, found.body))
-        carried = replace(carried, performer=Performer(from_feet_m, figure.body.leg_m / found.body.leg_m))
-    return carried, carry.analysis(found, stretch.motion)
+        from_feet_m = retargeting.vectors_m(centre_from_feet_m(work.motion, found.body))
+        moved = replace(moved, performer=Performer(from_feet_m, figure.body.leg_m / found.body.leg_m))
+    return moved, retargeting.analysis(found, work.motion)
 
 
-def correct_carried_steps(stretch: Stretch, found: Analysis, settings: Settings, character: Character) -> Steps[Result]:
+def correct_retargeted_steps(
+    work: WorkingRange, found: Analysis, settings: Settings, character: Character
+) -> Steps[Result]:
     """The second half of `retarget`."""
     # A calibration pose means nothing on another skeleton, so its frames hold the first real one.
-    result = yield from _correct(stretch.motion.take(stretch.shown), stretch, found, settings, character)
-    return replace(result, motion=result.motion.take(stretch.shown - stretch.lead)) if stretch.skip else result
+    result = yield from _correct(work.motion.take(work.shown), work, found, settings, character)
+    return replace(result, motion=result.motion.take(work.shown - work.lead)) if work.skip else result
 
 
 def _correct(
-    take: Motion, work: Stretch, found: Analysis, settings: Settings, character: Character, tasks: Sequence[Task] = ()
+    take: Motion,
+    work: WorkingRange,
+    found: Analysis,
+    settings: Settings,
+    character: Character,
+    tasks: Sequence[Task] = (),
 ) -> Steps[Result]:
     """`found` belongs to the working range; the result, to the take."""
     take, work, found = with_travel(take, work, found, settings.root)

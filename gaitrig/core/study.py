@@ -18,7 +18,7 @@ from .body.parts import FEET, SIDES
 from .body.tracks import Tracks
 from .character import Character
 from .correct.settings import Settings
-from .correct.working_range import Stretch
+from .correct.working_range import WorkingRange
 from .dynamics.loads import Loads, loads_steps, of_stride, of_take
 from .dynamics.masses import Physique
 from .errors import GaitRigError, is_count, is_finite
@@ -181,7 +181,10 @@ def study_motion_steps(
     physique: Physique | None = _ANYONE,
 ) -> Steps[Study]:
     """`known` is what `pipeline.analyse` gave for the same arguments, and saves working it out again."""
-    stretch, step_s = Stretch.of(motion, settings, known.body.parts if known else character.parts), motion.frame_time_s
+    stretch, step_s = (
+        WorkingRange.of(motion, settings, known.body.parts if known else character.parts),
+        motion.frame_time_s,
+    )
     found = yield from part(stretch.examine(edits, settings, character, known), 0.0, 0.5)
     world = pose_limbs(stretch.motion, found.body.parts)
     tracks, angles = track(stretch.motion, found.body, world), clinical_angles_rad(stretch.motion, found.body, world)

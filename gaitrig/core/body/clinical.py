@@ -1,4 +1,4 @@
-"""The pelvis's and legs' angles as a gait lab gives them: turns away from the reference pose, for any skeleton."""
+"""The pelvis's and legs' angles as a gait lab gives them: rotations away from the reference pose, for any skeleton."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _HEADING_S = 0.5  # long enough to leave a stride's swing out of the heading
 
 
 def heading_and_rotation(yaw_rad: Array, frame_time_s: float) -> dict[str, Array]:
-    """The pelvis's turn about the vertical, split into the way that the body faces and the swing about that."""
+    """The pelvis's rotation about the vertical, split into the way that the body faces and the swing about that."""
     heading = smooth(yaw_rad, _HEADING_S / frame_time_s)
     return {"root_heading": heading, "pelvis_rotation": yaw_rad - heading}
 

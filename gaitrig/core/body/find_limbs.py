@@ -1,4 +1,9 @@
-"""Finds the legs and arms of a skeleton, and the joints of their feet and hands."""
+"""Finds the legs and arms of a skeleton, and the joints of their feet and hands.
+
+Chains that could be a leg or an arm, each with a cost: about 0 for a typical limb, less if its names agree.
+
+Shape alone costs a few units at most, so fitting names prevail, but only among chains that have a limb's shape.
+"""
 
 from __future__ import annotations
 

@@ -74,7 +74,7 @@ def remains(fault: Fault, left: Sequence[Fault], before: Motion, after: Motion, 
         return True
     if fault.kind not in ("frozen", "zeros"):
         return False
-    # Any fix stirs such frames, so that they no longer repeat exactly. Mending closes most of the jump out of them,
+    # Any fix stirs such frames, so that they no longer repeat exactly. A repair closes most of the jump out of them,
     # and not only in the legs.
     last, joints = fault.last_frame, list(_turning(before, parts).values())
     beside = last + 1 if last + 1 < before.frames else max(0, fault.first_frame - 2)
@@ -91,7 +91,7 @@ def _turning(motion: Motion, parts: BodyMap) -> dict[str, int]:
 def _turns_rad(rotations: Array) -> Array:
     """From each frame to the next."""
     now, then = rotations[:-1], rotations[1:]
-    squares = dot(rotations, rotations)  # stored rotations are not quite unit, which would read as a turn
+    squares = dot(rotations, rotations)  # stored rotations are not quite unit, which would read as a rotation
     return 2 * np.arccos(np.minimum(np.abs(dot(now, then)) / np.sqrt(squares[:-1] * squares[1:]), 1))
 
 

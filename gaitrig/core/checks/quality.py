@@ -143,7 +143,7 @@ def _doubts(contacts: Sequence[Contact], sites: tuple[str, ...], step_s: float, 
 def _input_faults(
     before: Motion, after: Motion, body: Body, was: Landmarks, now: Landmarks
 ) -> tuple[list[Problem], Array]:
-    """What was broken in the input and whether it still is; and the frames that mending it had to move."""
+    """What was broken in the input and whether it still is; and the frames that fixing it had to move."""
     faults = find_faults(before, body.parts, was.legs_m["pelvis"], body.size)
     left = find_faults(after, body.parts, now.legs_m["pelvis"], body.size) if faults else []
     problems, broken = [], np.zeros(before.frames, bool)

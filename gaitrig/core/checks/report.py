@@ -1,4 +1,4 @@
-"""The figures of a correction, for people and for programs."""
+"""The metrics of a correction, for people and for programs."""
 
 from __future__ import annotations
 

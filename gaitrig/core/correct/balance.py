@@ -93,7 +93,7 @@ class Trunk:
         centre = centre_of_mass_m(motion, self.masses)
         return np.stack([centre_of_mass_m(probe, self.masses) - centre for probe in probes], 1) / _PROBE_RAD
 
-    def leaned(self, motion: Motion, shift_m: Array, weights: Array, freedom: Array) -> Motion:
+    def leaned(self, motion: Motion, shift_m: Array, weights: Array, blend_weights: Array) -> Motion:
         """`weights` (frames,) says where the level `shift_m` counts; the lean passes smoothly through other frames."""
         effects, step_s = self.effects_m_rad(motion), motion.frame_time_s
         level = effects[..., :2]
@@ -106,7 +106,7 @@ class Trunk:
             Term({"lean": 1.0}, (_SMOOTH_S / step_s) ** 2, order=1),
             Term({"lean": 1.0}, (_SMOOTH_S / step_s) ** 4, order=2),
         ]
-        return self._bent(motion, Problem(motion.frames, {"lean": 3}, terms).solve()["lean"] * freedom[:, None])
+        return self._bent(motion, Problem(motion.frames, {"lean": 3}, terms).solve()["lean"] * blend_weights[:, None])
 
     def _bent(self, motion: Motion, lean_rad: Array) -> Motion:
         parts, skeleton = self.parts, motion.skeleton
@@ -120,27 +120,27 @@ class Trunk:
         turns |= {joint: -whole / len(necks) for joint in necks}
         if self.tilts:
             turns |= {parts.pelvis: tilt, left: -tilt, right: -tilt}
-        carried = loose(skeleton, parts)
-        as_a_person = replace(skeleton, parents=tuple(carried.get(*one) for one in enumerate(skeleton.parents)))
+        moved = loose(skeleton, parts)
+        as_a_person = replace(skeleton, parents=tuple(moved.get(*one) for one in enumerate(skeleton.parents)))
         for arm in filter(None, parts.arms):
             above = [turns[joint] for joint in as_a_person.lineage(arm.shoulder) if joint in turns]
             turns[arm.shoulder] = -sum(above, np.zeros_like(tilt))
-        bent = _turned(motion, turns, carried)
+        bent = _turned(motion, turns, moved)
         return move_pelvis(bent, parts, at[left] - pose(bent, [left]).positions_m[left]) if self.tilts else bent
 
 
-def _turned(motion: Motion, turns_rad: Mapping[int, Array], carried: Mapping[int, int]) -> Motion:
-    """Small turns in the world add up along a chain, and opposite ones cancel exactly.
+def _turned(motion: Motion, turns_rad: Mapping[int, Array], moved: Mapping[int, int]) -> Motion:
+    """Small rotations in the world add up along a chain, and opposite ones cancel exactly.
 
     Each joint in `carried` turns with its carrier as if it hung from it, and moves with it if it has a path.
     """
-    was, rotations = pose(motion, [*turns_rad, *carried, *carried.values()]), motion.rotations.copy()
+    was, rotations = pose(motion, [*turns_rad, *moved, *moved.values()]), motion.rotations.copy()
     own = {joint: from_rotvec(rotate(inverse(was.rotations[joint]), turn)) for joint, turn in turns_rad.items()}
     for joint, turn in own.items():
         rotations[:, joint] = multiply(rotations[:, joint], turn)
     paths_m = dict(motion.translations_m)
     turned = replace(motion, rotations=rotations, translations_m=paths_m)
-    for joint, carrier in carried.items():
+    for joint, carrier in moved.items():
         parent = motion.skeleton.parents[joint]
         now = pose(turned, [carrier, parent])
         along, back = multiply(now.rotations[carrier], inverse(was.rotations[carrier])), inverse(now.rotations[parent])
@@ -237,14 +237,16 @@ class Balance:
             self.body.parts.feet, by_legs, self.standing * ease(2 * beyond), self.shares, to_arc, flight
         )
 
-    def finished(self, motion: Motion, freedom: Array, keep_path: bool) -> Motion:
+    def finished(self, motion: Motion, blend_weights: Array, keep_path: bool) -> Motion:
         """The trunk makes up what the solve left over the feet, and the whole body what it left in flight."""
         step_s = motion.frame_time_s
-        motion = self.trunk.leaned(motion, self._lacking_m(self._centre_m(motion), motion), self.standing, freedom)
+        motion = self.trunk.leaned(
+            motion, self._lacking_m(self._centre_m(motion), motion), self.standing, blend_weights
+        )
         to_arc, lowest = self._to_arcs_m(self._centre_m(motion), step_s)[0], _lowest_m(motion, self.body)
         for flight in self.flights:
             to_arc[flight.frames, 2] = np.maximum(to_arc[flight.frames, 2], -flight.clearance_m(lowest))
-        return move_pelvis(motion, self.body.parts, to_arc * freedom[:, None] * (UP if keep_path else 1.0))
+        return move_pelvis(motion, self.body.parts, to_arc * blend_weights[:, None] * (UP if keep_path else 1.0))
 
     def departures(self, motion: Motion) -> Departures:
         centre = self._centre_m(motion)

@@ -14,7 +14,7 @@ from ..maths.signals import ease
 _EASE_S = 0.4
 
 
-def freedom_by_frame(frames: int, step_s: float, range_s: tuple[float, float] | None, loops: bool = False) -> Array:
+def range_weights(frames: int, step_s: float, range_s: tuple[float, float] | None, loops: bool = False) -> Array:
     """For each frame, from 0 outside the range to 1 well inside it."""
     if range_s is None:
         return np.ones(frames)

@@ -1,4 +1,4 @@
-"""Small turns of the feet and toes: a flat foot lies level and does not wobble, and toes bend at the floor."""
+"""Small rotations of the feet and toes: a flat foot lies level and does not wobble, and toes bend at the floor."""
 
 from __future__ import annotations
 
@@ -27,34 +27,34 @@ _LEAST_TWIST_RAD = np.radians(8)  # likewise for a turn on the spot
 _MOST_TOE_BEND_RAD = np.radians(60)
 
 
-def level_turns(tracks: Tracks, floor: Floor, side: int, grip: Array, fixed: Term) -> Array:
-    """(frames, 3) world rotation vectors for one foot, as the unknown `turn`."""
+def levelling_rotvecs(tracks: Tracks, floor: Floor, side: int, contact_weight: Array, fixed: Term) -> Array:
+    """(frames, 3) world rotation vectors for one foot, as the unknown `rotvec`."""
     soles, ups, step_s = tracks.soles_m[:, side], tracks.ups[:, side], tracks.frame_time_s
     tilt = to_rotvec(between(ups, floor.normals[:, side]))
     ahead = unit(soles[:, BALL] - soles[:, HEEL])
     pitch = np.arcsin(np.clip(dot(cross(cross(ups, ahead), ups), floor.normals[:, side]), -1, 1))
     spin = norm(rate(smooth(ups, 0.015 / step_s), step_s))
-    resting = grip * _bell(spin / _RESTING_RAD_S) * _bell(dot(tilt, ahead) / ON_EDGE_RAD) * (ups[:, 2] > 0)
+    resting = contact_weight * _bell(spin / _RESTING_RAD_S) * _bell(dot(tilt, ahead) / ON_EDGE_RAD) * (ups[:, 2] > 0)
     # A stance may be a few degrees off as a whole; a heel that lifts from there means it.
     # The steadier the capture's feet, the smaller the tilt that is meant.
     scatter_rad = weighted_median(norm(tilt), resting * _bell(pitch / _NEAR_FLAT_RAD) + 1e-12)
     doubt = float(np.clip(3 * scatter_rad / _FLAT_RAD, 0.2, 1))
     near = resting * _bell(pitch / (doubt * _NEAR_FLAT_RAD)) ** 2
-    off_rad = local_mean(pitch, near, 0.1 / step_s) * ease(local_mean(near, grip + 1e-9, 0.1 / step_s) / 0.15)
+    off_rad = local_mean(pitch, near, 0.1 / step_s) * ease(local_mean(near, contact_weight + 1e-9, 0.1 / step_s) / 0.15)
     flat = resting * _bell(np.where(pitch < off_rad, 1, 0.6) * (pitch - off_rad) / (doubt * _FLAT_RAD)) ** 2
     calm = (_NO_WOBBLE_S / step_s) ** 2 * np.minimum(flat[1:], flat[:-1])
     terms = [
         fixed,
-        Term({"turn": 1.0}, 1.0),
-        Term({"turn": 1.0}, (_SMOOTH_S / step_s) ** 4, order=2),
-        Term({"turn": 1.0}, _LEVEL * flat[:, None] * [1, 1, 0], tilt),
-        Term({"turn": 1.0}, calm[:, None] * [1, 1, 0], np.diff(tilt, axis=0), order=1),
+        Term({"rotvec": 1.0}, 1.0),
+        Term({"rotvec": 1.0}, (_SMOOTH_S / step_s) ** 4, order=2),
+        Term({"rotvec": 1.0}, _LEVEL * flat[:, None] * [1, 1, 0], tilt),
+        Term({"rotvec": 1.0}, calm[:, None] * [1, 1, 0], np.diff(tilt, axis=0), order=1),
         _no_wobble(ahead, flat, step_s),
     ]
-    return Problem(len(ups), {"turn": 3}, terms).solve()["turn"]
+    return Problem(len(ups), {"rotvec": 3}, terms).solve()["rotvec"]
 
 
-def calming_turns(rotations: Array, planted: Array, step_s: float) -> Array:
+def calming_rotvecs(rotations: Array, planted: Array, step_s: float) -> Array:
     """(frames, 3) world rotation vectors that take the twitches out of a planted foot. The leg would have to make
     up for them, and the knee would pop."""
     if step_s > _TWITCH_S:
@@ -70,11 +70,17 @@ def _no_wobble(ahead: Array, flat: Array, step_s: float) -> Term:
     # Only the moments around a real twist are left free.
     turned, half = np.cumsum(steps * hold), frames_in(0.4, step_s)
     hold = hold * (1 - ease(2 * (running_max(turned, half) - running_min(turned, half)) / _LEAST_TWIST_RAD - 1))
-    return Term({"turn": np.array([0.0, 0.0, 1.0])}, hold * (_NO_WOBBLE_S / step_s) ** 2, -steps, order=1)
+    return Term({"rotvec": np.array([0.0, 0.0, 1.0])}, hold * (_NO_WOBBLE_S / step_s) ** 2, -steps, order=1)
 
 
-def toe_turns(
-    sole: Sole, soles_m: Array, ups: Array, floor_m: Array, ball_clearance_m: Array, grip: Array, step_s: float
+def toe_rotvecs(
+    sole: Sole,
+    soles_m: Array,
+    ups: Array,
+    floor_m: Array,
+    ball_clearance_m: Array,
+    contact_weight: Array,
+    step_s: float,
 ) -> Array:
     """(frames, 3) world rotation vectors that bend toes up where they would otherwise dig into the floor.
 
@@ -101,7 +107,7 @@ def toe_turns(
     most = _MOST_TOE_BEND_RAD + np.maximum(now + curl - flat - np.arccos(np.clip(ups[:, 2], -1, 1)), 0)
     bend = np.clip(now + curl - allowed, 0, most) * pointing_ahead
     # Toes that are all but down under a planted forefoot lie on the floor.
-    forefoot_down = ease(1 - pitch / _FLAT_RAD) * smooth(grip, 0.02 / step_s)
+    forefoot_down = ease(1 - pitch / _FLAT_RAD) * smooth(contact_weight, 0.02 / step_s)
     press = np.minimum(now - flat, 0) * _bell(((now - flat) / _NEAR_FLAT_RAD) ** 2) * forefoot_down * pointing_ahead
     return hinge * (np.maximum(bend, smooth(bend, 0.012 / step_s)) + press)[:, None]
 

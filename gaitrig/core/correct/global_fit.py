@@ -150,7 +150,7 @@ def _gain(
 def lift_m(tracks: Tracks, ground: Ground, floor: Floor, held: Plants) -> Array:
     """(frames,): hover + A · pelvis + B is least. The pelvis's place along the floor takes up a tilt."""
     clearance = tracks.soles_m[..., 2] - floor.heights_m
-    weights = held.grip * _flatness(clearance, tracks.size)
+    weights = held.contact_weight * _flatness(clearance, tracks.size)
     weights = weights / weights.sum()
     mass, hover = weights.sum(1), (weights * hover_m(tracks, floor)).sum(1)
     if ground.uneven:

@@ -27,9 +27,9 @@ from .holds import HandGoal, hand_goals
 from .kovar.cleanup import clean, stretched
 from .kovar.footplants import footplants
 from .plants import Plants, plants, sound_frames
-from .projection import draped
+from .projection import projected
 from .settings import Level, Settings
-from .smooth import Footing, Turns, smooth_steps
+from .smooth import Footing, Levelling, smooth_steps
 from .tasks import KEPT, PathHold, Task, stay_weights
 from .thesis.layers import correct_strides
 
@@ -38,7 +38,7 @@ _TOES_DIG_M = 0.002
 _FLIPPED = np.cos(np.radians(45) / 2)
 # A heel that had to lift, since the ankle bends no further, must not be levelled again; and the last pass asks for no
 # rotation that the ankle might not make.
-_WITHIN_JOINTS: tuple[Turns, ...] = ("level", "keep_pitch", "none")
+_WITHIN_JOINTS: tuple[Levelling, ...] = ("level", "keep_pitch", "none")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +48,10 @@ class Correction:
     found: Analysis
     settings: Settings
     character: Character
-    weights: Array  # (frames,) blend weights: 1, falling to 0 on the frames that must stay as they are
+    blend_weights: Array  # (frames,): 1, falling to 0 on the frames that must stay as they are
     balance: Balance | None = None
     tasks: Sequence[Task] = ()
-    turns: Turns = "level"
+    levelling: Levelling = "level"
 
     @property
     def method(self) -> Method:
@@ -104,14 +104,14 @@ def plant_steps(motion: Motion, job: Correction) -> Steps[tuple[Motion, Analysis
     passes = len(_WITHIN_JOINTS) if surface or job.joints else 1
     for number in range(passes):
         if surface and number:
-            motion, found = draped(motion, job.found, surface)
+            motion, found = projected(motion, job.found, surface)
             job = replace(job, found=found)
         if job.joints:
-            motion = job.joints.allowed(motion, np.outer(job.weights, job.legs), False)
-            job = replace(job, turns=_WITHIN_JOINTS[number])
+            motion = job.joints.allowed(motion, np.outer(job.blend_weights, job.legs), False)
+            job = replace(job, levelling=_WITHIN_JOINTS[number])
         motion = yield from part(method.correct(motion, job), number / passes, (number + 1) / passes)
     if job.balance:
-        motion = job.balance.finished(motion, job.weights, job.settings.keep_path)
+        motion = job.balance.finished(motion, job.blend_weights, job.settings.keep_path)
     if method.bends_limbs and (job.balance or not method.solves):
         motion = yield from part(_hands_alone(motion, job), 1.0, 1.0)
     return motion, job.found
@@ -129,7 +129,7 @@ def _hands_alone(motion: Motion, job: Correction) -> Steps[Motion]:
         return motion
     stay, feet = job.stay(motion), job.found.body.parts.feet
     stay[contact_mask(job.found.contacts, motion.frames, motion.frame_time_s, effectors=feet).any(1)] = KEPT
-    return (yield from smooth_steps(motion, job.found.body, None, hands, stay, (), job.weights))
+    return (yield from smooth_steps(motion, job.found.body, None, hands, stay, (), job.blend_weights))
 
 
 def _kovar(motion: Motion, job: Correction) -> Steps[Motion]:
@@ -140,7 +140,9 @@ def _kovar(motion: Motion, job: Correction) -> Steps[Motion]:
     if not job.plants(motion).touching[:, job.feet].any():
         return motion
     constraints = footplants(motion, found)
-    return clean(motion, found.body, constraints, options, job.feet, job.weights, keep_path=job.settings.keep_path)[0]
+    return clean(
+        motion, found.body, constraints, options, job.feet, job.blend_weights, keep_path=job.settings.keep_path
+    )[0]
 
 
 def _thesis(motion: Motion, job: Correction, layers: int) -> Steps[Motion]:
@@ -149,9 +151,9 @@ def _thesis(motion: Motion, job: Correction, layers: int) -> Steps[Motion]:
         return motion
     tracks, floor, counted, shift_m = _global_fit(motion, job, held)
     shift_m[:, 2] = lift_m(tracks, job.found.ground, floor, counted)
-    moved = move_pelvis(motion, job.found.body.parts, shift_m * job.weights[:, None])
+    moved = move_pelvis(motion, job.found.body.parts, shift_m * job.blend_weights[:, None])
     yield 0.2
-    return correct_strides(moved, job.found, job.feet, job.weights, by_frame=layers > 2) if layers > 1 else moved
+    return correct_strides(moved, job.found, job.feet, job.blend_weights, by_frame=layers > 2) if layers > 1 else moved
 
 
 def _global_fit(motion: Motion, job: Correction, held: Plants) -> tuple[Tracks, Floor, Plants, Array]:
@@ -159,11 +161,11 @@ def _global_fit(motion: Motion, job: Correction, held: Plants) -> tuple[Tracks, 
     found, shift_m = job.found, np.zeros((motion.frames, 3))
     tracks = track(motion, found.body, pose_legs(motion, found.body.parts))
     floor = floor_under(tracks, found.ground, held.touching)
-    counted = replace(held, grip=held.grip * (job.weights[:, None] + 1e-9))
+    counted = replace(held, contact_weight=held.contact_weight * (job.blend_weights[:, None] + 1e-9))
     placed = found.ground.surface or np.isfinite(held.targets_m).any(-1).sum() > np.count_nonzero(held.sticks) / 2
     if not (placed or job.settings.keep_path):
         shift_m[:, :2] = level_shift_m(tracks, found.ground, floor, counted, found.skip_frames, job.method.solves)
-    if (fixed := np.flatnonzero(job.weights == 0)).size:
+    if (fixed := np.flatnonzero(job.blend_weights == 0)).size:
         # A range that must meet the rest of the take at both ends cannot go further than it did.
         for axis in (0, 1):
             shift_m[:, axis] -= np.interp(np.arange(motion.frames), fixed, shift_m[fixed, axis])
@@ -178,7 +180,7 @@ def _smooth(motion: Motion, job: Correction) -> Steps[Motion]:
         return motion
     if hands and not footing:
         return (yield from _hands_alone(motion, job))
-    fixed = yield from smooth_steps(moved, found.body, footing, hands, job.stay(motion), tasks, job.weights)
+    fixed = yield from smooth_steps(moved, found.body, footing, hands, job.stay(motion), tasks, job.blend_weights)
     if steady is not motion:  # glitches stay fixed, but a foot that flips is the report's to name
         for leg in found.body.parts.legs:
             flipped = np.abs(dot(steady.rotations[:, leg.ankle], motion.rotations[:, leg.ankle])) < _FLIPPED
@@ -205,9 +207,11 @@ def _footing(motion: Motion, job: Correction) -> tuple[Motion, Footing | None]:
     else:  # taking out the floor's slow wander first leaves the solve with small offsets only
         shift_m[:, 2] = lift_m(tracks, ground, floor, counted)
         shift_m[:, 2] -= smooth(wander.mean(1) + shift_m[:, 2], _LEVELLING_S / step_s)
-    shift_m *= job.weights[:, None]
+    shift_m *= job.blend_weights[:, None]
     floor, anchored = floor_under(tracks.shifted(shift_m), ground, held.touching), bool(ground.surface)
-    footing = Footing(floor, wander + shift_m[:, 2:], belt_m, held, sound, found.made, anchored, job.turns, job.feet)
+    footing = Footing(
+        floor, wander + shift_m[:, 2:], belt_m, held, sound, found.made, anchored, job.levelling, job.feet
+    )
     return move_pelvis(motion, body.parts, shift_m), footing
 
 

@@ -14,8 +14,8 @@ from ..gait.stillness import midway, stillest_velocity
 from ..maths.rotations import Array, cross, dot, norm, unit
 from ..maths.signals import ease, frames_in, runs
 
-_GRIP_S = 0.035  # a contact takes hold and lets go over this long, or over a frame
-_FIRST_GRIP = 1e-3
+_TAKE_HOLD_S = 0.035  # a contact takes hold and lets go over this long, or over a frame
+_FIRST_WEIGHT = 1e-3
 _PIVOT_BLEND_M = 0.00002, 0.002  # the heights that count as equal, in a foot that rolls and in one that twists
 _ROLL_OVER_TWIST = 40.0
 _SHARES = {"heel": (1, 0, 0), "flat": (0.5, 0.5, 0), "toe": (0, 1, 0), "toe_end": (0, 0, 1)}
@@ -33,7 +33,7 @@ _TILTED = np.cos(np.radians(10)), np.cos(np.radians(2))  # a shoe that rests bet
 
 @dataclass(frozen=True, eq=False)
 class Plants:
-    grip: Array  # (frames, feet): from 0 in the air to 1 on the ground
+    contact_weight: Array  # (frames, feet): from 0 in the air to 1 on the ground
     sticks: Array  # (frames, feet): likewise along the ground, so 0 where the foot may slide
     asked: Array  # (frames, feet): where the contact is the user's
     chosen: Array  # (frames, feet, 3): the user's pivot as shares of heel, ball and tip; else zeros
@@ -41,12 +41,12 @@ class Plants:
 
     @property
     def touching(self) -> Array:
-        return self.grip > 0
+        return self.contact_weight > 0
 
     @property
     def stuck(self) -> Array:
         """(frames - 1, feet): how firmly each foot keeps its place from one frame to the next."""
-        firm = np.minimum(self.grip, self.sticks)
+        firm = np.minimum(self.contact_weight, self.sticks)
         return np.minimum(firm[1:], firm[:-1])
 
     def take(self, frames: slice) -> Plants:
@@ -59,7 +59,7 @@ def plants(contacts: Iterable[Contact], frames: int, frame_time_s: float, feet: 
     touching, sliding = (
         contact_mask(contacts, frames, frame_time_s, modes, feet) for modes in (("plant", "slide"), ("slide",))
     )
-    grip = _grip(touching, frame_time_s)
+    contact_weight = _contact_weights(touching, frame_time_s)
     asked = contact_mask((one for one in contacts if one.origin == "user"), frames, frame_time_s, effectors=feet)
     for contact in contacts:
         own = contact.frames(frame_time_s, frames), feet.index(contact.effector)
@@ -67,18 +67,24 @@ def plants(contacts: Iterable[Contact], frames: int, frame_time_s: float, feet: 
             chosen[own] = _SHARES[contact.pivot]
         if contact.target_m is not None:
             targets[own] = contact.target_m
-    return Plants(grip, _grip(touching & ~sliding, frame_time_s) if sliding.any() else grip, asked, chosen, targets)
+    return Plants(
+        contact_weight,
+        _contact_weights(touching & ~sliding, frame_time_s) if sliding.any() else contact_weight,
+        asked,
+        chosen,
+        targets,
+    )
 
 
-def _grip(held: Array, step_s: float) -> Array:
-    grip, frames = np.zeros(held.shape), len(held)
+def _contact_weights(held: Array, step_s: float) -> Array:
+    contact_weight, frames = np.zeros(held.shape), len(held)
     for side in range(held.shape[1]):
         for start, stop in runs(held[:, side]):
             at = np.arange(start, stop)
             inside = np.minimum(at - start if start else frames, stop - 1 - at if stop < frames else frames)
-            ramp_s = min(max(_GRIP_S, step_s), (stop - start) * step_s / 4)
-            grip[at, side] = _FIRST_GRIP ** np.maximum(0, 1 - (inside + 0.5) * step_s / ramp_s)
-    return grip
+            ramp_s = min(max(_TAKE_HOLD_S, step_s), (stop - start) * step_s / 4)
+            contact_weight[at, side] = _FIRST_WEIGHT ** np.maximum(0, 1 - (inside + 0.5) * step_s / ramp_s)
+    return contact_weight
 
 
 def pivot_steps_m(soles_m: Array, clearance_m: Array, chosen: Array, size: float) -> Array:

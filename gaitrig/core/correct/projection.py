@@ -23,7 +23,7 @@ _STEEPEST_RAD = np.radians(32)
 _ROUGH_M = 0.02  # ground that strays this far from a plane under one foot is an edge
 
 
-def draped(motion: Motion, found: Analysis, surface: Surface) -> tuple[Motion, Analysis]:
+def projected(motion: Motion, found: Analysis, surface: Surface) -> tuple[Motion, Analysis]:
     """The body lifted and the feet tilted to the surface, and the ground that they now stand on."""
     body, step_s, world = found.body, motion.frame_time_s, pose_limbs(motion, found.body.parts)
     tracks = track(motion, body, world)

@@ -18,13 +18,15 @@ from ..maths.rotations import UP, Array, about, inverse, multiply, rotate
 from ..maths.signals import local_mean, smooth
 from .plants import pivot_steps_m, plants
 from .settings import RootMotion
-from .working_range import Stretch
+from .working_range import WorkingRange
 
 _STRIDE_S = 0.6  # a blur this wide leaves the path and takes out the sway
 _ROOT_SMOOTH_S = 0.3
 
 
-def with_travel(take: Motion, work: Stretch, found: Analysis, root: RootMotion) -> tuple[Motion, Stretch, Analysis]:
+def with_travel(
+    take: Motion, work: WorkingRange, found: Analysis, root: RootMotion
+) -> tuple[Motion, WorkingRange, Analysis]:
     """With the travel recovered from the feet or taken out, if `root` asks for either."""
     if not (change := {"recover": recovered, "in_place": in_place}.get(root)):
         return take, work, found

@@ -17,17 +17,17 @@ from ..maths.least_squares import Values, pin
 from ..maths.progress import Steps
 from ..maths.rotations import Array, cross, dot, from_rotvec, multiply, norm, reject, rotate
 from ..maths.signals import frames_in, ramp, running_max, runs, smooth
-from .foot_rotations import calming_turns, level_turns, toe_turns
+from .foot_rotations import calming_rotvecs, levelling_rotvecs, toe_rotvecs
 from .holds import HandGoal
 from .plants import Plants, pivot_steps_m
 from .reach import limb_bend, reach
 from .solve import coarse_frames, solve
 from .tasks import AboveFloor, LimbTasks, Reach, State, Stay, Task, Touch
 
-Turns = Literal["level", "keep_pitch", "none"]  # what may be done to a foot that lies nearly flat
+Levelling = Literal["level", "keep_pitch", "none"]  # what may be done to a foot that lies nearly flat
 
 _WINDOW_FRAMES = 2400
-_LOOSEST = 1e-4  # the grip at the ends of a frame range
+_LOOSEST = 1e-4  # the contact weight at the ends of a frame range
 _ARM_STYLE = 0.15  # against a leg's, so that an arm gives before the body does
 _STIFF_ELBOW_RAD = np.radians(25)
 _ROOM_M, _DEEPEST_M = 0.0005, 0.02  # of a sound swing: under its path, and at most under the floor
@@ -49,7 +49,7 @@ class Footing:
     sound: Array  # (frames, feet): what needs nothing
     made: bool  # by GaitRig, so that its contacts' edges are sure
     anchored: bool  # the floor's heights hold only where the feet are now
-    turns: Turns
+    levelling: Levelling
     feet: Sequence[int]  # those whose legs may change. The pelvis answers to all, or it would drag the others
 
     def take(self, frames: slice) -> Footing:
@@ -65,9 +65,9 @@ def smooth_steps(
     hands: Sequence[HandGoal],
     stay: Array,
     tasks: Sequence[Task],
-    weights: Array,
+    blend_weights: Array,
 ) -> Steps[Motion]:
-    """`stay` (frames, 3) is how firmly the pelvis keeps to its path. `weights` (frames,) are the blend weights: 1,
+    """`stay` (frames, 3) is how firmly the pelvis keeps to its path. `blend_weights` (frames,) are 1,
     falling to 0 on frames that must stay as they are. With no `footing` the legs go along with the pelvis."""
     skeleton, step_s, every = motion.skeleton, motion.frame_time_s, coarse_frames(motion.frame_time_s)
     kept, ahead = _WINDOW_FRAMES // every * every, frames_in(_LOOK_AHEAD_S, step_s) + 2 * every
@@ -82,9 +82,11 @@ def smooth_steps(
         world = pose(
             part, [*(one for leg in body.parts.legs for one in leg.joints), *(one.site.limb.end for one in own_hands)]
         )
-        limbs, rotvecs = _legs(part, body, world, footing.take(window), weights[window], begun) if footing else ([], {})
-        limbs += [_arm(skeleton, body, world, hand, window, weights[window]) for hand in own_hands]
-        free = (weights[window] > 0) & bool(tasks or own_hands or (footing and not footing.sound[window].all()))
+        limbs, rotvecs = (
+            _legs(part, body, world, footing.take(window), blend_weights[window], begun) if footing else ([], {})
+        )
+        limbs += [_arm(skeleton, body, world, hand, window, blend_weights[window]) for hand in own_hands]
+        free = (blend_weights[window] > 0) & bool(tasks or own_hands or (footing and not footing.sound[window].all()))
         starts_m = {
             site.name: world.positions_m[site.limb.end] for site in body.sites if site.limb.end in world.positions_m
         }
@@ -111,10 +113,12 @@ def _reach(skeleton: Skeleton, body: Body, world: Pose, site: Site) -> Reach:
     return Reach(site.name, reach_m, limb_bend(skeleton, body, world, site.limb))
 
 
-def _arm(skeleton: Skeleton, body: Body, world: Pose, hand: HandGoal, window: slice, weights: Array) -> LimbTasks:
+def _arm(skeleton: Skeleton, body: Body, world: Pose, hand: HandGoal, window: slice, blend_weights: Array) -> LimbTasks:
     touch = hand.touch.take(window)
-    touch = replace(touch, weight=touch.weight * _LOOSEST ** (1 - weights))
-    floor = AboveFloor(touch.site, np.minimum(hand.least_m[window], weights * hand.least_m[window]), touch.weight > 0)
+    touch = replace(touch, weight=touch.weight * _LOOSEST ** (1 - blend_weights))
+    floor = AboveFloor(
+        touch.site, np.minimum(hand.least_m[window], blend_weights * hand.least_m[window]), touch.weight > 0
+    )
     return LimbTasks(
         replace(_reach(skeleton, body, world, hand.site), stiff_rad=_STIFF_ELBOW_RAD),
         touch,
@@ -125,38 +129,46 @@ def _arm(skeleton: Skeleton, body: Body, world: Pose, hand: HandGoal, window: sl
 
 
 def _legs(
-    motion: Motion, body: Body, world: Pose, footing: Footing, freedom: Array, begun: Values
+    motion: Motion, body: Body, world: Pose, footing: Footing, blend_weights: Array, begun: Values
 ) -> tuple[list[LimbTasks], Values]:
     """Their tasks once feet and toes have been rotated, and those rotations."""
     tracks = track(motion, body, world)
     step_s, size, held, floor = motion.frame_time_s, tracks.size, footing.held, footing.floor
-    grip = held.grip * _LOOSEST ** (1 - freedom[:, None])
+    contact_weight = held.contact_weight * _LOOSEST ** (1 - blend_weights[:, None])
     sound = footing.sound
-    turns: Values = {}
+    rotvecs: Values = {}
     edges = np.empty(tracks.ups.shape)
     soles = np.empty_like(tracks.soles_m)
     for side, (leg, sole) in enumerate(zip(body.parts.legs, body.soles)):
         heights, ankle = floor.heights_m[:, side], world.positions_m[leg.ankle]
-        fixed = pin("turn", 3, freedom > 0, begun.get(f"{tracks.sites[side]} rotation"))
-        turn = level_turns(tracks, floor, side, grip[:, side] * (footing.turns != "none") * ~sound[:, side], fixed)
-        if footing.turns == "level":
-            turn = turn + calming_turns(world.rotations[leg.ankle], (grip[:, side] == 1) & ~sound[:, side], step_s)
-        if footing.turns == "keep_pitch":
-            turn = reject(turn, rotate(world.rotations[leg.ankle], cross(sole.up, sole.ahead)))
-        foot, toes = (multiply(from_rotvec(turn), world.rotations[one]) for one in (leg.ankle, sole.toes or leg.ankle))
+        fixed = pin("rotvec", 3, blend_weights > 0, begun.get(f"{tracks.sites[side]} rotation"))
+        rotvec = levelling_rotvecs(
+            tracks, floor, side, contact_weight[:, side] * (footing.levelling != "none") * ~sound[:, side], fixed
+        )
+        if footing.levelling == "level":
+            rotvec = rotvec + calming_rotvecs(
+                world.rotations[leg.ankle], (contact_weight[:, side] == 1) & ~sound[:, side], step_s
+            )
+        if footing.levelling == "keep_pitch":
+            rotvec = reject(rotvec, rotate(world.rotations[leg.ankle], cross(sole.up, sole.ahead)))
+        foot, toes = (
+            multiply(from_rotvec(rotvec), world.rotations[one]) for one in (leg.ankle, sole.toes or leg.ankle)
+        )
         soles[:, side] = sole_points_m(sole, ankle, foot, toes)
         ball_clearance = tracks.soles_m[:, side, BALL, 2] - heights[:, BALL] - footing.wander_m[:, side]
         sloping = np.abs(heights[:, TIP] - heights[:, BALL]) < _STEEPEST * norm(sole.tip_m)
         under_toes = np.where(
             (held.touching[:, side] | sloping)[:, None], heights, heights[:, [BALL]]
         )  # no flick at an edge
-        bend = toe_turns(sole, soles[:, side], rotate(foot, sole.up), under_toes, ball_clearance, grip[:, side], step_s)
-        bend *= freedom[:, None]
+        bend = toe_rotvecs(
+            sole, soles[:, side], rotate(foot, sole.up), under_toes, ball_clearance, contact_weight[:, side], step_s
+        )
+        bend *= blend_weights[:, None]
         soles[:, side] = sole_points_m(sole, ankle, foot, multiply(from_rotvec(bend), toes))
         # A rolled shoe stands on its edge, and its toes may roll further than its heel.
         across = rotate(np.stack([foot, foot, multiply(from_rotvec(bend), toes)], 1), cross(sole.up, sole.ahead))
         edges[:, side] = sole.half_width_m * (np.hypot(dot(across, floor.normals[:, side, None]), 0.02) - 0.02)
-        turns |= {f"{tracks.sites[side]} rotation": turn, f"{tracks.sites[side]} toes": bend}
+        rotvecs |= {f"{tracks.sites[side]} rotation": rotvec, f"{tracks.sites[side]} toes": bend}
 
     clearance = soles[..., 2] - floor.heights_m
     slips = pivot_steps_m(soles - footing.belt_m[:, None, None], clearance, held.chosen, size)
@@ -170,17 +182,17 @@ def _legs(
     keeps = np.clip(lowest - footing.wander_m, *np.multiply(_SWING_CLEARANCE_M, size)) * airborne
     lowest[sound & held.touching] = 0
     keeps = np.where(sound & ~held.touching, np.clip(lowest - _ROOM_M * size, -_DEEPEST_M * size, keeps), keeps)
-    keeps += (1 - freedom[:, None]) * np.minimum(lowest - keeps, 0)
+    keeps += (1 - blend_weights[:, None]) * np.minimum(lowest - keeps, 0)
     shares = np.where(held.chosen.any(2, keepdims=True), held.chosen, np.eye(3)[BALL])
     to_targets = held.targets_m - np.einsum("fsp,fspi->fsi", shares, soles)
     if footing.anchored:
         to_targets[:] = 0
     limbs = []
     for side, site in enumerate(body.feet):
-        touch = Touch(site.name, *(values[:, side] for values in (grip, sticks, slid, lowest, to_targets)))
-        above = AboveFloor(site.name, keeps[:, side] - lowest[:, side], grip[:, side] > 0)
+        touch = Touch(site.name, *(values[:, side] for values in (contact_weight, sticks, slid, lowest, to_targets)))
+        above = AboveFloor(site.name, keeps[:, side] - lowest[:, side], contact_weight[:, side] > 0)
         limbs.append(LimbTasks(_reach(motion.skeleton, body, world, site), touch, above))
-    return limbs, turns
+    return limbs, rotvecs
 
 
 def _leaving(slips_m_s: Array, held: Plants) -> Array:
@@ -190,7 +202,7 @@ def _leaving(slips_m_s: Array, held: Plants) -> Array:
     """
     moves = ramp(norm(slips_m_s[..., :2]), _LEAVING_M_S) * ramp(np.abs(slips_m_s[..., 2]), _LIFTING_M_S)
     moves = np.pad(moves * (held.stuck > 0), [(1, 1), (0, 0)])
-    return np.maximum(moves[1:], moves[:-1]) * (held.grip < 1)
+    return np.maximum(moves[1:], moves[:-1]) * (held.contact_weight < 1)
 
 
 def _without_spikes(path_m: Array, size: float) -> Array:
@@ -204,7 +216,7 @@ def _without_spikes(path_m: Array, size: float) -> Array:
 
 def _slid_downhill_m(slid_m: Array, floor: Floor, held: Plants) -> Array:
     """(frames, feet): the clearance that a foot on a slope gains by being held where it is on average."""
-    gain = np.zeros(held.grip.shape)
+    gain = np.zeros(held.contact_weight.shape)
     dropped = dot(slid_m[..., :2], floor.normals[..., :2]) / floor.normals[..., 2]
     for side in np.flatnonzero(dropped.any(0)):
         for start, stop in runs(held.sticks[:, side] > 0):

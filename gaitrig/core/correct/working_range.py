@@ -22,7 +22,7 @@ from ..maths.progress import Steps
 from ..maths.rotations import Array
 from ..maths.signals import frames_in
 from .balance import Balance, Departures, Performer
-from .blending import blend, freedom_by_frame
+from .blending import blend, range_weights
 from .denoise import denoise
 from .methods import Correction
 from .settings import Settings
@@ -33,7 +33,7 @@ _SHORTEST_S = 0.06
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
+class WorkingRange:
     motion: Motion
     parts: BodyMap
     frames: Array  # for each of these frames, the take's own
@@ -45,7 +45,7 @@ class Stretch:
     performer: Performer | None = None  # of a retargeted take that is to balance
 
     @classmethod
-    def of(cls, take: Motion, settings: Settings, parts: BodyMap | None = None) -> Stretch:
+    def of(cls, take: Motion, settings: Settings, parts: BodyMap | None = None) -> WorkingRange:
         skip = calibration_frames(take) if settings.skip_frames is None else settings.skip_frames
         if skip >= take.frames:
             raise GaitRigError(f"skipping {skip} frames leaves none of its {take.frames}", "Skip fewer frames")
@@ -106,7 +106,9 @@ class Stretch:
         """Of the centre of mass, before and after, if it was to balance."""
         if not job.balance:
             return None
-        after = blend(self.motion, self._closed(planted, job), np.where(job.weights > 0, job.settings.strength, 0.0))
+        after = blend(
+            self.motion, self._closed(planted, job), np.where(job.blend_weights > 0, job.settings.strength, 0.0)
+        )
         return {"before": job.balance.departures(self.motion), "after": job.balance.departures(after)}
 
     def _closed(self, planted: Motion, job: Correction) -> Motion:
@@ -115,7 +117,7 @@ class Stretch:
         )
 
     def _weights(self, settings: Settings) -> Array:
-        return freedom_by_frame(self.count, self.motion.frame_time_s, settings.range_s, bool(self.cycle))
+        return range_weights(self.count, self.motion.frame_time_s, settings.range_s, bool(self.cycle))
 
     def as_started(self, moved: Motion) -> Motion:
         """`moved`, shifted so that the take starts where it did."""

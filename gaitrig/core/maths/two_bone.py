@@ -39,7 +39,7 @@ class Bend:
 def solve_two_bone(
     root_m: Array, middle_m: Array, end_m: Array, target_m: Array, hinge: Array, flexion_rad: Array | None = None
 ) -> tuple[Array, Array]:
-    """The turns, to put before the upper and the lower bone's rotations, that bring the end to the target.
+    """The rotations, to put before the upper and the lower bone's rotations, that bring the end to the target.
 
     Flexion is positive about the unit `hinge`. A target out of reach gets a straight limb that points at it.
     With `flexion_rad` the limb bends so far and points at the target.

@@ -17,7 +17,7 @@ from ..gait.contacts import Contact
 from ..gait.ground import Ground
 from ..maths.rotations import UP, Array, about, cross, dot, inverse, multiply, norm, reject, rotate, unit
 from ..maths.signals import ease, frames_in, running_max, smooth
-from .rotations import Figure, local_rotations, world_rotations
+from .rotations import Reference, local_rotations, world_rotations
 
 _ROOM_M = 0.07  # between the middles of two legs
 _KEPT_SHARE = 0.75  # of a gap that was smaller than that already
@@ -26,9 +26,9 @@ _MOST_SPREAD_RAD = np.radians(15)
 
 
 @dataclass(frozen=True, eq=False)
-class Carry:
-    source: Figure
-    target: Figure
+class Retargeting:
+    source: Reference
+    target: Reference
     placement: Placement
     start_m: Array  # the source's floor under its first place, about which the take is scaled and turned
     floor_m: float  # the target's
@@ -68,10 +68,10 @@ class Carry:
             treads = np.concatenate([heights, rotate(heading, treads[..., 1:])], -1)
         floor_m = self.floor_m + self.placement.offset_m[2]
         drops = None if ground.drops_m is None else ground.drops_m * self._legs
-        carried = Ground(floor_m, treads, rotate(heading, belt)[..., :2] * self._strides, drops_m=drops)
+        moved = Ground(floor_m, treads, rotate(heading, belt)[..., :2] * self._strides, drops_m=drops)
         tracks = track(motion, found.body) if self.placement.keep_footprints and not ground.in_place else None
         contacts = tuple(self._contact(one, tracks) for one in found.contacts)
-        return Analysis(self.target.body, carried, contacts, made=True)
+        return Analysis(self.target.body, moved, contacts, made=True)
 
     def vectors_m(self, vectors_m: Array) -> Array:
         """Turned and scaled as the footprints are."""

@@ -15,59 +15,59 @@ from ..maths.rotations import IDENTITY, Array, between, inverse, multiply, norm,
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class Reference:
     body: Body
     reference: Motion  # one frame of the reference pose
 
 
-def world_rotations(world: Pose, source: Figure, target: Figure) -> dict[int, Array]:
+def world_rotations(world: Pose, source: Reference, target: Reference) -> dict[int, Array]:
     """For the target's mapped joints, from the source's pose in the `world`."""
     ours, theirs = source.body.parts, target.body.parts
     was, rest = pose(source.reference), pose(target.reference)
 
-    def turn(joint: int) -> Array:
+    def rotation(joint: int) -> Array:
         return multiply(world.rotations[joint], inverse(was.rotations[joint]))
 
     def spread(chain: Sequence[int], onto: Sequence[int]) -> dict[int, Array]:
         """Chains of any two lengths, whose ends agree."""
-        turns = [turn(joint) for joint in chain]
+        changes = [rotation(joint) for joint in chain]
         at = range(len(onto))
         if len(chain) != len(onto):
             at = np.interp(_shares(rest, onto), _shares(was, chain), np.arange(len(chain))).tolist()
         return {
-            joint: slerp(turns[int(one)], turns[int(one) + 1], one % 1) if one % 1 else turns[int(one)]
+            joint: slerp(changes[int(one)], changes[int(one) + 1], one % 1) if one % 1 else changes[int(one)]
             for joint, one in zip(onto, at)
         }
 
     hips = _girdle(source.reference.skeleton, ours)
     trunk, other_trunk = [hips, *(joint for joint in ours.spine if joint != hips)], [theirs.pelvis, *theirs.spine]
     heads = [[*parts.neck, *([] if parts.head is None else [parts.head])] for parts in (ours, theirs)]
-    turns = spread([trunk[-1], *heads[0]], [other_trunk[-1], *heads[1]]) | spread(trunk, other_trunk)
-    turns[_girdle(target.reference.skeleton, theirs)] = turn(hips)
+    changes = spread([trunk[-1], *heads[0]], [other_trunk[-1], *heads[1]]) | spread(trunk, other_trunk)
+    changes[_girdle(target.reference.skeleton, theirs)] = rotation(hips)
     bones = []
     for leg, other_leg in zip(ours.legs, theirs.legs):
         bones += [(leg.hip, leg.knee, other_leg.hip, other_leg.knee)]
         bones += [(leg.knee, leg.ankle, other_leg.knee, other_leg.ankle)]
-        turns[other_leg.ankle] = turn(leg.ankle)
+        changes[other_leg.ankle] = rotation(leg.ankle)
     for sole, other_sole in zip(source.body.soles, target.body.soles):
         if sole.toes is not None and other_sole.toes is not None:
-            turns[other_sole.toes] = turn(sole.toes)
+            changes[other_sole.toes] = rotation(sole.toes)
     for arm, other in zip(ours.arms, theirs.arms):
         if arm and other:
             bones += [(arm.shoulder, arm.elbow, other.shoulder, other.elbow)]
             bones += [(arm.elbow, arm.wrist, other.elbow, other.wrist)]
-            turns[other.wrist] = turn(arm.wrist)
+            changes[other.wrist] = rotation(arm.wrist)
             if arm.collar is not None and other.collar is not None:
-                turns[other.collar] = turn(arm.collar)
+                changes[other.collar] = rotation(arm.collar)
             for finger, other_finger in zip(arm.fingers, other.fingers):
-                turns |= {onto: turn(joint) for joint, onto in zip(finger, other_finger)}
+                changes |= {onto: rotation(joint) for joint, onto in zip(finger, other_finger)}
     for start, end, other_start, other_end in bones:
         # Twist joints and moving offsets can turn a bone a little from where its joint points.
-        own = turn(start)
+        own = rotation(start)
         points = rotate(own, rest.positions_m[other_end] - rest.positions_m[other_start])
-        turns[other_start] = multiply(between(points, world.positions_m[end] - world.positions_m[start]), own)
+        changes[other_start] = multiply(between(points, world.positions_m[end] - world.positions_m[start]), own)
     is_end = target.reference.skeleton.is_end
-    return {joint: multiply(own, rest.rotations[joint]) for joint, own in turns.items() if not is_end[joint]}
+    return {joint: multiply(own, rest.rotations[joint]) for joint, own in changes.items() if not is_end[joint]}
 
 
 def local_rotations(wanted: dict[int, Array], reference: Motion) -> Array:

@@ -17,21 +17,21 @@ from ..body.tracks import BALL
 from ..character import Character
 from ..gait.analysis import examine
 from ..maths.progress import finish
-from .rotations import Figure
+from .rotations import Reference
 
 _ENOUGH_S = 30.0
 _SHORTEST_S = 0.3
 _HIGHEST_BALL_M = 0.1
 
 
-def learn_target(target: Motion, character: Character) -> tuple[Figure, float]:
+def learn_target(target: Motion, character: Character) -> tuple[Reference, float]:
     """The figure, and the height of the floor that it is to stand on."""
     if character.body:
         rest = Motion.at_rest(target.skeleton)
         rest = replace(
             rest, translations_m={character.body.parts.pelvis: rest.translation_m(character.body.parts.pelvis)}
         )
-        return Figure(character.body, reference_pose(rest, True, rest, character.body)), 0.0
+        return Reference(character.body, reference_pose(rest, True, rest, character.body)), 0.0
     if target.frames:
         skip = calibration_frames(target)
         target = target.take(slice(skip, skip + max(1, round(_ENOUGH_S / target.frame_time_s))))
@@ -49,7 +49,7 @@ def learn_target(target: Motion, character: Character) -> tuple[Figure, float]:
             standing, parts, pose_limbs(standing, parts), np.ones((1, len(parts.legs))), shoes=character.shoes
         )
         body, floor_m = _on_its_floor(target.take(slice(1)), body)
-    return Figure(body, reference_pose(standing, is_zero, target, body)), floor_m
+    return Reference(body, reference_pose(standing, is_zero, target, body)), floor_m
 
 
 def _on_its_floor(rest: Motion, body: Body) -> tuple[Body, float]:

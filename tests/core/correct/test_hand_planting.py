@@ -22,9 +22,11 @@ TAKES = [hands.crawl, hands.push_ups, hands.crouch, hands.handstand, hands.cartw
 FLOOR = Ground()
 
 
-def planted(motion, contacts, ground=FLOOR, freedom=1.0):
+def planted(motion, contacts, ground=FLOOR, blend_weights=1.0):
     found = Analysis(hands.body_of(motion), ground, of_hands(contacts))
-    return finish(plant_steps(motion, Correction(found, Settings(), Character(), freedom * np.ones(motion.frames))))[0]
+    return finish(
+        plant_steps(motion, Correction(found, Settings(), Character(), blend_weights * np.ones(motion.frames)))
+    )[0]
 
 
 def problems(motion, contacts, ground=FLOOR):
@@ -89,8 +91,8 @@ def test_only_that_arm_changes_and_only_near_its_contact():
 
 def test_frames_without_freedom_stay_identical():
     take = hands.push_ups()
-    motion, freedom = takes.drifting(take.motion), ease((np.arange(take.motion.frames) - 90) / 9)
-    fixed = planted(motion, take.contacts, freedom=freedom)
+    motion, blend_weights = takes.drifting(take.motion), ease((np.arange(take.motion.frames) - 90) / 9)
+    fixed = planted(motion, take.contacts, blend_weights=blend_weights)
     assert (fixed.rotations[:91] == motion.rotations[:91]).all()
     assert spread(path(fixed, "LeftHand")[100:]) < 0.002
 

@@ -121,10 +121,10 @@ def test_strides_leave_a_run_alone():
 @pytest.mark.parametrize("by_frame", [False, True])
 def test_only_the_free_frames_of_the_chosen_leg_change(by_frame):
     motion = swayed_walk()
-    found, freedom = analyse(motion), np.clip(3 - np.abs(np.arange(motion.frames) - 60) / 10, 0, 1)
-    after = correct_strides(motion, found, [1], freedom, by_frame)
+    found, blend_weights = analyse(motion), np.clip(3 - np.abs(np.arange(motion.frames) - 60) / 10, 0, 1)
+    after = correct_strides(motion, found, [1], blend_weights, by_frame)
     changed = (after.rotations != motion.rotations).any(2)
-    assert changed.any(1).tolist() == (freedom > 0).tolist()
+    assert changed.any(1).tolist() == (blend_weights > 0).tolist()
     assert set(np.flatnonzero(changed.any(0))) <= set(found.body.parts.legs[1].joints)
     assert np.array_equal(after.translation_m(0), motion.translation_m(0))
 

@@ -69,29 +69,29 @@ def clean(
     plants: Footplants,
     options: KovarOptions,
     sides: Sequence[int] = (0, 1),
-    freedom: Array | None = None,
+    blend_weights: Array | None = None,
     begun_m: Array | None = None,
     keep_path: bool = False,
 ) -> tuple[Motion, Array]:
     """The cleaned motion, and the places (frames, 2, 2, 2) that were chosen for heels and balls.
 
-    `freedom` (frames,) scales every adjustment. `begun_m` is the first frame's places, from an earlier call.
+    `blend_weights` (frames,) scales every adjustment. `begun_m` is the first frame's places, from an earlier call.
     """
     windows, legs = Windows.of(options, motion.frame_time_s), body.parts.legs
     world = pose(motion, [*legs[0].joints, *legs[1].joints])
-    share = np.ones((motion.frames, 1)) if freedom is None else freedom[:, None]
+    share = np.ones((motion.frames, 1)) if blend_weights is None else blend_weights[:, None]
     touching = plants.held.any(2).T
     places, bends, spans, changes = [], [], [], []
     for side, leg in enumerate(legs):
         foot, begun = _foot_of(body, world, side), None if begun_m is None else begun_m[side]
         places.append(places_m(foot.points_m, foot.sole, plants, side, windows.average, begun))
         adjustments = np.hstack([*planted(foot, places[side], plants, options, windows), np.ones_like(share)])
-        shift, turns, grip = np.split(faded(adjustments, touching[side], windows.joint), [3, 6], axis=1)
-        toes = np.zeros_like(turns)
+        shift, rotvecs, contact_weight = np.split(faded(adjustments, touching[side], windows.joint), [3, 6], axis=1)
+        toes = np.zeros_like(rotvecs)
         if options.fix_penetration:
-            shift = shift + lift_m(foot, shift, turns, grip[:, 0], plants, windows.lift)
-            toes = toe_bends(foot, shift, turns, plants)
-        changes.append((shift * share, turns * share, toes * share))
+            shift = shift + lift_m(foot, shift, rotvecs, contact_weight[:, 0], plants, windows.lift)
+            toes = toe_bends(foot, shift, rotvecs, plants)
+        changes.append((shift * share, rotvecs * share, toes * share))
         bends.append(limb_bend(motion.skeleton, body, world, body.feet[side].limb))
         spans.append(world.positions_m[leg.ankle] + shift * share - world.positions_m[leg.hip])
 
@@ -112,8 +112,8 @@ def clean(
             paths |= {joint: motion.translation_m(joint) * scale for joint in stretched(motion.skeleton, legs[side])}
         else:
             flexion = undamped_rad(bend, np.minimum(span, radii[side]))
-        shift, turns, toes = changes[side]
-        own = shift - root, flexion - bend.flexion_rad, turns, toes
+        shift, rotvecs, toes = changes[side]
+        own = shift - root, flexion - bend.flexion_rad, rotvecs, toes
         for joint, turned in reach(motion.skeleton, body, world, body.feet[side], *own).items():
             rotations[:, joint] = turned
     return move_pelvis(replace(motion, rotations=rotations, translations_m=paths), body.parts, root), np.stack(

@@ -16,7 +16,7 @@ from ...gait.ground import floor_under, wander_m
 from ...gait.strides import find_strides
 from ...maths.rotations import UP, Array, from_rotvec, inverse, multiply, rotate
 from ...maths.signals import frames_in, running_max, runs
-from ..foot_rotations import toe_turns
+from ..foot_rotations import toe_rotvecs
 from ..plants import plants
 from .fitting import as_lines
 from .leg import LegChain
@@ -39,10 +39,10 @@ _LONGEST_STANCE_S = 2.0
 _PUSH_OFF_S = 0.07  # a line that held the foot down to the very last would drag it through the floor afterwards
 
 
-def correct_strides(motion: Motion, found: Analysis, sides: list[int], freedom: Array, by_frame: bool) -> Motion:
+def correct_strides(motion: Motion, found: Analysis, sides: list[int], blend_weights: Array, by_frame: bool) -> Motion:
     """Correct the walking strides of a motion that has had the global layer, and then, `by_frame`, every contact.
 
-    `freedom` (frames,) is 1, falling to 0 on the frames that must stay as they are.
+    `blend_weights` (frames,) is 1, falling to 0 on the frames that must stay as they are.
     """
     contacts, tracks = of_feet(found.contacts), track(motion, found.body)
     touching = plants(contacts, motion.frames, motion.frame_time_s, found.body.parts.feet).touching
@@ -52,8 +52,8 @@ def correct_strides(motion: Motion, found: Analysis, sides: list[int], freedom: 
     down = heel_and_toes_down(tracks, floor_under(tracks, found.ground, touching), contacts)
     if (walking := _walking(tracks, found, touching)).any():
         sooner = tuple(_without_push_off(one, motion) for one in contacts)
-        motion = _layer(motion, replace(found, contacts=sooner), sides, freedom, down, walking)
-    return _layer(motion, found, sides, freedom, down, None) if by_frame else motion
+        motion = _layer(motion, replace(found, contacts=sooner), sides, blend_weights, down, walking)
+    return _layer(motion, found, sides, blend_weights, down, None) if by_frame else motion
 
 
 def _without_push_off(contact: Contact, motion: Motion) -> Contact:
@@ -81,7 +81,7 @@ def _walking(tracks: Tracks, found: Analysis, touching: Array) -> Array:
 
 
 def _layer(
-    motion: Motion, found: Analysis, sides: list[int], freedom: Array, down: Array, walking: Array | None
+    motion: Motion, found: Analysis, sides: list[int], blend_weights: Array, down: Array, walking: Array | None
 ) -> Motion:
     """Fitted to the `walking` stances and their swings; without them, applied as it is throughout."""
     body, ground, step_s, size = found.body, found.ground, motion.frame_time_s, found.body.size
@@ -106,12 +106,18 @@ def _layer(
         # Toes that the capture left rigid would lever the foot off its plant.
         ball_m = soles[:, BALL, 2] - heights[:, BALL] - wander[:, side]
         under = np.where(touching[:, None], heights, heights[:, [BALL]])
-        bend = toe_turns(
-            body.soles[side], turned, rotate(turn, tracks.ups[:, side]), under, ball_m, held.grip[:, side], step_s
+        bend = toe_rotvecs(
+            body.soles[side],
+            turned,
+            rotate(turn, tracks.ups[:, side]),
+            under,
+            ball_m,
+            held.contact_weight[:, side],
+            step_s,
         )
-        toes = multiply(from_rotvec(rotate(inverse(turn), bend) * (freedom * reached)[:, None]), toes)
+        toes = multiply(from_rotvec(rotate(inverse(turn), bend) * (blend_weights * reached)[:, None]), toes)
         turned = sole_points_m(sole, ankle, multiply(turn, foot), multiply(turn, toes))
-        targets = turned + averaged_shifts_m(turned, heights, normals, belt, held, side, freedom, size)[:, None]
+        targets = turned + averaged_shifts_m(turned, heights, normals, belt, held, side, blend_weights, size)[:, None]
 
         leg, now = LegChain.of(motion, body, world, side), sole_points_m(sole, ankle, foot, toes) + lifts
         pivot, target = (pivots_m(points, down[:, side], stance) for points in (now, targets + lifts))
@@ -123,8 +129,8 @@ def _layer(
             curves = leg.curves_rad(world.rotations[body.parts.pelvis], foot)
             angles = as_lines(leg, angles, curves, pivot, turn_m, stance, reached, size)
 
-        thigh, shank, below = leg.turns(np.clip(angles, *leg.bounds_rad) * freedom[:, None])
-        changed, was = reached & (freedom > 0), world.rotations
+        thigh, shank, below = leg.turns(np.clip(angles, *leg.bounds_rad) * blend_weights[:, None])
+        changed, was = reached & (blend_weights > 0), world.rotations
         news = {joints.hip: thigh, joints.knee: multiply(inverse(thigh), shank)}
         news[joints.ankle] = multiply(inverse(shank), below)
         for joint, own in news.items():

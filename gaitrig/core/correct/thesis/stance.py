@@ -15,12 +15,12 @@ _SHORTEST_FLAT_S = 0.06
 _ROLLING_RAD_S = np.radians(12)
 _LEAST_TWIST_RAD = np.radians(12)  # likewise for a turn on the spot
 FRAME_DAMPING_M_RAD = np.array([0.004, 0.01, 0.004, 0.012, 0.004, 0.004, 0.004])
-# A nearly straight leg gains a millimetre by large turns that cancel, and no longer cancel once each is fitted.
+# A nearly straight leg gains a millimetre by large rotations that cancel, and no longer cancel once each is fitted.
 STRIDE_DAMPING_M_RAD = np.array([0.03, 0.05, 0.03, 0.08, 0.04, 0.04, 0.04])
 _FLAT_M, _ROLLING_M = 0.2, 0.08  # what the foot's orientation counts as
 _UNLOCKED_RAD, _UNLOCKING_M = np.radians(6), 0.004
 FADE_S = 0.4  # a stance's correction reaches no further into a swing
-# The ankle and the hip's flexion give way first, then the knee; sideways turns hardly at all.
+# The ankle and the hip's flexion give way first, then the knee; sideways rotations hardly at all.
 _DAMPING_M_RAD = np.array([0.02, 0.1, 0.06, 0.025, 0.02, 0.1, 0.1])
 _NEAR_M = 0.03
 _FOLLOWING_M_RAD, _TURN_M = 0.03, 0.2
@@ -57,7 +57,7 @@ def averaged_shifts_m(
     belt_m: Array,
     held: Plants,
     side: int,
-    freedom: Array,
+    blend_weights: Array,
     size: float,
 ) -> Array:
     """(frames, 3): takes heel and toes, each while it is down, to the floor and to their mean place.
@@ -74,7 +74,7 @@ def averaged_shifts_m(
     aimed, places = np.isfinite(wanted).all(1), np.zeros(slid.shape)
     for start, stop in runs(sticks):
         # A plant that is partly outside the frame range stays where that part has it.
-        places[start:stop] = np.average(slid[start:stop], axis=0, weights=1 + 1e-6 - freedom[start:stop])
+        places[start:stop] = np.average(slid[start:stop], axis=0, weights=1 + 1e-6 - blend_weights[start:stop])
     for target in np.unique(held.targets_m[aimed, side], axis=0):
         for start, stop in runs((held.targets_m[:, side] == target).all(1)):
             places[start:stop] = wanted[start:stop].mean(0)
@@ -119,7 +119,7 @@ def planted(
     damping_m_rad: Array,
     size: float,
 ) -> Array:
-    """The corrections that take the pivot to its target and turn the foot."""
+    """The corrections that take the pivot to its target and rotate the foot."""
     # A straight knee gives the solver no hint that bending would shorten the leg.
     shorter_m = norm(leg.ankle_m) - norm(target_m + rotate(turn, leg.hip_m + leg.ankle_m - now_m) - leg.hip_m)
     near = np.zeros(leg.start_rad.shape)
@@ -129,17 +129,17 @@ def planted(
 
 def carried_over(corrections: Array, stance: Array, touching: Array, step_s: float) -> Array:
     """With each stance's first and last correction fading through the swing beside it."""
-    carried = corrections * stance[:, None]
+    moved = corrections * stance[:, None]
     for start, stop in runs(~touching):
         count = stop - start
         steps = np.arange(1, count + 1)[:, None]
         whole = start > 0 and stop < len(stance)
         fade = np.maximum(1 - steps / min(FADE_S / step_s, count + 1 if whole else np.inf), 0)
         if start:
-            carried[start:stop] += fade * carried[start - 1]
+            moved[start:stop] += fade * moved[start - 1]
         if stop < len(stance):
-            carried[start:stop] += fade[::-1] * carried[stop]
-    return carried
+            moved[start:stop] += fade[::-1] * moved[stop]
+    return moved
 
 
 def bridged(
