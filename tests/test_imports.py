@@ -14,6 +14,11 @@ MAY_USE = {
     "panels": {"operators", "scene", "core"},
     "cli": {"core"},
 }
+CORE = (
+    *("errors", "option_fields", "maths", "anim", "body", "character", "gait", "figure", "dynamics", "correct"),
+    *("retarget", "checks", "markers", "compress", "formats", "pipeline", "study", "onto_figure", "stored_contacts"),
+    *("edit", "synthetic", "report"),
+)
 BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf", "addon_utils"}
 WITHOUT_BLENDER = {"core", "cli"}
 ALSO_USES = {"gaitrig/cli/compare_job.py": {"scene"}}  # it runs in a Blender of its own

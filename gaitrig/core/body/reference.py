@@ -1,6 +1,6 @@
 """The reference pose (thesis 5.1.2): upright and facing -Y, pelvis level, knees extended, feet flat, arms in a T.
 
-Two skeletons in this pose agree bone for bone, whatever their own rest poses, so a rotation away from it can be retargeted.
+Two skeletons in this pose agree bone for bone, whatever their own rest poses, so rotations from it can be shared.
 """
 
 from __future__ import annotations

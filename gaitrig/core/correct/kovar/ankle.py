@@ -85,7 +85,7 @@ def planted(
 
 
 def lift_m(foot: Foot, shift_m: Array, rotvecs: Array, contact_weight: Array, plants: Footplants, window: int) -> Array:
-    """(frames, 3): what keeps a free foot above the ground. `contact_weight` is 1 in a plant and fades to 0 around it."""
+    """(frames, 3): what keeps a free foot above the ground. `contact_weight` is 1 in a plant, fading to 0."""
     depths, airborne = foot.depths_m(foot.moved_m(shift_m, rotvecs), plants), ease(2 * (1 - contact_weight))
     # Near a plant it is the toes that give way.
     clear_m = _SWING_CLEARANCE * norm(foot.sole.ball_m - foot.sole.heel_m) * airborne
