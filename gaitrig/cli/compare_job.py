@@ -40,9 +40,7 @@ def _compare(args: Namespace) -> dict[str, Any]:
     start_s, end_s, time_s = _times_s(args, versions[0])
     versions = [one.cut(start_s, end_s) for one in versions]
 
-    from ..scene.comparing import compare_files
-    from ..scene.comparing import versions as entries
-    from ..scene.stage import Look
+    from ..scene.stage import Look, entries, output
 
     colours, key = entries.colours(len(versions)), None
     lines = [f"{colour.capitalize()}: {one.label}" for colour, one in zip(colours, versions)]
@@ -55,7 +53,7 @@ def _compare(args: Namespace) -> dict[str, Any]:
     def on_frame(done: int, count: int) -> None:
         _tell({"progress": f"Rendered frame {done} of {count}"})
 
-    compare_files.write(versions, look, Path(args.output), (args.size[0], args.size[1]), time_s, on_frame)
+    output.write(versions, look, Path(args.output), (args.size[0], args.size[1]), time_s, on_frame)
     return {"lines": lines, "warnings": warnings, "key": key, "colours": colours}
 
 

@@ -10,16 +10,14 @@ from bpy.props import BoolProperty
 from bpy.types import Operator
 
 from ..core.maths.progress import Steps
-from ..scene.animation.clock import LEAVE_TWEAK
+from ..scene.animation.timing import LEAVE_TWEAK
 from ..scene.armature.subject import armature_of
-from ..scene.comparing import compare_takes, visiting
-from ..scene.comparing.compare_settings import CompareOptions
-from ..scene.fix.choices import GroundName, GroundOptions, KeepPath
-from ..scene.flags import ONCE
+from ..scene.fix.options import GroundName, GroundOptions, KeepPath
 from ..scene.outcome import Outcome
-from ..scene.registry import add_classes
-from .job import Job
-from .polls import OnArmature, allowed
+from ..scene.registry import ONCE, add_classes
+from ..scene.stage import compare_takes, visiting
+from ..scene.stage.compare_settings import CompareOptions
+from .job import Job, OnArmature, allowed
 
 
 class GAITRIG_OT_compare_scene(CompareOptions, GroundOptions, KeepPath, GroundName, OnArmature, Job, Operator):

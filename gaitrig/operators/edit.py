@@ -1,4 +1,4 @@
-"""The list of clips, what every edit's operator shares, and Loop and Join."""
+"""The list of clips, and the edits that use it: Loop, Join, Blend and Follow a Path."""
 
 # Blender declares properties as annotations.
 # mypy: disable-error-code="valid-type"
@@ -12,19 +12,16 @@ from bpy.types import Operator, PropertyGroup
 
 from ..core.errors import GaitRigError
 from ..core.maths.progress import Steps
-from ..scene.armature.actors import listed_actions, named_actions, playing_action
+from ..scene.armature.solo import listed_actions, named_actions, playing_action
 from ..scene.armature.subject import armature_of
-from ..scene.edit import loop_join
-from ..scene.edit.blend_sliders import keep_keys
-from ..scene.edit.clip_list import LoopOptions
-from ..scene.edit.losses import left_out
-from ..scene.flags import ONCE, UNSEEN
+from ..scene.edit import blend, follow, loop_join
+from ..scene.edit.clip_list import LoopOptions, keep_keys
+from ..scene.edit.loop_join import add_clips
+from ..scene.edit.riders import left_out
 from ..scene.outcome import Outcome
-from ..scene.registry import add_classes
-from .job import Job
-from .polls import allowed
+from ..scene.registry import ONCE, UNSEEN, add_classes
+from .job import Job, Reporting, allowed
 from .reduce import Baking
-from .reporting import Reporting
 
 
 class GaitRigActionName(PropertyGroup):
@@ -167,6 +164,77 @@ class GAITRIG_OT_move_clip(OnRow, Operator):
         return {"FINISHED"}
 
 
+class GAITRIG_OT_blend(Baking, OnList, Operator):
+    """Make a new action of the list's clips, mixed step for step as the sliders say, with the feet planted"""
+
+    bl_idname = "gaitrig.blend"
+    bl_label = "Bake Blend"
+
+    frames: blend.length_property(ONCE)
+
+    def edit(self, context: Any, owner: Any, actions: list[Any]) -> Steps[Outcome]:
+        return blend.bake(context, owner, actions, self.frames)
+
+
+class GAITRIG_OT_start_blend(OnList, Operator):
+    """Play the blend on the armature, and follow the sliders. Its own action comes back at Stop"""
+
+    bl_idname = "gaitrig.start_blend"
+    bl_label = "Start"
+    bl_options = {"UNDO"}
+
+    def edit(self, context: Any, owner: Any, actions: list[Any]) -> Steps[Outcome]:
+        outcome = yield from blend.start_steps(context, owner, actions)
+        if context.screen and not bpy.app.background and not context.screen.is_animation_playing:
+            bpy.ops.screen.animation_play()
+        return outcome
+
+
+class GAITRIG_OT_stop_blend(Reporting, Operator):
+    """End the preview, and give the armature its own action back"""
+
+    bl_idname = "gaitrig.stop_blend"
+    bl_label = "Stop"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return allowed(cls, None if blend.running(context.scene) else "No preview is running. Press Start first")
+
+    def run(self, context: Any) -> Outcome:
+        if context.screen and context.screen.is_animation_playing:
+            bpy.ops.screen.animation_cancel(restore_frame=False)
+        return blend.stop()
+
+
+class GAITRIG_OT_follow_path(Baking, OnClips, Operator):
+    """Make a new action that goes along the curve with the clips' own steps and turns, bent where they do not fit"""
+
+    bl_idname = "gaitrig.follow_path"
+    bl_label = "Follow a Path"
+
+    curve: StringProperty(
+        name="Curve", description="The curve object. If empty, the panel's or the selected one", options=UNSEEN
+    )
+
+    def _names_none(self, context: Any) -> bool:
+        return not (self.actions or listed_actions(context.scene))
+
+    def chosen(self, context: Any, owner: Any) -> list[Any]:
+        playing = playing_action(owner)
+        return [playing] if playing and self._names_none(context) else super().chosen(context, owner)
+
+    def edit(self, context: Any, owner: Any, actions: list[Any]) -> Steps[Outcome]:
+        outcome = yield from follow.follow(context, owner, actions, self.curve)
+        if self._names_none(context):  # so that the next press starts from the clip again, and not from this result
+            add_clips(context, actions)
+        return outcome
+
+
 def register(undo: ExitStack) -> None:
     add_classes(undo, GaitRigActionName, GAITRIG_OT_add_clip, GAITRIG_OT_remove_clip, GAITRIG_OT_move_clip)
     add_classes(undo, GAITRIG_OT_loop, GAITRIG_OT_join)
+    blend.register(undo)
+    add_classes(undo, GAITRIG_OT_blend, GAITRIG_OT_start_blend, GAITRIG_OT_stop_blend)
+    follow.register(undo)
+    add_classes(undo, GAITRIG_OT_follow_path)

@@ -15,16 +15,11 @@ from ..core.formats.packed import TOLERANCE_M, TOLERANCES_M
 from ..core.maths.progress import Steps
 from ..scene.armature.subject import armature_of
 from ..scene.compat import RELATIVE_PATH
-from ..scene.files.exporting import export_bvh, export_packed
-from ..scene.files.outputs import offered_path, output_path
-from ..scene.flags import ONCE
+from ..scene.files.exporting import export_bvh, export_packed, offered_path, output_path
 from ..scene.outcome import Outcome
-from ..scene.registry import add_classes, add_menu_entry
-from .browsing import WritesFile
+from ..scene.registry import ONCE, add_classes, add_menu_entry
 from .importing import BVH_ENTRY, PACKED_ENTRY
-from .job import BrowsingJob
-from .polls import OnArmature
-from .reporting import Reporting
+from .job import BrowsingJob, OnArmature, Reporting, WritesFile
 
 
 class ExportJob(OnArmature, BrowsingJob):

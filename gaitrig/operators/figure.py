@@ -3,8 +3,6 @@
 # Blender declares properties as annotations.
 # mypy: disable-error-code="valid-type, func-returns-value"
 
-from __future__ import annotations
-
 from contextlib import ExitStack
 from typing import Any
 
@@ -14,20 +12,18 @@ from bpy.types import Operator
 
 from ..core.errors import GaitRigError
 from ..core.figure.design import Design
-from ..scene.figure import body, edits, fields, rig
-from ..scene.flags import ONCE
-from ..scene.registry import add_classes, add_menu_entry
-from .polls import OutsideEditMode, allowed
-from .reporting import Reporting
+from ..scene.figure import body, fields, rig
+from ..scene.registry import ONCE, add_classes, add_menu_entry
+from .job import OutsideEditMode, Reporting, allowed
 
 
 def _choices(options: set[str]) -> dict[str, Any]:
-    return {name: make(**arguments, options=options) for name, (make, arguments) in edits.CHOICES.items()}
+    return {name: make(**arguments, options=options) for name, (make, arguments) in fields.CHOICES.items()}
 
 
 def _joint() -> dict[str, Any]:
     return {
-        "joint": EnumProperty(name="Joint", description="The joint to change", items=edits.JOINTS, default="left_knee")
+        "joint": EnumProperty(name="Joint", description="The joint to change", items=fields.JOINTS, default="left_knee")
     }
 
 
@@ -66,7 +62,7 @@ class GAITRIG_OT_add_figure(OutsideEditMode, Reporting, Operator):
     __annotations__ = _choices(set())
 
     def run(self: Any, context: Any) -> None:
-        design = edits.chosen(Design(), {name: getattr(self, name) for name in edits.CHOICES})
+        design = fields.chosen(Design(), {name: getattr(self, name) for name in fields.CHOICES})
         rig.create_figure(context, design, self.body).location = context.scene.cursor.location
 
 
@@ -80,7 +76,7 @@ class GAITRIG_OT_edit_figure(OnFigure, Operator):
     __annotations__ = _choices(ONCE)
 
     def change(self, context: Any, owner: Any, figure: Any) -> None:
-        edits.apply(context, owner, self.given())
+        fields.apply(context, owner, self.given())
 
 
 class GAITRIG_OT_edit_joint(OnFigure, Operator):
@@ -97,7 +93,7 @@ class GAITRIG_OT_edit_joint(OnFigure, Operator):
     }
 
     def change(self: Any, context: Any, owner: Any, figure: Any) -> None:
-        rig.redesign(context, owner, edits.with_joint_choices(figure.design, self.joint, self.given()))
+        rig.redesign(context, owner, fields.with_joint_choices(figure.design, self.joint, self.given()))
 
 
 class GAITRIG_OT_mirror_joint(OnFigure, Operator):
@@ -109,7 +105,7 @@ class GAITRIG_OT_mirror_joint(OnFigure, Operator):
     __annotations__ = _joint()
 
     def change(self: Any, context: Any, owner: Any, figure: Any) -> None:
-        rig.redesign(context, owner, edits.with_mirrored_joint(figure.design, self.joint))
+        rig.redesign(context, owner, fields.with_mirrored_joint(figure.design, self.joint))
 
 
 class GAITRIG_OT_reset_joint(OnFigure, Operator):
@@ -121,7 +117,7 @@ class GAITRIG_OT_reset_joint(OnFigure, Operator):
     __annotations__ = _joint()
 
     def change(self: Any, context: Any, owner: Any, figure: Any) -> None:
-        rig.redesign(context, owner, edits.with_joint(figure.design, self.joint, None))
+        rig.redesign(context, owner, fields.with_joint(figure.design, self.joint, None))
 
 
 class GAITRIG_OT_replace_link(OnFigure, Operator):

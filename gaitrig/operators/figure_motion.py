@@ -12,17 +12,13 @@ from bpy.types import Operator
 from ..core.maths.progress import Steps
 from ..scene.animation import stack
 from ..scene.armature.subject import Subject, armature_of
-from ..scene.figure import captured, layers, seeing
-from ..scene.figure.edits import JOINTS
+from ..scene.figure import captured, layers, plots
+from ..scene.figure.fields import JOINTS
 from ..scene.figure.rig import figure_of
-from ..scene.files.outputs import output_path
-from ..scene.flags import ONCE
+from ..scene.files.exporting import output_path
 from ..scene.outcome import Outcome
-from ..scene.registry import add_classes
-from .browsing import WritesFile
-from .job import Job
-from .polls import OnArmature, allowed
-from .reporting import Reporting
+from ..scene.registry import ONCE, add_classes
+from .job import Job, OnArmature, Reporting, WritesFile, allowed
 
 
 class _OnFigure(OnArmature):
@@ -98,8 +94,8 @@ class GAITRIG_OT_plot_joint(_AtOnce, Operator):
     joint: EnumProperty(name="Joint", description="The joint to plot", items=JOINTS, default="left_knee", options=ONCE)
 
     def act(self, context: Any, owner: Any, figure: Any) -> str:
-        image = seeing.plot(*seeing.curves_of(Subject.of(owner), figure, self.joint, context.scene))
-        seeing.show(context, image)
+        image = plots.plot(*plots.curves_of(Subject.of(owner), figure, self.joint, context.scene))
+        plots.show(context, image)
         return f'The plot is the image "{image.name}"'
 
 
@@ -115,7 +111,7 @@ class GAITRIG_OT_save_plots(_AtOnce, WritesFile, Operator):  # type: ignore[misc
 
     def act(self: Any, context: Any, owner: Any, figure: Any) -> str:
         path = output_path(self.filepath, ".html")
-        seeing.write_page(Subject.of(owner), figure, context.scene, path)
+        plots.write_page(Subject.of(owner), figure, context.scene, path)
         return f"Wrote the plots to {path}"
 
 

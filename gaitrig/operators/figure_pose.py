@@ -3,8 +3,6 @@
 # Blender declares properties as annotations.
 # mypy: disable-error-code="valid-type"
 
-from __future__ import annotations
-
 from contextlib import ExitStack
 from typing import Any
 
@@ -14,15 +12,13 @@ from bpy.types import Operator
 from ..core.errors import GaitRigError
 from ..core.figure.figure import Angles
 from ..core.maths.progress import Steps
-from ..scene.animation.clock import scene_range
+from ..scene.animation.timing import scene_range
 from ..scene.figure import rig, sliders
-from ..scene.figure.flattening import bake_to_bones
-from ..scene.flags import ONCE
+from ..scene.figure.bake_to_bones import bake_to_bones
 from ..scene.outcome import Outcome
-from ..scene.registry import add_classes
+from ..scene.registry import ONCE, add_classes
 from .figure import OnFigure
-from .job import Job
-from .polls import allowed
+from .job import Job, allowed
 from .reduce import Baking
 
 _POSES = [

@@ -13,19 +13,16 @@ from bpy.types import Operator
 from ..core.errors import GaitRigError
 from ..core.maths.progress import Steps
 from ..core.report.gait_files import KINDS
-from ..scene.animation.clock import clock_of, go_to
+from ..scene.animation.timing import clock_of, go_to
 from ..scene.armature.subject import Subject, armature_of
-from ..scene.files.outputs import output_path
-from ..scene.fix.choices import GroundName, GroundOptions
-from ..scene.flags import ONCE
-from ..scene.gait import analysing, footfalls, stored_gait
-from ..scene.gait.gait_settings import EventFilter, MarkerName, MarkerPlace
+from ..scene.files.exporting import output_path
+from ..scene.fix.options import GroundName, GroundOptions
+from ..scene.gait import analysing, footfalls
+from ..scene.gait.footfalls import EventFilter, MarkerName, MarkerPlace
 from ..scene.outcome import Outcome
-from ..scene.registry import add_classes
+from ..scene.registry import ONCE, add_classes
 from .exporting import ExportJob
-from .job import Job
-from .polls import OnArmature
-from .reporting import Reporting
+from .job import Job, OnArmature, Reporting
 
 _FORMATS = [
     ("AUTO", "By Name", "As the file's name ends", 0),
@@ -75,7 +72,7 @@ class _Analysed(OnArmature):
 
     @classmethod
     def lack(cls, context: Any, owner: Any) -> str | None:
-        return None if stored_gait.load(Subject.of(owner)) else "Press Analyse Gait first"
+        return None if analysing.load(Subject.of(owner)) else "Press Analyse Gait first"
 
 
 class GAITRIG_OT_analyze_gait(Analysing, Operator):
@@ -96,7 +93,7 @@ class GAITRIG_OT_jump_to_event(Jump, EventFilter, _Analysed, Operator):
     missing = "There is no such event"
 
     def destination(self, subject: Subject, frame: int, *, forward: bool) -> int | None:
-        result: Any = stored_gait.load(subject)
+        result: Any = analysing.load(subject)
         for found, side, event in result.beyond(frame, forward=forward):
             if self.side in ("BOTH", side.upper()) and self.event in ("ANY", event.upper()):
                 return found
@@ -121,9 +118,9 @@ class GAITRIG_OT_mark_footfalls(MarkerName, _OnMarkers, _Analysed, Operator):
 
     def change(self, context: Any, owner: Any, holder: Any) -> str:
         subject = Subject.of(owner)
-        if not stored_gait.is_current(subject, context.scene):
+        if not analysing.is_current(subject, context.scene):
             raise GaitRigError("the gait analysis is out of date", "Press Analyse Gait again", source=owner.name)
-        result: Any = stored_gait.load(subject)
+        result: Any = analysing.load(subject)
         strikes = [(side, frame) for frame, side, event in result.events if event == "strike"]
         strikes = footfalls.as_held(strikes, holder, subject.clock(context.scene))
         footfalls.place(holder, owner, strikes, self.marker_name)

@@ -1,4 +1,4 @@
-"""Importing takes, and the demo."""
+"""Importing takes and a lab's markers, and the demo."""
 
 # Blender declares properties as annotations.
 # mypy: disable-error-code="valid-type"
@@ -12,17 +12,17 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import FileHandler, Operator, OperatorFileListElement
 
+from ..core.errors import GaitRigError
 from ..core.formats.files import GAIT
 from ..core.formats.table import suffixes
 from ..core.formats.take import UP_AXES
 from ..core.maths.progress import Steps
 from ..scene.compat import RELATIVE_PATH
 from ..scene.files import importing
-from ..scene.flags import ONCE, UNSEEN
+from ..scene.files.importing import Placing, import_trials
 from ..scene.outcome import Outcome
-from ..scene.registry import add_classes, add_menu_entry
-from .job import BrowsingJob, Job
-from .polls import OutsideEditMode
+from ..scene.registry import ONCE, UNSEEN, add_classes, add_menu_entry
+from .job import BrowsingJob, Job, OutsideEditMode
 from .reduce import Baking
 
 BVH_ENTRY = "Motion Capture with GaitRig (.bvh)"
@@ -187,8 +187,54 @@ class GAITRIG_OT_demo(OutsideEditMode, Job, Operator):
         return importing.add_demo(context)
 
 
+class GAITRIG_OT_import_markers(ImportJob, Operator):
+    """Import a gait lab's C3D or TRC trials, each as a figure of the subject's size that follows the markers"""
+
+    bl_idname = "gaitrig.import_markers"
+    bl_label = "Import Markers"
+    bl_options = {"REGISTER", "UNDO"}
+
+    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in suffixes(markers=True)), options={"HIDDEN"})
+    plant: BoolProperty(
+        name="Plant Feet",
+        description="Run Fix Feet on the result. Without it, the angles are as measured",
+        default=True,
+    )
+    show_markers: BoolProperty(name="Add Markers", description="Also add each marker as a small animated empty")
+    markers: StringProperty(
+        name="Marker Names",
+        description="Roles of markers that are not recognised, as in: left_heel=M12, right_heel=M13",
+        options=ONCE,
+    )
+
+    def draw(self, context: Any) -> None:
+        self.draw_options(("plant", "show_markers"), "markers")
+
+    def steps(self, context: Any) -> Steps[Outcome]:
+        given: dict[str, list[str]] = {}
+        for pair in filter(str.strip, self.markers.replace(";", ",").split(",")):
+            role, _, label = (text.strip() for text in pair.partition("="))
+            if not role or not label:
+                raise GaitRigError(f"Marker Names has {pair.strip()!r}", "Give a role and a label, as in left_heel=M12")
+            given.setdefault(role, []).append(label)
+        placing, overruled = Placing(self.use_file_rate, self.frame_start, self.fit_scene), self.overruled()
+        overruled["given"] = given
+        paths = self.paths()
+        return (yield from import_trials(context, paths, placing, overruled, plant=self.plant, show=self.show_markers))
+
+
+class GAITRIG_FH_markers(Dropped, FileHandler):
+    bl_label = "Markers (GaitRig)"
+    bl_import_operator = GAITRIG_OT_import_markers.bl_idname
+    bl_file_extensions = ";".join(suffixes(markers=True))
+
+
 def register(undo: ExitStack) -> None:
     add_classes(undo, GAITRIG_OT_import_bvh, GAITRIG_FH_bvh, GAITRIG_OT_import_packed, GAITRIG_FH_packed)
     add_classes(undo, GAITRIG_OT_demo)
     add_menu_entry(undo, bpy.types.TOPBAR_MT_file_import, GAITRIG_OT_import_bvh, BVH_ENTRY)
     add_menu_entry(undo, bpy.types.TOPBAR_MT_file_import, GAITRIG_OT_import_packed, PACKED_ENTRY)
+    add_classes(undo, GAITRIG_OT_import_markers, GAITRIG_FH_markers)
+    add_menu_entry(
+        undo, bpy.types.TOPBAR_MT_file_import, GAITRIG_OT_import_markers, "Markers with GaitRig (.c3d, .trc)"
+    )

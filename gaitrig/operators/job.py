@@ -1,6 +1,7 @@
-"""Long work as an operator: at once from a script, with progress and Esc from a button."""
+"""What the operators share: when a button is enabled, how it reports, and long work with progress and Esc."""
 
-from __future__ import annotations
+# Blender declares properties as annotations.
+# mypy: disable-error-code="valid-type"
 
 import time
 from contextlib import ExitStack, suppress
@@ -8,20 +9,49 @@ from typing import Any
 
 import bpy
 from bpy.app.handlers import persistent
+from bpy.props import StringProperty
+from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..core.errors import GaitRigError
 from ..core.maths.progress import Steps, finish
+from ..scene.armature.subject import armature_of, beyond_undo, hindrance, tweak_hindrance
+from ..scene.compat import RELATIVE_PATH
 from ..scene.outcome import Outcome
-from ..scene.redraw import redraw
-from ..scene.registry import add_callback
+from ..scene.registry import add_callback, redraw
 from ..scene.stored.renames import follow_renames
-from .reporting import Reporting
 
 _SLICE_S = 0.05
 _LOOKING = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "NDOF_MOTION"}
-
 progress: dict[str, float] = {}  # the running job's `bl_idname`, and its share done
 _running = ExitStack()  # closing it stops that job, and takes away its timer, cursor and status
+
+
+class Reporting:
+    """A subclass gives `run`, and raises `GaitRigError` to refuse."""
+
+    report: Any
+
+    def run(self, context: Any) -> Outcome | None:
+        raise NotImplementedError
+
+    def execute(self, context: Any) -> Any:
+        follow_renames()
+        try:
+            return self._finished(self.run(context) or Outcome(""))
+        except GaitRigError as error:
+            return self._failed(error)
+
+    def _finished(self, outcome: Outcome) -> set[str]:
+        if outcome.message:
+            self.report({"INFO"}, outcome.message)
+        for warning in outcome.warnings:
+            self.report({"WARNING"}, warning)
+        redraw()
+        return {"FINISHED"}
+
+    def _failed(self, error: GaitRigError) -> set[str]:
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
 
 
 class Job(Reporting):
@@ -144,6 +174,52 @@ def _restore(window: Any) -> None:
 def _stop(*_: Any) -> None:
     """What the job has read is about to go. Blender cancels no operator for an undo, nor when its class goes."""
     _running.close()
+
+
+def allowed(operator: Any, reason: str | None) -> bool:
+    """The answer to `poll`. The reason shows in a disabled button's tooltip."""
+    if "UNDO" in getattr(operator, "bl_options", ()):
+        reason = beyond_undo(bpy.context) or reason
+    if reason := "Wait for the running job, or press Esc" if progress else reason:
+        operator.poll_message_set(reason)
+    return not reason
+
+
+class OnArmature:
+    """Needs an armature that plays an action. A subclass may give `lack`, for what else it needs."""
+
+    changes = True  # whether it writes to the armature or its action
+    swaps_action = False  # whether it plays another action in place of the one that plays
+    strips_do = False  # in place of an action
+
+    @classmethod
+    def lack(cls, context: Any, owner: Any) -> str | None:
+        return None
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        reason = hindrance(owner := armature_of(context), to_change=cls.changes, strips_do=cls.strips_do)
+        if not reason and cls.swaps_action:
+            reason = tweak_hindrance(owner)
+        return allowed(cls, reason or cls.lack(context, owner))
+
+
+class OutsideEditMode:
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return allowed(cls, "Leave Edit Mode" if context.mode.startswith("EDIT") else None)
+
+
+class WritesFile(ExportHelper):
+    filepath: StringProperty(
+        name="File Path", description="The file to write", subtype="FILE_PATH", options=RELATIVE_PATH
+    )
+
+
+class ReadsFile(ImportHelper):
+    filepath: StringProperty(
+        name="File Path", description="The file to read", subtype="FILE_PATH", options={"HIDDEN"} | RELATIVE_PATH
+    )
 
 
 def register(undo: ExitStack) -> None:

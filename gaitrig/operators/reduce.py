@@ -8,12 +8,11 @@ from bpy.types import Operator
 
 from ..core.maths.progress import Steps, part
 from ..scene.armature.subject import Subject, armature_of
-from ..scene.fix.choices import BakeOptions, Tolerance
+from ..scene.fix.options import BakeOptions, Tolerance
 from ..scene.outcome import Outcome
 from ..scene.reducing import reduce_keys
 from ..scene.registry import add_classes
-from .job import Job
-from .polls import OnArmature
+from .job import Job, OnArmature
 
 _BAKING = 0.3  # of the progress bar
 

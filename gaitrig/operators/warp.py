@@ -1,20 +1,27 @@
-"""Warp, with its offsets and footprints."""
+"""Warp, with its offsets and footprints, and warping again when a footprint has been dragged."""
+
+from __future__ import annotations
 
 from contextlib import ExitStack
 from typing import Any
 
+import bpy
+from bpy.app.handlers import persistent
 from bpy.types import Operator
 
-from ..core.maths.progress import Steps
-from ..scene.armature.actors import playing_action
+from ..core.errors import GaitRigError
+from ..core.maths.progress import Steps, finish
+from ..scene.armature.solo import playing_action
 from ..scene.armature.subject import hindrance
-from ..scene.edit import warp_footprints as footprints
+from ..scene.edit import warp_settings
 from ..scene.edit.warp import Adding, warp
-from ..scene.edit.warp_choices import owner_of, settings_of
+from ..scene.edit.warp_settings import owner_of, settings_of
 from ..scene.outcome import Outcome
-from ..scene.registry import add_classes
-from .job import Job
-from .polls import allowed
+from ..scene.registry import add_callback, add_classes, add_forgetting, cancel_timer, redraw
+from ..scene.stored.renames import follow_renames
+from .job import Job, allowed, progress
+
+_WATCH_S = 0.15
 
 
 class OnWarp:
@@ -90,12 +97,40 @@ class GAITRIG_OT_remove_footprints(OnWarp, Operator):
 
     def execute(self, context: Any) -> Any:
         owner, objects = owner_of(context), context.view_layer.objects
-        footprints.remove(settings_of(owner))
+        warp_settings.remove_footprints(settings_of(owner))
         if not objects.active and owner.name in objects:
             objects.active = owner
         return {"FINISHED"}
 
 
+def follow_footprints() -> float | None:
+    """A timer, which waits for the drag to end."""
+    context: Any = bpy.context
+    windows = context.window_manager.windows
+    if any(one.bl_idname.startswith(("TRANSFORM", "GIZMO")) for window in windows for one in window.modal_operators):
+        return _WATCH_S
+    owner = owner_of(context)
+    chosen = None if progress or hindrance(owner) else settings_of(owner)
+    if chosen and chosen.live and warp_settings.has_moved_footprints(chosen, context.scene):
+        follow_renames()
+        try:
+            finish(warp(context, owner, playing_action(owner)))
+        except GaitRigError as error:
+            chosen.notes = str(error)
+        redraw()
+    return None
+
+
+@persistent
+def _watch(scene: Any, depsgraph: Any) -> None:
+    moved = (one.id for one in depsgraph.updates if one.is_updated_transform)
+    if not bpy.app.background and any(getattr(one.original, "gaitrig_footprint_of", None) for one in moved):
+        cancel_timer(follow_footprints)
+        bpy.app.timers.register(follow_footprints, first_interval=_WATCH_S)
+
+
 def register(undo: ExitStack) -> None:
     add_classes(undo, GAITRIG_OT_warp, GAITRIG_OT_add_offset, GAITRIG_OT_remove_offset)
     add_classes(undo, GAITRIG_OT_add_footprints, GAITRIG_OT_remove_footprints)
+    add_callback(undo, bpy.app.handlers.depsgraph_update_post, _watch)
+    add_forgetting(undo, lambda: cancel_timer(follow_footprints))

@@ -1,18 +1,20 @@
-"""What the panels share."""
+"""What the panels share: text, buttons, tables and lists of frames."""
 
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from typing import Any
 
 import bpy
 
 from ..operators.job import progress
+from ..scene.animation.timing import Clock
 from ..scene.armature.subject import Subject, armature_of, hindrance
 
 _BAKING = {"reduce_keys", "tolerance_mm"}  # the choices that every job which bakes an action has
 _LETTER_PX, _MARGINS_PX = 6.0, 50
+_MOST_LISTED = 5
 
 
 class Sidebar:
@@ -71,3 +73,24 @@ def job_button(layout: Any, context: Any, operator: str, icon: str = "NONE", hei
         with_choices(button, bpy.context, _BAKING)
     for name, value in given.items():
         setattr(button, name, value)
+
+
+def table_line(column: Any, label: str, *cells: str) -> Any:
+    line = column.split(factor=0.46 if len(cells) > 1 else 0.6, align=True)
+    line.scale_y = 0.85
+    line.label(text=label)
+    for cell in cells:
+        right = line.row()
+        right.alignment = "RIGHT"
+        right.label(text=cell)
+    return line
+
+
+def frame_buttons(layout: Any, context: Any, stretches: Sequence[tuple[int, int, str]], clock: Clock) -> None:
+    """Each is (first, last, words). A long list follows the current frame, so its last button turns the page."""
+    passed = sum(last < clock.to_action(context.scene.frame_current) for _, last, _ in stretches)
+    start = max(0, min(passed - 1, len(stretches) - _MOST_LISTED))
+    for first, last, words in stretches[start : start + _MOST_LISTED]:
+        column, text = layout.column(align=True), f"Frame {first}" if first == last else f"Frames {first} – {last}"
+        column.operator("gaitrig.go_to_frame", text=text, icon="TIME").frame = round(clock.to_scene(first))
+        paragraph(column, context, words)

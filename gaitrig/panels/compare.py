@@ -1,16 +1,16 @@
-"""Step five: before and after, the figures, and the way out."""
+"""Step five: before and after, the metrics, a scene to compare in, and the way out."""
 
 from __future__ import annotations
 
 from typing import Any
 
+import bpy
 from bpy.types import Panel
 
 from ..core.checks.report import has_slide, summary
 from ..scene.armature.subject import Subject, armature_of
-from .common import Sidebar, job_button, paragraph, subject_of
-from .compare_scene import build_button
-from .tables import frame_buttons, table_line
+from ..scene.stage.compare_settings import ACTION_FIELDS, CompareOptions
+from .common import Sidebar, frame_buttons, job_button, paragraph, subject_of, table_line
 
 _SLIDES = ("Slide", "slide_mm"), ("Worst slide", "worst_slide_mm")
 _PENETRATION = (("Penetration", "penetration_mm"),)
@@ -104,3 +104,48 @@ def _problems(layout: Any, context: Any, problems: list[dict[str, Any]]) -> None
     paragraph(layout, context, next((advice for kind, advice in _ADVICE.items() if kind in kinds), ""))
     stretches = [(one["first_frame"], one["last_frame"], one["text"].capitalize()) for one in problems]
     frame_buttons(layout, context, stretches, Subject.of(armature_of(context)).clock(context.scene))
+
+
+def build_button(layout: Any, context: Any) -> None:
+    chosen = {name: getattr(context.scene.gaitrig_compare, name) for name in CompareOptions.__annotations__}
+    job_button(layout, context, "gaitrig.compare_scene", "SCENE_DATA", **chosen)
+
+
+class GAITRIG_PT_compare_options(Sidebar, bpy.types.Panel):
+    bl_label = "Comparison Options"
+    bl_parent_id = "GAITRIG_PT_compare"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout, chosen = self.layout, context.scene.gaitrig_compare
+        layout.prop(chosen, "what", text="")
+        column = layout.column(align=True)
+        if chosen.what in ("LEVELS", "JOINTS"):
+            column.prop(chosen, chosen.what.lower())
+        elif chosen.what == "ACTIONS":
+            for name in ACTION_FIELDS:
+                column.prop_search(chosen, name, bpy.data, "actions", text="")
+        for name in ("arrangement", "body"):
+            layout.row().prop(chosen, name, expand=True)
+        column = layout.column(align=True)
+        for name in ("blind", "close_up") if chosen.blind else ("blind", "close_up", "labels", "marks"):
+            column.prop(chosen, name)
+        if chosen.blind:
+            layout.prop(chosen, "film")
+
+
+class GAITRIG_PT_comparison(Sidebar, bpy.types.Panel):
+    """First in the tab, so that the way back is in sight."""
+
+    bl_label = "Comparison"
+    bl_options = {"HIDE_HEADER"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(context.scene.gaitrig_compare.origin)
+
+    def draw(self, context: Any) -> None:
+        row = self.layout.row(align=True)
+        row.scale_y = 1.4
+        row.operator("gaitrig.leave_comparison", icon="BACK")
+        row.operator("gaitrig.leave_comparison", text="", icon="TRASH").delete = True

@@ -7,8 +7,10 @@ from typing import Any
 
 from bpy.types import Panel, UIList
 
-from ..scene.armature.actors import listed_actions, playing_action
+from ..scene.armature.solo import listed_actions, playing_action
 from ..scene.armature.subject import armature_of
+from ..scene.edit.blend import running
+from ..scene.edit.follow import WORST, chosen_curve
 from ..scene.edit.loop_join import SPEED
 from ..scene.registry import add_classes
 from .common import Sidebar, greyed, job_button, paragraph
@@ -78,6 +80,53 @@ class GAITRIG_PT_join(EditPanel, Panel):
         job_button(column, None, "gaitrig.join", "NLA")
         if count > 1:
             paragraph(self.layout, context, f"Joins the {count} clips, from the top down.")
+
+
+class GAITRIG_PT_blend(EditPanel, Panel):
+    bl_label = "Blend"
+
+    def draw(self, context: Any) -> None:
+        layout, chosen = self.layout, context.scene.gaitrig_edit
+        clips, live = [row for row in chosen.clips if row.action], running(context.scene)
+        if not clips and not live:
+            paragraph(layout, context, "List walks or runs above, and each gets a slider.")
+            return
+        column = layout.column(align=True)
+        for clip in clips:
+            row = column.row(align=True)
+            row.prop(clip, "weight", text=clip.action.name, slider=True, translate=False)
+            row.prop_decorator(clip, "weight")
+        row = layout.row(align=True)
+        job_button(row, None, "gaitrig.start_blend", "PLAY")
+        row.operator("gaitrig.stop_blend", icon="SNAP_FACE")
+        if live:
+            paragraph(layout, context, live.status)
+        layout.prop(chosen, "blend_frames", text="Frames" if chosen.blend_frames else "Frames (automatic)")
+        job_button(layout, None, "gaitrig.blend", "ACTION", frames=chosen.blend_frames)
+
+
+class GAITRIG_PT_follow(EditPanel, Panel):
+    bl_label = "Follow a Path"
+
+    def draw(self, context: Any) -> None:
+        layout, owner, curve = self.layout, armature_of(context), chosen_curve(context)
+        action, count = owner and playing_action(owner), len(listed_actions(context.scene))
+        column = layout.column()
+        column.use_property_split, column.use_property_decorate = True, False
+        column.prop(context.scene.gaitrig_follow, "curve", icon="CURVE_DATA")
+        lack = None
+        if not curve:
+            lack = "Draw a curve on the floor, and choose it here"
+        elif not owner:
+            lack = "Select the armature that is to follow it"
+        elif not count and not action:
+            lack = "List a clip that walks or runs"
+        job_button(greyed(layout, context, lack), None, "gaitrig.follow_path", "CON_FOLLOWPATH")
+        if not lack:
+            listed = f"the {count} clips of the list" if count > 1 else "the clip of the list"
+            paragraph(layout, context, f"Uses {listed}." if count else f'Uses "{action.name}", which plays.')
+        if action and isinstance(action.get(WORST), float):
+            paragraph(layout, context, f"This action stays within {100 * action[WORST]:.0f} cm of its path.")
 
 
 def register(undo: ExitStack) -> None:

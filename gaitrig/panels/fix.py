@@ -1,4 +1,4 @@
-"""Step four: the fix."""
+"""Step four: the fix, and the options that it shares with retargeting and baking."""
 
 from __future__ import annotations
 
@@ -46,3 +46,23 @@ class GAITRIG_PT_fix_options(Sidebar, Panel):
             column = layout.column(align=True)
             column.prop(chosen, "frame_start")
             column.prop(chosen, "frame_end")
+
+
+class GAITRIG_PT_take(Sidebar, Panel):
+    bl_label = "Ground and Motion"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        for name in ("ground", "ground_mesh", "root", "cyclic", "hands", "denoise", "balance"):
+            self.layout.prop(context.scene.gaitrig, name)
+
+
+class GAITRIG_PT_keys(Sidebar, Panel):
+    bl_label = "Keys"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout, chosen = self.layout, context.scene.gaitrig
+        job_button(layout, context, "gaitrig.reduce_keys", "IPO_BEZIER")
+        layout.prop(chosen, "tolerance_mm")
+        layout.prop(chosen, "reduce_keys", text="Reduce When Baking")

@@ -8,10 +8,9 @@ from bpy.types import Panel
 
 from ..core.body.parts import SIDES
 from ..core.report.gait_page import counted, headlines, metrics
-from ..scene.animation.clock import current_frame
-from ..scene.gait import stored_gait
-from .common import Sidebar, job_button, paragraph, subject_of, with_choices
-from .tables import table_line
+from ..scene.animation.timing import current_frame
+from ..scene.gait import analysing
+from .common import Sidebar, job_button, paragraph, subject_of, table_line, with_choices
 
 
 class GAITRIG_PT_gait(Sidebar, Panel):
@@ -21,9 +20,9 @@ class GAITRIG_PT_gait(Sidebar, Panel):
     def draw(self, context: Any) -> None:
         layout, subject = self.layout, subject_of(context)
         job_button(layout, context, "gaitrig.analyze_gait", "MOD_DYNAMICPAINT")
-        if not subject or not (result := stored_gait.load(subject)):
+        if not subject or not (result := analysing.load(subject)):
             return
-        if not (is_current := stored_gait.is_current(subject, context.scene, at_a_glance=True)):
+        if not (is_current := analysing.is_current(subject, context.scene, at_a_glance=True)):
             row = layout.row()
             row.alert = True
             row.label(text="Out of date: analyse again", icon="ERROR")
@@ -36,7 +35,7 @@ class GAITRIG_PT_gait(Sidebar, Panel):
         _files(layout, context)
 
 
-def _figures(layout: Any, context: Any, result: stored_gait.Kept) -> None:
+def _figures(layout: Any, context: Any, result: analysing.Kept) -> None:
     paragraph(layout, context, counted(result.summary))
     if not (known := metrics(result.summary)):
         return
@@ -61,7 +60,7 @@ def _sides(column: Any, label: str, *cells: str) -> Any:
     return line
 
 
-def _now(column: Any, result: stored_gait.Kept, frame: int) -> None:
+def _now(column: Any, result: analysing.Kept, frame: int) -> None:
     for side in SIDES:
         phase, stride = result.phase_at(side, frame), result.stride_at(side, frame)
         words = (phase or "no phase").replace("pre_", "pre-").replace("_", " ")

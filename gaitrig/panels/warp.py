@@ -7,7 +7,7 @@ from typing import Any
 
 from bpy.types import Panel, UIList
 
-from ..scene.edit.warp_choices import BANDS_HZ, owner_of, settings_of
+from ..scene.edit.warp_settings import BANDS_HZ, owner_of, settings_of
 from ..scene.registry import add_classes
 from .common import job_button, paragraph
 from .edit import EditPanel

@@ -1,4 +1,7 @@
-"""Adding things to Blender. Each call leaves on `undo` the step that takes it away again."""
+"""What GaitRig adds to Blender: properties' flags, classes and handlers, and redraws.
+
+Each `add_` call leaves on `undo` the step that takes it away again.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +10,12 @@ from contextlib import ExitStack
 from typing import Any
 
 import bpy
+from bpy.props import BoolProperty
+
+ONCE: Any = {"SKIP_SAVE"}  # each call gets the defaults, not what the last one used
+UNSEEN: Any = {"HIDDEN", "SKIP_SAVE"}
+FIXED: Any = set()  # no option: these cannot be animated
+LOCAL: Any = {"LIBRARY_OVERRIDABLE"}  # a linked character's override keeps its own
 
 
 def add_classes(undo: ExitStack, *classes: Any) -> None:
@@ -41,3 +50,18 @@ def add_forgetting(undo: ExitStack, forget: Callable[[], None], *, at_undo: bool
 def cancel_timer(function: Callable[[], float | None]) -> None:
     if bpy.app.timers.is_registered(function):
         bpy.app.timers.unregister(function)
+
+
+def redraw() -> None:
+    manager: Any = bpy.context.window_manager
+    for window in () if bpy.app.background else manager.windows:
+        for area in window.screen.areas:
+            if area.type in ("VIEW_3D", "DOPESHEET_EDITOR"):
+                area.tag_redraw()
+
+
+def switch(name: str, description: str, default: bool = True) -> Any:
+    """A property that shows or hides something."""
+    return BoolProperty(
+        name=name, description=description, default=default, update=lambda _, context: redraw(), options=FIXED
+    )

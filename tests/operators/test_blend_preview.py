@@ -8,8 +8,8 @@ from stage import bpy, by_name, frames, gap_mm, heads, keys, on_stage, scene  # 
 
 import gaitrig
 from gaitrig.core.maths.progress import finish
-from gaitrig.scene.edit.blend_preview import running
-from gaitrig.scene.edit.blend_sliders import weights_at
+from gaitrig.scene.edit.blend import running
+from gaitrig.scene.edit.clip_list import weights_at
 from gaitrig.scene.edit.clips import clips_steps
 
 ops = bpy.ops.gaitrig

@@ -111,7 +111,7 @@ def unmappable(monkeypatch):
         raise BodyError("the skeleton has no two legs", "Name them")
 
     monkeypatch.setattr("gaitrig.scene.targets.skeletons.map_body", fail)
-    monkeypatch.setattr("gaitrig.scene.retarget.bone_maps.map_body", fail)
+    monkeypatch.setattr("gaitrig.scene.retarget.pairing.map_body", fail)
 
 
 def test_an_edited_map_decides_the_root_bone(tmp_path, monkeypatch):

@@ -10,8 +10,8 @@ from stage import bpy, by_name, gap_mm, heads, imported, keys, on_stage, scene, 
 from gaitrig.core.correct.settings import LEVELS
 from gaitrig.core.report.comparison.versions import BEFORE
 from gaitrig.scene import compat
-from gaitrig.scene.comparing import blind, compare_takes
-from gaitrig.scene.comparing.compare_settings import LEVEL_ITEMS, CompareOptions
+from gaitrig.scene.stage import compare_takes
+from gaitrig.scene.stage.compare_settings import LEVEL_ITEMS, CompareOptions
 
 ops = bpy.ops.gaitrig
 PLAIN = {"body": "SKELETON", "close_up": False}
@@ -91,9 +91,11 @@ def test_levels_and_joint_models(owner, staged):
 
 
 def test_a_blind_test_has_a_true_key_and_replaces_no_other(tmp_path, owner, monkeypatch):
-    shown, build = [], blind.build_scene
-    monkeypatch.setattr(blind, "build_scene", lambda entries, *more: shown.extend(entries) or build(entries, *more))
-    monkeypatch.setattr(blind.secrets, "randbelow", lambda _: 2)
+    shown, build = [], compare_takes.build_scene
+    monkeypatch.setattr(
+        compare_takes, "build_scene", lambda entries, *more: shown.extend(entries) or build(entries, *more)
+    )
+    monkeypatch.setattr(compare_takes.secrets, "randbelow", lambda _: 2)
     original = heads(owner)
     ops.compare_scene(blind=True, film=str(tmp_path / "one"), **PLAIN)
     assert bpy.context.scene.render.frame_path() == str(tmp_path / "one.mp4")

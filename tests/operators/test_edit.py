@@ -10,7 +10,7 @@ from control_rigs import with_ik
 from stage import bpy, by_name, curves, frames, gap_mm, heads, keys, on_stage, scene, world  # noqa: F401
 
 from gaitrig.core.maths.progress import finish
-from gaitrig.scene.armature.actors import actor_of
+from gaitrig.scene.armature.solo import actor_of
 from gaitrig.scene.edit.clips import clips_steps
 from gaitrig.scene.stored import setups
 

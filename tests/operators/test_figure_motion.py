@@ -14,7 +14,7 @@ from gaitrig.core.figure.design import Design, Proportions
 from gaitrig.core.formats.bvh import read_bvh, write_bvh
 from gaitrig.scene import compat
 from gaitrig.scene.armature.subject import Subject
-from gaitrig.scene.figure import seeing
+from gaitrig.scene.figure import plots
 from gaitrig.scene.figure.rig import create_figure, figure_of, redesign
 from gaitrig.scene.overlay import traces
 
@@ -303,7 +303,7 @@ def test_flatten_takes_in_a_fix_and_two_layers(figure):
 
 def test_a_joint_shows_its_frames_out_of_range_its_correction_and_its_plot(figure):
     def curves():
-        return seeing.curves_of(Subject.of(figure), figure_of(figure), "left_knee", bpy.context.scene)[0]
+        return plots.curves_of(Subject.of(figure), figure_of(figure), "left_knee", bpy.context.scene)[0]
 
     plain = curves()
     assert not plain.outside and plain.error_rad.shape == (len(plain.angles_rad),) and plain.stance["left"].any()

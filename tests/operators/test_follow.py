@@ -7,7 +7,7 @@ import takes
 from stage import bpy, frames, heads, on_stage, scene  # noqa: F401
 
 from gaitrig.core.edit.following.path import FloorPath
-from gaitrig.scene.edit.follow_curve import points_m
+from gaitrig.scene.edit.follow import points_m
 
 ops = bpy.ops.gaitrig
 WALK = takes.walk(seconds=3).motion

@@ -12,7 +12,7 @@ from gaitrig.core.study import study_motion
 from gaitrig.operators.gait import GAITRIG_OT_export_gait
 from gaitrig.scene.animation.timing import Span
 from gaitrig.scene.armature.subject import Subject
-from gaitrig.scene.gait import analysing, stored_gait
+from gaitrig.scene.gait import analysing
 
 ops = bpy.ops.gaitrig
 SIDES = ("left", "right")
@@ -27,13 +27,13 @@ def made(tmp_path):
 
 
 def result():
-    return stored_gait.load(Subject.of(bpy.context.object))
+    return analysing.load(Subject.of(bpy.context.object))
 
 
 def is_current():
     """As the panel asks it."""
     bpy.context.view_layer.update()
-    return stored_gait.is_current(Subject.of(bpy.context.object), bpy.context.scene, at_a_glance=True)
+    return analysing.is_current(Subject.of(bpy.context.object), bpy.context.scene, at_a_glance=True)
 
 
 def strikes(side=None):
@@ -61,7 +61,7 @@ def test_the_stored_phases_are_the_studys(make, tmp_path, scene):  # noqa: F811
     motion = make(seconds=5, fps=30).motion
     subject, study = Subject.of(on_stage(tmp_path, motion.take(slice(3)))), study_motion(motion, Settings())
     span = Span(-4, motion.frames, motion.frame_time_s)
-    stored_gait.store(subject, scene, study, span)
+    analysing.store(subject, scene, study, span)
     for side, name in enumerate(SIDES):
         for frame in span.frames.tolist():
             near = {study.phase_at(side, span.time_s(frame + by)) for by in (0, 0.499)}
@@ -136,7 +136,7 @@ def test_the_result_and_the_markers_survive_saving(made, tmp_path):
     ops.mark_footfalls(place="ACTION")
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "gait.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "gait.blend"))
-    stored_gait._parsed.clear()
+    analysing._parsed.clear()
     assert result().events == before
     assert is_current()
     ops.clear_footfalls(place="ACTION")

@@ -2,9 +2,9 @@ import pytest
 from stage import bpy, gap_mm, heads, imported, scene, sliding_file  # noqa: F401
 
 from gaitrig.core.correct.settings import Settings
-from gaitrig.scene.comparing import sources
 from gaitrig.scene.figure import originals
 from gaitrig.scene.fix import options
+from gaitrig.scene.stage import compare_takes
 
 ops = bpy.ops.gaitrig
 
@@ -20,7 +20,7 @@ def test_the_checkbox_reaches_the_settings_of_a_fix_and_of_a_comparison(path):
     chosen.keep_path = True
     assert options.take_settings(chosen, False) == Settings(keep_path=True)
     wanted = type("Chosen", (), {"ground": "AUTO", "hands": True, "ground_mesh": "", "keep_path": True})
-    assert sources.playing(bpy.context, owner, wanted).settings.keep_path
+    assert compare_takes.playing(bpy.context, owner, wanted).settings.keep_path
 
 
 @pytest.mark.parametrize("root", ["IN_PLACE", "RECOVER"])

@@ -13,7 +13,7 @@ from stage import bpy, imported, keys, scene  # noqa: F401
 import gaitrig
 from gaitrig.operators import job
 from gaitrig.scene.armature.subject import Subject
-from gaitrig.scene.dynamics import following
+from gaitrig.scene.dynamics import weighing
 from gaitrig.scene.overlay import drawing, traces
 
 ops = bpy.ops.gaitrig
@@ -96,7 +96,7 @@ def busy(scene, monkeypatch, start):  # noqa: F811
     ops.start_blend()
     bpy.ops.ed.undo_push()
     traces.get(Subject.of(owner))
-    following.state(Subject.of(owner), scene)
+    weighing.state(Subject.of(owner), scene)
     other = imported(WALK)
     bpy.ops.ed.undo_push()
     operator = start("fix_feet")

@@ -9,7 +9,7 @@ from samples.stored import stored
 from stage import bpy, imported, scene  # noqa: F401
 
 from gaitrig.operators import job
-from gaitrig.scene.files.outputs import offered_path
+from gaitrig.scene.files.exporting import offered_path
 
 ops = bpy.ops.gaitrig
 EXPORTS = {"export_bvh": "bvh", "export_packed": "gait", "export_gait": "csv", "save_plots": "html"}

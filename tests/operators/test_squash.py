@@ -11,7 +11,7 @@ from characters import heights_mm, hover_mm, played, slide_mm
 from stage import ball_slide_mm, bpy, by_name, frames, gap_mm, heads, imported, keys, on_stage, scene, world  # noqa: F401
 
 from gaitrig.scene.armature.subject import Subject
-from gaitrig.scene.gait import stored_gait
+from gaitrig.scene.gait import analysing
 
 ops = bpy.ops.gaitrig
 AT = range(1, WALK.motion.frames + 1)
@@ -124,7 +124,7 @@ def test_the_other_jobs_see_what_blender_shows(tmp_path):
     found = [one for one in Subject.of(source).record.contacts if "FOOT" in one.effector]
     assert len(found) == sum(map(len, WALK.stances))
     ops.analyze_gait()
-    assert stored_gait.load(Subject.of(source)).summary["speed_m_s"] == pytest.approx(takes.gaits.WALK_M_S, rel=0.04)
+    assert analysing.load(Subject.of(source)).summary["speed_m_s"] == pytest.approx(takes.gaits.WALK_M_S, rel=0.04)
     shown = heads(source)
     ops.export_bvh(filepath=str(tmp_path / "out.bvh"))
     assert gap_mm(shown, heads(imported(tmp_path / "out.bvh", skip_frames=0))) < 0.1

@@ -6,7 +6,7 @@ import takes
 from control_rigs import with_ik
 from stage import bpy, frames, heads, keys, on_stage, scene, world  # noqa: F401
 
-from gaitrig.operators.warp_live import follow_footprints
+from gaitrig.operators.warp import follow_footprints
 
 ops = bpy.ops.gaitrig
 WALK = takes.walk(seconds=3)

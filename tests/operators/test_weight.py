@@ -13,9 +13,8 @@ from takes import hands
 
 import gaitrig
 from gaitrig.core.dynamics.masses import GRAVITY_M_S2
-from gaitrig.scene.dynamics import following, force_drawing, glyphs
-from gaitrig.scene.dynamics.force_shapes import RED
-from gaitrig.scene.dynamics.picture import Picture, picture, spread
+from gaitrig.scene.dynamics import force_drawing, force_shapes, weighing
+from gaitrig.scene.dynamics.force_shapes import RED, Picture, picture, spread
 
 ops = bpy.ops.gaitrig
 WALK, STAND = takes.walk(seconds=1.5), takes.stand(seconds=4, sway=0.0)
@@ -25,7 +24,7 @@ def state():
     """As drawing gets it: it asks, a timer works, and it asks again."""
     bpy.context.view_layer.update()
     if force_drawing.current_state(bpy.context).is_waiting:
-        while following.refresh() is not None:
+        while weighing.refresh() is not None:
             pass
     return force_drawing.current_state(bpy.context)
 
@@ -200,7 +199,7 @@ def test_every_frame_of_a_jump_can_be_drawn_from_its_own_neighbourhood(tmp_path)
 def test_arcs_turn_about_their_axes_and_labels_do_not_overlap():
     random = np.random.default_rng(0)
     axes, sweeps = np.vstack([random.normal(size=(20, 3)), [(0, 0, 1), (0, 0, -1)]]), random.uniform(0.5, 5.5, 22)
-    (cones, _), (lines, _) = glyphs.arcs(np.zeros_like(axes), axes, sweeps, 1.0, np.ones_like(axes))
+    (cones, _), (lines, _) = force_shapes.arcs(np.zeros_like(axes), axes, sweeps, 1.0, np.ones_like(axes))
     lines, tips = lines.reshape(22, -1, 2, 3), cones.reshape(22, -1, 3)[:, 0]
     assert ((np.cross(lines[:, 0, 0], tips) * axes).sum(1) > 0).all()
     turned = np.cross(lines[:, :, 1], lines[:, :, 0]).sum(1)
@@ -226,9 +225,9 @@ def test_it_survives_undo_loading_deleting_and_disabling(tmp_path):
     assert force_drawing.current_state(bpy.context).is_waiting
     bpy.data.objects.remove(bpy.context.object)
     bpy.context.view_layer.update()
-    assert following.refresh() is None and force_drawing.current_state(bpy.context) is None
+    assert weighing.refresh() is None and force_drawing.current_state(bpy.context) is None
     gaitrig.unregister()
-    assert not bpy.app.timers.is_registered(following.refresh)
+    assert not bpy.app.timers.is_registered(weighing.refresh)
     assert not hasattr(bpy.types.Object, "gaitrig_physique")
 
 

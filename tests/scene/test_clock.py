@@ -7,10 +7,10 @@ from stage import bpy, by_name, curves, gap_mm, heads, imported, scene, sliding_
 from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.formats.packed import read_packed
 from gaitrig.scene import compat
-from gaitrig.scene.animation.clock import clock_of
+from gaitrig.scene.animation.timing import clock_of
 from gaitrig.scene.armature.subject import Subject
-from gaitrig.scene.dynamics import cache as weights
-from gaitrig.scene.gait import stored_gait
+from gaitrig.scene.dynamics import weighing as weights
+from gaitrig.scene.gait import analysing
 from gaitrig.scene.overlay import drawing, traces
 
 ops = bpy.ops.gaitrig
@@ -163,7 +163,7 @@ def test_footfalls_are_marked_and_reached_where_the_scene_shows_them(owner, scen
     assert len(plain) > 3
     assert marked("SCENE", scene.timeline_markers) == [2 * (frame + 200) for frame in plain]
     assert marked("ACTION", Subject.of(owner).original.pose_markers) == plain
-    assert stored_gait.load(Subject.of(owner)).frames[0] == 201
+    assert analysing.load(Subject.of(owner)).frames[0] == 201
     scene.frame_set(2 * (plain[0] + 200))
     ops.jump_to_event(event="STRIKE")
     assert scene.frame_current == 2 * (plain[1] + 200)
@@ -171,11 +171,11 @@ def test_footfalls_are_marked_and_reached_where_the_scene_shows_them(owner, scen
 
 def test_gait_and_weight_are_those_of_the_tweaked_strip(owner):
     ops.analyze_gait()
-    speed = stored_gait.load(Subject.of(owner)).summary["speed_m_s"]
+    speed = analysing.load(Subject.of(owner)).summary["speed_m_s"]
     shown = tweaked(owner, scale=1.25)
-    assert not stored_gait.is_current(Subject.of(owner), bpy.context.scene)
+    assert not analysing.is_current(Subject.of(owner), bpy.context.scene)
     ops.analyze_gait()
-    assert stored_gait.load(Subject.of(owner)).summary["speed_m_s"] == pytest.approx(speed / 1.25, rel=0.02)
+    assert analysing.load(Subject.of(owner)).summary["speed_m_s"] == pytest.approx(speed / 1.25, rel=0.02)
     ops.analyze_weight()
     span = weights.load(Subject.of(owner)).shapes.span
     assert (span.first, span.last) == (shown[0], shown[-1])

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from gaitrig.core.report.chart import Chart, Line, Panel, Shading
-from gaitrig.scene.figure.plot_image import pixels
+from gaitrig.scene.figure.plots import pixels
 
 
 def chart(values, bands=(), title="Title"):

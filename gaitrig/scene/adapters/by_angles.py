@@ -20,10 +20,9 @@ from ...core.onto_figure import character_of, fix_figure_steps
 from ..animation import stack
 from ..animation.channels import Channels
 from ..animation.timing import Span
-from ..armature.actors import playing_action
 from ..armature.characters import ground_of
 from ..armature.playing import marked_cyclic, played_channels
-from ..armature.solo import Solo, channels_of, edits_of
+from ..armature.solo import Solo, channels_of, edits_of, playing_action
 from ..armature.subject import Subject
 from ..figure import layers
 from ..figure.actions import Keyed, report_in_world, scale_of

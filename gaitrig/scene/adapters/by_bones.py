@@ -26,16 +26,16 @@ from ..animation.channels import Channels
 from ..animation.timing import Span
 from ..armature import characters, overrides, placement
 from ..armature.joints import OBJECT, rig_of
-from ..armature.loose_feet import check_feet_attached
+from ..armature.placement import is_rigged
 from ..armature.playing import as_played, keyed_channels, marked_cyclic, played_channels, plays_as_read
 from ..armature.reading import Reading, read
+from ..armature.shoes import check_feet_attached
 from ..armature.solo import Solo, channels_of, edits_of, own_steps, target_of
-from ..armature.stand_in import is_rigged
 from ..armature.subject import Subject
 from ..fix import contacts, recall
 from ..outcome import named, poor
-from ..squash.fixing import fixed_steps
 from ..squash.soles import with_rigid_feet
+from ..squash.unscaling import fixed_steps
 from ..stored.setups import Bones
 from .receivers import BoneReceiver, Receiver
 

@@ -24,10 +24,11 @@ from ...core.maths.rotations import UP, Array, about, to_matrix
 from ...core.onto_figure import character_of, onto_figure_steps
 from ...core.pipeline import Result, retarget_steps
 from .. import compat
+from ..animation.baking import Track, action_of
 from ..animation.timing import Span
 from ..armature import characters
+from ..armature.placement import is_rigged
 from ..armature.solo import Solo, own_steps, target_of
-from ..armature.stand_in import is_rigged
 from ..figure import actions, layers, originals
 from ..figure.originals import Landed
 from ..figure.rig import redesign
@@ -37,7 +38,6 @@ from ..stored import records, results, setups
 from ..stored.setups import Bones
 from ..targets import held_props, write_action
 from ..targets.opening import check_editable
-from ..targets.tracks import Track, action_of
 
 
 class Receiver(ABC):

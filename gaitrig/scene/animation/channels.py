@@ -13,8 +13,7 @@ from ...core.maths.euler import from_euler, to_euler
 from ...core.maths.rotations import IDENTITY, Array, about, dot, norm, to_rotvec, unit
 from .. import compat
 from . import keys
-from .clock import Strip
-from .timing import Span
+from .timing import Span, Strip
 
 Held = Mapping[str, Sequence[float]]  # data path -> the values of its channels that have no curve
 

@@ -15,8 +15,7 @@ from ..armature import placement
 from ..armature.subject import Subject
 from . import keys
 from .channels import Channels, present
-from .clock import Strip, clips_in, playing_tracks, solo_tracks
-from .timing import Span
+from .timing import Span, Strip, clips_in, playing_tracks, solo_tracks
 
 _NOT_SUMMED = ("scale", "rotation_quaternion", "rotation_axis_angle")  # Combine multiplies these
 

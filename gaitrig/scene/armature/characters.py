@@ -1,4 +1,4 @@
-"""What the scene knows of an armature beyond its bones: its map, its shoes, its root and its ground."""
+"""What the scene knows of an armature beyond its bones: its map, its shoes, its root, its ground and its size."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ...core.body.mapping import map_body
 from ...core.body.parts import BodyMap
 from ...core.character import Character, Surface
 from ...core.errors import BodyError, GaitRigError
-from ...core.maths.rotations import Array, to_matrix
+from ...core.maths.rotations import Array, norm, to_matrix
 from ..meshes import surface_of
 from ..stored import setups
 from ..stored.setups import Bones
@@ -22,6 +22,8 @@ from .reading import Reading
 from .shoes import Foot, plain_shoes_of, shoes_of, skins
 
 BY_HAND = f"If it is a biped, name its bones under {setups.WHERE}"
+_LONGEST_LEG_M = 2.0  # no performer has longer ones
+_MOST_TIMES = 3.0  # the character's legs
 
 
 def edited_parts(owner: Any, reading: Reading) -> BodyMap | None:
@@ -101,3 +103,24 @@ def checked_parts(owner: Any, reading: Reading, motion: Motion) -> BodyMap:
     parts = edited_parts(owner, reading) or found_parts(owner, motion)
     overrides.check_scale(owner, reading, parts)
     return parts
+
+
+def at_size_of(target: Skeleton, target_parts: BodyMap | None, motion: Motion, parts: BodyMap) -> Motion:
+    """`motion`, shrunk about its object to the target's size if it dwarfs both the target and any person.
+
+    Otherwise a take that starts four steps from its origin would put the character hundreds of metres away.
+    """
+    leg_m = _leg_m(motion.skeleton, parts)
+    if not target_parts or leg_m < _LONGEST_LEG_M or (scale := _leg_m(target, target_parts) / leg_m) * _MOST_TIMES > 1:
+        return motion
+    paths_m = {joint: path_m * scale for joint, path_m in motion.translations_m.items()}
+    origin_m = motion.translation_m(OBJECT)
+    paths_m[OBJECT] = origin_m[0] + (origin_m - origin_m[0]) * scale
+    skeleton = replace(motion.skeleton, offsets_m=motion.skeleton.offsets_m * scale)
+    return replace(motion, skeleton=skeleton, translations_m=paths_m)
+
+
+def _leg_m(skeleton: Skeleton, parts: BodyMap) -> float:
+    leg = parts.legs[0]
+    joints = sorted({*skeleton.lineage(leg.ankle)} - {*skeleton.lineage(leg.hip)})
+    return float(norm(skeleton.offsets_m[joints]).sum())

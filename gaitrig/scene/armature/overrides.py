@@ -14,7 +14,7 @@ from ...core.errors import BodyError, GaitRigError
 from .. import compat
 from ..animation import keys
 from ..animation.channels import Channels
-from ..animation.clock import LEAVE_TWEAK, clips_in, tweaked_strip
+from ..animation.timing import LEAVE_TWEAK, clips_in, tweaked_strip
 from .reading import Reading
 
 _TRANSFORMS = ("location", "rotation_", "scale", "delta_")

@@ -1,19 +1,20 @@
-"""Where an armature object stands in the world, frame by frame."""
+"""Where an armature stands in the world on each frame, and stepping through what only Blender can work out."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Scene
 
 from ...core.errors import GaitRigError
 from ...core.maths.rotations import Array, multiply, to_matrix
 from ..animation.channels import Channels, rotation_name, to_quaternions
-from ..animation.clock import clock_of, go_to
-from ..animation.timing import Span
+from ..animation.timing import Span, clock_of, go_to
 
 
 def matrices(owner: Any, channels: Channels, scene: Scene) -> tuple[Array, Array]:
@@ -61,3 +62,29 @@ def stepped(owner: Any, scene: Scene, span: Span, read: Callable[[], Any]) -> Ar
         return np.array(found)
     finally:
         scene.frame_set(current, subframe=subframe)
+
+
+def is_rigged(owner: Any) -> bool:
+    """Whether more than curves may make its pose."""
+    data = owner.animation_data
+    return bool(data and data.drivers) or any(bone.constraints for bone in owner.pose.bones)
+
+
+@contextmanager
+def stand_in(owner: Any, scene: Any = None) -> Iterator[tuple[Any, Any]]:
+    """A copy of the armature in a scene of its own, where a step costs no skin and moves nothing of the user's."""
+    double, stage, position = owner.copy(), bpy.data.scenes.new("GaitRig"), owner.data.pose_position
+    try:
+        stage.collection.objects.link(double)
+        if scene:  # for its rate
+            stage.render.fps, stage.render.fps_base = scene.render.fps, scene.render.fps_base
+        double.hide_viewport, data = False, double.animation_data or double.animation_data_create()
+        data.use_tweak_mode, data.use_nla, data.action_influence = False, False, 1.0
+        if position != "POSE":
+            owner.data.pose_position = "POSE"
+        yield double, stage
+    finally:
+        if position != "POSE":
+            owner.data.pose_position = position
+        bpy.data.objects.remove(double)
+        bpy.data.scenes.remove(stage)

@@ -12,7 +12,7 @@ from ...core.body.parts import BodyMap
 from ...core.errors import GaitRigError
 from ..animation import bone_names, keys, stack
 from ..animation.channels import Channels
-from ..animation.clock import playing_tracks
+from ..animation.timing import playing_tracks
 from ..stored import records
 from . import overrides
 from .reading import Reading, evaluated

@@ -12,8 +12,7 @@ from bpy.types import Scene
 from .. import compat
 from ..animation.baking import Baked
 from ..animation.channels import Channels, Held, restore
-from ..animation.clock import LEAVE_TWEAK, Clock, clock_of, player, tweaked_strip
-from ..animation.timing import as_in_file, frame_time_s
+from ..animation.timing import LEAVE_TWEAK, Clock, as_in_file, clock_of, frame_time_s, player, tweaked_strip
 from ..stored import records, results, source
 from ..targets import Layer, find_additive, remove_additive
 

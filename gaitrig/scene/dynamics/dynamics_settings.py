@@ -11,9 +11,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, Po
 from bpy.types import PropertyGroup
 
 from ...core.dynamics.masses import Physique
-from ..flags import FIXED, LOCAL
-from ..redraw import redraw, switch
-from ..registry import add_classes, add_forgetting, add_property
+from ..registry import FIXED, LOCAL, add_classes, add_forgetting, add_property, redraw, switch
 
 VERSION = 1
 # The numbers are what a .blend file holds: never change them.

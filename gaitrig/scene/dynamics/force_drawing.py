@@ -14,16 +14,13 @@ import gpu
 import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 
-from ..animation.clock import current_frame
-from ..animation.timing import unit_m
+from ..animation.timing import current_frame, unit_m
 from ..armature.subject import Subject, armature_of, hindrance
 from ..overlay.drawing import RULER_PX, Layer, cached, draw_layers, layer
 from ..overlay.shapes import RED
-from . import following
-from .following import State
-from .force_shapes import YELLOW, Shapes
-from .glyphs import roundel
-from .picture import Picture, picture, spread
+from . import weighing
+from .force_shapes import YELLOW, Picture, Shapes, picture, roundel, spread
+from .weighing import State
 
 _TEXT_PX, _ROUNDEL_PX, _FLAG_PX = 12, 9, 11
 _DARK = np.array([0.0, 0.0, 0.0, 0.7], np.float32)
@@ -35,7 +32,7 @@ def current_state(context: Any) -> State | None:
     """That of the active armature, if the weight is shown."""
     if not context.scene.gaitrig_weight.show or hindrance(owner := armature_of(context), to_change=False):
         return None
-    return following.state(Subject.of(owner), context.scene)
+    return weighing.state(Subject.of(owner), context.scene)
 
 
 def current_picture(state: State | None, scene: Any) -> Picture | None:

@@ -1,11 +1,13 @@
-"""A take's weight as plain arrays of points and colours, with no GPU. No frame's shapes read the whole take."""
+"""A take's dynamics as plain arrays of points and colours, with no GPU. No frame's shapes read the whole take."""
 
 from __future__ import annotations
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, cast
+from typing import ClassVar, NamedTuple, cast
 
 import numpy as np
+from mathutils import Vector
 
 from ...core.anim.kinematics import pose
 from ...core.anim.motion import Motion
@@ -15,7 +17,6 @@ from ...core.maths.signals import runs
 from ...core.study import Study
 from ..animation.timing import Span
 from ..overlay.shapes import CIRCLE, RED, Mesh, filled, next_corners, outlined, tinted
-from .glyphs import arcs, arrows, dashes, joined
 
 YELLOW, _GREEN, _WHITE = np.array([(1.0, 0.85, 0.2), (0.3, 0.9, 0.55), (1.0, 1.0, 1.0)])
 _SIDE_COLOURS = {"left": np.array([0.25, 0.75, 1.0]), "right": np.array([1.0, 0.4, 0.9])}  # orange is the selection's
@@ -25,6 +26,11 @@ _LONGEST_ARROW = 4.0  # body weights
 _FULL_ARC = 0.2  # of body weight times leg length: a little over a walk's push-off
 _LEAST_FORCE, _LEAST_ARC, _LEAST_LABELLED_ARC = 0.02, 0.04, 0.12
 _CROSS = np.array([[(-1, -1, 0), (1, 1, 0)], [(-1, 1, 0), (1, -1, 0)]], float)
+_RIM = CIRCLE[::3]
+_CONE = np.stack([np.broadcast_to(UP, _RIM.shape), 0.3 * _RIM, 0.3 * np.roll(_RIM, -1, 0)], 1).reshape(-1, 3) - UP
+_ARC = np.repeat(np.linspace(0, -1, 21), 2)[1:-1]  # back from the head
+_ARC_HEAD = 0.65 * (_CONE + UP)[:, [0, 2, 1]]
+_MOST_DASHES = 60
 
 
 class Label(NamedTuple):
@@ -149,3 +155,88 @@ class Shapes:
 def figure(value: float) -> str:
     """Whole, or with a decimal where that would say too little."""
     return f"{value:.{0.05 <= value < 9.95:d}f}"
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    PARTS: ClassVar = ("centre", "zmp", "support", "reactions", "torques", "off_balance")
+
+    fills: Mesh
+    thin: Mesh
+    thick: Mesh
+    labels: list[Label]
+    centre_m: Array | None
+
+
+def picture(shapes: Shapes, frame: int, shown: Collection[str], trail_s: float) -> Picture:
+    """Of those `Picture.PARTS` that are `shown`. A frame marked as off balance always shows why."""
+    thin: list[Mesh] = []
+    thick: list[Mesh] = []
+    loads, fills, labels = shapes.loads, [], []
+    is_off = "off_balance" in shown and bool(loads.off_balance[frame])
+    if is_off:
+        point_m = loads.zmp_m[frame] if np.isfinite(loads.zmp_m[frame]).all() else loads.centre_m[frame]
+        labels.append(Label(point_m, shapes.verdict(frame), RED, 0.25 * shapes.size))
+    for name, make in (("support", shapes.support), ("zmp", shapes.zmp)):
+        if name in shown or is_off:
+            fill, lines = make(frame, marked=is_off)
+            fills.append(fill)
+            (thick if is_off else thin).append(lines)
+    for name, draw in (("reactions", shapes.reactions), ("torques", shapes.torques)):
+        if name in shown:
+            heads, shafts, numbers = draw(frame)
+            fills.append(heads)
+            thick.append(shafts)
+            labels += numbers
+    if "centre" in shown:
+        thin.append(shapes.path(frame, trail_s))
+    centre_m = loads.centre_m[frame] if "centre" in shown else None
+    return Picture(joined(*fills), joined(*thin), joined(*thick), labels, centre_m)
+
+
+def spread(boxes: Sequence[tuple[float, float, float]], height: float) -> list[tuple[float, float]]:
+    """Where to write each label of (x, y, width): lower, if a higher one is in its way."""
+    placed: dict[int, tuple[float, float, float]] = {}
+    for number, (x, y, width) in sorted(enumerate(boxes), key=lambda one: -one[1][1]):
+        in_the_way = [other_y for left, other_y, wide in placed.values() if left < x + width and x < left + wide]
+        placed[number] = x, min([y, *(other_y - height for other_y in in_the_way)]), width
+    return [placed[number][:2] for number in range(len(boxes))]
+
+
+def joined(*meshes: Mesh) -> Mesh:
+    points, colours = zip((np.empty((0, 3), np.float32), np.empty((0, 4), np.float32)), *meshes)
+    return np.concatenate(points), np.concatenate(colours)
+
+
+def dashes(starts: Array, ends: Array, dash: float) -> Array:
+    """Pairs of points along each line."""
+    counts = np.minimum(norm(ends - starts) / (2 * dash), _MOST_DASHES).astype(int) + 1
+    line = np.repeat(np.arange(len(starts)), counts)
+    number = np.arange(len(line)) - (counts.cumsum() - counts)[line]
+    shares = (number[:, None] + (0, 0.55)) / counts[line, None]
+    return starts[line, None] + shares[..., None] * (ends - starts)[line, None]
+
+
+def arrows(starts: Array, tips: Array, head: float, colours: Array) -> tuple[Mesh, Mesh]:
+    """Heads and shafts."""
+    axes = _axes(tips - starts) * np.minimum(head, norm(tips - starts))[:, None, None]
+    return tinted(tips[:, None] + _CONE @ axes, colours), tinted(np.hstack([starts, tips - axes[:, 2]]), colours)
+
+
+def arcs(centres: Array, axes: Array, sweeps_rad: Array, radius: float, colours: Array) -> tuple[Mesh, Mesh]:
+    """Heads and shafts of arrows that turn anticlockwise about their axes."""
+    angles, planes = sweeps_rad[:, None, None] * _ARC[:, None], radius * _axes(axes)
+    points = np.cos(angles) * planes[:, :1] + np.sin(angles) * planes[:, 1:2] + centres[:, None]
+    return tinted(points[:, :1] + _ARC_HEAD @ planes, colours), tinted(points, colours)
+
+
+def _axes(ways: Array) -> Array:
+    """(n, 3, 3): right-handed rows, with the last along each way. For so few, Blender is quicker than NumPy."""
+    return np.array([Vector(way).to_track_quat("Z", "Y").to_matrix().col[:] for way in ways.tolist()]).reshape(-1, 3, 3)
+
+
+def roundel(colour: Array) -> Mesh:
+    """A quartered disc of radius 1 in the XY plane, on a rim."""
+    slices = np.stack([np.zeros_like(CIRCLE), CIRCLE, np.roll(CIRCLE, -1, 0)], 1)
+    is_dark = np.arange(len(CIRCLE)) * 4 // len(CIRCLE) % 2 == 1
+    return joined(tinted(slices, colour), tinted(0.85 * slices, np.where(is_dark[:, None], 0.05, colour)))

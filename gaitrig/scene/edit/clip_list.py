@@ -1,18 +1,23 @@
-"""The Edit panel's list of clips, and the settings that Loop shares with its operator."""
+"""The Edit panel's list of clips, each one's blend slider, and the settings that Loop shares with its operator."""
 
 # Blender declares properties as annotations.
 # mypy: disable-error-code="valid-type, func-returns-value"
 
+import re
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProperty
 from bpy.types import Action, Object, PropertyGroup
 
-from ..armature.actors import players_of
-from ..flags import FIXED, ONCE
-from ..registry import add_classes, add_property
+from ...core.maths.rotations import Array
+from .. import compat
+from ..animation import keys
+from ..armature.solo import players_of
+from ..registry import FIXED, ONCE, add_classes, add_property
 
 # The numbers are what a .blend file holds: never change them.
 _TRAVELS = [
@@ -20,6 +25,9 @@ _TRAVELS = [
     ("TRAVEL", "Travelling", "Go on in a straight line, lap after lap", 1),
     ("IN_PLACE", "In Place", "Stay on the spot, for a game engine to move at the speed that is reported", 2),
 ]
+MOST = 100.0
+_PATH = "gaitrig_edit.clips[{}].weight"
+_ANY_ROW = re.compile(r"gaitrig_edit\.clips\[(\d+)\]\.weight")
 
 
 class LoopOptions:
@@ -48,6 +56,33 @@ class GaitRigClip(PropertyGroup):
 class GaitRigEditChoices(LoopOptions, PropertyGroup):
     clips: CollectionProperty(type=GaitRigClip, description="The actions that the edits work on")
     active_clip: IntProperty(name="Clip", description="The clip that the buttons beside the list act on", options=FIXED)
+
+
+def weights_at(scene: Any, frames: Array) -> Array:
+    """(frames, listed clips), or one row while no slider is keyed."""
+    rows = [(number, row.weight) for number, row in enumerate(scene.gaitrig_edit.clips) if row.action]
+    curves = {number: curve for number, curve in _curves(scene) if keys.plays(curve)}
+    keyed = any(number in curves for number, _ in rows)
+    weights = np.tile([weight for _, weight in rows], (len(frames) if keyed else 1, 1))
+    for column, (number, _) in zip(weights.T, rows):
+        if number in curves:
+            column[:] = [curves[number].evaluate(frame) for frame in frames.tolist()]
+    return np.clip(weights, 0, MOST)
+
+
+def keep_keys(scene: Any, old_rows: Sequence[int]) -> None:
+    """Keys go by a row's number, so they must follow the list's changes. `old_rows` are the new rows' old numbers."""
+    for number, curve in _curves(scene):
+        if number in old_rows:
+            curve.data_path = _PATH.format(old_rows.index(number))
+        else:
+            compat.remove_curve(scene.animation_data.action, compat.slot_of(scene.animation_data), curve)
+
+
+def _curves(scene: Any) -> list[tuple[int, Any]]:
+    data = scene.animation_data
+    curves = compat.curves(data.action, compat.slot_of(data)) if data and data.action else []
+    return [(int(found[1]), curve) for curve in curves if (found := _ANY_ROW.fullmatch(curve.data_path))]
 
 
 def register(undo: ExitStack) -> None:

@@ -15,11 +15,9 @@ from ...core.maths.rotations import Array
 from ...core.pipeline import Result
 from .. import compat
 from ..adapters import adapter_of
-from ..animation.clock import scene_range
-from ..animation.timing import Span
-from ..armature.actors import actor_of
-from ..armature.sizing import at_size_of
-from ..armature.solo import channels_of
+from ..animation.timing import Span, scene_range
+from ..armature.characters import at_size_of
+from ..armature.solo import actor_of, channels_of
 from ..fix import contacts
 from ..overlay import traces
 from ..stored import records, results

@@ -9,13 +9,12 @@ from ...core.edit.join import join_steps
 from ...core.edit.loop import loop_steps
 from ...core.maths.progress import Steps, part
 from .. import compat
-from ..animation.clock import play_until, scene_range
-from ..armature.actors import listed_actions, playing_action
+from ..animation.timing import play_until, scene_range
+from ..armature.solo import listed_actions, playing_action
 from ..armature.subject import Subject
 from ..outcome import Outcome, named, poor, slide_left
 from ..stored import results
 from .clips import clips_steps, write_edit
-from .cycling import make_cyclic
 
 SPEED = "gaitrig_speed_m_s"
 _IN_PLACE = {"AUTO": None, "TRAVEL": False, "IN_PLACE": True}
@@ -66,3 +65,14 @@ def add_clips(context: Any, actions: Sequence[Any]) -> None:
 def _outcome(owner: Any, message: str, warnings: tuple[str, ...] = ()) -> Outcome:
     report = Subject.of(owner).report
     return Outcome(message + slide_left(report), (*warnings, *poor(report)))
+
+
+def make_cyclic(action: Any, slot: int) -> None:
+    """Each curve goes on from where it ends, which carries travel and whole turns of an angle."""
+    start, end = action.frame_range
+    action.use_frame_range = action.use_cyclic = True
+    action.frame_start, action.frame_end = start, end
+    for curve in compat.curves(action, slot):
+        cycles: Any = curve.modifiers.new("CYCLES")
+        if not curve.data_path.endswith("rotation_quaternion"):
+            cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"

@@ -18,11 +18,14 @@ from ...core.maths.rotations import IDENTITY, Array
 from .. import compat
 from ..animation import bone_names, keys
 from ..animation.channels import Channels, rotation_name
-from ..targets.rest import RESTING
+from ..armature.solo import actor_of
+from ..targets.target import RESTING
 
 Name = tuple[str, int]  # data path and index
 _UNIT_M = 2.0**-40
 _MARK = "\0"  # begins a rider's name, as it can no bone's
+_STILL = 0.01
+_NAMED = 3
 
 
 def riders_of(owner: Any, channels: Channels, scaled: Sequence[str], face: Sequence[str]) -> dict[Name, Array]:
@@ -104,3 +107,32 @@ def _value(owner: Any, name: Name) -> float | None:
     except (ValueError, TypeError, LookupError):
         return None
     return value if isinstance(value, int | float) else None
+
+
+def left_out(scene: Any, owner: Any, sources: Sequence[Any]) -> tuple[str, ...]:
+    """A warning if channels move in the armature's own clips, and not in the action that it now plays."""
+    data, lost = owner.animation_data, set()
+    for source in set(sources) - {data.action}:
+        actor, slot = actor_of(scene, owner, source)
+        if actor == owner:
+            lost |= {path for path in _moving(source, slot, _STILL) if not _is_carried(owner, path)}
+    if not lost or not (lost := lost - _moving(data.action, compat.slot_of(data), 0.0)):
+        return ()
+    names = ", ".join(sorted(lost)[:_NAMED]) + f" and {len(lost) - _NAMED} more" * (len(lost) > _NAMED)
+    return (f"The new action does not animate {names}. Key that again on it",)
+
+
+def _moving(action: Any, slot: int, least: float) -> set[str]:
+    found = set()
+    for curve in compat.curves(action, slot):
+        points = np.empty((len(curve.keyframe_points), 2), np.float32)
+        curve.keyframe_points.foreach_get("co", points.ravel())
+        if len(points) and np.ptp(points[:, 1]) > least:
+            found.add(curve.data_path)
+    return found
+
+
+def _is_carried(owner: Any, path: str) -> bool:
+    """Places, turns and a figure's angles are, though perhaps on another channel."""
+    is_angle = path.startswith("[") and "gaitrig_figure" in owner.data
+    return is_angle or path.rpartition(".")[2].removeprefix("delta_").startswith(("location", "rotation_"))

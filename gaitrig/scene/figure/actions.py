@@ -14,11 +14,10 @@ from ...core.checks.report import Report
 from ...core.errors import GaitRigError
 from ...core.figure.figure import Angles, Figure
 from ...core.maths.rotations import UP, Array, about, from_matrix, multiply, norm, rotate
-from ..animation.baking import Change
+from ..animation.baking import Change, Track
 from ..animation.channels import Channels
 from ..animation.timing import Span, unit_m
 from ..armature import placement
-from ..targets.tracks import Track
 from .bones import TRAVELLING
 from .sliders import path
 

@@ -1,17 +1,26 @@
-"""A joint's axes, pivots and ranges as plain arrays in the armature's space, with no GPU."""
+"""A joint's axes, pivots and ranges: as plain arrays in the armature's space, and in the viewport."""
+
+# The stubs give the gpu module's calls no result.
+# mypy: disable-error-code="func-returns-value, attr-defined"
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
+import bpy
+import gpu
 import numpy as np
 
 from ...core.figure.figure import Figure
 from ...core.figure.joint import Joint
 from ...core.maths.rotations import IDENTITY, Array, about, dot, from_matrix, inverse, multiply, reject, rotate, unit
+from ..animation.timing import unit_m
+from ..overlay.drawing import draw_layers, layer
 from ..overlay.shapes import RED, Mesh
 from .bones import axes_of
+from .rig import figure_in, figure_of
 
 COLOURS = np.array(
     [(1.0, 0.6, 0.1), (0.3, 0.85, 0.35), (0.25, 0.55, 1.0)]
@@ -19,6 +28,8 @@ COLOURS = np.array(
 _RADIUS_SHARE = 0.075  # of the figure's height
 _PIECES = 32
 _SLACK_RAD = 1e-4
+_DIAMOND = np.array([np.diag((x, y, z)) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
+_CROWDED_SIZE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,9 +86,6 @@ def meshes(shown: list[Gauge]) -> tuple[Mesh, Mesh]:
     return _mesh(fills), _mesh(lines)
 
 
-_DIAMOND = np.array([np.diag((x, y, z)) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
-
-
 def _rotation(bone: Any) -> Array:
     return from_matrix(np.array(bone.matrix.to_3x3().normalized()))
 
@@ -95,3 +103,28 @@ def _mesh(parts: list[tuple[Array, Any]]) -> Mesh:
     points = [np.zeros((0, 3)), *(part.reshape(-1, 3) for part, _ in parts)]
     colours = [np.zeros((0, 4)), *(np.tile(colour, (part.size // 3, 1)) for part, colour in parts)]
     return np.concatenate(points, dtype=np.float32), np.concatenate(colours, dtype=np.float32)
+
+
+def current_gauges(context: Any) -> list[Gauge]:
+    view = context.window_manager.gaitrig
+    owner = view.show_joints != "NONE" and figure_in(context)
+    if not (figure := figure_of(owner)) or owner.mode == "EDIT" or owner.data.pose_position == "REST":
+        return []
+    names, size = (list(figure.joints), _CROWDED_SIZE) if view.show_joints == "ALL" else ([view.joint], 1.0)
+    return [one for name in names for one in gauges(owner, figure, name, unit_m(context.scene), size)]
+
+
+def _draw() -> None:
+    context: Any = bpy.context
+    if not context.space_data.overlay.show_overlays or not (shown := current_gauges(context)):
+        return
+    fills, lines = meshes(shown)
+    with gpu.matrix.push_pop():
+        gpu.matrix.multiply_matrix(figure_in(context).matrix_world)
+        gpu.state.depth_test_set("NONE")  # joints lie inside the body
+        draw_layers([*layer(fills), *layer(lines, 2.0)])
+
+
+def register(undo: ExitStack) -> None:
+    space: Any = bpy.types.SpaceView3D
+    undo.callback(space.draw_handler_remove, space.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"), "WINDOW")

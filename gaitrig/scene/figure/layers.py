@@ -8,13 +8,13 @@ from ...core.errors import GaitRigError
 from ...core.figure.figure import Figure
 from .. import compat
 from ..animation import stack
+from ..animation.baking import Track, action_of
 from ..animation.channels import Channels, rotation_name
-from ..animation.clock import LEAVE_TWEAK, playing_tracks
+from ..animation.timing import LEAVE_TWEAK, playing_tracks
 from ..armature.subject import Subject
 from ..fix import contacts
 from ..stored import records
 from ..targets.additive import lay_strip
-from ..targets.tracks import Track, action_of
 from . import actions
 
 

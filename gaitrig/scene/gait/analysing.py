@@ -1,31 +1,51 @@
-"""Analysing the gait of what plays. Each job writes only in its last step."""
+"""Analysing the gait of what plays, and the result as stored on its action. docs/scripting.md describes that."""
 
-from __future__ import annotations
+# Blender declares properties as annotations.
+# mypy: disable-error-code="valid-type, func-returns-value"
 
+import json
+import zlib
+from bisect import bisect_left, bisect_right
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import bpy
+import numpy as np
+from bpy.props import CollectionProperty, IntProperty, StringProperty
+from bpy.types import PropertyGroup
+
+from ...core.body.parts import SIDES
 from ...core.dynamics.masses import Physique
 from ...core.errors import GaitRigError
 from ...core.formats.files import write_atomically
+from ...core.gait.contacts import contact_mask
 from ...core.maths.progress import Steps, part
 from ...core.report.gait_files import KINDS, content, rows
+from ...core.report.gait_plots.common import strides_seen
 from ...core.study import Study, study_motion_steps
+from .. import compat
 from ..adapters import Played, adapter_of
+from ..animation.timing import Span
 from ..armature.playing import left_out
 from ..armature.subject import Subject
 from ..dynamics.dynamics_settings import physique_of
 from ..fix import contacts, options
 from ..outcome import Outcome, named
-from . import stored_gait
+from ..registry import add_classes, add_forgetting, add_property
+from .freshness import signature
+
+VERSION = 1
+_MOST_PARSED = 4
 
 
 def analyse(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     subject = Subject.of(owner)
-    if (entry := stored_gait.entry_of(subject)) and entry.version > stored_gait.VERSION:
+    if (entry := entry_of(subject)) and entry.version > VERSION:
         raise GaitRigError("its gait was analysed by a later GaitRig", "Update the add-on", source=subject.playing.name)
     study, take = yield from _study(context, subject, chosen, None)
-    stored_gait.store(subject, context.scene, study, take.span)
+    store(subject, context.scene, study, take.span)
     strides, steps = len(study.strides), sum(event.kind == "strike" for event in study.events)
     found = f"Found {steps} footfall{'s' * (steps != 1)} and {strides} stride{'s' * (strides != 1)}"
     return Outcome(found, left_out(owner, take.motion, take.character.parts))
@@ -53,3 +73,116 @@ def _study(
     settings, edits = options.ground_settings(chosen, take.is_cyclic), contacts.edits(subject.record, take.span)
     steps = study_motion_steps(take.motion, settings, edits, character=take.character, physique=physique)
     return (yield from part(named(steps, subject.owner), 0.2, 0.95)), take
+
+
+class GaitRigGait(PropertyGroup):
+    version: IntProperty(description="The version of this stored format")
+    slot: IntProperty(description="The handle of the action slot that this is about")
+    result: StringProperty(description="JSON: the summary, and the events, strides and phases by frame")
+    signature: StringProperty(description="Of what was analysed, to tell whether that has changed since")
+    checksum: StringProperty(description="Of the result, so that it is parsed only once")
+
+
+@dataclass(frozen=True, eq=False)
+class Kept:
+    """As stored. Each row starts with its frame, and each list is in order of time."""
+
+    summary: dict[str, Any]
+    notes: list[str]
+    frames: list[int]  # the first and the last
+    events: list[list[Any]]  # frame, side, event
+    strides: dict[str, list[list[Any]]]  # by side: frame, the frame of the next strike, kind
+    phases: dict[str, list[list[Any]]]  # by side: frame, phase
+
+    def phase_at(self, side: str, frame: int) -> str | None:
+        row = _latest(self.phases[side], frame)
+        return row[1] if row and frame <= self.frames[1] else None
+
+    def stride_at(self, side: str, frame: int) -> tuple[str, float] | None:
+        """Its class, and the share of it that has passed."""
+        row = _latest(self.strides[side], frame)
+        return (row[2], (frame - row[0]) / (row[1] - row[0])) if row and frame < row[1] else None
+
+    def beyond(self, frame: int, *, forward: bool) -> list[list[Any]]:
+        """The events after this frame or before it, the nearest first."""
+        if forward:
+            return self.events[bisect_right(self.events, frame, key=lambda row: row[0]) :]
+        return self.events[: bisect_left(self.events, frame, key=lambda row: row[0])][::-1]
+
+
+def _latest(rows: list[list[Any]], frame: int) -> list[Any] | None:
+    count = bisect_right(rows, frame, key=lambda row: row[0])
+    return rows[count - 1] if count else None
+
+
+_parsed: dict[str, Kept | None] = {}
+
+
+def entry_of(subject: Subject) -> Any:
+    """That of the action that plays, or None."""
+    action = subject.playing
+    return next(
+        (one for one in action.gaitrig_gait if compat.slot_in(one) == subject.slot or not compat.is_shared(action)),
+        None,
+    )
+
+
+def load(subject: Subject) -> Kept | None:
+    entry = entry_of(subject)
+    if not entry or entry.version != VERSION:
+        return None
+    if entry.checksum not in _parsed:
+        if len(_parsed) >= _MOST_PARSED:
+            _parsed.clear()
+        try:
+            _parsed[entry.checksum] = Kept(**json.loads(entry.result))
+        except (TypeError, ValueError):
+            _parsed[entry.checksum] = None
+    return _parsed[entry.checksum]
+
+
+def is_current(subject: Subject, scene: Any, *, at_a_glance: bool = False) -> bool:
+    """The first release stored only the first half of a signature."""
+    stored = entry_of(subject).signature
+    return bool(stored) and signature(subject, scene, at_a_glance=at_a_glance).startswith(stored)
+
+
+def store(subject: Subject, scene: Any, study: Study, span: Span) -> None:
+    result = {
+        "summary": study.summary.as_dict(),
+        "notes": list(study.notes),
+        "frames": [span.first, span.last],
+        "events": [(span.frame(one.time_s), SIDES[one.side], one.kind) for one in study.events],
+        "strides": {name: _strides(study, side, span) for side, name in enumerate(SIDES)},
+        "phases": {name: _phases(study, side, span) for side, name in enumerate(SIDES)},
+    }
+    entry = entry_of(subject) or subject.playing.gaitrig_gait.add()
+    entry.version, entry.slot, entry.result = VERSION, subject.slot, json.dumps(result, separators=(",", ":"))
+    entry.signature, entry.checksum = signature(subject, scene), f"{zlib.crc32(entry.result.encode()):08x}"
+
+
+def _strides(study: Study, side: int, span: Span) -> list[tuple[int, int, str]]:
+    own = (one for one in strides_seen(study) if one.side == side)
+    return [(span.frame(one.start_s), span.frame(one.end_s), one.kind) for one in own]
+
+
+def _phases(study: Study, side: int, span: Span) -> list[tuple[int, str | None]]:
+    """Where each starts. Like an event, a phase starts on the nearest frame, so a jump to a strike shows the stance."""
+    names = np.where(contact_mask(study.contacts, span.count, span.frame_time_s)[:, side], "stance", "").astype(object)
+    ends = [one for one in study.events if one.side == side and one.kind in ("strike", "off")]
+    if ends:
+        passed = np.searchsorted([span.frame(one.time_s) for one in ends], span.frames, "right")
+        is_down = np.array([ends[0].kind == "off", *(one.kind == "strike" for one in ends)])
+        names[:] = np.where(is_down[passed], "stance", "swing")
+    for phase in (phase for stride in strides_seen(study) if stride.side == side for phase in stride.phases):
+        names[slice(*(max(span.frame(at_s) - span.first, 0) for at_s in (phase.start_s, phase.end_s)))] = phase.name
+    if study.loop_s and round(sum(study.loop_s) / span.frame_time_s) < span.count:
+        names[-1] = names[round(study.loop_s[0] / span.frame_time_s)]
+    starts = np.flatnonzero(np.append(True, names[1:] != names[:-1])).tolist()
+    return [(span.first + start, names[start] or None) for start in starts]
+
+
+def register(undo: ExitStack) -> None:
+    add_classes(undo, GaitRigGait)
+    add_property(undo, bpy.types.Action, CollectionProperty(type=GaitRigGait), "gaitrig_gait")
+    add_forgetting(undo, _parsed.clear)

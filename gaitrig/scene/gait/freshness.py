@@ -1,8 +1,9 @@
-"""Whether what plays is still what was analysed."""
+"""Whether what plays is still what was analysed: its keys, pose, constraints, drivers, parents and ground."""
 
 from __future__ import annotations
 
 import zlib
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import Any
 
@@ -12,22 +13,22 @@ from bpy.app.handlers import persistent
 
 from .. import compat
 from ..animation import keys
-from ..animation.clock import playing_tracks
-from ..animation.timing import Span, frame_time_s, unit_m
+from ..animation.channels import rotation_name
+from ..animation.fingerprints import settings_of
+from ..animation.timing import Span, clips_in, frame_time_s, playing_tracks, unit_m
 from ..armature.subject import Subject
 from ..fix import contacts
 from ..fix.options import ground_key
 from ..registry import add_callback, add_forgetting
 from ..stored import records, setups
-from . import influences
 
 _STRIP = ("frame_start", "frame_end", "action_frame_start", "action_frame_end", "repeat", "use_reverse", "blend_type")
 _MOST_BY_HAND = 500  # keys on a curve; the handles of more are not read
 _EVERY_FRAME = Span(-(10**6), 2 * 10**6, 1.0)
 _DOUBTED = ("doubted",)
 _MOVED = ("objects",)  # alone it marks a doubt, and it begins the keys of what is then forgotten
-
 _known: dict[tuple[Any, ...], int] = {}
+_UNSEEN = {"name", "use_pin", "select"}
 
 
 def signature(subject: Subject, scene: Any, *, at_a_glance: bool = False, with_edits: bool = True) -> str:
@@ -55,7 +56,7 @@ def signature(subject: Subject, scene: Any, *, at_a_glance: bool = False, with_e
     chosen = scene.gaitrig
     ground = chosen.ground_mesh
     key = *_MOVED, owner.session_uid, subject.playing.session_uid, ground and ground.session_uid
-    others = _remembered(key, lambda: _crc(influences.of_objects(owner, ground, _of_action)))
+    others = _remembered(key, lambda: _crc(of_objects(owner, ground, _of_action)))
     return f"{_crc(facts):08x}{_crc((others, *ground_key(chosen))):08x}"
 
 
@@ -115,6 +116,93 @@ def _doubt(scene: Any, depsgraph: Any) -> None:
         _known[_DOUBTED] = True
     elif _known and depsgraph.id_type_updated("OBJECT"):
         _known[_MOVED] = True
+
+
+def of_objects(owner: Any, ground: Any, of_action: Callable[[Any, int], Any]) -> list[Any]:
+    """The same on every frame, since an animated value is left to its keys or its driver."""
+    objects, facts = [owner, *([ground] if ground else [])], []
+    for one in objects:
+        objects += [other for other in dict.fromkeys(_leaders(one)) if other and other not in objects]
+    for one in objects:
+        data = one.animation_data
+        strips = [strip for track in playing_tracks(data) for strip in clips_in(track.strips)] if data else []
+        users = [user for user in (data, *strips) if user and user.action]
+        drivers = [curve for curve in data.drivers if not curve.mute] if data else []
+        curves = [curve for user in users for curve in compat.curves(user.action, compat.slot_of(user))]
+        moved = {(curve.data_path, curve.array_index) for curve in (*curves, *drivers)}
+        # Alone, an armature walks the same wherever it stands.
+        parts = [*([one] if len(objects) > 1 else []), *(one.pose.bones if one.pose else ())]
+        facts += [
+            [_still(part, moved) for part in parts],
+            [_of_constraint(own, moved) for own in _constraints(one)],
+            [_of_driver(curve, moved) for curve in drivers],
+            [(strip.frame_start, strip.frame_end, _of_blending(strip)) for strip in strips],
+            [of_action(user.action, compat.slot_of(user)) for user in users if one != owner],
+            one.parent and (one.parent_type, one.parent_bone, [row[:] for row in one.matrix_parent_inverse]),
+            _of_shape(one) if one == ground or one.type == "CURVE" else None,
+        ]
+    return facts
+
+
+def _constraints(one: Any) -> list[Any]:
+    return [own for part in (one, *(one.pose.bones if one.pose else ())) for own in part.constraints]
+
+
+def _leaders(one: Any) -> Iterator[Any]:
+    yield one.parent
+    for own in _constraints(one):
+        yield from (getattr(own, name, None) for name in ("target", "pole_target", "space_object"))
+        yield from (row.target for row in getattr(own, "targets", ()))
+    for curve in one.animation_data.drivers if one.animation_data else ():
+        targets = (target.id for variable in curve.driver.variables for target in variable.targets)
+        yield from (block for block in targets if isinstance(block, bpy.types.Object))
+
+
+def _still(part: Any, moved: set[tuple[str, int]]) -> list[Any]:
+    stem = "" if part == part.id_data else f"{part.path_from_id()}."
+    names = ("location", rotation_name(part), "scale")
+    values = ((stem + name, index, one) for name in names for index, one in enumerate(getattr(part, name)))
+    return [round(one, 5) + 0 for path, index, one in values if (path, index) not in moved]
+
+
+def _of_constraint(own: Any, moved: set[tuple[str, int]]) -> list[Any]:
+    stem = own.path_from_id()
+    animated = {name for name in own.bl_rna.properties.keys() if (f"{stem}.{name}", 0) in moved}  # noqa: SIM118
+    return settings_of(own, _UNSEEN | animated | ({"mute", "enabled"} if {"mute", "enabled"} & animated else set()))
+
+
+def _of_driver(curve: Any, moved: set[tuple[str, int]]) -> list[Any]:
+    driver = curve.driver
+    facts = [curve.data_path, curve.array_index, driver.type, driver.expression]
+    facts += [[key.co[:] for key in curve.keyframe_points], [settings_of(one) for one in curve.modifiers]]
+    for variable in driver.variables:
+        for target in variable.targets:
+            facts += [variable.type, target.data_path, target.bone_target, target.transform_type]
+            if target.id == curve.id_data and target.data_path.endswith('"]') and (target.data_path, 0) not in moved:
+                facts.append(_number(target.id, target.data_path))  # a switch, such as Rigify's between IK and FK
+    return facts
+
+
+def _number(block: Any, path: str) -> float | None:
+    try:
+        return float(block.path_resolve(path))
+    except (ValueError, TypeError):
+        return None
+
+
+def _of_blending(strip: Any) -> list[Any]:
+    keyed = [key.co[:] for curve in strip.fcurves for key in curve.keyframe_points]
+    return [strip.blend_in, strip.blend_out, strip.extrapolation, strip.use_animated_influence, keyed]
+
+
+def _of_shape(one: Any) -> Any:
+    if one.type == "CURVE":
+        return [point.co[:] for spline in one.data.splines for point in (*spline.points, *spline.bezier_points)]
+    if one.type != "MESH":
+        return None
+    points = np.empty(3 * len(one.data.vertices), np.float32)
+    one.data.vertices.foreach_get("co", points)
+    return zlib.crc32(points.data), [(own.type, own.show_viewport) for own in one.modifiers]
 
 
 def register(undo: ExitStack) -> None:

@@ -17,8 +17,7 @@ import numpy as np
 from gpu_extras.batch import batch_for_shader
 
 from ...core.maths.rotations import Array
-from ..animation.clock import Clock, clock_of
-from ..animation.timing import unit_m
+from ..animation.timing import Clock, clock_of, unit_m
 from ..armature.subject import Subject, armature_of, hindrance
 from ..fix import contacts
 from ..registry import add_forgetting

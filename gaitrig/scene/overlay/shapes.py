@@ -14,7 +14,7 @@ from ...core.checks.quality import EDGE_S
 from ...core.gait.contacts import PIVOTS, Contact, of_feet, of_hands
 from ...core.maths.rotations import UP, Array, cross, norm, reject, unit
 from ...core.maths.signals import ease, frames_in, running_min, runs
-from ..animation.clock import Strip
+from ..animation.timing import Strip
 from .traces import Trace
 
 # By kind of frame: the four pivots, an intended slide, and a foot in the air.

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import time
 import zlib
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
@@ -26,15 +28,18 @@ from ..animation.stack import Stack, needs_stepping
 from ..animation.timing import Span, frame_time_s
 from ..armature import characters, overrides
 from ..armature.reading import read
-from ..armature.subject import Subject
+from ..armature.subject import Subject, armature_of, hindrance
 from ..figure.actions import Keyed, scale_of
 from ..figure.rig import figure_of
 from ..fix import contacts
-from ..registry import add_callback, add_forgetting, cancel_timer
+from ..registry import add_callback, add_forgetting, cancel_timer, redraw
 from ..squash.soles import with_rigid_feet
-from .idle import SETTLE_S, work_a_moment
 
 _MOST_KEPT = 8
+_work: list[Steps[None]] = []
+is_drawn = not bpy.app.background
+SETTLE_S = 0.25
+_SLICE_S = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +60,6 @@ class _Entry:
 
 
 _entries: dict[tuple[int, int, float], _Entry] = {}
-_work: list[Steps[None]] = []
-is_drawn = not bpy.app.background
 
 
 def keep(owner: Any, action: Any, span: Span, motion: Motion, analysis: Analysis) -> None:
@@ -169,6 +172,26 @@ def _forget() -> None:
     _entries.clear()
     _work.clear()
     cancel_timer(refresh)
+
+
+def work_a_moment(work: list[Steps[None]], start: Callable[[Subject], Steps[None]]) -> float | None:
+    """Go on with `work`, or `start` on the active armature. Returns the time until it wants to go on."""
+    manager: Any = bpy.context.window_manager
+    running = [operator.bl_idname for window in manager.windows for operator in window.modal_operators]
+    if any(name.startswith(("TRANSFORM_OT", "GAITRIG_OT")) for name in running):
+        return SETTLE_S
+    if not work:
+        owner = armature_of(bpy.context)
+        if hindrance(owner, to_change=False):
+            return None
+        work.append(start(Subject.of(owner)))
+    steps, until = work.pop(), time.perf_counter() + _SLICE_S
+    for _ in steps:
+        if time.perf_counter() > until:
+            work.append(steps)
+            return 0.01
+    redraw()
+    return None
 
 
 def register(undo: ExitStack) -> None:

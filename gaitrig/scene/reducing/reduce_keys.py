@@ -24,8 +24,7 @@ from ..outcome import Outcome, named
 from ..stored import records, results
 from . import curves
 from .curves import Keys, Name, Table
-from .plants import plants_steps
-from .world_bones import puppet_of
+from .world_bones import plants_steps, puppet_of
 
 _AIMS = (0.99, 0.9, 0.6)  # shares of the tolerance: Blender evaluates curves in single precision
 

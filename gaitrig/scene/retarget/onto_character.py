@@ -13,8 +13,8 @@ from ...core.pipeline import Result
 from .. import compat
 from ..adapters import adapter_of
 from ..animation.timing import Span, unit_m
+from ..armature.characters import at_size_of
 from ..armature.playing import left_out, marked_cyclic
-from ..armature.sizing import at_size_of
 from ..armature.subject import Subject
 from ..fix import contacts, options
 from ..outcome import Outcome, poor, slide_left

@@ -1,22 +1,25 @@
-"""The places and rotations to key, so that a corrected motion shows under the animator's own scale keys.
-
-Turning a bone under a parent of uneven scale changes its length. So the bones are first aimed as the core has them,
-and then Newton's method brings each limb's end back to its place.
-"""
+"""The fix of an action with scale keys, and the places and rotations to key so that it shows under those keys."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...core.anim.kinematics import Pose, pose
 from ...core.anim.motion import Motion
-from ...core.maths.progress import Steps
+from ...core.character import Character
+from ...core.correct.methods import METHODS
+from ...core.correct.settings import Settings
+from ...core.gait.analysis import Analysis
+from ...core.gait.contacts import Contact, contact_mask
+from ...core.maths.progress import Steps, part
 from ...core.maths.rotations import Array, cross, from_rotvec, inverse, multiply, norm, rotate, unit
 from ...core.maths.signals import smooth
+from ...core.pipeline import Result, analyse_steps, fix_steps
 from ..armature.joints import OBJECT
+from ..armature.reading import Reading
 from .scaling import Scaling, Shown, applied
 from .soles import RigidFeet
 
@@ -29,6 +32,26 @@ _GRIP_S = 0.04
 # is a hair too short or too long moves the pelvis, and its knee does not pop.
 _COSTS_M_RAD = np.array([0.01, 0.01, 0.01, 0.05])
 _PLANTED_GIVE, _LIMB_GIVE = 0.02, 0.3  # damping, against the pelvis's 1
+
+
+def fixed_steps(
+    reading: Reading, settings: Settings, edits: Sequence[Contact], known: Analysis | None, character: Character
+) -> Steps[tuple[Result, Motion]]:
+    """The result, and the motion to bake in place of `reading.unscaled`."""
+    if not (feet := RigidFeet.of(reading, character)):
+        result = yield from fix_steps(reading.motion, settings, edits, known, character=character)
+        return result, result.motion
+    given = feet.motion()
+    if feet.sides:
+        found = yield from part(analyse_steps(given, settings, edits, character=character), 0.0, 0.15)
+        feet, known = replace(feet, planted=contact_mask(found.contacts, given.frames, given.frame_time_s)), None
+        given = feet.motion()
+    result = yield from part(fix_steps(given, settings, edits, known, character=character), 0.15, 0.7)
+    # Denoise also smooths the lengths that scale keys give, which is no reason to key a bone's location.
+    parts = feet.body.parts
+    free = {*reading.unscaled.translations_m, *given.skeleton.lineage(parts.pelvis)}
+    free |= {joint for leg in parts.legs for joint in (leg.knee, leg.ankle) if METHODS[settings.level].stretches}
+    return result, (yield from part(unscaled_steps(feet, given, result.motion, free - character.connected), 0.7, 1.0))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""A scene of its own in which takes are compared. It is made of plain Blender data, and plays without the add-on."""
+"""Compare: a scene of its own that shows takes together. It is plain Blender data, and plays without the add-on."""
 
 from .building import build_scene
 from .entries import Entry, Look

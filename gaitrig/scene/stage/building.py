@@ -1,4 +1,4 @@
-"""From entries to a scene."""
+"""From entries to a scene, with its camera and what hangs before that: labels and close-ups."""
 
 from __future__ import annotations
 
@@ -12,17 +12,27 @@ from bpy.types import Scene
 
 from ...core.anim.kinematics import Pose
 from ...core.errors import GaitRigError
-from ...core.maths.rotations import Array, rotate
+from ...core.figure.mesh.surface import Surface
+from ...core.maths.rotations import Array, inverse, rotate
 from ...core.report.comparison import bodies, cameras
-from ...core.report.comparison.bodies import Parts, Standing
+from ...core.report.comparison.bodies import Parts, Standing, sheet, stroke
+from ...core.report.comparison.cameras import HALF_HEIGHT, HALF_WIDTH, MARGIN, Box, CameraPath
 from ...core.report.comparison.lineup import Placed, clock, facing, line_up, side_by_side
 from ...core.report.comparison.mannequin import figure_parts, mannequin
 from .. import compat
 from ..animation.timing import set_frame_time
-from . import ground, nodes, output, props, screen
+from ..meshes import vertices
+from . import ground, props
 from .doubles import add_character
 from .entries import Entry, Look
 
+_LABEL_HEIGHT = 0.017
+_SENSOR_MM = 36.0
+_NEAREST_M = 0.2
+_CLOSE_UP_SCALE = 0.1  # shrunk towards the eye, a close-up looks the same and comes before everything else
+_BORDER = 0.0012
+_LEAST_TEXT, _MOST_LETTERS = 0.7, 80
+SIZE = (1280, 720)
 _MADE = (
     *("scenes", "collections", "objects", "meshes", "curves", "cameras", "armatures"),
     *("actions", "materials", "images", "node_groups", "worlds"),
@@ -30,6 +40,82 @@ _MADE = (
 _SEE_THROUGH, _SHADOW = 0.55, 0.055
 _ROOM_M = 0.2  # round every joint, for its flesh
 _INK = (0.1, 0.11, 0.13)
+
+
+def add_camera(scene: Any, within: Any, path: CameraPath) -> None:
+    lens: Any = bpy.data.cameras.new("Camera")
+    lens.sensor_width, lens.sensor_height = _SENSOR_MM, _SENSOR_MM * HALF_HEIGHT / HALF_WIDTH
+    lens.lens, lens.clip_start, lens.clip_end = _SENSOR_MM / 2 / HALF_WIDTH, _NEAREST_M, 1000
+    lens.passepartout_alpha = 1
+    scene.camera = props.add("Camera", lens, within)
+    props.animate(scene.camera, path.places_m, path.rotations)
+
+
+def add_close_up(
+    camera: Any,
+    within: Any,
+    box: Box,
+    path: CameraPath,
+    shown: Sequence[Any],
+    floor: Any,
+    tiles: Any,
+    colour: props.Colour,
+) -> None:
+    view = props.add("Close-up View", None, within)
+    view.empty_display_size = 0.001
+    props.animate(view, -rotate(inverse(path.rotations), path.places_m), inverse(path.rotations))
+    card = ground.tiled("Close-up Floor", Surface(box.corners(), np.arange(4)[None]), tiles)
+    feet, card = (props.add(data.name, data, within, camera) for data in (props.mesh("Close-up", None), card))
+    feet.scale = card.scale = (_CLOSE_UP_SCALE,) * 3
+    props.magnify(feet, shown, view, box)
+    props.magnify_floor(card, floor, view)
+    border = sheet(np.stack([box.corners(_BORDER), box.corners(-_BORDER / 3)]), closed=True)
+    _hang("Border", props.mesh("Border", border, [props.ink("Border", props.mixed(colour, 0, 0.5))]), camera, within, 0)
+
+
+def add_label(camera: Any, within: Any, text: str, colour: props.Colour, box: Box, centred: bool = True) -> None:
+    """White on a coloured tag at the top of the box. Long text shrinks, then loses its middle."""
+    words: Any = bpy.data.curves.new("Label", "FONT")
+    words.materials.append(props.material("Label", (1, 1, 1)))
+    label = _hang("Label", words, camera, within, 2)
+    text, height = " ".join(text.encode(errors="replace").decode().split()), min(_LABEL_HEIGHT, box.size[1])
+    room, size = box.size[0] - height, 0.72 * height
+    for kept in range(min(len(text), _MOST_LETTERS), -1, -1):
+        words.body = text if kept == len(text) else f"{text[: (kept + 1) // 2]}…{text[len(text) - kept // 2 :]}"
+        words.offset = 0.008
+        across = vertices(label.to_mesh(), np.eye(4))[:, 0]
+        label.to_mesh_clear()
+        start, length = (across.min(), np.ptp(across)) if len(across) else (0, 1)
+        if length * size * _LEAST_TEXT <= room:
+            break
+    size = min(size, room / length)
+    half, y = length * size / 2, box.top - height / 2
+    x = box.middle[0] if centred else box.left + height / 2 + half
+    depth_m = label.scale[0]
+    label.location, label.scale = (
+        depth_m * np.array([x - half - start * size, y - 0.3 * size, -1]),
+        (depth_m * size,) * 3,
+    )
+    tag = stroke(np.array([x - half, y, -1]), np.array([x + half, y, -1]), height / 2)
+    _hang("Tag", props.mesh("Tag", tag, [props.ink("Tag", props.mixed(colour, 0, 0.5))]), camera, within, 1)
+
+
+def label_boxes(box: Box, count: int) -> list[Box]:
+    """In rows of up to three along the top."""
+    rows = -(-count // 3)
+    columns = -(-count // rows)
+    width, boxes = (box.size[0] + MARGIN) / columns, []
+    for index in range(count):
+        left, top = box.left + index % columns * width, box.top - index // columns * (_LABEL_HEIGHT + MARGIN / 2)
+        boxes.append(Box(left, left + width - MARGIN, top - _LABEL_HEIGHT, top))
+    return boxes
+
+
+def _hang(name: str, data: Any, camera: Any, within: Any, layer: int) -> Any:
+    """For shapes that are drawn at a depth of 1. Higher layers are nearer."""
+    made = props.add(name, data, within, camera)
+    made.scale = (_NEAREST_M * (1.2 - 0.05 * layer),) * 3
+    return made
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +153,7 @@ def _build(entries: Sequence[Entry], look: Look, name: str) -> Scene:
     scene: Any = bpy.data.scenes.new(compat.fitted(name))
     set_frame_time(scene, step_s)
     scene.frame_start, scene.frame_end = props.FIRST_FRAME, props.FIRST_FRAME + frames - 1
-    output.set_up(scene)
+    _set_up(scene)
 
     floor, actors = props.collection("Floor", scene.collection), []
     for index, (entry, placed) in enumerate(zip(entries, lineup)):
@@ -78,17 +164,17 @@ def _build(entries: Sequence[Entry], look: Look, name: str) -> Scene:
 
     within, groups = props.collection("Camera", scene.collection), [[one] for one in actors] if apart else [actors]
     wide, boxes = cameras.divide(len(groups) * look.close_up)
-    tags = screen.label_boxes(wide, len(entries)) if look.labels else []
+    tags = label_boxes(wide, len(entries)) if look.labels else []
     room_m = (joints_m[:, :, None] + _ROOM_M * np.vstack([np.eye(3), -np.eye(3)])).reshape(frames, -1, 3)
     clear = replace(wide, top=tags[-1].bottom if tags else wide.top)
-    screen.add_camera(scene, within, cameras.follow(room_m, clear, step_s))
+    add_camera(scene, within, cameras.follow(room_m, clear, step_s))
     for index, (entry, box) in enumerate(zip(entries, tags)):
-        screen.add_label(scene.camera, within, entry.label, props.colour_of(index), box)
+        add_label(scene.camera, within, entry.label, props.colour_of(index), box)
     feet_m = [np.concatenate([actor.feet_m for actor in group], 1) for group in groups]
     for index, (group, box) in enumerate(zip(groups, boxes)):
         path = cameras.close_up(feet_m, [one[0].facing for one in groups], box, step_s)[index]
         shown, colour = [actor.collection for actor in group], props.colour_of(index) if apart else _INK
-        screen.add_close_up(scene.camera, within, box, path, shown, floor, tiles, colour)
+        add_close_up(scene.camera, within, box, path, shown, floor, tiles, colour)
     return scene
 
 
@@ -124,7 +210,7 @@ def _add_actor(
     casters = props.collection(f"{name} Casters")  # in no scene, so that only their shadow shows
     shade = props.material("Shadow", (0.0, 0.003, 0.02), _SHADOW)
     add(bodies.casters(standing, 0.45 if look.body == "skeleton" else 1.0), [shade], casters)
-    nodes.shadow(props.add(f"{name} Shadow", props.mesh("Shadow", None), traces), casters, [floor, steps])
+    props.shadow(props.add(f"{name} Shadow", props.mesh("Shadow", None), traces), casters, [floor, steps])
 
     at, turn = world.positions_m, world.rotations
     ends = [leg.knee for leg in body.parts.legs] + [body.parts.pelvis]
@@ -138,3 +224,25 @@ def _add_actor(
     ]
     joints_m = [head_m, *feet_m, *(at[joint] for joint in ends)]
     return _Actor(np.stack(joints_m, 1), np.stack(feet_m, 1), facing(world, body.parts), own)
+
+
+def _set_up(scene: Any) -> None:
+    """Workbench, which without a GPU is many times quicker than Cycles or EEVEE, set to render a film."""
+    settings, shading = scene.render, scene.display.shading
+    settings.engine, settings.dither_intensity, settings.filepath = "BLENDER_WORKBENCH", 0, "//compare_"
+    settings.resolution_x, settings.resolution_y, settings.resolution_percentage = *SIZE, 100
+    scene.view_settings.view_transform, scene.view_settings.exposure = "Standard", 1.35
+    shading.light, shading.color_type, shading.show_backface_culling = "STUDIO", "TEXTURE", True
+    scene.display.render_aa, scene.sync_mode = "FXAA", "FRAME_DROP"
+    scene.world = bpy.data.worlds.new("Backdrop")
+    scene.world.color = 0.75, 0.76, 0.78
+    set_format(scene, "FFMPEG")
+
+
+def set_format(scene: Any, kind: str) -> None:
+    image = scene.render.image_settings
+    compat.set_file_format(image, kind)
+    image.color_mode = "RGB"
+    if kind == "FFMPEG":  # choosing it can reset these
+        film = scene.render.ffmpeg
+        film.format, film.codec, film.constant_rate_factor, film.audio_codec = "MPEG4", "H264", "HIGH", "NONE"

@@ -20,7 +20,7 @@ from .. import compat
 from ..animation.timing import Span
 from ..overlay.shapes import Shapes
 from ..overlay.traces import Trace
-from . import nodes, props
+from . import props
 
 _TILE_M, _TILE_PIXELS, _BEYOND_M = 0.25, 128, 2.0 ** np.arange(1, 9)
 _LIGHT, _DARK, _GROUT = np.array([(0.93, 0.93, 0.925), (0.875, 0.88, 0.885), (0.79, 0.8, 0.81)])
@@ -56,7 +56,7 @@ def add_floor(within: Any, points_m: Array) -> Any:
 def tiled(name: str, surface: Surface, tiles: Any) -> Any:
     made = props.mesh(name, surface, [tiles])
     uv = surface.points[surface.faces.ravel(), :2] / (2 * _TILE_M)
-    made.uv_layers.new(name=nodes.UV).data.foreach_set("uv", uv.astype(np.float32).ravel())
+    made.uv_layers.new(name=props.UV).data.foreach_set("uv", uv.astype(np.float32).ravel())
     return made
 
 
@@ -118,7 +118,7 @@ def add_steps(within: Any, falls: Footfalls, frame_time_s: float) -> None:
         shades = np.concatenate([np.full(len(side.faces), index % 5 > 0) for index, side in enumerate(sides)])
         stone = [props.material("Tread", (0.72, 0.68, 0.6)), props.material("Riser", (0.42, 0.39, 0.35))]
         steps = props.add("Steps", props.mesh("Steps", joined(sides), stone, shades), within)
-        nodes.appear(steps, props.FIRST_FRAME + np.repeat(times_s, len(shades) // len(tops)) / frame_time_s)
+        props.appear(steps, props.FIRST_FRAME + np.repeat(times_s, len(shades) // len(tops)) / frame_time_s)
 
 
 def add_marks(within: Any, name: str, falls: Footfalls, colour: props.Colour, frame_time_s: float) -> None:
@@ -144,4 +144,4 @@ def add_marks(within: Any, name: str, falls: Footfalls, colour: props.Colour, fr
         born, shades = np.repeat([mark[3:] for mark in marks], [len(mark[0].faces) for mark in marks], 0).T
         data = props.mesh(f"{kind} {name}", surface, [props.ink(kind, one) for one in colours], shades)
         first_frames = props.FIRST_FRAME + born * falls.step_s / frame_time_s
-        nodes.appear(props.add(data.name, data, within), first_frames, _SHOWN_S / frame_time_s)
+        props.appear(props.add(data.name, data, within), first_frames, _SHOWN_S / frame_time_s)

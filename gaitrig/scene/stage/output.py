@@ -1,26 +1,32 @@
-"""A stage as a picture, a film or a .blend file."""
+"""A stage as a picture, a video or a .blend file."""
 
 from __future__ import annotations
 
 import ctypes
+import math
 import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Scene
 
 from ...core.errors import FormatError, GaitRigError
 from ...core.formats.files import StrPath, check_writable, write_atomically
+from ...core.maths.rotations import Array
 from ...core.report.comparison.cameras import HALF_HEIGHT, HALF_WIDTH
-from .. import compat
+from ...core.report.comparison.versions import Version
+from ...core.report.gif import gif
+from ..animation.timing import frame_time_s
+from .building import SIZE, build_scene, set_format
+from .entries import Look, entry_of
 
-SIZE = (1280, 720)
 _LEAST_PIXELS, _MOST_PIXELS = 16, 8192
 _INSTEAD = "Save a .blend file instead, and render that"
 _FURNISHING_S = 120
@@ -33,19 +39,7 @@ for space in (area.spaces.active for screen in bpy.data.screens for area in scre
 bpy.ops.wm.save_as_mainfile(filepath=sys.argv[-1], compress=True)
 os._exit(0)
 """
-
-
-def set_up(scene: Any) -> None:
-    """Workbench, which without a GPU is many times quicker than Cycles or EEVEE, set to render a film."""
-    settings, shading = scene.render, scene.display.shading
-    settings.engine, settings.dither_intensity, settings.filepath = "BLENDER_WORKBENCH", 0, "//compare_"
-    settings.resolution_x, settings.resolution_y, settings.resolution_percentage = *SIZE, 100
-    scene.view_settings.view_transform, scene.view_settings.exposure = "Standard", 1.35
-    shading.light, shading.color_type, shading.show_backface_culling = "STUDIO", "TEXTURE", True
-    scene.display.render_aa, scene.sync_mode = "FXAA", "FRAME_DROP"
-    scene.world = bpy.data.worlds.new("Backdrop")
-    scene.world.color = 0.75, 0.76, 0.78
-    _set_format(scene, "FFMPEG")
+_MOST_GIF_FPS, _PALETTE_FRAMES = 20, 8
 
 
 def render(
@@ -80,8 +74,8 @@ def render(
                 undo.callback(setattr, owner, name, getattr(owner, name))
                 setattr(owner, name, value)
 
-        undo.callback(_set_format, own, own.render.image_settings.file_format)
-        _set_format(own, "FFMPEG" if is_film else "PNG")
+        undo.callback(set_format, own, own.render.image_settings.file_format)
+        set_format(own, "FFMPEG" if is_film else "PNG")
         set_for_now(
             own.render, filepath=str(draft), resolution_x=size[0], resolution_y=size[1], resolution_percentage=100
         )
@@ -125,15 +119,6 @@ def _pieces(path: Path) -> Iterator[bytes]:
         yield from iter(lambda: file.read(1 << 20), b"")
 
 
-def _set_format(scene: Any, kind: str) -> None:
-    image = scene.render.image_settings
-    compat.set_file_format(image, kind)
-    image.color_mode = "RGB"
-    if kind == "FFMPEG":  # choosing it can reset these
-        film = scene.render.ffmpeg
-        film.format, film.codec, film.constant_rate_factor, film.audio_codec = "MPEG4", "H264", "HIGH", "NONE"
-
-
 def _check_drawing() -> None:
     """Blender would end the whole process."""
     if sys.platform == "linux" and bpy.app.background:
@@ -142,3 +127,49 @@ def _check_drawing() -> None:
         except OSError:
             remedy = "Install it (on Debian, libegl1 and libgl1-mesa-dri), or save a .blend file"
             raise GaitRigError("rendering with no screen needs the EGL library", remedy) from None
+
+
+def write(
+    versions: Sequence[Version],
+    look: Look,
+    path: Path,
+    size: tuple[int, int],
+    time_s: float | None,
+    on_frame: Callable[[int, int], None],
+) -> None:
+    """For a Blender that is about to end. `time_s` is the moment that a picture shows, and that a scene opens on."""
+    scene: Any = build_scene([entry_of(one) for one in versions], look, "Comparison")
+    frames = range(scene.frame_start, scene.frame_end + 1)
+    frame = None if time_s is None else frames[min(round(time_s / frame_time_s(scene)), len(frames) - 1)]
+    if path.suffix == ".blend":
+        scene.render.resolution_x, scene.render.resolution_y = size
+        scene.frame_current = frames[0] if frame is None else frame
+        save(scene, path)
+    elif path.suffix == ".gif":
+        _write_gif(scene, frames, path, size, on_frame)
+    else:
+        if path.suffix == ".mp4":
+            bpy.app.handlers.render_post.append(lambda *_: on_frame(scene.frame_current - frames[0] + 1, len(frames)))
+        render(scene, path, frame=frame, size=size)
+
+
+def _write_gif(
+    scene: Any, frames: range, path: Path, size: tuple[int, int], on_frame: Callable[[int, int], None]
+) -> None:
+    frames = frames[:: math.ceil(1 / frame_time_s(scene) / _MOST_GIF_FPS - 0.01)]
+    with tempfile.TemporaryDirectory() as folder:
+        stills = [Path(folder, f"{frame}.png") for frame in frames]
+        for number, (frame, still) in enumerate(zip(frames, stills), 1):
+            render(scene, still, frame=frame, size=size)
+            on_frame(number, len(frames))
+        samples = np.stack([_pixels(still) for still in stills[:: math.ceil(len(stills) / _PALETTE_FRAMES)]])
+        write_atomically(path, gif(map(_pixels, stills), samples, frames.step * frame_time_s(scene)))
+
+
+def _pixels(path: Path) -> Array:
+    image: Any = bpy.data.images.load(str(path))
+    width, height = image.size
+    values = np.empty(height * width * 4, np.float32)
+    image.pixels.foreach_get(values)
+    bpy.data.images.remove(image)
+    return (255 * values.reshape(height, width, 4)[::-1, :, :3]).round().astype(np.uint8)

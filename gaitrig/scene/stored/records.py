@@ -20,10 +20,8 @@ from bpy.types import Action, PropertyGroup
 
 from ...core.errors import GaitRigError
 from .. import compat
-from ..animation.clock import clock_of
-from ..flags import FIXED
-from ..redraw import redraw
-from ..registry import add_classes, add_property
+from ..animation.timing import clock_of
+from ..registry import FIXED, add_classes, add_property, redraw
 
 VERSION = 2
 revision = 0  # counts edits, so that a cache can tell that there was one

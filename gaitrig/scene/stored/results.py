@@ -18,8 +18,7 @@ from bpy.types import Action, PropertyGroup
 
 from .. import compat
 from ..animation import bone_names, fingerprints
-from ..flags import FIXED, LOCAL
-from ..registry import add_classes, add_forgetting, add_property
+from ..registry import FIXED, LOCAL, add_classes, add_forgetting, add_property
 from . import records
 
 VERSION = 1

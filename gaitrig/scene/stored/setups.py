@@ -15,8 +15,7 @@ from ...core.anim.motion import Skeleton
 from ...core.body.parts import BodyMap
 from ...core.body.roles import all_roles, from_roles, to_roles
 from ...core.errors import BodyError, GaitRigError
-from ..flags import FIXED, LOCAL
-from ..registry import add_classes, add_property
+from ..registry import FIXED, LOCAL, add_classes, add_property
 from .results import note_bones
 
 VERSION = 1

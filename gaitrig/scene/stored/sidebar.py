@@ -14,12 +14,10 @@ from bpy.props import (
 )
 from bpy.types import PropertyGroup
 
-from ..figure.edits import JOINTS
-from ..fix.choices import BakeOptions, FixOptions, RetargetOptions
-from ..flags import FIXED
+from ..figure.fields import JOINTS
+from ..fix.options import BakeOptions, FixOptions, RetargetOptions
 from ..meshes import SURFACE_TYPES
-from ..redraw import redraw, switch
-from ..registry import add_classes, add_property
+from ..registry import FIXED, add_classes, add_property, redraw, switch
 
 
 def _object(name: str, description: str, types: tuple[str, ...]) -> Any:

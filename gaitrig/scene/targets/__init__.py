@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from .additive import Layer, find_additive, remove_additive, write_additive
-from .opening import open_target
+from .opening import open_target, write_action
 from .target import CONTROL_ROLES, Target
-from .writing import write_action
 
 __all__ = [
     "CONTROL_ROLES",

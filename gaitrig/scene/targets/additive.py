@@ -13,10 +13,9 @@ from ...core.errors import GaitRigError
 from ...core.maths.rotations import IDENTITY, inverse, multiply
 from .. import compat
 from ..animation import fingerprints
-from ..animation.baking import Change
+from ..animation.baking import Change, Track, action_of
 from ..animation.channels import Channels, Held, present, restore, to_quaternions
 from ..stored import results
-from .tracks import Track, action_of
 
 MARK, _VERSION = "gaitrig_layer", 2
 

@@ -1,23 +1,27 @@
-"""A rig with constraints that is not Rigify's. The user picks the legs' controls, and constraints tell the rest."""
+"""A rig with constraints that is not Rigify's. The user picks the legs' controls, and constraints tell the rest.
+
+The body's own bones are keyed as well as their controls. Under an IK constraint that gives the solver the answer to
+start from, so a leg that is straight at rest bends the right way.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 from ...core.anim.motion import Motion
+from ...core.body.parts import SIDES, BodyMap
 from ...core.errors import BodyError, GaitRigError
-from .fk import open_fk
-from .picks import Picks, check_picks, deforming, hindrances
-from .places import joint_places
-from .plan import Plan, make_plan, mapped_joints
-from .poles import pole_path_m
-from .posing import Poser
-from .rest import Rest
-from .skeletons import Figure
-from .target import Target
-from .tracks import Track
+from ..animation.baking import Track
+from ..animation.channels import rotation_name
+from .posing import Poser, acting, aimed_at, chain, copied, joint_places, pole_path_m, reaching
+from .skeletons import Figure, open_fk
+from .target import CONTROL_ROLES, Rest, Target
+
+_TOUCHING = 0.01  # of a bone's length
+_LIMITS = ("LIMIT_ROTATION", "LIMIT_LOCATION", "LIMIT_SCALE", "MAINTAIN_VOLUME", "COPY_SCALE")
 
 
 def open_constrained(rest: Rest, picked: Mapping[str, str], roles: Mapping[str, str]) -> Target:
@@ -63,3 +67,152 @@ def _tracks(figure: Figure, plan: Plan, motion: Motion) -> Iterator[Track]:
         path_m = pole_path_m(rest, pole.first, poser.place(pole.first), tips_m, pole.bone, pole.angle_rad)
         poser.move(pole.control, pole.bone, path_m)
     return poser.tracks()
+
+
+@dataclass(frozen=True)
+class Picks:
+    torso: str | None
+    feet: dict[str, int]  # each foot and toe control -> its joint
+    poles: list[str]
+
+    @classmethod
+    def of(cls, figure: Figure, parts: BodyMap, picked: Mapping[str, str]) -> Picks:
+        joints = {"torso": parts.pelvis}
+        for side, leg in zip(SIDES, parts.legs):
+            toe = leg.ball if leg.ball is not None and figure.bones[leg.ball] else leg.ankle
+            joints |= {f"{side}_foot": leg.ankle, f"{side}_toe": toe, f"{side}_pole": leg.knee}
+        for role, name in picked.items():
+            if name not in reaching(figure.rest.owner, moved := str(figure.bones[joints[role]])):
+                raise GaitRigError(f'the {_label(role)}, "{name}", does not move bone "{moved}"', "Pick another")
+        feet = {name: joints[role] for role, name in picked.items() if role.endswith(("foot", "toe"))}
+        return cls(picked.get("torso"), feet, [name for role, name in picked.items() if role.endswith("pole")])
+
+
+def check_picks(owner: Any, picked: Mapping[str, str]) -> None:
+    for role, name in picked.items():
+        if role not in CONTROL_ROLES:
+            raise GaitRigError(f'"{role}" is no kind of control', f"Use {', '.join(CONTROL_ROLES)}")
+        if name not in owner.pose.bones:
+            raise GaitRigError(f'the {_label(role)}, "{name}", is not one of its bones', "Pick it again")
+        if list(picked.values()).count(name) > 1:
+            raise GaitRigError(f'bone "{name}" is picked for more than one control', "Pick another for one of them")
+    for role in ("left_foot", "right_foot") if picked else ():
+        if role not in picked:
+            raise GaitRigError(f"no {_label(role)} is picked", "Pick both foot controls, or no controls at all")
+
+
+def deforming(owner: Any, picked: Mapping[str, str]) -> dict[str, str | None]:
+    """The deforming bones and their ancestors, each with its parent. Goals and poles are no part of the body.
+
+    A bone that hangs from a control, as a foot often does, is given to the deforming bone at whose tail it starts.
+    """
+    iks = [one for posed in owner.pose.bones for one in posed.constraints if one.type == "IK"]
+    handles = {aimed_at(ik, prefix) for ik in iks for prefix in ("", "pole_")}
+    handles |= {name for role, name in picked.items() if role.endswith(("foot", "pole"))}
+    body = [bone for bone in owner.data.bones if bone.use_deform and bone.name not in handles]
+    parents = {bone.name: bone.parent and bone.parent.name for bone in owner.data.bones}
+
+    def lineage(name: str | None) -> list[str]:
+        return [name, *lineage(parents[name])] if name else []
+
+    for bone in (bone for bone in body if bone.parent not in body):
+        touching = (one for one in body if (one.tail_local - bone.head_local).length < _TOUCHING * one.length)
+        if before := next((one for one in touching if bone.name not in lineage(one.name)), None):
+            parents[bone.name] = before.name
+    kept = {above for bone in body for above in lineage(bone.name)}
+    return {name: parent for name, parent in parents.items() if name in kept}
+
+
+def hindrances(owner: Any) -> Iterator[tuple[str, str, bool]]:
+    """Each bone that more than its keys moves, what does, and whether that is tied to the rig's own bones."""
+    for posed in owner.pose.bones:
+        for one in (one for one in acting(posed) if one.type not in _LIMITS):
+            ties = list(getattr(one, "targets", [one]))
+            if not any(getattr(tie, "target", None) for tie in ties):
+                continue  # it only acts while the user drags a bone
+            is_inner = all(map(aimed_at, ties)) and getattr(one, "pole_target", None) in (None, owner)
+            for name in chain(posed, one):
+                yield name, f'constraint "{one.name}" on bone "{posed.name}"', is_inner
+    driven = {one.data_path for one in owner.animation_data.drivers if not one.mute} if owner.animation_data else ()
+    for posed in owner.pose.bones if driven else ():
+        if {posed.path_from_id(name) for name in ("location", rotation_name(posed))} & set(driven):
+            yield posed.name, f'a driver on bone "{posed.name}"', False
+
+
+def _label(role: str) -> str:
+    return f"{role.replace('_', ' ')} control"
+
+
+@dataclass(frozen=True)
+class Pole:
+    control: str
+    bone: str  # the constraint's own pole: the control, or a bone that rides on it
+    angle_rad: float
+    first: str  # of the chain
+    goal: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    follows: dict[str, int]  # bone -> the joint that it moves as
+    turn_only: set[str] = field(default_factory=set)
+    poles: list[Pole] = field(default_factory=list)
+
+
+def mapped_joints(parts: BodyMap) -> list[int]:
+    joints = [parts.pelvis, *parts.spine, *parts.neck, parts.head, *parts.legs[0].joints, *parts.legs[1].joints]
+    for arm in filter(None, parts.arms):
+        joints += [arm.collar, arm.shoulder, arm.elbow, arm.wrist, *(joint for one in arm.fingers for joint in one)]
+    return [joint for joint in joints if joint is not None]
+
+
+def make_plan(figure: Figure, parts: BodyMap, picks: Picks) -> Plan:
+    bones, skeleton, mapped = figure.rest.owner.pose.bones, figure.skeleton, mapped_joints(parts)
+    body = {above for joint in mapped for above in skeleton.lineage(joint)}
+    plan = Plan({name: joint for name, joint in figure.joints.items() if joint in body})
+    if picks.torso:
+        above = (str(figure.bones[joint]) for joint in skeleton.lineage(parts.pelvis)[:-1])
+        carried = [name for name in above if bones[picks.torso] in bones[name].parent_recursive]
+        plan.follows.update(dict.fromkeys([picks.torso, *carried], parts.pelvis))
+    plan.follows.update(picks.feet)
+
+    led = [name for name, joint in plan.follows.items() if joint in mapped or joint in figure.movers]
+    for name in led:  # grows as leaders are found
+        joint = plan.follows[name]
+        for constraint in (one for one in bones[name].constraints if one.type != "COPY_LOCATION"):
+            leader = copied(constraint)
+            if leader and leader not in plan.follows and _picked_joint(bones[leader], picks) != joint:
+                plan.follows[leader] = joint
+                led.append(leader)
+                if constraint.type == "COPY_ROTATION" and joint not in figure.movers:
+                    plan.turn_only.add(leader)
+
+    for name, ik in [(bone, one) for bone in led for one in bones[bone].constraints if one.type == "IK"]:
+        turned = chain(bones[name], ik)
+        if not (goal := aimed_at(ik)) or not turned or turned[0] not in plan.follows:
+            continue
+        if _picked_joint(bones[goal], picks) is None and figure.joints.get(goal) not in body:
+            tip = plan.follows[turned[0]]
+            end = min((one for one in mapped if figure.bones[one] and tip in skeleton.lineage(one)[1:]), default=tip)
+            control = _handle(bones[goal], plan, [end, *(one for one in mapped if end in skeleton.lineage(one))])
+            plan.follows[control] = end
+            plan.turn_only.discard(control)
+        if pole := aimed_at(ik, "pole_"):
+            control = next((one for one in picks.poles if one in reaching(figure.rest.owner, pole)), pole)
+            plan.poles.append(Pole(control, pole, ik.pole_angle, turned[-1], goal))
+    return plan
+
+
+def _picked_joint(posed: Any, picks: Picks) -> int | None:
+    """The joint of the foot or toe control that carries the bone."""
+    return next((picks.feet[one.name] for one in (posed, *posed.parent_recursive) if one.name in picks.feet), None)
+
+
+def _handle(goal: Any, plan: Plan, joints: list[int]) -> str:
+    """The bone by which an animator would move an IK goal: its topmost parent that serves these joints alone."""
+    own = [goal]
+    for above in goal.parent_recursive:
+        if any(plan.follows.get(one.name, joints[0]) not in joints for one in (above, *above.children_recursive)):
+            break
+        own.append(above)
+    return str(([one for one in own if one.custom_shape] or own)[-1].name)

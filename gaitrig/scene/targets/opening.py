@@ -1,22 +1,29 @@
-"""Which kind of rig an armature is, and whether it can take an action."""
+"""Which kind of rig an armature is, whether it can take an action, and a motion as a new action on it."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from bpy.types import Scene
+import numpy as np
+from bpy.types import Action, Scene
 
+from ...core.anim.motion import Motion
 from ...core.errors import GaitRigError
+from ...core.maths.rotations import multiply
+from .. import compat
+from ..animation.baking import Track, action_of
+from ..animation.channels import restore, rotation_name, to_quaternions
+from ..armature.joints import OBJECT
 from ..armature.overrides import blended
-from .fk import open_fk
+from ..stored import results
 from .ik import open_constrained
-from .rest import Rest
-from .rigify import open_rigify
-from .rigify_bones import find_layout
-from .skeletons import Figure
-from .target import Target
+from .rigify import find_layout, open_rigify
+from .skeletons import Figure, open_fk
+from .target import RESTING, Rest, Target, players, remember_stand
+
+_UNSEEN = 1e-6
 
 
 def open_target(
@@ -68,3 +75,67 @@ def check_editable(owner: Any) -> None:
 
 def _drivers(owner: Any) -> bool:
     return bool(owner.animation_data and owner.animation_data.drivers)
+
+
+def write_action(target: Target, motion: Motion, name: str, first_frame: int) -> Action:
+    """Play `motion`, which is on `target.motion.skeleton` and at the scene's rate, as a new action.
+
+    The action that played before is kept, with a fake user.
+    """
+    rest, owner = target.rest, target.rest.owner
+    if motion.skeleton.names != target.motion.skeleton.names:
+        raise ValueError("the motion is not on the target's skeleton")
+    check_writable(owner)
+    carrying = list(_object_tracks(rest, motion))
+    tracks = {track.path: track for track in (*carrying, *target.tracks(motion))}
+    if not all(np.isfinite(track.values).all() for track in tracks.values()):
+        raise GaitRigError("the motion has values that are not numbers", "Mend the source's keys", source=owner.name)
+    stilling = [*_stilling_tracks(owner, target.posable, tracks), *_standing_tracks(rest, tracks)]
+    action, slot = action_of([*tracks.values(), *stilling], name, owner, first_frame + np.arange(motion.frames))
+    if carrying:
+        remember_stand(action, rest.stand)
+    results.keep_playing(owner)
+    restore(owner, {path: values for path, values in rest.stand.items() if getattr(owner, path)[:] != tuple(values)})
+    compat.assign(owner, action, slot)
+    return action
+
+
+def _object_tracks(rest: Rest, motion: Motion) -> Iterator[Track]:
+    """None, unless the motion moves the object itself."""
+    owner, reading = rest.owner, rest.reading
+    shifts_m = motion.translation_m(OBJECT) - rest.motion.translation_m(OBJECT)
+    if np.abs(shifts_m).max() > _UNSEEN:
+        to_location = np.linalg.pinv(reading.location_axes_m[OBJECT][0])
+        yield Track.of(owner, "location", np.add(rest.stand["location"], shifts_m @ to_location.T))
+    if np.abs(motion.rotations[:, OBJECT, 1:]).max() > _UNSEEN:
+        own = to_quaternions(np.array([rest.stand[rotation_name(owner)]]), owner.rotation_mode)
+        yield Track.turning(owner, multiply(own, rest.own_turns(None, motion.rotations[:, OBJECT])))
+
+
+def _standing_tracks(rest: Rest, tracks: Container[str]) -> Iterator[Track]:
+    """The object's place, where an NLA strip would carry it off."""
+    strips = [user for user in players(rest.owner) if user != rest.owner.animation_data]
+    played = {one.data_path for strip in strips for one in compat.curves(strip.action, compat.slot_of(strip))}
+    for name, values in rest.stand.items():
+        if name in played and name not in tracks:
+            yield Track.of(rest.owner, name, values)
+
+
+def _stilling_tracks(owner: Any, bones: Iterable[str], tracks: Container[str]) -> Iterator[Track]:
+    """Rest for the bones' other channels, where the present pose, action or NLA strips take them away from it."""
+    played, driven = set(), set()
+    if data := owner.animation_data:
+        users = (data, *(strip for track in data.nla_tracks for strip in track.strips))
+        played = {
+            one.data_path for user in users if user.action for one in compat.curves(user.action, compat.slot_of(user))
+        }
+        driven = {one.data_path for one in data.drivers}
+    for posed in (owner.pose.bones[name] for name in bones):
+        for name in ("location", rotation_name(posed), "scale"):
+            path = posed.path_from_id(name)
+            if (
+                path not in tracks
+                and path not in driven
+                and (path in played or getattr(posed, name)[:] != RESTING[name])
+            ):
+                yield Track.of(posed, name, RESTING[name])

@@ -1,19 +1,125 @@
-"""The keys that put chosen bones of a constrained rig in their places, without stepping the scene."""
+"""What a rig's constraints tie its bones to, and the keys that put bones and poles in place with no scene step."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ...core.maths.rotations import Array, inverse, multiply
-from .constraints import acting, carrier, copied
-from .places import STILL, Place
-from .rest import Rest
-from .tracks import Track
+from ...core.anim.kinematics import pose
+from ...core.anim.motion import Motion
+from ...core.maths.rotations import (
+    IDENTITY,
+    Array,
+    about,
+    cross,
+    dot,
+    frame,
+    inverse,
+    multiply,
+    norm,
+    reject,
+    rotate,
+    slerp,
+    unit,
+)
+from ...core.maths.two_bone import Bend
+from ..animation.baking import Track
+from ..armature.joints import OBJECT
+from .target import Rest
 
+_COPIES = ("COPY_TRANSFORMS", "COPY_ROTATION", "COPY_LOCATION")
 _UNSEEN_M = 1e-5
+_STRAIGHT = 0.04  # the squared sine of the bend below which the limb's plane says little, and would twist it about
+
+
+def acting(posed: Any) -> list[Any]:
+    return [one for one in posed.constraints if not one.mute and one.is_valid and one.influence > 0]
+
+
+def aimed_at(constraint: Any, prefix: str = "") -> str | None:
+    """The bone that is its target, or with the prefix "pole_", its pole."""
+    owner, name = getattr(constraint, f"{prefix}target", None), getattr(constraint, f"{prefix}subtarget", "")
+    return name if owner == constraint.id_data and name in owner.pose.bones else None
+
+
+def copied(constraint: Any) -> str | None:
+    """The bone whose rotation, location or both it takes over unchanged."""
+    if constraint.type not in _COPIES or getattr(constraint, "mix_mode", "REPLACE") != "REPLACE":
+        return None
+    whole = all(getattr(constraint, f"use_{x}", True) and not getattr(constraint, f"invert_{x}", False) for x in "xyz")
+    return aimed_at(constraint) if whole else None
+
+
+def carrier(constraint: Any) -> str | None:
+    """The bone that it makes a parent."""
+    if constraint.type == "ARMATURE":
+        return next((aimed_at(one) for one in constraint.targets if one.weight > 0.5), None)
+    return aimed_at(constraint) if constraint.type == "CHILD_OF" and constraint.influence > 0.5 else None
+
+
+def chain(posed: Any, constraint: Any) -> list[str]:
+    """The bones that a constraint on this bone turns, from the tip."""
+    if constraint.type not in ("IK", "SPLINE_IK"):
+        return [posed.name]
+    bones = [posed, *posed.parent_recursive][0 if getattr(constraint, "use_tail", True) else 1 :]
+    return [bone.name for bone in bones[: constraint.chain_count or None]]
+
+
+def reaching(owner: Any, name: str) -> set[str]:
+    """The bone and all that can move it, through parents and constraints."""
+    found, waiting = set(), [name]
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found.add(name)
+            posed = owner.pose.bones[name]
+            ties = [tie for one in posed.constraints for tie in (one, *getattr(one, "targets", ()))]
+            waiting += filter(None, [aimed_at(tie, prefix) for tie in ties for prefix in ("", "pole_")])
+            waiting += [posed.parent.name] if posed.parent else []
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    """Relative to the object, with the zero pose's axes. Arrays have a row for each frame, or one for all."""
+
+    turns: Array
+    pivot_m: Array  # (3,): any point at rest
+    path_m: Array  # where that point goes
+
+    def carry(self, point_m: Array) -> Array:
+        return self.path_m + rotate(self.turns, point_m - self.pivot_m)
+
+    def undo(self, points_m: Array) -> Array:
+        return self.pivot_m + rotate(inverse(self.turns), points_m - self.path_m)
+
+    def turned(self, turns: Array, pivot_m: Array) -> Place:
+        """With other turns, and `pivot_m` still where it was."""
+        return Place(turns, pivot_m, self.carry(pivot_m))
+
+    def then(self, outer: Place) -> Place:
+        return Place(multiply(outer.turns, self.turns), self.pivot_m, outer.carry(self.path_m))
+
+    def towards(self, other: Place, share: float, pivot_m: Array) -> Place:
+        if share >= 1 or other is self:
+            return other
+        path_m = self.carry(pivot_m) * (1 - share) + other.carry(pivot_m) * share
+        return Place(slerp(self.turns, other.turns, share), pivot_m, path_m)
+
+
+STILL = Place(IDENTITY[None], np.zeros(3), np.zeros((1, 3)))
+
+
+def joint_places(motion: Motion) -> dict[int, Place]:
+    rotations = motion.rotations.copy()
+    rotations[:, OBJECT] = IDENTITY
+    paths = {joint: path for joint, path in motion.translations_m.items() if joint != OBJECT}
+    joints = [joint for joint, is_end in enumerate(motion.skeleton.is_end) if not is_end]
+    now = pose(replace(motion, rotations=rotations, translations_m=paths), joints)
+    was = pose(Motion.at_rest(motion.skeleton), joints)
+    return {joint: Place(now.rotations[joint], was.positions_m[joint][0], now.positions_m[joint]) for joint in joints}
 
 
 class Poser:
@@ -77,3 +183,36 @@ class Poser:
     def _carrier(self, name: str) -> Place:
         posed: Any = self.rest.owner.pose.bones[name]
         return next((self.place(bone) for one in acting(posed) if (bone := carrier(one))), STILL)
+
+
+def pole_path_m(rest: Rest, upper: str, place: Place, tips_m: Array, pole: str, angle_rad: float) -> Array:
+    """For a chain whose first bone, `upper`, is to be at `place` while its tip is at `tips_m`.
+
+    Blender turns the chain about the line from root to tip until one direction of its first bone faces the pole:
+    the X axis, turned towards Z by the pole angle.
+    """
+    head_m = rest.head_m(upper)
+    roots_m = place.carry(head_m)
+    line = unit(tips_m - roots_m)
+    facing = rotate(rest.axes(upper), np.array([np.cos(angle_rad), 0, np.sin(angle_rad)]))
+    away_m = max(abs((rest.head_m(pole) - head_m) @ facing), norm(tips_m - roots_m).max() / 2)
+    return (roots_m + tips_m) / 2 + away_m * unit(reject(rotate(place.turns, facing), line))
+
+
+def hinged(upper: Place, lower: Place, heads_m: Array, hinge: Array) -> Place:
+    """The upper bone's place if the limb bends about `hinge` alone, with its three joints where they are.
+
+    `heads_m` holds the joints at rest. A capture's knee also twists, which a rig's IK cannot.
+    """
+    root_m, middle_m, end_m = heads_m
+    hinge = hinge if cross(middle_m - root_m, end_m - middle_m) @ hinge >= 0 else -hinge
+    now = upper.carry(root_m), lower.carry(middle_m), lower.carry(end_m)
+    bend = Bend.of(root_m, middle_m, end_m, hinge)
+    flex = about(hinge, bend.flexion_for(norm(now[2] - now[0])) - bend.flexion_rad)
+    bent = _axes(root_m, middle_m, middle_m + rotate(flex, end_m - middle_m), hinge)
+    return upper.turned(multiply(_axes(*now, rotate(upper.turns, hinge)), inverse(bent)), root_m)
+
+
+def _axes(root_m: Array, middle_m: Array, end_m: Array, usual: Array) -> Array:
+    seen = cross(unit(middle_m - root_m), unit(end_m - middle_m))
+    return frame(end_m - root_m, _STRAIGHT * usual + seen * np.maximum(dot(seen, usual), 0)[:, None])

@@ -1,10 +1,10 @@
-"""The skeleton that the core is given: all of an armature's bones, or some of them with other parents."""
+"""The skeleton that the core is given, of all bones or of some with other parents, and keying those one for one."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,10 +12,12 @@ from ...core.anim.motion import Motion, Skeleton
 from ...core.body.mapping import map_body
 from ...core.body.parts import BodyMap
 from ...core.errors import BodyError
-from ...core.maths.rotations import norm
+from ...core.maths.rotations import multiply, norm
+from ..animation.baking import Track
+from ..animation.channels import rotation_name
 from ..armature.joints import OBJECT
 from ..stored.setups import as_parts
-from .rest import Rest
+from .target import RESTING, Rest, Target
 
 _ROOT_HEIGHT = 0.15  # of the pelvis's height above the ankles: a root bone lies about on the ground
 
@@ -95,3 +97,32 @@ class Figure:
             if bone.use_deform and (joint := joint_of(bone.name)) is not None:
                 found[joint].append(bone.name)
         return tuple(map(tuple, found))
+
+
+def open_fk(figure: Figure) -> Target:
+    return Target(
+        kind="fk",
+        rest=figure.rest,
+        motion=figure.motion,
+        parts=figure.parts,
+        root=figure.root,
+        groups=figure.groups(figure.joints.get),
+        tracks=partial(_tracks, figure.rest),
+        posable=tuple(figure.joints),
+    )
+
+
+def _tracks(rest: Rest, motion: Motion) -> Iterator[Track]:
+    skeleton = motion.skeleton
+    for name, joint in rest.joints.items():
+        posed, turns = rest.owner.pose.bones[name], motion.rotations[:, joint]
+        if joint in motion.translations_m and not posed.bone.use_connect:
+            shifts_m = motion.translations_m[joint] - skeleton.offsets_m[joint]
+            yield Track.of(posed, "location", rest.locations(name, shifts_m))
+        if not posed.bone.use_inherit_rotation:
+            for above in skeleton.lineage(joint)[1:-1]:
+                turns = multiply(motion.rotations[:, above], turns)
+        if turns[:, 1:].any():
+            yield Track.turning(posed, rest.own_turns(name, turns))
+        else:
+            yield Track.of(posed, rotation_name(posed), RESTING[rotation_name(posed)])

@@ -1,16 +1,129 @@
-"""An armature as the core sees it, with the way back to its channels."""
+"""An armature's rest pose where the object stands, and the armature as the core sees it, with the way back to keys."""
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from bpy.types import Scene
 
 from ...core.anim.motion import Motion
 from ...core.body.parts import BodyMap
-from .rest import Rest
-from .tracks import Track
+from ...core.errors import GaitRigError
+from ...core.maths.rotations import Array, from_matrix, multiply, norm, rotate, to_matrix
+from .. import compat
+from ..animation.baking import Track
+from ..animation.channels import Channels, Held, rotation_name
+from ..animation.timing import Span, current_frame, frame_time_s, unit_m
+from ..armature import placement
+from ..armature.joints import OBJECT, rig_of
+from ..armature.reading import Reading
+from ..stored import records
 
+RESTING = {
+    "location": (0.0, 0.0, 0.0),
+    "rotation_quaternion": (1.0, 0.0, 0.0, 0.0),
+    "rotation_axis_angle": (0.0, 0.0, 1.0, 0.0),
+    "rotation_euler": (0.0, 0.0, 0.0),
+    "scale": (1.0, 1.0, 1.0),
+}
+_STAND, _STAND_VERSION = "gaitrig_stand", 1
+_MOST_STRETCH = 0.005
 CONTROL_ROLES = ("torso", "left_foot", "left_toe", "left_pole", "right_foot", "right_toe", "right_pole")
+
+
+@dataclass(frozen=True, eq=False)
+class Rest:
+    """Directions and offsets are in the zero pose, which has the world's axes."""
+
+    owner: Any
+    reading: Reading
+    stand: Held  # the object's own location and rotation
+
+    @classmethod
+    def of(cls, owner: Any, scene: Scene) -> Rest:
+        """As `reading.read` would give for bones at rest, but for all of them at once."""
+        rig, stand, metres = rig_of(owner.data), _stand(owner), unit_m(scene)
+        span = Span(current_frame(scene), 1, frame_time_s(scene))
+        (world,), (space,) = placement.matrices(owner, Channels({}, span, stand), scene)
+        scales = norm(world[:3, :3].T)
+        if np.linalg.det(world) <= 0 or np.ptp(scales) > _MOST_STRETCH * scales[1]:
+            remedy = "Use Object > Apply > Scale, or give it one scale above zero for all axes"
+            raise GaitRigError("the object's scale is uneven or mirrored", remedy)
+        turn, size_m = from_matrix(world[:3, :3] / scales), float(scales[1] * metres)
+        skeleton = replace(rig.skeleton, offsets_m=rotate(turn, rig.skeleton.offsets_m) * size_m)
+        motion = replace(
+            Motion.at_rest(skeleton, span.frame_time_s), translations_m={OBJECT: world[None, :3, 3] * metres}
+        )
+        axes_m, sizes_m = {OBJECT: space[None, :3, :3] * metres}, np.full(len(rig.bones), size_m)
+        return cls(owner, Reading(motion, rig, span, multiply(turn, rig.rests), axes_m, sizes_m, motion), stand)
+
+    @property
+    def motion(self) -> Motion:
+        return self.reading.motion
+
+    @cached_property
+    def joints(self) -> dict[str, int]:
+        """By bone name."""
+        return {name: joint for joint, name in enumerate(self.reading.rig.bones) if name}
+
+    def axes(self, name: str | None) -> Array:
+        """Of a bone, or of the object."""
+        return self.reading.rests[self.joints[name] if name else OBJECT]
+
+    def place_m(self, point: Any) -> Array:
+        """A point of the armature's space, from the object's origin."""
+        return rotate(self.reading.rests[OBJECT], np.array(point, float)) * self.reading.size_m
+
+    def head_m(self, name: str) -> Array:
+        return self.place_m(self.owner.data.bones[name].head_local)
+
+    def own_turns(self, name: str | None, turns: Array) -> Array:
+        """Turns about the zero pose's axes, as turns about the bone's."""
+        own = np.array(turns, float, order="F")
+        own[:, 1:] = (self._matrix(name).T @ own[:, 1:].T).T
+        return own
+
+    def locations(self, name: str, shifts_m: Array) -> Array:
+        """The values of the bone's location that move it so far in its parent's frame."""
+        bone = self.owner.data.bones[name]
+        along = bone if bone.use_local_location else bone.parent
+        return shifts_m @ self._matrix(along and along.name) / self.reading.size_m
+
+    @cached_property
+    def _matrices(self) -> Array:
+        return to_matrix(self.reading.rests)
+
+    def _matrix(self, name: str | None) -> Array:
+        return self._matrices[self.joints[name] if name else OBJECT]
+
+
+def remember_stand(action: Any, stand: Held) -> None:
+    """Note where the object stood before this action moved it, so that the next take starts there too."""
+    action[_STAND] = json.dumps({"version": _STAND_VERSION, "channels": stand})
+
+
+def players(owner: Any) -> list[Any]:
+    """The NLA strips that play, from the bottom up, and then the animation data if it has an action."""
+    if not (data := owner.animation_data):
+        return []
+    strips = [strip for track in data.nla_tracks if not track.mute for strip in track.strips if not strip.mute]
+    return [user for user in (*strips, data) if user.action]
+
+
+def _stand(owner: Any) -> Held:
+    stand = {name: getattr(owner, name)[:] for name in ("location", rotation_name(owner))}
+    for user in players(owner):
+        record = records.find(user.action, compat.slot_of(user))
+        held = json.loads(record.held or "{}") if record else {}  # by a fix that moved the travel to the object
+        stand |= {name: values for name, values in held.items() if name in stand}
+        stored = json.loads(user.action.get(_STAND, "{}"))
+        stand |= stored["channels"] if stored.get("version") == _STAND_VERSION else {}
+    return stand
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

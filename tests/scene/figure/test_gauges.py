@@ -5,7 +5,7 @@ from stage import bpy, scene  # noqa: F401
 
 from gaitrig.core.figure.design import Design
 from gaitrig.core.maths.rotations import angle_between, from_matrix, norm, to_rotvec
-from gaitrig.scene.figure import gauge_drawing, gauges, rig
+from gaitrig.scene.figure import gauges, rig
 
 
 def nudged(owner, angle, joint, by_rad):
@@ -42,7 +42,7 @@ def test_the_arc_spans_the_range_and_the_needle_turns_red_outside_it():
     least, most = knee.ranges_rad[0]
     for angle, end, is_red in ((least, 0, False), (most, -1, False), (most + 0.1, None, True)):
         nudged(owner, "right_knee_flexion", knee, angle - owner["right_knee_flexion"])
-        (gauge,) = gauge_drawing.current_gauges(bpy.context)
+        (gauge,) = gauges.current_gauges(bpy.context)
         assert angle_between(*(gauge.arc[[0, -1]] - gauge.pivot)) == pytest.approx(most - least)
         assert angle_between(gauge.needle - gauge.pivot, np.array(owner.pose.bones["tibia.R"].vector)) < 1e-3
         assert end is None or gauge.arc[end] == pytest.approx(gauge.needle)
@@ -52,9 +52,9 @@ def test_the_arc_spans_the_range_and_the_needle_turns_red_outside_it():
 def test_all_joints_can_be_shown_and_only_the_knees_pivots_travel():
     owner, view = rig.create_figure(bpy.context, Design(), "NONE"), bpy.context.window_manager.gaitrig
     view.show_joints = "NONE"
-    assert gauge_drawing.current_gauges(bpy.context) == []
+    assert gauges.current_gauges(bpy.context) == []
     view.show_joints = "ALL"
-    shown = gauge_drawing.current_gauges(bpy.context)
+    shown = gauges.current_gauges(bpy.context)
     moving = [name for name, one in zip(rig.figure_of(owner).angles, shown, strict=True) if len(one.path)]
     assert moving == ["left_knee_flexion", "right_knee_flexion"]
     for (points, colours), corners in zip(gauges.meshes(shown), (3, 2)):

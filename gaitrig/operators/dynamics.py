@@ -7,7 +7,7 @@ from bpy.types import Operator
 
 from ..core.maths.progress import Steps
 from ..scene.armature.subject import Subject, armature_of
-from ..scene.dynamics import cache, weighing
+from ..scene.dynamics import weighing
 from ..scene.outcome import Outcome
 from ..scene.registry import add_classes
 from .gait import Analysing, Jump
@@ -33,13 +33,13 @@ class GAITRIG_OT_jump_off_balance(Jump, Operator):
 
     @classmethod
     def lack(cls, context: Any, owner: Any) -> str | None:
-        result = cache.load(subject := Subject.of(owner))
-        if not result or not cache.is_current(result, subject, context.scene, at_a_glance=True):
+        result = weighing.load(subject := Subject.of(owner))
+        if not result or not weighing.is_current(result, subject, context.scene, at_a_glance=True):
             return "Press Analyse Weight first"
         return None if result.shapes.off_count else "No frame is off balance"
 
     def destination(self, subject: Subject, frame: int, *, forward: bool) -> int | None:
-        result: Any = cache.load(subject)
+        result: Any = weighing.load(subject)
         return result.shapes.spell_beyond(frame, forward=forward)
 
 

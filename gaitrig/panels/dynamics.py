@@ -8,12 +8,11 @@ from bpy.types import Panel
 
 from ..core.body.parts import SIDES
 from ..core.maths.rotations import norm
-from ..scene.animation.clock import current_frame
-from ..scene.dynamics import following
+from ..scene.animation.timing import current_frame
+from ..scene.dynamics import weighing
 from ..scene.dynamics.force_shapes import Shapes, figure
 from ..scene.dynamics.weighing import off_balance_words
-from .common import Sidebar, job_button, paragraph, subject_of, with_choices
-from .tables import table_line
+from .common import Sidebar, job_button, paragraph, subject_of, table_line, with_choices
 
 # Each with Blender's bone colour set that is nearest to its colour.
 _SWITCHES = (("centre", 9), ("zmp", 13), ("support", 3), ("off_balance", 1), ("reactions", 0), ("torques", 0))
@@ -31,7 +30,7 @@ class GAITRIG_PT_weight(Sidebar, Panel):
         job_button(layout, context, "gaitrig.analyze_weight", "PHYSICS")
         if not subject:
             return
-        state = following.state(subject, scene)
+        state = weighing.state(subject, scene)
         _physique(layout.column(), subject.owner.gaitrig_physique, state.shapes)
         _switches(layout.column(align=True), scene.gaitrig_weight)
         if state.notice:

@@ -12,8 +12,7 @@ from bpy.types import PropertyGroup
 
 from ...core.report.comparison.versions import title
 from .. import compat
-from ..flags import ONCE
-from ..registry import add_classes, add_property
+from ..registry import ONCE, add_classes, add_property
 
 # The numbers are what a .blend file holds: never change them.
 _WHATS = [
