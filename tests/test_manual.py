@@ -16,7 +16,7 @@ from stage import curves, imported, scene  # noqa: F401
 from gaitrig.cli import _parser, main
 from gaitrig.core.formats.bvh import read_bvh, write_bvh
 
-PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+PAGES = {path: path.read_text("utf-8") for path in [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]}
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)")
 
 
@@ -93,3 +93,10 @@ def test_the_scripting_examples_run(walk):
 
     exec(posing, names := {"bpy": bpy})
     assert curves(names["figure"])['["left_knee_flexion"]', 0].evaluate(10) == pytest.approx(1.047, abs=1e-3)
+
+
+def test_the_task_in_the_contributors_guide_works(walk):
+    (example,) = re.findall(r"(?s)```python\n(.*?)```", PAGES[ROOT / "CONTRIBUTING.md"])
+    exec(example, names := {})
+    heights_m = names["result"].motion.translation_m(0)[:, 2]
+    assert abs(heights_m - 0.75).max() < 0.01

@@ -30,6 +30,15 @@ def range_weights(frames: int, step_s: float, range_s: tuple[float, float] | Non
 
 def blend(before: Motion, after: Motion, share: Array) -> Motion:
     """Frames with no share, and joints that were not changed, stay identical to the last bit."""
+    rotations = after.rotations if (share == 1).all() else _blended_rotations(before, after, share)
+    paths = dict(before.translations_m)
+    for joint, path in after.translations_m.items():
+        if (gap := (path - before.translation_m(joint)) * share[:, None]).any():
+            paths[joint] = before.translation_m(joint) + gap
+    return replace(before, rotations=rotations, translations_m=paths)
+
+
+def _blended_rotations(before: Motion, after: Motion, share: Array) -> Array:
     rotations, changed = before.rotations.copy("K"), share[:, None] > 0
     partly = (share > 0) & (share < 1)
     for joint in range(rotations.shape[1]):
@@ -37,8 +46,4 @@ def blend(before: Motion, after: Motion, share: Array) -> Motion:
         if ((was != now) & changed).any():
             np.copyto(rotations[:, joint], now * np.copysign(1.0, dot(was, now))[:, None], where=changed)
             rotations[partly, joint] = slerp(was[partly], now[partly], share[partly])
-    paths = dict(before.translations_m)
-    for joint, path in after.translations_m.items():
-        if (gap := (path - before.translation_m(joint)) * share[:, None]).any():
-            paths[joint] = before.translation_m(joint) + gap
-    return replace(before, rotations=rotations, translations_m=paths)
+    return rotations
