@@ -17,7 +17,7 @@ from ..scene.edit import warp_settings
 from ..scene.edit.warp import Adding, warp
 from ..scene.edit.warp_settings import owner_of, settings_of
 from ..scene.outcome import Outcome
-from ..scene.registry import add_callback, add_classes, add_forgetting, cancel_timer, redraw
+from ..scene.registry import add_callback, add_classes, add_forgetting, cancel_timer, is_running, redraw
 from ..scene.stored.renames import follow_renames
 from .job import Job, allowed, progress
 
@@ -106,8 +106,7 @@ class GAITRIG_OT_remove_footprints(OnWarp, Operator):
 def follow_footprints() -> float | None:
     """A timer, which waits for the drag to end."""
     context: Any = bpy.context
-    windows = context.window_manager.windows
-    if any(one.bl_idname.startswith(("TRANSFORM", "GIZMO")) for window in windows for one in window.modal_operators):
+    if is_running("TRANSFORM", "GIZMO"):
         return _WATCH_S
     owner = owner_of(context)
     chosen = None if progress or hindrance(owner) else settings_of(owner)

@@ -6,6 +6,7 @@ from typing import Any
 
 from bpy.types import Panel, UIList
 
+from ..scene.overlay.shapes import short_name
 from ..scene.stored.records import EFFECTORS, pivot_name
 from .common import Sidebar, greyed, job_button, paragraph, subject_of
 
@@ -17,7 +18,7 @@ class GAITRIG_UL_contacts(UIList):
     def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, active: Any, name: Any) -> None:  # type: ignore[override]
         row = layout.split(factor=0.68)
         row.active = item.mode != "SUPPRESSED"
-        limb = item.effector[0] + " hand" * item.effector.endswith("HAND")
+        limb = short_name(item.effector.lower())
         mark = "USER" if item.origin == "USER" else "DOT"
         row.label(text=f"{limb}  {item.frame_start} – {item.frame_end}", icon=mark, translate=False)
         shown = pivot_name(item) if item.mode == "PLANT" else "mode"

@@ -6,7 +6,7 @@ from typing import Any
 
 from bpy.types import Panel
 
-from ..scene.armature.characters import BY_HAND
+from ..scene.armature.characters import BY_HAND, is_no_biped
 from ..scene.armature.reading import POSE_POSITION
 from ..scene.armature.subject import Subject, armature_of, hindrance
 from ..scene.retarget import pairing
@@ -26,7 +26,7 @@ def next_step(context: Any) -> str:
         return "Next: play it, or use Render Animation"
     if not owner:
         return "Import a capture, add the demo, or select an armature"
-    if any(note.startswith(source.UNFIXABLE) for note in source.notes(owner.data)) and not owner.gaitrig.is_edited:
+    if is_no_biped(owner):
         return f"It does not look two-legged, so it cannot be fixed. {BY_HAND}"
     capture, character = pairing.guess(context, chosen.source, chosen.target)
     is_waiting = not retarget_lack(context.scene, capture, character) and _lacks_motion(character)

@@ -65,3 +65,13 @@ def switch(name: str, description: str, default: bool = True) -> Any:
     return BoolProperty(
         name=name, description=description, default=default, update=lambda _, context: redraw(), options=FIXED
     )
+
+
+def add_drawing(undo: ExitStack, space: Any, draw: Callable[[], None], stage: str) -> None:
+    undo.callback(space.draw_handler_remove, space.draw_handler_add(draw, (), "WINDOW", stage), "WINDOW")
+
+
+def is_running(*prefixes: str) -> bool:
+    """Whether a modal operator runs whose id starts with one of these, as a drag's starts with TRANSFORM_OT."""
+    manager: Any = bpy.context.window_manager
+    return any(one.bl_idname.startswith(prefixes) for window in manager.windows for one in window.modal_operators)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import takes
 from control_rigs import with_ik
-from stage import bpy, gap_mm, heads, on_stage, scene  # noqa: F401
+from stage import bpy, gap_mm, heads, imported, on_stage, scene  # noqa: F401
 
 from gaitrig.core.errors import BodyError
 
@@ -142,3 +142,16 @@ def test_an_ik_rig_that_cannot_be_mapped_follows_a_loaded_map(tmp_path, monkeypa
     ops.load_bone_map(filepath=str(tmp_path / "map.json"))
     ops.retarget()
     assert gap_mm(heads(target), wanted) < 1
+
+
+@pytest.mark.parametrize(("word", "page"), [("Бедро", "cp1251"), ("左足", "cp932")])
+def test_a_map_saved_under_another_reading_of_the_names_fits(tmp_path, word, page):
+    path, capture = tmp_path / "map.json", tmp_path / "take.bvh"
+    owner = on_stage(tmp_path, takes.walk(seconds=1).motion)
+    ops.save_bone_map(source=owner.name, filepath=str(path))
+    path.write_text(path.read_text().replace("Hips", word.encode(page).decode("latin-1")), "utf-8")
+    capture.write_text(capture.read_text().replace("Hips", word), page)
+    bpy.data.objects.remove(owner)
+    owner = imported(capture, encoding=page)
+    ops.load_bone_map(source=owner.name, filepath=str(path))
+    assert owner.gaitrig.is_edited and owner.gaitrig.roles["pelvis"].bone == word

@@ -3,6 +3,7 @@
 import ast
 import re
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from gaitrig.operators.job import progress
 from gaitrig.panels.character import retarget_lack
 from gaitrig.panels.start import next_step
 from gaitrig.scene.figure.fields import KIND_ITEMS
+from gaitrig.scene.stored import source
 
 ops = bpy.ops.gaitrig
 PACKAGE = Path(gaitrig.__file__).parent
@@ -176,13 +178,18 @@ def test_the_tab_does_not_name_a_step_that_would_fail(tmp_path):
     assert "Pose Position" in next_step(bpy.context)
     on_stage(tmp_path, Motion.at_rest(Skeleton(("base", "tip"), (-1, 0), np.eye(3)[1:], (False, True))), "stick")
     assert "Bone Map" in next_step(bpy.context)
+    stick = bpy.context.object.data
+    source.store(stick, replace(source.load(stick), notes=()))  # what the notes say does not count
+    assert "Bone Map" in next_step(bpy.context)
     with pytest.raises(RuntimeError, match="Bone Map"):
         ops.fix_feet()
 
 
 def test_every_label_that_the_guide_names_exists():
     named = set(re.findall(r"\*\*(?:\+ )?([^*]+)\*\*", (ROOT / "docs/guide.md").read_text("utf-8")))
-    texts = {node.value for folder in ("operators", "panels", "scene") for _, node in nodes(folder, ast.Constant)}
+    texts = {
+        node.value for folder in ("operators", "panels", "scene", "core") for _, node in nodes(folder, ast.Constant)
+    }
     assert len(named) > 20 and {" ".join(one.split()) for one in named} - texts == {"N", "Esc"}
 
 

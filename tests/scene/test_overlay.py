@@ -3,7 +3,10 @@ import pytest
 from stage import bpy, imported, scene, sliding_file  # noqa: F401
 
 import gaitrig
+from gaitrig.core.gait.contacts import Contact
+from gaitrig.scene.animation.timing import Span
 from gaitrig.scene.overlay import drawing, traces
+from gaitrig.scene.overlay.shapes import Shapes
 
 
 def shapes():
@@ -68,6 +71,19 @@ def test_a_hand_contact_gets_a_bar_and_a_disc(tmp_path):
     bpy.context.scene.frame_set(15)
     discs, wrist = shapes().pivots(14, drawing.hands_m(bpy.context))[0][0], owner.pose.bones["RightHand"].head
     assert np.linalg.norm(discs - (owner.matrix_world @ wrist), axis=1).min() < 0.001
+
+
+def test_each_of_three_feet_gets_its_own_prints_trail_and_bar():
+    sites = ("front_left_foot", "front_right_foot", "hind_foot")
+    soles_m = np.zeros((10, 3, 3, 3))
+    soles_m[..., 0], soles_m[..., 1] = np.array([1.0, -1.0, 0.0])[:, None], (0.0, -0.15, -0.2)
+    trace = traces.Trace(Span(1, 10, 0.1), sites, soles_m, np.zeros((10, 3)), 0.0, 1.0)
+    found = Shapes.of(trace, [Contact("hind_foot", 0.0, 0.4), Contact("front_right_foot", 0.5, 0.9)])
+    assert found.bar_labels == ("H", "FR", "FL")
+    assert found.prints_m[..., 0].mean(1) == pytest.approx([0, -1], abs=0.02)
+    assert {(x, int(y)) for x, y, _ in found.bars()[0].tolist()} == {(0.5, 0), (5.5, 0), (5.5, 1), (10.5, 1)}
+    assert set(found.trails(5, 1.0)[0][0][:, 0]) == {1, -1, 0}
+    assert found.pivots(7)[0][0][:, 0].mean() == pytest.approx(-1, abs=0.01)
 
 
 def test_nothing_is_left_behind(tmp_path):

@@ -22,7 +22,7 @@ from ..animation.channels import Channels
 from ..animation.timing import Span
 from ..armature.characters import ground_of
 from ..armature.playing import marked_cyclic, played_channels
-from ..armature.solo import Solo, channels_of, edits_of, playing_action
+from ..armature.solo import Solo, channels_of, playing_action
 from ..armature.subject import Subject
 from ..figure import layers
 from ..figure.actions import Keyed, report_in_world, scale_of
@@ -91,7 +91,7 @@ class FigureAdapter(Adapter):
             channels = stack.playing(Subject.of(owner), scene)
         motion = Keyed.of(owner, self.figure, channels, scene).in_world()
         yield from ()
-        return Solo(motion, self.figure.body.parts, edits_of(action, slot, channels))
+        return Solo(motion, self.figure.body.parts, contacts.edits(records.with_contacts(action, slot), channels.span))
 
     def sliders(self) -> list[list[str]]:
         return [[path(name) for name in joint.angles if name in self.owner] for joint in self.figure.joints.values()]

@@ -30,12 +30,13 @@ from ..armature.placement import is_rigged
 from ..armature.playing import as_played, keyed_channels, marked_cyclic, played_channels, plays_as_read
 from ..armature.reading import Reading, read
 from ..armature.shoes import check_feet_attached
-from ..armature.solo import Solo, channels_of, edits_of, own_steps, target_of
+from ..armature.solo import Solo, channels_of, own_steps, target_of
 from ..armature.subject import Subject
 from ..fix import contacts, recall
 from ..outcome import named, poor
 from ..squash.soles import with_rigid_feet
 from ..squash.unscaling import fixed_steps
+from ..stored import records
 from ..stored.setups import Bones
 from .receivers import BoneReceiver, Receiver
 
@@ -159,7 +160,7 @@ class Adapter:
         channels = channels_of(scene, owner, action, slot, {})
         reading = read(owner, channels, scene)
         parts = characters.checked_parts(owner, reading, reading.motion)
-        return Solo(reading.motion, parts, edits_of(action, slot, channels))
+        return Solo(reading.motion, parts, contacts.edits(records.with_contacts(action, slot), channels.span))
 
     def sliders(self) -> list[list[str]]:
         """The data paths of the custom properties that pose it, a list for each joint."""

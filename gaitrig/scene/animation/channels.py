@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Action, FCurve
 
+from ...core.errors import GaitRigError
 from ...core.maths.euler import from_euler, to_euler
 from ...core.maths.rotations import IDENTITY, Array, about, dot, norm, to_rotvec, unit
 from .. import compat
@@ -119,3 +120,8 @@ def restore(owner: Any, held: Held) -> None:
             setattr(owner.path_resolve(stem) if stem else owner, name, values)
         except ValueError:
             continue  # the bone has been renamed or deleted since
+
+
+def check_numbers(owner: Any, *values: Array) -> None:
+    if not all(np.isfinite(one).all() for one in values):
+        raise GaitRigError("some keys are not numbers", "Delete them in the Graph Editor", source=owner.name)

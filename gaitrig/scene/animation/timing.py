@@ -193,3 +193,13 @@ def set_frame_time(scene: Scene, step_s: float) -> None:
 def unit_m(scene: Scene) -> float:
     """The length of one Blender unit."""
     return 1.0 if scene.unit_settings.system == "NONE" else scene.unit_settings.scale_length
+
+
+def action_users(owner: Any) -> Iterator[Any]:
+    """Its animation data and its NLA strips, muted or not, as far as they have an action."""
+    if data := owner.animation_data:
+        waiting = [data, *(strip for track in data.nla_tracks for strip in track.strips)]
+        for user in waiting:
+            waiting += getattr(user, "strips", ())  # of a meta strip
+            if user.action:
+                yield user

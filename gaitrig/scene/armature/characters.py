@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
+
+import numpy as np
 
 from ...core.anim.motion import Motion, Skeleton
 from ...core.body.mapping import map_body
@@ -13,7 +16,7 @@ from ...core.character import Character, Surface
 from ...core.errors import BodyError, GaitRigError
 from ...core.maths.rotations import Array, norm, to_matrix
 from ..meshes import surface_of
-from ..stored import setups
+from ..stored import setups, source
 from ..stored.setups import Bones
 from ..targets import Target, open_target
 from . import overrides
@@ -47,7 +50,7 @@ def _own(context: Any, owner: Any, reading: Reading, measure: Callable[..., Any]
     if not skins(context, owner):
         return Character(parts=parts)
     parts = parts or found_parts(owner, reading.motion)
-    feet = _feet(rig.skeleton, rig.bones, parts, lambda joint: [])
+    feet = _feet(rig.skeleton, rig.bones, parts, [()] * len(rig.bones))
     if shoes := measure(context, owner, feet, _to_zero_pose_m(reading)):
         sizes = (round(reading.sizes_m[leg.ankle] / reading.size_m, 3) for leg in parts.legs)  # less importers' noise
         shoes = tuple(replace(shoe, points_m=shoe.points_m * size) for shoe, size in zip(shoes, sizes))
@@ -57,7 +60,7 @@ def _own(context: Any, owner: Any, reading: Reading, measure: Callable[..., Any]
 def of_target(context: Any, target: Target, ground_mesh: str) -> Character:
     owner, skeleton, bones = target.rest.owner, target.motion.skeleton, bones_of(target)
     parts = target.parts or found_parts(owner, target.motion)
-    feet = _feet(skeleton, bones, parts, target.skin_groups)
+    feet = _feet(skeleton, bones, parts, target.groups)
     shoes = shoes_of(context, owner, feet, _to_zero_pose_m(target.rest.reading))
     return Character(parts=parts, shoes=shoes, root=target.root, surface=ground_of(context, owner, ground_mesh))
 
@@ -90,10 +93,10 @@ def _to_zero_pose_m(reading: Reading) -> Array:
     return to_matrix(reading.rests[OBJECT]) * reading.size_m
 
 
-def _feet(skeleton: Skeleton, bones: Bones, parts: BodyMap, groups: Callable[[int], list[str]]) -> list[Foot]:
+def _feet(skeleton: Skeleton, bones: Bones, parts: BodyMap, groups: Sequence[Sequence[str]]) -> list[Foot]:
     def below(top: int | None) -> set[str]:
         joints = [joint for joint in range(len(bones)) if top in skeleton.lineage(joint)]
-        return {name for joint in joints for name in (bones[joint], *groups(joint)) if name}
+        return {name for joint in joints for name in (bones[joint], *groups[joint]) if name}
 
     return [Foot(str(bones[leg.ankle]), below(leg.ankle), below(leg.ball)) for leg in parts.legs]
 
@@ -124,3 +127,22 @@ def _leg_m(skeleton: Skeleton, parts: BodyMap) -> float:
     leg = parts.legs[0]
     joints = sorted({*skeleton.lineage(leg.ankle)} - {*skeleton.lineage(leg.hip)})
     return float(norm(skeleton.offsets_m[joints]).sum())
+
+
+def is_no_biped(owner: Any) -> bool:
+    """Whether it was imported with a skeleton in which no legs are found, and the user has named none since."""
+    if owner.gaitrig.is_edited or not (file := source.load(owner.data)):
+        return False
+    data, skeleton = owner.animation_data, file.skeleton
+    if data and data.action and data.action.gaitrig:  # it has been analysed, perhaps with the help of its motion
+        return False
+    return not _has_legs(skeleton.names, skeleton.parents, skeleton.offsets_m.tobytes(), skeleton.is_end)
+
+
+@lru_cache(maxsize=8)  # a panel asks at every redraw
+def _has_legs(names: tuple[str, ...], parents: tuple[int, ...], offsets_m: bytes, is_end: tuple[bool, ...]) -> bool:
+    try:
+        map_body(Motion.at_rest(Skeleton(names, parents, np.frombuffer(offsets_m).reshape(-1, 3), is_end)))
+    except BodyError:
+        return False
+    return True

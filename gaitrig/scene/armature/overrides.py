@@ -14,7 +14,7 @@ from ...core.errors import BodyError, GaitRigError
 from .. import compat
 from ..animation import keys
 from ..animation.channels import Channels
-from ..animation.timing import LEAVE_TWEAK, clips_in, tweaked_strip
+from ..animation.timing import LEAVE_TWEAK, clips_in, solo_tracks, tweaked_strip
 from .reading import Reading
 
 _TRANSFORMS = ("location", "rotation_", "scale", "delta_")
@@ -69,7 +69,7 @@ def blended(owner: Any) -> GaitRigError | None:
     data = owner.animation_data
     if data.use_tweak_mode:
         return GaitRigError("an NLA strip is being tweaked", LEAVE_TWEAK)
-    if data.use_nla and (solo := next((track for track in data.nla_tracks if track.is_solo), None)):
+    if solo := next(iter(solo_tracks(data)), None):
         return GaitRigError(f'NLA track "{solo.name}" plays solo and overrides the action', "Switch its star off")
     if data.action_influence < 1 or (data.action_blend_type != "REPLACE" and any(_strips(data))):
         remedy = "Set its Blending to Replace and its Influence to 1, or use Bake Action first"
@@ -119,12 +119,6 @@ def overridden(
                 yield from ((name, error) for name in moved_by(curve.data_path))
 
 
-def _strips(data: Any, left_out: Collection[Any] = ()) -> Iterator[Any]:
+def _strips(data: Any, left_out: Collection[Any] = ()) -> list[Any]:
     tracks = [track for track in data.nla_tracks if data.use_nla and not track.mute and track not in left_out]
-    waiting = [strip for track in tracks for strip in track.strips]
-    while waiting:
-        strip = waiting.pop()
-        if not strip.mute:
-            waiting += strip.strips
-            if strip.action:
-                yield strip
+    return [strip for track in tracks for strip in clips_in(track.strips)]

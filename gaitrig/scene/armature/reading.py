@@ -27,7 +27,7 @@ from ...core.maths.rotations import (
     to_matrix,
     unit,
 )
-from ..animation.channels import Channels
+from ..animation.channels import Channels, check_numbers
 from ..animation.timing import Span, unit_m
 from ..squash.scaling import Link, Scaling
 from . import placement
@@ -111,8 +111,7 @@ def read(owner: Any, channels: Channels, scene: Scene, *, placed: bool = True) -
             location_axes_m[joint] = along[None]
 
     numbers = rotations, offsets_m, strain, *translations_m.values(), *(link.scales for link in links.values())
-    if not all(np.isfinite(part).all() for part in numbers):
-        raise GaitRigError("some keys are not numbers", "Delete them in the Graph Editor", source=owner.name)
+    check_numbers(owner, *numbers)
     motion = Motion(replace(rig.skeleton, offsets_m=offsets_m), rotations, translations_m, channels.span.frame_time_s)
     if not scaled:
         return Reading(motion, rig, channels.span, rests, location_axes_m, sizes, motion)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,7 +19,7 @@ from ...core.maths.progress import Steps
 from ...core.maths.rotations import Array, inverse, multiply, norm, rotate
 from .. import compat
 from ..animation.channels import Channels, Held, restore
-from ..animation.timing import frame_time_s, unit_m
+from ..animation.timing import action_users, frame_time_s, unit_m
 from ..fix import contacts
 from ..stored import records, results, setups
 from ..targets import Target, find_additive, open_target
@@ -55,7 +55,7 @@ def players_of(action: Any) -> list[Any]:
     """The armatures that play it, its fix or its original, or have it in an NLA strip."""
     kin = {action, *(one for record in action.gaitrig for one in (record.original, record.fixed))}
     kin |= {row.result for one in _armatures() for row in results.links(one, "FIX") if row.original == action}
-    return [one for one in _armatures() if any(user.action in kin for user in _users(one))]
+    return [one for one in _armatures() if any(user.action in kin for user in action_users(one))]
 
 
 def actor_of(scene: Any, owner: Any, action: Any) -> tuple[Any, int]:
@@ -78,15 +78,10 @@ def _armatures() -> list[Any]:
     return [one for one in bpy.data.objects if one.type == "ARMATURE" and one.pose]
 
 
-def _users(owner: Any) -> Iterator[Any]:
-    if data := owner.animation_data:
-        yield from (one for one in (data, *(own for track in data.nla_tracks for own in track.strips)) if one.action)
-
-
 def _slots(owner: Any, action: Any) -> list[tuple[int, str]]:
     """Each that the armature might play, with its name."""
     slots = compat.slots(action)
-    played = {compat.slot_of(user) for user in _users(owner) if user.action == action}
+    played = {compat.slot_of(user) for user in action_users(owner) if user.action == action}
     return [one for one in slots if one[0] in played] or slots
 
 
@@ -137,7 +132,7 @@ def own_steps(scene: Any, target: Target, action: Any, slot: int, unscaled: Sequ
     parts = target.parts or characters.found_parts(owner, motion)
     is_stretched = any(_stretch(motion, leg, heads) > _MOST_STRETCH for leg in parts.legs)
     motion = replace(motion, translations_m=true_paths_m) if is_stretched else motion
-    return Solo(motion, parts, edits_of(action, slot, channels), is_stretched)
+    return Solo(motion, parts, contacts.edits(records.with_contacts(action, slot), channels.span), is_stretched)
 
 
 def _stretch(motion: Motion, leg: Leg, heads_m: dict[int, Array]) -> float:
@@ -145,11 +140,6 @@ def _stretch(motion: Motion, leg: Leg, heads_m: dict[int, Array]) -> float:
     at_m = pose(motion, [leg.ankle]).positions_m
     leg_m = norm(at_m[leg.knee] - at_m[leg.hip]) + norm(at_m[leg.ankle] - at_m[leg.knee])
     return float((norm(at_m[leg.ankle] - heads_m.get(leg.ankle, at_m[leg.ankle])) / leg_m).max())
-
-
-def edits_of(action: Any, slot: int, channels: Channels) -> list[Contact]:
-    record = records.find(action, slot)
-    return contacts.edits(records.find(record.original, slot) if record and record.original else record, channels.span)
 
 
 def channels_of(scene: Any, owner: Any, action: Any, slot: int, stand: Held) -> Channels:

@@ -18,6 +18,7 @@ from ..animation.timing import current_frame, unit_m
 from ..armature.subject import Subject, armature_of, hindrance
 from ..overlay.drawing import RULER_PX, Layer, cached, draw_layers, layer
 from ..overlay.shapes import RED
+from ..registry import add_drawing
 from . import weighing
 from .force_shapes import YELLOW, Picture, Shapes, picture, roundel, spread
 from .weighing import State
@@ -130,6 +131,5 @@ def _bands(shapes: Shapes) -> list[Layer]:
 
 
 def register(undo: ExitStack) -> None:
-    spaces: Any = ((bpy.types.SpaceView3D, _draw_viewport), (bpy.types.SpaceDopeSheetEditor, _draw_timeline))
-    for space, draw in spaces:
-        undo.callback(space.draw_handler_remove, space.draw_handler_add(draw, (), "WINDOW", "POST_PIXEL"), "WINDOW")
+    add_drawing(undo, bpy.types.SpaceView3D, _draw_viewport, "POST_PIXEL")
+    add_drawing(undo, bpy.types.SpaceDopeSheetEditor, _draw_timeline, "POST_PIXEL")

@@ -15,7 +15,7 @@ from ...core.errors import GaitRigError
 from ...core.figure.figure import Angles, Figure
 from ...core.maths.rotations import UP, Array, about, from_matrix, multiply, norm, rotate
 from ..animation.baking import Change, Track
-from ..animation.channels import Channels
+from ..animation.channels import Channels, check_numbers
 from ..animation.timing import Span, unit_m
 from ..armature import placement
 from .bones import TRAVELLING
@@ -94,8 +94,7 @@ def angles_of(owner: Any, figure: Figure, channels: Channels, names: tuple[str, 
 
     def values(part: Any, name: str) -> Array:
         own = channels.values(part, name)
-        if not np.isfinite(own).all():
-            raise GaitRigError("some keys are not numbers", "Delete them in the Graph Editor", source=owner.name)
+        check_numbers(owner, own)
         return np.array(np.broadcast_to(own, (count, own.shape[1])))
 
     root_m, pelvis_m = (values(owner.pose.bones[name], "location") * size_m for name in TRAVELLING)

@@ -19,6 +19,7 @@ from ...core.maths.rotations import IDENTITY, Array, about, dot, from_matrix, in
 from ..animation.timing import unit_m
 from ..overlay.drawing import draw_layers, layer
 from ..overlay.shapes import RED, Mesh
+from ..registry import add_drawing
 from .bones import axes_of
 from .rig import figure_in, figure_of
 
@@ -126,5 +127,4 @@ def _draw() -> None:
 
 
 def register(undo: ExitStack) -> None:
-    space: Any = bpy.types.SpaceView3D
-    undo.callback(space.draw_handler_remove, space.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"), "WINDOW")
+    add_drawing(undo, bpy.types.SpaceView3D, _draw, "POST_VIEW")

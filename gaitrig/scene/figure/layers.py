@@ -75,9 +75,7 @@ def capture_of(owner: Any) -> tuple[Any, Any]:
         return record, None
     tracks = playing_tracks(data) if stack.is_layered(subject) else []
     for strip in (strip for track in reversed(tracks) for strip in track.strips if strip.action and not strip.mute):
-        record = records.find(strip.action, compat.slot_of(strip))
-        if record and record.original:
-            record = records.find(record.original, compat.slot_of(strip))
+        record = records.with_contacts(strip.action, compat.slot_of(strip))
         if record and record.is_property_set("packed"):
             return record, strip
     return None, None

@@ -16,7 +16,7 @@ import numpy as np
 from ...core.anim.motion import Motion
 from ...core.body.actors import Actor, rejoined
 from ...core.body.mapping import map_body
-from ...core.body.parts import FEET, HANDS
+from ...core.body.parts import HANDS
 from ...core.edit.rates import Hold, at_rate
 from ...core.errors import BodyError, GaitRigError
 from ...core.formats.bvh import write_bvh
@@ -135,7 +135,7 @@ def _holds(subject: Subject, motion: Motion, span: Span) -> list[Hold]:
     except BodyError:
         return []
     ends = [*(leg.joints[-1] for leg in parts.legs), *(arm.wrist if arm else None for arm in parts.arms)]
-    touching = contact_mask(_contacts(subject, span), span.count, span.frame_time_s, effectors=(*FEET, *HANDS))
+    touching = contact_mask(_contacts(subject, span), span.count, span.frame_time_s, effectors=(*parts.feet, *HANDS))
     return [(motion.skeleton.lineage(end), frames) for end, frames in zip(ends, touching.T) if end is not None]
 
 

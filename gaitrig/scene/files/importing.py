@@ -179,7 +179,7 @@ def _prepare(
         floor_m = analysis.ground.height_m
     except BodyError as error:
         floor_m = _lowest_m(motion)
-        notes.append(f"{source.UNFIXABLE}: {error.cause}.")
+        notes.append(f"Its feet cannot be fixed: {error.cause}.")
     return Prepared(name, take, motion, analysis, floor_m, tuple(notes), stored=stored, sampling=sampling)
 
 

@@ -147,7 +147,7 @@ def _note_detected(row: Any, effector: str, start: int, end: int) -> None:
 def _add_row(record: Any, contact: Contact, span: Span) -> Any:
     row = _new_row(record, *(place := _place(contact, span)))
     row.mode, row.confidence, row.phases = contact.mode.upper(), contact.confidence, _phases(contact, span)
-    if contact.pivot and (contact.pivot in HAND_PIVOTS) == (contact.effector in HANDS):
+    if contact.pivot and (contact.pivot in HAND_PIVOTS) == (contact.kind == "hand"):
         setattr(row, pivot_name(row), contact.pivot.upper())
     if contact.origin == "detected":
         _note_detected(row, *place)

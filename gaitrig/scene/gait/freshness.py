@@ -19,7 +19,7 @@ from ..animation.timing import Span, clips_in, frame_time_s, playing_tracks, uni
 from ..armature.subject import Subject
 from ..fix import contacts
 from ..fix.options import ground_key
-from ..registry import add_callback, add_forgetting
+from ..registry import add_callback, add_forgetting, is_running
 from ..stored import records, setups
 
 _STRIP = ("frame_start", "frame_end", "action_frame_start", "action_frame_end", "repeat", "use_reverse", "blend_type")
@@ -36,9 +36,9 @@ def signature(subject: Subject, scene: Any, *, at_a_glance: bool = False, with_e
 
     At a glance, what takes long is remembered until Blender tells of a change.
     """
-    if not at_a_glance or (_DOUBTED in _known and not _is_dragging()):
+    if not at_a_glance or (_DOUBTED in _known and not is_running("TRANSFORM_OT")):  # reading would slow a drag
         _known.clear()
-    elif _MOVED in _known and not _is_dragging():
+    elif _MOVED in _known and not is_running("TRANSFORM_OT"):
         for key in [key for key in _known if key[0] == _MOVED[0]]:
             del _known[key]
     owner, data, record = subject.owner, subject.owner.animation_data, subject.record
@@ -58,12 +58,6 @@ def signature(subject: Subject, scene: Any, *, at_a_glance: bool = False, with_e
     key = *_MOVED, owner.session_uid, subject.playing.session_uid, ground and ground.session_uid
     others = _remembered(key, lambda: _crc(of_objects(owner, ground, _of_action)))
     return f"{_crc(facts):08x}{_crc((others, *ground_key(chosen))):08x}"
-
-
-def _is_dragging() -> bool:
-    """Reading every key at each move of the mouse would slow the drag."""
-    manager: Any = bpy.context.window_manager
-    return any(one.bl_idname.startswith("TRANSFORM_OT") for window in manager.windows for one in window.modal_operators)
 
 
 def _of_action(action: Any, slot: int) -> Any:

@@ -20,7 +20,7 @@ from ...core.maths.rotations import Array
 from ..animation.timing import Clock, clock_of, unit_m
 from ..armature.subject import Subject, armature_of, hindrance
 from ..fix import contacts
-from ..registry import add_forgetting
+from ..registry import add_drawing, add_forgetting
 from ..stored import records
 from . import traces
 from .shapes import Mesh, Shapes
@@ -157,9 +157,5 @@ def draw_layers(layers: list[Layer]) -> None:
 
 def register(undo: ExitStack) -> None:
     add_forgetting(undo, _cache.clear)
-    spaces: Any = (
-        (bpy.types.SpaceView3D, _draw_viewport, "POST_VIEW"),
-        (bpy.types.SpaceDopeSheetEditor, _draw_timeline, "POST_PIXEL"),
-    )
-    for space, draw, stage in spaces:
-        undo.callback(space.draw_handler_remove, space.draw_handler_add(draw, (), "WINDOW", stage), "WINDOW")
+    add_drawing(undo, bpy.types.SpaceView3D, _draw_viewport, "POST_VIEW")
+    add_drawing(undo, bpy.types.SpaceDopeSheetEditor, _draw_timeline, "POST_PIXEL")

@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ...core.body.parts import FEET, HANDS
+from ...core.body.parts import HANDS
 from ...core.body.tracks import BALL, HEEL, TIP
 from ...core.checks.quality import EDGE_S
-from ...core.gait.contacts import PIVOTS, Contact, of_feet, of_hands
+from ...core.gait.contacts import PIVOTS, Contact
 from ...core.maths.rotations import UP, Array, cross, norm, reject, unit
 from ...core.maths.signals import ease, frames_in, running_min, runs
 from ..animation.timing import Strip
@@ -26,7 +27,8 @@ _SLIDE, _AIR = len(PIVOTS), len(PIVOTS) + 1
 _PRINT_COLOURS = np.array([(0.6, 0.85, 1.0), (1.0, 0.85, 0.65)])
 _POINTS = ([HEEL], [HEEL, BALL], [BALL], [TIP], [BALL])  # of the sole, by kind
 _STILL_M_S, _SLIDING_M_S = 0.03, 0.08
-_HAND_KINDS = {"wrist": PIVOTS.index("heel"), "fingers": PIVOTS.index("toe")}  # a hand borrows a foot's colours
+_KINDS = {pivot: kind for kind, pivot in enumerate(PIVOTS)}
+_KINDS |= {"wrist": _KINDS["heel"], "fingers": _KINDS["toe"]}  # a hand borrows a foot's colours
 _PRINTS_SHOWN_S = 10.0
 _UNSEEN_FADE_S = 0.25
 # A left sole, as (along from heel to toe end, outwards), in lengths of the foot.
@@ -47,40 +49,47 @@ class Shapes:
     """What does not depend on the current frame. Frames count from the take's first."""
 
     trace: Trace
-    kinds: Array  # (frames, 2): indices into KIND_COLOURS
-    hand_kinds: Array  # (frames, 2)
-    sliding: Array  # (frames, 2): from 0 to 1, on leaving each frame
+    sites: tuple[str, ...]  # the trace's feet, then the hands
+    kinds: Array  # (frames, sites): indices into KIND_COLOURS
+    sliding: Array  # (frames, feet): from 0 to 1, on leaving each frame
     prints_m: Array  # (contacts, corners, 3)
-    print_sides: Array  # (contacts,)
+    print_sides: Array  # (contacts,): indices into `sites`
     print_frames: Array  # (contacts, 2): first and last
 
     @classmethod
     def of(cls, trace: Trace, contacts: Sequence[Contact]) -> Shapes:
-        count, step_s = trace.span.count, trace.span.frame_time_s
-        kinds, prints, sides, spans = np.full((count, 2), _AIR), [], [], []
-        for contact in of_feet(contacts):
-            frames, side = contact.frames(step_s, count), FEET.index(contact.effector)
-            if contact.mode == "suppressed" or frames.start >= frames.stop:
+        count, step_s, feet = trace.span.count, trace.span.frame_time_s, len(trace.sites)
+        sites = (*trace.sites, *HANDS)
+        kinds, prints, sides, spans = np.full((count, len(sites)), _AIR), [], [], []
+        for contact in contacts:
+            frames = contact.frames(step_s, count)
+            if contact.mode == "suppressed" or frames.start >= frames.stop or contact.effector not in sites:
                 continue
-            own = kinds[frames, side]
-            own[:] = _SLIDE if contact.mode == "slide" else PIVOTS.index(contact.pivot_at(contact.start_s))
+            own = kinds[frames, site := sites.index(contact.effector)]
+            own[:] = _SLIDE if contact.mode == "slide" else _KINDS[contact.pivot_at(contact.start_s)]
+            if contact.kind != "foot":
+                continue
             for phase in contact.phases if contact.mode == "plant" and not contact.pivot else ():
-                own[max(0, round(phase.start_s / step_s) - frames.start) :] = PIVOTS.index(phase.pivot)
-            prints.append(_footprint(trace, trace.soles_m[frames, side], side))
-            sides.append(side)
+                own[max(0, round(phase.start_s / step_s) - frames.start) :] = _KINDS[phase.pivot]
+            prints.append(_footprint(trace, trace.soles_m[frames, site], _is_right(contact.effector)))
+            sides.append(site)
             spans.append((frames.start, frames.stop - 1))
-        edge = max(1, frames_in(EDGE_S, step_s))
-        held = running_min((kinds < _SLIDE).astype(float), edge)
+
+        held = running_min((kinds[:, :feet] < _SLIDE).astype(float), max(1, frames_in(EDGE_S, step_s)))
         held[:-1] *= held[1:]
         sliding = held * ease((trace.slip_m_s / trace.size - _STILL_M_S) / (_SLIDING_M_S - _STILL_M_S))
         prints_m = np.reshape(prints, (-1, len(_SOLE), 3))
-        hands = _hand_kinds(contacts, count, step_s)
-        return cls(trace, kinds, hands, sliding, prints_m, np.array(sides, int), np.reshape(spans, (-1, 2)))
+        return cls(trace, sites, kinds, sliding, prints_m, np.array(sides, int), np.reshape(spans, (-1, 2)))
+
+    @cached_property
+    def rows(self) -> list[int]:
+        """The sites of the timeline's rows, from the bottom. Hands get theirs only if they touch something."""
+        feet, every = len(self.trace.sites), list(range(len(self.sites)))
+        return every[:feet][::-1] + every[feet:][::-1] * bool((self.kinds[:, feet:] != _AIR).any())
 
     @property
     def bar_labels(self) -> tuple[str, ...]:
-        """The timeline's rows from the bottom. Hands get theirs only if they touch something."""
-        return ("R", "L", "R hand", "L hand")[: 4 if (self.hand_kinds != _AIR).any() else 2]
+        return tuple(short_name(self.sites[site]) for site in self.rows)
 
     def footprints(self, frame: int) -> tuple[Mesh, Mesh]:
         """Fills and outlines, fading with time from `frame`."""
@@ -88,7 +97,8 @@ class Shapes:
         away_s = away_s * self.trace.span.frame_time_s
         near = away_s < _PRINTS_SHOWN_S
         strength = np.where(away_s[near] == 0, 1.0, 0.6 * (1 - away_s[near] / _PRINTS_SHOWN_S) ** 2)
-        colours, outlines = _PRINT_COLOURS[self.print_sides[near]], self.prints_m[near]
+        by_site = _PRINT_COLOURS[[int(_is_right(site)) for site in self.sites]]
+        colours, outlines = by_site[self.print_sides[near]], self.prints_m[near]
         return filled(outlines, colours, 0.3 * strength), outlined(outlines, colours, strength)
 
     def footprints_stage(self, frame: int) -> tuple[int, bytes]:
@@ -102,9 +112,9 @@ class Shapes:
         if 0 <= frame < len(self.kinds):
             for kind, sole_m in zip(self.kinds[frame], self.trace.soles_m[frame]):
                 found += [(kind, point) for point in sole_m[_POINTS[kind]]] if kind != _AIR else []
-            for kind, hand_m in zip(self.hand_kinds[frame], hands_m):
+            for kind, hand_m in zip(self.kinds[frame, len(self.trace.sites) :], hands_m):
                 if kind != _AIR and hand_m is not None:
-                    found.append((kind, hand_m[int(kind == _HAND_KINDS["fingers"])]))
+                    found.append((kind, hand_m[int(kind == _KINDS["fingers"])]))
         centres = np.reshape([point for _, point in found], (-1, 1, 3))
         colours, circle = KIND_COLOURS[[kind for kind, _ in found]], CIRCLE * self.trace.size
         solid = np.ones(len(found))
@@ -116,7 +126,7 @@ class Shapes:
         starts = np.arange(max(0, frame - reach), min(len(self.kinds) - 1, frame + reach))
         balls = self.trace.soles_m[:, :, BALL]
         points = np.stack([balls[starts], balls[starts + 1]], 2).reshape(-1, 2, 3)
-        fade = np.repeat(ease(2.5 * (1 - np.abs(starts - frame) / reach)), 2)
+        fade = np.repeat(ease(2.5 * (1 - np.abs(starts - frame) / reach)), len(self.trace.sites))
         sliding = self.sliding[starts].reshape(-1)
         plain, red = (np.tile(colour, (len(points), 1)) for colour in (KIND_COLOURS[_AIR], RED))
         slides = sliding > 0
@@ -125,14 +135,12 @@ class Shapes:
     def bars(self, strip: Strip | None = None) -> Mesh:
         """Triangles for the timeline: x in the timeline's frames, y in rows, as `bar_labels` names them."""
         boxes = []
-        for low, kinds in zip((1.0, 0.0, 3.0, 2.0), (*self.kinds.T, *self.hand_kinds.T)):
-            for kind in range(_AIR):
-                found = runs(kinds == kind)
-                boxes += [
-                    (start - 0.5, stop - 0.5, low + 0.08, low + 0.92, *KIND_COLOURS[kind]) for start, stop in found
-                ]
-        for side, low in enumerate((1.0, 0.0)):
-            boxes += [(start, stop, low + 0.08, low + 0.42, *RED) for start, stop in runs(self.sliding[:, side] > 0.5)]
+        for low, site in enumerate(self.rows):
+            for kind, colour in enumerate(KIND_COLOURS[:_AIR]):
+                found = runs(self.kinds[:, site] == kind)
+                boxes += [(start - 0.5, stop - 0.5, low + 0.08, low + 0.92, *colour) for start, stop in found]
+            if site < len(self.trace.sites):
+                boxes += [(*ends, low + 0.08, low + 0.42, *RED) for ends in runs(self.sliding[:, site] > 0.5)]
         table = np.reshape(boxes, (-1, 7))
         x, y = table[:, [0, 1, 1, 0, 1, 0]] + self.trace.span.first, table[:, [2, 2, 3, 2, 3, 3]]
         if strip:
@@ -142,21 +150,22 @@ class Shapes:
         return tinted(np.stack([x, y, np.zeros_like(x)], -1), table[:, 4:], np.full(len(table), 0.95))
 
 
-def _hand_kinds(contacts: Sequence[Contact], count: int, step_s: float) -> Array:
-    kinds = np.full((count, 2), _AIR)
-    for contact in of_hands(contacts):
-        if contact.mode != "suppressed":
-            kind = _SLIDE if contact.mode == "slide" else _HAND_KINDS[contact.pivot_at(contact.start_s)]
-            kinds[contact.frames(step_s, count), HANDS.index(contact.effector)] = kind
-    return kinds
+def short_name(site: str) -> str:
+    """As in "L" for the left foot, and "R hand"."""
+    *where, kind = site.split("_")
+    return "".join(word[0].upper() for word in where) + f" {kind}" * (kind != "foot")
 
 
-def _footprint(trace: Trace, soles_m: Array, side: int) -> Array:
+def _is_right(site: str) -> bool:
+    return "right" in site.split("_")
+
+
+def _footprint(trace: Trace, soles_m: Array, is_right: bool) -> Array:
     """The outline where the foot lies flattest, nearest to the middle of its contact."""
     off_centre = np.abs(np.linspace(-0.005, 0.005, len(soles_m))) * trace.size
     heel, ball, tip = soles_m[(np.ptp(soles_m[..., 2], axis=1) + off_centre).argmin()]
     ahead, back, length = unit(reject(tip - heel, UP)), norm(ball - heel), norm(ball - heel) + norm(tip - ball)
-    outwards = cross(UP, ahead) * (-1 if side else 1)
+    outwards = cross(UP, ahead) * (-1 if is_right else 1)
     outline = ball - back * ahead + length * (_SOLE[:, :1] * ahead + _SOLE[:, 1:] * outwards)
     floor_m = np.median(soles_m[..., 2].min(1)) if trace.floor_m is None else trace.floor_m
     outline[:, 2] = floor_m + 0.002 * trace.size  # clear of a floor mesh

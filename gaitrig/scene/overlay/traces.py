@@ -32,7 +32,7 @@ from ..armature.subject import Subject, armature_of, hindrance
 from ..figure.actions import Keyed, scale_of
 from ..figure.rig import figure_of
 from ..fix import contacts
-from ..registry import add_callback, add_forgetting, cancel_timer, redraw
+from ..registry import add_callback, add_forgetting, cancel_timer, is_running, redraw
 from ..squash.soles import with_rigid_feet
 
 _MOST_KEPT = 8
@@ -45,8 +45,9 @@ _SLICE_S = 0.03
 @dataclass(frozen=True, eq=False)
 class Trace:
     span: Span
-    soles_m: Array  # (frames, 2, 3, 3): heel, ball and toe end in the world
-    slip_m_s: Array  # (frames, 2)
+    sites: tuple[str, ...]  # the feet
+    soles_m: Array  # (frames, feet, 3, 3): heel, ball and toe end in the world
+    slip_m_s: Array  # (frames, feet)
     floor_m: float | None  # None on uneven ground
     size: float  # of the figure, against an adult
     is_on_timeline: bool = False  # of a figure's whole stack, and not of one action
@@ -74,7 +75,7 @@ def _trace_of(span: Span, motion: Motion, analysis: Analysis) -> Trace:
     tracks, ground = track(motion, analysis.body, pose_legs(motion, analysis.body.parts)), analysis.ground
     floor_m = None if ground.uneven else ground.height_m
     soles_m = np.ascontiguousarray(tracks.soles_m)  # the GPU module takes points only in this order
-    return Trace(span, soles_m, slip_m_s(tracks, ground), floor_m, tracks.size)
+    return Trace(span, tracks.sites, soles_m, slip_m_s(tracks, ground), floor_m, tracks.size)
 
 
 def get(subject: Subject) -> Trace | None:
@@ -133,7 +134,7 @@ def _retrace_figure(entry: _Entry, subject: Subject, keyed: Keyed | None) -> Ste
     is_level = np.abs(stand[2, :2]).max() < 1e-4 * scale
     floor_m = float(own.floor_m * stand[2, 2] + stand[2, 3]) if is_level and own.floor_m is not None else None
     entry.trace = Trace(
-        span, soles_m, own.slip_m_s * scale, floor_m, own.size * scale, isinstance(keyed.channels, Stack)
+        span, own.sites, soles_m, own.slip_m_s * scale, floor_m, own.size * scale, isinstance(keyed.channels, Stack)
     )
     entry.checksum = checksum
 
@@ -176,9 +177,7 @@ def _forget() -> None:
 
 def work_a_moment(work: list[Steps[None]], start: Callable[[Subject], Steps[None]]) -> float | None:
     """Go on with `work`, or `start` on the active armature. Returns the time until it wants to go on."""
-    manager: Any = bpy.context.window_manager
-    running = [operator.bl_idname for window in manager.windows for operator in window.modal_operators]
-    if any(name.startswith(("TRANSFORM_OT", "GAITRIG_OT")) for name in running):
+    if is_running("TRANSFORM_OT", "GAITRIG_OT"):
         return SETTLE_S
     if not work:
         owner = armature_of(bpy.context)

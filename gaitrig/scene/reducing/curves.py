@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from ...core.compress.reduction import Splines
-from ...core.errors import GaitRigError
 from ...core.maths.rotations import Array, continuous
 from .. import compat
 from ..adapters import adapter_of
 from ..animation import keys
-from ..animation.channels import Channels, rotation_name
+from ..animation.channels import Channels, check_numbers, rotation_name
 from ..animation.timing import Span
 
 Name = tuple[str, int]  # a curve's data path and index
@@ -56,10 +55,7 @@ class Table:
                 if not (free := [index for index in range(4) if _is_free(channels, (path, index))]):
                     continue
                 own = channels.values(part, name)
-                if not np.isfinite(own).all():
-                    raise GaitRigError(
-                        "some keys are not numbers", "Delete them in the Graph Editor", source=owner.name
-                    )
+                check_numbers(owner, own)
                 free = [index for index in free if index < own.shape[1]]
                 most = max((len(channels.curves[path, index].keyframe_points) for index in free), default=0)
                 if 2 < most <= _SPARSE * len(own):

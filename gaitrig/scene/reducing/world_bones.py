@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ...core.body.body import track
-from ...core.body.parts import FEET, HANDS
+from ...core.body.parts import HANDS
 from ...core.character import Character
 from ...core.compress.fidelity import Plant, Puppet, basis, chained
 from ...core.errors import GaitRigError
@@ -151,12 +151,13 @@ def plants_steps(scene: Any, owner: Any, action: Any, slot: int, span: Span, pos
     except GaitRigError:
         return []
     first = Channels.of(action, slot, span.frame_time_s, {}).span.first - span.first
-    record = records.find(action, slot)
-    found = contacts.listed(records.find(record.original, slot) if record and record.original else record, span)
+    found = contacts.listed(records.with_contacts(action, slot), span)
     found = found or [contact.shifted(first * span.frame_time_s) for contact in analysis.contacts]
 
     tracks, soles = track(take.motion, analysis.body), analysis.body.soles
-    paths_m = {foot: tracks.soles_m[:, side] + soles[side].lifts_m[:, None] * UP for side, foot in enumerate(FEET)}
+    paths_m = {
+        foot: tracks.soles_m[:, side] + soles[side].lifts_m[:, None] * UP for side, foot in enumerate(tracks.sites)
+    }
     if tracks.hands_m is not None:
         paths_m |= {hand: tracks.hands_m[:, side, None] for side, hand in enumerate(HANDS)}
     common = np.intersect1d(np.arange(take.motion.frames), np.arange(span.count) - first)

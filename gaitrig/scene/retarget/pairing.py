@@ -8,7 +8,7 @@ from typing import Any
 from ...core.anim.motion import Motion
 from ...core.body.mapping import map_body
 from ...core.errors import BodyError, GaitRigError
-from ...core.formats.bone_map import BoneMap, read_bone_map, write_bone_map
+from ...core.formats.bone_map import BoneMap, read_bone_map, respelt, write_bone_map
 from ..animation.channels import Channels
 from ..animation.timing import Span, frame_time_s
 from ..armature.characters import bones_of
@@ -17,6 +17,7 @@ from ..armature.subject import Subject, armature_of, hindrance
 from ..figure.rig import figure_of
 from ..stored import setups
 from ..stored.setups import Bones
+from ..stored.source import load
 from ..targets import find_additive, open_target
 
 
@@ -102,6 +103,8 @@ def load_bone_map(context: Any, source: Any, target: Any, path: str) -> list[str
         try:
             motion, bones, _ = _skeleton(context, owner, owner == target, roles)
             named = dict(zip(motion.skeleton.names, bones))
+            file = load(owner.data)
+            roles = respelt(roles, {*named, *owner.data.bones.keys()}, file.layout.file_names if file else {})
             setups.as_parts(owner, roles, motion.skeleton, bones)
             roles = {role: named.get(name, name) or "" for role, name in roles.items()}
         except BodyError as error:

@@ -67,10 +67,10 @@ class Footfalls:
         motion, analysis, ground = placed.motion, placed.analysis, placed.analysis.ground
         tracks, self.step_s = track(motion, analysis.body), motion.frame_time_s
         soles_m, slip = placed.on_stage(tracks.soles_m), slip_m_s(tracks, ground) * placed.scale
-        trace = Trace(Span(0, motion.frames, self.step_s), soles_m, slip, 0.0, tracks.size * placed.scale)
+        trace = Trace(Span(0, motion.frames, self.step_s), tracks.sites, soles_m, slip, 0.0, tracks.size * placed.scale)
         shapes = Shapes.of(trace, analysis.contacts)
         self.spans = [(side, slice(a, b + 1)) for side, (a, b) in zip(shapes.print_sides, shapes.print_frames)]
-        self.slid_m = np.zeros((motion.frames, 2, 3))  # since the foot landed
+        self.slid_m = np.zeros((motion.frames, len(tracks.sites), 3))  # since the foot landed
         if motion.frames > 1:
             ways = unit(reject(stillest_velocity(np.diff(soles_m, axis=0)), UP))
             moves_m = ways * (slip * shapes.sliding)[:-1, :, None] * self.step_s

@@ -170,6 +170,12 @@ def check_version(action: Any) -> None:
         raise GaitRigError("its contacts were saved by a later GaitRig", "Update the add-on", source=action.name)
 
 
+def with_contacts(action: Any, slot: int) -> Any:
+    """The record that holds the action's contacts, which for a fix is its original's. None if there is none."""
+    record = find(action, slot)
+    return find(record.original, slot) if record and record.original else record
+
+
 def register(undo: ExitStack) -> None:
     add_classes(undo, GaitRigContact, GaitRigRecord)
     add_property(undo, bpy.types.Action, CollectionProperty(type=GaitRigRecord))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import bpy
 
 from .. import compat
 from ..animation import bone_names
+from ..animation.timing import action_users
 from ..targets import additive
 from . import records, results, setups
 
@@ -30,7 +31,7 @@ def follow_renames(*_: object) -> None:
     groups = {data: [one for one in owners if one.data == data] for data in renamed}
     # First all actions go back to the old names, as those who share them expect.
     for data, renames in renamed.items():
-        played = {(user.action, compat.slot_of(user)) for owner in groups[data] for user in _players(owner)}
+        played = {(user.action, compat.slot_of(user)) for owner in groups[data] for user in action_users(owner)}
         for action, slot in played:
             _rename_curves(action, slot, {new: old for old, new in renames.items()})
         if shared := {action for action, _ in played if compat.is_shared(action)}:
@@ -106,7 +107,7 @@ def _follow(owners: list[Any], renames: Renames, others: set[tuple[Any, int]]) -
             _repoint(row, copies)
         if owner.get(results.LOAN, {}).get("action") in copies:
             owner[results.LOAN]["action"] = copies[owner[results.LOAN]["action"]]
-        if any(user.action in copies for user in _players(owner)):
+        if any(user.action in copies for user in action_users(owner)):
             _play_copies(owner, copies)
         _mend_drivers(owner, renames)
         setups.rename_bones(owner, renames)
@@ -117,7 +118,7 @@ def _follow(owners: list[Any], renames: Renames, others: set[tuple[Any, int]]) -
 def _play_copies(owner: Any, copies: Mapping[Any, Any]) -> None:
     data = owner.animation_data
     tweaking, data.use_tweak_mode = data.use_tweak_mode, False  # it locks the actions
-    for user in (one for one in _players(owner) if one.action in copies):
+    for user in (one for one in action_users(owner) if one.action in copies):
         compat.swap_action(user, copies[user.action])
     data.use_tweak_mode = tweaking
 
@@ -137,20 +138,11 @@ def _repoint(holder: Any, copies: Mapping[Any, Any]) -> None:
             setattr(holder, name, copies[action])
 
 
-def _players(owner: Any) -> Iterator[Any]:
-    if data := owner.animation_data:
-        waiting = [data, *(strip for track in data.nla_tracks for strip in track.strips)]
-        for user in waiting:
-            waiting += getattr(user, "strips", ())  # of a meta strip
-            if user.action:
-                yield user
-
-
 def _actions_of(owner: Any) -> Slots:
     """Those that it plays, those that were made for it, and what they were made from."""
     every: Any = bpy.data.actions
     token, loan = results.token_of(owner), owner.get(results.LOAN, {})
-    waiting = [(user.action, compat.slot_of(user)) for user in _players(owner)]
+    waiting = [(user.action, compat.slot_of(user)) for user in action_users(owner)]
     waiting += [(loan.get("action"), loan.get("slot"))]
     for row in results.links(owner):
         own = results.slot_of(row) if row.kind == "FIX" else compat.slots(row.result)[0][0]

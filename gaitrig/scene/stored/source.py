@@ -14,7 +14,6 @@ from ...core.anim.motion import Skeleton
 from ...core.body.actors import Actor
 from ...core.formats.take import Layout
 
-UNFIXABLE = "Its feet cannot be fixed"  # how the note on a skeleton that is no biped starts
 _KEY = "gaitrig_source"
 _VERSION = 2  # version 1 lacks the layout's `adds_offsets`
 

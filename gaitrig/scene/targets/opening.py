@@ -15,6 +15,7 @@ from ...core.maths.rotations import multiply
 from .. import compat
 from ..animation.baking import Track, action_of
 from ..animation.channels import restore, rotation_name, to_quaternions
+from ..animation.timing import action_users
 from ..armature.joints import OBJECT
 from ..armature.overrides import blended
 from ..stored import results
@@ -123,13 +124,8 @@ def _standing_tracks(rest: Rest, tracks: Container[str]) -> Iterator[Track]:
 
 def _stilling_tracks(owner: Any, bones: Iterable[str], tracks: Container[str]) -> Iterator[Track]:
     """Rest for the bones' other channels, where the present pose, action or NLA strips take them away from it."""
-    played, driven = set(), set()
-    if data := owner.animation_data:
-        users = (data, *(strip for track in data.nla_tracks for strip in track.strips))
-        played = {
-            one.data_path for user in users if user.action for one in compat.curves(user.action, compat.slot_of(user))
-        }
-        driven = {one.data_path for one in data.drivers}
+    played = {one.data_path for user in action_users(owner) for one in compat.curves(user.action, compat.slot_of(user))}
+    driven = {one.data_path for one in owner.animation_data.drivers} if owner.animation_data else set()
     for posed in (owner.pose.bones[name] for name in bones):
         for name in ("location", rotation_name(posed), "scale"):
             path = posed.path_from_id(name)

@@ -135,11 +135,7 @@ class Target:
     motion: Motion  # one frame of the rest pose, in the world; joint 0 is the object
     parts: BodyMap | None  # None: the skeleton does not show which joint is which
     root: int | None  # the bone for root motion; None: the object
-    groups: tuple[tuple[str, ...], ...]  # for each joint
+    groups: tuple[tuple[str, ...], ...]  # the vertex groups that follow each joint
     tracks: Callable[[Motion], Iterable[Track]]  # the values of the bones' channels that play a motion
     posable: tuple[str, ...]  # the bones that must be at rest wherever no track moves them
     warnings: tuple[str, ...] = ()  # for the user
-
-    def skin_groups(self, joint: int) -> list[str]:
-        """The names of the vertex groups that follow the joint."""
-        return list(self.groups[joint])

@@ -91,7 +91,7 @@ def test_the_root_is_a_bone_on_the_ground_above_the_pelvis(family, root):
     skeleton = target.motion.skeleton
     assert (target.kind, target.root and skeleton.names[target.root]) == ("fk", root)
     assert set(target.motion.translations_m) == set(skeleton.lineage(target.parts.pelvis))
-    assert target.skin_groups(target.parts.pelvis) == [skeleton.names[target.parts.pelvis]]
+    assert target.groups[target.parts.pelvis] == (skeleton.names[target.parts.pelvis],)
 
 
 def test_the_old_action_is_kept_and_its_pose_does_not_show_through():

@@ -29,8 +29,8 @@ def test_the_core_gets_a_clean_body(human):
         f"ORG-{n}.R" for n in ("thigh", "shin", "foot", "toe")
     ]
     assert [len(finger) for arm in parts.arms for finger in arm.fingers] == [3] * 10
-    assert target.skin_groups(parts.legs[0].ankle) == ["DEF-foot.L"]
-    assert target.skin_groups(parts.legs[0].knee) == ["DEF-shin.L", "DEF-shin.L.001"]
+    assert target.groups[parts.legs[0].ankle] == ("DEF-foot.L",)
+    assert target.groups[parts.legs[0].knee] == ("DEF-shin.L", "DEF-shin.L.001")
 
 
 @pytest.mark.parametrize("take", [takes.walk, takes.run])
