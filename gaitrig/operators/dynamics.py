@@ -1,4 +1,4 @@
-"""Analysing the weight, and going through the frames that are off balance."""
+"""Analysing the dynamics, and going through the frames that are off balance."""
 
 from contextlib import ExitStack
 from typing import Any
@@ -17,7 +17,7 @@ class GAITRIG_OT_analyze_weight(Analysing, Operator):
     """Work out and draw the balance, forces and torques of the motion that plays, with your edited contacts"""
 
     bl_idname = "gaitrig.analyze_weight"
-    bl_label = "Analyse Weight"
+    bl_label = "Analyse Dynamics"
     changes = False
 
     def steps(self, context: Any) -> Steps[Outcome]:
@@ -35,7 +35,7 @@ class GAITRIG_OT_jump_off_balance(Jump, Operator):
     def lack(cls, context: Any, owner: Any) -> str | None:
         result = weighing.load(subject := Subject.of(owner))
         if not result or not weighing.is_current(result, subject, context.scene, at_a_glance=True):
-            return "Press Analyse Weight first"
+            return "Press Analyse Dynamics first"
         return None if result.shapes.off_count else "No frame is off balance"
 
     def destination(self, subject: Subject, frame: int, *, forward: bool) -> int | None:

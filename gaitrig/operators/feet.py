@@ -36,7 +36,7 @@ class GAITRIG_OT_detect_contacts(GroundOptions, GroundName, OnArmature, Job, Ope
 
 
 class GAITRIG_OT_fix_feet(FixOptions, GroundName, OnArmature, Baking, Job, Operator):
-    """Make a new action in which planted feet neither slide nor sink. Always starts from the original, which is kept"""
+    """Remove foot sliding and sinking, in a new action. Always starts from the original, which is kept"""
 
     bl_idname = "gaitrig.fix_feet"
     bl_label = "Fix Feet"

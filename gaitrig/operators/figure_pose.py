@@ -58,7 +58,9 @@ class GAITRIG_OT_reset_pose(OnFigure, Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     pose: EnumProperty(name="Pose", description="The pose to take", items=_POSES, options=ONCE)
-    travel: BoolProperty(name="Travel", description="Also clear its travel and heading", default=True, options=ONCE)
+    travel: BoolProperty(
+        name="Root Motion", description="Also clear its travel and heading", default=True, options=ONCE
+    )
 
     def change(self: Any, context: Any, owner: Any, figure: Any) -> None:
         pose = {"AT_EASE": figure.at_ease, "ZERO": Angles.pose({}), "BIND": figure.bind_pose}[self.pose]

@@ -26,8 +26,8 @@ from .job import Job, OnArmature, Reporting
 
 _FORMATS = [
     ("AUTO", "By Name", "As the file's name ends", 0),
-    ("HTML", "HTML", "One page with the figures, footprints, a timeline and joint angles", 1),
-    ("JSON", "JSON", "Every event, stride and figure, for programs", 2),
+    ("HTML", "HTML", "One page with the metrics, footprints, a timeline and joint angles", 1),
+    ("JSON", "JSON", "Every event, stride and metric, for programs", 2),
     ("CSV", "CSV", "A row for each stride, for a spreadsheet", 3),
     ("FORCES", "Forces", "A row of CSV for each frame, with its balance, reactions and torques", 4),
 ]
@@ -76,7 +76,7 @@ class _Analysed(OnArmature):
 
 
 class GAITRIG_OT_analyze_gait(Analysing, Operator):
-    """Find the events, strides and figures of the motion that plays. Contacts that you have edited are used"""
+    """Find the events, strides and metrics of the motion that plays. Contacts that you have edited are used"""
 
     bl_idname = "gaitrig.analyze_gait"
     bl_label = "Analyse Gait"

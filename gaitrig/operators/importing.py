@@ -177,7 +177,7 @@ class GAITRIG_FH_packed(Dropped, FileHandler):
 
 
 class GAITRIG_OT_demo(OutsideEditMode, Job, Operator):
-    """Add a generated walk whose feet slide, to try Fix Feet on"""
+    """Add a generated walk with foot sliding, to try Fix Feet on"""
 
     bl_idname = "gaitrig.demo"
     bl_label = "Add Demo Walk"

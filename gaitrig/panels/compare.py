@@ -51,7 +51,7 @@ class GAITRIG_PT_compare(Sidebar, Panel):
 
 
 class GAITRIG_PT_more_figures(Sidebar, Panel):
-    bl_label = "More Figures"
+    bl_label = "More Metrics"
     bl_parent_id = "GAITRIG_PT_compare"
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -67,7 +67,7 @@ class GAITRIG_PT_more_figures(Sidebar, Panel):
         if report.get("balance"):
             _lengths(column, report["balance"], _BALANCE)
         if changes := report.get("changes"):
-            table_line(column, "Travel", *(f"{one:.0f}" for one in changes["travel_mm"]))
+            table_line(column, "Path length", *(f"{one:.0f}" for one in changes["travel_mm"]))
             table_line(column, "Lowest point", *(str(round(one)) for one in changes["lowest_mm"]))
             column.separator()
             table_line(column, "Frames", "Before", "After").active = False

@@ -1,4 +1,4 @@
-"""The weight of what plays: the character's mass, what is drawn, the frames off balance and this frame's loads."""
+"""The dynamics of what plays: the character's mass, what is drawn, the frames off balance and this frame's loads."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from ..core.body.parts import SIDES
 from ..core.maths.rotations import norm
 from ..scene.animation.timing import current_frame
 from ..scene.dynamics import weighing
-from ..scene.dynamics.force_shapes import Shapes, figure
+from ..scene.dynamics.force_shapes import ForceShapes, rounded
 from ..scene.dynamics.weighing import off_balance_words
 from .common import Sidebar, job_button, paragraph, subject_of, table_line, with_choices
 
@@ -19,7 +19,7 @@ _SWITCHES = (("centre", 9), ("zmp", 13), ("support", 3), ("off_balance", 1), ("r
 
 
 class GAITRIG_PT_weight(Sidebar, Panel):
-    bl_label = "Weight"
+    bl_label = "Dynamics"
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw_header(self, context: Any) -> None:
@@ -47,14 +47,14 @@ class GAITRIG_PT_weight(Sidebar, Panel):
         button.file_format = "FORCES"
 
 
-def _physique(column: Any, body: Any, shapes: Shapes | None) -> None:
+def _physique(column: Any, body: Any, shapes: ForceShapes | None) -> None:
     column.row(align=True).prop(body, "sex", expand=True)
     row = column.split(factor=0.42)
     row.prop(body, "from_size")
     if body.mass_kg:
         row.prop(body, "mass_kg")
     else:
-        table_line(row.column(), "Mass", f"{figure(shapes.loads.mass_kg)} kg" if shapes else "").scale_y = 1
+        table_line(row.column(), "Mass", f"{rounded(shapes.loads.mass_kg)} kg" if shapes else "").scale_y = 1
 
 
 def _switches(column: Any, chosen: Any) -> None:
@@ -66,27 +66,27 @@ def _switches(column: Any, chosen: Any) -> None:
             row.label(icon=f"COLORSET_{one:02d}_VEC")
 
 
-def _off_balance(column: Any, shapes: Shapes) -> None:
+def _off_balance(column: Any, shapes: ForceShapes) -> None:
     column.label(text=off_balance_words(shapes), translate=False)
     row = column.row(align=True)
     row.operator("gaitrig.jump_off_balance", text="Previous", icon="PREV_KEYFRAME").direction = "PREVIOUS"
     row.operator("gaitrig.jump_off_balance", text="Next", icon="NEXT_KEYFRAME").direction = "NEXT"
 
 
-def _now(column: Any, shapes: Shapes, timeline_frame: int) -> None:
+def _now(column: Any, shapes: ForceShapes, timeline_frame: int) -> None:
     if (frame := shapes.index(timeline_frame)) is None:
         column.label(text="Outside the action", icon="INFO")
         return
     is_off = shapes.loads.off_balance[frame]
     column.label(text=shapes.verdict(frame), icon="X" if is_off else "CHECKMARK", translate=False)
     table_line(column, "", "Left", "Right").active = False
-    table_line(column, "Ground (N)", *map(figure, norm(shapes.loads.reactions_n[frame])))
-    torques = dict(zip(shapes.loads.torques_n_m, map(figure, norm(shapes.torques_n_m[frame]))))
+    table_line(column, "Ground (N)", *map(rounded, norm(shapes.loads.reactions_n[frame])))
+    torques = dict(zip(shapes.loads.torques_n_m, map(rounded, norm(shapes.torques_n_m[frame]))))
     for joint in dict.fromkeys(name.removeprefix("left_").removeprefix("right_") for name in torques):
         if joint not in torques:
             table_line(column, f"{joint.title()} (N·m)", *(torques.get(f"{side}_{joint}", "") for side in SIDES))
     if (on_hands_n := norm(shapes.loads.hand_reactions_n[frame])).any():
-        table_line(column, "Hands (N)", *map(figure, on_hands_n))
+        table_line(column, "Hands (N)", *map(rounded, on_hands_n))
     column.separator()
     for joint in (name for name in torques if not name.startswith(SIDES)):
         table_line(column, f"{joint.title()} (N·m)", torques[joint])

@@ -20,7 +20,7 @@ from .common import Sidebar, frame_buttons, greyed, job_button, paragraph, subje
 
 _LEG, _ARM = ("hip", "knee", "ankle", "toe"), ("girdle", "shoulder", "elbow", "forearm", "wrist")
 _PARTS = {
-    "Travel and Pelvis": ("root", "pelvis"),
+    "Root and Pelvis": ("root", "pelvis"),
     "Trunk and Head": ("spine", "neck", "head", "jaw"),
     **{
         f"{side.title()} {limb}": tuple(f"{side}_{joint}" for joint in joints)

@@ -1,4 +1,4 @@
-"""The gait of what plays: its figures, this frame's phases, its events, markers and files."""
+"""The gait of what plays: its metrics, this frame's phases, its events, markers and files."""
 
 from __future__ import annotations
 
@@ -28,27 +28,27 @@ class GAITRIG_PT_gait(Sidebar, Panel):
             row.label(text="Out of date: analyse again", icon="ERROR")
         shown = layout.column()
         shown.active = is_current
-        _figures(shown, context, result)
+        _metrics(shown, context, result)
         _now(shown.box().column(align=True), result, current_frame(context.scene))
         _jumps(layout.column(align=True), context.scene.gaitrig_gait)
         _markers(layout.column(align=True), context.scene.gaitrig_gait)
         _files(layout, context)
 
 
-def _figures(layout: Any, context: Any, result: analysing.Kept) -> None:
+def _metrics(layout: Any, context: Any, result: analysing.StoredGait) -> None:
     paragraph(layout, context, counted(result.summary))
     if not (known := metrics(result.summary)):
         return
     column = layout.box().column(align=True)
-    for figure in headlines(result.summary):
-        table_line(column, figure.label, f"{figure.both} {figure.unit.removeprefix('steps')}")
+    for metric in headlines(result.summary):
+        table_line(column, metric.label, f"{metric.both} {metric.unit.removeprefix('steps')}")
     header, body = layout.panel("GAITRIG_gait_sides", default_closed=True)
     header.label(text="Left and Right")
     if body:
         column = body.column(align=True)
         _sides(column, "", "Left", "Right").active = False
-        for figure in known.values():
-            _sides(column, f"{figure.label} ({figure.unit.removeprefix('steps')})", figure.left, figure.right)
+        for metric in known.values():
+            _sides(column, f"{metric.label} ({metric.unit.removeprefix('steps')})", metric.left, metric.right)
 
 
 def _sides(column: Any, label: str, *cells: str) -> Any:
@@ -60,7 +60,7 @@ def _sides(column: Any, label: str, *cells: str) -> Any:
     return line
 
 
-def _now(column: Any, result: analysing.Kept, frame: int) -> None:
+def _now(column: Any, result: analysing.StoredGait, frame: int) -> None:
     for side in SIDES:
         phase, stride = result.phase_at(side, frame), result.stride_at(side, frame)
         words = (phase or "no phase").replace("pre_", "pre-").replace("_", " ")

@@ -93,7 +93,7 @@ def test_another_skeleton_s_action_is_refused(capture):
         ops.fix_feet()
 
 
-def test_a_stale_bone_map_says_where_to_mend_it(capture):
+def test_a_stale_bone_map_says_where_to_fix_it(capture):
     ops.find_bones()
     capture.gaitrig.roles["head"].bone = "Head"
     bpy.ops.object.mode_set(mode="EDIT")

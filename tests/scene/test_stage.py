@@ -101,7 +101,7 @@ def test_overlapping_figures_show_through_each_other(tmp_path):
         assert min(green[part].sum(), violet[part].sum()) > 100
 
 
-def test_a_film_of_skeletons_plays_and_its_marks_appear(tmp_path):
+def test_a_video_of_skeletons_plays_and_its_marks_appear(tmp_path):
     stage = build_scene(entries(), Look(body="skeleton"))
     render(stage, tmp_path / "film.mp4", size=(256, 144), frames=(40, 41))
     assert [path.name for path in tmp_path.iterdir()] == ["film.mp4"]

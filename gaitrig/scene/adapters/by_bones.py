@@ -186,7 +186,7 @@ class Adapter:
         return plays_as_read(self.owner, played_channels(subject, scene))
 
     def _needs_stepping(self, subject: Subject, scene: Any) -> bool:
-        return placement.is_carried(self.owner) or stack.needs_stepping(subject, scene)
+        return placement.is_moved_by_others(self.owner) or stack.needs_stepping(subject, scene)
 
 
 def _check(subject: Subject, channels: Channels, reading: Reading) -> None:

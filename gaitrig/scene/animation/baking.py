@@ -37,7 +37,7 @@ class Track:
         return cls(f"{part.path_from_id()}{'' if name[0] == '[' else '.'}{name}", part.name, np.atleast_2d(values))
 
     @classmethod
-    def turning(cls, part: Any, rotations: Array) -> Track:
+    def of_rotations(cls, part: Any, rotations: Array) -> Track:
         """Quaternions in the part's own rotation mode, with no flips."""
         return cls.of(part, rotation_name(part), _in_mode(rotations, part.rotation_mode))
 
@@ -49,11 +49,11 @@ def _in_mode(rotations: Array, mode: str) -> Array:
     rotations = continuous(rotations) * (-1 if rotations[0, 0] < 0 else 1)
     if mode == "QUATERNION":
         return rotations
-    # A frame with no turn has no axis, so it keeps the last one. Passing through it changes the angle's sign.
-    turned = norm(rotations[:, 1:]) > _STILL
-    if not turned.any():
+    # A frame with no rotation has no axis, so it keeps the last one. Passing through it changes the angle's sign.
+    rotated = norm(rotations[:, 1:]) > _STILL
+    if not rotated.any():
         return np.array([[0.0, 0.0, 1.0, 0.0]])
-    last = np.maximum.accumulate(np.where(turned, np.arange(len(turned)), turned.argmax()))
+    last = np.maximum.accumulate(np.where(rotated, np.arange(len(rotated)), rotated.argmax()))
     axes = continuous(unit(rotations[last, 1:]))
     return np.column_stack([2 * np.unwrap(np.arctan2(dot(rotations[:, 1:], axes), rotations[:, 0])), axes])
 
@@ -142,7 +142,7 @@ def changes_of(owner: Any, channels: Channels, reading: Reading, motion: Motion)
         own = channels.values(part, name)
         return np.broadcast_to(own, (motion.frames, own.shape[1]))
 
-    turned = (before.rotations != motion.rotations).any(0).any(-1)
+    rotated = (before.rotations != motion.rotations).any(0).any(-1)
     for joint, name in enumerate(reading.rig.bones):
         if name is None and joint != OBJECT:
             continue
@@ -157,13 +157,13 @@ def changes_of(owner: Any, channels: Channels, reading: Reading, motion: Motion)
 
         if name and not part.bone.use_inherit_rotation:
             was, now = (_in_armature(one, joint) for one in (before, motion))
-        elif turned[joint]:
+        elif rotated[joint]:
             was, now = before.rotations[:, joint], motion.rotations[:, joint]
         else:
             continue
         rest, mode, old = reading.rests[joint], part.rotation_mode, values(part, rotation_name(part))
-        turn = multiply(inverse(multiply(was, rest)), multiply(now, rest))  # about the bone's own axes
-        new = from_quaternions(multiply(to_quaternions(old, mode), turn), mode, old)
+        rotation = multiply(inverse(multiply(was, rest)), multiply(now, rest))  # about the bone's own axes
+        new = from_quaternions(multiply(to_quaternions(old, mode), rotation), mode, old)
         yield Change(part, rotation_name(part), old, np.where((was == now).all(1, keepdims=True), old, new))
 
 

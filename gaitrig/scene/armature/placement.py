@@ -27,7 +27,7 @@ def matrices(owner: Any, channels: Channels, scene: Scene) -> tuple[Array, Array
         rotation = multiply(delta, rotation)
     basis = np.tile(np.eye(4), (max(len(location), len(scale), len(rotation)), 1, 1))
     basis[:, :3, :3], basis[:, :3, 3] = to_matrix(rotation) * scale[:, None], location
-    if is_carried(owner):
+    if is_moved_by_others(owner):
         world, played = stepped(owner, scene, channels.span, lambda: [owner.matrix_world, owner.matrix_basis]).swapaxes(
             0, 1
         )
@@ -39,13 +39,13 @@ def matrices(owner: Any, channels: Channels, scene: Scene) -> tuple[Array, Array
     return space @ basis, space
 
 
-def is_carried(owner: Any) -> bool:
+def is_moved_by_others(owner: Any) -> bool:
     """Whether anything but its own action may move the object."""
     if owner.constraints or (owner.parent and owner.parent_type != "OBJECT"):
         return True
     data = owner.parent and owner.parent.animation_data
     moves = data and (data.action or data.drivers or data.nla_tracks)
-    return bool(moves or (owner.parent and is_carried(owner.parent)))
+    return bool(moves or (owner.parent and is_moved_by_others(owner.parent)))
 
 
 def stepped(owner: Any, scene: Scene, span: Span, read: Callable[[], Any]) -> Array:

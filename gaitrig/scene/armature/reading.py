@@ -66,16 +66,16 @@ def read(owner: Any, channels: Channels, scene: Scene, *, placed: bool = True) -
         remedy = "Use Object > Apply > Scale, or give it a scale above zero"
         raise GaitRigError("the object is mirrored or flattened by its scale", remedy, source=owner.name)
     object_scales = norm(world[:, :3, :3].swapaxes(1, 2))
-    turns = from_matrix(world[:, :3, :3] / object_scales[:, None])
+    world_rotations = from_matrix(world[:, :3, :3] / object_scales[:, None])
 
     # The zero pose is the rest pose as it first stands in the world, so a rig made with Y up is upright in it.
-    upright, parents = to_matrix(turns[0]), rig.skeleton.parents
-    rests = multiply(turns[0], rig.rests)
+    upright, parents = to_matrix(world_rotations[0]), rig.skeleton.parents
+    rests = multiply(world_rotations[0], rig.rests)
     axes = to_matrix(rests)
     offsets_m = rig.skeleton.offsets_m @ upright.T
     rotations = np.empty((count, len(parents), 4), order="F")  # each curve in one piece
     rotations[:] = IDENTITY
-    rotations[:, OBJECT] = multiply(turns, inverse(turns[0]))
+    rotations[:, OBJECT] = multiply(world_rotations, inverse(world_rotations[0]))
     translations_m = {OBJECT: np.broadcast_to(world[:, :3, 3] * metres, (count, 3))}
     location_axes_m = {OBJECT: space[:, :3, :3] * metres}
     sizes, links = np.ones(len(parents)), {}
@@ -135,20 +135,20 @@ def evaluated(owner: Any, reading: Reading, scene: Scene) -> Motion:
     joints = [joint for joint, name in enumerate(rig.bones) if name]
     bones = [owner.pose.bones[rig.bones[joint]] for joint in joints]
     poses = placement.stepped(owner, scene, reading.span, lambda: [bone.matrix for bone in bones])
-    turns = np.tile(IDENTITY, (motion.frames, len(rig.bones), 1))
+    world_rotations = np.tile(IDENTITY, (motion.frames, len(rig.bones), 1))
     heads = np.zeros((motion.frames, len(rig.bones), 3))
     upright = reading.rests[OBJECT]
     if reading.scaling and OBJECT in reading.scaling.scaled:
         strain = to_matrix(upright).T @ reading.scaling.strain @ to_matrix(upright)
         poses = strain[:, None] @ poses[..., :3, :]
-    turns[:, joints] = multiply(multiply(upright, rotations_of(poses)), inverse(reading.rests[joints]))
+    world_rotations[:, joints] = multiply(multiply(upright, rotations_of(poses)), inverse(reading.rests[joints]))
     heads[:, joints] = poses[..., :3, 3] @ to_matrix(upright).T * reading.size_m
 
     rotations, translations_m = motion.rotations.copy(), dict(motion.translations_m)
     for joint in joints:
         parent = rig.skeleton.parents[joint]
-        rotations[:, joint] = multiply(inverse(turns[:, parent]), turns[:, joint])
-        path = rotate(inverse(turns[:, parent]), heads[:, joint] - heads[:, parent])
+        rotations[:, joint] = multiply(inverse(world_rotations[:, parent]), world_rotations[:, joint])
+        path = rotate(inverse(world_rotations[:, parent]), heads[:, joint] - heads[:, parent])
         if joint in translations_m or np.abs(path - motion.skeleton.offsets_m[joint]).max() > 1e-4:
             translations_m[joint] = path
     return replace(motion, rotations=rotations, translations_m=translations_m)

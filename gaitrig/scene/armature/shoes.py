@@ -39,7 +39,7 @@ def skins(context: Any, owner: Any) -> list[Any]:
         one
         for one in context.view_layer.objects
         if one.type == "MESH"
-        and (_is_deformed(one, owner) or _carrier(one, owner))
+        and (_is_deformed(one, owner) or _parent_bone(one, owner))
         and (one.visible_get() or not one.hide_render)
     ]
 
@@ -55,13 +55,13 @@ def shoes_of(context: Any, owner: Any, feet: Sequence[Foot], to_zero_pose_m: Arr
 
 def plain_shoes_of(context: Any, owner: Any, feet: Sequence[Foot], to_zero_pose_m: Array) -> tuple[Shoe, Shoe] | None:
     """As `shoes_of`, but from the deformed meshes without their modifiers, which takes no change of the scene."""
-    meshes = [one for one in skins(context, owner) if not _carrier(one, owner)]
+    meshes = [one for one in skins(context, owner) if not _parent_bone(one, owner)]
     return _joined([list(_pieces(one, one, owner, feet)) for one in meshes], to_zero_pose_m) if meshes else None
 
 
 def moves_skin(skin: Any, owner: Any, names: Collection[str]) -> bool:
     """Whether any of these bones carries the mesh, or most of one of its vertices."""
-    if _carrier(skin, owner) in names:
+    if _parent_bone(skin, owner) in names:
         return True
     own = {one.index for one in skin.vertex_groups if one.name in names and owner.data.bones[one.name].use_deform}
     weights = (one.weight for vertex in skin.data.vertices for one in vertex.groups if one.group in own)
@@ -83,7 +83,7 @@ def _is_deformed(mesh: Any, owner: Any) -> bool:
     return by_modifier or (mesh.parent == owner and mesh.parent_type == "ARMATURE")
 
 
-def _carrier(mesh: Any, owner: Any) -> str:
+def _parent_bone(mesh: Any, owner: Any) -> str:
     """The bone that the object hangs from, directly or through other objects."""
     while mesh.parent and mesh.parent != owner:
         mesh = mesh.parent
@@ -118,9 +118,9 @@ def _pieces(skin: Any, evaluated: Any, owner: Any, feet: Sequence[Foot]) -> Iter
                 kept = own > _LEAST_SHARE * whole
                 yield points[near[kept]] - ankle, toes[kept] / own[kept]
             else:
-                carrier = _carrier(skin, owner)
-                carried = points if carrier in foot.bones else points[:0]
-                yield carried - ankle, np.full(len(carried), float(carrier in foot.toes))
+                parent = _parent_bone(skin, owner)
+                carried = points if parent in foot.bones else points[:0]
+                yield carried - ankle, np.full(len(carried), float(parent in foot.toes))
 
 
 def _weights(mesh: Any, chosen: Array, groups: dict[int, str], foot: Foot) -> Array:

@@ -116,14 +116,14 @@ def own_steps(scene: Any, target: Target, action: Any, slot: int, unscaled: Sequ
         ones = {owner.pose.bones[name].path_from_id("scale"): RESTING["scale"] for name in unscaled}
         curves = {name: curve for name, curve in channels.curves.items() if name[0] not in ones}
         axes, heads_m = _from_curves(scene, owner, Channels(curves, channels.span, {**channels.held, **ones}), names)
-    turns = dict(zip(joints, (multiply(own, inverse(rest.axes(name))) for own, name in zip(axes, names))))
+    world_rotations = dict(zip(joints, (multiply(own, inverse(rest.axes(name))) for own, name in zip(axes, names))))
     heads, still = dict(zip(joints, heads_m)), target.motion.take(np.zeros(channels.span.count, int))
     rotations, paths_m = still.rotations.copy(), {OBJECT: heads[OBJECT]}
-    rotations[:, OBJECT] = turns[OBJECT]
+    rotations[:, OBJECT] = world_rotations[OBJECT]
     true_paths_m = dict(paths_m)
     for joint in joints[1:]:
-        back = inverse(turns[skeleton.parents[joint]])
-        rotations[:, joint] = multiply(back, turns[joint])
+        back = inverse(world_rotations[skeleton.parents[joint]])
+        rotations[:, joint] = multiply(back, world_rotations[joint])
         true_paths_m[joint] = path_m = rotate(back, heads[joint] - heads[skeleton.parents[joint]])
         free = target.kind == "fk" and not owner.data.bones[bones[joint]].use_connect
         if joint in still.translations_m or (free and np.abs(path_m - skeleton.offsets_m[joint]).max() > _UNSEEN_M):

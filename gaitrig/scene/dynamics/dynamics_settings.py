@@ -1,4 +1,4 @@
-"""A character's mass and sex, and what of its weight is drawn. docs/scripting.md describes both."""
+"""A character's mass and sex, and which of its dynamics are drawn. docs/scripting.md describes both."""
 
 # Blender declares properties as annotations.
 # mypy: disable-error-code="valid-type, func-returns-value"
@@ -68,7 +68,7 @@ def physique_of(owner: Any) -> Physique:
 
 
 class GaitRigWeightChoices(PropertyGroup):
-    show: switch("Weight", "Draw the active armature's balance and forces, and keep them up to date", False)
+    show: switch("Dynamics", "Draw the active armature's balance and forces, and keep them up to date", False)
     show_centre: switch("Centre of Mass", "Mark the centre of mass, with its path and a line down to the ground")
     show_zmp: switch("Zero-Moment Point", "Mark where the ground must push for the body to move as it does")
     show_support: switch("Support Polygon", "Outline the ground that the planted feet span")

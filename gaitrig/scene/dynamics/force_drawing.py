@@ -1,4 +1,4 @@
-"""Putting the weight on the screen."""
+"""Putting the dynamics on the screen."""
 
 # The stubs give the gpu module's calls no result.
 # mypy: disable-error-code="func-returns-value, attr-defined, index"
@@ -16,11 +16,11 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 from ..animation.timing import current_frame, unit_m
 from ..armature.subject import Subject, armature_of, hindrance
-from ..overlay.drawing import RULER_PX, Layer, cached, draw_layers, layer
+from ..overlay.drawing import RULER_PX, Batch, cached, draw_layers, layer
 from ..overlay.shapes import RED
 from ..registry import add_drawing
 from . import weighing
-from .force_shapes import YELLOW, Picture, Shapes, picture, roundel, spread
+from .force_shapes import YELLOW, ForceShapes, Picture, picture, roundel, spread
 from .weighing import State
 
 _TEXT_PX, _ROUNDEL_PX, _FLAG_PX = 12, 9, 11
@@ -30,7 +30,7 @@ _MOST_FLAGS = 60  # in sight at once; more would merge into a band anyway
 
 
 def current_state(context: Any) -> State | None:
-    """That of the active armature, if the weight is shown."""
+    """That of the active armature, if the dynamics are shown."""
     if not context.scene.gaitrig_weight.show or hindrance(owner := armature_of(context), to_change=False):
         return None
     return weighing.state(Subject.of(owner), context.scene)
@@ -54,7 +54,7 @@ def _draw_viewport() -> None:
         return
     scale = context.preferences.system.ui_scale
     if state.notice:
-        text = f"Weight  ·  {state.notice if len(state.notice) <= _MOST_LETTERS else 'Not drawn: its panel says why'}"
+        text = f"Dynamics  ·  {state.notice if len(state.notice) <= _MOST_LETTERS else 'Not drawn: its panel says why'}"
         _write(text, (context.region.width - _width(text, scale)) / 2, 24 * scale, YELLOW, scale)
     if not (shown := current_picture(state, context.scene)):
         return
@@ -81,7 +81,7 @@ def _draw_viewport() -> None:
         _write(one.text, x, y, one.colour, scale)
 
 
-def _layers(shown: Picture) -> list[Layer]:
+def _layers(shown: Picture) -> list[Batch]:
     edges = shown.thick[0], shown.thick[1] * _DARK  # these set an arrow off against any body
     return [*layer(shown.thin, 1.8), *layer(edges, 5.5), *layer(shown.fills), *layer(shown.thick, 3.0)]
 
@@ -125,7 +125,7 @@ def _draw_timeline() -> None:
             _write("×", (start - 0.5 - left) * per_frame + scale, top - _FLAG_PX * scale, RED, scale)
 
 
-def _bands(shapes: Shapes) -> list[Layer]:
+def _bands(shapes: ForceShapes) -> list[Batch]:
     fills, edges = shapes.bands()
     return [*layer(fills), *layer(edges, 1.0)]
 

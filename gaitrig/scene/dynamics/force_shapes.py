@@ -41,7 +41,7 @@ class Label(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Shapes:
+class ForceShapes:
     """Frames count from the take's first, and must lie within it."""
 
     span: Span
@@ -55,7 +55,7 @@ class Shapes:
     off_count: int
 
     @classmethod
-    def of(cls, span: Span, motion: Motion, study: Study) -> Shapes:
+    def of(cls, span: Span, motion: Motion, study: Study) -> ForceShapes:
         loads = cast(Loads, study.loads)
         joints = [loads.joints[name] for name in loads.torques_n_m]
         at, heights = pose(motion, joints).positions_m, loads.zmp_m[:, 2]
@@ -124,7 +124,7 @@ class Shapes:
         per_m = np.maximum(self.loads.weight_n, norm(forces) / _LONGEST_ARROW) / (_WEIGHT_ARROW_M * self.size)
         tips = starts + forces / per_m[:, None]
         numbered = zip(tips, norm(forces), colours)
-        labels = [Label(tip, f"{figure(force)} N", colour, -0.04 * self.size) for tip, force, colour in numbered]
+        labels = [Label(tip, f"{rounded(force)} N", colour, -0.04 * self.size) for tip, force, colour in numbered]
         return *arrows(starts, tips, 0.1 * self.size, colours), labels
 
     def torques(self, frame: int) -> tuple[Mesh, Mesh, list[Label]]:
@@ -135,13 +135,13 @@ class Shapes:
         at, shown, loud = self.joints_m[frame], shares > _LEAST_ARC, shares > _LEAST_LABELLED_ARC
         sweeps, radius = np.radians(30 + 290 * np.minimum(shares[shown], 1)), _ARC_RADIUS_M * self.size
         numbered = zip(at[loud], norm(torques)[loud], colours[loud])
-        labels = [Label(one, f"{figure(n_m)} N·m", tint, 1.3 * radius) for one, n_m, tint in numbered]
+        labels = [Label(one, f"{rounded(n_m)} N·m", tint, 1.3 * radius) for one, n_m, tint in numbered]
         return *arcs(at[shown], torques[shown], sweeps, radius, colours[shown]), labels
 
     def verdict(self, frame: int) -> str:
         margin_m = float(self.loads.margin_m[frame])
         if self.loads.off_balance[frame]:
-            return f"Off balance by {figure(-100 * margin_m)} cm" if -np.inf < margin_m < 0 else "Off balance"
+            return f"Off balance by {rounded(-100 * margin_m)} cm" if -np.inf < margin_m < 0 else "Off balance"
         return "In balance" if np.isfinite(self.loads.zmp_m[frame]).all() else "No foot is down"
 
     def bands(self) -> tuple[Mesh, Mesh]:
@@ -152,7 +152,7 @@ class Shapes:
         return tinted(boxes, RED, 0.22), tinted(boxes[:, [0, 5, 1, 2]], RED, 0.7)
 
 
-def figure(value: float) -> str:
+def rounded(value: float) -> str:
     """Whole, or with a decimal where that would say too little."""
     return f"{value:.{0.05 <= value < 9.95:d}f}"
 
@@ -168,7 +168,7 @@ class Picture:
     centre_m: Array | None
 
 
-def picture(shapes: Shapes, frame: int, shown: Collection[str], trail_s: float) -> Picture:
+def picture(shapes: ForceShapes, frame: int, shown: Collection[str], trail_s: float) -> Picture:
     """Of those `Picture.PARTS` that are `shown`. A frame marked as off balance always shows why."""
     thin: list[Mesh] = []
     thick: list[Mesh] = []

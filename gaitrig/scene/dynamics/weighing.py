@@ -30,12 +30,12 @@ from ..outcome import Outcome
 from ..overlay.traces import SETTLE_S, work_a_moment
 from ..registry import add_callback, add_forgetting, cancel_timer
 from .dynamics_settings import physique_of, sized_kg
-from .force_shapes import Shapes, figure
+from .force_shapes import ForceShapes, rounded
 
 _MOST_KEPT = 4
 Key = tuple[int, int, int]
 _MOST_STRETCH = 0.05
-_BY_HAND = "press Analyse Weight"
+_BY_HAND = "press Analyse Dynamics"
 _work: list[Steps[None]] = []
 _tried: dict[Any, str] = {}  # the last attempt that is over, and what went wrong in it
 _moves = 0  # counts the times that any object was moved
@@ -54,10 +54,10 @@ class Grounds:
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class Weighed:
     """Holds none of Blender's data, so it outlives an undo."""
 
-    shapes: Shapes
+    shapes: ForceShapes
     grounds: Grounds
     offered: Grounds  # the panel's at the time, which a script may have overruled
     stamp: Any  # of all that it was made from, but for the object's place
@@ -75,7 +75,7 @@ class Result:
         return bool(np.abs(stand - now).max() <= 1e-4 * np.abs(stand).max())
 
 
-_results: dict[Key, Result] = {}
+_results: dict[Key, Weighed] = {}
 
 
 def key_of(subject: Subject) -> Key:
@@ -86,16 +86,16 @@ def stamp(subject: Subject, scene: Any, *, at_a_glance: bool = False) -> Any:
     return signature(subject, scene, at_a_glance=at_a_glance), physique_of(subject.owner)
 
 
-def load(subject: Subject) -> Result | None:
+def load(subject: Subject) -> Weighed | None:
     return _results.get(key_of(subject))
 
 
-def is_current(result: Result, subject: Subject, scene: Any, *, at_a_glance: bool = False) -> bool:
+def is_current(result: Weighed, subject: Subject, scene: Any, *, at_a_glance: bool = False) -> bool:
     same = result.stamp == stamp(subject, scene, at_a_glance=at_a_glance)
     return same and result.stands_as_before(subject.owner, scene)
 
 
-def store(key: Key, result: Result) -> None:
+def store(key: Key, result: Weighed) -> None:
     _results.pop(key, None)
     _results[key] = result
     if len(_results) > _MOST_KEPT:
@@ -108,7 +108,7 @@ def analyse(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     take = adapter_of(owner).played(context, grounds.ground_mesh, "world")
     shapes = yield from _weigh(subject, scene, take, grounds, _stands(subject, scene))
     scene.gaitrig_weight.show = True
-    found = f"{off_balance_words(shapes)}, at {figure(shapes.loads.mass_kg)} kg"
+    found = f"{off_balance_words(shapes)}, at {rounded(shapes.loads.mass_kg)} kg"
     return Outcome(found, left_out(owner, take.motion, take.character.parts))
 
 
@@ -125,7 +125,7 @@ def follow(context: Any, subject: Subject) -> Steps[None]:
             yield from _weigh(subject, scene, take, grounds, last.stands)
 
 
-def off_balance_words(shapes: Shapes) -> str:
+def off_balance_words(shapes: ForceShapes) -> str:
     return f"{shapes.off_count or 'None'} of {shapes.span.count} frames off balance"
 
 
@@ -137,7 +137,7 @@ def _stands(subject: Subject, scene: Any) -> Array:
     return stands if np.ptp(stands, axis=0).any() else stands[:1]
 
 
-def _weigh(subject: Subject, scene: Any, take: Played, grounds: Grounds, stands: Array) -> Steps[Shapes]:
+def _weigh(subject: Subject, scene: Any, take: Played, grounds: Grounds, stands: Array) -> Steps[ForceShapes]:
     key, name, stamped = key_of(subject), subject.owner.name, stamp(subject, scene)
     stepped = (take, signature(subject, scene, at_a_glance=True, with_edits=False)) if take.is_stepped else None
     physique, edits = physique_of(subject.owner), contacts.edits(subject.record, take.span)
@@ -148,22 +148,22 @@ def _weigh(subject: Subject, scene: Any, take: Played, grounds: Grounds, stands:
         study = yield from part(steps, 0.2, 0.95)
     except GaitRigError as error:
         raise error.within(name) from None
-    shapes = Shapes.of(take.span, take.motion, study)
+    shapes = ForceShapes.of(take.span, take.motion, study)
     if not physique.mass_kg:
         sized_kg[key[0]] = shapes.loads.mass_kg
-    store(key, Result(shapes, grounds, offered, stamped, stands, stepped))
+    store(key, Weighed(shapes, grounds, offered, stamped, stands, stepped))
     return shapes
 
 
 @dataclass(frozen=True, eq=False)
 class State:
-    shapes: Shapes | None
+    shapes: ForceShapes | None
     notice: str = ""  # why they are missing or out of date
     is_waiting: bool = False  # for the timer, not for the user
 
 
 def state(subject: Subject, scene: Any) -> State:
-    """If the weight is shown, and missing or out of date, a timer sees to it."""
+    """If the dynamics are shown, and missing or out of date, a timer sees to it."""
     result, is_shown = load(subject), scene.gaitrig_weight.show
     if result and is_current(result, subject, scene, at_a_glance=True):
         return State(result.shapes)

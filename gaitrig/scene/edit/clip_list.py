@@ -34,7 +34,7 @@ class LoopOptions:
     repeat: IntProperty(
         name="Laps", description="How many laps to key. It plays on beyond them", default=1, min=1, options=ONCE
     )
-    travel: EnumProperty(name="Travel", description="Whether the loop gets anywhere", items=_TRAVELS, options=ONCE)
+    travel: EnumProperty(name="Root Motion", description="Whether the loop gets anywhere", items=_TRAVELS, options=ONCE)
 
 
 def _note_armature(row: Any, context: Any) -> None:

@@ -115,7 +115,7 @@ def left_out(scene: Any, owner: Any, sources: Sequence[Any]) -> tuple[str, ...]:
     for source in set(sources) - {data.action}:
         actor, slot = actor_of(scene, owner, source)
         if actor == owner:
-            lost |= {path for path in _moving(source, slot, _STILL) if not _is_carried(owner, path)}
+            lost |= {path for path in _moving(source, slot, _STILL) if not _is_kept(owner, path)}
     if not lost or not (lost := lost - _moving(data.action, compat.slot_of(data), 0.0)):
         return ()
     names = ", ".join(sorted(lost)[:_NAMED]) + f" and {len(lost) - _NAMED} more" * (len(lost) > _NAMED)
@@ -132,7 +132,7 @@ def _moving(action: Any, slot: int, least: float) -> set[str]:
     return found
 
 
-def _is_carried(owner: Any, path: str) -> bool:
-    """Places, turns and a figure's angles are, though perhaps on another channel."""
+def _is_kept(owner: Any, path: str) -> bool:
+    """Locations, rotations and a figure's angles are, though perhaps on another channel."""
     is_angle = path.startswith("[") and "gaitrig_figure" in owner.data
     return is_angle or path.rpartition(".")[2].removeprefix("delta_").startswith(("location", "rotation_"))

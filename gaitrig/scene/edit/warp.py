@@ -127,19 +127,19 @@ def as_offset(context: Any, owner: Any, posing: Posing, clip: Clip, shown: Motio
     skeleton, pelvis = shown.skeleton, clip.parts.pelvis
     bones: Sequence[Any] = adapter_of(owner).receiver(context).bones
     changes: dict[int, Any] = {}
-    world, turns = pose(shown).rotations, {}
+    world, rotations = pose(shown).rotations, {}
     for joint, parent in enumerate(skeleton.parents):
         if pelvis in skeleton.lineage(joint):
             above = changes.get(parent, IDENTITY)
             changes[joint] = posing.turns.get(bones[joint], above)
-            turn = rotate(inverse(world[joint][0]), to_rotvec(multiply(inverse(above), changes[joint])))
-            if norm(turn) > _UNSEEN_RAD:
-                turns[joint] = turn
+            rotation = rotate(inverse(world[joint][0]), to_rotvec(multiply(inverse(above), changes[joint])))
+            if norm(rotation) > _UNSEEN_RAD:
+                rotations[joint] = rotation
     shift_m = posing.shifts_m.get(bones[pelvis], np.zeros(3))
-    if not turns and norm(shift_m) < _UNSEEN_M:
+    if not rotations and norm(shift_m) < _UNSEEN_M:
         remedy = "Move or turn bones that it has keys for, with Auto Keying off, and press again at the same frame"
         raise GaitRigError("the pose is the one that the action plays", remedy, source=owner.name)
-    return Offset(time_s, turns, shift_m * (norm(shift_m) >= _UNSEEN_M))
+    return Offset(time_s, rotations, shift_m * (norm(shift_m) >= _UNSEEN_M))
 
 
 def offsets(chosen: Any, clip: Clip, first_frame: int) -> list[Offset]:
@@ -148,9 +148,9 @@ def offsets(chosen: Any, clip: Clip, first_frame: int) -> list[Offset]:
         if lost := [one.name for one in row.turns if one.name not in names]:
             cause = f'the offset at frame {row.frame:.0f} turns "{lost[0]}", which this armature lacks'
             raise GaitRigError(cause, "Remove that offset", source=clip.name)
-        turns = {names.index(one.name): np.array(one.turn) for one in row.turns}
+        rotations = {names.index(one.name): np.array(one.turn) for one in row.turns}
         time_s = (row.frame - first_frame) * clip.motion.frame_time_s
-        found.append(Offset(time_s, turns, np.array(row.shift_m), row.fade_s))
+        found.append(Offset(time_s, rotations, np.array(row.shift_m), row.fade_s))
     return found
 
 
@@ -160,8 +160,8 @@ def store(chosen: Any, kept: Sequence[Offset], clip: Clip, first_frame: int) -> 
         row = chosen.offsets.add()
         row.frame, row.fade_s = first_frame + one.time_s / clip.motion.frame_time_s, one.fade_s
         row.shift_m = one.shift_m
-        for joint, turn in one.rotvecs.items():
+        for joint, rotation in one.rotvecs.items():
             own = row.turns.add()
-            own.name, own.turn = clip.motion.skeleton.names[joint], turn
+            own.name, own.turn = clip.motion.skeleton.names[joint], rotation
         if one is kept[-1]:
             chosen.active_offset = len(chosen.offsets) - 1

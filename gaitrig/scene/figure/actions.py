@@ -44,12 +44,12 @@ class Keyed:
         moves = np.linalg.inv(stands[0]) @ stands
         if np.abs(moves - np.eye(4)).max() < _UNSEEN:
             return cls(owner, figure, channels, own, stands[0], None)
-        turns_rad = np.unwrap(np.arctan2(moves[:, 1, 0], moves[:, 0, 0]))
-        level = rotate(about(UP, turns_rad)[:, None], np.eye(3)).swapaxes(1, 2)
+        headings_rad = np.unwrap(np.arctan2(moves[:, 1, 0], moves[:, 0, 0]))
+        level = rotate(about(UP, headings_rad)[:, None], np.eye(3)).swapaxes(1, 2)
         if np.abs(moves[:, :3, :3] - level).max() > _MOST_TILT:
             remedy = "Key the pelvis's angles instead, and keep the object's tilt and scale steady"
             raise GaitRigError("the object tilts or changes its scale during the action", remedy, source=owner.name)
-        return cls(owner, figure, channels, own, stands[0], (turns_rad, moves[:, :3, 3]))
+        return cls(owner, figure, channels, own, stands[0], (headings_rad, moves[:, :3, 3]))
 
     @property
     def span(self) -> Span:
@@ -60,10 +60,10 @@ class Keyed:
         """With the object's own travel on the root."""
         if not self.travel:
             return self.own
-        turns_rad, shifts_m = self.travel
+        headings_rad, shifts_m = self.travel
         head_m = self.figure.links[0].head_m
-        root_m: Array = rotate(about(UP, turns_rad), self.own.root_m + head_m) + shifts_m - head_m
-        return _with_root(self.own, root_m, turns_rad)
+        root_m: Array = rotate(about(UP, headings_rad), self.own.root_m + head_m) + shifts_m - head_m
+        return _with_root(self.own, root_m, headings_rad)
 
     def in_world(self) -> Motion:
         if np.linalg.det(self.stand) < 0 or np.ptp(scales := norm(self.stand[:3, :3].T)) > 0.005 * scales.max():
@@ -74,10 +74,10 @@ class Keyed:
     def changes(self, angles: Angles) -> list[Change]:
         """Of the channels that must differ for `angles` to play."""
         if self.travel:
-            turns_rad, shifts_m = self.travel
+            headings_rad, shifts_m = self.travel
             head_m = self.figure.links[0].head_m
-            root_m = rotate(about(UP, -turns_rad), angles.root_m + head_m - shifts_m) - head_m
-            angles = _with_root(angles, root_m, -turns_rad)
+            root_m = rotate(about(UP, -headings_rad), angles.root_m + head_m - shifts_m) - head_m
+            angles = _with_root(angles, root_m, -headings_rad)
         found = []
         for (part, name, group, before), (*_, after) in zip(
             _channels(self.owner, self.figure, self.own), _channels(self.owner, self.figure, angles)
@@ -123,7 +123,7 @@ def scale_of(stand: Array) -> float:
 
 
 def placed(motion: Motion, matrix: Array) -> Motion:
-    """The motion as a (4, 4) matrix of even scale turns, scales and moves it."""
+    """The motion as a (4, 4) matrix of even scale rotates, scales and moves it."""
     scale, skeleton, rotations = scale_of(matrix), motion.skeleton, motion.rotations.copy()
     paths_m = {joint: path_m * scale for joint, path_m in motion.translations_m.items()}
     for root in np.flatnonzero(np.less(skeleton.parents, 0)).tolist():
@@ -142,8 +142,8 @@ def _channels(owner: Any, figure: Figure, angles: Angles) -> Iterator[tuple[Any,
                 yield owner, path(name), joint.name, angles.of((name,))
 
 
-def _with_root(angles: Angles, root_m: Array, turns_rad: Array) -> Angles:
-    heading = angles.of((_HEADING,))[:, 0] + turns_rad
+def _with_root(angles: Angles, root_m: Array, headings_rad: Array) -> Angles:
+    heading = angles.of((_HEADING,))[:, 0] + headings_rad
     return replace(angles, root_m=root_m, values_rad={**angles.values_rad, _HEADING: heading})
 
 

@@ -84,9 +84,9 @@ def _laid(figure: Figure) -> Iterator[tuple[Link, Array, Array, Array]]:
     """Each bone with its head, its tail and its Z axis."""
     rotations, places_m = _bound(figure)
     for link in (*figure.links, *pivots(figure)):
-        carrier = figure.index[link.name if link.name in figure.index else link.parent]
-        head_m = places_m[carrier] + rotate(rotations[carrier], link.head_m - figure.links[carrier].head_m)
-        _, way, front = rotate(rotations[carrier], to_matrix(axes_of(link)).T)
+        parent = figure.index[link.name if link.name in figure.index else link.parent]
+        head_m = places_m[parent] + rotate(rotations[parent], link.head_m - figure.links[parent].head_m)
+        _, way, front = rotate(rotations[parent], to_matrix(axes_of(link)).T)
         yield link, head_m, head_m + way * length_m(link), front
 
 

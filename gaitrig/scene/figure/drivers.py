@@ -89,8 +89,8 @@ class Formulas:
         self._letters: dict[str, str] = {}  # angle or step -> its variable
         to_bone = inverse(multiply(bound, axes))
         total: Sum = {"": multiply(to_bone, axes)}
-        for turn in move.rotvecs:
-            total = self._joined(total, self._turn(self._sum(turn, inverse(axes))))
+        for rotation in move.rotvecs:
+            total = self._joined(total, self._turn(self._sum(rotation, inverse(axes))))
         self.rotation = _texts(total)
         # As a share of the bone's length, a slide holds in any unit, and after the object's scale is applied.
         slide = {factor: value / length_m for factor, value in self._sum(move.slide_m, to_bone).items()}
@@ -109,12 +109,12 @@ class Formulas:
         self.steps[name] = expression
         return self._letter(name)
 
-    def _sum(self, terms: Polynomial, turned: Array) -> Sum:
+    def _sum(self, terms: Polynomial, rotated: Array) -> Sum:
         total: Sum = {}
         for term in terms:
             if not term.power or term.angle in self._angles:
                 factor = "*".join(self._letter(term.angle) for _ in range(term.power))
-                total[factor] = total.get(factor, 0) + rotate(turned, np.array(term.vector))
+                total[factor] = total.get(factor, 0) + rotate(rotated, np.array(term.vector))
         return total
 
     def _turn(self, rotvec: Sum) -> Sum:

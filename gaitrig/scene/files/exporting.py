@@ -176,7 +176,7 @@ def _seems_its_capture(path: Path, owner: Any) -> bool:
     if not pairs or file.frames != own.frames:
         return False
     theirs, ours = np.transpose(pairs)
-    # How far a joint turns is the same about any axes.
+    # How far a joint rotates is the same about any axes.
     return bool((np.abs(np.abs(file.rotations[:, theirs, 0]) - np.abs(own.rotations[:, ours, 0])) < 1e-4).mean() > 0.98)
 
 

@@ -84,7 +84,7 @@ class GaitRigGait(PropertyGroup):
 
 
 @dataclass(frozen=True, eq=False)
-class Kept:
+class StoredGait:
     """As stored. Each row starts with its frame, and each list is in order of time."""
 
     summary: dict[str, Any]
@@ -115,7 +115,7 @@ def _latest(rows: list[list[Any]], frame: int) -> list[Any] | None:
     return rows[count - 1] if count else None
 
 
-_parsed: dict[str, Kept | None] = {}
+_parsed: dict[str, StoredGait | None] = {}
 
 
 def entry_of(subject: Subject) -> Any:
@@ -127,7 +127,7 @@ def entry_of(subject: Subject) -> Any:
     )
 
 
-def load(subject: Subject) -> Kept | None:
+def load(subject: Subject) -> StoredGait | None:
     entry = entry_of(subject)
     if not entry or entry.version != VERSION:
         return None
@@ -135,7 +135,7 @@ def load(subject: Subject) -> Kept | None:
         if len(_parsed) >= _MOST_PARSED:
             _parsed.clear()
         try:
-            _parsed[entry.checksum] = Kept(**json.loads(entry.result))
+            _parsed[entry.checksum] = StoredGait(**json.loads(entry.result))
         except (TypeError, ValueError):
             _parsed[entry.checksum] = None
     return _parsed[entry.checksum]

@@ -28,7 +28,7 @@ from .shapes import Mesh, Shapes
 RULER_PX, _BAR_PX, _BAR_BOTTOM_PX = 23, 10, 13  # the bottom clears the scroll bar
 _THINNEST_PX = 6
 
-Layer = tuple[Any, Any, float]  # shader, batch and line width
+Batch = tuple[Any, Any, float]  # shader, batch and line width
 _cache: dict[str, tuple[Any, Any]] = {}
 
 
@@ -77,15 +77,15 @@ def _draw_viewport() -> None:
         return
     chosen, frame = context.scene.gaitrig, current_index(context, shapes)
 
-    def floor() -> list[Layer]:
+    def floor() -> list[Batch]:
         fills, outlines = shapes.footprints(frame)
         return [*layer(fills), *layer(outlines, 1.5)]
 
-    def trails() -> list[Layer]:
+    def trails() -> list[Batch]:
         paths, slides = shapes.trails(frame, chosen.trail_s)
         return [*layer(paths, 1.5), *layer(slides, 5.0)]
 
-    def pivots() -> list[Layer]:
+    def pivots() -> list[Batch]:
         discs, rings = shapes.pivots(frame, hands_m(context))
         return [*layer(discs), *layer(rings, 2.0)]
 
@@ -129,12 +129,12 @@ def _draw_timeline() -> None:
         blf.draw(0, label)
 
 
-def _backdrop(left: float, right: float, rows: int) -> list[Layer]:
+def _backdrop(left: float, right: float, rows: int) -> list[Batch]:
     corners = np.array([(left, 0, 0), (right, 0, 0), (right, rows, 0), (left, rows, 0)], np.float32)
     return layer((corners[[0, 1, 2, 0, 2, 3]], np.tile(np.array([0.08, 0.08, 0.08, 0.8], np.float32), (6, 1))))
 
 
-def layer(mesh: Mesh, width: float = 0.0) -> list[Layer]:
+def layer(mesh: Mesh, width: float = 0.0) -> list[Batch]:
     """Lines of this width, or triangles."""
     if not len(mesh[0]):
         return []
@@ -143,7 +143,7 @@ def layer(mesh: Mesh, width: float = 0.0) -> list[Layer]:
     return [(shader, batch_for_shader(shader, "LINES" if width else "TRIS", content), width)]
 
 
-def draw_layers(layers: list[Layer]) -> None:
+def draw_layers(layers: list[Batch]) -> None:
     context: Any = bpy.context
     gpu.state.blend_set("ALPHA")
     for shader, batch, width in layers:

@@ -96,8 +96,8 @@ def _from_curves(scene: Any, owner: Any, table: Table) -> Pose:
 
     def pose(values: Array, frames: Array) -> Array:
         bases = [
-            basis(place(values, frames), to_quaternions(turn(values, frames), mode), size(values, frames))
-            for mode, (place, turn, size) in parts
+            basis(place(values, frames), to_quaternions(rotation(values, frames), mode), size(values, frames))
+            for mode, (place, rotation, size) in parts
         ]
         return chained(space[frames], parents, rests, bases)[:, 1:]
 
@@ -170,12 +170,12 @@ def plants_steps(scene: Any, owner: Any, action: Any, slot: int, span: Span, pos
         own = (one for one in found if one.effector == effector and one.mode != "suppressed")
         spans = [one for one in (one.frames(span.frame_time_s, span.count) for one in own) if one.stop > one.start]
         if spans and len(frames):
-            bones, points = _carriers(poses[frames + first][:, seen].astype(float), path_m[frames])
+            bones, points = _holders(poses[frames + first][:, seen].astype(float), path_m[frames])
             plants.append(Plant(seen[bones].tolist(), points, spans))
     return plants
 
 
-def _carriers(poses: Array, paths_m: Array) -> tuple[Array, Array]:
+def _holders(poses: Array, paths_m: Array) -> tuple[Array, Array]:
     """For each point the bone in whose frame it stands most still, and its place there."""
     axes, reaches_m = poses[..., :3], paths_m[:, None] - poses[:, :, None, :, 3]
     points = np.einsum("fbij,fbpj->bpi", np.linalg.pinv(axes), reaches_m) / len(poses)

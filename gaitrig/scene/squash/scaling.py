@@ -68,17 +68,17 @@ class Scaling:
         aims: Mapping[int, Aim] | None = None,
         wanted: Mapping[int, Array] | None = None,
     ) -> Shown:
-        """These joints and their ancestors. Those that are `wanted` at a rotation in the world are turned to it.
+        """These joints and their ancestors. Those that are `wanted` at a rotation in the world are rotated to it.
 
         A joint that is not in `aims` aims its Y axis, and then its X axis.
         """
         skeleton, axes, shown = unscaled.skeleton, to_matrix(self.rests), Shown()
-        turn = unscaled.rotations[:, OBJECT]
-        to_world = to_matrix(turn) @ self.strain
-        shown.positions_m[OBJECT], shown.rotations[OBJECT] = unscaled.translation_m(OBJECT), turn
+        rotation = unscaled.rotations[:, OBJECT]
+        to_world = to_matrix(rotation) @ self.strain
+        shown.positions_m[OBJECT], shown.rotations[OBJECT] = unscaled.translation_m(OBJECT), rotation
         shown.maps[OBJECT] = to_world
         # In the armature: each pose bone's matrix, and its rotation in the unscaled motion.
-        matrices, turns = {OBJECT: axes[OBJECT][None]}, {OBJECT: multiply(turn, inverse(turn))}
+        matrices, rotations = {OBJECT: axes[OBJECT][None]}, {OBJECT: multiply(rotation, inverse(rotation))}
         for joint in sorted({above for one in joints for above in skeleton.lineage(one)} - {OBJECT}):
             parent, local = skeleton.parents[joint], unscaled.rotations[:, joint]
             step_m = applied(shown.maps[parent], unscaled.translation_m(joint))
@@ -94,9 +94,9 @@ class Scaling:
                 there = frame(*(applied(back, rotate(wanted[joint], one)) for one in (first, second)))
                 own = multiply(there, inverse(frame(*(scales * (one @ axes[joint]) for one in (first, second)))))
                 local = multiply(self.rests[joint], multiply(own, inverse(self.rests[joint])))
-                local = local if link.inherit_rotation else multiply(inverse(turns[parent]), local)
-            turns[joint], shown.unscaled[joint] = multiply(turns[parent], local), local
-            basis = axes[joint].T @ to_matrix(local if link.inherit_rotation else turns[joint]) @ axes[joint]
+                local = local if link.inherit_rotation else multiply(inverse(rotations[parent]), local)
+            rotations[joint], shown.unscaled[joint] = multiply(rotations[parent], local), local
+            basis = axes[joint].T @ to_matrix(local if link.inherit_rotation else rotations[joint]) @ axes[joint]
             matrices[joint] = before @ basis * scales[:, None]
             shown.maps[joint] = linear = to_world @ matrices[joint] @ axes[joint].T / self.sizes[joint]
             if joint in self.flattened:  # it has no direction of its own

@@ -66,18 +66,18 @@ class _Limb:
 def unscaled_steps(feet: RigidFeet, given: Motion, result: Motion, free: Collection[int]) -> Steps[Motion]:
     """The core made `result` of `given`, which is `feet.motion()`. Only joints that are `free` may change places."""
     scaling, old, aims, parts = feet.scaling, feet.reading.unscaled, feet.aims, feet.body.parts
-    turned = (given.rotations != result.rotations).any(-1)
+    rotated = (given.rotations != result.rotations).any(-1)
     moved = {joint: (path != given.translation_m(joint)).any(1) for joint, path in result.translations_m.items()}
-    changed = np.any([turned.any(1), *moved.values()], 0)
+    changed = np.any([rotated.any(1), *moved.values()], 0)
 
-    masks = {joint: turned[:, joint] for joint in range(turned.shape[1]) if turned[:, joint].any()}
+    masks = {joint: rotated[:, joint] for joint in range(rotated.shape[1]) if rotated[:, joint].any()}
     limbs, held = [], []
     chains: list[tuple[int | None, list[int]]] = [(None, [a.shoulder, a.elbow, a.wrist]) for a in parts.arms if a]
     for side, (leg, sole) in enumerate(zip(parts.legs, feet.body.soles)):
         chains.append((side, [leg.hip, leg.knee, leg.ankle, *filter(None, [sole.toes])]))
     for leg_side, chain in chains:
         joints = [joint for joint in chain if joint in scaling.links]
-        own = turned[:, joints].any(1)
+        own = rotated[:, joints].any(1)
         if own.any() and scaling.scaled & {*joints} and not scaling.flattened & {*joints}:
             limbs.append(_Limb(chain[0], chain[1], chain[2], leg_side, own))
             masks |= dict.fromkeys(joints, own)
@@ -120,19 +120,19 @@ def _reached(
         ends = [shown.positions_m[one.end] if one.side is None else feet.ankle_m(shown, one.side) for one in limbs]
         return np.array(ends), shown
 
-    turned = np.array([limb.turned for limb in limbs])[..., None]
+    rotated = np.array([limb.turned for limb in limbs])[..., None]
     grip = np.array([np.zeros(now.frames) if one.side is None else grips[:, one.side] for one in limbs])[..., None]
     for number in range(_MOST_PASSES):
         at_m, shown = ends_m(now)
         rolls_m = [np.zeros((now.frames, 3)) if one.side is None else feet.roll_m(shown, one.side) for one in limbs]
-        short_m = (np.array([goal.positions_m[limb.end] for limb in limbs]) - at_m - rolls_m) * turned
+        short_m = (np.array([goal.positions_m[limb.end] for limb in limbs]) - at_m - rolls_m) * rotated
         if np.abs(short_m).max() < _GOOD_ENOUGH_M * size:
             break
         bends = _bends(now, limbs)
-        nudges = (np.broadcast_to(one, (*turned.shape[:2], 4)) for one in _NUDGE_RAD * np.eye(4))
+        nudges = (np.broadcast_to(one, (*rotated.shape[:2], 4)) for one in _NUDGE_RAD * np.eye(4))
         slopes = np.stack([ends_m(_bent(now, limbs, bends, one))[0] - at_m for one in nudges], -1) / _NUDGE_RAD
         give = slopes * eases @ slopes.swapaxes(-1, -2)
-        stiffness = np.linalg.inv(give + _PLANTED_GIVE * np.eye(3)) * (grip * turned)[..., None]
+        stiffness = np.linalg.inv(give + _PLANTED_GIVE * np.eye(3)) * (grip * rotated)[..., None]
         pelvis_m = applied(np.linalg.inv(np.eye(3) + stiffness.sum(0)), applied(stiffness, short_m).sum(0))
         pull = applied(np.linalg.inv(give + _LIMB_GIVE * np.eye(3)), short_m - pelvis_m)
         angles = eases * applied(slopes.swapaxes(-1, -2), pull)

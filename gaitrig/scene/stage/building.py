@@ -212,13 +212,13 @@ def _add_actor(
     add(bodies.casters(standing, 0.45 if look.body == "skeleton" else 1.0), [shade], casters)
     props.shadow(props.add(f"{name} Shadow", props.mesh("Shadow", None), traces), casters, [floor, steps])
 
-    at, turn = world.positions_m, world.rotations
+    at, rotation = world.positions_m, world.rotations
     ends = [leg.knee for leg in body.parts.legs] + [body.parts.pelvis]
     ends += [joint for arm in body.parts.arms if arm for joint in (arm.elbow, arm.wrist)]
     head = standing.column[-1]
-    head_m = at[head] + placed.scale * rotate(turn[head], standing.head_m())
+    head_m = at[head] + placed.scale * rotate(rotation[head], standing.head_m())
     feet_m = [
-        at[leg.ankle] + placed.scale * rotate(turn[leg.ankle], point_m)
+        at[leg.ankle] + placed.scale * rotate(rotation[leg.ankle], point_m)
         for leg, sole in zip(body.parts.legs, body.soles)
         for point_m in (sole.heel_m, sole.ball_m + 0.07 * body.size * sole.ahead)
     ]
@@ -227,7 +227,7 @@ def _add_actor(
 
 
 def _set_up(scene: Any) -> None:
-    """Workbench, which without a GPU is many times quicker than Cycles or EEVEE, set to render a film."""
+    """Workbench, which without a GPU is many times quicker than Cycles or EEVEE, set to render a video."""
     settings, shading = scene.render, scene.display.shading
     settings.engine, settings.dither_intensity, settings.filepath = "BLENDER_WORKBENCH", 0, "//compare_"
     settings.resolution_x, settings.resolution_y, settings.resolution_percentage = *SIZE, 100
@@ -244,5 +244,5 @@ def set_format(scene: Any, kind: str) -> None:
     compat.set_file_format(image, kind)
     image.color_mode = "RGB"
     if kind == "FFMPEG":  # choosing it can reset these
-        film = scene.render.ffmpeg
-        film.format, film.codec, film.constant_rate_factor, film.audio_codec = "MPEG4", "H264", "HIGH", "NONE"
+        video = scene.render.ffmpeg
+        video.format, video.codec, video.constant_rate_factor, video.audio_codec = "MPEG4", "H264", "HIGH", "NONE"

@@ -82,11 +82,11 @@ class CompareOptions:
     marks: _switch("Marks", "Draw footprints and slide trails")
     blind: BoolProperty(
         name="Blind Test",
-        description="Shuffle the figures, hide labels and marks, and write a key and a questionnaire beside the film",
+        description="Shuffle the figures, hide labels and marks, and write a key and a questionnaire beside the video",
         options=ONCE,
     )
     film: StringProperty(
-        name="Film",
+        name="Video",
         description="The new .mp4 file that Render Animation will write for the blind test",
         subtype="FILE_PATH",
         options=ONCE | compat.RELATIVE_PATH,

@@ -34,7 +34,7 @@ _POSE = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_ang
 
 
 def compare(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
-    film = film_path(chosen.film) if chosen.blind else None
+    video = video_path(chosen.film) if chosen.blind else None
     if chosen.what == "SELECTED":
         owners = _selected(context, owner)
         takes = [(one.name, playing(context, one, chosen)) for one in owners]
@@ -51,9 +51,9 @@ def compare(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     )
     versions = [one.cut() for one in versions]
     yield 0.9
-    if film:
-        visiting.enter(context, build_test(versions, owners, look, film))
-        return Outcome(f"Wrote the key and the questionnaire. Render Animation writes {film.name} beside them")
+    if video:
+        visiting.enter(context, build_test(versions, owners, look, video))
+        return Outcome(f"Wrote the key and the questionnaire. Render Animation writes {video.name} beside them")
     scene = build_scene([entry_of(one, skin) for one, skin in zip(versions, owners)], look, "Comparison")
     visiting.enter(context, scene)
     return Outcome(f'Scene "{scene.name}" shows {", ".join(one.label for one in versions)}')
@@ -109,32 +109,32 @@ def _selected(context: Any, active: Any) -> list[Any]:
     return owners
 
 
-def film_path(chosen: str) -> Path:
-    """A new name, for another shuffle's key would not fit an earlier film."""
+def video_path(chosen: str) -> Path:
+    """A new name, for another shuffle's key would not fit an earlier video."""
     if not bpy.path.basename(chosen):
-        raise GaitRigError("a blind test needs a name for its film", "Give Film one, in Comparison Options")
+        raise GaitRigError("a blind test needs a name for its video", "Give Video one, in Comparison Options")
     if chosen.startswith("//") and not bpy.data.filepath:
-        raise GaitRigError("the film is to go beside this file, which is not saved", "Save it, or give a whole path")
-    film = Path(bpy.path.ensure_ext(bpy.path.abspath(chosen), ".mp4")).absolute()
-    if "#" in film.name:
-        raise GaitRigError("Blender would put frame numbers for the #", "Give Film another name", source=str(film))
-    for path in (film, *files_beside(film)):
+        raise GaitRigError("the video is to go beside this file, which is not saved", "Save it, or give a whole path")
+    video = Path(bpy.path.ensure_ext(bpy.path.abspath(chosen), ".mp4")).absolute()
+    if "#" in video.name:
+        raise GaitRigError("Blender would put frame numbers for the #", "Give Video another name", source=str(video))
+    for path in (video, *files_beside(video)):
         check_writable(path)
         if path.exists():
-            raise GaitRigError("the test would replace this file", "Give Film another name", source=str(path))
-    return film
+            raise GaitRigError("the test would replace this file", "Give Video another name", source=str(path))
+    return video
 
 
-def build_test(versions: Sequence[Version], owners: Sequence[Any], look: Look, film: Path) -> Any:
+def build_test(versions: Sequence[Version], owners: Sequence[Any], look: Look, video: Path) -> Any:
     """`owners` are the armatures whose skins the versions wear, or None."""
     named = colours(len(versions))
     hidden, key = blinded(versions, list(named), secrets.randbelow(2**31))
     entries = [entry_of(one, owners[told["index"]]) for one, told in zip(hidden, key["entries"])]
     scene: Any = build_scene(entries, replace(look, labels=False, marks=False), "Comparison")
-    scene.render.filepath = str(film)
+    scene.render.filepath = str(video)
     try:
         with together():
-            write_test(film, None, key, [], named)
+            write_test(video, None, key, [], named)
     except GaitRigError:
         remove(scene)
         raise

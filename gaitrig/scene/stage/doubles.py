@@ -76,7 +76,7 @@ def _bare_copy(original: Any, within: Any) -> Any:
 
 
 def _stand(rig: Any, joints: dict[str, int], placed: Placed) -> tuple[Array, float]:
-    """The turn and the scale that take the armature's rest pose to the motion's zero pose on the stage."""
+    """The rotation and the scale that take the armature's rest pose to the motion's zero pose on the stage."""
     skeleton, bones = placed.motion.skeleton, {joint: rig.data.bones[name] for name, joint in joints.items()}
     pairs = [(joint, parent) for joint in bones if (parent := skeleton.parents[joint]) in bones]
     rest = np.array([bones[joint].head_local - bones[parent].head_local for joint, parent in pairs])

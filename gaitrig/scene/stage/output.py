@@ -54,13 +54,13 @@ def render(
     own: Any = scene
     suffix, source = Path(path).suffix.lower(), os.fspath(path)
     if suffix not in (".png", ".mp4"):
-        raise FormatError("this is neither a picture nor a film", "End the name in .png or .mp4", source=source)
-    is_film, start, end = suffix == ".mp4", scene.frame_start, scene.frame_end
-    if not all(_LEAST_PIXELS <= count <= _MOST_PIXELS and not (is_film and count % 2) for count in size):
-        remedy = f"Give {'even ' * is_film}sides from {_LEAST_PIXELS} to {_MOST_PIXELS} pixels"
+        raise FormatError("this is neither a picture nor a video", "End the name in .png or .mp4", source=source)
+    is_video, start, end = suffix == ".mp4", scene.frame_start, scene.frame_end
+    if not all(_LEAST_PIXELS <= count <= _MOST_PIXELS and not (is_video and count % 2) for count in size):
+        remedy = f"Give {'even ' * is_video}sides from {_LEAST_PIXELS} to {_MOST_PIXELS} pixels"
         raise GaitRigError(f"it cannot be {size[0]} by {size[1]}", remedy, source=source)
     still = start + 2 * (end - start) // 3 if frame is None else frame
-    first, last = (frames or (start, end)) if is_film else (still, still)
+    first, last = (frames or (start, end)) if is_video else (still, still)
     if not start <= first <= last <= end:
         asked = f"frame {first}" if first == last else f"frames {first} to {last}"
         raise GaitRigError(f"the scene has no {asked}", f"Choose from {start} to {end}", source=source)
@@ -75,19 +75,19 @@ def render(
                 setattr(owner, name, value)
 
         undo.callback(set_format, own, own.render.image_settings.file_format)
-        set_format(own, "FFMPEG" if is_film else "PNG")
+        set_format(own, "FFMPEG" if is_video else "PNG")
         set_for_now(
             own.render, filepath=str(draft), resolution_x=size[0], resolution_y=size[1], resolution_percentage=100
         )
         wider = size[0] / size[1] > HALF_WIDTH / HALF_HEIGHT
         set_for_now(own.camera.data, sensor_fit="VERTICAL" if wider else "HORIZONTAL")
         set_for_now(own, frame_current=first, frame_start=first, frame_end=last)
-        if not is_film:
+        if not is_video:
             set_for_now(own.display, render_aa="5")
         try:
             # The operator's own `scene` would render the frame that the user's scene is on.
             with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
-                done: Any = bpy.ops.render.render(animation=is_film, write_still=not is_film)
+                done: Any = bpy.ops.render.render(animation=is_video, write_still=not is_video)
         except RuntimeError as error:
             raise GaitRigError(f"Blender cannot render it ({str(error).strip()})", _INSTEAD, source=source) from None
         if "FINISHED" not in done or not draft.is_file():

@@ -88,12 +88,12 @@ def keep_frames(armature: Any, take: Take, sampling: Sampling, span: Span) -> No
     motion = take.motion if sampling.stride != 1 else take.motion.take(slice(take.skip_frames))
     if not motion.frames:
         return
-    turning = ~np.array(motion.skeleton.is_end)
+    rotating = ~np.array(motion.skeleton.is_end)
     numbers = [take.skip_frames, span.first, span.frame_time_s, sampling.count, sampling.stride, sampling.loops]
     np.savez(
         packed := io.BytesIO(),
         numbers=np.array(numbers, float),
-        rotations=motion.rotations[:, turning].astype(np.float32),
+        rotations=motion.rotations[:, rotating].astype(np.float32),
         moving=np.array([*motion.translations_m], int),
         paths_m=np.array([*motion.translations_m.values()], np.float32),
     )

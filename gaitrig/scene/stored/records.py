@@ -141,7 +141,7 @@ class GaitRigRecord(PropertyGroup):
     packed: StringProperty(description="On a figure: the captured rotations, to decompose again", options={"HIDDEN"})
     # On a fixed action
     original: PointerProperty(type=Action, description="The action that this one was made from")
-    report: StringProperty(description="JSON: the figures before and after, and the frames that are still poor")
+    report: StringProperty(description="JSON: the metrics before and after, and the frames that are still poor")
     held: StringProperty(description="JSON: the values of the channels that the original does not animate")
     # On a reduced copy
     dense: PointerProperty(type=Action, description="The action whose keys were reduced to make this one")

@@ -35,7 +35,7 @@ def follow_renames(*_: object) -> None:
         for action, slot in played:
             _rename_curves(action, slot, {new: old for old, new in renames.items()})
         if shared := {action for action, _ in played if compat.is_shared(action)}:
-            _mend_other_slots([one for one in owners if one.data not in renamed], shared, renames)
+            _fix_other_slots([one for one in owners if one.data not in renamed], shared, renames)
     for data, renames in renamed.items():
         waiting.remove(data)
         others = [one for one in owners if one.data != data]
@@ -43,7 +43,7 @@ def follow_renames(*_: object) -> None:
         _follow(groups[data], renames, {item for one in others for item in _actions_of(one).items()})
 
 
-def _mend_other_slots(others: list[Any], shared: set[Any], renames: Renames) -> None:
+def _fix_other_slots(others: list[Any], shared: set[Any], renames: Renames) -> None:
     """Blender 4.5 renames in every slot of an action, whoever plays it."""
     for owner in others:
         bones = owner.data.bones
@@ -109,7 +109,7 @@ def _follow(owners: list[Any], renames: Renames, others: set[tuple[Any, int]]) -
             owner[results.LOAN]["action"] = copies[owner[results.LOAN]["action"]]
         if any(user.action in copies for user in action_users(owner)):
             _play_copies(owner, copies)
-        _mend_drivers(owner, renames)
+        _fix_drivers(owner, renames)
         setups.rename_bones(owner, renames)
         results.note_bones(owner)
         owner.update_tag(refresh={"TIME"})
@@ -123,7 +123,7 @@ def _play_copies(owner: Any, copies: Mapping[Any, Any]) -> None:
     data.use_tweak_mode = tweaking
 
 
-def _mend_drivers(owner: Any, renames: Renames) -> None:
+def _fix_drivers(owner: Any, renames: Renames) -> None:
     """Before 5.0 Blender misses a variable that reads the armature's data, as those of a figure's knees do."""
     gone = {old: new for old, new in renames.items() if old not in owner.data.bones}
     for curve in owner.animation_data.drivers if owner.animation_data else ():
@@ -180,5 +180,5 @@ def _rename_notes(action: Any, slot: int, renames: Renames) -> None:
         record.wrists = record.wrists and json.dumps([renames.get(one, one) for one in json.loads(record.wrists)])
     if mark := additive.mark_of(action):
         action[additive.MARK] = json.dumps(mark | {"held": renamed(mark["held"])})
-    for turn in (turn for offset in action.gaitrig_warp.offsets for turn in offset.turns):
-        turn.name = renames.get(turn.name, turn.name)
+    for rotation in (rotation for offset in action.gaitrig_warp.offsets for rotation in offset.turns):
+        rotation.name = renames.get(rotation.name, rotation.name)

@@ -75,7 +75,7 @@ def as_parts(owner: Any, roles: Mapping[str, str], skeleton: Skeleton, bones: Bo
         return from_roles(skeleton, {role: joints.get(bone, bone) for role, bone in roles.items()}) if roles else None
     except BodyError as error:
         if roles == roles_of(owner):  # the armature's own map, and not a file's
-            error.remedy = f"Mend it under {WHERE}, or press Find Bones there"
+            error.remedy = f"Fix it under {WHERE}, or press Find Bones there"
         raise error.within(owner.name) from None
 
 

@@ -42,7 +42,7 @@ class GaitRigOptions(FixOptions, RetargetOptions, BakeOptions, PropertyGroup):
     show_overlay: switch("Overlay", "Draw the contacts of the active armature in the viewport and the timeline")
     show_footprints: switch("Footprints", "Mark each contact on the floor")
     show_pivots: switch("Pivots", "Mark what each planted foot rests on, coloured by kind")
-    show_trails: switch("Trails", "Draw the path of each foot, red where it slides")
+    show_trails: switch("Trails", "Draw the path of each foot, with foot sliding in red")
     show_bars: switch("Timeline Bars", "Draw the contacts in the Timeline and the Dope Sheet")
     trail_s: FloatProperty(
         name="Trail Length",

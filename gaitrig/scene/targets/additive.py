@@ -129,7 +129,7 @@ def _added(change: Change, original: Channels) -> Track:
     keyed = [(track.path, index) in original.curves for index in range(change.new.shape[1])]
     if change.name == "rotation_quaternion":
         under, new = (to_quaternions(one, "QUATERNION") for one in (np.where(keyed, change.old, IDENTITY), change.new))
-        return Track.turning(change.owner, multiply(inverse(under), new))
+        return Track.of_rotations(change.owner, multiply(inverse(under), new))
     return Track(track.path, change.group or track.group, change.new - np.where(keyed, change.old, 0))
 
 

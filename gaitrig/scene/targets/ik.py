@@ -17,7 +17,7 @@ from ...core.errors import BodyError, GaitRigError
 from ..animation.baking import Track
 from ..animation.channels import rotation_name
 from .posing import Poser, acting, aimed_at, chain, copied, joint_places, pole_path_m, reaching
-from .skeletons import Figure, open_fk
+from .skeletons import BoneTree, open_fk
 from .target import CONTROL_ROLES, Rest, Target
 
 _TOUCHING = 0.01  # of a bone's length
@@ -27,18 +27,18 @@ _LIMITS = ("LIMIT_ROTATION", "LIMIT_LOCATION", "LIMIT_SCALE", "MAINTAIN_VOLUME",
 def open_constrained(rest: Rest, picked: Mapping[str, str], roles: Mapping[str, str]) -> Target:
     check_picks(rest.owner, picked)
     solves = picked or any(one.type == "IK" for bone in rest.owner.pose.bones for one in bone.constraints)
-    whole = Figure.whole(rest, roles)
-    figure = Figure.of(rest, deforming(rest.owner, picked), roles) if solves else whole
-    mapped_elsewhere = not {*roles.values()} <= {*figure.joints, *figure.skeleton.names}
-    if (mapped_elsewhere and not replace(figure, roles={}).parts) or not (parts := figure.parts):
+    whole = BoneTree.whole(rest, roles)
+    tree = BoneTree.of(rest, deforming(rest.owner, picked), roles) if solves else whole
+    mapped_elsewhere = not {*roles.values()} <= {*tree.joints, *tree.skeleton.names}
+    if (mapped_elsewhere and not replace(tree, roles={}).parts) or not (parts := tree.parts):
         if picked:
             remedy = "Switch Deform on for both thighs, shins and feet, and parent the thighs to one pelvis"
             raise BodyError("its deforming bones have no two legs", remedy)
         warning = f'"{rest.owner.name}" has constraints or drivers, which may override the motion'
         return replace(open_fk(whole), warnings=(warning,))
-    plan = make_plan(figure, parts, Picks.of(figure, parts, picked))
-    legs = {figure.bones[one] for leg in parts.legs for joint in leg.joints for one in figure.skeleton.lineage(joint)}
-    body = {figure.bones[joint] for joint in mapped_joints(parts)}
+    plan = make_plan(tree, parts, Picks.of(tree, parts, picked))
+    legs = {tree.bones[one] for leg in parts.legs for joint in leg.joints for one in tree.skeleton.lineage(joint)}
+    body = {tree.bones[joint] for joint in mapped_joints(parts)}
     warnings = {}
     for name, cause, is_inner in hindrances(rest.owner):
         if name in legs and is_inner and not picked:
@@ -50,20 +50,20 @@ def open_constrained(rest: Rest, picked: Mapping[str, str], roles: Mapping[str, 
             )
         if name in body and not is_inner:
             warnings[cause] = f"The motion may be overridden by {cause}"
-    target = replace(open_fk(figure), posable=tuple(rest.joints), warnings=tuple(warnings.values()))
-    if not solves and plan.follows.items() <= figure.joints.items():
+    target = replace(open_fk(tree), posable=tuple(rest.joints), warnings=tuple(warnings.values()))
+    if not solves and plan.follows.items() <= tree.joints.items():
         return target
-    return replace(target, kind="ik" if picked else "fk", tracks=partial(_tracks, figure, plan))
+    return replace(target, kind="ik" if picked else "fk", tracks=partial(_tracks, tree, plan))
 
 
-def _tracks(figure: Figure, plan: Plan, motion: Motion) -> Iterator[Track]:
-    rest, poser, places = figure.rest, Poser(figure.rest), joint_places(motion)
-    # The motion may turn joints that have no role.
-    turned = {name: joint for name, joint in figure.joints.items() if motion.rotations[:, joint, 1:].any()}
-    for name, joint in (turned | plan.follows).items():
-        poser.put(name, places[joint], turn_only=name in plan.turn_only)
+def _tracks(tree: BoneTree, plan: Plan, motion: Motion) -> Iterator[Track]:
+    rest, poser, places = tree.rest, Poser(tree.rest), joint_places(motion)
+    # The motion may rotate joints that have no role.
+    rotated = {name: joint for name, joint in tree.joints.items() if motion.rotations[:, joint, 1:].any()}
+    for name, joint in (rotated | plan.follows).items():
+        poser.put(name, places[joint], rotation_only=name in plan.rotation_only)
     for pole in plan.poles:
-        tips_m = poser.place(pole.goal).carry(rest.head_m(pole.goal))
+        tips_m = poser.place(pole.goal).apply(rest.head_m(pole.goal))
         path_m = pole_path_m(rest, pole.first, poser.place(pole.first), tips_m, pole.bone, pole.angle_rad)
         poser.move(pole.control, pole.bone, path_m)
     return poser.tracks()
@@ -76,13 +76,13 @@ class Picks:
     poles: list[str]
 
     @classmethod
-    def of(cls, figure: Figure, parts: BodyMap, picked: Mapping[str, str]) -> Picks:
+    def of(cls, tree: BoneTree, parts: BodyMap, picked: Mapping[str, str]) -> Picks:
         joints = {"torso": parts.pelvis}
         for side, leg in zip(SIDES, parts.legs):
-            toe = leg.ball if leg.ball is not None and figure.bones[leg.ball] else leg.ankle
+            toe = leg.ball if leg.ball is not None and tree.bones[leg.ball] else leg.ankle
             joints |= {f"{side}_foot": leg.ankle, f"{side}_toe": toe, f"{side}_pole": leg.knee}
         for role, name in picked.items():
-            if name not in reaching(figure.rest.owner, moved := str(figure.bones[joints[role]])):
+            if name not in reaching(tree.rest.owner, moved := str(tree.bones[joints[role]])):
                 raise GaitRigError(f'the {_label(role)}, "{name}", does not move bone "{moved}"', "Pick another")
         feet = {name: joints[role] for role, name in picked.items() if role.endswith(("foot", "toe"))}
         return cls(picked.get("torso"), feet, [name for role, name in picked.items() if role.endswith("pole")])
@@ -155,7 +155,7 @@ class Pole:
 @dataclass(frozen=True)
 class Plan:
     follows: dict[str, int]  # bone -> the joint that it moves as
-    turn_only: set[str] = field(default_factory=set)
+    rotation_only: set[str] = field(default_factory=set)
     poles: list[Pole] = field(default_factory=list)
 
 
@@ -166,17 +166,17 @@ def mapped_joints(parts: BodyMap) -> list[int]:
     return [joint for joint in joints if joint is not None]
 
 
-def make_plan(figure: Figure, parts: BodyMap, picks: Picks) -> Plan:
-    bones, skeleton, mapped = figure.rest.owner.pose.bones, figure.skeleton, mapped_joints(parts)
+def make_plan(tree: BoneTree, parts: BodyMap, picks: Picks) -> Plan:
+    bones, skeleton, mapped = tree.rest.owner.pose.bones, tree.skeleton, mapped_joints(parts)
     body = {above for joint in mapped for above in skeleton.lineage(joint)}
-    plan = Plan({name: joint for name, joint in figure.joints.items() if joint in body})
+    plan = Plan({name: joint for name, joint in tree.joints.items() if joint in body})
     if picks.torso:
-        above = (str(figure.bones[joint]) for joint in skeleton.lineage(parts.pelvis)[:-1])
+        above = (str(tree.bones[joint]) for joint in skeleton.lineage(parts.pelvis)[:-1])
         carried = [name for name in above if bones[picks.torso] in bones[name].parent_recursive]
         plan.follows.update(dict.fromkeys([picks.torso, *carried], parts.pelvis))
     plan.follows.update(picks.feet)
 
-    led = [name for name, joint in plan.follows.items() if joint in mapped or joint in figure.movers]
+    led = [name for name, joint in plan.follows.items() if joint in mapped or joint in tree.movers]
     for name in led:  # grows as leaders are found
         joint = plan.follows[name]
         for constraint in (one for one in bones[name].constraints if one.type != "COPY_LOCATION"):
@@ -184,22 +184,22 @@ def make_plan(figure: Figure, parts: BodyMap, picks: Picks) -> Plan:
             if leader and leader not in plan.follows and _picked_joint(bones[leader], picks) != joint:
                 plan.follows[leader] = joint
                 led.append(leader)
-                if constraint.type == "COPY_ROTATION" and joint not in figure.movers:
-                    plan.turn_only.add(leader)
+                if constraint.type == "COPY_ROTATION" and joint not in tree.movers:
+                    plan.rotation_only.add(leader)
 
     for name, ik in [(bone, one) for bone in led for one in bones[bone].constraints if one.type == "IK"]:
-        turned = chain(bones[name], ik)
-        if not (goal := aimed_at(ik)) or not turned or turned[0] not in plan.follows:
+        rotated = chain(bones[name], ik)
+        if not (goal := aimed_at(ik)) or not rotated or rotated[0] not in plan.follows:
             continue
-        if _picked_joint(bones[goal], picks) is None and figure.joints.get(goal) not in body:
-            tip = plan.follows[turned[0]]
-            end = min((one for one in mapped if figure.bones[one] and tip in skeleton.lineage(one)[1:]), default=tip)
+        if _picked_joint(bones[goal], picks) is None and tree.joints.get(goal) not in body:
+            tip = plan.follows[rotated[0]]
+            end = min((one for one in mapped if tree.bones[one] and tip in skeleton.lineage(one)[1:]), default=tip)
             control = _handle(bones[goal], plan, [end, *(one for one in mapped if end in skeleton.lineage(one))])
             plan.follows[control] = end
-            plan.turn_only.discard(control)
+            plan.rotation_only.discard(control)
         if pole := aimed_at(ik, "pole_"):
-            control = next((one for one in picks.poles if one in reaching(figure.rest.owner, pole)), pole)
-            plan.poles.append(Pole(control, pole, ik.pole_angle, turned[-1], goal))
+            control = next((one for one in picks.poles if one in reaching(tree.rest.owner, pole)), pole)
+            plan.poles.append(Pole(control, pole, ik.pole_angle, rotated[-1], goal))
     return plan
 
 

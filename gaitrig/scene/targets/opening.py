@@ -21,7 +21,7 @@ from ..armature.overrides import blended
 from ..stored import results
 from .ik import open_constrained
 from .rigify import find_layout, open_rigify
-from .skeletons import Figure, open_fk
+from .skeletons import BoneTree, open_fk
 from .target import RESTING, Rest, Target, players, remember_stand
 
 _UNSEEN = 1e-6
@@ -43,11 +43,11 @@ def open_target(
     try:
         rest = Rest.of(owner, scene)
         if layout := find_layout(owner):
-            target = open_rigify(Figure.of(rest, layout.parents, roles), layout)
+            target = open_rigify(BoneTree.of(rest, layout.parents, roles), layout)
         elif picked or any(bone.constraints for bone in owner.pose.bones) or _drivers(owner):
             target = open_constrained(rest, picked, roles)
         else:
-            target = open_fk(Figure.whole(rest, roles))
+            target = open_fk(BoneTree.whole(rest, roles))
     except GaitRigError as error:
         raise error.within(owner.name) from None
     if owner.data.pose_position == "REST":
@@ -87,13 +87,13 @@ def write_action(target: Target, motion: Motion, name: str, first_frame: int) ->
     if motion.skeleton.names != target.motion.skeleton.names:
         raise ValueError("the motion is not on the target's skeleton")
     check_writable(owner)
-    carrying = list(_object_tracks(rest, motion))
-    tracks = {track.path: track for track in (*carrying, *target.tracks(motion))}
+    of_object = list(_object_tracks(rest, motion))
+    tracks = {track.path: track for track in (*of_object, *target.tracks(motion))}
     if not all(np.isfinite(track.values).all() for track in tracks.values()):
-        raise GaitRigError("the motion has values that are not numbers", "Mend the source's keys", source=owner.name)
+        raise GaitRigError("the motion has values that are not numbers", "Fix the source's keys", source=owner.name)
     stilling = [*_stilling_tracks(owner, target.posable, tracks), *_standing_tracks(rest, tracks)]
     action, slot = action_of([*tracks.values(), *stilling], name, owner, first_frame + np.arange(motion.frames))
-    if carrying:
+    if of_object:
         remember_stand(action, rest.stand)
     results.keep_playing(owner)
     restore(owner, {path: values for path, values in rest.stand.items() if getattr(owner, path)[:] != tuple(values)})
@@ -110,7 +110,7 @@ def _object_tracks(rest: Rest, motion: Motion) -> Iterator[Track]:
         yield Track.of(owner, "location", np.add(rest.stand["location"], shifts_m @ to_location.T))
     if np.abs(motion.rotations[:, OBJECT, 1:]).max() > _UNSEEN:
         own = to_quaternions(np.array([rest.stand[rotation_name(owner)]]), owner.rotation_mode)
-        yield Track.turning(owner, multiply(own, rest.own_turns(None, motion.rotations[:, OBJECT])))
+        yield Track.of_rotations(owner, multiply(own, rest.own_rotations(None, motion.rotations[:, OBJECT])))
 
 
 def _standing_tracks(rest: Rest, tracks: Container[str]) -> Iterator[Track]:

@@ -53,7 +53,7 @@ def copied(constraint: Any) -> str | None:
     return aimed_at(constraint) if whole else None
 
 
-def carrier(constraint: Any) -> str | None:
+def parent_by(constraint: Any) -> str | None:
     """The bone that it makes a parent."""
     if constraint.type == "ARMATURE":
         return next((aimed_at(one) for one in constraint.targets if one.weight > 0.5), None)
@@ -61,7 +61,7 @@ def carrier(constraint: Any) -> str | None:
 
 
 def chain(posed: Any, constraint: Any) -> list[str]:
-    """The bones that a constraint on this bone turns, from the tip."""
+    """The bones that a constraint on this bone rotates, from the tip."""
     if constraint.type not in ("IK", "SPLINE_IK"):
         return [posed.name]
     bones = [posed, *posed.parent_recursive][0 if getattr(constraint, "use_tail", True) else 1 :]
@@ -85,28 +85,28 @@ def reaching(owner: Any, name: str) -> set[str]:
 class Place:
     """Relative to the object, with the zero pose's axes. Arrays have a row for each frame, or one for all."""
 
-    turns: Array
+    rotations: Array
     pivot_m: Array  # (3,): any point at rest
     path_m: Array  # where that point goes
 
-    def carry(self, point_m: Array) -> Array:
-        return self.path_m + rotate(self.turns, point_m - self.pivot_m)
+    def apply(self, point_m: Array) -> Array:
+        return self.path_m + rotate(self.rotations, point_m - self.pivot_m)
 
     def undo(self, points_m: Array) -> Array:
-        return self.pivot_m + rotate(inverse(self.turns), points_m - self.path_m)
+        return self.pivot_m + rotate(inverse(self.rotations), points_m - self.path_m)
 
-    def turned(self, turns: Array, pivot_m: Array) -> Place:
-        """With other turns, and `pivot_m` still where it was."""
-        return Place(turns, pivot_m, self.carry(pivot_m))
+    def rotated(self, rotations: Array, pivot_m: Array) -> Place:
+        """With other rotations, and `pivot_m` still where it was."""
+        return Place(rotations, pivot_m, self.apply(pivot_m))
 
     def then(self, outer: Place) -> Place:
-        return Place(multiply(outer.turns, self.turns), self.pivot_m, outer.carry(self.path_m))
+        return Place(multiply(outer.rotations, self.rotations), self.pivot_m, outer.apply(self.path_m))
 
     def towards(self, other: Place, share: float, pivot_m: Array) -> Place:
         if share >= 1 or other is self:
             return other
-        path_m = self.carry(pivot_m) * (1 - share) + other.carry(pivot_m) * share
-        return Place(slerp(self.turns, other.turns, share), pivot_m, path_m)
+        path_m = self.apply(pivot_m) * (1 - share) + other.apply(pivot_m) * share
+        return Place(slerp(self.rotations, other.rotations, share), pivot_m, path_m)
 
 
 STILL = Place(IDENTITY[None], np.zeros(3), np.zeros((1, 3)))
@@ -128,17 +128,17 @@ class Poser:
     def __init__(self, rest: Rest) -> None:
         self.rest = rest
         self._wanted: dict[str, Place] = {}
-        self._turn_only: set[str] = set()
+        self._rotation_only: set[str] = set()
         self._places: dict[str, Place] = {}
 
-    def put(self, name: str, place: Place, *, turn_only: bool = False) -> None:
+    def put(self, name: str, place: Place, *, rotation_only: bool = False) -> None:
         self._wanted[name] = place
-        (self._turn_only.add if turn_only else self._turn_only.discard)(name)
+        (self._rotation_only.add if rotation_only else self._rotation_only.discard)(name)
         self._places.clear()
 
     def move(self, name: str, rider: str, path_m: Array) -> None:
         """Shift the bone, without turning it on its parent, so that the head of `rider` follows the path."""
-        self.put(name, Place(self._base(name).turns, self.rest.head_m(rider), path_m))
+        self.put(name, Place(self._base(name).rotations, self.rest.head_m(rider), path_m))
 
     def place(self, name: str) -> Place:
         if name not in self._places:
@@ -149,40 +149,42 @@ class Poser:
     def tracks(self) -> Iterator[Track]:
         for name, place in self._wanted.items():
             posed, base, head_m = self.rest.owner.pose.bones[name], self._base(name), self.rest.head_m(name)
-            under = base if posed.bone.use_inherit_rotation else self._carrier(name)
-            yield Track.turning(posed, self.rest.own_turns(name, multiply(inverse(under.turns), place.turns)))
-            if name not in self._turn_only and not posed.bone.use_connect:
-                shifts_m = base.undo(place.carry(head_m)) - head_m
+            under = base if posed.bone.use_inherit_rotation else self._outer(name)
+            yield Track.of_rotations(
+                posed, self.rest.own_rotations(name, multiply(inverse(under.rotations), place.rotations))
+            )
+            if name not in self._rotation_only and not posed.bone.use_connect:
+                shifts_m = base.undo(place.apply(head_m)) - head_m
                 if np.abs(shifts_m).max() > _UNSEEN_M:
                     yield Track.of(posed, "location", self.rest.locations(name, shifts_m))
 
     def _find(self, name: str) -> Place:
         posed, head_m = self.rest.owner.pose.bones[name], self.rest.head_m(name)
         if wanted := self._wanted.get(name):
-            pinned = name in self._turn_only or posed.bone.use_connect
-            return self._base(name).turned(wanted.turns, head_m) if pinned else wanted
+            pinned = name in self._rotation_only or posed.bone.use_connect
+            return self._base(name).rotated(wanted.rotations, head_m) if pinned else wanted
         place = self._base(name)
         if not posed.bone.use_inherit_rotation:
-            place = place.turned(self._carrier(name).turns, head_m)
+            place = place.rotated(self._outer(name).rotations, head_m)
         for constraint in acting(posed):
             if (leader := copied(constraint)) and constraint.owner_space in ("WORLD", "POSE"):
                 goal = self.place(leader)
                 if constraint.type == "COPY_ROTATION":
-                    goal = place.turned(goal.turns, head_m)
+                    goal = place.rotated(goal.rotations, head_m)
                 elif constraint.type == "COPY_LOCATION":
-                    goal = Place(place.turns, head_m, goal.carry(head_m))
+                    goal = Place(place.rotations, head_m, goal.apply(head_m))
                 place = place.towards(goal, constraint.influence, head_m)
         return place
 
     def _base(self, name: str) -> Place:
-        parent, outer = self.rest.owner.pose.bones[name].parent, self._carrier(name)
+        parent, outer = self.rest.owner.pose.bones[name].parent, self._outer(name)
         if not parent:
             return outer
         return self.place(parent.name) if outer is STILL else self.place(parent.name).then(outer)
 
-    def _carrier(self, name: str) -> Place:
+    def _outer(self, name: str) -> Place:
         posed: Any = self.rest.owner.pose.bones[name]
-        return next((self.place(bone) for one in acting(posed) if (bone := carrier(one))), STILL)
+        return next((self.place(bone) for one in acting(posed) if (bone := parent_by(one))), STILL)
 
 
 def pole_path_m(rest: Rest, upper: str, place: Place, tips_m: Array, pole: str, angle_rad: float) -> Array:
@@ -192,11 +194,11 @@ def pole_path_m(rest: Rest, upper: str, place: Place, tips_m: Array, pole: str, 
     the X axis, turned towards Z by the pole angle.
     """
     head_m = rest.head_m(upper)
-    roots_m = place.carry(head_m)
+    roots_m = place.apply(head_m)
     line = unit(tips_m - roots_m)
     facing = rotate(rest.axes(upper), np.array([np.cos(angle_rad), 0, np.sin(angle_rad)]))
     away_m = max(abs((rest.head_m(pole) - head_m) @ facing), norm(tips_m - roots_m).max() / 2)
-    return (roots_m + tips_m) / 2 + away_m * unit(reject(rotate(place.turns, facing), line))
+    return (roots_m + tips_m) / 2 + away_m * unit(reject(rotate(place.rotations, facing), line))
 
 
 def hinged(upper: Place, lower: Place, heads_m: Array, hinge: Array) -> Place:
@@ -206,11 +208,11 @@ def hinged(upper: Place, lower: Place, heads_m: Array, hinge: Array) -> Place:
     """
     root_m, middle_m, end_m = heads_m
     hinge = hinge if cross(middle_m - root_m, end_m - middle_m) @ hinge >= 0 else -hinge
-    now = upper.carry(root_m), lower.carry(middle_m), lower.carry(end_m)
+    now = upper.apply(root_m), lower.apply(middle_m), lower.apply(end_m)
     bend = Bend.of(root_m, middle_m, end_m, hinge)
     flex = about(hinge, bend.flexion_for(norm(now[2] - now[0])) - bend.flexion_rad)
     bent = _axes(root_m, middle_m, middle_m + rotate(flex, end_m - middle_m), hinge)
-    return upper.turned(multiply(_axes(*now, rotate(upper.turns, hinge)), inverse(bent)), root_m)
+    return upper.rotated(multiply(_axes(*now, rotate(upper.rotations, hinge)), inverse(bent)), root_m)
 
 
 def _axes(root_m: Array, middle_m: Array, end_m: Array, usual: Array) -> Array:

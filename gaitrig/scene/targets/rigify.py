@@ -18,7 +18,7 @@ from ...core.maths.rotations import Array, angle_between, norm, rotate, unit
 from ..animation.baking import Track
 from ..armature.placement import stand_in
 from .posing import Poser, aimed_at, chain, copied, hinged, joint_places, pole_path_m
-from .skeletons import Figure
+from .skeletons import BoneTree
 from .target import Rest, Target
 
 _KEPT = ("FK_limb_follow", "IK_parent", "pole_parent", "neck_follow", "head_follow", "torso_parent")
@@ -26,56 +26,56 @@ _NAME = re.compile(r"(?:ORG-|DEF-)?(.*?)([._-][LlRr])?(\.\d+)?$")
 _REACHES = (1.02, 1.01, 1.0, 0.99, 0.97, 0.94, 0.9, 0.85, 0.78, 0.65, 0.3)  # as shares of the limb's length
 
 
-def open_rigify(figure: Figure, layout: Layout) -> Target:
-    bones = figure.rest.owner.data.bones
+def open_rigify(tree: BoneTree, layout: Controls) -> Target:
+    bones = tree.rest.owner.data.bones
 
     def joint_of(name: str) -> int | None:
         bone = bones[name]
         lineage = (original_of(one) for one in (bone, *bone.parent_recursive))
-        return next((figure.joints[one] for one in lineage if one in figure.joints), None)
+        return next((tree.joints[one] for one in lineage if one in tree.joints), None)
 
     return Target(
         kind="rigify",
-        rest=figure.rest,
-        motion=figure.motion,
-        parts=figure.parts,
-        root=figure.root,
-        groups=figure.groups(joint_of),
-        tracks=partial(_tracks, figure, layout, cache(partial(measure, figure.rest, layout.limbs))),
+        rest=tree.rest,
+        motion=tree.motion,
+        parts=tree.parts,
+        root=tree.root,
+        groups=tree.groups(joint_of),
+        tracks=partial(_tracks, tree, layout, cache(partial(measure, tree.rest, layout.limbs))),
         posable=tuple(filter(is_control, bones.keys())),
     )
 
 
-def _tracks(figure: Figure, layout: Layout, squashes: Callable[[], list[Squash]], motion: Motion) -> Iterator[Track]:
+def _tracks(tree: BoneTree, layout: Controls, squashes: Callable[[], list[Squash]], motion: Motion) -> Iterator[Track]:
     """A limb's IK and FK controls are both keyed, so its switch can be flipped on any frame."""
-    rest, poser, by_joint = figure.rest, Poser(figure.rest), joint_places(motion)
-    places = {name: by_joint[joint] for name, joint in figure.joints.items()}
+    rest, poser, by_joint = tree.rest, Poser(tree.rest), joint_places(motion)
+    places = {name: by_joint[joint] for name, joint in tree.joints.items()}
     for name, controls in layout.controls.items():
         for control in controls:
             poser.put(control, places[name])
     # The spine's controls turn about a point halfway up, so only the torso has to travel.
     pivot_m = rest.head_m(layout.pivot)
     middle = min(layout.spine, key=lambda name: float(norm(rest.head_m(name) - pivot_m)))
-    poser.put(layout.torso, places[middle].turned(places[layout.spine[0]].turns, pivot_m))
+    poser.put(layout.torso, places[middle].rotated(places[layout.spine[0]].rotations, pivot_m))
 
     for limb, squash in zip(layout.limbs, squashes()):
         heads_m = np.array([rest.head_m(name) for name in limb.bones])
         upper, lower = (places[name] for name in limb.bones[:2])
-        joints_m = upper.carry(heads_m[0]), lower.carry(heads_m[1]), lower.carry(heads_m[2])
+        joints_m = upper.apply(heads_m[0]), lower.apply(heads_m[1]), lower.apply(heads_m[2])
         yield Track.of(rest.owner.pose.bones[limb.solved[0]], "scale", squash.scale(joints_m))
         upper = hinged(upper, lower, heads_m, rotate(rest.axes(limb.solved[1]), np.eye(3)[limb.hinge]))
         path_m = pole_path_m(rest, limb.solved[0], upper, joints_m[2], limb.pole, limb.pole_angle_rad)
         poser.move(limb.pole, limb.pole, path_m)
     yield from poser.tracks()
-    yield from _switches(figure, layout)
+    yield from _switches(tree, layout)
 
 
-def _switches(figure: Figure, layout: Layout) -> Iterator[Track]:
+def _switches(tree: BoneTree, layout: Controls) -> Iterator[Track]:
     """Legs play in IK and arms in FK. What the controls hang from is keyed as it is, since their keys depend on it."""
-    bones, parts = figure.rest.owner.pose.bones, figure.parts
-    shoulders = [figure.bones[arm.shoulder] for arm in parts.arms if arm] if parts else []
+    bones, parts = tree.rest.owner.pose.bones, tree.parts
+    shoulders = [tree.bones[arm.shoulder] for arm in parts.arms if arm] if parts else []
 
-    def chosen(limb: Limb) -> dict[str, float]:
+    def chosen(limb: IkLimb) -> dict[str, float]:
         return {"IK_FK": limb.bones[0] in shoulders, "pole_vector": 1, "IK_Stretch": 0}
 
     for name, values in ((layout.torso, {}), *((limb.switches, chosen(limb)) for limb in layout.limbs)):
@@ -86,9 +86,9 @@ def _switches(figure: Figure, layout: Layout) -> Iterator[Track]:
 
 
 @dataclass(frozen=True)
-class Limb:
+class IkLimb:
     bones: tuple[str, str, str]  # ORG- thigh, shin and foot, or their like
-    solved: tuple[str, str]  # the two bones that the IK constraint turns
+    solved: tuple[str, str]  # the two bones that the IK constraint rotates
     hinge: int  # the axis of the second about which it bends
     end: str  # the IK control
     pole: str
@@ -97,11 +97,11 @@ class Limb:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Controls:
     parents: dict[str, str | None]  # of the root and of the body's ORG- bones
     controls: dict[str, list[str]]  # for each of those, the controls that move as it does
     spine: list[str]  # from the pelvis up
-    limbs: list[Limb]
+    limbs: list[IkLimb]
     torso: str
     pivot: str  # a bone whose head is where the upper and the lower spine turn
 
@@ -116,7 +116,7 @@ def original_of(bone: Any) -> str:
     return next((name for name in names if name in bone.id_data.bones), bone.name)
 
 
-def find_layout(owner: Any) -> Layout | None:
+def find_layout(owner: Any) -> Controls | None:
     """None, unless this is a generated rig with a spine and at least two IK limbs."""
     bones = owner.pose.bones
     if "root" not in bones or "torso" not in bones:
@@ -146,7 +146,7 @@ def find_layout(owner: Any) -> Layout | None:
     kept = {name: next((above for above in lineage(name)[1:] if above in controls), "root") for name in controls}
     spine.sort(key=lambda name: len(lineage(name)))
     pivot = "hips" if "hips" in bones else "torso"
-    return Layout({"root": None, **kept}, {"root": ["root"], **controls}, spine, limbs, "torso", pivot)
+    return Controls({"root": None, **kept}, {"root": ["root"], **controls}, spine, limbs, "torso", pivot)
 
 
 def _leaders(posed: Any) -> list[str]:
@@ -179,18 +179,18 @@ def _controls(bones: Any, name: str, leaders: list[str]) -> list[str]:
     return found or [one for one in (name[4:],) if one in bones and leaders]
 
 
-def _limbs(bones: Any, leaders: dict[str, list[str]]) -> Iterator[Limb]:
+def _limbs(bones: Any, leaders: dict[str, list[str]]) -> Iterator[IkLimb]:
     for name in leaders:
         for solved, ik in ((bones[one], ik) for one in leaders[name] for ik in bones[one].constraints):
             if ik.type != "IK" or not (pole := aimed_at(ik, "pole_")) or not (goal := aimed_at(ik)):
                 continue
-            upper, turned = bones[name].parent, chain(solved, ik)
+            upper, rotated = bones[name].parent, chain(solved, ik)
             ends = [child.name for child in bones[name].children if goal in leaders.get(child.name, ())]
             switches = upper and _derived(upper.name, "_parent")
-            if ends and len(turned) == 2 and switches in bones and (end := _derived(ends[0], "_ik")) in bones:
+            if ends and len(rotated) == 2 and switches in bones and (end := _derived(ends[0], "_ik")) in bones:
                 hinge = 2 if solved.lock_ik_x and not solved.lock_ik_z else 0
                 own = upper.name, name, ends[0]
-                yield Limb(own, (turned[1], turned[0]), hinge, end, pole, ik.pole_angle, switches)
+                yield IkLimb(own, (rotated[1], rotated[0]), hinge, end, pole, ik.pole_angle, switches)
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,7 +203,7 @@ class Squash:
         return np.tile(np.interp(_bend_rad(*joints_m), self.bends_rad, self.scales)[:, None], 3)
 
 
-def measure(rest: Rest, limbs: Sequence[Limb]) -> list[Squash]:
+def measure(rest: Rest, limbs: Sequence[IkLimb]) -> list[Squash]:
     """The solver has no formula, but what it does depends on the bend alone, so a few poses tell it all."""
     heads_m = np.array([[rest.head_m(name) for name in limb.bones] for limb in limbs])
     spans_m, lengths_m = heads_m[:, 2] - heads_m[:, 0], norm(np.diff(heads_m, axis=1)).sum(1)
@@ -231,7 +231,7 @@ def _bend_rad(root_m: Array, middle_m: Array, end_m: Array) -> Array:
     return angle_between(middle_m - root_m, end_m - middle_m)
 
 
-def _put_at_rest(double: Any, limbs: Sequence[Limb]) -> None:
+def _put_at_rest(double: Any, limbs: Sequence[IkLimb]) -> None:
     double.animation_data.action = None
     for posed in double.pose.bones:
         if is_control(posed.name):

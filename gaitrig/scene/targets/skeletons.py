@@ -23,18 +23,18 @@ _ROOT_HEIGHT = 0.15  # of the pelvis's height above the ankles: a root bone lies
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class BoneTree:
     rest: Rest
     skeleton: Skeleton
     bones: tuple[str | None, ...]  # for each joint; the object and the ends have none
     roles: Mapping[str, str]  # the user's bone map, or empty
 
     @classmethod
-    def whole(cls, rest: Rest, roles: Mapping[str, str]) -> Figure:
+    def whole(cls, rest: Rest, roles: Mapping[str, str]) -> BoneTree:
         return cls(rest, rest.motion.skeleton, rest.reading.rig.bones, roles)
 
     @classmethod
-    def of(cls, rest: Rest, parents: Mapping[str, str | None], roles: Mapping[str, str]) -> Figure:
+    def of(cls, rest: Rest, parents: Mapping[str, str | None], roles: Mapping[str, str]) -> BoneTree:
         """The bones that are the keys of `parents`."""
         joints: list[tuple[str, int, object, str | None]] = [(rest.motion.skeleton.names[OBJECT], -1, (0, 0, 0), None)]
         waiting = [(name, OBJECT) for name, parent in parents.items() if parent is None][::-1]
@@ -99,30 +99,30 @@ class Figure:
         return tuple(map(tuple, found))
 
 
-def open_fk(figure: Figure) -> Target:
+def open_fk(tree: BoneTree) -> Target:
     return Target(
         kind="fk",
-        rest=figure.rest,
-        motion=figure.motion,
-        parts=figure.parts,
-        root=figure.root,
-        groups=figure.groups(figure.joints.get),
-        tracks=partial(_tracks, figure.rest),
-        posable=tuple(figure.joints),
+        rest=tree.rest,
+        motion=tree.motion,
+        parts=tree.parts,
+        root=tree.root,
+        groups=tree.groups(tree.joints.get),
+        tracks=partial(_tracks, tree.rest),
+        posable=tuple(tree.joints),
     )
 
 
 def _tracks(rest: Rest, motion: Motion) -> Iterator[Track]:
     skeleton = motion.skeleton
     for name, joint in rest.joints.items():
-        posed, turns = rest.owner.pose.bones[name], motion.rotations[:, joint]
+        posed, rotations = rest.owner.pose.bones[name], motion.rotations[:, joint]
         if joint in motion.translations_m and not posed.bone.use_connect:
             shifts_m = motion.translations_m[joint] - skeleton.offsets_m[joint]
             yield Track.of(posed, "location", rest.locations(name, shifts_m))
         if not posed.bone.use_inherit_rotation:
             for above in skeleton.lineage(joint)[1:-1]:
-                turns = multiply(motion.rotations[:, above], turns)
-        if turns[:, 1:].any():
-            yield Track.turning(posed, rest.own_turns(name, turns))
+                rotations = multiply(motion.rotations[:, above], rotations)
+        if rotations[:, 1:].any():
+            yield Track.of_rotations(posed, rest.own_rotations(name, rotations))
         else:
             yield Track.of(posed, rotation_name(posed), RESTING[rotation_name(posed)])

@@ -54,13 +54,13 @@ class Rest:
         if np.linalg.det(world) <= 0 or np.ptp(scales) > _MOST_STRETCH * scales[1]:
             remedy = "Use Object > Apply > Scale, or give it one scale above zero for all axes"
             raise GaitRigError("the object's scale is uneven or mirrored", remedy)
-        turn, size_m = from_matrix(world[:3, :3] / scales), float(scales[1] * metres)
-        skeleton = replace(rig.skeleton, offsets_m=rotate(turn, rig.skeleton.offsets_m) * size_m)
+        rotation, size_m = from_matrix(world[:3, :3] / scales), float(scales[1] * metres)
+        skeleton = replace(rig.skeleton, offsets_m=rotate(rotation, rig.skeleton.offsets_m) * size_m)
         motion = replace(
             Motion.at_rest(skeleton, span.frame_time_s), translations_m={OBJECT: world[None, :3, 3] * metres}
         )
         axes_m, sizes_m = {OBJECT: space[None, :3, :3] * metres}, np.full(len(rig.bones), size_m)
-        return cls(owner, Reading(motion, rig, span, multiply(turn, rig.rests), axes_m, sizes_m, motion), stand)
+        return cls(owner, Reading(motion, rig, span, multiply(rotation, rig.rests), axes_m, sizes_m, motion), stand)
 
     @property
     def motion(self) -> Motion:
@@ -82,9 +82,9 @@ class Rest:
     def head_m(self, name: str) -> Array:
         return self.place_m(self.owner.data.bones[name].head_local)
 
-    def own_turns(self, name: str | None, turns: Array) -> Array:
-        """Turns about the zero pose's axes, as turns about the bone's."""
-        own = np.array(turns, float, order="F")
+    def own_rotations(self, name: str | None, rotations: Array) -> Array:
+        """Rotations about the zero pose's axes, as rotations about the bone's."""
+        own = np.array(rotations, float, order="F")
         own[:, 1:] = (self._matrix(name).T @ own[:, 1:].T).T
         return own
 

@@ -1,4 +1,4 @@
-"""The Weight panel's work, judged by the bones as Blender itself poses them."""
+"""The Dynamics panel's work, judged by the bones as Blender itself poses them."""
 
 import csv
 import json
@@ -131,7 +131,7 @@ def test_an_ik_rig_waits_for_the_button_but_follows_its_mass_and_contacts(tmp_pa
         owner.gaitrig.controls[role].bone = bone
     ops.retarget()
     scene.gaitrig_weight.show = True
-    assert (state().shapes, state().notice) == (None, "For this rig, press Analyse Weight")
+    assert (state().shapes, state().notice) == (None, "For this rig, press Analyse Dynamics")
     ops.analyze_weight()
     assert knee_gap_m(owner, "mixamorig:LeftLeg") < 1e-3
     owner.gaitrig_physique.mass_kg = 50
@@ -142,7 +142,7 @@ def test_an_ik_rig_waits_for_the_button_but_follows_its_mass_and_contacts(tmp_pa
     row.mode = "SUPPRESSED"
     assert shapes().loads.reactions_n[middle, side, 2] == 0
     curves(owner)['pose.bones["Body"].location', 0].keyframe_points[9].co.y += 0.1
-    assert state().notice == "Out of date: press Analyse Weight"
+    assert state().notice == "Out of date: press Analyse Dynamics"
 
 
 def test_off_balance_frames_are_marked_counted_and_visited(tmp_path, scene):  # noqa: F811
