@@ -13,7 +13,7 @@ from ..maths.signals import frames_in
 from .parts import BodyMap
 
 _LEAST_RAD, _LEAST_RAD_S = np.radians(8), 18.0  # of a jump between two frames
-_SUDDEN = 4.0  # times the turns around it
+_SUDDEN = 4.0  # times the rotations around it
 _AROUND_S = 0.1
 _LONGEST_S = 0.2  # a joint that jumps again so soon was wrong in between
 _EASE_S = 0.05

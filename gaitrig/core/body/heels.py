@@ -12,10 +12,10 @@ from .body import Body
 from .sole import Sole
 from .tracks import HEEL
 
-_LEAST_TURN_RAD = 0.002  # in a step
+_LEAST_ROTATION_RAD = 0.002  # in a step
 _TOES_UP = np.sin(np.radians(2))
 _LEAST_STEPS = 2
-_DOUBT = 0.02  # of the sole's length: pivots that scatter by this much are half believed
+_SCATTER = 0.02  # of the sole's length: pivots that scatter by this much count half
 _FURTHEST = 0.3  # likewise: from the guess
 
 
@@ -28,10 +28,10 @@ def with_true_heels(body: Body, world: Pose, touching: Array, drift_m: Array) ->
 
 
 def _fitted(sole: Sole, ankle_m: Array, foot: Array, down: Array, drift_m: Array) -> Sole:
-    """Each step on the heel shows the point that the foot turns about. They count as far as they agree."""
+    """Each step on the heel shows the point that the foot rotates about. They count as far as they agree."""
     ahead = rotate(foot, sole.ahead)
-    turns = norm(np.diff(ahead, axis=0)) > _LEAST_TURN_RAD
-    steps = np.flatnonzero(down[:-1] & down[1:] & turns & (ahead[:-1, 2] > _TOES_UP) & (ahead[1:, 2] < ahead[:-1, 2]))
+    rolls = norm(np.diff(ahead, axis=0)) > _LEAST_ROTATION_RAD
+    steps = np.flatnonzero(down[:-1] & down[1:] & rolls & (ahead[:-1, 2] > _TOES_UP) & (ahead[1:, 2] < ahead[:-1, 2]))
     if len(steps) < _LEAST_STEPS:
         return sole
 
@@ -42,6 +42,6 @@ def _fitted(sole: Sole, ankle_m: Array, foot: Array, down: Array, drift_m: Array
     pivots = np.stack([-dot(slips, axis) / (dot(axis, axis) + 1e-18) for axis in map(moved, (sole.ahead, sole.up))], 1)
     usual, length_m = np.median(pivots, axis=0), float(norm(sole.ball_m - sole.heel_m))
     scatter = np.percentile(norm(pivots - usual), 40) / length_m
-    ahead_m, up_m = usual * (norm(usual) < _FURTHEST * length_m) / (1 + (scatter / _DOUBT) ** 4)
+    ahead_m, up_m = usual * (norm(usual) < _FURTHEST * length_m) / (1 + (scatter / _SCATTER) ** 4)
     lifts_m = sole.lifts_m + up_m * np.eye(3)[HEEL]
     return replace(sole, heel_m=sole.heel_m + ahead_m * sole.ahead + up_m * sole.up, lifts_m=lifts_m)

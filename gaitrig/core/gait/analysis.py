@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..anim.kinematics import Pose
 from ..anim.motion import Motion
 from ..body.body import Body, fit_body, pose_limbs, track
 from ..body.glitches import steady_feet
@@ -24,7 +25,7 @@ from .detect import detect, swept
 from .doubts import doubted
 from .ground import Foothold, Ground, GroundKind, drops_m, find_belt, floor_under, footholds, wander_m
 from .hands import detect_hands
-from .refine import tightened, with_phases, with_slides
+from .refine import trimmed, with_phases, with_slides
 from .stillness import Stillness, stillness
 from .terrain import by_frame, level_terrain, sole_offsets_m, survey, treads
 
@@ -76,15 +77,30 @@ def examine(
     hands: bool = False,
     known: Body | None = None,
 ) -> Steps[Analysis]:
-    """Analyse every frame of `motion`."""
+    """Analyse every frame of `motion`: the feet, which also show the ground, and then the hands on that ground."""
     motion = steady_feet(motion, parts)
+    found, floor_m = yield from _examine_feet(motion, parts, of_feet(edits), kind, shoes, known)
+    on_hands = detect_hands(motion, found.body, found.ground, floor_m) if hands else ()
+    every = found.contacts + merge(on_hands, of_hands(edits), motion.frame_time_s)
+    return replace(found, contacts=tuple(sorted(every, key=lambda contact: contact.start_s)))
+
+
+def _examine_feet(
+    motion: Motion,
+    parts: BodyMap,
+    edits: Sequence[Contact],
+    kind: GroundKind,
+    shoes: Sequence[Shoe] | None,
+    known: Body | None,
+) -> Steps[tuple[Analysis, Array]]:
+    """Also (frames,): the height at which the capture has its floor."""
     step_s, world = motion.frame_time_s, pose_limbs(motion, parts)
     body = known or fit_body(motion, parts, world, shoes=shoes)
-    tracks = track(motion, body, world)
+    tracks = _track(motion, body, world)
     yield 0.3
     still = stillness(tracks)
     stage_m = _stage_m(motion, parts, tracks) if known or shoes else None
-    contacts, belt = _contacts_and_belt(tracks, still, of_feet(edits), stage_m)
+    contacts, belt = _contacts_and_belt(tracks, still, edits, stage_m)
     touching = feet_down(contacts, tracks)
     yield 0.7
 
@@ -102,26 +118,30 @@ def examine(
         body = fit_body(motion, parts, world, rests, normals, only_runs, shoes)
         if not shoes and still.noise_m_s < th.CLEAN_M_S:
             body = with_true_heels(body, world, touching, still.drift_m_s * tracks.size * step_s)
-        tracks = track(motion, body, world)
+        tracks = _track(motion, body, world)
     if known or shoes:
         height_m = _floor_under_shoes(tracks, touching, terrain.uneven, stage_m)
     else:
         height_m, lifts_m = _floor_height(footholds(tracks, touching), terrain.terraces, tracks)
         body = body.with_soles(replace(sole, lifts_m=sole.lifts_m + lift) for sole, lift in zip(body.soles, lifts_m))
-        tracks = track(motion, body, world)
+        tracks = replace(tracks, soles_m=tracks.soles_m - np.multiply.outer(lifts_m, UP)[:, None])
     uneven_treads = treads(footholds(tracks, touching), terrain, tracks, height_m) if terrain.uneven else None
     ground = Ground(height_m, uneven_treads, belt)
 
-    contacts = tightened(contacts, tracks, belt, still.drift_m_s)
+    contacts = trimmed(contacts, tracks, belt, still.drift_m_s)
     touching = feet_down(contacts, tracks)
     floor = floor_under(tracks, ground, touching)
     wander = wander_m(tracks, floor, touching)
     contacts = with_slides(contacts, tracks, ground, tracks.soles_m[..., 2] - floor.heights_m - wander[..., None])
-    touching = feet_down(contacts, tracks)
-    ground = replace(ground, drops_m=drops_m(tracks, ground, floor, wander, touching))
-    on_hands = detect_hands(motion, body, ground, (floor.heights_m[..., BALL] + wander).min(1)) if hands else ()
-    every = with_phases(contacts, tracks, floor, wander) + merge(on_hands, of_hands(edits), step_s)
-    return Analysis(body, ground, tuple(sorted(every, key=lambda contact: contact.start_s)))
+    ground = replace(ground, drops_m=drops_m(tracks, ground, floor, wander, feet_down(contacts, tracks)))
+    floor_m = (floor.heights_m[..., BALL] + wander).min(1)
+    return Analysis(body, ground, with_phases(contacts, tracks, floor, wander)), floor_m
+
+
+def _track(motion: Motion, body: Body, world: Pose) -> Tracks:
+    """With frames side by side in memory, which makes the many minima over sites and points several times faster."""
+    tracks = track(motion, body, world)
+    return replace(tracks, soles_m=np.asfortranarray(tracks.soles_m))
 
 
 def _contacts_and_belt(

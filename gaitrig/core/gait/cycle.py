@@ -38,19 +38,19 @@ class Cycle:
         end, end_facing = place[-1], facing[-1]
         if self.period == motion.frames:
             end = end + (place[-1] - place[-2] + place[1] - place[0]) / 2
-        turn_rad = to_rotvec(multiply(end_facing, inverse(facing[0])))[2]
-        if self.period == motion.frames and abs(turn_rad) < 0.1:
-            turn_rad = 0.0  # no more than the pelvis sways in the missing frame
+        yaw_rad = to_rotvec(multiply(end_facing, inverse(facing[0])))[2]
+        if self.period == motion.frames and abs(yaw_rad) < 0.1:
+            yaw_rad = 0.0  # no more than the pelvis sways in the missing frame
 
         # Each lap starts where the one before ended.
         first, count = laps.min(), np.ptp(laps) + 1
-        steps = rotate(about(UP, turn_rad * np.arange(first, first + count)), end - place[0])
+        steps = rotate(about(UP, yaw_rad * np.arange(first, first + count)), end - place[0])
         starts = np.cumsum(steps, axis=0) - steps
         starts = place[0] + starts - starts[-first]
-        turns = about(UP, turn_rad * laps)
+        yaws = about(UP, yaw_rad * laps)
         root, rotations = motion.skeleton.lineage(parts.pelvis)[-1], long.rotations
-        path = starts[laps - first] + rotate(turns, long.translation_m(root) - place[0])
-        rotations[laps != 0, root] = multiply(turns, rotations[:, root])[laps != 0]
+        path = starts[laps - first] + rotate(yaws, long.translation_m(root) - place[0])
+        rotations[laps != 0, root] = multiply(yaws, rotations[:, root])[laps != 0]
         path[laps == 0] = motion.translation_m(root)
         return replace(long, translations_m={**long.translations_m, root: path})
 
@@ -64,12 +64,12 @@ class Cycle:
         """Contacts of the take, on every lap of the unrolled one. Their targets travel with the laps."""
         world = pose(unrolled.take(np.array([self.margin, self.margin + self.period])), [parts.pelvis])
         (start_m, end_m), facing = world.positions_m[parts.pelvis], world.rotations[parts.pelvis]
-        turn = about(UP, to_rotvec(multiply(facing[1], inverse(facing[0])))[2])
+        yaw = about(UP, to_rotvec(multiply(facing[1], inverse(facing[0])))[2])
 
         def on_lap(contact: Contact, lap: int) -> Contact:
             if contact.target_m is not None:
                 place_m = np.array(contact.target_m)
-                away_m, to_m, by = (start_m, end_m, turn) if lap > 0 else (end_m, start_m, inverse(turn))
+                away_m, to_m, by = (start_m, end_m, yaw) if lap > 0 else (end_m, start_m, inverse(yaw))
                 for _ in range(abs(lap)):
                     place_m = to_m + rotate(by, place_m - away_m)
                 contact = replace(contact, target_m=tuple(place_m.tolist()))
@@ -113,7 +113,7 @@ def period_of(motion: Motion, travelling: Collection[int], cyclic: bool | None =
         return None
     joints = [joint for joint in range(len(motion.skeleton.names)) if joint not in travelling]
     first, second, before_last, last = motion.rotations[[0, 1, -2, -1]][:, joints]
-    leaving, seam, arriving = _turn(first, second), _turn(last, first), _turn(before_last, last)
+    leaving, seam, arriving = _rotvec(first, second), _rotvec(last, first), _rotvec(before_last, last)
     step = _size(leaving) + _size(arriving)
     repeats, leads_in = _size(seam), _size(seam - (leaving + arriving) / 2)
     if not cyclic and (repeats > 0.2 * step + 1e-4) and leads_in > 0.2 * step:
@@ -121,12 +121,12 @@ def period_of(motion: Motion, travelling: Collection[int], cyclic: bool | None =
     return motion.frames - int(repeats <= leads_in + 1e-4)
 
 
-def _turn(start: Array, end: Array) -> Array:
+def _rotvec(start: Array, end: Array) -> Array:
     return to_rotvec(multiply(inverse(start), end))
 
 
-def _size(turns: Array) -> float:
-    return float(norm(turns.ravel()))
+def _size(rotvecs: Array) -> float:
+    return float(norm(rotvecs.ravel()))
 
 
 def _leg_m(motion: Motion, parts: BodyMap) -> float:

@@ -20,17 +20,17 @@ from .stillness import Stillness, any_other, least_other, midway
 def detect(tracks: Tracks, still: Stillness) -> tuple[Contact, ...]:
     """Contacts without their phases, which need the ground."""
     step_s = tracks.frame_time_s
-    # The worse its planted feet slide, the less a take's speeds say.
+    # The worse a take's planted feet slide, the faster a foot may be and still count.
     doubt_m_s = still.noise_m_s + 2 * max(0.0, still.noise_m_s - th.NOISY_M_S)
     limit_m_s = (th.STILL_M_S + th.PACE_SHARE * still.pace_m_s + th.NOISE_SHARE * doubt_m_s)[:, None]
     slowness = still.speed_m_s / limit_m_s
     level = np.abs(still.slip_m_s[..., 2]) < th.RISING_M_S + doubt_m_s
-    slow = (slowness < 1) & level & may_touch(tracks)
-    touching = _on_ground(tracks, slow, still)
-    for side in range(len(tracks.sites)):
-        mask = _bridged(touching[:, side], slowness[:, side], step_s)
-        touching[:, side] = _without_blips(_without_slow_steps(mask, still, side, step_s), slowness[:, side], step_s)
-    touching |= _needed_for_support(tracks, touching, slowness)
+    possible, bearing, weight = _may_touch(tracks), _may_bear_weight(tracks), supported_share(tracks)
+    touching = _on_ground(tracks, (slowness < 1) & level & possible, bearing, weight, still)
+    for side, own in enumerate(slowness.T):
+        mask = _without_slow_steps(_bridged(touching[:, side], own, step_s), still, side, step_s)
+        touching[:, side] = _without_blips(mask, own, step_s)
+    touching |= _needed_for_support(tracks, touching, slowness, possible & bearing, weight)
     contacts = []
     for side, effector in enumerate(tracks.sites):
         for start, stop in runs(_bridged(touching[:, side], slowness[:, side], step_s)):
@@ -40,22 +40,21 @@ def detect(tracks: Tracks, still: Stillness) -> tuple[Contact, ...]:
     return tuple(sorted(contacts, key=lambda contact: contact.start_s))
 
 
-def _on_ground(tracks: Tracks, slow: Array, still: Stillness) -> Array:
+def _on_ground(tracks: Tracks, slow: Array, bearing: Array, weight: Array, still: Stillness) -> Array:
     """Of the steps in which a foot is slow, those in which it is not just held in the air."""
     step_s = tracks.frame_time_s
     heights = midway(tracks.soles_m[..., 2]) / tracks.size
     lowest, body_of_foot = heights.min(2), heights[..., : BALL + 1].min(2)
-    slow = slow & ~_in_flight(tracks, body_of_foot.min(1), slow.any(1))[:, None]
-    bearing = slow & may_bear_weight(tracks)
+    slow = slow & ~_in_flight(tracks, body_of_foot.min(1), slow.any(1), weight)[:, None]
+    bearing = slow & bearing
     if not bearing.any():
         return slow & (np.abs(lowest) < th.NEAR_ZERO_M)  # nothing shows the floor but the file's own zero
 
     # The floor follows the lower foot, most where that is flat: a rolling toe may dip through it.
     candidate = np.where(bearing, body_of_foot, np.inf)
     supports = bearing & (lowest < body_of_foot.min(1, keepdims=True) + th.SHOWS_FLOOR_M)
-    known = np.flatnonzero(
-        (supports & (np.abs(still.slip_m_s[..., 2]) < th.SHOWS_FLOOR_RISE_M_S + still.noise_m_s)).any(1)
-    )
+    level = np.abs(still.slip_m_s[..., 2]) < th.SHOWS_FLOOR_RISE_M_S + still.noise_m_s
+    known = np.flatnonzero((supports & level).any(1))
     if not len(known):
         return supports
     lower = candidate.argmin(1)[known]
@@ -65,52 +64,41 @@ def _on_ground(tracks: Tracks, slow: Array, still: Stillness) -> Array:
     floor = np.maximum(local_mean(seen, weights, th.FLOOR_BLUR_S / step_s, seen), seen - th.FLOOR_LAG_M)
     on_floor = slow & (lowest < floor[:, None] + th.ON_FLOOR_M)
     on_toe_end, cut = midway(tracks.ups[..., 2]) < np.cos(th.PUSHING_OFF_RAD), np.zeros_like(slow)
+    pushed = any_other(on_toe_end)
     for side in range(len(tracks.sites)):
-        # A foot on a stair is above the other one until it takes the weight, but does not rise meanwhile.
+        # A foot on a stair is above the others until it takes the weight, but does not rise meanwhile.
         for start, stop in runs(slow[:, side]):
-            held = np.flatnonzero(on_floor[start:stop, side])
-            ends = [end for end in (0, len(slow) - 1) if start <= end < stop]
-            if (
-                not len(held)
-                and any_other(on_toe_end[ends])[:, side].any()
-                and still.speed_m_s[start:stop, side].min() < th.TAKING_WEIGHT_M_S
-            ):
-                cut[start:stop, side] = bearing[start:stop, side]  # the take ends as it takes the weight
+            own, ends = (slice(start, stop), side), [end for end in (0, len(slow) - 1) if start <= end < stop]
+            held = np.flatnonzero(on_floor[own])
+            if not len(held) and pushed[ends, side].any() and still.speed_m_s[own].min() < th.TAKING_WEIGHT_M_S:
+                cut[own] = bearing[own]  # the take ends as it takes the weight
             elif 0 < len(held) < stop - start:
-                level = np.interp(np.arange(stop - start), held, body_of_foot[start + held, side])
-                on_floor[start:stop, side] |= lowest[start:stop, side] < level + th.SAME_STAIR_M
+                stair = np.interp(np.arange(stop - start), held, body_of_foot[start + held, side])
+                on_floor[own] |= lowest[own] < stair + th.SAME_STAIR_M
     # A small, slow step barely leaves the floor, but the foot is then higher than just before and after.
-    above = np.minimum(body_of_foot - floor[:, None], 1.25 * th.SMALL_STEP_M[1])
-    bumps = [height - _opened(height, frames_in(th.SMALL_STEP_HALF_S, step_s)) for height in (above, body_of_foot)]
-    bump = np.minimum(bumps[0], 2 * bumps[1]) > th.SMALL_STEP_M[0] + th.SMALL_STEP_NOISE_S * still.noise_m_s
-    return cut | on_floor & ~(
-        bump & ~on_toe_end & any_other(on_floor) & (above > th.SMALL_STEP_M[0]) & (above < th.SMALL_STEP_M[1])
-    )
+    least_m, most_m = th.SMALL_STEP_M
+    above = np.minimum(body_of_foot - floor[:, None], 1.25 * most_m)
+    bumps = [height - opened(height, frames_in(th.SMALL_STEP_HALF_S, step_s)) for height in (above, body_of_foot)]
+    bump = np.minimum(bumps[0], 2 * bumps[1]) > least_m + th.SMALL_STEP_NOISE_S * still.noise_m_s
+    return cut | on_floor & ~(bump & ~on_toe_end & any_other(on_floor) & (above > least_m) & (above < most_m))
 
 
-def _in_flight(tracks: Tracks, lower_foot: Array, slow: Array) -> Array:
+def _in_flight(tracks: Tracks, lower_foot: Array, slow: Array, weight: Array) -> Array:
     """The top of a jump is still, but briefly, in free fall, and higher than the ground on both sides of it."""
-    above = lower_foot - _opened(lower_foot, frames_in(th.APEX_HALF_S, tracks.frame_time_s))
-    lasting = _opened(slow * 1.0, frames_in(th.APEX_STILL_HALF_S, tracks.frame_time_s)) > 0
-    return ~lasting & ((above > th.APEX_M) | ((support(tracks) < th.FALLING_SHARE) & (above > th.FALLING_APEX_M)))
+    above = lower_foot - opened(lower_foot, frames_in(th.APEX_HALF_S, tracks.frame_time_s))
+    lasting = opened(slow * 1.0, frames_in(th.APEX_STILL_HALF_S, tracks.frame_time_s)) > 0
+    return ~lasting & ((above > th.APEX_M) | ((weight < th.FALLING_SHARE) & (above > th.FALLING_APEX_M)))
 
 
-def _needed_for_support(tracks: Tracks, touching: Array, slowness: Array) -> Array:
+def _needed_for_support(tracks: Tracks, touching: Array, slowness: Array, bearing: Array, weight: Array) -> Array:
     """A body that does not fall stands on something, however fast that slides: its lower foot, at its lowest."""
     step_s = tracks.frame_time_s
     lowest = smooth(midway(tracks.soles_m[..., 2].min(2)) / tracks.size, th.FOOT_BLUR_S / step_s)
-    down = (lowest < running_min(lowest, frames_in(th.SLIDING_FOOT_WITHIN_S, step_s)) + th.SLIDING_FOOT_M) & (
-        lowest < least_other(lowest) + th.SLIDING_FOOT_ABOVE_M
-    )
-    likely = (
-        down
-        & (slowness < th.SLIDING_FOOT_RATIO)
-        & (slowness < least_other(slowness))
-        & may_touch(tracks)
-        & may_bear_weight(tracks)
-    )
+    likely = bearing & (slowness < th.SLIDING_FOOT_RATIO) & (slowness < least_other(slowness))
+    likely &= lowest < running_min(lowest, frames_in(th.SLIDING_FOOT_WITHIN_S, step_s)) + th.SLIDING_FOOT_M
+    likely &= lowest < least_other(lowest) + th.SLIDING_FOOT_ABOVE_M
     alone = running_max(touching.any(1) * 1.0, frames_in(th.UNSUPPORTED_S, step_s)) == 0
-    needed = likely & (alone & (support(tracks) > th.STANDING_SHARE))[:, None]
+    needed = likely & (alone & (weight > th.STANDING_SHARE))[:, None]
     found, unaided = np.zeros_like(touching), likely & ~any_other(touching)
     for side in range(len(tracks.sites)):
         for start, stop in runs(unaided[:, side]):
@@ -120,7 +108,7 @@ def _needed_for_support(tracks: Tracks, touching: Array, slowness: Array) -> Arr
     return found
 
 
-def _opened(signal: Array, half_frames: int) -> Array:
+def opened(signal: Array, half_frames: int) -> Array:
     """With its narrow peaks cut off."""
     return running_max(running_min(signal, half_frames), half_frames)
 
@@ -128,50 +116,46 @@ def _opened(signal: Array, half_frames: int) -> Array:
 def _without_blips(mask: Array, slowness: Array, step_s: float) -> Array:
     """The shorter a contact, the stiller it must be."""
     for start, stop in runs(mask):
-        lasts_s, stillest = (stop - start) * step_s, slowness[start:stop].min()
-        mask[start:stop] = lasts_s >= th.SHORTEST_S and stillest < (
-            th.STILLEST_SHARE if lasts_s >= th.BRIEF_S else th.BRIEF_STILLEST_SHARE
-        )
+        lasts_s = (stop - start) * step_s
+        limit = th.STILLEST_SHARE if lasts_s >= th.BRIEF_S else th.BRIEF_STILLEST_SHARE
+        mask[start:stop] = lasts_s >= th.SHORTEST_S and slowness[start:stop].min() < limit
     return mask
 
 
+def gaps(mask: Array, longest_s: float, step_s: float) -> list[slice]:
+    """The breaks between a site's contacts that are short enough to be noise."""
+    inner = (span for span in runs(~mask) if span[0] > 0 and span[1] < len(mask))
+    return [slice(start, stop) for start, stop in inner if (stop - start) * step_s <= longest_s]
+
+
 def _bridged(mask: Array, slowness: Array, step_s: float) -> Array:
-    """A moment of noise does not end a contact."""
     mask = mask.copy()
-    for start, stop in runs(~mask):
-        inside = start > 0 and stop < len(mask)
-        if (
-            inside
-            and (stop - start) * step_s <= th.LONGEST_GAP_S
-            and slowness[start:stop].sum() * step_s < th.GAP_TRAVEL_S
-        ):
-            mask[start:stop] = True
+    for gap in gaps(mask, th.LONGEST_GAP_S, step_s):
+        mask[gap] = slowness[gap].sum() * step_s < th.GAP_TRAVEL_S
     return mask
 
 
 def _without_slow_steps(mask: Array, still: Stillness, side: int, step_s: float) -> Array:
     mask = mask.copy()
     for start, stop in runs(mask & (still.speed_m_s[:, side] > th.SLOW_STEP_M_S + 2 * still.noise_m_s)):
-        if (stop - start) * step_s > th.SLOW_STEP_S and norm(
-            still.slip_m_s[start:stop, side].sum(0)
-        ) * step_s > th.SLOW_STEP_M:
+        lasts = (stop - start) * step_s > th.SLOW_STEP_S
+        if lasts and norm(still.slip_m_s[start:stop, side].sum(0)) * step_s > th.SLOW_STEP_M:
             mask[start:stop] = False
     return mask
 
 
-def may_touch(tracks: Tracks) -> Array:
+def _may_touch(tracks: Tracks) -> Array:
     """False where the figure lies or kneels, or the sole faces upwards."""
     lowest = tracks.soles_m[..., 2].min(2)
-    clear = (tracks.pelvis_m[:, 2:] - lowest > th.LYING_PELVIS_M * tracks.size) & (
-        tracks.ups[..., 2] > np.cos(th.UPTURNED_RAD)
-    )
+    clear = tracks.pelvis_m[:, 2:] - lowest > th.LYING_PELVIS_M * tracks.size
+    clear &= tracks.ups[..., 2] > np.cos(th.UPTURNED_RAD)
     if tracks.knees_m is not None:
         # On one knee, the tucked toes behind do carry weight.
         clear &= (tracks.knees_m[..., 2] - lowest > th.KNEELING_M * tracks.size).any(1, keepdims=True)
     return clear[1:] & clear[:-1]
 
 
-def support(tracks: Tracks) -> Array:
+def supported_share(tracks: Tracks) -> Array:
     """(steps,): the upward force on the pelvis, as a share of its weight."""
     step_s = tracks.frame_time_s
     rise = rate(smooth(tracks.pelvis_m[:, 2] / tracks.size, th.WEIGHT_BLUR_S / step_s), step_s)
@@ -185,25 +169,18 @@ def reaches_up(tracks: Tracks) -> Array:
     return midway(tracks.hands_m[..., 2] - tracks.pelvis_m[:, 2:]) > th.OVERHEAD_M * tracks.size
 
 
-def may_bear_weight(tracks: Tracks) -> Array:
+def _may_bear_weight(tracks: Tracks) -> Array:
     """False where the figure sits or hangs: its feet then say nothing of where the floor is."""
     step_s, size = tracks.frame_time_s, tracks.size
     pelvis = midway(tracks.pelvis_m)
     to_feet = (midway(tracks.soles_m[:, :, : BALL + 1].mean(2)) - pelvis[:, None]) / size
-    # A seated body is low behind both feet; a squatting one is over them.
-    bent = -to_feet[..., 2].min(1) < th.SEATED_HEIGHT_M
-    propped = (
-        bent
-        & (norm(to_feet[..., :2]).min(1) > th.SEATED_BEHIND_M)
-        & (norm(to_feet[..., :2].mean(1)) > th.SEATED_BEHIND_M)
-    )
+    # A seated body is low behind its feet; a squatting one is over them.
+    behind_m = np.minimum(norm(to_feet[..., :2]).min(1), norm(to_feet[..., :2].mean(1)))
+    propped = (-to_feet[..., 2].min(1) < th.SEATED_HEIGHT_M) & (behind_m > th.SEATED_BEHIND_M)
     if tracks.hands_m is not None:
         hands = smooth(tracks.hands_m, th.HOLDING_BLUR_S / step_s) / size
         propped |= (reaches_up(tracks) & (norm(np.diff(hands, axis=0)) < th.HOLDING_M_S * step_s)).all(1)
-    propped = running_min(
-        propped * 1.0, frames_in(th.SEATED_HALF_S, step_s)
-    )  # a lunge or a stretch only passes through
-    # Getting into such a pose shows the floor no better.
+    propped = running_min(propped * 1.0, frames_in(th.SEATED_HALF_S, step_s))
     return np.repeat(running_max(propped, frames_in(th.SITTING_DOWN_S, step_s))[:, None] == 0, len(tracks.sites), 1)
 
 

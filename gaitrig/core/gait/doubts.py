@@ -16,7 +16,7 @@ from ..maths.rotations import Array, norm
 from ..maths.signals import frames_in, local_mean, runs, smooth
 from . import thresholds as th
 from .contacts import Contact
-from .detect import reaches_up, support
+from .detect import reaches_up, supported_share
 from .stillness import Stillness, any_other, least_other, midway
 
 
@@ -53,7 +53,7 @@ def doubted(
     unexplained = still.slip_m_s + (still.drift_m_s - (belt if in_place else still.steady_m_s))[:, None]
     velocities = local_mean(unexplained, touching * 1.0, th.CALM_S / step_s)
     speeds = norm(velocities)
-    # A foot keyed on a belt seldom keeps to its speed.
+    # A foot keyed on a treadmill seldom keeps to its speed.
     excess = np.maximum(1 - th.TREADMILL_SLACK_SHARE * norm(belt)[:, None] / (speeds + 1e-12), 0)
     unsure = _gliding(rests, velocities * excess[..., None], tracks)
     kept = _remains(rests, unsure | _rising(rests, velocities[..., 2], touching, step_s), speeds, tracks)
@@ -117,8 +117,9 @@ def _gliding(rests: Sequence[_Rest], velocities: Array, tracks: Tracks) -> Array
         # A glide is taken from where it gathers speed to where it has lost it.
         for start, stop in runs(own > fast_m_s / 2) if own.max() > fast_m_s else ():
             run = slice(rest.start + start, rest.start + stop), rest.side
-            speed, far_m = speeds[run].mean(), norm(np.ptp(level[run].cumsum(0), axis=0)) * step_s
-            found[run] = speed > th.GLIDE_MEAN_SHARE * fast_m_s and far_m >= np.interp(speed, th.SKID_M_S, (least_m, 0))
+            if (speed := speeds[run].sum() / (stop - start)) > th.GLIDE_MEAN_SHARE * fast_m_s:
+                far_m = norm(np.ptp(level[run].cumsum(0), axis=0)) * step_s
+                found[run] = far_m >= np.interp(speed, th.SKID_M_S, (least_m, 0))
     strides = [bool(found[rest.steps].any()) and _is_a_stride(rest, tracks) for rest in rests] if found.any() else []
     for number in np.flatnonzero(strides):
         if sum(strides[max(0, number - 1) : number + 2]) > 1:  # steps in a row that slip show a wrong path
@@ -128,14 +129,11 @@ def _gliding(rests: Sequence[_Rest], velocities: Array, tracks: Tracks) -> Array
 
 def _is_a_stride(rest: _Rest, tracks: Tracks) -> bool:
     """The body passes over the foot, which does not keep up with it, while another foot is lifted."""
-    ends = [rest.start, rest.stop]
-    ball_m, pelvis_m = (
-        np.diff(tracks.soles_m[ends, rest.side, BALL, :2], axis=0),
-        np.diff(tracks.pelvis_m[ends, :2], axis=0),
-    )
-    passed_m, lowest_m = norm(pelvis_m - ball_m)[0], tracks.soles_m[rest.start : rest.stop, :, :, 2].min(2)
+    ball_m = tracks.soles_m[rest.stop, rest.side, BALL, :2] - tracks.soles_m[rest.start, rest.side, BALL, :2]
+    passed_m = norm(tracks.pelvis_m[rest.stop, :2] - tracks.pelvis_m[rest.start, :2] - ball_m)
+    lowest_m = tracks.soles_m[rest.start : rest.stop, :, :, 2].min(2)
     lifted = (lowest_m - lowest_m[:, [rest.side]]).max() > th.STRIDE_LIFT_M * tracks.size
-    return bool(lifted and passed_m > max(th.STRIDE_M * tracks.size, norm(ball_m)[0] / th.STRIDE_SLIP_RATIO))
+    return bool(lifted and passed_m > max(th.STRIDE_M * tracks.size, norm(ball_m) / th.STRIDE_SLIP_RATIO))
 
 
 def _rising(rests: Sequence[_Rest], rise_m_s: Array, touching: Array, step_s: float) -> Array:
@@ -156,7 +154,7 @@ def _on_a_floor(rests: list[_Rest], tracks: Tracks, speeds: Array, gliding: Arra
     step_s, overhead = tracks.frame_time_s, reaches_up(tracks)
     starts, stops, heights, usual = np.array([(one.start, one.stop, one.level_m, one.speed_m_s) for one in rests]).T
     near, down = frames_in(th.NEIGHBOURS_S, step_s), _mask(rests, tracks)
-    # A swing is still at its turn, so a foot between glides or under a raised hand must be stiller to show a floor.
+    # A swinging body pauses at each end, so beside a glide or under a raised hand a foot must be stiller.
     hangs = (_counts(~overhead, starts, stops) == 0).any(1) & (usual > th.SWINGING_M_S)
     swings = _counts(gliding, starts - near, stops + near) > 0
     alone_s = _counts(any_other(~down), starts, stops)[range(len(rests)), [one.side for one in rests]] * step_s
@@ -209,7 +207,7 @@ def _steps(bout: list[_Rest], tracks: Tracks, speeds: Array) -> bool:
     if abs(median(rest.level_m for rest in bout)) < th.AT_ZERO_M:
         return True
     step_s, aloft = tracks.frame_time_s, ~down.any(1)
-    if aloft.mean() > th.ALOFT_SHARE and support(tracks)[first:last][aloft].mean() > th.ALOFT_SUPPORT_SHARE:
+    if aloft.mean() > th.ALOFT_SHARE and supported_share(tracks)[first:last][aloft].mean() > th.ALOFT_SUPPORT_SHARE:
         return False  # it does not fall between its steps
     if contrast > th.SWING_RATIOS[1]:
         return True

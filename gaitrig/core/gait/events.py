@@ -108,7 +108,7 @@ def _edges(tracks: Tracks, stances: list[Contact], side: int) -> list[list[Event
 
 
 def _drift_m(tracks: Tracks, stances: list[Contact], side: int) -> Array:
-    """(frames, 3): how far a sliding capture has carried its planted foot."""
+    """(frames, 3): how far a sliding capture has moved its planted foot."""
     slips = stillest_velocity(np.diff(tracks.soles_m[:, side], axis=0))
     spans = [stance.frames(tracks.frame_time_s, len(slips)) for stance in stances]
     spans = [slice(min(span.start, len(slips) - 1), max(span.stop - 1, span.start + 1)) for span in spans]
@@ -166,12 +166,12 @@ class Cues:
 
     pace_shares: tuple[float, float]  # the foot's speed at the event, over the body's
     push_weights: tuple[float, float]  # of the peak of its upward acceleration
-    turn_weights: tuple[float, float]  # of the moment when it is furthest from the pelvis
-    turn_lags_s: tuple[float, float]  # how far out in the swing that lies
+    reach_weights: tuple[float, float]  # of the moment when it is furthest from the pelvis
+    reach_lags_s: tuple[float, float]  # how far out in the swing that lies
 
 
-STRIKE = Cues(pace_shares=(0.3, 0.65), push_weights=(0.7, 0.0), turn_weights=(0.0, 0.25), turn_lags_s=(0.04, 0.018))
-OFF = Cues(pace_shares=(0.95, 0.37), push_weights=(0.1, 0.4), turn_weights=(0.4, 0.35), turn_lags_s=(0.012, 0.09))
+STRIKE = Cues(pace_shares=(0.3, 0.65), push_weights=(0.7, 0.0), reach_weights=(0.0, 0.25), reach_lags_s=(0.04, 0.018))
+OFF = Cues(pace_shares=(0.95, 0.37), push_weights=(0.1, 0.4), reach_weights=(0.4, 0.35), reach_lags_s=(0.012, 0.09))
 
 
 def pinpoint(
@@ -198,7 +198,7 @@ def pinpoint(
     pointing = unit(np.diff(spline(ends_m[..., :2], middles_s / step_s), axis=1)[:, 0])
     backwards = dot(velocity, pointing) < -np.maximum(0.5 * norm(velocity), _LEAST_BACKWARDS_M_S)
     of_off, of_strike = ([np.interp(running, (0, 1), pair) for pair in astuple(cues)] for cues in (OFF, STRIKE))
-    pace_share, push_weight, turn_weight, turn_lag_s = np.where(backwards != (outwards > 0), of_off, of_strike)
+    pace_share, push_weight, reach_weight, reach_lag_s = np.where(backwards != (outwards > 0), of_off, of_strike)
 
     # From the stillest moment near the edge, outwards to where the foot has gathered speed.
     in_stance = (away_s <= 0) & (away_s >= -np.abs(edges_s - middles_s) - _STEP_S)
@@ -206,10 +206,10 @@ def pinpoint(
     beyond = np.arange(len(away_s))[:, None] > stillest
     by_speed_s, first = _first_above(speed - pace_share * pace, beyond, away_s)
     bearing = norm(velocities[first, each]).argmin(1)  # the heel or the toes
-    by_turn_s = _first_above(norm(velocities[:, each, bearing, :2]) - pace, beyond, away_s)[0]
-    by_turn_s -= turn_lag_s
-    by_turn_s = np.clip(
-        np.where(np.isnan(by_turn_s), by_speed_s, by_turn_s), by_speed_s - _NEAR_S, by_speed_s + _NEAR_S
+    by_reach_s = _first_above(norm(velocities[:, each, bearing, :2]) - pace, beyond, away_s)[0]
+    by_reach_s -= reach_lag_s
+    by_reach_s = np.clip(
+        np.where(np.isnan(by_reach_s), by_speed_s, by_reach_s), by_speed_s - _NEAR_S, by_speed_s + _NEAR_S
     )
 
     upwards = rate(velocities[:, each, bearing, 2], _STEP_S)
@@ -217,8 +217,8 @@ def pinpoint(
     weights = (np.maximum(upwards, 0) * near) ** 4 + 1e-9 * near
     by_push_s = (weights * away_s).sum(0) / weights.sum(0)
 
-    gaps_s = np.array([by_push_s, by_turn_s]) - by_speed_s
-    shares = [push_weight, turn_weight]
+    gaps_s = np.array([by_push_s, by_reach_s]) - by_speed_s
+    shares = [push_weight, reach_weight]
     doubt_s = np.sqrt((gaps_s**2).mean(0) + (step_s / 2) ** 2)
     return edges_s + outwards * (by_speed_s + (gaps_s * shares).sum(0)), 1 / (1 + (doubt_s / _AGREEMENT_S) ** 2)
 

@@ -12,10 +12,12 @@ from ..character import Surface
 from ..maths.rotations import UP, Array, dot, norm, unit
 from ..maths.signals import frames_in, local_mean, rate, rms, running_max, runs, smooth
 from . import thresholds as th
-from .stillness import Stillness, stillest_velocity
+from .stillness import Stillness, mean_of_sites, stillest_velocity
 
 GroundKind = Literal["auto", "level", "uneven"]
+# On a mesh. These shape the correction's floor and detect nothing.
 _HIGHEST_OBSTACLE_M = 0.35  # a swinging foot goes over anything lower, and under anything higher
+_LOOK_AHEAD_S, _EDGE_BLUR_S, _LANDING_BLUR_S = 0.06, 0.02, 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +25,7 @@ class Ground:
     height_m: float = 0.0  # of a level floor, or of the lowest foothold of an uneven one
     # Steps or a slope, known only where the feet rest: (frames, sites, 4), the height and the normal under each foot.
     treads: Array | None = None
-    # How a planted foot moves in a take that runs in place: (2,), or (frames, 2) where the belt changes speed.
+    # How a planted foot moves in a take that runs in place: (2,), or (frames, 2) where its speed changes.
     belt_m_s: Array = field(default_factory=lambda: np.zeros(2))
     surface: Surface | None = None  # the ground between the treads, where it is known
     # (frames, sites, 3): how much lower the ground must be under a heel, ball or tip that goes down past its edge.
@@ -56,14 +58,13 @@ def find_belt(tracks: Tracks, still: Stillness, planted: Array) -> Array:
     mass = weights.sum(1)
     if mass.sum() == 0:
         return np.zeros(2)
-    slip = (still.slip_m_s * weights[..., None]).sum(1) / (mass[:, None] + 1e-12)
-    feet = (still.drift_m_s + slip)[:, :2]
+    feet = (still.drift_m_s + mean_of_sites(still.slip_m_s, weights))[:, :2]
     steady = mass @ feet / mass.sum()
     belt = local_mean(feet, mass, th.TREADMILL_BLUR_S / step_s, steady)
     body = np.diff(smooth(tracks.pelvis_m[:, :2], th.TREADMILL_BLUR_S / step_s), axis=0) / step_s / tracks.size
     if rms(belt) < th.TREADMILL_M_S or rms(body) > th.IN_PLACE_SHARE * rms(belt):
         return np.zeros(2)
-    # Feet that shuffle to and fro ride no belt.
+    # Feet that shuffle to and fro are on no treadmill.
     down = (planted[1:] & planted[:-1]).nonzero()
     moves = (still.drift_m_s[:, None] + still.slip_m_s)[down][:, :2]
     if rms(moves - belt[down[0]]) > th.TREADMILL_MISFIT_SHARE * rms(moves):
@@ -94,14 +95,10 @@ def footholds(tracks: Tracks, touching: Array) -> list[Foothold]:
     found = []
     for side in np.flatnonzero(touching.any(0)).tolist():
         resting, firsts = _resting(tracks, touching, side)
-        heel, ball, ups = (
-            tracks.soles_m[resting, side, HEEL],
-            tracks.soles_m[resting, side, BALL],
-            tracks.ups[resting, side],
-        )
+        (heel, ball, tip), ups = tracks.soles_m[resting, side].swapaxes(0, 1), tracks.ups[resting, side]
         lowest, counts = np.minimum(heel[:, 2], ball[:, 2]), np.diff(firsts, append=len(resting))
         on_end = any(tracks.half_widths_m) | (ups[:, 2] < np.cos(th.ON_TOE_END_RAD))
-        lowest = np.where(on_end, np.minimum(lowest, tracks.soles_m[resting, side, TIP, 2]), lowest)
+        lowest = np.where(on_end, np.minimum(lowest, tip[:, 2]), lowest)
         places = np.add.reduceat(heel + ball, firsts) / (2 * counts[:, None])
         owns = map(slice, firsts.tolist(), (firsts + counts).tolist())
         for span, own, place, up in zip(runs(touching[:, side]), owns, places, unit(np.add.reduceat(ups, firsts))):
@@ -132,7 +129,7 @@ def floor_under(tracks: Tracks, ground: Ground, touching: Array, wary: bool = Tr
     drops = 0.0 if ground.drops_m is None else ground.drops_m
     if ground.treads is None:
         return Floor(heights - drops, normals)
-    # A slope moves with the belt.
+    # A slope moves with the treadmill.
     on_ground = tracks.shifted(-ground.belt_travel_m(tracks.frames, tracks.frame_time_s))
     holds = footholds(on_ground, touching)
     for side in range(len(tracks.sites)):
@@ -149,10 +146,11 @@ def floor_under(tracks: Tracks, ground: Ground, touching: Array, wary: bool = Tr
             normals[hold.frames, side] = normal
     heights -= drops
     if ground.surface:
+        step_s = tracks.frame_time_s
         under = ground.surface.under(tracks.soles_m, _HIGHEST_OBSTACLE_M * tracks.size)
         under = np.where(np.isfinite(under), under, heights)
-        ahead = smooth(running_max(under, frames_in(0.06, tracks.frame_time_s)), 0.02 / tracks.frame_time_s)
-        landing = smooth(running_max(touching * 1.0, 1), 0.03 / tracks.frame_time_s)[..., None]
+        ahead = smooth(running_max(under, frames_in(_LOOK_AHEAD_S, step_s)), _EDGE_BLUR_S / step_s)
+        landing = smooth(running_max(touching * 1.0, 1), _LANDING_BLUR_S / step_s)[..., None]
         heights[~touching] = (under + (1 - landing) ** 2 * np.maximum(ahead - under, 0) * wary)[~touching]
     return Floor(heights, normals)
 

@@ -1,4 +1,4 @@
-"""Find where the hands rest on the floor. Lengths and speeds are those of a figure of size 1."""
+"""Finds where the hands rest on the floor. Lengths and speeds are those of a figure of size 1."""
 
 from __future__ import annotations
 
@@ -10,27 +10,26 @@ from ..anim.kinematics import pose
 from ..anim.motion import Motion
 from ..body.body import Body, track
 from ..body.hand import LONGEST_HAND_M, WRIST
-from ..body.tracks import LEG_M
 from ..maths.rotations import UP, Array, norm
-from ..maths.signals import frames_in, local_mean, rate, running_max, running_min, runs, smooth
+from ..maths.signals import frames_in, local_mean, rate, running_max, runs, smooth
 from . import thresholds as th
-from .contacts import Contact, Phase
+from .contacts import HAND_PIVOTS, Contact
+from .detect import gaps, opened
 from .ground import Ground
-from .refine import at_rest
-
-# A palm that lies flat is surely on something, however badly the skeleton fits. Fingers may only hang.
+from .refine import moving_ends, phases_of
+from .stillness import mean_of_sites
 
 
 def detect_hands(motion: Motion, body: Body, ground: Ground, floor_m: Array) -> tuple[Contact, ...]:
     """The hands' contacts with a floor whose height in the capture is `floor_m`, (frames,), in order of time."""
-    step_s, wrists = motion.frame_time_s, [arm.wrist for arm in body.parts.arms if arm]
+    step_s, wrists = motion.frame_time_s, [hand.joints[WRIST] for hand in body.hands.values()]
     if not wrists or motion.duration_s < th.HAND_SHORTEST_S:
         return ()
     glances = slice(None, None, max(1, frames_in(th.HAND_GLANCE_S, step_s)))
     at = pose(motion.take(glances), wrists).positions_m
     lowest_m = np.min([at[wrist][:, 2] for wrist in wrists], 0) - floor_m[glances]
     near = np.zeros(motion.frames)
-    near[glances] = lowest_m < (LONGEST_HAND_M + th.PALM_GAP_M) * body.leg_m / LEG_M
+    near[glances] = lowest_m < (LONGEST_HAND_M + th.PALM_GAP_M) * body.size
     contacts = []
     for start, stop in runs(running_max(near, frames_in(th.HAND_CONTEXT_S, step_s)) > 0):
         frames = slice(start, stop)
@@ -40,8 +39,7 @@ def detect_hands(motion: Motion, body: Body, ground: Ground, floor_m: Array) -> 
 
 
 def _detect(motion: Motion, body: Body, ground: Ground, floor_m: Array) -> Iterator[Contact]:
-    step_s, size, parts = motion.frame_time_s, body.size, body.parts
-    hands = body.hands
+    step_s, size, parts, hands = motion.frame_time_s, body.size, body.parts, body.hands
     joints = [joint for hand in hands.values() for joint in hand.joints]
     world = pose(motion, [*joints, *(joint for leg in parts.legs for joint in leg.joints)])
     origin_m = (ground.belt_travel_m(motion.frames, step_s) + floor_m[:, None] * UP)[:, None]
@@ -57,15 +55,18 @@ def _detect(motion: Motion, body: Body, ground: Ground, floor_m: Array) -> Itera
     drift = _drift_m_s(np.concatenate([soles, knees, *(skin[:, [WRIST, -1]] for skin in skins.values())], 1), tick_s)
     shoulders_m = np.min([world.positions_m[arm.shoulder][:, 2] for arm in parts.arms if arm], 0) - floor_m
     raised = shoulders_m > th.LYING_SHOULDER_M * size
+    half = frames_in(th.SHORTEST_PHASE_S / 2, step_s)
     for name, skin in skins.items():
         heights = smooth(skin[..., 2], th.HAND_BLUR_S / tick_s)
         on_fingers = heights[:, WRIST] - heights.min(1) > th.RAISED_WRIST_M
         steps = norm(np.diff(skin, axis=0) / tick_s - drift[1:, None]).min(1)
         for start, stop, confidence in _rests(heights, _speeds_m_s(skin, drift, tick_s), raised, tick_s):
-            start, stop = np.add(
-                at_rest(steps[start : stop - 1], start > 0, stop < motion.frames, tick_s), start
-            ).tolist()
-            phases = _phases(on_fingers[start:stop], start, step_s)
+            moving = steps[start : stop - 1]
+            moving = moving > max(th.LOCKED_AT_REST_M_S, th.HAND_AT_REST_RATIO * np.median(moving))
+            landing, leaving = moving_ends(moving, min(frames_in(th.LOCKED_TRIM_S, tick_s), len(moving) // 3))
+            start, stop = start + landing * (start > 0), stop - leaving * (stop < motion.frames)
+            steady = -opened(-opened(on_fingers[start:stop] * 1.0, half), half)
+            phases = phases_of([HAND_PIVOTS[int(one)] for one in steady], start, step_s)
             yield Contact(name, start * step_s, (stop - 1) * step_s, phases, confidence)
 
 
@@ -97,10 +98,7 @@ def _drift_m_s(points_m: Array, step_s: float) -> Array:
     drift = np.zeros((len(points_m), 3))
     for scale_m_s in th.HAND_DRIFT_PASSES_M_S:
         weights = low / (1 + (norm(velocities - drift[:, None]) / scale_m_s) ** 2) ** 2
-        mass = weights.sum(1)
-        drift = local_mean(
-            (velocities * weights[..., None]).sum(1) / (mass[:, None] + 1e-12), mass, th.HAND_DRIFT_BLUR_S / step_s
-        )
+        drift = local_mean(mean_of_sites(velocities, weights), weights.sum(1), th.HAND_DRIFT_BLUR_S / step_s)
     return drift * (th.HAND_DRIFT_M_S / np.maximum(norm(drift), th.HAND_DRIFT_M_S))[:, None]
 
 
@@ -111,23 +109,11 @@ def _rests(heights_m: Array, speeds_m_s: Array, raised: Array, step_s: float) ->
     speed = np.where(heights_m < lowest[:, None] + 2 * th.RAISED_WRIST_M, speeds_m_s, np.inf).min(1)
     sure = (excess_m < 0) & (lowest > -th.HAND_DEPTH_M) & (speed < th.HAND_STILL_M_S)
     likely = (excess_m < th.HAND_LEEWAY_M) & (speed < th.HAND_MOVING_M_S)
-    for start, stop in runs(~likely):
-        likely[start:stop] = start > 0 and stop < len(likely) and (stop - start) * step_s < th.HAND_GAP_S
+    for gap in gaps(likely, th.HAND_GAP_S, step_s):
+        likely[gap] = True
     for start, stop in runs(~raised):
         likely[start:stop] &= (stop - start) * step_s < th.PUSH_UP_S
     for start, stop in runs(likely):
-        share = float(sure[start:stop].mean())
-        if (
-            (stop - start) * step_s > th.HAND_SHORTEST_S - 1e-3
-            and share > th.HAND_SURE_SHARE
-            and raised[start:stop].any()
-        ):
+        share, lasts = float(sure[start:stop].mean()), (stop - start) * step_s > th.HAND_SHORTEST_S - 1e-3
+        if lasts and share > th.HAND_SURE_SHARE and raised[start:stop].any():
             yield start, stop, 0.5 + share / 2
-
-
-def _phases(on_fingers: Array, first_frame: int, step_s: float) -> tuple[Phase, ...]:
-    half = frames_in(th.SHORTEST_PHASE_S / 2, step_s)
-    steady = running_max(running_min(on_fingers * 1.0, half), half)
-    steady = running_min(running_max(steady, half), half)
-    starts = np.flatnonzero(np.diff(steady, prepend=-1)).tolist()
-    return tuple(Phase("fingers" if steady[start] else "wrist", (first_frame + start) * step_s) for start in starts)

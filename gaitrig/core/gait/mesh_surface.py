@@ -11,7 +11,7 @@ from ..errors import GaitRigError
 from ..maths.rotations import Array
 
 _SEAM_M = 1e-6  # triangles reach this far beyond their edges, so that no point falls between two
-_WALL = 1e-4  # a face whose unit normal rises less carries nothing
+_WALL = 1e-4  # a face whose unit normal rises less is a wall
 _SMALLEST_CELL_M = 1e-4
 _PAIRS_AT_ONCE = 200_000
 
@@ -28,11 +28,11 @@ class MeshSurface:
         x, y, z = (axis[triangles.T] for axis in self._vertices_m)
         with np.errstate(invalid="ignore"):
             (ax, bx), (ay, by), (az, bz) = x[1:] - x[0], y[1:] - y[0], z[1:] - z[0]
-            carries = np.abs(ax * by - ay * bx) > _WALL * np.hypot(ay * bz - az * by, az * bx - ax * bz)
-        self._corners = triangles[carries].T
-        low = np.stack([x.min(0)[carries], y.min(0)[carries]]) - _SEAM_M
-        high = np.stack([x.max(0)[carries], y.max(0)[carries]]) + _SEAM_M
-        self._grids = list(_grids(low, high)) if carries.any() else []
+            walkable = np.abs(ax * by - ay * bx) > _WALL * np.hypot(ay * bz - az * by, az * bx - ax * bz)
+        self._corners = triangles[walkable].T
+        low = np.stack([x.min(0)[walkable], y.min(0)[walkable]]) - _SEAM_M
+        high = np.stack([x.max(0)[walkable], y.max(0)[walkable]]) + _SEAM_M
+        self._grids = list(_grids(low, high)) if walkable.any() else []
 
     def under(self, points_m: Array, headroom_m: float) -> Array:
         """For `(..., 3)` points, the height of the highest ground no more than `headroom_m` above each.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,41 +12,30 @@ from ..body.tracks import BALL, HEEL, TIP, Tracks
 from ..maths.rotations import Array, norm
 from ..maths.signals import frames_in, running_min, runs, smooth
 from . import thresholds as th
-from .contacts import PIVOTS, Contact, Phase, feet_down, merge
+from .contacts import PIVOTS, Contact, Phase, Pivot, feet_down, merge
 from .ground import Floor, Ground
 from .stillness import any_other, stillest_velocity
 
 
-def at_rest(speeds_m_s: Array, lands: bool, leaves: bool, step_s: float) -> tuple[int, int]:
-    """The first frame of a hand's contact and the one after its last, from the speeds of its steps."""
-    moving = (speeds_m_s > max(th.LOCKED_AT_REST_M_S, th.HAND_AT_REST_RATIO * np.median(speeds_m_s))).tolist()
-    most = min(frames_in(th.LOCKED_TRIM_S, step_s), len(moving) // 3)
-    landing, leaving = ([*steps[:most], False].index(False) for steps in (moving, moving[::-1]))
-    return landing * lands, len(moving) + 1 - leaving * leaves
-
-
-def tightened(contacts: Sequence[Contact], tracks: Tracks, belt_m_s: Array, drift_m_s: Array) -> tuple[Contact, ...]:
+def trimmed(contacts: Sequence[Contact], tracks: Tracks, belt_m_s: Array, drift_m_s: Array) -> tuple[Contact, ...]:
     """Without the frames in which a foot still lands or already leaves. This needs soles that are well fitted.
 
-    A foot that is locked elsewhere also means its brisk moves within a contact.
+    A locked foot (keyed or already fixed) has no error, so its quick moves within a contact are cut out too.
     """
     step_s, planted = tracks.frame_time_s, feet_down(contacts, tracks, ("plant",))
     if not (inside := planted[1:] & planted[:-1]).any():
         return tuple(contacts)
     velocities = np.diff(tracks.soles_m, axis=0) / (tracks.size * step_s)
-    on_belt = velocities.copy()
+    on_belt = velocities.copy("K")
     on_belt[..., :2] -= np.broadcast_to(belt_m_s, (tracks.frames, 2))[:-1, None, None] / tracks.size
     speeds, spin = norm(stillest_velocity(on_belt)), norm(np.diff(tracks.ups, axis=0)) / step_s
     locked = ((speeds < th.LOCKED_M_S) & inside).sum(0) > th.LOCKED_SHARE * inside.sum(0)
     if not locked.all():
         speeds = np.where(locked, speeds, norm(stillest_velocity(velocities - drift_m_s[:, None, None])))
-    usual, speeds = (
-        np.median(speeds[inside]),
-        speeds - np.where(locked, th.LOCKED_ROLL_SLACK_M, th.TRIM_ROLL_SLACK_M) * spin,
-    )
-    moving = speeds > np.maximum(
-        np.where(locked, th.LOCKED_AT_REST_M_S, th.AT_REST_M_S), th.AT_REST_RATIO * usual * ~locked
-    )
+    slack_m = np.where(locked, th.LOCKED_ROLL_SLACK_M, th.TRIM_ROLL_SLACK_M)
+    captured_m_s = max(th.AT_REST_M_S, th.AT_REST_RATIO * float(np.median(speeds[inside])))
+    speeds = speeds - slack_m * spin
+    moving = speeds > np.where(locked, th.LOCKED_AT_REST_M_S, captured_m_s)
     lowest = tracks.soles_m[..., : BALL + 1, 2].min(2), tracks.soles_m[..., 2].min(2)
     raised = np.minimum(*(own - running_min(own, frames_in(th.SETTLING_S, step_s)) for own in lowest))
     moving |= np.maximum(raised[1:], raised[:-1]) > th.RAISED_M * tracks.size
@@ -63,30 +53,34 @@ def tightened(contacts: Sequence[Contact], tracks: Tracks, belt_m_s: Array, drif
             most = min(most, (last - first - 1) // 3)
         free = _edges(moving[own], most)
         if locked[side]:
-            free |= _meant(moving[own], speeds[own], beside[own], step_s)
+            free |= _deliberate(moving[own], speeds[own], beside[own], step_s)
             free |= _edges(moving[own] & (climbs[own] > speeds[own] / 2), last - first - 1)  # lifted or set down slowly
         spans_s = ((np.reshape(runs(~free), (-1, 2)) + first) * step_s).tolist()
         found += [replace(contact, start_s=a, end_s=b) for a, b in spans_s if b - a > th.SHORTEST_S or not free.any()]
     return tuple(found)
 
 
+def moving_ends(moving: Array, most: int) -> tuple[int, int]:
+    """For how many steps, up to `most`, a contact still moves after it begins, and already moves before it ends."""
+    landing, leaving = ([*steps[:most].tolist(), False].index(False) for steps in (moving, moving[::-1]))
+    return landing, leaving
+
+
 def _edges(moving: Array, most: int) -> Array:
-    free = np.zeros_like(moving)
-    for order in (slice(None), slice(None, None, -1)):
-        free[order][: [*moving[order][:most].tolist(), False].index(False)] = True
+    free, (landing, leaving) = np.ones_like(moving), moving_ends(moving, most)
+    free[landing : len(moving) - leaving] = False
     return free
 
 
-def _meant(moving: Array, speeds_m_s: Array, beside: Array, step_s: float) -> Array:
-    """`beside` marks where another foot is at rest."""
+def _deliberate(moving: Array, speeds_m_s: Array, beside: Array, step_s: float) -> Array:
+    """The moves of a locked foot that are on purpose. `beside` marks where another foot is at rest."""
     if moving.all() and len(moving) * step_s < th.LOCKED_BLIP_S:
         return moving
     free = np.zeros_like(moving)
     for start, stop in runs(moving):
         alone_m_s = th.HOP_M_S if start > 0 and stop < len(moving) else np.inf
-        free[start:stop] = speeds_m_s[start:stop].max() > (
-            th.SHIFT_M_S if beside[start:stop].mean() > 0.5 else alone_m_s
-        )
+        least_m_s = th.SHIFT_M_S if beside[start:stop].mean() > 0.5 else alone_m_s
+        free[start:stop] = speeds_m_s[start:stop].max() > least_m_s
     return free
 
 
@@ -123,11 +117,7 @@ def with_slides(contacts: Sequence[Contact], tracks: Tracks, ground: Ground, cle
 
 def _touches_m(lowest: Array, planted: Array, step_s: float) -> float:
     bobs = np.abs(np.diff(lowest, axis=0))[planted[1:] & planted[:-1]]
-    return (
-        float(np.clip(np.median(bobs) * th.SLIDE_BOB_S / step_s, *th.SLIDE_USUAL_M))
-        if len(bobs)
-        else th.SLIDE_USUAL_M[1]
-    )
+    return float(np.clip(np.median(bobs) * th.SLIDE_BOB_S / step_s if len(bobs) else np.inf, *th.SLIDE_USUAL_M))
 
 
 def pitch_rad(soles_m: Array, floor_heights_m: Array) -> Array:
@@ -144,22 +134,21 @@ def with_phases(contacts: Iterable[Contact], tracks: Tracks, floor: Floor, wande
     ball, tip = ((tracks.soles_m[..., 2] - floor.heights_m)[..., point] for point in (BALL, TIP))
     lifted = np.minimum(ball - wander_m, ball - tip) > th.LIFTED_BALL_M * tracks.size
     on_end = (pitch < -th.TOE_END_RAD) | (lifted & (pitch < -th.LIFTED_BALL_RAD))
-    kinds = np.select([pitch > th.FLAT_RAD, on_end, pitch < -th.FLAT_RAD], [0, 3, 2], 1).T.tolist()
+    pivots = np.array(PIVOTS, object)[np.select([pitch > th.FLAT_RAD, on_end, pitch < -th.FLAT_RAD], [0, 3, 2], 1)]
     labelled = []
     for contact in contacts:
         frames = contact.frames(step_s, tracks.frames)
-        phases = _phases(kinds[tracks.sites.index(contact.effector)][frames], frames.start, step_s)
-        labelled.append(replace(contact, phases=phases))
+        own = pivots[frames, tracks.sites.index(contact.effector)].tolist()
+        labelled.append(replace(contact, phases=phases_of(own, frames.start, step_s)))
     return tuple(labelled)
 
 
-def _phases(kinds: list[int], first_frame: int, step_s: float) -> tuple[Phase, ...]:
-    starts = [frame for frame, (kind, last) in enumerate(zip(kinds, [-1, *kinds])) if kind != last]
-    kept: list[int] = []
-    for start, stop in zip(starts, [*starts[1:], len(kinds)]):
-        flicker = kept and stop < len(kinds) and kinds[stop] == kinds[kept[-1]]
-        if not kept or (
-            kinds[start] != kinds[kept[-1]] and not (flicker and (stop - start) * step_s < th.SHORTEST_PHASE_S)
-        ):
+def phases_of(pivots: list[Pivot], first_frame: int, step_s: float) -> tuple[Phase, ...]:
+    """From what a site rests on in each frame of a contact, without flicker."""
+    starts = [frame for frame, (pivot, last) in enumerate(zip(pivots, [None, *pivots])) if pivot != last]
+    kept = starts[:1]
+    for start, stop in pairwise([*starts[1:], len(pivots)]):
+        before, brief = pivots[kept[-1]], (stop - start) * step_s < th.SHORTEST_PHASE_S
+        if pivots[start] != before and not (brief and pivots[stop : stop + 1] == [before]):
             kept.append(start)
-    return tuple(Phase(PIVOTS[kinds[start]], (first_frame + start) * step_s) for start in kept)
+    return tuple(Phase(pivots[start], (first_frame + start) * step_s) for start in kept)

@@ -6,7 +6,7 @@ Velocities belong to the steps between frames, so that a contact of two frames s
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import reduce
+from itertools import permutations
 
 import numpy as np
 
@@ -22,19 +22,20 @@ class Stillness:
     speed_m_s: Array  # (steps, sites): its size, less what rolling can explain
     flat_speed_m_s: Array  # (steps, sites): of the faster of heel and ball, less the drift
     drift_m_s: Array  # (steps, 3): how a planted foot moves
-    steady_m_s: Array  # (steps, 3): the part of that which is a belt, or a share of the root's own motion
+    steady_m_s: Array  # (steps, 3): the part of that which is a treadmill, or a share of the root's own motion
     pace_m_s: Array  # (steps,): the body's speed over the ground
     noise_m_s: float  # what is left of a planted foot's speed
 
 
 def stillest_velocity(velocities: Array) -> Array:
     """The least velocity along a sole, from `(..., 3, 3)` velocities of its heel, ball and tip."""
-    # With the parts first, NumPy runs along frames instead of along three numbers at a time.
-    parts = np.ascontiguousarray(np.moveaxis(velocities, (-2, -1), (0, 1)))
-    ball, ends = parts[BALL], []
-    for along in (parts[HEEL] - ball, parts[TIP] - ball):
-        ends.append(ball + np.clip(-(ball * along).sum(0) / ((along**2).sum(0) + 1e-18), 0, 1) * along)
-    return np.moveaxis(np.where((ends[0] ** 2).sum(0) < (ends[1] ** 2).sum(0), ends[0], ends[1]), 0, -1)
+    # With time as the last axis, NumPy runs along frames instead of along three numbers at a time.
+    axes = np.ascontiguousarray(velocities.T)
+    ball = axes[:, BALL : BALL + 1]
+    alongs = axes[:, HEEL :: TIP - HEEL] - ball
+    ends = ball + np.clip(-(ball * alongs).sum(0) / ((alongs**2).sum(0) + 1e-18), 0, 1) * alongs
+    heel, tip = (ends**2).sum(0)
+    return np.where(heel < tip, ends[:, 0], ends[:, 1]).T
 
 
 def midway(signal: Array) -> Array:
@@ -44,10 +45,10 @@ def midway(signal: Array) -> Array:
 
 def least_other(values: Array) -> Array:
     """For (frames, sites): the least of the other sites' values, or infinity where there is no other site."""
-    sites = range(values.shape[1])
-    return np.stack(
-        [reduce(np.minimum, np.delete(values, site, 1).T, np.full(len(values), np.inf)) for site in sites], 1
-    )
+    least = np.full_like(values, np.inf)
+    for site, other in permutations(range(values.shape[1]), 2):
+        least[:, site] = np.minimum(least[:, site], values[:, other])
+    return least
 
 
 def any_other(mask: Array) -> Array:
@@ -55,63 +56,66 @@ def any_other(mask: Array) -> Array:
     return mask.sum(1, keepdims=True) > mask
 
 
+def mean_of_sites(velocities: Array, weights: Array) -> Array:
+    """(steps, 3): the mean of (steps, sites, 3), or zero where no site has any weight."""
+    return (velocities * weights[..., None]).sum(1) / (weights.sum(1)[:, None] + 1e-12)
+
+
 def stillness(tracks: Tracks) -> Stillness:
     step_s = tracks.frame_time_s
-    soles = smooth(tracks.soles_m / tracks.size, th.FOOT_BLUR_S / step_s)
+    soles = np.asfortranarray(smooth(tracks.soles_m / tracks.size, th.FOOT_BLUR_S / step_s))
     velocities = np.diff(soles, axis=0) / step_s
     travel = np.diff(smooth(tracks.pelvis_m / tracks.size, th.PACE_BLUR_S / step_s), axis=0) / step_s * [1, 1, 0]
     spin_rad_s = norm(np.diff(unit(soles[:, :, BALL] - soles[:, :, HEEL]), axis=0)) / step_s
     support = _supporting(soles, velocities, spin_rad_s, step_s)
 
+    def slip_under(drift: Array) -> Array:
+        return stillest_velocity(velocities - np.asfortranarray(drift)[:, None, None])
+
+    def weigh(slip: Array, tolerance_m_s: float = th.SLIP_TOLERANCE_M_S) -> Array:
+        return support / (1 + dot(slip, slip) / tolerance_m_s**2) ** 2
+
     drift = np.zeros_like(travel)
-    for tolerance_m_s in th.STEADY_PASSES_M_S:  # first trust height alone, then more and more the speed
-        slip, weights = _weighed_slip(velocities, drift, support, tolerance_m_s)
-        drift = _steady_drift(slip + drift[:, None], weights, travel)
+    slip = captured = stillest_velocity(velocities)
+    for tolerance_m_s in th.STEADY_PASSES_M_S:
+        drift = _steady_drift(slip + drift[:, None], weigh(slip, tolerance_m_s), travel)
+        slip = slip_under(drift)
     lowest = midway(soles[..., 2].min(2))
     lower = lowest < least_other(lowest) + th.LOW_FOOT_M
-    slip, weights = _weighed_slip(velocities, drift, support, th.SLIP_TOLERANCE_M_S)
-    if _is_a_glide(drift, travel, weights.sum(1), step_s) or _is_refuted(velocities, slip, drift, lower, step_s):
-        drift = np.zeros_like(travel)
-        slip, weights = _weighed_slip(velocities, drift, support, th.SLIP_TOLERANCE_M_S)
+    if _is_a_glide(drift, travel, weigh(slip).sum(1), step_s) or _is_refuted(captured, slip, drift, lower, step_s):
+        drift, slip = np.zeros_like(travel), captured
+    weights = weigh(slip)
     if weighted_median(norm(slip).ravel(), weights.ravel() + 1e-12) > th.SHAKY_M_S:
         paths = blurred(smooth(tracks.pelvis_m[:, :2] / tracks.size, th.FOOT_BLUR_S / step_s), step_s)
-        mass = weights.sum(1)
-        mean = (slip * weights[..., None]).sum(1)[:, :2] / (mass[:, None] + 1e-12)
-        drift[:, :2] += np.diff(shake_m(paths, mean * step_s, mass, step_s), axis=0) / step_s
+        shake = shake_m(paths, mean_of_sites(slip, weights)[:, :2] * step_s, weights.sum(1), step_s)
+        drift[:, :2] += np.diff(shake, axis=0) / step_s
+        slip = slip_under(drift)
     steady = drift
     for sigma_s, tolerance_m_s in zip(th.LOCAL_BLURS_S, th.LOCAL_PASSES_M_S):
-        slip, weights = _weighed_slip(velocities, drift, support, tolerance_m_s)
-        weights *= dot(slip, slip) < th.FASTEST_DRIFT_M_S**2
-        mass = weights.sum(1)
-        mean = (slip * weights[..., None]).sum(1) / (mass[:, None] + 1e-12)
-        drift = drift + local_mean(mean, mass + 0.002, sigma_s / step_s) * [1, 1, 0]
+        weights = weigh(slip, tolerance_m_s) * (dot(slip, slip) < th.FASTEST_DRIFT_M_S**2)
+        drift = drift + local_mean(mean_of_sites(slip, weights), weights.sum(1) + 0.002, sigma_s / step_s) * [1, 1, 0]
+        slip = slip_under(drift)
 
-    relative = velocities - drift[:, None, None]
-    slip, weights = _weighed_slip(velocities, drift, support, th.SLIP_TOLERANCE_M_S)
     speed = np.maximum(norm(slip) - th.ROLL_SLACK_M * spin_rad_s, 0)
     # A foot that slides beside a far stiller one shows no fault of the capture's.
     other = least_other(np.where(lower, speed, np.inf))
     beside = np.where((other < speed / th.LONE_SLIDE_RATIO) & (speed > th.LONE_SLIDE_M_S), other, speed)
-    noise = weighted_median(beside.ravel(), weights.ravel() + 1e-12)
-    flat_speed = norm(relative[:, :, : BALL + 1]).max(2)
+    noise = weighted_median(beside.ravel(), weigh(slip).ravel() + 1e-12)
+    flat_speed = norm(velocities[:, :, : BALL + 1] - drift[:, None, None]).max(2)
     return Stillness(slip, speed, flat_speed, drift, steady, norm(travel - drift), min(noise, th.MOST_NOISE_M_S))
 
 
-def _is_refuted(velocities: Array, slip: Array, drift: Array, lower: Array, step_s: float) -> bool:
+def _is_refuted(captured: Array, slip: Array, drift: Array, lower: Array, step_s: float) -> bool:
     """Whether the feet rest better as captured, or rest for long where the drift says that they would move."""
     if norm(drift).max() < th.SHAKY_M_S:
         return False
-    speeds = norm(stillest_velocity(velocities))
-    as_captured, without_drift = (
-        (lower / (1 + (own / th.RESTING_M_S) ** 2)).max(1).mean() for own in (speeds, norm(slip))
-    )
+    speeds = norm(captured)
+    before, after = ((lower / (1 + (own / th.RESTING_M_S) ** 2)).max(1).mean() for own in (speeds, norm(slip)))
     witnesses = lower & (speeds < th.WITNESS_M_S) & (norm(drift) > th.SHAKY_M_S)[:, None]
     lasting_s = [(stop - start) * step_s for own in witnesses.T for start, stop in runs(own)]
     seen_s = sum(one for one in lasting_s if one > th.WITNESS_S)
-    return bool(
-        as_captured > without_drift + th.RESTS_BETTER_SHARE
-        or seen_s > th.WITNESS_S + th.WITNESS_SHARE * len(lower) * step_s
-    )
+    enough_s = th.WITNESS_S + th.WITNESS_SHARE * len(lower) * step_s
+    return bool(before > after + th.RESTS_BETTER_SHARE or seen_s > enough_s)
 
 
 def _is_a_glide(drift: Array, travel: Array, weights: Array, step_s: float) -> bool:
@@ -127,25 +131,12 @@ def _supporting(soles: Array, velocities: Array, spin_rad_s: Array, step_s: floa
     above = height - running_min(height, frames_in(th.LOWEST_WITHIN_S, step_s))
     above = above + np.maximum(height - least_other(height) - th.SUPPORT_SLACK_M, 0)
     rise = velocities[:, :, : BALL + 1, 2].mean(2)
-    return (
-        1
-        / (
-            1
-            + (above / th.SUPPORT_HEIGHT_M) ** 2
-            + (rise / th.SUPPORT_RISE_M_S) ** 2
-            + (spin_rad_s / th.SUPPORT_SPIN_RAD_S) ** 2
-        )
-        ** 2
-    )
-
-
-def _weighed_slip(velocities: Array, drift: Array, support: Array, tolerance_m_s: float) -> tuple[Array, Array]:
-    slip = stillest_velocity(velocities - drift[:, None, None])
-    return slip, support / (1 + dot(slip, slip) / tolerance_m_s**2) ** 2
+    unrest = (above / th.SUPPORT_HEIGHT_M) ** 2 + (rise / th.SUPPORT_RISE_M_S) ** 2
+    return 1 / (1 + unrest + (spin_rad_s / th.SUPPORT_SPIN_RAD_S) ** 2) ** 2
 
 
 def _steady_drift(velocities: Array, weights: Array, travel: Array) -> Array:
-    """The drift as a belt plus a share of the root's travel."""
+    """The drift as a treadmill's velocity plus a share of the root's travel."""
     mass = weights.sum(1)
     total = mass.sum() + 1e-12
     summed = (velocities * weights[..., None]).sum(1) * [1, 1, 0]

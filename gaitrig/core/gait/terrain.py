@@ -46,9 +46,9 @@ def survey(holds: list[Foothold], tracks: Tracks, trusting: bool = False) -> Ter
     places = np.array([hold.place_m for hold in holds])
     strides = norm(np.diff(places[:, :2], axis=0))
 
-    on_toes = np.array([hold.up[2] < np.cos(th.TIPTOE_RAD) for hold in holds])  # such a foot shows the floor less well
+    on_toes = np.array([hold.up[2] < np.cos(th.TIPTOE_RAD) for hold in holds])
     real = np.abs(rises) > th.STEP_M * size * np.where(on_toes[1:] | on_toes[:-1], th.TIPTOE_STEP_RATIO, 1.0) + doubt
-    # A few footholds cannot show a wandering floor, nor a slope, for what it is.
+    # A few footholds are too few to show a wandering floor or a slope, so a smaller rise counts as a step.
     real |= (len(holds) <= th.FEW_FOOTHOLDS) & (np.abs(rises) > th.LONE_STEP_M * size + doubt)
     real &= ((strides > th.TREAD_M * size) & _moves_on(holds, size)) | (np.abs(rises) > th.RUNG_M * size + doubt)
     grade = np.tan(th.SLOPE_RAD) * (th.TRUSTED_SLOPE_SHARE if trusting else 1)
@@ -56,11 +56,8 @@ def survey(holds: list[Foothold], tracks: Tracks, trusting: bool = False) -> Ter
         for start, stop in runs(sign * rises > th.CLIMB_GRADE_SHARE * grade * strides + th.CLIMB_RISE_M * size):
             climb, run = abs(rises[start:stop].sum()), strides[start:stop].sum()
             least = max(th.CLIMB_M * size + doubt[start:stop].sum() / 2, grade * run)
-            if (
-                stop - start >= th.CLIMB_RISES
-                and climb > least
-                and np.abs(rises[start:stop]).max() < th.CLIMB_ONE_RISE_SHARE * climb
-            ):
+            gradual = np.abs(rises[start:stop]).max() < th.CLIMB_ONE_RISE_SHARE * climb
+            if stop - start >= th.CLIMB_RISES and climb > least and gradual:
                 real[start:stop] = True
                 if climb < np.tan(th.STAIR_RAD) * run:
                     terrain.normals[start : stop + 1] = _slope_normals(places[start : stop + 1], size)
@@ -70,12 +67,11 @@ def survey(holds: list[Foothold], tracks: Tracks, trusting: bool = False) -> Ter
 
 
 def _tilted_floor(strides_m: Array, rises_m: Array, size: float) -> Array:
-    """The normal of a floor that is plainly tilted, and the feet with it; else straight up."""
+    """The normal of a floor that is psettledly tilted, and the feet with it; else straight up."""
     grade = np.linalg.solve(strides_m.T @ strides_m + (th.TILT_SPREAD_M * size) ** 2 * np.eye(2), strides_m.T @ rises_m)
-    plain = norm(grade) > np.tan(th.TILT_RAD) and norm(rises_m - strides_m @ grade) < th.TILT_MISFIT_SHARE * norm(
-        rises_m
-    )
-    return unit(np.append(-grade, 1.0)) if plain and len(rises_m) >= th.FEW_FOOTHOLDS else UP
+    fits = norm(rises_m - strides_m @ grade) < th.TILT_MISFIT_SHARE * norm(rises_m)
+    psettled = fits and norm(grade) > np.tan(th.TILT_RAD)
+    return unit(np.append(-grade, 1.0)) if psettled and len(rises_m) >= th.FEW_FOOTHOLDS else UP
 
 
 def sole_offsets_m(holds: list[Foothold], tracks: Tracks) -> Array:
@@ -152,12 +148,10 @@ def treads(holds: list[Foothold], terrain: Terrain, tracks: Tracks, lowest_m: fl
     for start, stop in runs(tilted):
         sloping[start:stop] = (terrain.normals[start:stop, 2] < 1).any()
     # A foot that only rolls through its foothold, as where the take cuts it, shows the slope less than its neighbours.
-    lain = np.array([len(hold.resting) * tracks.frame_time_s > th.SLOPING_SOLE_S for hold in holds])
-    for number in np.flatnonzero(~lain & sloping):
-        hold, beside = (
-            holds[number],
-            [near for near in (number - 1, number + 1) if 0 <= near < len(holds) and lain[near]],
-        )
+    settled = np.array([len(hold.resting) * tracks.frame_time_s > th.SLOPING_SOLE_S for hold in holds])
+    for number in np.flatnonzero(~settled & sloping):
+        hold = holds[number]
+        beside = [near for near in (number - 1, number + 1) if 0 <= near < len(holds) and settled[near]]
         ups[number] = ups[beside[0]] if beside else terrain.normals[number]
         gaps_m = (tracks.soles_m[hold.resting, hold.side] - hold.place_m) @ ups[number]
         heights[number] += np.median(gaps_m[:, : BALL + 1].min(1)) / ups[number, 2]
