@@ -80,7 +80,7 @@ def crawl(fps=30, speed_m_s=0.3):
     wrists, planted = zip(*(limb((0.2 * sign, -0.47, WRIST_M), 0.35 + sign / 4) for _, sign in SIDES))
     ankles = [limb((0.1 * sign, 0.45, 0.14), 0.35 - sign / 4)[0] for _, sign in SIDES]
     root = np.outer(speed_m_s * times, AHEAD) + np.outer(0.6 + 0.01 * np.sin(10.5 * times), UP)
-    return OnHands(_posed(root, turn(pitch=1.85), ankles, 1.0, wrists, FLAT_RAD, fps), np.stack(planted, 1))
+    return OnHands(posed(root, turn(pitch=1.85), ankles, 1.0, wrists, FLAT_RAD, fps), np.stack(planted, 1))
 
 
 def push_ups(fps=30):
@@ -90,7 +90,7 @@ def push_ups(fps=30):
     along = np.outer(np.cos(rise), AHEAD) + np.outer(np.sin(rise), UP)
     ankles = [np.array([0.085 * sign, 0, 0.14]) for _, sign in SIDES]
     wrists = [np.array([0.23 * sign, -1.27, WRIST_M]) for _, sign in SIDES]
-    motion = _posed(0.14 * UP + 0.89 * along, turn(pitch=np.pi / 2 - rise), ankles, 1.2, wrists, FLAT_RAD, fps)
+    motion = posed(0.14 * UP + 0.89 * along, turn(pitch=np.pi / 2 - rise), ankles, 1.2, wrists, FLAT_RAD, fps)
     return OnHands(motion, np.ones((len(times), 2), bool))
 
 
@@ -104,7 +104,7 @@ def crouch(fps=30, gap_m=0.0):
     root = np.array([0, 0.15, 0.38]) + np.outer(0.02 * np.sin(2 * times), LEFT)
     ankles = [np.array([0.14 * sign, 0, 0.08]) for _, sign in SIDES]
     planted = np.stack([(away == 0) & (gap_m == 0), np.zeros(len(times), bool)], 1)
-    return OnHands(_posed(root, turn(pitch=1.1), ankles, 0.0, wrists, pitch, fps), planted, "fingers")
+    return OnHands(posed(root, turn(pitch=1.1), ankles, 0.0, wrists, pitch, fps), planted, "fingers")
 
 
 def handstand(fps=30):
@@ -112,7 +112,7 @@ def handstand(fps=30):
     root = np.outer(0.03 * np.sin(2 * times), AHEAD) + 1.015 * UP
     ankles = [root + np.array([0.085 * sign, 0, 0.89]) for _, sign in SIDES]
     wrists = [np.array([0.22 * sign, 0, WRIST_M]) for _, sign in SIDES]
-    motion = _posed(root, turn(pitch=np.pi), ankles, np.pi, wrists, FLAT_RAD, fps)
+    motion = posed(root, turn(pitch=np.pi), ankles, np.pi, wrists, FLAT_RAD, fps)
     return OnHands(motion, np.ones((len(times), 2), bool))
 
 
@@ -128,14 +128,14 @@ def cartwheel(fps=30):
         carried = root + rotate(pelvis, np.array([0.25 * sign, -0.1, 0.75]))
         wrists.append((1 - away) * (-0.3 * sign, -0.05, WRIST_M) + away * carried)
         planted.append(away[:, 0] == 0)
-    return OnHands(_posed(root, pelvis, ankles, 0.0, wrists, FLAT_RAD, fps), np.stack(planted, 1))
+    return OnHands(posed(root, pelvis, ankles, 0.0, wrists, FLAT_RAD, fps), np.stack(planted, 1))
 
 
 def _times(seconds, fps):
     return np.arange(seconds * fps + 1) / fps
 
 
-def _posed(root_m, pelvis, ankles_m, foot_pitch, wrists_m, hand_pitch, fps):
+def posed(root_m, pelvis, ankles_m, foot_pitch, wrists_m, hand_pitch, fps):
     """The figure with its ankles and wrists at these places, its hands pointing ahead and `hand_pitch` down."""
     ones = np.ones((len(root_m), 1))
     pelvis, foot = pelvis * ones, turn(pitch=foot_pitch) * ones

@@ -17,7 +17,7 @@ def _times_s(seconds, fps):
     return np.arange(round(seconds * fps) + 1) / fps
 
 
-def _posed(root_m, places_m, pitches, step_s):
+def posed(root_m, places_m, pitches, step_s):
     """From each foot's path, under its ball, and its pitch."""
     feet = []
     for (_, sign), place_m, pitch in zip(SIDES, places_m, pitches):
@@ -37,9 +37,7 @@ def shuffle(fps=30, speed_m_s=-0.6, seconds=4.0):
     times_s = _times_s(seconds, fps)
     slid = [np.floor(at) + ease(2 * (at % 1)) for at in (times_s / 1.2, times_s / 1.2 + 0.5)]
     places_m = [np.outer(own - lag, 1.2 * speed_m_s * AHEAD) for own, lag in zip(slid, (0.25, 0.75))]
-    return _posed(
-        np.outer(times_s, speed_m_s * AHEAD) + 0.88 * UP + FOOT.ankle_m * [1, 1, 0], places_m, (0, 0), 1 / fps
-    )
+    return posed(np.outer(times_s, speed_m_s * AHEAD) + 0.88 * UP + FOOT.ankle_m * [1, 1, 0], places_m, (0, 0), 1 / fps)
 
 
 def rope_swing(fps=30, by_hands=True):
@@ -70,4 +68,4 @@ def keyed_run(fps=24, dig_m=0.0):
         places_m.append(np.outer(-0.4 * np.sin(at), AHEAD) + np.outer(0.22 * (1 - np.cos(at)) - dig_m, UP))
         pitches.append(0.6 * np.sin(at / 2) ** 2)
     root_m = np.outer(0.9 - 0.04 * np.cos(2 * phase), UP) + FOOT.ankle_m * [1, 1, 0]
-    return _posed(root_m, places_m, pitches, 1 / fps)
+    return posed(root_m, places_m, pitches, 1 / fps)

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..body.tracks import BALL, TIP, Tracks
 from ..maths.rotations import Array, norm
-from ..maths.signals import frames_in, local_mean, runs, smooth
+from ..maths.signals import frames_in, local_mean, runs
 from . import thresholds as th
 from .contacts import Contact
 from .detect import reaches_up, supported_share
@@ -196,7 +196,7 @@ def _counts(mask: Array, starts: Array, stops: Array) -> Array:
 
 
 def _steps(bout: list[_Rest], tracks: Tracks, speeds: Array) -> bool:
-    """The feet take turns, are much stiller than in their swings, and keep their height but for the body's wander."""
+    """The feet take turns, are much stiller than in their swings, and keep their height."""
     first, last = bout[0].start, max(rest.stop for rest in bout)
     down, lasting = _mask(bout, tracks)[first:last], np.array([rest.stop - rest.start for rest in bout])
     if (down & any_other(~down)).sum(0).min() < th.ALTERNATING_SHARE * lasting.sum() / len(tracks.sites):
@@ -212,14 +212,12 @@ def _steps(bout: list[_Rest], tracks: Tracks, speeds: Array) -> bool:
     if contrast > th.SWING_RATIOS[1]:
         return True
     heights = tracks.soles_m[..., 2] / tracks.size
-    flat = np.median(tracks.ups[first:last][down][:, 2]) > np.cos(th.WALKING_FLAT_RAD)
-    if flat and len(bout) >= th.WALK_STEPS and heights[first:last].min((1, 2)).std() < th.WALKING_LEVEL_M:
-        return True  # one flat foot or the other is always at one level
-    wander = smooth(tracks.pelvis_m[:, 2] / tracks.size, th.STEADY_HEIGHT_BLUR_S / step_s)
+    if len(bout) >= th.WALK_STEPS and heights[first:last].min((1, 2)).std() < th.WALKING_LEVEL_M:
+        return True  # some foot is always at one level
     steady = []
     for rest in bout:
         edge = min((rest.stop - rest.start) // 5, frames_in(th.CALM_S, step_s))
         core = slice(rest.start + edge, rest.stop + 1 - edge)
-        own = np.array([heights[core, rest.side, :points].min(1) for points in (BALL + 1, TIP + 1)])
-        steady.append(np.ptp([own, own - wander[core]], axis=-1).min() < th.STEADY_HEIGHT_M)
+        own = [heights[core, rest.side, :points].min(1) for points in (BALL + 1, TIP + 1)]
+        steady.append(np.ptp(own, axis=1).min() < th.STEADY_HEIGHT_M)
     return bool(np.dot(lasting, steady) > th.STEADY_HEIGHT_SHARE * lasting.sum())

@@ -19,13 +19,15 @@ from .ground import Ground
 from .refine import moving_ends, phases_of
 from .stillness import mean_of_sites
 
+_GLANCE_S = 0.1  # how often the wrists' height is sampled, to skip quickly where they are nowhere near the floor
+
 
 def detect_hands(motion: Motion, body: Body, ground: Ground, floor_m: Array) -> tuple[Contact, ...]:
     """The hands' contacts with a floor whose height in the capture is `floor_m`, (frames,), in order of time."""
     step_s, wrists = motion.frame_time_s, [hand.joints[WRIST] for hand in body.hands.values()]
     if not wrists or motion.duration_s < th.HAND_SHORTEST_S:
         return ()
-    glances = slice(None, None, max(1, frames_in(th.HAND_GLANCE_S, step_s)))
+    glances = slice(None, None, max(1, frames_in(_GLANCE_S, step_s)))
     at = pose(motion.take(glances), wrists).positions_m
     lowest_m = np.min([at[wrist][:, 2] for wrist in wrists], 0) - floor_m[glances]
     near = np.zeros(motion.frames)

@@ -136,10 +136,8 @@ ALTERNATING_SHARE = 0.2  # of a stepping foot's time on the ground, another is l
 SWING_RATIOS = 3.0, 9.0  # swing speed over stance speed: under the first is no gait, over the second surely is
 ALOFT_SHARE = 0.3  # a body with no foot down for this share of the time must fall meanwhile
 ALOFT_SUPPORT_SHARE = 0.85  # it does not, if this share of its weight is supported
-WALKING_FLAT_RAD = radians(20)  # a walker's planted feet are usually this flat
-WALKING_LEVEL_M = 0.03  # and the height of the lowest has a smaller standard deviation
+WALKING_LEVEL_M = 0.03  # the most that a walker's lowest point varies in height, as a standard deviation
 STEADY_HEIGHT_M = 0.045  # failing that, a stance keeps its height to within this
-STEADY_HEIGHT_BLUR_S = 0.4  # or follows the pelvis's, smoothed over this time
 STEADY_HEIGHT_SHARE = 0.6  # for this share of the time on the ground
 
 # Trimming contacts to where the foot is at rest (refine.py)
@@ -175,7 +173,6 @@ LIFTED_BALL_RAD = radians(15)  # and the pitch is over this
 SHORTEST_PHASE_S = 0.06  # a shorter one between two of a kind is a flicker
 
 # Contacts of the hands (hands.py)
-HAND_GLANCE_S = 0.1  # how often the wrists' height is checked, to skip takes in which they are never low
 HAND_CONTEXT_S = 1.0  # the time on each side of a low wrist that is examined
 HAND_BLUR_S = 0.025  # smoothing against jitter
 PALM_GAP_M = 0.07  # a wrist this near the floor is on it, however badly the skeleton fits
