@@ -17,7 +17,7 @@ from gaitrig.core.gait.ground import Ground
 from gaitrig.core.gait.hands import detect_hands
 from gaitrig.core.maths.progress import finish
 from gaitrig.core.maths.signals import running_min, runs
-from gaitrig.core.synthetic.figure import FOOT
+from gaitrig.core.synthetic.humanoid import FOOT
 
 RECORD = Path(__file__).parent / "core" / "gait" / "thresholds.jsonl"
 NAMES = [name for name in vars(thresholds) if name.isupper()]

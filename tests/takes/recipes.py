@@ -9,10 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gaitrig.core.anim.motion import Motion
-from gaitrig.core.maths.curves import wander
 from gaitrig.core.maths.rotations import UP, norm, rotate
-from gaitrig.core.maths.signals import ease, smooth
-from gaitrig.core.synthetic.figure import AHEAD, FOOT, LEFT, turn
+from gaitrig.core.maths.signals import ease, smooth, wander
+from gaitrig.core.synthetic.humanoid import AHEAD, FOOT, LEFT, turn
 
 from . import gaits, hands, resting, spoilers, standing, stunts
 from .jumps import jumps

@@ -35,8 +35,9 @@ class Phase:
 
 @dataclass(frozen=True)
 class Contact:
-    """From the time of its first frame to that of its last.
+    """A site on the ground, from `start_s` to `end_s`: seconds from the take's start to its first and last frames.
 
+    `confidence` is from 0 to 1, and `target_m` is (x, y, z) in the world, in metres with Z up.
     A `slide` is held on the floor but free to move along it. A `suppressed` contact says that there is none.
     """
 
