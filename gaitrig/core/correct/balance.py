@@ -171,6 +171,7 @@ class Departures:
 class CentreOfMass(Task):
     """It keeps its place over the feet, and falls freely in flight. Every array runs over the take's frames."""
 
+    moves_far = False
     feet: tuple[str, ...]
     lacking_m: Array  # level, to its place over the feet
     standing: Array  # how far that counts

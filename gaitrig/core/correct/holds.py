@@ -20,7 +20,8 @@ from .tasks import Touch
 _MARGIN_S = 0.5  # an arm stays as it is on frames further from a contact
 _HANDOVER_S = 0.25  # a contact lets go for this long to reach its neighbour's target
 _SOUND_M = 0.005
-_MOST_STRAIN_M = 0.04  # beyond the arm's length; the body is not dragged after a hand that would have to go further
+# How far beyond the arm's length the body follows a hand: as a rule, and where hands on the floor carry it alone.
+_MOST_STRAIN_M = 0.04, 0.3
 _NO_FLOOR_M = -1e3
 _DEEPEST_M = 0.15  # a user's contact further under the floor is meant to be there
 _TIP_FAVOUR_M = 0.015  # a knuckle is the pivot only if it lies this much lower than the tip
@@ -147,11 +148,13 @@ def bouts(motion: Motion, body: Body, ground: Ground, contacts: Sequence[Contact
 def hand_goals(motion: Motion, body: Body, ground: Ground, contacts: Sequence[Contact]) -> list[HandGoal]:
     """Of the hands whose contacts do not hold already."""
     goals: dict[str, HandGoal] = {}
+    step_s = motion.frame_time_s
     for bout in bouts(motion, body, ground, contacts):
         if not bout.is_sound(body.size):
             if (name := bout.site.name) not in goals:
                 goals[name] = _idle(bout.site, motion.frames)
-            _fill(goals[name], bout, body.size, motion.frame_time_s)
+            on_feet = contact_mask(contacts, motion.frames, step_s, effectors=body.parts.feet)[bout.frames].any(1)
+            _fill(goals[name], bout, smooth(~on_feet * 1.0, _HANDOVER_S / 4 / step_s), body.size, step_s)
     # The usual case has the height alone for its gap, which the solve also holds from frame to frame.
     level = {name for name, goal in goals.items() if np.all(goal.touch.normals == UP)}
     return [
@@ -166,16 +169,15 @@ def _idle(site: Site, frames: int) -> HandGoal:
     return HandGoal(site, touch, np.full(frames, _NO_FLOOR_M), np.zeros(frames, bool))
 
 
-def _fill(goal: HandGoal, bout: Bout, size: float, step_s: float) -> None:
+def _fill(goal: HandGoal, bout: Bout, aloft: Array, size: float, step_s: float) -> None:
     touch, count = goal.touch.take(bout.frames), len(bout.depth_m)
     aimed = _marked((hold.frames for hold in bout.holds if hold.miss_m is not None), count)
     handing_over = running_max(aimed, frames_in(_HANDOVER_S, step_s)) > aimed
     for hold in bout.holds:
         own, offsets_m, normal = hold.frames, hold.offsets_m, UP if hold.normal is None else hold.normal
-        if hold.lift_m is None:
-            wanted_m = bout.reach_m[own] + offsets_m
-            strain_m = norm(wanted_m) - bout.length_m[own] - _MOST_STRAIN_M * size
-            offsets_m -= unit(wanted_m) * np.maximum(strain_m, 0)[:, None]
+        most_m = np.interp(aloft[own] * (hold.lift_m is not None), (0, 1), _MOST_STRAIN_M) * size
+        wanted_m = bout.reach_m[own] + offsets_m
+        offsets_m -= unit(wanted_m) * np.maximum(norm(wanted_m) - bout.length_m[own] - most_m, 0)[:, None]
         touch.weight[own], touch.sticks[own] = ~handing_over[own], hold.normal is None
         # Two contacts may touch in time, and the hand must not jump between them.
         touch.slid_m[own] = touch.slid_m[max(own.start - 1, 0)] + offsets_m[0] - offsets_m

@@ -43,7 +43,7 @@ def projected(motion: Motion, found: Analysis, surface: Surface) -> tuple[Motion
         changes.append(np.append(lift_m, to_rotvec(between(normal, plane[1:]))))
 
     rotations, lifts = motion.rotations.copy(), []
-    changed = by_frame(holds, np.array(changes), motion.frames, np.zeros(4))
+    changed = by_frame(holds, np.array(changes), motion.frames, np.zeros(4), len(tracks.sites))
     for side in np.flatnonzero(touching.any(0)):
         known, ankle = np.flatnonzero(touching[:, side]), body.parts.legs[side].ankle
         curves = interpolated(np.arange(motion.frames), known, changed[known, side])
@@ -52,7 +52,7 @@ def projected(motion: Motion, found: Analysis, surface: Surface) -> tuple[Motion
         lifts.append(curves[:, 0])
     lift = smooth(np.mean(lifts, axis=0), 0.15 / step_s)[:, None] * UP
     lowest_m = min(plane[0] for plane in planes)
-    treads = by_frame(holds, np.array(planes), motion.frames, np.append(lowest_m, UP))
+    treads = by_frame(holds, np.array(planes), motion.frames, np.append(lowest_m, UP), len(tracks.sites))
     ground = replace(found.ground, height_m=lowest_m, treads=treads, surface=surface, drops_m=None)
     return move_pelvis(replace(motion, rotations=rotations), body.parts, lift), replace(found, ground=ground)
 

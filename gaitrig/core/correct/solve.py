@@ -40,15 +40,21 @@ def solve(
     frames, every = len(free), coarse_frames(window.step_s)
     nodes = np.minimum(np.arange(0, frames + every - 1, every), frames - 1)
     first = {"pelvis": np.zeros((len(nodes), 3))} | {limb.reach.site: np.zeros((len(nodes), 3)) for limb in limbs}
+    first |= {limb.reach.flexion: np.zeros((len(nodes), 1)) for limb in limbs}
     state = replace(window, nodes=nodes, step_s=window.step_s * every, offsets=first)
-    for limb in limbs:
-        first |= _first_guess(state, limb)
     pins = [
         pin(name, values.shape[1], free[nodes], begun[f"coarse {name}"][::every] if f"coarse {name}" in begun else None)
         for name, values in first.items()
     ]
+    far, ripple = any(one.moves_far for one in (*tasks, *limbs)), frames_in(_RIPPLE_S, state.step_s)
     tasks = [stay, *tasks, *(task for limb in limbs for task in limb.every)]
-    coarse = _minimised(state, tasks, pins, free[nodes], frames_in(_RIPPLE_S, state.step_s))
+    if far:  # too far for a linear step, so everything first goes there as if limbs had any length
+        first |= _minimised(state, [task for task in tasks if task.linear], pins, free[nodes], ripple)
+    for reach in (limb.reach.take(nodes) for limb in limbs):
+        flexion_rad = reach.bend.flexion_for(norm(reach.span_m(first))) if far else reach.bend.flexion_rad
+        # A straight limb shows no way to shorten, or either way. Starting it bent chooses forwards.
+        first[reach.flexion] = (np.maximum(flexion_rad, _FIRST_BEND_RAD) - reach.bend.flexion_rad)[:, None]
+    coarse = _minimised(replace(state, offsets=first, moves_far=far), tasks, pins, free[nodes], ripple)
     answer = {name: spline(values, np.arange(frames) / every) * free[:, None] for name, values in coarse.items()}
     answer |= {f"coarse {name}": values for name, values in answer.items()}
     for limb in limbs:
@@ -57,17 +63,6 @@ def solve(
         answer |= _exact(own, limb, pin(site, 3, free, begun.get(site)))
     _close_reach(window, limbs, answer, stay.weights < KEPT, free)
     return answer
-
-
-def _first_guess(state: State, limb: LimbTasks) -> Values:
-    reach, guess = limb.reach.take(state.nodes), {}
-    flexion_rad = reach.bend.flexion_rad
-    if limb.moves_far:  # too far for a linear step, so it goes there alone first
-        own = replace(state, offsets={reach.site: state.offsets[reach.site]}, refines=1)
-        guess = _exact(own, limb, Term({reach.site: 1.0}, 0.0))
-        flexion_rad = reach.bend.flexion_for(norm(reach.reach_m + guess[reach.site]))
-    # A straight limb shows no way to shorten, or either way. Starting it bent chooses forwards.
-    return guess | {reach.flexion: (np.maximum(flexion_rad, _FIRST_BEND_RAD) - reach.bend.flexion_rad)[:, None]}
 
 
 def _minimised(state: State, tasks: Sequence[Task], fixed: list[Term], free: Array | bool, ripple: int) -> Values:

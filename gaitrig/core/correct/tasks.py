@@ -16,6 +16,7 @@ import numpy as np
 
 from ..maths.least_squares import Term, Values
 from ..maths.rotations import Array, dot, norm, unit
+from ..maths.signals import ramp, running_max
 from ..maths.two_bone import Bend
 
 PathHold = Literal["loose", "near", "in_place", "kept"]  # how firmly the pelvis keeps to its path
@@ -29,6 +30,7 @@ _FLEXION_SMOOTH_S = 0.075
 _FLEXION_M_RAD = 0.3  # a radian of knee counts as so many metres of foot
 _LOCKING = 0.5
 _DAMPING = 0.05
+_LOST_M, _LOST_NODES, _SHORTER_STEPS = (0.015, 0.03), 4, 2.0  # a limb that was this far off takes shorter steps there
 _NO_SLIP_S = 30.0
 _NO_BOUNCE_S = 25.0
 _NO_HOVER = 3e4
@@ -51,6 +53,7 @@ class State:
     starts_m: Mapping[str, Array]  # (window's frames, 3): where the pelvis and each limb's end are with no offset
     offsets: Values = field(default_factory=dict)  # (nodes, size), from the pass before
     number: int = 0  # of the pass
+    moves_far: bool = False  # some task or limb does
     refines: int = 0  # in the last solve, of one site on every frame: how many frames a node stood for before
 
     def start_m(self, unknown: str) -> Array:
@@ -62,6 +65,7 @@ class Task(ABC):
     """Something to be made as true as the other tasks allow."""
 
     linear: ClassVar[bool] = True  # its terms ignore `state.offsets`, so it is asked for them once
+    moves_far: ClassVar[bool] = True  # it may move the body by more than a few centimetres, which costs a pass more
 
     @abstractmethod
     def terms(self, state: State) -> Iterable[Term]: ...
@@ -150,7 +154,7 @@ class AboveFloor(Task):
         return self.least_m[state.nodes] - state.offsets[self.site][:, 2]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Reach(Task):
     """A limb spans only what its hinge allows, linearised about the answer so far.
 
@@ -162,6 +166,7 @@ class Reach(Task):
     reach_m: Array  # (frames, 3): from the limb's base to its end
     bend: Bend
     stiff_rad: float = np.pi  # it resists straightening from this flexion on, or from the capture's if that is less
+    _lost: Array | float = 0.0
 
     @property
     def flexion(self) -> str:
@@ -179,6 +184,11 @@ class Reach(Task):
         used = np.maximum(-added - easy, 0) / np.maximum(was - easy, 0.03)
         yield Term(flexion, 6 * _LOCKING * (size * used) ** 2, (added + easy) * 2 / 3 - easy)
         yield Term(flexion, 100 * size**2 * (added > room), room)
+        if state.number and state.moves_far:  # an end that has slid off along the tangent would swing back and forth
+            lost = ramp(np.abs(limb.overreach_m(state.offsets)) / size, _LOST_M)
+            self._lost = np.maximum(self._lost, running_max(lost, _LOST_NODES))
+            relative_m = state.offsets[self.site] - state.offsets["pelvis"]
+            yield Term({self.site: 1.0, "pelvis": -1.0}, _SHORTER_STEPS * state.number * self._lost, relative_m)
         yield Term(flexion, _DAMPING * size**2 * (2**state.number - 1), added)
 
     def misfit_m(self, state: State) -> Array:

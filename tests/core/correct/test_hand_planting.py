@@ -192,3 +192,13 @@ def test_a_target_out_of_reach_is_reported_and_does_not_drag_the_body():
     (problem,) = problems(fixed, [contact])
     assert (problem.first_frame, problem.last_frame) == (30, 60)
     assert "misses its target" in problem.text
+
+
+@pytest.mark.parametrize("arms", [0.6, 0.75])
+def test_arms_far_too_short_for_the_floor_fall_short_calmly(arms):
+    take = hands.crouch()
+    motion = hands.scaled(take.motion, arms, ("ForeArm", "Hand"))
+    fixed = fix(motion, edits=take.contacts).motion
+    assert norm(path(fixed, "Hips") - path(motion, "Hips")).max() < 0.12
+    assert norm(path(fixed, "LeftHand") - path(motion, "LeftHand"))[45:105].max() < 0.3
+    assert norm(np.diff(path(fixed, "Hips"), 2, axis=0)).max() < 0.004

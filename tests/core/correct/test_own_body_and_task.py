@@ -65,7 +65,7 @@ class Duck(Task):
 
     def terms(self, state):
         under = np.isin(state.first_frame + state.nodes, self.frames)
-        yield Term({"pelvis": UP}, 1e3 * under, self.height_m - state.start_m("pelvis")[:, 2])
+        yield Term({"pelvis": UP}, 1e4 * under, self.height_m - state.start_m("pelvis")[:, 2])
 
 
 def test_a_tripod_is_planted_while_it_does_a_task_of_its_own():
