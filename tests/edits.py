@@ -14,7 +14,7 @@ def slides_mm(result):
     """For each contact that the edit carried over from its source, how far the sole's stillest point travels."""
     motion, found = result.motion, result.analysis
     dt, slides = motion.frame_time_s, []
-    soles = track(motion, found.body).soles_m - found.ground.belt_travel_m(motion.frames, dt)[:, None, None]
+    soles = track(motion, found.body).soles_m - found.ground.treadmill_travel_m(motion.frames, dt)[:, None, None]
     steps, trim = norm(stillest_velocity(np.diff(soles, axis=0))), max(1, round(0.033 / dt))
     for contact in of_feet(found.contacts):
         frames = contact.frames(dt, motion.frames)

@@ -54,7 +54,7 @@ def soles_m(subject, made):
 def slides_mm(subject, made, trim_s=0.0):
     """For each true stance (the left foot's first), less `trim_s` at both ends: how far its stillest point travels."""
     dt = made.motion.frame_time_s
-    steps_m = np.diff(soles_m(subject, made), axis=0) - np.array([*made.belt_m_s, 0]) * dt
+    steps_m = np.diff(soles_m(subject, made), axis=0) - np.array([*made.treadmill_m_s, 0]) * dt
     shares = np.linspace(0, 1, 21)[:, None]
     along_m = [steps_m[:, :, [1]] * (1 - shares) + steps_m[:, :, [end]] * shares for end in (0, 2)]
     stillest_m, trim = norm(np.concatenate(along_m, 2)).min(-1), round(trim_s / dt)

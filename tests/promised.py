@@ -18,7 +18,7 @@ _NAMES = {
     "gait.contacts": "Contact",
     "errors": "GaitRigError",
 }
-_UNPROMISED = ("original", "character", "source_parts", "physique")
+_UNPROMISED = ("original", "character", "tasks", "source_parts", "physique")
 
 
 def names():

@@ -11,7 +11,7 @@ import numpy as np
 
 from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.body.parts import FINGERS, Arm, BodyMap, Leg
-from gaitrig.core.maths.rotations import about, inverse, multiply, rotate
+from gaitrig.core.maths.rotations import from_axis_angle, inverse, multiply, rotate
 
 
 @dataclass(frozen=True)
@@ -301,7 +301,7 @@ def disguised(motion, seed, keep_names=False):
         old.append(waiting.pop())
         waiting += random.permutation(skeleton.children[old[-1]]).tolist()
     axis = random.normal(size=3)
-    turn, scale = about(axis / np.linalg.norm(axis), random.uniform(0, np.pi)), 10 ** random.uniform(-3, 3)
+    turn, scale = from_axis_angle(axis / np.linalg.norm(axis), random.uniform(0, np.pi)), 10 ** random.uniform(-3, 3)
     changed = Skeleton(
         tuple(skeleton.names[joint] if keep_names else f"joint{at}" for at, joint in enumerate(old)),
         tuple(old.index(skeleton.parents[joint]) if skeleton.parents[joint] >= 0 else -1 for joint in old),

@@ -19,7 +19,7 @@ from hatchling.builders.wheel import WheelBuilder
 
 from gaitrig.core.anim.motion import Motion
 from gaitrig.core.compress.coder import worst_errors
-from gaitrig.core.maths.rotations import UP, about
+from gaitrig.core.maths.rotations import UP, from_axis_angle
 
 WALK = takes.walk(seconds=1.2).motion
 each = pytest.mark.parametrize("coder", CODERS, ids=lambda coder: coder.name)
@@ -46,7 +46,7 @@ def test_each_method_errs_by_about_half_a_step(coder, frames):
 
 def test_a_spin_and_a_take_at_rest_come_back():
     rotations = WALK.rotations.copy()
-    rotations[:, 0] = about(UP, np.linspace(0, 15, WALK.frames))
+    rotations[:, 0] = from_axis_angle(UP, np.linspace(0, 15, WALK.frames))
     assert measure(CODERS[1], replace(WALK, rotations=rotations), 0.0002).worst_mm < 1
     assert measure(CODERS[1], Motion.at_rest(WALK.skeleton), 0.002) == Point(0, 0, 0)
 

@@ -12,7 +12,7 @@ from gaitrig.core.body.actors import find_actors
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.formats.bvh import read_bvh, write_bvh
 from gaitrig.core.gait.contacts import Contact
-from gaitrig.core.maths.rotations import UP, about
+from gaitrig.core.maths.rotations import UP, from_axis_angle
 from gaitrig.core.pipeline import fix, retarget
 from gaitrig.core.study import study_motion
 
@@ -31,7 +31,7 @@ def together(places_m, shared):
         parents += [parent + first if parent >= 0 else shared - 1 for parent in own.parents]
     offsets_m = np.vstack([[0.5, 0, 0], *[own.offsets_m] * len(places_m)])
     skeleton = Skeleton(tuple(names), tuple(parents), offsets_m, (False, *own.is_end * len(places_m)))
-    stage = np.tile(about(UP, 0.7), (WALK.frames, 1, 1))
+    stage = np.tile(from_axis_angle(UP, 0.7), (WALK.frames, 1, 1))
     return Motion(skeleton, np.concatenate([stage, *[WALK.rotations] * len(places_m)], 1), paths_m, WALK.frame_time_s)
 
 

@@ -14,7 +14,7 @@ from gaitrig.core.body.shoes import Shoe, flat_up
 from gaitrig.core.character import Character
 from gaitrig.core.correct.settings import LEVELS, Settings
 from gaitrig.core.gait.contacts import Contact, contact_mask
-from gaitrig.core.maths.rotations import UP, about, angle_between, multiply, norm, rotate
+from gaitrig.core.maths.rotations import UP, angle_between, from_axis_angle, multiply, norm, rotate
 from gaitrig.core.maths.signals import jolt, smooth
 from gaitrig.core.pipeline import analyse, fix, retarget
 from gaitrig.core.study import study_motion
@@ -224,7 +224,7 @@ def test_a_short_fast_cycle_has_a_contact_for_each_foot(fps, character):
     given = stunts.keyed_run(fps)
     result = fix(given, character=character)
     assert {contact.effector for contact in result.analysis.contacts} == {"left_foot", "right_foot"}
-    assert norm(result.analysis.ground.belt_m_s) == pytest.approx(0.4 * 2 * np.pi / 0.5, rel=0.15)
+    assert norm(result.analysis.ground.treadmill_m_s) == pytest.approx(0.4 * 2 * np.pi / 0.5, rel=0.15)
     assert moved_m(given, result.motion, LEGS) < 0.05
 
 
@@ -271,6 +271,6 @@ def test_a_pointed_shoe_is_not_taken_to_stand_on_its_edge(roll_deg):
     box_m = np.array([(x, y, z) for x in (-0.05, 0.05) for y in (-0.2, 0.06) for z in (-0.08, -0.02)])
     pointed = turn(pitch=np.radians(40))
     true_up = rotate(pointed, UP)
-    seen = rotate(pointed, rotate(about(np.array([0.0, 1, 0]), np.radians(roll_deg)), UP))
+    seen = rotate(pointed, rotate(from_axis_angle(np.array([0.0, 1, 0]), np.radians(roll_deg)), UP))
     found = flat_up(Shoe(rotate(pointed, box_m), np.zeros(8)), seen, UP)
     assert np.degrees(angle_between(found, true_up)) < 2

@@ -90,8 +90,8 @@ def test_stairs_and_slopes_are_kept(made):
 def test_a_treadmill_stays_in_place_with_the_foot_at_belt_speed(run):
     made = takes.treadmill(run=run, seconds=12, fps=60)
     result = fix(takes.shaky(made.motion))
-    assert_planted(result.motion, replace(made, belt_m_s=tuple(result.analysis.ground.belt_m_s)))
-    np.testing.assert_allclose(result.analysis.ground.belt_m_s, made.belt_m_s, atol=0.05)
+    assert_planted(result.motion, replace(made, treadmill_m_s=tuple(result.analysis.ground.treadmill_m_s)))
+    np.testing.assert_allclose(result.analysis.ground.treadmill_m_s, made.treadmill_m_s, atol=0.05)
     assert np.ptp(world_positions_m(result.motion)[:, PARTS.pelvis, :2], axis=0).max() < 0.2
 
 
@@ -108,7 +108,7 @@ def test_a_cycle_stays_closed(in_place, repeats):
     gap = whole.translations_m[root][-1] - whole.translations_m[root][0]
     np.testing.assert_allclose(gap * [1, in_place, 1], 0, atol=1e-9)
     if repeats:
-        assert slides_mm(whole, replace(made, belt_m_s=tuple(result.analysis.ground.belt_m_s))).max() < 5
+        assert slides_mm(whole, replace(made, treadmill_m_s=tuple(result.analysis.ground.treadmill_m_s))).max() < 5
     else:  # with the repeated last frame left out, it is the same cycle
         cut = fix(given.take(slice(-1))).motion
         assert np.abs(world_positions_m(cut) - world_positions_m(whole)[:-1]).max() < 0.01

@@ -17,9 +17,9 @@ from gaitrig.core.errors import BodyError, GaitRigError
 from gaitrig.core.gait.stillness import stillest_velocity
 from gaitrig.core.maths.rotations import (
     UP,
-    about,
     angle_between,
     dot,
+    from_axis_angle,
     from_rotvec,
     inverse,
     multiply,
@@ -39,7 +39,8 @@ def slides_mm(result, made):
     """Over the true stances."""
     dt, ground = result.motion.frame_time_s, result.analysis.ground
     soles = (
-        track(result.motion, result.analysis.body).soles_m - ground.belt_travel_m(made.motion.frames, dt)[:, None, None]
+        track(result.motion, result.analysis.body).soles_m
+        - ground.treadmill_travel_m(made.motion.frames, dt)[:, None, None]
     )
     steps = norm(stillest_velocity(np.diff(soles, axis=0)))
     trim = round(0.033 / dt)
@@ -138,7 +139,7 @@ def test_a_take_is_placed_by_an_offset_and_a_heading():
     placed = retarget(WALK.motion, rig, placement=Placement(offset_m=(1.0, 2.0, 0.5), heading_rad=1.0))
     path = hips_m(placed)
     assert norm(path[0] - own[0] - [1, 2, 0.5]) < 0.05
-    assert norm(path - path[0] - rotate(about(UP, 1.0), own - own[0])).max() < 0.005
+    assert norm(path - path[0] - rotate(from_axis_angle(UP, 1.0), own - own[0])).max() < 0.005
     assert_planted(placed)
 
 
@@ -172,7 +173,7 @@ def test_travel_is_recovered_from_the_feet():
     assert not result.analysis.ground.in_place
     assert_planted(result, made)
     travel = hips_m(result)[-1] - hips_m(result)[0]
-    assert -travel[1] == pytest.approx(made.belt_m_s[1] * made.motion.duration_s, rel=0.02)
+    assert -travel[1] == pytest.approx(made.treadmill_m_s[1] * made.motion.duration_s, rel=0.02)
 
 
 @pytest.mark.parametrize("made", [WALK, takes.cycle()])
@@ -252,7 +253,7 @@ def test_a_walk_follows_a_surface(height):
 def test_a_long_shoe_stays_above_the_floor_however_it_bends(on_toes, toe_roll_rad):
     rotations, balls = WALK.motion.rotations.copy(), [leg.ball for leg in PARTS.legs]
     # Captured toes often roll as they leave the floor.
-    roll = about(np.array([0, 1.0, 0]), toe_roll_rad * (WALK.pivots >= 2))
+    roll = from_axis_angle(np.array([0, 1.0, 0]), toe_roll_rad * (WALK.pivots >= 2))
     rotations[:, balls] = multiply(rotations[:, balls], roll)
     corners = np.array([(x, y, -0.12) for y in (0.08, -0.26) for x in (-0.05, 0.05)] + [(0, -0.18, -0.07)])
     shoe = Shoe(corners, np.array([0, 0, on_toes, on_toes, 1]))

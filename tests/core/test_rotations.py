@@ -18,7 +18,9 @@ def assert_same(a, b):
 def test_quaternions_act_as_their_matrices():
     np.testing.assert_allclose(rot.to_matrix(rot.multiply(A, B)), rot.to_matrix(A) @ rot.to_matrix(B), atol=1e-12)
     np.testing.assert_allclose(rot.rotate(A, U), np.einsum("fij,fj->fi", rot.to_matrix(A), U), atol=1e-12)
-    np.testing.assert_allclose(rot.rotate(rot.about(rot.UP, np.pi / 2), np.array([1.0, 0, 0])), [0, 1, 0], atol=1e-12)
+    np.testing.assert_allclose(
+        rot.rotate(rot.from_axis_angle(rot.UP, np.pi / 2), np.array([1.0, 0, 0])), [0, 1, 0], atol=1e-12
+    )
 
 
 def test_conversions_come_back():
@@ -36,7 +38,7 @@ def test_euler_angles_come_back_even_at_gimbal_lock(axes):
     locked = from_euler(np.array([[0.3, np.pi / 2, -0.8], [1.0, -np.pi / 2, 2.0]]), axes)
     for rotations in (A, locked):
         assert_same(from_euler(to_euler(rotations, axes), axes), rotations)
-    first, second, third = (rot.about(np.eye(3)[axis], U[:, column]) for column, axis in enumerate(axes))
+    first, second, third = (rot.from_axis_angle(np.eye(3)[axis], U[:, column]) for column, axis in enumerate(axes))
     assert_same(from_euler(U, axes), rot.multiply(rot.multiply(first, second), third))
 
 

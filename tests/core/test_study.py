@@ -9,7 +9,7 @@ from gaitrig.core.anim.motion import Motion
 from gaitrig.core.body.clinical import NAMES
 from gaitrig.core.gait.contacts import Contact
 from gaitrig.core.maths.progress import finish
-from gaitrig.core.maths.rotations import IDENTITY, about, from_rotvec, inverse, multiply, rotate
+from gaitrig.core.maths.rotations import IDENTITY, from_axis_angle, from_rotvec, inverse, multiply, rotate
 from gaitrig.core.pipeline import analyse
 from gaitrig.core.study import study_motion, study_motion_steps
 
@@ -113,6 +113,6 @@ def test_angles_do_not_depend_on_the_rest_pose(motion, study):
 def test_angles_have_the_figures_signs(motion, study, joint, axis, name):
     index, rotations = motion.skeleton.names.index(joint), motion.rotations.copy()
     frame = np.argmin(np.abs(study.angles_rad[f"{'right' if 'Right' in joint else 'left'}_hip_flexion"]))
-    rotations[frame, index] = multiply(about(axis, 0.2), rotations[frame, index])
+    rotations[frame, index] = multiply(from_axis_angle(axis, 0.2), rotations[frame, index])
     turned = study_motion(replace(motion, rotations=rotations)).angles_rad[name]
     assert turned[frame] - study.angles_rad[name][frame] == pytest.approx(0.2, abs=0.02)

@@ -40,7 +40,7 @@ def test_travel_on_the_object_counts(tmp_path):
     write_bvh(tmp_path / "a.bvh", made.motion)
     owner = imported(tmp_path / "a.bvh")
     for frame in frames(owner):
-        owner.location.y = -1.15 * made.belt_m_s[1] * frame / 30
+        owner.location.y = -1.15 * made.treadmill_m_s[1] * frame / 30
         owner.keyframe_insert("location", frame=frame)
     truth = takes.walk(seconds=3)
     before = ball_slide_mm(owner, truth)

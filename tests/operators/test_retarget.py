@@ -197,7 +197,7 @@ def test_travel_is_recovered_from_the_feet(tmp_path):
     figure, made = characters.build(), takes.treadmill(seconds=3)
     on_stage(tmp_path, made.motion)
     assert_planted(figure, retargeted(figure, root="RECOVER"), made)
-    assert travel_m(figure.owner, figure.hips) @ AHEAD == pytest.approx(3 * made.belt_m_s[1], rel=0.08)
+    assert travel_m(figure.owner, figure.hips) @ AHEAD == pytest.approx(3 * made.treadmill_m_s[1], rel=0.08)
 
 
 def test_hands_on_the_floor_are_planted(tmp_path):

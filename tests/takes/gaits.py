@@ -115,7 +115,7 @@ def _along(gait, route, times_s, foot, slope=0.0):
 
 
 def _in_place(made, speed, times_s):
-    return replace(made, motion=moved(made.motion, -AHEAD * speed * times_s[:, None]), belt_m_s=(0.0, speed))
+    return replace(made, motion=moved(made.motion, -AHEAD * speed * times_s[:, None]), treadmill_m_s=(0.0, speed))
 
 
 def _pace(speed, run, forefoot):

@@ -29,7 +29,7 @@ class Generated:
     pivots: np.ndarray  # (frames, 2): AIR, or an index into PIVOTS
     ground_m: np.ndarray  # (frames, 2): the height of each foothold; in a swing, of the lower of its two
     sure: np.ndarray  # (frames,): false while the figure gets into a resting pose, where either answer will do
-    belt_m_s: tuple = (0.0, 0.0)  # how a planted foot moves
+    treadmill_m_s: tuple = (0.0, 0.0)  # how a planted foot moves
     grade: float = 0.0  # on a slope, the ground's height is -grade * y
     size: float = 1.0
 
@@ -89,8 +89,8 @@ def sized(make):
         made = make(times_s, FOOT if toes else TOELESS, **options)
         skeleton = replace(made.motion.skeleton, offsets_m=made.motion.skeleton.offsets_m * size)
         motion = Motion(skeleton, made.motion.rotations, {0: made.motion.translation_m(0) * size}, 1 / fps)
-        belt_m_s = tuple(speed * size**0.5 for speed in made.belt_m_s)
-        return replace(made, motion=motion, ground_m=made.ground_m * size, belt_m_s=belt_m_s, size=size)
+        treadmill_m_s = tuple(speed * size**0.5 for speed in made.treadmill_m_s)
+        return replace(made, motion=motion, ground_m=made.ground_m * size, treadmill_m_s=treadmill_m_s, size=size)
 
     take.__name__, take.__doc__ = make.__name__, make.__doc__
     return take

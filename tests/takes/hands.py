@@ -11,7 +11,7 @@ from gaitrig.core.body.body import fit_body, pose_limbs
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.body.parts import HANDS
 from gaitrig.core.gait.contacts import Contact, Phase
-from gaitrig.core.maths.rotations import UP, about, between, inverse, multiply, norm, rotate
+from gaitrig.core.maths.rotations import UP, between, from_axis_angle, inverse, multiply, norm, rotate
 from gaitrig.core.maths.signals import ease, runs
 from gaitrig.core.maths.two_bone import solve_two_bone
 from gaitrig.core.synthetic.humanoid import AHEAD, FOOT, LEFT, SIDES, FootPath, assemble, turn
@@ -145,7 +145,7 @@ def posed(root_m, pelvis, ankles_m, foot_pitch, wrists_m, hand_pitch, fps):
     for (side, sign), wrist in zip(SIDES, wrists_m):
         arm = motion.skeleton.names.index(side + "Arm")
         bone = sign * LEFT
-        ahead = multiply(multiply(pelvis, turn(yaw=-sign * np.pi / 2)), about(LEFT, -np.pi / 2))
+        ahead = multiply(multiply(pelvis, turn(yaw=-sign * np.pi / 2)), from_axis_angle(LEFT, -np.pi / 2))
         aimed = multiply(between(rotate(ahead, bone), wrist - at[arm]), ahead)
         upper, lower = (multiply(aimed, turn(yaw=sign * bend)) for bend in (0.3, -0.3))
         elbow = at[arm] + rotate(upper, 0.29 * bone)

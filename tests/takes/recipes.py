@@ -101,7 +101,7 @@ def _generated(make, uneven=False):
     def case(**options):
         take = make(**options)
         down, up = (mask & take.sure[:, None] for mask in (take.planted, ~take.planted))
-        return Case(take.motion, down, up, None if "box" in options else uneven, any(take.belt_m_s))
+        return Case(take.motion, down, up, None if "box" in options else uneven, any(take.treadmill_m_s))
 
     return case
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaitrig.core.maths.rotations import IDENTITY, about, from_rotvec, multiply, rotate
+from gaitrig.core.maths.rotations import IDENTITY, from_axis_angle, from_rotvec, multiply, rotate
 from gaitrig.core.synthetic.demo import drifting, moved, shaky
 
 __all__ = ["anonymous", "drifting", "jittery", "moved", "shaky", "spiky", "t_posed", "tilted", "wandering_floor"]
@@ -13,7 +13,7 @@ __all__ = ["anonymous", "drifting", "jittery", "moved", "shaky", "spiky", "t_pos
 def tilted(motion, degrees=2.0, towards_deg=0.0):
     """The world tilted about the origin, so that the floor rises towards -Y, or `towards_deg` to the left of that."""
     towards = np.radians(towards_deg)
-    tilt = about(-np.array([np.cos(towards), np.sin(towards), 0]), np.radians(degrees))
+    tilt = from_axis_angle(-np.array([np.cos(towards), np.sin(towards), 0]), np.radians(degrees))
     rotations = motion.rotations.copy()
     rotations[:, 0] = multiply(tilt, rotations[:, 0])
     return replace(motion, rotations=rotations, translations_m={0: rotate(tilt, motion.translation_m(0))})

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..maths.rotations import Array, about, angle_between, cross, dot, norm, reject, rotate, unit
+from ..maths.rotations import Array, angle_between, cross, dot, from_axis_angle, norm, reject, rotate, unit
 from .sole import Sole
 
 # A round heel or toe becomes the corner that touches the floor when it does at these tilts.
@@ -35,7 +35,7 @@ def flat_up(shoe: Shoe, seen: Array, along_leg: Array) -> Array:
         return modelled
     # The rest pose points its toes or leans, or else the sole is round.
     across = unit(cross(along_leg, reject(shoe.points_m.mean(0), along_leg)))
-    pitched = rotate(about(across, _PITCHES_RAD), modelled)
+    pitched = rotate(from_axis_angle(across, _PITCHES_RAD), modelled)
     shares = [_tread_share(shoe, up) for up in (seen, *pitched)]
     if max(shares) > _LEAST_TREAD:
         return _widest_tread(shoe, (seen, *pitched)[int(np.argmax(shares))], across)
@@ -45,7 +45,7 @@ def flat_up(shoe: Shoe, seen: Array, along_leg: Array) -> Array:
 def _widest_tread(shoe: Shoe, up: Array, across: Array) -> Array:
     """A shoe that is rolled on to its edge touches along all its length too, but not across its width."""
     ahead = unit(cross(up, across))
-    rolled = rotate(about(ahead, _ROLLS_RAD), up)
+    rolled = rotate(from_axis_angle(ahead, _ROLLS_RAD), up)
     heights = rolled @ shoe.points_m.T
     depths = (heights - heights.min(1, keepdims=True)) / (_TOUCHING * np.ptp(shoe.points_m @ ahead) + 1e-12)
     widths_m = [np.ptp((shoe.points_m @ across)[own <= 1]) for own in depths]

@@ -34,7 +34,7 @@ def slip_m_s(tracks: Tracks, ground: Ground) -> Array:
     """(frames, feet): the speed over the ground of each sole's stillest point, on leaving each frame."""
     if tracks.frames < 2:
         return np.zeros((tracks.frames, len(tracks.sites)))
-    soles = tracks.soles_m - ground.belt_travel_m(tracks.frames, tracks.frame_time_s)[:, None, None]
+    soles = tracks.soles_m - ground.treadmill_travel_m(tracks.frames, tracks.frame_time_s)[:, None, None]
     lines = [soles]
     if any(tracks.half_widths_m):  # a rolling shoe is still along one edge
         across = unit(cross(tracks.ups, soles[:, :, BALL] - soles[:, :, HEEL])) * np.c_[list(tracks.half_widths_m)]
@@ -188,7 +188,7 @@ def _measure(motion: Motion, body: Body, ground: Ground, stances: _Stances, down
         float(slides_mm.max(initial=0.0)),
         float(sink_mm.max()),
         float(np.median(slaps_mm_s.tolist() or [0.0])),
-        1000 * stance_error_m(tracks.soles_m - ground.belt_travel_m(motion.frames, step_s)[:, None, None], down),
+        1000 * stance_error_m(tracks.soles_m - ground.treadmill_travel_m(motion.frames, step_s)[:, None, None], down),
         1000 * swing_error_m(lowest_m, stances.clearance_m, step_s),
     )
     return _Measures(quality, slides_mm, sink_mm, jerks, down, marks)

@@ -44,7 +44,7 @@ def level_shift_m(tracks: Tracks, ground: Ground, floor: Floor, held: Plants, ma
     Where it drifts besides, it follows the feet. With `calms`, it also loses its shake.
     """
     step_s, size, clearance = tracks.frame_time_s, tracks.size, tracks.soles_m[..., 2] - floor.heights_m
-    soles = tracks.soles_m - ground.belt_travel_m(tracks.frames, step_s)[:, None, None]
+    soles = tracks.soles_m - ground.treadmill_travel_m(tracks.frames, step_s)[:, None, None]
     weights = held.stuck * _flatness(clearance, size)[1:]  # a rolling foot's pivot is less certain
     begins = np.diff(weights > 0, axis=0, prepend=False) & (weights > 0)
     planted = np.count_nonzero(held.sticks)

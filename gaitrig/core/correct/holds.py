@@ -75,7 +75,7 @@ class Hold:
         clearance_m = hand.undersides_m(points_m) - ground.height_m
         pivots, each = _pivots(contact, clearance_m / size, frames, step_s), np.arange(len(points_m))
         slips_m = np.diff(points_m, axis=0)[each[:-1], np.maximum(pivots[:-1], pivots[1:])]
-        travel_m = ground.take(frames).belt_travel_m(len(each), step_s)
+        travel_m = ground.take(frames).treadmill_travel_m(len(each), step_s)
         # A hand on a treadmill's rail does not ride the belt.
         if contact.origin == "user" and norm(slips_m.sum(0)) < norm(slips_m.sum(0) - travel_m[-1]):
             travel_m = np.zeros_like(travel_m)

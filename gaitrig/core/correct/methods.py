@@ -194,10 +194,10 @@ def _footing(motion: Motion, job: Correction) -> tuple[Motion, Footing | None]:
     if not (held := job.plants(motion)).touching[:, job.feet].any():
         return motion, None
     tracks, floor, counted, shift_m = _global_fit(motion, job, held)
-    wander, belt_m = wander_m(tracks, floor, held.touching), ground.belt_travel_m(motion.frames, step_s)
+    wander, treadmill_m = wander_m(tracks, floor, held.touching), ground.treadmill_travel_m(motion.frames, step_s)
     sound = np.zeros_like(held.touching)
     if not (ground.surface or shift_m.any()):
-        sound = sound_frames(tracks, floor, held, belt_m, found.made or bool(job.balance))
+        sound = sound_frames(tracks, floor, held, treadmill_m, found.made or bool(job.balance))
     if sound.all() and not (job.balance or job.tasks or job.hands(motion)):
         toes_dig_m = (floor.heights_m - tracks.soles_m[..., 2])[..., TIP].max()
         if toes_dig_m < _TOES_DIG_M * body.size:
@@ -210,7 +210,7 @@ def _footing(motion: Motion, job: Correction) -> tuple[Motion, Footing | None]:
     shift_m *= job.blend_weights[:, None]
     floor, anchored = floor_under(tracks.shifted(shift_m), ground, held.touching), bool(ground.surface)
     footing = Footing(
-        floor, wander + shift_m[:, 2:], belt_m, held, sound, found.made, anchored, job.levelling, job.feet
+        floor, wander + shift_m[:, 2:], treadmill_m, held, sound, found.made, anchored, job.levelling, job.feet
     )
     return move_pelvis(motion, body.parts, shift_m), footing
 

@@ -109,7 +109,7 @@ def pivot_steps_m(soles_m: Array, clearance_m: Array, chosen: Array, size: float
     return np.einsum("fsp,fspi->fsi", shares, steps)
 
 
-def sound_frames(tracks: Tracks, floor: Floor, held: Plants, belt_m: Array, made: bool) -> Array:
+def sound_frames(tracks: Tracks, floor: Floor, held: Plants, treadmill_m: Array, made: bool) -> Array:
     """(frames, feet): the contacts that need nothing and the swings between them, if most contacts are such.
 
     Motion that GaitRig has `made` gets far less benefit of the doubt than the user's.
@@ -118,7 +118,7 @@ def sound_frames(tracks: Tracks, floor: Floor, held: Plants, belt_m: Array, made
     size, slack = tracks.size, _MADE if made else 1.0
     if tracks.frames < 2:
         return sound
-    step_s, steps = tracks.frame_time_s, np.diff(tracks.soles_m - belt_m[:, None, None], axis=0) / size
+    step_s, steps = tracks.frame_time_s, np.diff(tracks.soles_m - treadmill_m[:, None, None], axis=0) / size
     slips = np.maximum(
         norm(stillest_velocity(steps)) / slack - _PIVOT_DOUBT_M[shod] * norm(np.diff(tracks.ups, axis=0)), 0
     )

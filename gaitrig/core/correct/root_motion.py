@@ -14,7 +14,7 @@ from ..errors import GaitRigError
 from ..gait.analysis import Analysis
 from ..gait.contacts import contact_mask
 from ..gait.ground import floor_under
-from ..maths.rotations import UP, Array, about, inverse, multiply, rotate
+from ..maths.rotations import UP, Array, from_axis_angle, inverse, multiply, rotate
 from ..maths.signals import local_mean, smooth
 from .plants import pivot_steps_m, plants
 from .settings import RootMotion
@@ -51,7 +51,7 @@ def recovered(motion: Motion, found: Analysis) -> tuple[Motion, Analysis]:
     for axis in (0, 1):  # a body in flight keeps its speed
         shift[1:, axis] = -np.cumsum(np.interp(np.arange(len(mass)), known, calm[known, axis]))
     return move_pelvis(motion, found.body.parts, shift), replace(
-        found, ground=replace(found.ground, belt_m_s=np.zeros(2))
+        found, ground=replace(found.ground, treadmill_m_s=np.zeros(2))
     )
 
 
@@ -60,8 +60,8 @@ def in_place(motion: Motion, found: Analysis) -> tuple[Motion, Analysis]:
     motion, found = recovered(motion, found)
     pelvis = found.body.parts.pelvis
     travel = smooth(pose(motion, [pelvis]).positions_m[pelvis], _STRIDE_S / motion.frame_time_s) * [1, 1, 0]
-    belt = -np.diff(travel[:, :2], axis=0) / motion.frame_time_s
-    ground = replace(found.ground, belt_m_s=np.concatenate([belt, belt[-1:]]))
+    treadmill = -np.diff(travel[:, :2], axis=0) / motion.frame_time_s
+    ground = replace(found.ground, treadmill_m_s=np.concatenate([treadmill, treadmill[-1:]]))
     # A place on the ground means nothing once the ground moves.
     contacts = tuple(replace(one, target_m=None) if one.kind == "foot" else one for one in found.contacts)
     return move_pelvis(motion, found.body.parts, travel[0] - travel), replace(found, ground=ground, contacts=contacts)
@@ -95,7 +95,10 @@ def on_root_bone(motion: Motion, found: Analysis, root: int | None) -> Motion:
     below = lineage[: lineage.index(root)]
     hips = next((joint for joint in below if joint in motion.translations_m), below[0])
     placed = _placed(
-        motion, root, smooth(path, _ROOT_SMOOTH_S / step_s), multiply(about(UP, heading - heading[0]), turn[root][0])
+        motion,
+        root,
+        smooth(path, _ROOT_SMOOTH_S / step_s),
+        multiply(from_axis_angle(UP, heading - heading[0]), turn[root][0]),
     )
     return _placed(placed, hips, at[hips], turn[hips])
 

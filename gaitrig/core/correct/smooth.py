@@ -44,7 +44,7 @@ class Footing:
 
     floor: Floor
     wander_m: Array  # (frames, feet): how far above that the capture has its own floor
-    belt_m: Array  # (frames, 3): how far the ground has moved
+    treadmill_m: Array  # (frames, 3): how far the ground has moved
     held: Plants
     sound: Array  # (frames, feet): what needs nothing
     made: bool  # by GaitRig, so that its contacts' edges are sure
@@ -54,7 +54,7 @@ class Footing:
 
     def take(self, frames: slice) -> Footing:
         floor = Floor(self.floor.heights_m[frames], self.floor.normals[frames])
-        own = {name: getattr(self, name)[frames] for name in ("wander_m", "belt_m", "sound")}
+        own = {name: getattr(self, name)[frames] for name in ("wander_m", "treadmill_m", "sound")}
         return replace(self, floor=floor, held=self.held.take(frames), **own)
 
 
@@ -171,7 +171,7 @@ def _legs(
         rotvecs |= {f"{tracks.sites[side]} rotation": rotvec, f"{tracks.sites[side]} toes": bend}
 
     clearance = soles[..., 2] - floor.heights_m
-    slips = pivot_steps_m(soles - footing.belt_m[:, None, None], clearance, held.chosen, size)
+    slips = pivot_steps_m(soles - footing.treadmill_m[:, None, None], clearance, held.chosen, size)
     slips[sound[1:] & sound[:-1]] = 0
     sticks = held.sticks if footing.made else held.sticks * _LOOSEST ** _leaving(slips / (size * step_s), held)
     slid = np.concatenate([np.zeros_like(tracks.ups[:1]), np.cumsum(slips, axis=0)])

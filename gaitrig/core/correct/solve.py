@@ -46,7 +46,8 @@ def solve(
         pin(name, values.shape[1], free[nodes], begun[f"coarse {name}"][::every] if f"coarse {name}" in begun else None)
         for name, values in first.items()
     ]
-    far, ripple = any(one.moves_far for one in (*tasks, *limbs)), frames_in(_RIPPLE_S, state.step_s)
+    far = any(task.moves_far for task in tasks) or any(limb.moves_far for limb in limbs)
+    ripple = frames_in(_RIPPLE_S, state.step_s)
     tasks = [stay, *tasks, *(task for limb in limbs for task in limb.every)]
     if far:  # too far for a linear step, so everything first goes there as if limbs had any length
         first |= _minimised(state, [task for task in tasks if task.linear], pins, free[nodes], ripple)

@@ -129,7 +129,7 @@ def _of_stretch(
     joints, parents = _tree(motion.skeleton, body.parts, masses)
     masses = Masses(*(values[joints] for values in vars(masses).values()))
     segments = Segments.of(world, masses, joints)
-    floor_m = ground.belt_travel_m(motion.frames, step_s)
+    floor_m = ground.treadmill_travel_m(motion.frames, step_s)
     needs = segment_needs(segments, masses, step_s, CUTOFF_HZ / size**0.5, floor_m)
     centre_m = masses.masses_kg @ (segments.places_m + segments.levers_m) / masses.total_kg
     torque_n_m = (needs.torques_n_m + cross(segments.places_m - centre_m[:, None], needs.forces_n)).sum(1)

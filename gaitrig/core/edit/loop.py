@@ -14,7 +14,7 @@ from ..gait.analysis import Analysis
 from ..gait.cycle import find_cycle
 from ..gait.ground import Ground
 from ..maths.progress import Steps, finish, part
-from ..maths.rotations import UP, Array, about, from_rotvec, inverse, multiply, norm, rotate, to_rotvec
+from ..maths.rotations import UP, Array, from_axis_angle, from_rotvec, inverse, multiply, norm, rotate, to_rotvec
 from ..maths.signals import frames_in, smooth
 from ..pipeline import Result
 from .clip import Clip, planted_steps
@@ -77,7 +77,9 @@ def _straightened(piece: Piece, travels: bool) -> Piece:
     share = (np.arange(motion.frames) - piece.first) / (piece.last - piece.first)
     heading, place = heading_rad(motion, parts), pelvis_of(motion, parts)[0] * (1, 1, 0)
     back = (heading[piece.first] - heading[piece.last]) * (share - 0.5)
-    path = np.cumsum(rotate(about(UP, back - np.gradient(back) / 2), np.diff(place, axis=0, prepend=place[:1])), axis=0)
+    path = np.cumsum(
+        rotate(from_axis_angle(UP, back - np.gradient(back) / 2), np.diff(place, axis=0, prepend=place[:1])), axis=0
+    )
     if not travels:
         path -= np.outer(share, path[piece.last] - path[piece.first])
     return replace(piece, clip=replace(piece.clip, motion=moved(motion, parts, back, place, path)))

@@ -10,7 +10,7 @@ from ..anim.kinematics import pose
 from ..anim.motion import Motion
 from ..body.body import move_pelvis
 from ..body.parts import BodyMap
-from ..maths.rotations import UP, Array, about, inverse, multiply, rotate
+from ..maths.rotations import UP, Array, from_axis_angle, inverse, multiply, rotate
 
 
 def pelvis_of(motion: Motion, parts: BodyMap) -> tuple[Array, Array]:
@@ -38,7 +38,7 @@ def heading_rad(motion: Motion, parts: BodyMap) -> Array:
 def moved(motion: Motion, parts: BodyMap, turn_rad: Array | float, from_m: Array, to_m: Array) -> Motion:
     """Turned about the vertical through `from_m`, which then goes to `to_m`. Each may differ from frame to frame."""
     place, rotation = pelvis_of(motion, parts)
-    yaw = about(UP, turn_rad)
+    yaw = from_axis_angle(UP, turn_rad)
     return with_pelvis(motion, parts, to_m + rotate(yaw, place - from_m), multiply(yaw, rotation))
 
 

@@ -106,13 +106,13 @@ def _kept(now: Array, was: Array, reach: int) -> Array:
     A fix or an offset leaves accelerations much as they were. Smoothing, freezing or new keys do not.
     """
 
-    def about(values: Array) -> Array:
+    def from_axis_angle(values: Array) -> Array:
         bends = (np.diff(values, 2, axis=0) ** 2).sum(-1)
         totals = np.cumsum(np.concatenate([np.zeros((1, *bends.shape[1:])), bends]), axis=0)
         steps = np.arange(max(len(values) - 1, 1))
         return totals[np.minimum(steps + reach, len(bends))] - totals[np.clip(steps - reach, 0, len(bends))]
 
-    changed = about(now - was) / (about(was) + 2 * reach * _UNSEEN)
+    changed = from_axis_angle(now - was) / (from_axis_angle(was) + 2 * reach * _UNSEEN)
     kept = np.clip((_UNLIKE - changed) / (_UNLIKE - _ALIKE), 0, 1)
     if len(now) > 1:
         moves, moved = ((np.diff(values, axis=0) ** 2).sum(-1) for values in (now, was))

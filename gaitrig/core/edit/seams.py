@@ -13,7 +13,7 @@ from ..anim.motion import Motion
 from ..body.parts import BodyMap
 from ..gait.contacts import Contact
 from ..maths.progress import Steps, finish, part
-from ..maths.rotations import UP, Array, about, rotate
+from ..maths.rotations import UP, Array, from_axis_angle, rotate
 from ..maths.signals import frames_in, jolt, rate, running_max, smooth
 from .clip import Clip, planted_steps
 from .pelvis import heading_rad
@@ -41,7 +41,7 @@ def features(clip: Clip) -> Array:
     at = pose(clip.motion, weights).positions_m
     points = np.stack([at[joint] for joint in weights], 1)
     velocities = rate(smooth(points, _BLUR_S / step_s), step_s)
-    to_heading = about(UP, -heading_rad(clip.motion, parts))[:, None]
+    to_heading = from_axis_angle(UP, -heading_rad(clip.motion, parts))[:, None]
     shares = np.sqrt(np.array([*weights.values()]) / sum(weights.values()))[:, None]
     rows = [rotate(to_heading, part) * shares for part in (points - points[:, :1] * (1, 1, 0), _AHEAD_S * velocities)]
     rows.append(_CONTACT_M * clip.body.size * smooth(clip.touching * 1.0, _BLUR_S / step_s))

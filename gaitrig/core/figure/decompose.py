@@ -13,9 +13,9 @@ from ..body.reference import AHEAD
 from ..maths.rotations import (
     UP,
     Array,
-    about,
     between,
     cross,
+    from_axis_angle,
     from_rotvec,
     inverse,
     multiply,
@@ -94,14 +94,14 @@ def untwisted(figure: Figure, motion: Motion) -> Motion:
         shoulder, elbow, wrist = (world.positions_m[joint] for joint in (arm.shoulder, arm.elbow, arm.wrist))
         seen = rotate(inverse(world.rotations[arm.shoulder]), cross(unit(elbow - shoulder), unit(wrist - elbow)))
         usual = (seen * norm(seen)[:, None]).mean(0) - (0.01, 0, 0)
-        twist = about(UP, np.arctan2(-usual[1], -usual[0]))
+        twist = from_axis_angle(UP, np.arctan2(-usual[1], -usual[0]))
         rotations[:, arm.shoulder] = multiply(rotations[:, arm.shoulder], twist)
         # All twist of the forearm and of the hand is pronation. A wrist could give it only by turning inside out.
         forearm, radius = multiply(inverse(twist), rotations[:, arm.elbow]), figure.skeleton.parents[arm.wrist]
         rotations[:, arm.elbow] = between(UP, rotate(forearm, UP))
         below = multiply(rotations[:, radius], rotations[:, arm.wrist])
         hand = multiply(inverse(rotations[:, arm.elbow]), multiply(forearm, below))
-        rotations[:, radius] = about(UP, twist_rad(hand, UP))
+        rotations[:, radius] = from_axis_angle(UP, twist_rad(hand, UP))
         rotations[:, arm.wrist] = multiply(inverse(rotations[:, radius]), hand)
     return replace(motion, rotations=rotations)
 
@@ -240,5 +240,7 @@ def _tilted(design: JointDesign, tilts_rad: Array) -> JointDesign:
     axes = list(design.axes)
     for number, (tip, swing) in enumerate(tilts_rad.reshape(-1, 2)):
         axis = np.array(axes[number])
-        axes[number] = vector(rotate(multiply(about(UP, swing), from_rotvec(tip * unit(cross(axis, UP)))), axis))
+        axes[number] = vector(
+            rotate(multiply(from_axis_angle(UP, swing), from_rotvec(tip * unit(cross(axis, UP)))), axis)
+        )
     return replace(design, axes=tuple(axes))

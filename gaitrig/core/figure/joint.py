@@ -11,10 +11,10 @@ from ..maths.euler import to_euler
 from ..maths.gauss_newton import solve_frames
 from ..maths.rotations import (
     Array,
-    about,
     cross,
     dot,
     frame,
+    from_axis_angle,
     inverse,
     multiply,
     norm,
@@ -172,7 +172,7 @@ def swing_and_twist(rotations: Array, axes: Array) -> Array:
     normal = cross(axes[0], axes[1])
     real, vector = rotations[:, :1], rotations[:, 1:]
     twist = 2 * np.arctan2(vector @ normal, (real * axes[2] + cross(vector, axes[2])) @ normal)
-    swing = to_rotvec(multiply(rotations, about(axes[2], -twist)))
+    swing = to_rotvec(multiply(rotations, from_axis_angle(axes[2], -twist)))
     return np.column_stack([swing @ np.linalg.pinv(axes[:2]), np.unwrap(wrapped(twist))])
 
 
@@ -186,9 +186,9 @@ def about_three(rotations: Array, axes: Array) -> list[Array]:
     found = []
     for sign in (1, -1) if sin < 0 else (-1, 1):
         middle = np.arctan2(sin, cos) + sign * np.arccos(np.clip(share, -1, 1))
-        was, now = reject(rotate(about(second, middle), last), first), reject(reached, first)
+        was, now = reject(rotate(from_axis_angle(second, middle), last), first), reject(reached, first)
         outer = np.arctan2(cross(was, now) @ first, dot(was, now))
-        rest = multiply(inverse(multiply(about(first, outer), about(second, middle))), rotations)
+        rest = multiply(inverse(multiply(from_axis_angle(first, outer), from_axis_angle(second, middle))), rotations)
         found.append(np.column_stack([outer, middle, twist_rad(rest, last)]))
     return found
 

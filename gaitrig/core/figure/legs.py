@@ -9,7 +9,20 @@ import numpy as np
 from ..anim.kinematics import Pose
 from ..anim.motion import Motion
 from ..body.parts import SIDES
-from ..maths.rotations import UP, Array, about, between, cross, inverse, multiply, norm, reject, rotate, to_rotvec, unit
+from ..maths.rotations import (
+    UP,
+    Array,
+    between,
+    cross,
+    from_axis_angle,
+    inverse,
+    multiply,
+    norm,
+    reject,
+    rotate,
+    to_rotvec,
+    unit,
+)
 from ..maths.signals import ease, frames_in, running_max, smooth
 from .figure import Angles, Figure
 from .ik import Chain, Goal
@@ -92,7 +105,7 @@ def reach(figure: Figure, angles: Angles, world: Pose, side: int, wanted: Priori
         start[:, column] -= excess
     # The heel lifts squarely. About the ankle's oblique axis, the sole would roll on to its edge.
     across = cross(sole.ahead, UP)
-    foot = multiply(foot, about(across, -excess * (unit(np.array(ankle.design.axes[0])) @ across)))
+    foot = multiply(foot, from_axis_angle(across, -excess * (unit(np.array(ankle.design.axes[0])) @ across)))
     lies = [
         Goal(2, direction, rotate(foot, direction), weight * size, is_point=False)
         for direction, weight in ((UP, wanted.tilt_m), (sole.ahead, wanted.heading_m))

@@ -128,8 +128,8 @@ def _long_axis(points: Array) -> Array:
     if min(abs(low), abs(high)) < 0.2 * (high - low):  # the floor is at zero
         rising = abs(low) < abs(high)
     else:  # the feet swing furthest about the body
-        about = points - _middle(points)[:, None]
-        means = _middle(about.swapaxes(0, 1))
-        swings = np.nansum((about - means) ** 2, axis=(0, 2))
+        centred = points - _middle(points)[:, None]
+        means = _middle(centred.swapaxes(0, 1))
+        swings = np.nansum((centred - means) ** 2, axis=(0, 2))
         rising = np.nansum(swings * means[:, axis]) <= 0
     return np.eye(3)[axis] * (high - low) * (1 if rising else -1)

@@ -23,7 +23,7 @@ from .contacts import Contact, feet_down, merge, of_feet, of_hands
 from .cycle import Cycle
 from .detect import detect, swept
 from .doubts import doubted
-from .ground import Foothold, Ground, GroundKind, drops_m, find_belt, floor_under, footholds, wander_m
+from .ground import Foothold, Ground, GroundKind, drops_m, find_treadmill, floor_under, footholds, wander_m
 from .hands import detect_hands
 from .refine import trimmed, with_phases, with_slides
 from .stillness import Stillness, stillness
@@ -64,7 +64,7 @@ def ground_notes(ground: Ground, contacts: Sequence[Contact]) -> tuple[str, ...]
     if slides:
         notes.append("One of them is a slide" if slides == 1 else f"{slides} of them are slides")
     if ground.in_place:
-        notes.append(f"Runs in place at {np.linalg.norm(ground.belt_m_s, axis=-1).mean():.2f} m/s")
+        notes.append(f"Runs in place at {np.linalg.norm(ground.treadmill_m_s, axis=-1).mean():.2f} m/s")
     return tuple(notes)
 
 
@@ -100,13 +100,13 @@ def _examine_feet(
     yield 0.3
     still = stillness(tracks)
     stage_m = _stage_m(motion, parts, tracks) if known or shoes else None
-    contacts, belt = _contacts_and_belt(tracks, still, edits, stage_m)
+    contacts, treadmill = _contacts_and_treadmill(tracks, still, edits, stage_m)
     touching = feet_down(contacts, tracks)
     yield 0.7
 
     holds = footholds(tracks, touching)
     travels = np.ptp(tracks.pelvis_m, axis=0).max() > th.TRAVEL_M * tracks.size
-    surveyed = bool(holds) and (kind == "uneven" or (kind == "auto" and travels and not belt.any()))
+    surveyed = bool(holds) and (kind == "uneven" or (kind == "auto" and travels and not treadmill.any()))
     terrain = survey(holds, tracks, kind == "uneven") if surveyed else level_terrain(holds)
     if touching.any(0).all() and not known:
         # The contacts show better than the first guess when the feet lie flat, and on what.
@@ -126,9 +126,9 @@ def _examine_feet(
         body = body.with_soles(replace(sole, lifts_m=sole.lifts_m + lift) for sole, lift in zip(body.soles, lifts_m))
         tracks = replace(tracks, soles_m=tracks.soles_m - np.multiply.outer(lifts_m, UP)[:, None])
     uneven_treads = treads(footholds(tracks, touching), terrain, tracks, height_m) if terrain.uneven else None
-    ground = Ground(height_m, uneven_treads, belt)
+    ground = Ground(height_m, uneven_treads, treadmill)
 
-    contacts = trimmed(contacts, tracks, belt, still.drift_m_s)
+    contacts = trimmed(contacts, tracks, treadmill, still.drift_m_s)
     touching = feet_down(contacts, tracks)
     floor = floor_under(tracks, ground, touching)
     wander = wander_m(tracks, floor, touching)
@@ -144,19 +144,19 @@ def _track(motion: Motion, body: Body, world: Pose) -> Tracks:
     return replace(tracks, soles_m=np.asfortranarray(tracks.soles_m))
 
 
-def _contacts_and_belt(
+def _contacts_and_treadmill(
     tracks: Tracks, still: Stillness, edits: Sequence[Contact], stage_m: float | None
 ) -> tuple[tuple[Contact, ...], Array]:
     def planted(contacts: Sequence[Contact]) -> Array:
         return feet_down(contacts, tracks, ("plant",))
 
     found = detect(tracks, still)
-    belt = find_belt(tracks, still, planted(found))
-    believed = doubted(found, tracks, still, belt, stage_m)
+    treadmill = find_treadmill(tracks, still, planted(found))
+    believed = doubted(found, tracks, still, treadmill, stage_m)
     if run := swept(tracks, planted(believed), stage_m):
         return merge(run[0], edits, tracks.frame_time_s), run[1]
     contacts = merge(believed, edits, tracks.frame_time_s)
-    return contacts, belt if contacts == found else find_belt(tracks, still, planted(contacts))
+    return contacts, treadmill if contacts == found else find_treadmill(tracks, still, planted(contacts))
 
 
 def _stage_m(motion: Motion, parts: BodyMap, tracks: Tracks) -> float | None:

@@ -11,7 +11,19 @@ from ..anim.kinematics import pose
 from ..anim.motion import Motion
 from ..body.body import move_pelvis
 from ..body.parts import BodyMap
-from ..maths.rotations import UP, Array, about, from_rotvec, inverse, multiply, norm, reject, rotate, to_rotvec, unit
+from ..maths.rotations import (
+    UP,
+    Array,
+    from_axis_angle,
+    from_rotvec,
+    inverse,
+    multiply,
+    norm,
+    reject,
+    rotate,
+    to_rotvec,
+    unit,
+)
 from ..maths.signals import frames_in
 from .contacts import Contact
 
@@ -44,10 +56,10 @@ class Cycle:
 
         # Each lap starts where the one before ended.
         first, count = laps.min(), np.ptp(laps) + 1
-        steps = rotate(about(UP, yaw_rad * np.arange(first, first + count)), end - place[0])
+        steps = rotate(from_axis_angle(UP, yaw_rad * np.arange(first, first + count)), end - place[0])
         starts = np.cumsum(steps, axis=0) - steps
         starts = place[0] + starts - starts[-first]
-        yaws = about(UP, yaw_rad * laps)
+        yaws = from_axis_angle(UP, yaw_rad * laps)
         root, rotations = motion.skeleton.lineage(parts.pelvis)[-1], long.rotations
         path = starts[laps - first] + rotate(yaws, long.translation_m(root) - place[0])
         rotations[laps != 0, root] = multiply(yaws, rotations[:, root])[laps != 0]
@@ -64,7 +76,7 @@ class Cycle:
         """Contacts of the take, on every lap of the unrolled one. Their targets travel with the laps."""
         world = pose(unrolled.take(np.array([self.margin, self.margin + self.period])), [parts.pelvis])
         (start_m, end_m), facing = world.positions_m[parts.pelvis], world.rotations[parts.pelvis]
-        yaw = about(UP, to_rotvec(multiply(facing[1], inverse(facing[0])))[2])
+        yaw = from_axis_angle(UP, to_rotvec(multiply(facing[1], inverse(facing[0])))[2])
 
         def on_lap(contact: Contact, lap: int) -> Contact:
             if contact.target_m is not None:

@@ -233,5 +233,5 @@ def swept(tracks: Tracks, planted: Array, floor_m: float | None) -> tuple[tuple[
         first, last = spans[0] if spans else (deepest, deepest)
         contacts.append(Contact(tracks.sites[side], first * step_s, last * step_s, confidence=0.5))
     travel = (pelvis[-1, :2] - pelvis[0, :2]) / (step_s * len(steps))
-    belt = (usual * back + travel) * size * (norm(travel) < th.IN_PLACE_SHARE * usual)
-    return tuple(sorted(contacts, key=lambda contact: contact.start_s)), belt
+    treadmill = (usual * back + travel) * size * (norm(travel) < th.IN_PLACE_SHARE * usual)
+    return tuple(sorted(contacts, key=lambda contact: contact.start_s)), treadmill

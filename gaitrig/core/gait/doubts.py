@@ -35,7 +35,7 @@ class _Rest:
 
 
 def doubted(
-    contacts: Sequence[Contact], tracks: Tracks, still: Stillness, belt_m_s: Array, stage_m: float | None
+    contacts: Sequence[Contact], tracks: Tracks, still: Stillness, treadmill_m_s: Array, stage_m: float | None
 ) -> tuple[Contact, ...]:
     """The detected `contacts`, less what moves too far to be an error and what rests on a floor that nothing shows.
 
@@ -43,18 +43,18 @@ def doubted(
     """
     if not contacts:
         return ()
-    step_s, in_place, belt = tracks.frame_time_s, bool(belt_m_s.any()), np.zeros_like(still.drift_m_s)
+    step_s, in_place, treadmill = tracks.frame_time_s, bool(treadmill_m_s.any()), np.zeros_like(still.drift_m_s)
     rests = [
         _Rest(one, tracks.sites.index(one.effector), round(one.start_s / step_s), round(one.end_s / step_s))
         for one in contacts
     ]
     touching = _mask(rests, tracks)
-    belt[:, :2] = np.broadcast_to(belt_m_s, (tracks.frames, 2))[:-1] / tracks.size
-    unexplained = still.slip_m_s + (still.drift_m_s - (belt if in_place else still.steady_m_s))[:, None]
+    treadmill[:, :2] = np.broadcast_to(treadmill_m_s, (tracks.frames, 2))[:-1] / tracks.size
+    unexplained = still.slip_m_s + (still.drift_m_s - (treadmill if in_place else still.steady_m_s))[:, None]
     velocities = local_mean(unexplained, touching * 1.0, th.CALM_S / step_s)
     speeds = norm(velocities)
     # A foot keyed on a treadmill seldom keeps to its speed.
-    excess = np.maximum(1 - th.TREADMILL_SLACK_SHARE * norm(belt)[:, None] / (speeds + 1e-12), 0)
+    excess = np.maximum(1 - th.TREADMILL_SLACK_SHARE * norm(treadmill)[:, None] / (speeds + 1e-12), 0)
     unsure = _gliding(rests, velocities * excess[..., None], tracks)
     kept = _remains(rests, unsure | _rising(rests, velocities[..., 2], touching, step_s), speeds, tracks)
     if stage_m is not None:  # above a floor that is known, only a flat shoe shows another

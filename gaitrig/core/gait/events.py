@@ -51,7 +51,7 @@ def find_events(tracks: Tracks, contacts: Iterable[Contact], ground: Ground) -> 
         return ()
     floor = floor_under(tracks, ground, feet_down(contacts, tracks))
     pitch = smooth(pitch_rad(tracks.soles_m, floor.heights_m), 0.012 / step_s)
-    on_ground, events = tracks.shifted(-ground.belt_travel_m(tracks.frames, step_s)), []
+    on_ground, events = tracks.shifted(-ground.treadmill_travel_m(tracks.frames, step_s)), []
     for side in range(len(tracks.sites)):
         if stances := _stances(contacts, side, tracks):
             for stance, strike, off in zip(stances, *_edges(on_ground, stances, side)):

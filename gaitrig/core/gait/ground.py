@@ -26,7 +26,7 @@ class Ground:
     # Steps or a slope, known only where the feet rest: (frames, sites, 4), the height and the normal under each foot.
     treads: Array | None = None
     # How a planted foot moves in a take that runs in place: (2,), or (frames, 2) where its speed changes.
-    belt_m_s: Array = field(default_factory=lambda: np.zeros(2))
+    treadmill_m_s: Array = field(default_factory=lambda: np.zeros(2))
     surface: Surface | None = None  # the ground between the treads, where it is known
     # (frames, sites, 3): how much lower the ground must be under a heel, ball or tip that goes down past its edge.
     drops_m: Array | None = None
@@ -37,21 +37,21 @@ class Ground:
 
     @property
     def in_place(self) -> bool:
-        return bool(np.any(self.belt_m_s))
+        return bool(np.any(self.treadmill_m_s))
 
     def take(self, frames: slice | Array) -> Ground:
-        belt = self.belt_m_s[frames] if self.belt_m_s.ndim == 2 else self.belt_m_s
+        treadmill = self.treadmill_m_s[frames] if self.treadmill_m_s.ndim == 2 else self.treadmill_m_s
         treads, drops = (None if values is None else values[frames] for values in (self.treads, self.drops_m))
-        return replace(self, belt_m_s=belt, treads=treads, drops_m=drops)
+        return replace(self, treadmill_m_s=treadmill, treads=treads, drops_m=drops)
 
-    def belt_travel_m(self, frames: int, frame_time_s: float) -> Array:
+    def treadmill_travel_m(self, frames: int, frame_time_s: float) -> Array:
         """(frames, 3): how far the ground has moved since the first frame."""
         travel = np.zeros((frames, 3))
-        travel[1:, :2] = np.cumsum(np.broadcast_to(self.belt_m_s, (frames, 2))[:-1], axis=0) * frame_time_s
+        travel[1:, :2] = np.cumsum(np.broadcast_to(self.treadmill_m_s, (frames, 2))[:-1], axis=0) * frame_time_s
         return travel
 
 
-def find_belt(tracks: Tracks, still: Stillness, planted: Array) -> Array:
+def find_treadmill(tracks: Tracks, still: Stillness, planted: Array) -> Array:
     """The ground's velocity, if the planted feet travel and the body does not. `planted` is (frames, sites)."""
     step_s = tracks.frame_time_s
     weights = (planted[1:] & planted[:-1]) / (1 + (still.flat_speed_m_s / th.TREADMILL_FLAT_M_S) ** 2) ** 2
@@ -60,18 +60,18 @@ def find_belt(tracks: Tracks, still: Stillness, planted: Array) -> Array:
         return np.zeros(2)
     feet = (still.drift_m_s + mean_of_sites(still.slip_m_s, weights))[:, :2]
     steady = mass @ feet / mass.sum()
-    belt = local_mean(feet, mass, th.TREADMILL_BLUR_S / step_s, steady)
+    treadmill = local_mean(feet, mass, th.TREADMILL_BLUR_S / step_s, steady)
     body = np.diff(smooth(tracks.pelvis_m[:, :2], th.TREADMILL_BLUR_S / step_s), axis=0) / step_s / tracks.size
-    if rms(belt) < th.TREADMILL_M_S or rms(body) > th.IN_PLACE_SHARE * rms(belt):
+    if rms(treadmill) < th.TREADMILL_M_S or rms(body) > th.IN_PLACE_SHARE * rms(treadmill):
         return np.zeros(2)
     # Feet that shuffle to and fro are on no treadmill.
     down = (planted[1:] & planted[:-1]).nonzero()
     moves = (still.drift_m_s[:, None] + still.slip_m_s)[down][:, :2]
-    if rms(moves - belt[down[0]]) > th.TREADMILL_MISFIT_SHARE * rms(moves):
+    if rms(moves - treadmill[down[0]]) > th.TREADMILL_MISFIT_SHARE * rms(moves):
         return np.zeros(2)
-    if rms(belt - steady) < th.TREADMILL_STEADY_SHARE * rms(belt):
+    if rms(treadmill - steady) < th.TREADMILL_STEADY_SHARE * rms(treadmill):
         return steady * tracks.size
-    return np.concatenate([belt, belt[-1:]]) * tracks.size
+    return np.concatenate([treadmill, treadmill[-1:]]) * tracks.size
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +130,7 @@ def floor_under(tracks: Tracks, ground: Ground, touching: Array, wary: bool = Tr
     if ground.treads is None:
         return Floor(heights - drops, normals)
     # A slope moves with the treadmill.
-    on_ground = tracks.shifted(-ground.belt_travel_m(tracks.frames, tracks.frame_time_s))
+    on_ground = tracks.shifted(-ground.treadmill_travel_m(tracks.frames, tracks.frame_time_s))
     holds = footholds(on_ground, touching)
     for side in range(len(tracks.sites)):
         own = [hold for hold in holds if hold.side == side]

@@ -44,7 +44,7 @@ def _detect(motion: Motion, body: Body, ground: Ground, floor_m: Array) -> Itera
     step_s, size, parts, hands = motion.frame_time_s, body.size, body.parts, body.hands
     joints = [joint for hand in hands.values() for joint in hand.joints]
     world = pose(motion, [*joints, *(joint for leg in parts.legs for joint in leg.joints)])
-    origin_m = (ground.belt_travel_m(motion.frames, step_s) + floor_m[:, None] * UP)[:, None]
+    origin_m = (ground.treadmill_travel_m(motion.frames, step_s) + floor_m[:, None] * UP)[:, None]
 
     def over_floor(points_m: Array, thickness_m: Array | float) -> Array:
         return (points_m - origin_m - np.multiply.outer(thickness_m, UP)) / size

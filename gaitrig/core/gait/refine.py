@@ -17,7 +17,7 @@ from .ground import Floor, Ground
 from .stillness import any_other, stillest_velocity
 
 
-def trimmed(contacts: Sequence[Contact], tracks: Tracks, belt_m_s: Array, drift_m_s: Array) -> tuple[Contact, ...]:
+def trimmed(contacts: Sequence[Contact], tracks: Tracks, treadmill_m_s: Array, drift_m_s: Array) -> tuple[Contact, ...]:
     """Without the frames in which a foot still lands or already leaves. This needs soles that are well fitted.
 
     A locked foot (keyed or already fixed) has no error, so its quick moves within a contact are cut out too.
@@ -26,9 +26,9 @@ def trimmed(contacts: Sequence[Contact], tracks: Tracks, belt_m_s: Array, drift_
     if not (inside := planted[1:] & planted[:-1]).any():
         return tuple(contacts)
     velocities = np.diff(tracks.soles_m, axis=0) / (tracks.size * step_s)
-    on_belt = velocities.copy("K")
-    on_belt[..., :2] -= np.broadcast_to(belt_m_s, (tracks.frames, 2))[:-1, None, None] / tracks.size
-    speeds, spin = norm(stillest_velocity(on_belt)), norm(np.diff(tracks.ups, axis=0)) / step_s
+    on_treadmill = velocities.copy("K")
+    on_treadmill[..., :2] -= np.broadcast_to(treadmill_m_s, (tracks.frames, 2))[:-1, None, None] / tracks.size
+    speeds, spin = norm(stillest_velocity(on_treadmill)), norm(np.diff(tracks.ups, axis=0)) / step_s
     locked = ((speeds < th.LOCKED_M_S) & inside).sum(0) > th.LOCKED_SHARE * inside.sum(0)
     if not locked.all():
         speeds = np.where(locked, speeds, norm(stillest_velocity(velocities - drift_m_s[:, None, None])))
@@ -94,7 +94,7 @@ def with_slides(contacts: Sequence[Contact], tracks: Tracks, ground: Ground, cle
     )
     lowest, highest = clearance_m.min(2) / tracks.size, clearance_m[..., : BALL + 1].max(2) / tracks.size
     down = (lowest < th.SLIDE_HEIGHT_M) & (lowest > -th.SLIDE_DEPTH_M) & (tracks.ups[..., 2] > 0)
-    belt_m, touches_m = ground.belt_travel_m(frames, step_s), _touches_m(lowest, planted, step_s)
+    treadmill_m, touches_m = ground.treadmill_travel_m(frames, step_s), _touches_m(lowest, planted, step_s)
     slides = []
     for side, effector in enumerate(tracks.sites):
         for start, stop in runs(down[:, side] & ~planted[:, side] & ~forbidden[:, side]):
@@ -108,7 +108,7 @@ def with_slides(contacts: Sequence[Contact], tracks: Tracks, ground: Ground, cle
             steady = lowest[own].min() > -th.SLIDE_HEIGHT_M and np.ptp(highest[own]) < th.SLIDE_FLAT_M
             flat = np.percentile(highest[own], th.SLIDE_FLAT_PERCENT) < th.SLIDE_FLAT_M
             span = slice(ends[0], ends[1] + 1)
-            path_m = tracks.soles_m[span, side, : BALL + 1] - belt_m[span, None]
+            path_m = tracks.soles_m[span, side, : BALL + 1] - treadmill_m[span, None]
             far = norm(np.ptp(path_m[..., :2], axis=0)).min() > th.SLIDE_M * tracks.size
             if (steady or flat) and far and np.median(lowest[own]) < touches_m:
                 slides.append(Contact(effector, start * step_s, (stop - 1) * step_s, confidence=0.5, mode="slide"))

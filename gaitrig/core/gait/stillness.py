@@ -140,11 +140,11 @@ def _steady_drift(velocities: Array, weights: Array, travel: Array) -> Array:
     mass = weights.sum(1)
     total = mass.sum() + 1e-12
     summed = (velocities * weights[..., None]).sum(1) * [1, 1, 0]
-    belt, spread = summed.sum(0) / total, travel - mass @ travel / total
-    gain = dot(spread, summed - mass[:, None] * belt).sum() / (
+    treadmill, spread = summed.sum(0) / total, travel - mass @ travel / total
+    gain = dot(spread, summed - mass[:, None] * treadmill).sum() / (
         mass @ dot(spread, spread) + th.STEADY_PACE_M_S**2 * total
     )
-    return belt + gain * spread
+    return treadmill + gain * spread
 
 
 def blurred(path_m: Array, step_s: float) -> Array:

@@ -42,7 +42,7 @@ class Course:
     @classmethod
     def of(cls, tracks: Tracks, ground: Ground) -> Course:
         if ground.in_place:
-            tracks = tracks.shifted(-ground.belt_travel_m(tracks.frames, tracks.frame_time_s))
+            tracks = tracks.shifted(-ground.treadmill_travel_m(tracks.frames, tracks.frame_time_s))
         return cls(tracks, ground)
 
     def at(self, values: Array, times_s: Array, sides: Array | None = None) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from ..body.parts import SIDES
 from ..figure.design import HEIGHTS_M
 from ..figure.figure import Figure
-from ..maths.rotations import UP, Array, about, norm, rotate
+from ..maths.rotations import UP, Array, from_axis_angle, norm, rotate
 from ..maths.signals import ease, frames_in, local_mean, running_max, smooth
 from .landmarks import Roles, landmarks_of
 from .pose_fit import columns_of
@@ -75,12 +75,12 @@ class FirstEstimate:
         """An upright pelvis, and legs that bend in their own planes to reach the heels."""
         left_m, right_m = (self._at(f"{side}_asis") for side in SIDES)
         heading = np.unwrap(np.arctan2(*(left_m - right_m).T[1::-1]))
-        rotation, hips_m = about(UP, heading), figure.links[figure.index["pelvis"]].head_m
+        rotation, hips_m = from_axis_angle(UP, heading), figure.links[figure.index["pelvis"]].head_m
         centre_m = (left_m + right_m) / 2 + rotate(rotation, self.height_m * np.array([0, 0.041, -0.041]))
         poses = np.zeros((len(heading), 3 + len(figure.angles)))
         poses[:, :3], poses[:, columns_of(figure, ["pelvis_rotation"])[0]] = centre_m - hips_m, heading
         for side in SIDES:
-            _, back_m, up_m = rotate(about(UP, -heading), self._at(f"{side}_heel") - centre_m).T
+            _, back_m, up_m = rotate(from_axis_angle(UP, -heading), self._at(f"{side}_heel") - centre_m).T
             bend = np.arccos(np.clip(np.hypot(back_m, up_m) / (0.97 * hips_m[2]), 0.3, 0.99))
             columns = columns_of(figure, [f"{side}_hip_flexion", f"{side}_knee_flexion"])
             poses[:, columns] = np.column_stack([np.arctan2(-back_m, -up_m) + bend, 2 * bend])

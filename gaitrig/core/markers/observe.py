@@ -14,11 +14,11 @@ from ..errors import GaitRigError
 from ..gait.contacts import Contact, contact_mask
 from ..gait.detect import detect
 from ..gait.events import Event, find_events
-from ..gait.ground import Ground, find_belt, floor_under, footholds, wander_m
+from ..gait.ground import Ground, find_treadmill, floor_under, footholds, wander_m
 from ..gait.refine import with_phases
 from ..gait.stillness import stillness
 from ..gait.terrain import survey, treads
-from ..maths.rotations import UP, Array, about, cross, dot, norm, rotate, unit
+from ..maths.rotations import UP, Array, cross, dot, from_axis_angle, norm, rotate, unit
 from ..maths.signals import (
     ease,
     frames_in,
@@ -64,7 +64,7 @@ def observe(trial: Trial, roles: Roles) -> Observed:
     still = stillness(tracks)
     contacts = tuple(part for contact in detect(tracks, still) for part in _where_seen(contact, seen, step_s))
     touching = contact_mask(contacts, tracks.frames, step_s)
-    ground = Ground(belt_m_s=_at_toe_speed(find_belt(tracks, still, touching), tracks, contacts))
+    ground = Ground(treadmill_m_s=_at_toe_speed(find_treadmill(tracks, still, touching), tracks, contacts))
     if (
         (holds := footholds(tracks, touching))
         and not ground.in_place
@@ -127,7 +127,7 @@ def _tracks(feet_m: Array, pelvis_m: Array, seen: Array, step_s: float) -> Track
         ahead = unit(toe - heel)
         across = unit(local_mean(cross(UP, ahead), flat + 1e-3, 0.3 / step_s, cross(UP, ahead)))
         level_rad = np.arcsin(np.clip((rests_m[1] - rests_m[0]) / np.median(norm(toe - heel)), -1, 1))
-        ups[:, side] = unit(cross(rotate(about(across, level_rad), ahead), across))
+        ups[:, side] = unit(cross(rotate(from_axis_angle(across, level_rad), ahead), across))
     floor_m = np.mean([np.percentile(feet_m[seen[:, side], side, :, 2].min(1), 10) for side in (0, 1)]) - 0.03
     return Tracks(soles, ups, pelvis - (_ABOVE_HIPS * leg_m + floor_m) * UP, leg_m, step_s)
 
@@ -139,20 +139,23 @@ def _flatness(heel_m: Array, toe_m: Array, leg_m: float, step_s: float) -> Array
     return 1 / (1 + (norm(rate(heights, step_s)) / 0.1) ** 2 + (above / 0.015) ** 2) ** 2
 
 
-def _at_toe_speed(belt_m_s: Array, tracks: Tracks, contacts: Sequence[Contact]) -> Array:
+def _at_toe_speed(treadmill_m_s: Array, tracks: Tracks, contacts: Sequence[Contact]) -> Array:
     """Markers ride above the sole and are smoothed, so in a short stance they keep up with a belt only midway."""
-    if not belt_m_s.any() or not contacts:
-        return belt_m_s
+    if not treadmill_m_s.any() or not contacts:
+        return treadmill_m_s
     toes = rate(tracks.soles_m[:, :, BALL, :2], tracks.frame_time_s)
-    belt, shares = np.broadcast_to(belt_m_s, (tracks.frames, 2)), []
+    treadmill, shares = np.broadcast_to(treadmill_m_s, (tracks.frames, 2)), []
     for contact in contacts:
         quarter_s = (contact.end_s - contact.start_s) / 4
         middle = replace(contact, start_s=contact.start_s + quarter_s, end_s=contact.end_s - quarter_s)
         own = middle.frames(tracks.frame_time_s, tracks.frames)
         shares.append(
-            np.median(dot(toes[own, FEET.index(contact.effector)], belt[own]) / (dot(belt[own], belt[own]) + 1e-9))
+            np.median(
+                dot(toes[own, FEET.index(contact.effector)], treadmill[own])
+                / (dot(treadmill[own], treadmill[own]) + 1e-9)
+            )
         )
-    return belt_m_s * np.clip(np.median(shares), 1, 1.25)
+    return treadmill_m_s * np.clip(np.median(shares), 1, 1.25)
 
 
 def _where_seen(contact: Contact, seen: Array, step_s: float) -> list[Contact]:

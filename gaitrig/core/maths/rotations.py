@@ -89,7 +89,7 @@ def to_rotvec(rotations: Array) -> Array:
     return vector * (np.where(w < 0, -2, 2) * np.arctan2(sine, np.abs(w)) / sine)[..., None]
 
 
-def about(axis: Array, angles: Array | float) -> Array:
+def from_axis_angle(axis: Array, angles: Array | float) -> Array:
     return from_rotvec(axis * np.asarray(angles)[..., None])
 
 

@@ -21,8 +21,13 @@ def smooth(signal: Array, sigma_frames: float) -> Array:
     half = int(3 * sigma_frames + 0.5)
     if half == 0 or len(signal) < 2:
         return signal
-    padding = [(half, half)] + [(0, 0)] * (signal.ndim - 1)
-    return _blur(np.pad(signal, padding, "reflect", reflect_type="odd"), _gaussian(sigma_frames, half))
+    if half < len(signal):  # as below, in a tenth of the time
+        padded = np.concatenate(
+            [2 * signal[:1] - signal[half:0:-1], signal, 2 * signal[-1:] - signal[-2 : -half - 2 : -1]]
+        )
+    else:
+        padded = np.pad(signal, [(half, half)] + [(0, 0)] * (signal.ndim - 1), "reflect", reflect_type="odd")
+    return _blur(padded, _gaussian(sigma_frames, half))
 
 
 def local_mean(signal: Array, weights: Array, sigma_frames: float, default: Array | float = 0.0) -> Array:
@@ -31,8 +36,8 @@ def local_mean(signal: Array, weights: Array, sigma_frames: float, default: Arra
     weights = weights.reshape(weights.shape + (1,) * (signal.ndim - weights.ndim))
     reach = min(half, len(signal))  # beyond the signal, the kernel meets only zeros
     kernel = _gaussian(sigma_frames, half)[half - reach : half + reach + 1]
-    padding = [(reach, reach)] + [(0, 0)] * (signal.ndim - 1)
-    total, mass = (_blur(np.pad(part, padding), kernel) for part in (signal * weights, weights))
+    parts = ((part, np.zeros((reach, *part.shape[1:]))) for part in (signal * weights, weights))
+    total, mass = (_blur(np.concatenate([zeros, part, zeros]), kernel) for part, zeros in parts)
     return (total + 1e-4 * default) / (mass + 1e-4)
 
 
@@ -53,7 +58,7 @@ def rate(signal: Array, frame_time_s: float) -> Array:
 
 def running_min(signal: Array, half_frames: int) -> Array:
     """The least value within `half_frames` of each frame."""
-    least = np.pad(signal, [(half_frames, half_frames)] + [(0, 0)] * (signal.ndim - 1), "edge")
+    least = np.concatenate([signal[:1].repeat(half_frames, 0), signal, signal[-1:].repeat(half_frames, 0)])
     covered, width = 1, 2 * half_frames + 1
     while covered < width:
         step = min(covered, width - covered)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .rotations import Array, about, between, cross, dot, multiply, norm, reject, rotate
+from .rotations import Array, between, cross, dot, from_axis_angle, multiply, norm, reject, rotate
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,6 @@ def solve_two_bone(
     bend = Bend.of(root_m, middle_m, end_m, hinge)
     if flexion_rad is None:
         flexion_rad = bend.flexion_for(norm(target_m - root_m))
-    flex = about(hinge, flexion_rad - bend.flexion_rad)
+    flex = from_axis_angle(hinge, flexion_rad - bend.flexion_rad)
     aim = between(middle_m - root_m + rotate(flex, end_m - middle_m), target_m - root_m)
     return aim, multiply(aim, flex)

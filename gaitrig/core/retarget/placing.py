@@ -15,7 +15,7 @@ from ..character import Placement
 from ..gait.analysis import Analysis
 from ..gait.contacts import Contact
 from ..gait.ground import Ground
-from ..maths.rotations import UP, Array, about, cross, dot, inverse, multiply, norm, reject, rotate, unit
+from ..maths.rotations import UP, Array, cross, dot, from_axis_angle, inverse, multiply, norm, reject, rotate, unit
 from ..maths.signals import ease, frames_in, running_max, smooth
 from .rotations import Reference, local_rotations, world_rotations
 
@@ -43,7 +43,7 @@ class Retargeting:
 
     def motion(self, motion: Motion) -> Motion:
         world, reference, body = pose(motion), self.target.reference, self.target.body
-        heading = about(UP, self.placement.heading_rad)
+        heading = from_axis_angle(UP, self.placement.heading_rad)
         wanted = {
             joint: multiply(heading, own) for joint, own in world_rotations(world, self.source, self.target).items()
         }
@@ -60,22 +60,22 @@ class Retargeting:
 
     def analysis(self, found: Analysis, motion: Motion) -> Analysis:
         """What was `found` in the source's `motion`, as it holds for the target."""
-        heading, ground = about(UP, self.placement.heading_rad), found.ground
-        belt = np.concatenate([ground.belt_m_s, np.zeros_like(ground.belt_m_s[..., :1])], -1)
+        heading, ground = from_axis_angle(UP, self.placement.heading_rad), found.ground
+        treadmill = np.concatenate([ground.treadmill_m_s, np.zeros_like(ground.treadmill_m_s[..., :1])], -1)
         treads = ground.treads
         if treads is not None:
             heights = self._placed(treads[..., :1] * UP)[..., 2:]
             treads = np.concatenate([heights, rotate(heading, treads[..., 1:])], -1)
         floor_m = self.floor_m + self.placement.offset_m[2]
         drops = None if ground.drops_m is None else ground.drops_m * self._legs
-        moved = Ground(floor_m, treads, rotate(heading, belt)[..., :2] * self._strides, drops_m=drops)
+        moved = Ground(floor_m, treads, rotate(heading, treadmill)[..., :2] * self._strides, drops_m=drops)
         tracks = track(motion, found.body) if self.placement.keep_footprints and not ground.in_place else None
         contacts = tuple(self._contact(one, tracks) for one in found.contacts)
         return Analysis(self.target.body, moved, contacts, made=True)
 
     def vectors_m(self, vectors_m: Array) -> Array:
         """Turned and scaled as the footprints are."""
-        return rotate(about(UP, self.placement.heading_rad), vectors_m * self._strides)
+        return rotate(from_axis_angle(UP, self.placement.heading_rad), vectors_m * self._strides)
 
     def _contact(self, contact: Contact, tracks: Tracks | None) -> Contact:
         target = None if contact.target_m is None else np.array(contact.target_m)
@@ -116,7 +116,7 @@ def spaced(motion: Motion, body: Body, source: Pose, source_body: Body) -> Motio
     spread = smooth(running_max(np.minimum(needed_rad, _MOST_SPREAD_RAD), frames_in(0.8, step_s)), 0.25 / step_s)
     at, turn, parents, rotations = world.positions_m, world.rotations, motion.skeleton.parents, motion.rotations.copy()
     for leg, other in (legs, legs[::-1]):
-        out = about(unit(cross(at[leg.ankle] - at[leg.hip], at[leg.hip] - at[other.hip])), spread)
+        out = from_axis_angle(unit(cross(at[leg.ankle] - at[leg.hip], at[leg.hip] - at[other.hip])), spread)
         rotations[:, leg.hip] = multiply(inverse(turn[parents[leg.hip]]), multiply(out, turn[leg.hip]))
         rotations[:, leg.ankle] = multiply(inverse(multiply(out, turn[parents[leg.ankle]])), turn[leg.ankle])
     return replace(motion, rotations=rotations)

@@ -8,7 +8,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..anim.motion import Motion, Skeleton
-from ..maths.rotations import IDENTITY, UP, Array, about, between, continuous, inverse, multiply, norm, rotate, slerp
+from ..maths.rotations import (
+    IDENTITY,
+    UP,
+    Array,
+    between,
+    continuous,
+    from_axis_angle,
+    inverse,
+    multiply,
+    norm,
+    rotate,
+    slerp,
+)
 from ..maths.signals import Curve, hermite
 from ..maths.two_bone import solve_two_bone
 
@@ -72,7 +84,7 @@ def humanoid(foot: Foot = FOOT) -> Skeleton:
 
 def turn(yaw: Array | float = 0.0, pitch: Array | float = 0.0, roll: Array | float = 0.0) -> Array:
     """Positive angles turn to the left, tip forwards and raise the left side."""
-    return multiply(about(UP, yaw), multiply(about(LEFT, pitch), about(AHEAD, roll)))
+    return multiply(from_axis_angle(UP, yaw), multiply(from_axis_angle(LEFT, pitch), from_axis_angle(AHEAD, roll)))
 
 
 def arms(swing: Array, bend: Array, sign: float) -> tuple[Array, Array]:
@@ -109,7 +121,7 @@ def _hip_m(root_m: Array, pelvis: Array, sign: float) -> Array:
 def _reach(hip_m: Array, ankle_m: Array, facing: Array) -> tuple[Array, Array]:
     """World rotations of thigh and shin, solved from a bent leg that points at the ankle."""
     aimed = multiply(between(rotate(facing, -UP), ankle_m - hip_m), facing)
-    thigh, shin = multiply(aimed, about(LEFT, -0.3)), multiply(aimed, about(LEFT, 0.3))
+    thigh, shin = multiply(aimed, from_axis_angle(LEFT, -0.3)), multiply(aimed, from_axis_angle(LEFT, 0.3))
     knee_m = hip_m + rotate(thigh, -_THIGH_M * UP)
     upper, lower = solve_two_bone(hip_m, knee_m, knee_m + rotate(shin, -_SHIN_M * UP), ankle_m, rotate(aimed, LEFT))
     return multiply(upper, thigh), multiply(lower, shin)

@@ -20,7 +20,7 @@ from ...core.figure.decompose import decompose
 from ...core.figure.figure import Figure
 from ...core.gait.contacts import Contact
 from ...core.maths.progress import Steps
-from ...core.maths.rotations import UP, Array, about, to_matrix
+from ...core.maths.rotations import UP, Array, from_axis_angle, to_matrix
 from ...core.onto_figure import character_of, onto_figure_steps
 from ...core.pipeline import Result, retarget_steps
 from .. import compat
@@ -258,6 +258,6 @@ class FigureReceiver(Receiver):
 def _levelled(stand: Array) -> Array:
     """Without its tilt and its height."""
     level = np.eye(4)
-    level[:3, :3] = to_matrix(about(UP, np.arctan2(stand[1, 0], stand[0, 0]))) * actions.scale_of(stand)
+    level[:3, :3] = to_matrix(from_axis_angle(UP, np.arctan2(stand[1, 0], stand[0, 0]))) * actions.scale_of(stand)
     level[:2, 3] = stand[:2, 3]
     return level

@@ -11,7 +11,7 @@ from bpy.types import Action, FCurve
 
 from ...core.errors import GaitRigError
 from ...core.maths.euler import from_euler, to_euler
-from ...core.maths.rotations import IDENTITY, Array, about, dot, norm, to_rotvec, unit
+from ...core.maths.rotations import IDENTITY, Array, dot, from_axis_angle, norm, to_rotvec, unit
 from .. import compat
 from . import keys
 from .timing import Span, Strip
@@ -86,7 +86,7 @@ def to_quaternions(values: Array, mode: str) -> Array:
     if mode == "QUATERNION":
         return unit(values) if values.any(-1).all() else unit(np.where(values.any(-1)[:, None], values, IDENTITY))
     if mode == "AXIS_ANGLE":
-        return about(unit(values[:, 1:]), values[:, 0])
+        return from_axis_angle(unit(values[:, 1:]), values[:, 0])
     axes = _axes(mode)
     return from_euler(values[:, axes], axes)
 

@@ -13,7 +13,7 @@ from ...core.anim.motion import Motion
 from ...core.checks.report import Report
 from ...core.errors import GaitRigError
 from ...core.figure.figure import Angles, Figure
-from ...core.maths.rotations import UP, Array, about, from_matrix, multiply, norm, rotate
+from ...core.maths.rotations import UP, Array, from_axis_angle, from_matrix, multiply, norm, rotate
 from ..animation.baking import Change, Track
 from ..animation.channels import Channels, check_numbers
 from ..animation.timing import Span, unit_m
@@ -45,7 +45,7 @@ class Keyed:
         if np.abs(moves - np.eye(4)).max() < _UNSEEN:
             return cls(owner, figure, channels, own, stands[0], None)
         headings_rad = np.unwrap(np.arctan2(moves[:, 1, 0], moves[:, 0, 0]))
-        level = rotate(about(UP, headings_rad)[:, None], np.eye(3)).swapaxes(1, 2)
+        level = rotate(from_axis_angle(UP, headings_rad)[:, None], np.eye(3)).swapaxes(1, 2)
         if np.abs(moves[:, :3, :3] - level).max() > _MOST_TILT:
             remedy = "Key the pelvis's angles instead, and keep the object's tilt and scale steady"
             raise GaitRigError("the object tilts or changes its scale during the action", remedy, source=owner.name)
@@ -62,7 +62,7 @@ class Keyed:
             return self.own
         headings_rad, shifts_m = self.travel
         head_m = self.figure.links[0].head_m
-        root_m: Array = rotate(about(UP, headings_rad), self.own.root_m + head_m) + shifts_m - head_m
+        root_m: Array = rotate(from_axis_angle(UP, headings_rad), self.own.root_m + head_m) + shifts_m - head_m
         return _with_root(self.own, root_m, headings_rad)
 
     def in_world(self) -> Motion:
@@ -76,7 +76,7 @@ class Keyed:
         if self.travel:
             headings_rad, shifts_m = self.travel
             head_m = self.figure.links[0].head_m
-            root_m = rotate(about(UP, -headings_rad), angles.root_m + head_m - shifts_m) - head_m
+            root_m = rotate(from_axis_angle(UP, -headings_rad), angles.root_m + head_m - shifts_m) - head_m
             angles = _with_root(angles, root_m, -headings_rad)
         found = []
         for (part, name, group, before), (*_, after) in zip(

@@ -15,7 +15,18 @@ import numpy as np
 
 from ...core.figure.figure import Figure
 from ...core.figure.joint import Joint
-from ...core.maths.rotations import IDENTITY, Array, about, dot, from_matrix, inverse, multiply, reject, rotate, unit
+from ...core.maths.rotations import (
+    IDENTITY,
+    Array,
+    dot,
+    from_axis_angle,
+    from_matrix,
+    inverse,
+    multiply,
+    reject,
+    rotate,
+    unit,
+)
 from ..animation.timing import unit_m
 from ..overlay.drawing import draw_layers, layer
 from ..overlay.shapes import RED, Mesh
@@ -64,7 +75,7 @@ def gauges(owner: Any, figure: Figure, name: str, unit_m: float, size: float = 1
         radius = size * _RADIUS_SHARE * figure.design.height_m / unit_m * (1 - 0.15 * number)
         needle = radius * unit(reject(along if abs(dot(along, axis)) < 0.9 else front, axis))
         sweep = np.linspace(least, most, _PIECES + 1)
-        arc = pivot + rotate(about(axis, sweep - angles[number]), needle)
+        arc = pivot + rotate(from_axis_angle(axis, sweep - angles[number]), needle)
         path = origin + rotate(parent, _path_m(joint, sweep)) / unit_m
         is_within = least - _SLACK_RAD <= angles[number] <= most + _SLACK_RAD
         found.append(Gauge(pivot, radius * axis, arc, pivot + needle, path, COLOURS[number], is_within))

@@ -13,7 +13,7 @@ from ...core.body.tracks import BALL
 from ...core.checks.quality import slip_m_s
 from ...core.figure.mesh.surface import Surface, joined
 from ...core.gait.stillness import stillest_velocity
-from ...core.maths.rotations import UP, Array, about, cross, norm, reject, rotate, unit
+from ...core.maths.rotations import UP, Array, cross, from_axis_angle, norm, reject, rotate, unit
 from ...core.report.comparison.bodies import block, fan, sheet, stroke
 from ...core.report.comparison.lineup import Placed
 from .. import compat
@@ -84,7 +84,7 @@ class Footfalls:
                 height_m = (ground.treads[middle, side, 0] - ground.height_m) * placed.scale
                 if height_m > _LEAST_STEP_M:
                     place_m = np.array([*soles_m[middle, side, BALL, :2], height_m])
-                    normal = rotate(about(UP, placed.turn_rad), ground.treads[middle, side, 1:])
+                    normal = rotate(from_axis_angle(UP, placed.turn_rad), ground.treads[middle, side, 1:])
             self.treads.append((place_m, normal))
 
     def laid(self, index: int, points_m: Array, layer: int = 0) -> Array:

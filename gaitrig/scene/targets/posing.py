@@ -13,10 +13,10 @@ from ...core.anim.motion import Motion
 from ...core.maths.rotations import (
     IDENTITY,
     Array,
-    about,
     cross,
     dot,
     frame,
+    from_axis_angle,
     inverse,
     multiply,
     norm,
@@ -210,7 +210,7 @@ def hinged(upper: Place, lower: Place, heads_m: Array, hinge: Array) -> Place:
     hinge = hinge if cross(middle_m - root_m, end_m - middle_m) @ hinge >= 0 else -hinge
     now = upper.apply(root_m), lower.apply(middle_m), lower.apply(end_m)
     bend = Bend.of(root_m, middle_m, end_m, hinge)
-    flex = about(hinge, bend.flexion_for(norm(now[2] - now[0])) - bend.flexion_rad)
+    flex = from_axis_angle(hinge, bend.flexion_for(norm(now[2] - now[0])) - bend.flexion_rad)
     bent = _axes(root_m, middle_m, middle_m + rotate(flex, end_m - middle_m), hinge)
     return upper.rotated(multiply(_axes(*now, rotate(upper.rotations, hinge)), inverse(bent)), root_m)
 

@@ -11,7 +11,7 @@ from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.errors import BodyError
 from gaitrig.core.formats.bvh import read_bvh
-from gaitrig.core.maths.rotations import about
+from gaitrig.core.maths.rotations import from_axis_angle
 
 X, _, Z = np.eye(3)
 SIZES = (rigs.ADULT, rigs.CHILD, rigs.LANKY, rigs.BRUTE)
@@ -40,11 +40,11 @@ def without(rig, *tops):
 def bent(rig, **degrees):
     """One frame with the pelvis, hips, knees and shoulders turned about X, and the arms lowered."""
     motion, body = rig.motion, rig.body
-    motion.rotations[0, body.pelvis] = about(X, np.radians(degrees["pelvis"]))
+    motion.rotations[0, body.pelvis] = from_axis_angle(X, np.radians(degrees["pelvis"]))
     for leg, arm, side in zip(body.legs, body.arms, (1, -1)):
-        motion.rotations[0, leg.hip] = about(X, np.radians(degrees["hip"]))
-        motion.rotations[0, leg.knee] = about(X, np.radians(degrees["knee"]))
-        motion.rotations[0, arm.shoulder] = about(Z, -side * np.pi / 2)
+        motion.rotations[0, leg.hip] = from_axis_angle(X, np.radians(degrees["hip"]))
+        motion.rotations[0, leg.knee] = from_axis_angle(X, np.radians(degrees["knee"]))
+        motion.rotations[0, arm.shoulder] = from_axis_angle(Z, -side * np.pi / 2)
     return motion
 
 
@@ -106,7 +106,7 @@ def test_motion_tells_a_stub_from_the_hip_in_the_same_place():
     for leg in rig.body.legs:
         offsets[rig.skeleton.parents[leg.hip]] += offsets[leg.hip]
         offsets[leg.hip] = 0
-        motion.rotations[:, leg.hip] = about(X, np.linspace(-0.4, 0.4, 20))
+        motion.rotations[:, leg.hip] = from_axis_angle(X, np.linspace(-0.4, 0.4, 20))
     motion = replace(motion, skeleton=replace(rig.skeleton, offsets_m=offsets))
     assert map_in_disguise(motion, 0).legs == rig.body.legs
 

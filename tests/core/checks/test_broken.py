@@ -10,7 +10,7 @@ from takes.hands import cartwheel
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.checks.broken import find_faults
 from gaitrig.core.checks.quality import assess
-from gaitrig.core.maths.rotations import IDENTITY, UP, about, multiply
+from gaitrig.core.maths.rotations import IDENTITY, UP, from_axis_angle, multiply
 from gaitrig.core.pipeline import analyse, fix
 
 WALK = takes.walk().motion
@@ -23,7 +23,7 @@ def faults(motion):
 
 def flipped(motion, frames, joint=0, degrees=180):
     rotations = motion.rotations.copy()
-    rotations[frames, joint] = multiply(about(UP, np.radians(degrees)), rotations[frames, joint])
+    rotations[frames, joint] = multiply(from_axis_angle(UP, np.radians(degrees)), rotations[frames, joint])
     return replace(motion, rotations=rotations)
 
 

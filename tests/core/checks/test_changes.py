@@ -9,7 +9,7 @@ import takes
 
 from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.checks.quality import assess
-from gaitrig.core.maths.rotations import about, multiply
+from gaitrig.core.maths.rotations import from_axis_angle, multiply
 from gaitrig.core.pipeline import analyse, fix
 
 WALK = takes.walk().motion
@@ -32,7 +32,7 @@ def bump(motion, start_s=2.0, stop_s=4.0):
 
 def bent(motion, joint, radians, axis=(1.0, 0, 0)):
     rotations = motion.rotations.copy()
-    rotations[:, joint] = multiply(rotations[:, joint], about(np.array(axis), radians))
+    rotations[:, joint] = multiply(rotations[:, joint], from_axis_angle(np.array(axis), radians))
     return replace(motion, rotations=rotations)
 
 

@@ -16,7 +16,7 @@ from gaitrig.core.correct.settings import Settings
 from gaitrig.core.dynamics.masses import Physique, centre_of_mass_m, segment_masses
 from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.gait.mesh_surface import MeshSurface
-from gaitrig.core.maths.rotations import UP, about, inverse, multiply, norm, rotate, to_rotvec
+from gaitrig.core.maths.rotations import UP, from_axis_angle, inverse, multiply, norm, rotate, to_rotvec
 from gaitrig.core.maths.signals import runs
 from gaitrig.core.pipeline import analyse, fix, retarget
 
@@ -26,7 +26,7 @@ TOP_HEAVY = rigs.build("mixamo", "T", rigs.Proportions(legs=0.7, trunk=1.4, arms
 
 def stooping(motion, degrees=15.0):
     rotations, waist = motion.rotations.copy(), map_body(motion).spine[0]
-    rotations[:, waist] = multiply(about(np.eye(3)[0], np.radians(degrees)), rotations[:, waist])
+    rotations[:, waist] = multiply(from_axis_angle(np.eye(3)[0], np.radians(degrees)), rotations[:, waist])
     return replace(motion, rotations=rotations)
 
 
@@ -55,7 +55,7 @@ def from_feet(motion, body):
 
 
 def departure(source, result, heading_rad=0.0):
-    wanted = rotate(about(UP, heading_rad), own_place(source))
+    wanted = rotate(from_axis_angle(UP, heading_rad), own_place(source))
     return np.sqrt(np.mean(norm(from_feet(result.motion, result.analysis.body) - wanted) ** 2))
 
 

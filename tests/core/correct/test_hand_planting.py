@@ -121,7 +121,7 @@ def test_a_slide_rests_on_the_floor_and_goes_on_sliding():
 
 
 def test_hands_ride_a_belt_but_a_hand_on_the_rail_does_not():
-    take, belt = hands.crawl(), Ground(belt_m_s=np.array([0, 0.33]))
+    take, belt = hands.crawl(), Ground(treadmill_m_s=np.array([0, 0.33]))
     motion = takes.moved(take.motion, np.outer(np.arange(take.motion.frames) / 30, (0, 0.3, 0)))
     steps = np.diff(pivot_path(planted(motion, take.contacts, belt), take.contacts[2]), axis=0)
     assert np.abs(steps * 30 - (0, 0.33, 0)).max() < 0.002

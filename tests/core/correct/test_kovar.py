@@ -15,7 +15,7 @@ from gaitrig.core.correct.kovar.options import KovarOptions
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.gait.contacts import Contact
-from gaitrig.core.maths.rotations import about, multiply, norm, rotate
+from gaitrig.core.maths.rotations import from_axis_angle, multiply, norm, rotate
 from gaitrig.core.maths.two_bone import Bend
 from gaitrig.core.pipeline import fix, retarget
 
@@ -79,7 +79,7 @@ def test_a_window_takes_out_a_pop(option, part):
 def test_a_flat_foot_is_stood_upright_if_asked_and_eased_into_it():
     ankle, rotations = JOINT["LeftFoot"], WALK.motion.rotations.copy()
     lean = 0.08 * np.exp(-(((np.arange(len(rotations)) - STANCE.start - 8) / 12) ** 4))
-    rotations[:, ankle] = multiply(rotations[:, ankle], about(np.array([0.0, 1, 0]), lean))
+    rotations[:, ankle] = multiply(rotations[:, ankle], from_axis_angle(np.array([0.0, 1, 0]), lean))
 
     def leans(**options):
         turns = measures.bones(kovar(replace(WALK.motion, rotations=rotations), **options), WALK).rotations["LeftFoot"]

@@ -14,7 +14,7 @@ from gaitrig.core.correct.tasks import Task
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.gait.contacts import Contact
 from gaitrig.core.maths.least_squares import Term
-from gaitrig.core.maths.rotations import IDENTITY, UP, about, norm
+from gaitrig.core.maths.rotations import IDENTITY, UP, from_axis_angle, norm
 from gaitrig.core.pipeline import fix, retarget
 
 FPS, STRIDE_S, STRIDE_M, SWING = 30, 1.8, 0.45, 0.28
@@ -42,7 +42,7 @@ def tripod(bone_m=0.43, drift_m=0.0):
     hip = np.arctan2(ahead_m, below_m) + half_knee
     rotations = np.tile(IDENTITY, (len(TIMES_S), len(names), 1))
     for link, angles in enumerate((-hip, 2 * half_knee, hip - 2 * half_knee)):
-        rotations[:, 1 + link :: 4] = about(np.array([1.0, 0, 0]), angles)
+        rotations[:, 1 + link :: 4] = from_axis_angle(np.array([1.0, 0, 0]), angles)
     root_m = np.outer(TIMES_S, (0, -STRIDE_M / STRIDE_S, 0)) + (1.7 * bone_m + 0.08) * UP
     return Motion(skeleton, rotations, {0: root_m + drift_m * np.sin(np.outer(TIMES_S, (1.3, 1.9, 0.7)))}, 1 / FPS)
 

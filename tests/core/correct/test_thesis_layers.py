@@ -17,7 +17,7 @@ from gaitrig.core.correct.thesis.layers import correct_strides
 from gaitrig.core.correct.thesis.leg import KNEE
 from gaitrig.core.correct.thesis.measures import stance_error_m, swing_error_m
 from gaitrig.core.gait.mesh_surface import MeshSurface
-from gaitrig.core.maths.rotations import IDENTITY, about, inverse, multiply, rotate, unit
+from gaitrig.core.maths.rotations import IDENTITY, from_axis_angle, inverse, multiply, rotate, unit
 from gaitrig.core.pipeline import analyse, fix
 
 WALK = takes.walk(4)
@@ -53,7 +53,7 @@ def in_other_axes(motion):
         offset, above = rotate(inverse(axes[parent]), old.offsets_m[joint]), new[parent]
         own = multiply(inverse(axes[parent]), multiply(motion.rotations[:, joint], axes[joint]))
         if tangled and "Up" not in name:
-            twist, offset = about(unit(offset), 0.3 * np.sin(np.arange(motion.frames) / 5)), offset / 2
+            twist, offset = from_axis_angle(unit(offset), 0.3 * np.sin(np.arange(motion.frames) / 5)), offset / 2
             joints.append((old.names[parent] + "Twist", above, offset, False, twist))
             above, own = len(joints) - 1, multiply(inverse(twist), own)
         new[joint] = len(joints)

@@ -12,7 +12,7 @@ from gaitrig.core.dynamics.loads import loads
 from gaitrig.core.dynamics.masses import GRAVITY_M_S2, Physique
 from gaitrig.core.dynamics.support_polygon import hull, margins_m
 from gaitrig.core.gait.contacts import Contact, contact_mask
-from gaitrig.core.maths.rotations import UP, about, multiply, norm, rotate
+from gaitrig.core.maths.rotations import UP, from_axis_angle, multiply, norm, rotate
 from gaitrig.core.pipeline import analyse
 
 PHYSIQUE, WEIGHT_N = Physique(mass_kg=80), 80 * GRAVITY_M_S2
@@ -60,7 +60,11 @@ def test_an_arm_held_out_needs_the_torque_of_its_weight():
 @pytest.mark.parametrize(("degrees", "marked"), [(2, False), (18, True), (-14, True)])
 def test_a_figure_that_leans_beyond_its_feet_is_marked(degrees, marked):
     motion = still(30)
-    rotations, turn, feet = motion.rotations.copy(), about(np.array([1.0, 0, 0]), np.radians(degrees)), 0.08 * UP
+    rotations, turn, feet = (
+        motion.rotations.copy(),
+        from_axis_angle(np.array([1.0, 0, 0]), np.radians(degrees)),
+        0.08 * UP,
+    )
     rotations[:, 0] = multiply(turn, rotations[:, 0])
     for leg in analyse(motion).body.parts.legs:
         rotations[:, leg.ankle] = multiply(rotations[:, leg.ankle], turn * [1, -1, -1, -1])
@@ -193,7 +197,7 @@ def test_a_hull_holds_every_point_and_turns_one_way(on_a_grid):
 @pytest.mark.parametrize("degrees", [10, -15])
 def test_a_walk_that_leans_from_its_feet_is_marked(degrees):
     motion = takes.treadmill(3).motion
-    rotations, turn = motion.rotations.copy(), about(np.array([1.0, 0, 0]), np.radians(degrees))
+    rotations, turn = motion.rotations.copy(), from_axis_angle(np.array([1.0, 0, 0]), np.radians(degrees))
     rotations[:, 0] = multiply(turn, rotations[:, 0])
     leaning = replace(motion, rotations=rotations, translations_m={0: rotate(turn, motion.translation_m(0))})
     assert loads(leaning, analyse(motion)).off_balance.mean() > 0.5

@@ -16,7 +16,16 @@ from gaitrig.core.dynamics.newton_euler import (
     inwards,
     segment_needs,
 )
-from gaitrig.core.maths.rotations import about, from_matrix, from_rotvec, inverse, multiply, rotate, to_matrix, unit
+from gaitrig.core.maths.rotations import (
+    from_axis_angle,
+    from_matrix,
+    from_rotvec,
+    inverse,
+    multiply,
+    rotate,
+    to_matrix,
+    unit,
+)
 
 X = np.array([1.0, 0.0, 0.0])
 
@@ -46,7 +55,7 @@ def test_a_double_pendulum_has_the_torques_of_its_closed_form():
         np.array([m1, m2]), np.array([[0, 0, -c1], [0, 0, -c2]]), np.array([i1, i2])[:, None, None] * np.eye(3)
     )
     speeds, changes = (Rates(one.T[..., None] * X, np.zeros((50, 2, 3))) for one in state[1:])
-    found = inverse_dynamics(Motion(skeleton, about(X, state[0].T), {}, 0.01), masses, speeds, changes)
+    found = inverse_dynamics(Motion(skeleton, from_axis_angle(X, state[0].T), {}, 0.01), masses, speeds, changes)
 
     coupling, own = m2 * length * c2, i2 + m2 * c2**2
     mixed, hanging = own + coupling * np.cos(q2), m2 * GRAVITY_M_S2 * c2 * np.sin(q1 + q2)

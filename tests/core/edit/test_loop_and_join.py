@@ -36,10 +36,10 @@ def walk_and_run():
     return prepared(WALK.motion, RUN.motion)
 
 
-def true_slide_mm(result, belt_m_s=(0, 0)):
+def true_slide_mm(result, treadmill_m_s=(0, 0)):
     """Of the generator's own soles, wherever one is on the floor for three frames running."""
     soles = measures.soles_m(result.motion, WALK)
-    steps = norm(np.diff(soles, axis=0) - np.array([*belt_m_s, 0]) * result.motion.frame_time_s).min(2)
+    steps = norm(np.diff(soles, axis=0) - np.array([*treadmill_m_s, 0]) * result.motion.frame_time_s).min(2)
     down = soles[..., 2].min(2) < 0.001
     return 1000 * np.percentile(steps[1:-1][down[:-3] & down[3:]], 90)
 

@@ -21,7 +21,7 @@ from gaitrig.core.errors import GaitRigError
 from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.gait.cycle import find_cycle
 from gaitrig.core.maths.progress import finish
-from gaitrig.core.maths.rotations import about, inverse, multiply, norm, to_rotvec
+from gaitrig.core.maths.rotations import from_axis_angle, inverse, multiply, norm, to_rotvec
 
 TAKES = {
     "walk": lambda: takes.walk(seconds=4),
@@ -48,7 +48,7 @@ def take(name):
 
 def speed_m_s(result):
     motion, found = result.motion, result.analysis
-    path = pelvis_of(motion, found.body.parts)[0] - found.ground.belt_travel_m(motion.frames, motion.frame_time_s)
+    path = pelvis_of(motion, found.body.parts)[0] - found.ground.treadmill_travel_m(motion.frames, motion.frame_time_s)
     return norm((path[-1] - path[0])[:2]) / motion.duration_s
 
 
@@ -152,8 +152,12 @@ def test_a_swinging_leg_takes_its_offset_and_planted_feet_refuse_theirs():
 def test_a_band_scales_its_own_frequencies_at_gimbal_lock():
     _, clip = take("walk")
     times_s, head, rotations = np.arange(clip.motion.frames) / 30, clip.parts.head, clip.motion.rotations.copy()
-    waves, posture, axis = np.sin(2 * np.pi * np.outer(times_s, [1, 6])), about(np.eye(3)[1], np.pi / 2), np.eye(3)[0]
-    rotations[:, head] = multiply(posture, about(axis, waves @ [0.3, 0.1]))
+    waves, posture, axis = (
+        np.sin(2 * np.pi * np.outer(times_s, [1, 6])),
+        from_axis_angle(np.eye(3)[1], np.pi / 2),
+        np.eye(3)[0],
+    )
+    rotations[:, head] = multiply(posture, from_axis_angle(axis, waves @ [0.3, 0.1]))
     clip = replace(clip, motion=replace(clip.motion, rotations=rotations))
     result = warp(clip, Warp(bands=[Band(0, 2, 2), Band(3, np.inf, 0)])).result
     sizes = np.linalg.lstsq(waves, turn_between(posture, result.motion.rotations[:, head]) @ axis, rcond=None)[0]

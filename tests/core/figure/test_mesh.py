@@ -10,7 +10,7 @@ from gaitrig.core.figure.figure import Angles, Figure
 from gaitrig.core.figure.mesh.segments import segments
 from gaitrig.core.figure.mesh.skin import skin
 from gaitrig.core.figure.mesh.surface import joined
-from gaitrig.core.maths.rotations import about, cross, dot, inverse, multiply, norm, rotate, unit
+from gaitrig.core.maths.rotations import cross, dot, from_axis_angle, inverse, multiply, norm, rotate, unit
 
 FIGURE = Figure.of(Design())
 BOUND = pose(FIGURE.motion(FIGURE.bind_pose))
@@ -123,7 +123,7 @@ def test_the_foot_rolls_over_its_pivots_without_sinking(make):
 
     def lowest_m(pivot_m, axis, degrees, toes=0):
         points = posed(surface, weights, left_toe_extension=toes)[own]
-        return (rotate(about(axis, np.radians(degrees)), points - pivot_m) + pivot_m)[:, 2].min()
+        return (rotate(from_axis_angle(axis, np.radians(degrees)), points - pivot_m) + pivot_m)[:, 2].min()
 
     rolls = [lowest_m(foot.heel_m, X, -degrees) for degrees in (10, 20, 35)]
     rolls += [lowest_m(ball_m, X, degrees, toes=degrees) for degrees in (15, 40, 65)]

@@ -14,7 +14,17 @@ from gaitrig.core.figure.design import Design, Proportions
 from gaitrig.core.figure.figure import Angles, Figure
 from gaitrig.core.figure.ik import Chain, Goal
 from gaitrig.core.maths.progress import finish
-from gaitrig.core.maths.rotations import UP, about, angle_between, from_rotvec, inverse, multiply, norm, rotate, unit
+from gaitrig.core.maths.rotations import (
+    UP,
+    angle_between,
+    from_axis_angle,
+    from_rotvec,
+    inverse,
+    multiply,
+    norm,
+    rotate,
+    unit,
+)
 from gaitrig.core.onto_figure import fix_figure_steps, onto_figure, performer_height_m
 
 WALK = takes.walk(seconds=3)
@@ -102,7 +112,7 @@ def test_limbs_point_as_the_performers_do():
 def test_what_a_knee_cannot_do_goes_to_its_neighbours_and_the_foot_stays():
     rotations, names = WALK.motion.rotations.copy(), WALK.motion.skeleton.names
     knee, ankle = names.index("LeftLeg"), names.index("LeftFoot")
-    sway = about(np.array([0, 1.0, 0]), np.radians(8) * np.sin(np.arange(WALK.motion.frames) / 4))
+    sway = from_axis_angle(np.array([0, 1.0, 0]), np.radians(8) * np.sin(np.arange(WALK.motion.frames) / 4))
     rotations[:, knee] = multiply(rotations[:, knee], sway)
     rotations[:, ankle] = multiply(inverse(sway), rotations[:, ankle])
     fitted = onto_figure(replace(WALK.motion, rotations=rotations), Design(model="robotic"), Settings(strength=0))
@@ -116,7 +126,7 @@ def test_what_a_knee_cannot_do_goes_to_its_neighbours_and_the_foot_stays():
 
 def test_fitted_axes_find_a_performers_own():
     usual = usual_design("left_ankle", "anatomical")
-    turned = tuple(rotate(about(UP, np.radians(-20)), np.array(usual.axes[0])))
+    turned = tuple(rotate(from_axis_angle(UP, np.radians(-20)), np.array(usual.axes[0])))
     performer = Figure.of(Design(joints={"left_ankle": replace(usual, axes=(turned, *usual.axes[1:]))}))
     moves = onto_figure(WALK.motion, performer.design, fit_axes=False).result.motion
     fitted, unfitted = (onto_figure(moves, Design(), fit_axes=fit) for fit in (True, False))
@@ -138,7 +148,9 @@ def test_narrow_ranges_are_kept_by_bending_knees_and_lifting_heels():
 def test_a_hand_that_turns_over_is_pronation_and_no_slider_flips():
     figure, twist = Figure.of(Design()), np.radians(np.linspace(-130, 130, 60))
     motion = figure.motion(Angles.pose({"left_elbow_flexion": 1.0}).take(np.zeros(60, int)))
-    motion.rotations[:, figure.index["hand.L"]] = multiply(about(-UP, twist), about(np.array([0, 1.0, 0]), 0.3))
+    motion.rotations[:, figure.index["hand.L"]] = multiply(
+        from_axis_angle(-UP, twist), from_axis_angle(np.array([0, 1.0, 0]), 0.3)
+    )
     found = decompose(figure, untwisted(figure, motion))[0].values_rad
     assert np.degrees(np.abs(found["left_forearm_pronation"] - twist)).max() < 6
     assert np.degrees(np.abs([found["left_wrist_flexion"] - 0.3, found["left_wrist_deviation"]])).max() < 6
@@ -148,7 +160,7 @@ def test_a_hand_that_turns_over_is_pronation_and_no_slider_flips():
 def test_a_back_that_bends_in_one_place_keeps_most_of_its_lean_and_the_head_its_turn(vertebra):
     figure = Figure.of(Design())
     motion, at = figure.motion(Angles.pose({})), figure.index
-    motion.rotations[:, at[vertebra]] = about(np.array([1.0, 0, 0]), np.radians(25))
+    motion.rotations[:, at[vertebra]] = from_axis_angle(np.array([1.0, 0, 0]), np.radians(25))
     evenly = figure.motion(Angles.pose({"spine_flexion": np.radians(25)}))
     was, plain, now = (pose(one) for one in (motion, evenly, figure.motion(decompose(figure, motion)[0])))
     gaps_m = [norm(one.positions_m[at["chest"]] - was.positions_m[at["chest"]]) for one in (now, plain)]
@@ -158,7 +170,7 @@ def test_a_back_that_bends_in_one_place_keeps_most_of_its_lean_and_the_head_its_
 
 def test_toes_that_spin_about_themselves_change_nothing():
     rotations, toes = WALK.motion.rotations.copy(), WALK.motion.skeleton.names.index("RightToeBase")
-    rotations[30:40, toes] = multiply(rotations[30:40, toes], about(np.array([0, 1.0, 0]), np.radians(175)))
+    rotations[30:40, toes] = multiply(rotations[30:40, toes], from_axis_angle(np.array([0, 1.0, 0]), np.radians(175)))
     fitted = onto_figure(replace(WALK.motion, rotations=rotations), Design(), fit_axes=False)
     assert np.degrees(np.abs(fitted.angles.values_rad["right_toe_extension"])).max() < 75
 

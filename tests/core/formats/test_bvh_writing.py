@@ -14,7 +14,7 @@ from gaitrig.core.errors import FormatError
 from gaitrig.core.formats.bvh import Layout, read_bvh, write_bvh
 from gaitrig.core.formats.files import write_atomically
 from gaitrig.core.formats.take import UP_AXES
-from gaitrig.core.maths.rotations import UP, about, multiply, unit
+from gaitrig.core.maths.rotations import UP, from_axis_angle, multiply, unit
 
 
 def round_trip(folder, motion, layout=None, **more):
@@ -75,7 +75,7 @@ def test_only_what_changed_is_written_anew(tmp_path):
     rows[:, column("LeftLeg", "Y")] += 720
     take = read_bvh(saved(tmp_path, text(rows)))
     rotations, knee = take.motion.rotations.copy(), take.motion.skeleton.names.index("LeftLeg")
-    rotations[5, knee] = multiply(rotations[5, knee], about(UP, np.radians(3)))
+    rotations[5, knee] = multiply(rotations[5, knee], from_axis_angle(UP, np.radians(3)))
     write_bvh(tmp_path / "out.bvh", replace(take.motion, rotations=rotations), original=take)
     rows[5, column("LeftLeg", "Y")] += 3
     assert stored_values(tmp_path / "out.bvh") == pytest.approx(rows, abs=1e-9)
@@ -84,7 +84,7 @@ def test_only_what_changed_is_written_anew(tmp_path):
 def test_missing_channels_are_added_rather_than_motion_lost(tmp_path):
     take = read_bvh(saved(tmp_path, text([[10], [20]], chain("Xrotation"))))
     turned = take.motion.rotations.copy()
-    turned[:, 0] = multiply(turned[:, 0], about(UP, 0.3))
+    turned[:, 0] = multiply(turned[:, 0], from_axis_angle(UP, 0.3))
     motion = replace(take.motion, rotations=turned, translations_m={0: np.eye(3)[:2], 1: np.eye(3)[1:]})
     again = round_trip(tmp_path, motion, take.layout, original=take)
     assert world_positions_m(again.motion) == pytest.approx(world_positions_m(motion), abs=1e-6)

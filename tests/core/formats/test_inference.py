@@ -11,7 +11,7 @@ from takes import hands
 from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.formats.bvh import Layout, read_bvh, write_bvh
 from gaitrig.core.formats.take import UP_AXES
-from gaitrig.core.maths.rotations import UP, about, multiply, rotate
+from gaitrig.core.maths.rotations import UP, from_axis_angle, multiply, rotate
 
 
 def rewritten(folder, motion, layout):
@@ -78,7 +78,7 @@ def test_up_whatever_the_figure_does(tmp_path, pose, up):
 
 def placed(motion, heading_deg, joint, at_m):
     """Turned about the vertical, with this joint starting over `at_m`."""
-    turn, rotations = about(UP, np.radians(heading_deg)), motion.rotations.copy()
+    turn, rotations = from_axis_angle(UP, np.radians(heading_deg)), motion.rotations.copy()
     rotations[:, 0] = multiply(turn, rotations[:, 0])
     start_m = world_positions_m(motion)[0, motion.skeleton.names.index(joint)] * (1, 1, 0)
     root_m = rotate(turn, motion.translation_m(0) - start_m) + np.append(at_m, 0)

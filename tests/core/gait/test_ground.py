@@ -10,7 +10,7 @@ from gaitrig.core.pipeline import analyse
 @pytest.mark.parametrize("run", [False, True])
 def test_the_belt_of_a_treadmill_is_measured(run):
     made = takes.treadmill(run=run)
-    np.testing.assert_allclose(analyse(made.motion).ground.belt_m_s, made.belt_m_s, atol=0.02)
+    np.testing.assert_allclose(analyse(made.motion).ground.treadmill_m_s, made.treadmill_m_s, atol=0.02)
 
 
 @pytest.mark.parametrize("made", [takes.walk(), takes.stand(), takes.jumps()])

@@ -22,8 +22,8 @@ SPOILERS = {
 }
 
 
-def detected(motion, belt_m_s=(0.0, 0.0), floor_m=0.0):
-    ground = Ground(belt_m_s=np.array(belt_m_s))
+def detected(motion, treadmill_m_s=(0.0, 0.0), floor_m=0.0):
+    ground = Ground(treadmill_m_s=np.array(treadmill_m_s))
     return detect_hands(motion, hands.body_of(motion), ground, floor_m + np.zeros(motion.frames))
 
 
@@ -53,7 +53,7 @@ def test_a_belt_a_wandering_floor_and_a_fast_drift():
     take = hands.crawl()
     times_s = np.arange(take.motion.frames) / 30
     in_place = takes.moved(take.motion, np.outer(times_s, (0, 0.9, 0)))
-    assert_true_to(take, in_place, detected(in_place, belt_m_s=(0, 0.9)))
+    assert_true_to(take, in_place, detected(in_place, treadmill_m_s=(0, 0.9)))
     floor_m = 2 + 0.2 * np.sin(times_s)
     wandering = takes.moved(take.motion, np.outer(floor_m, UP))
     assert_true_to(take, wandering, detected(wandering, floor_m=floor_m))

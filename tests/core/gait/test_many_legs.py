@@ -66,7 +66,7 @@ def test_three_feet_show_a_treadmill():
     on_the_spot = replace(motion, translations_m={**motion.translations_m, 0: np.zeros((FRAMES, 3))})
     analysis = analyse(on_the_spot, character=Character(parts=parts))
     assert_planted(analysis, parts, planted)
-    np.testing.assert_allclose(analysis.ground.belt_m_s, (0, SPEED_M_S), atol=0.03)
+    np.testing.assert_allclose(analysis.ground.treadmill_m_s, (0, SPEED_M_S), atol=0.03)
 
 
 def test_a_sole_that_rests_higher_than_the_others_is_no_step():

@@ -13,7 +13,7 @@ from gaitrig.core.markers import pose_fit
 from gaitrig.core.markers.fit import fit_figure
 from gaitrig.core.markers.pose_fit import TRAVEL, posed
 from gaitrig.core.markers.roles import find_roles
-from gaitrig.core.maths.rotations import UP, about, norm, rotate
+from gaitrig.core.maths.rotations import UP, from_axis_angle, norm, rotate
 
 LAB = corpus.SHARED / "gait-lab"
 TRIALS = list(csv.DictReader((LAB / "index.csv").read_text("utf-8").splitlines())) if LAB.is_dir() else []
@@ -85,7 +85,9 @@ def test_gaps_are_bridged_across_windows_and_the_figure_rests_out_of_view(monkey
 @pytest.mark.parametrize("mirror", [1, -1])
 def test_heading_floor_height_and_handedness_change_no_angle(mirror):
     trial = marked()
-    found = fit(replace(trial, positions_m=rotate(about(UP, 3.1), trial.positions_m) * (mirror, 1, 1) + (4, 2, 0.3)))
+    found = fit(
+        replace(trial, positions_m=rotate(from_axis_angle(UP, 3.1), trial.positions_m) * (mirror, 1, 1) + (4, 2, 0.3))
+    )
     assert off_deg(found) < 3 and ("mirror" in found.notes[-1]) == (mirror < 0)
     lowest_m = [heads_m(*one, "toes")[..., 2].min() for one in (truth(), (found.figure, found.angles))]
     assert lowest_m[1] == pytest.approx(lowest_m[0], abs=0.005)

@@ -15,7 +15,7 @@ from gaitrig.core.gait.contacts import contact_mask
 from gaitrig.core.markers.observe import observe, swings
 from gaitrig.core.markers.roles import find_roles
 from gaitrig.core.markers.trial import Trial, bridged, from_neighbours
-from gaitrig.core.maths.rotations import UP, about, from_rotvec, rotate
+from gaitrig.core.maths.rotations import UP, from_axis_angle, from_rotvec, rotate
 from gaitrig.core.study import study_trial
 
 LAB = corpus.SHARED / "gait-lab"
@@ -50,7 +50,7 @@ def test_markers_give_the_true_strikes_and_ground(take):
     found = observed(trial_of(made))
     true_s = np.array([one.start / 100 for one in made.stances[0] if 15 < one.start < made.motion.frames - 15])
     assert np.abs(true_s[:, None] - strikes_s(found, 0)).min(1).max() < 0.045
-    assert np.allclose(found.ground.belt_m_s, made.belt_m_s, atol=0.05)
+    assert np.allclose(found.ground.treadmill_m_s, made.treadmill_m_s, atol=0.05)
     assert found.ground.uneven == (take is takes.stairs)
     assert found.tracks.leg_m == pytest.approx(0.85, rel=0.06)
 
@@ -103,7 +103,9 @@ def test_a_left_handed_trial_that_cannot_be_fitted_keeps_its_step_width(take):
 
 def test_the_labs_heading_is_no_part_of_the_pelvis_rotation():
     trial = marked()
-    study = study_trial(replace(trial, positions_m=rotate(about(UP, 2.0), trial.positions_m)), find_roles(trial))
+    study = study_trial(
+        replace(trial, positions_m=rotate(from_axis_angle(UP, 2.0), trial.positions_m)), find_roles(trial)
+    )
     assert np.degrees(np.abs(study.angles_rad["pelvis_rotation"]).max()) < 10
     assert np.median(study.angles_rad["root_heading"]) == pytest.approx(2.0, abs=0.2)
 

@@ -8,7 +8,7 @@ import takes
 from gaitrig.core.anim.kinematics import pose
 from gaitrig.core.anim.motion import Motion
 from gaitrig.core.body.body import track
-from gaitrig.core.maths.rotations import UP, about, inverse, multiply, norm, rotate
+from gaitrig.core.maths.rotations import UP, from_axis_angle, inverse, multiply, norm, rotate
 from gaitrig.core.pipeline import analyse, retarget
 from gaitrig.core.report.comparison import cameras
 from gaitrig.core.report.comparison.bodies import Standing
@@ -19,7 +19,7 @@ WALK = takes.walk(seconds=3).motion
 
 
 def moved(motion, turn_rad, by_m):
-    rotations, turn = motion.rotations.copy(), about(UP, turn_rad)
+    rotations, turn = motion.rotations.copy(), from_axis_angle(UP, turn_rad)
     rotations[:, 0] = multiply(turn, rotations[:, 0])
     return replace(motion, rotations=rotations, translations_m={0: rotate(turn, motion.translation_m(0)) + by_m})
 

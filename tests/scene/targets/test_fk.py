@@ -9,7 +9,7 @@ from stage import bpy, scene  # noqa: F401
 
 from gaitrig.core.anim.motion import Motion
 from gaitrig.core.errors import GaitRigError
-from gaitrig.core.maths.rotations import about, inverse, multiply, norm, slerp, to_rotvec, unit
+from gaitrig.core.maths.rotations import from_axis_angle, inverse, multiply, norm, slerp, to_rotvec, unit
 from gaitrig.scene.targets import write_action
 
 MODES = ("QUATERNION", "AXIS_ANGLE", "XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX")
@@ -69,7 +69,7 @@ def test_curves_have_no_flips_through_two_whole_turns(mode):
     figure.owner.pose.bones[figure.hips].rotation_mode = mode
     target, angles = opened(figure.owner), np.radians(np.arange(-60, 720, 5.0))
     rotations = np.repeat(target.motion.rotations, len(angles), 0)
-    turns = about(unit(np.array([0.1, 0.2, 1])), angles)
+    turns = from_axis_angle(unit(np.array([0.1, 0.2, 1])), angles)
     rotations[:, target.parts.pelvis] = turns * np.random.default_rng(0).choice([-1, 1], (len(angles), 1))
     write_action(target, Motion(target.motion.skeleton, rotations, {}, 1 / 30), "Spin", 1)
     steps = [np.abs(np.diff(np.array(points)[:, 1])).max() for points in stage.keys(figure.owner).values()]

@@ -5,7 +5,7 @@ import takes
 from control_rigs import deforming, flailing, load, opened, played, retargeted, round_trip, save_rigify
 from stage import bpy, scene  # noqa: F401
 
-from gaitrig.core.maths.rotations import about, from_rotvec, norm, rotate
+from gaitrig.core.maths.rotations import from_axis_angle, from_rotvec, norm, rotate
 from gaitrig.scene.targets import write_action
 
 SWITCHES = [f"{limb}_parent.{side}" for limb in ("thigh", "upper_arm") for side in "LR"]
@@ -54,7 +54,9 @@ def contorted(target):
     motion, skeleton = flailing(target, spread_rad=0.3), target.motion.skeleton
     for joint, name in enumerate(skeleton.names):
         if "shin" in name or "forearm" in name:
-            motion.rotations[:, joint] = about(rotate(target.rest.axes(name), np.eye(3)[0]), np.array([0, 0.4, 1.2, 2]))
+            motion.rotations[:, joint] = from_axis_angle(
+                rotate(target.rest.axes(name), np.eye(3)[0]), np.array([0, 0.4, 1.2, 2])
+            )
     return motion
 
 

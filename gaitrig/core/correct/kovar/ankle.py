@@ -12,10 +12,10 @@ from ...body.tracks import BALL, HEEL, TIP
 from ...maths.rotations import (
     UP,
     Array,
-    about,
     between,
     cross,
     dot,
+    from_axis_angle,
     from_rotvec,
     multiply,
     norm,
@@ -67,7 +67,9 @@ def planted(
     if options.ankle_roll == "vertical":
         up = rotate(multiply(turn, foot.rotations), sole.up)
         now, level_across = cross(up, wanted), cross(plants.normals[:, foot.side], wanted)
-        turn = multiply(about(wanted, np.arctan2(dot(cross(now, level_across), wanted), dot(now, level_across))), turn)
+        turn = multiply(
+            from_axis_angle(wanted, np.arctan2(dot(cross(now, level_across), wanted), dot(now, level_across))), turn
+        )
     rotvecs = faded(to_rotvec(turn), held.all(1), windows.ankle)
 
     shares = held / np.maximum(held.sum(1, keepdims=True), 1)

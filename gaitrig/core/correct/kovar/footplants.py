@@ -99,8 +99,8 @@ def footplants(motion: Motion, found: Analysis) -> Footplants:
     held = np.stack([(kinds == _ON_HEEL) | (kinds == _FLAT), kinds >= _FLAT], 2)
 
     moves = np.diff(tracks.soles_m[..., :2], axis=0, prepend=tracks.soles_m[:1, ..., :2])
-    belt = np.diff(found.ground.belt_travel_m(frames, step_s)[:, :2], axis=0, prepend=0)
-    steps = np.where(slides[..., None, None], moves[:, :, : BALL + 1], belt[:, None, None])
+    treadmill = np.diff(found.ground.treadmill_travel_m(frames, step_s)[:, :2], axis=0, prepend=0)
+    steps = np.where(slides[..., None, None], moves[:, :, : BALL + 1], treadmill[:, None, None])
     # The paper has no constraint for the toes' end, so the ball's own goes round it.
     on_end, shift = kinds == _ON_END, np.zeros((frames, 2, 3))
     steps[:, :, BALL] += (moves[:, :, BALL] - moves[:, :, TIP]) * (on_end & ~slides)[..., None]

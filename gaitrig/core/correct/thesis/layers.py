@@ -88,7 +88,7 @@ def _layer(
     world, held = pose_limbs(motion, body.parts), plants(found.contacts, motion.frames, step_s, body.parts.feet)
     tracks = track(motion, body, world)
     floor = floor_under(tracks, ground, held.touching)
-    wander, belt = wander_m(tracks, floor, held.touching), ground.belt_travel_m(motion.frames, step_s)
+    wander, treadmill = wander_m(tracks, floor, held.touching), ground.treadmill_travel_m(motion.frames, step_s)
     curve, rotations = clearance_curve_m(held.touching, step_s, size), motion.rotations.copy()
     damping = FRAME_DAMPING_M_RAD if walking is None else STRIDE_DAMPING_M_RAD
     for side in sides:
@@ -117,7 +117,9 @@ def _layer(
         )
         toes = multiply(from_rotvec(rotate(inverse(turn), bend) * (blend_weights * reached)[:, None]), toes)
         turned = sole_points_m(sole, ankle, multiply(turn, foot), multiply(turn, toes))
-        targets = turned + averaged_shifts_m(turned, heights, normals, belt, held, side, blend_weights, size)[:, None]
+        targets = (
+            turned + averaged_shifts_m(turned, heights, normals, treadmill, held, side, blend_weights, size)[:, None]
+        )
 
         leg, now = LegChain.of(motion, body, world, side), sole_points_m(sole, ankle, foot, toes) + lifts
         pivot, target = (pivots_m(points, down[:, side], stance) for points in (now, targets + lifts))

@@ -14,7 +14,7 @@ from ...figure.design import JointDesign
 from ...figure.ik import Chain, Goal
 from ...figure.joint import Joint
 from ...figure.moves import Move, along, vector
-from ...maths.rotations import Array, about, continuous, frame, inverse, multiply, rotate, to_rotvec, unit
+from ...maths.rotations import Array, continuous, frame, from_axis_angle, inverse, multiply, rotate, to_rotvec, unit
 from ...maths.two_bone import Bend
 from ..reach import limb_hinge
 
@@ -43,7 +43,7 @@ class LegChain:
         hinge, start = limb_hinge(motion.skeleton, body, world, body.feet[side].limb), np.zeros((motion.frames, ANGLES))
         start[:, KNEE] = Bend.of(hip, knee, ankle, hinge).flexion_rad
         thigh = frame(hinge, knee - hip)
-        shank = multiply(about(hinge, start[:, KNEE]), thigh)
+        shank = multiply(from_axis_angle(hinge, start[:, KNEE]), thigh)
         upper, lower = (
             np.median(rotate(inverse(axes), bone), axis=0)
             for axes, bone in ((thigh, knee - hip), (shank, ankle - knee))

@@ -54,7 +54,7 @@ def averaged_shifts_m(
     soles_m: Array,
     heights_m: Array,
     normals: Array,
-    belt_m: Array,
+    treadmill_m: Array,
     held: Plants,
     side: int,
     blend_weights: Array,
@@ -67,7 +67,7 @@ def averaged_shifts_m(
     clearance, chosen, sticks = soles_m[..., 2] - heights_m, held.chosen[:, side], held.sticks[:, side] > 0
     slid = np.zeros((len(soles_m), 3))
     if len(slid) > 1:
-        steps = pivot_steps_m((soles_m - belt_m[:, None])[:, None], clearance[:, None], chosen[:, None], size)
+        steps = pivot_steps_m((soles_m - treadmill_m[:, None])[:, None], clearance[:, None], chosen[:, None], size)
         slid[1:] = np.cumsum(steps[:, 0], axis=0)
     shares = np.where(chosen.any(1, keepdims=True), chosen, np.eye(3)[BALL])
     wanted = held.targets_m[:, side] - np.einsum("fp,fpi->fi", shares, soles_m) + slid

@@ -14,8 +14,8 @@ from ...gait.cycle import find_cycle
 from ...maths.rotations import (
     UP,
     Array,
-    about,
     continuous,
+    from_axis_angle,
     from_rotvec,
     inverse,
     multiply,
@@ -183,7 +183,7 @@ class GaitCycle:
         motion = strides.clip.motion.take(slice(strides.first, strides.first + period + 2))
         seam_frames = min(_SEAM_S / motion.frame_time_s, period / 4)
         heading = _heading_rad(heading_rad(motion, parts), len(strides.stances) // 2, motion.duration_s)
-        to_heading, rotations = about(UP, -heading), motion.rotations.copy()
+        to_heading, rotations = from_axis_angle(UP, -heading), motion.rotations.copy()
         free = [parts.pelvis, *(leg.hip for leg in parts.legs)]
         world = pose(motion, free)
         for joint in free:
@@ -191,7 +191,7 @@ class GaitCycle:
         rotations = _closed_rotations(rotations, seam_frames)
 
         place_m = pelvis_of(motion, parts)[0]
-        moves_m = rotate(about(UP, -(heading[1:] + heading[:-1]) / 2), np.diff(place_m, axis=0))
+        moves_m = rotate(from_axis_angle(UP, -(heading[1:] + heading[:-1]) / 2), np.diff(place_m, axis=0))
         course = np.column_stack([np.pad(np.cumsum(moves_m[:, :2], 0), [(1, 0), (0, 0)]), place_m[:, 2], heading])
         lap = (course[period] - course[0]) * [1, 1, 0, 1]
         above = motion.skeleton.lineage(parts.pelvis)

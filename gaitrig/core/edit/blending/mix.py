@@ -14,7 +14,7 @@ from ...body.parts import FEET
 from ...correct.reach import limb_hinge
 from ...gait.contacts import Contact, contact_mask
 from ...gait.stillness import stillest_velocity
-from ...maths.rotations import IDENTITY, UP, Array, about, dot, inverse, multiply, norm, rotate, unit
+from ...maths.rotations import IDENTITY, UP, Array, dot, from_axis_angle, inverse, multiply, norm, rotate, unit
 from ...maths.signals import interpolated, local_mean, running_max, runs, smooth
 from ...maths.two_bone import Bend, solve_two_bone
 from ..clip import Clip
@@ -121,7 +121,7 @@ def mixed(gaits: Sequence[GaitCycle], shares: Array, start: Array, step_s: float
         moves += (share[1:, None] + share[:-1, None]) / 2 * np.diff(course, axis=0)
         height_m += share * course[:, 2]
     heading = start[2] + np.append(0, np.cumsum(moves[:, 3]))
-    moves_m = rotate(about(UP, (heading[1:] + heading[:-1]) / 2), moves[:, :3])
+    moves_m = rotate(from_axis_angle(UP, (heading[1:] + heading[:-1]) / 2), moves[:, :3])
     place_m = np.column_stack([start[:2] + np.pad(np.cumsum(moves_m[:, :2], 0), [(1, 0), (0, 0)]), height_m])
     rotations = np.tile(IDENTITY, (timing.frames, len(offsets_m), 1))
     rotations[:, np.concatenate(groups)] = unit(np.concatenate(sums, 1))
@@ -131,7 +131,7 @@ def mixed(gaits: Sequence[GaitCycle], shares: Array, start: Array, step_s: float
 
 def _placed(clip: Clip, rotations: Array, paths: dict[int, Array], place_m: Array, heading: Array) -> Motion:
     """Converts the pelvis's and the thighs' rotations from the heading into local ones."""
-    parts, skeleton, yaw = clip.parts, clip.motion.skeleton, about(UP, heading)
+    parts, skeleton, yaw = clip.parts, clip.motion.skeleton, from_axis_angle(UP, heading)
     for joint in skeleton.lineage(parts.pelvis):
         if joint in clip.motion.translations_m:
             paths[joint] = np.repeat(clip.motion.translations_m[joint][:1], len(rotations), 0)

@@ -15,7 +15,7 @@ from ...correct.reach import limb_bend, reach
 from ...errors import GaitRigError
 from ...gait.contacts import Contact, contact_mask
 from ...gait.timing import level
-from ...maths.rotations import UP, Array, about, dot, inverse, multiply, norm, rotate, to_rotvec
+from ...maths.rotations import UP, Array, dot, from_axis_angle, inverse, multiply, norm, rotate, to_rotvec
 from ...maths.signals import ease, interpolated, local_mean, rate, running_max, runs, smooth, spline
 from ..pelvis import pelvis_of, with_pelvis
 
@@ -167,16 +167,16 @@ def bent(motion: Motion, body: Body, contacts: Sequence[Contact], way: Way, floo
     lean_rad = _MOST_LEAN_RAD * np.tanh(pull / _MOST_LEAN_RAD)
     ahead = np.stack([np.cos(bearings), np.sin(bearings), 0 * bearings], 1)
     outward_m = np.cross(ahead, UP) * (height_m * np.sin(lean_rad))[:, None]
-    yaw = about(UP, turns_rad)
+    yaw = from_axis_angle(UP, turns_rad)
     place_m = places_m + rotate(yaw, pelvis_m - own.places_m) - UP * (height_m * (1 - np.cos(lean_rad)))[:, None]
-    steered = with_pelvis(motion, parts, place_m, multiply(about(ahead, -lean_rad), multiply(yaw, rotation)))
+    steered = with_pelvis(motion, parts, place_m, multiply(from_axis_angle(ahead, -lean_rad), multiply(yaw, rotation)))
 
     was, touching = pose_limbs(motion, parts), contact_mask(contacts, motion.frames, step_s)
     feet = []
     for side, leg in enumerate(parts.legs):
         ankle_m = was.positions_m[leg.ankle]
         when = _foot_clock(ankle_m, touching[:, side], step_s)
-        yaw = about(UP, _at(turns_rad[:, None], when)[:, 0])
+        yaw = from_axis_angle(UP, _at(turns_rad[:, None], when)[:, 0])
         target_m = _at(places_m + outward_m, when) + rotate(yaw, ankle_m - _at(own.places_m, when))
         feet.append((target_m, multiply(yaw, was.rotations[leg.ankle])))
     return _stood_on(steered, body, feet).take(slice(last + 1))

@@ -8,7 +8,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...errors import GaitRigError
-from ...maths.rotations import UP, Array, about, continuous, from_rotvec, inverse, multiply, norm, to_rotvec, unit
+from ...maths.rotations import (
+    UP,
+    Array,
+    continuous,
+    from_axis_angle,
+    from_rotvec,
+    inverse,
+    multiply,
+    norm,
+    to_rotvec,
+    unit,
+)
 from ...maths.signals import ease, frames_in, local_mean, running_max, smooth
 from ..clip import Clip
 from ..pelvis import heading_rad, pelvis_of, with_pelvis
@@ -44,7 +55,7 @@ def with_bands(clip: Clip, bands: Sequence[Band]) -> Clip:
             rotations[:, joint] = _equalised(rotations[:, joint], bands, step_s)
 
     place, rotation = pelvis_of(motion, clip.parts)
-    course = about(UP, smooth(heading_rad(motion, clip.parts), _ROUTE_S / step_s))
+    course = from_axis_angle(UP, smooth(heading_rad(motion, clip.parts), _ROUTE_S / step_s))
     rotation = multiply(course, _equalised(multiply(inverse(course), rotation), bands, step_s))
     place = place + _added(place - smooth(place, _ROUTE_S / step_s), bands, step_s)
     changed = with_pelvis(replace(motion, rotations=rotations), clip.parts, place, rotation)

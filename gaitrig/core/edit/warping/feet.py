@@ -11,7 +11,7 @@ from ...anim.motion import Motion
 from ...body.body import Body, move_pelvis, pose_limbs, sole_points_m
 from ...body.tracks import BALL
 from ...correct.reach import limb_bend, reach
-from ...maths.rotations import UP, Array, about, inverse, multiply, norm, rotate, slerp, to_rotvec
+from ...maths.rotations import UP, Array, from_axis_angle, inverse, multiply, norm, rotate, slerp, to_rotvec
 from ...maths.signals import ease, frames_in, running_max, since_and_until, smooth
 from ...maths.two_bone import Bend
 
@@ -47,7 +47,7 @@ class Feet:
 
     def turned(self, body: Body, by_rad: Array) -> Feet:
         """About the vertical through each ball."""
-        change, balls = about(UP, by_rad), self.soles_m(body)[:, :, BALL]
+        change, balls = from_axis_angle(UP, by_rad), self.soles_m(body)[:, :, BALL]
         ankles = balls + rotate(change, self.ankles_m - balls)
         return Feet(ankles, multiply(change, self.rotations), multiply(change, self.toes))
 

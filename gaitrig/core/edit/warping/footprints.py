@@ -17,7 +17,7 @@ from ...errors import FormatError, GaitRigError
 from ...formats.files import StrPath, write_atomically
 from ...formats.reading import check_header, is_number, json_file, reading
 from ...gait.cycle import Cycle
-from ...maths.rotations import UP, Array, about, norm, rotate, wrapped
+from ...maths.rotations import UP, Array, from_axis_angle, norm, rotate, wrapped
 from ...maths.signals import ease, frames_in, runs, smooth
 from ..clip import Clip
 from ..pelvis import moved, pelvis_of
@@ -99,7 +99,7 @@ def _following(clip: Clip, was: Feet, held: list[Stance], homes: Array, moves: A
     for one, home, move in zip(held, homes, moves):
         rolled = balls[one.frames, one.side] - home[:3]
         changes[one.frames, one.side] = move
-        changes[one.frames, one.side, :3] += rotate(about(UP, move[3]), rolled) - rolled
+        changes[one.frames, one.side, :3] += rotate(from_axis_angle(UP, move[3]), rolled) - rolled
     changes = through_swings(changes, touching, balls, step_s)
     risen, shifts = changes[..., 2], changes[..., :3].copy()
     for side in (0, 1):  # a foot goes up before the edge of a step, and down after it
@@ -153,7 +153,7 @@ def moves_for(
         moves[own] = move = move * (np.abs(move).max() > 2e-5)  # a file rounds its numbers
         for other in others:
             if other is not None:
-                yaw = about(UP, homes[other, 3] - homes[own, 3])
+                yaw = from_axis_angle(UP, homes[other, 3] - homes[own, 3])
                 moves.setdefault(other, np.append(rotate(yaw, move[:3]), move[3]))
     return moves
 

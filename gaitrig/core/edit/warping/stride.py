@@ -11,7 +11,20 @@ from ...anim.motion import Motion
 from ...body.body import Body, move_pelvis
 from ...body.tracks import BALL, HEEL, TIP
 from ...errors import GaitRigError
-from ...maths.rotations import UP, Array, about, continuous, cross, dot, inverse, multiply, norm, rotate, slerp, unit
+from ...maths.rotations import (
+    UP,
+    Array,
+    continuous,
+    cross,
+    dot,
+    from_axis_angle,
+    inverse,
+    multiply,
+    norm,
+    rotate,
+    slerp,
+    unit,
+)
 from ...maths.signals import ease, local_mean, rate, runs, smooth
 from ..clip import Clip, retimed
 from ..pelvis import heading_rad, pelvis_of, with_pelvis
@@ -170,7 +183,7 @@ def _pushing_off(feet: Feet, motion: Motion, clip: Clip, factor: float, going: A
         rise = (factor - 1) * _HEEL_RISE_RAD * ease((behind - 0.1) / 0.5) * (1 - ease((pitch - 0.3) / 1.4))
     else:
         rise = (factor - 1) * 0.7 * pitch * ease(pitch / 0.5) * toed
-    change = about(across, rise * going[:, None])
+    change = from_axis_angle(across, rise * going[:, None])
     joints = soles + np.array([sole.lifts_m for sole in body.soles])[..., None] * UP
     pivots = np.where(toed[:, None], joints[:, :, BALL], joints[:, :, TIP])
     toes = slerp(feet.toes, multiply(change, feet.toes), np.maximum(airborne(clip.touching, step_s, 0.2), ~toed))
@@ -181,7 +194,7 @@ def _swinging(motion: Motion, body: Body, factors: Array) -> Motion:
     """The hips twist and the arms swing in proportion to the stride. The chest faces as it did."""
     parts, sigma, every = body.parts, _STRIDE_S / motion.frame_time_s, np.ones(motion.frames)
     heading = heading_rad(motion, parts)
-    twist = about(UP, (factors - 1) * np.clip(heading - smooth(heading, sigma / 2), -0.3, 0.3))
+    twist = from_axis_angle(UP, (factors - 1) * np.clip(heading - smooth(heading, sigma / 2), -0.3, 0.3))
     place, rotation = pelvis_of(motion, parts)
     twisted = with_pelvis(motion, parts, place, multiply(twist, rotation))
     rotations = twisted.rotations

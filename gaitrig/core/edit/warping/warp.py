@@ -127,8 +127,8 @@ def warp_steps(clip: Clip, wanted: Warp) -> Steps[Warped]:
 
     if clip.in_place:
         clip, plain = (_less(one, own, lead) for one, own in ((clip, travel), (plain, _travel_m(plain))))
-        uncorrected, belt = _less(uncorrected, travel, lead), -np.diff(travel[:, :2], axis=0) / step_s
-        ground = replace(ground, belt_m_s=np.concatenate([belt, belt[-1:]]))
+        uncorrected, treadmill = _less(uncorrected, travel, lead), -np.diff(travel[:, :2], axis=0) / step_s
+        ground = replace(ground, treadmill_m_s=np.concatenate([treadmill, treadmill[-1:]]))
     if cycle:
         clip = replace(clip, motion=cycle.closed(plain.motion, clip.motion, clip.parts))
     landed = places(clip, held)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from ...anim.kinematics import pose
-from ...maths.rotations import Array, about, rotate, to_matrix
+from ...maths.rotations import Array, from_axis_angle, rotate, to_matrix
 from ..anatomy import NECK, lay_out
 from ..design import Proportions
 from ..figure import Figure
@@ -20,7 +20,7 @@ _HEIGHT = 1750
 LINKS = {link.name: link for link in lay_out(_HEIGHT, Proportions())[0]}  # their metres are millimetres here
 AT = {name.removesuffix(".L"): link.head_m for name, link in LINKS.items()}
 UNDER_ANKLE = AT["foot"] * (1, 1, 0)
-_HELD_OUT = to_matrix(about(np.array([0.0, -1.0, 0.0]), np.radians(40)))
+_HELD_OUT = to_matrix(from_axis_angle(np.array([0.0, -1.0, 0.0]), np.radians(40)))
 ARM = ("humerus", "ulna", "radius", "hand")
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...maths.rotations import UP, Array, about, between, inverse, multiply, rotate, unit
+from ...maths.rotations import UP, Array, between, from_axis_angle, inverse, multiply, rotate, unit
 from ...maths.signals import running_max, smooth
 
 HALF_WIDTH, HALF_HEIGHT = 0.25, 0.25 * 9 / 16
@@ -82,7 +82,7 @@ def close_up(feet_m: list[Array], facing: list[Array], box: Box, frame_time_s: f
 
 
 def _looking(round_rad: Array | float, down_rad: float) -> Array:
-    return multiply(about(UP, round_rad), about(np.array([1.0, 0, 0]), np.pi / 2 - down_rad))
+    return multiply(from_axis_angle(UP, round_rad), from_axis_angle(np.array([1.0, 0, 0]), np.pi / 2 - down_rad))
 
 
 def _envelope(values: Array, sigma_frames: float) -> Array:

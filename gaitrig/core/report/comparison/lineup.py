@@ -12,7 +12,7 @@ from ...anim.motion import Motion
 from ...body.body import track
 from ...body.parts import BodyMap
 from ...gait.analysis import Analysis
-from ...maths.rotations import UP, Array, about, multiply, rotate
+from ...maths.rotations import UP, Array, from_axis_angle, multiply, rotate
 from ...maths.signals import interpolated
 from .cameras import WIDE_RAD
 
@@ -33,13 +33,13 @@ class Placed:
 
     def on_stage(self, points_m: Array) -> Array:
         """Of points (frames, ..., 3) in the take's own world. A take that runs in place is let off its belt."""
-        travel_m = self.analysis.ground.belt_travel_m(self.motion.frames, self.motion.frame_time_s)
+        travel_m = self.analysis.ground.treadmill_travel_m(self.motion.frames, self.motion.frame_time_s)
         points_m = points_m - travel_m.reshape(-1, *[1] * (points_m.ndim - 2), 3)
-        return self.scale * rotate(about(UP, self.turn_rad), points_m) + self.shift_m
+        return self.scale * rotate(from_axis_angle(UP, self.turn_rad), points_m) + self.shift_m
 
     def played(self, frame_time_s: float, frames: int) -> Pose:
         """Every joint on the stage. A short take holds its last pose."""
-        motion, yaw = self.motion.resampled(frame_time_s), about(UP, self.turn_rad)
+        motion, yaw = self.motion.resampled(frame_time_s), from_axis_angle(UP, self.turn_rad)
         at = np.minimum(np.arange(frames), motion.frames - 1)
         origins_m, world = self.on_stage(np.zeros((self.motion.frames, 3))), pose(motion.take(at))
         own = at * frame_time_s / self.motion.frame_time_s
@@ -69,12 +69,12 @@ def line_up(takes: Sequence[tuple[Motion, Analysis]]) -> list[Placed]:
         start, heading_rad = _opening(motion, analysis, min(_OPENING_S, *(one.duration_s for one, _ in takes)))
         turn_rad, shift_m = -np.pi / 2 - heading_rad, None
         for one in alike:
-            on_stage_m = scale * rotate(about(UP, one.turn_rad), start) + one.shift_m
+            on_stage_m = scale * rotate(from_axis_angle(UP, one.turn_rad), start) + one.shift_m
             if np.cos(turn_rad - one.turn_rad) > np.cos(_ALIKE_RAD) and np.hypot(*on_stage_m[:2]) < _ALIKE_M:
                 turn_rad, shift_m = one.turn_rad, one.shift_m.copy()
                 break
         if shift_m is None:
-            shift_m = -scale * rotate(about(UP, turn_rad), start)
+            shift_m = -scale * rotate(from_axis_angle(UP, turn_rad), start)
         shift_m[2] = -scale * analysis.ground.height_m
         placed.append(Placed(motion, analysis, scale, turn_rad, shift_m))
     return placed
@@ -102,7 +102,9 @@ def _opening(motion: Motion, analysis: Analysis, span_s: float) -> tuple[Array, 
     """Where the take starts, and which way it faces at first, leaning to the way that it goes."""
     count, body = min(round(span_s / motion.frame_time_s) + 1, motion.frames), analysis.body
     first = motion.take(slice(count))
-    path_m = track(first, body).pelvis_m - analysis.ground.belt_travel_m(motion.frames, motion.frame_time_s)[:count]
+    path_m = (
+        track(first, body).pelvis_m - analysis.ground.treadmill_travel_m(motion.frames, motion.frame_time_s)[:count]
+    )
     ahead = facing(pose(first, [leg.hip for leg in body.parts.legs]), body.parts).mean(0)
     travel = (path_m[-1] - path_m[0])[:2] / body.size
     x, y = ahead + 3 * travel * (travel @ ahead > 0.7 * np.hypot(*travel) * np.hypot(*ahead) + 0.1)

@@ -35,7 +35,7 @@ def footprints(tracks: Tracks, ground: Ground, contacts: Sequence[Contact], from
     chosen = chosen[:_MOST_PRINTS]
     if not chosen:
         return caption("No foot rests on the ground.")
-    travel_m = ground.belt_travel_m(tracks.frames, step_s)
+    travel_m = ground.treadmill_travel_m(tracks.frames, step_s)
     prints_m = np.array([_print_m(tracks, travel_m, one) for one in chosen])
     times_s = np.linspace(chosen[0].start_s, max(one.end_s for one in chosen), _MOST_POINTS)
     frames = np.unique(np.clip(np.round(times_s / step_s), 0, tracks.frames - 1).astype(int))
@@ -66,7 +66,7 @@ def footprints(tracks: Tracks, ground: Ground, contacts: Sequence[Contact], from
         for row in range(rows)
     )
     words = [f"From above, to scale: a square is {square_m:g} m. The dot is where the pelvis starts."]
-    words += ["The take runs in place, so the prints are laid out along the belt."] * ground.in_place
+    words += ["The take runs in place, so the prints are laid out along the treadmill."] * ground.in_place
     words += ["Each row goes on from the one above."] * (rows > 1)
     if len(chosen) < len(contacts):
         span = f"{chosen[0].start_s:.1f} to {chosen[-1].end_s:.1f} s"
