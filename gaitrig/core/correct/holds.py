@@ -13,15 +13,16 @@ from ..body.body import Body, Site
 from ..body.hand import WRIST, Hand
 from ..gait.contacts import Contact, contact_mask
 from ..gait.ground import Ground
-from ..maths.rotations import UP, Array, norm, unit
-from ..maths.signals import ease, frames_in, running_max, runs, smooth
+from ..maths.rotations import UP, Array, cross, dot, from_rotvec, inverse, multiply, norm, unit
+from ..maths.signals import ease, frames_in, local_mean, running_max, runs, smooth
 from .tasks import Touch
 
 _MARGIN_S = 0.5  # an arm stays as it is on frames further from a contact
 _HANDOVER_S = 0.25  # a contact lets go for this long to reach its neighbour's target
 _SOUND_M = 0.005
-# How far beyond the arm's length the body follows a hand: as a rule, and where hands on the floor carry it alone.
-_MOST_STRAIN_M = 0.04, 0.3
+_EASY_ELBOW_RAD = np.radians(25)  # an arm straightens beyond this ever more reluctantly, or its elbow would pop
+_MOST_COLLAR_RAD, _COLLAR_S = 0.3, 0.07
+_PLACING_ROUNDS = 6
 _NO_FLOOR_M = -1e3
 _DEEPEST_M = 0.15  # a user's contact further under the floor is meant to be there
 _TIP_FAVOUR_M = 0.015  # a knuckle is the pivot only if it lies this much lower than the tip
@@ -76,7 +77,7 @@ class Hold:
         pivots, each = _pivots(contact, clearance_m / size, frames, step_s), np.arange(len(points_m))
         slips_m = np.diff(points_m, axis=0)[each[:-1], np.maximum(pivots[:-1], pivots[1:])]
         travel_m = ground.take(frames).treadmill_travel_m(len(each), step_s)
-        # A hand on a treadmill's rail does not ride the belt.
+        # A hand on a treadmill's rail does not move with it.
         if contact.origin == "user" and norm(slips_m.sum(0)) < norm(slips_m.sum(0) - travel_m[-1]):
             travel_m = np.zeros_like(travel_m)
         slips_m = slips_m - np.diff(travel_m, axis=0)
@@ -103,7 +104,21 @@ class Bout:
     holds: list[Hold]
     depth_m: Array  # of the hand's lowest point under a level floor
     reach_m: Array  # from shoulder to wrist
-    length_m: Array  # of the arm
+    easy_m: Array  # the length that the arm reaches with ease
+    spare_m: Array  # and what is left of it then
+
+    def offsets_m(self, hold: Hold) -> Array:
+        """Those of the hold, at a place within reach if it may choose one."""
+        offsets_m = hold.offsets_m
+        for _ in range(_PLACING_ROUNDS * (hold.miss_m is hold.normal is hold.lift_m is None)):
+            strain_m = self.strain_m(hold, offsets_m)
+            offsets_m -= strain_m[norm(strain_m).argmax()]
+        return offsets_m
+
+    def strain_m(self, hold: Hold, offsets_m: Array, slack_m: Array | float = 0.0) -> Array:
+        """The part of the offsets that is out of reach."""
+        wanted_m = self.reach_m[hold.frames] + offsets_m
+        return unit(wanted_m) * np.maximum(norm(wanted_m) - self.easy_m[hold.frames] - slack_m, 0)[:, None]
 
     def is_sound(self, size: float) -> bool:
         """Whether the hand holds already, and is best left as it is."""
@@ -142,19 +157,46 @@ def bouts(motion: Motion, body: Body, ground: Ground, contacts: Sequence[Contact
                 [world.positions_m[one] for one in (site.limb.base, site.limb.middle, site.limb.end)], axis=0
             )
             depth_m = ground.height_m - hand.undersides_m(points_m).min(1)
-            yield Bout(site, frames, holds, depth_m, bones_m.sum(0), norm(bones_m).sum(0))
+            (upper_m, lower_m), reach_m = norm(bones_m), bones_m.sum(0)
+            easy_m = np.sqrt(upper_m**2 + lower_m**2 + 2 * upper_m * lower_m * np.cos(_EASY_ELBOW_RAD))
+            easy_m = np.maximum(easy_m, norm(reach_m))
+            yield Bout(site, frames, holds, depth_m, reach_m, easy_m, upper_m + lower_m - easy_m + 1e-9)
 
 
-def hand_goals(motion: Motion, body: Body, ground: Ground, contacts: Sequence[Contact]) -> list[HandGoal]:
-    """Of the hands whose contacts do not hold already."""
+def shrugged(motion: Motion, body: Body, found: Iterable[Bout], blend_weights: Array) -> Motion:
+    """With each collar rotated towards what its arm cannot reach. The arm keeps its rotation in the world."""
+    collars, blur = {arm.shoulder: arm.collar for arm in body.parts.arms if arm}, _COLLAR_S / motion.frame_time_s
+    rotations, parents = motion.rotations, motion.skeleton.parents
+    for bout in found:
+        shoulder, strain_m = bout.site.limb.base, np.zeros_like(bout.reach_m)
+        for hold in bout.holds:
+            strain_m[hold.frames] = bout.strain_m(hold, bout.offsets_m(hold))
+        if (collar := collars[shoulder]) is None or not strain_m.any():
+            continue
+        held = _marked((hold.frames for hold in bout.holds), len(strain_m))
+        share = smooth(running_max(held, round(2 * blur)), blur) * blend_weights[bout.frames]
+        world = pose(motion.take(bout.frames), [shoulder])
+        was, bone_m = world.rotations, world.positions_m[shoulder] - world.positions_m[collar]
+        rotvec = cross(bone_m, local_mean(strain_m, held, blur)) / (dot(bone_m, bone_m) + 1e-9)[:, None]
+        shrug = from_rotvec(rotvec * (share / (1 + (norm(rotvec) / _MOST_COLLAR_RAD) ** 4) ** 0.25)[:, None])
+        rotations = rotations.copy("K") if rotations is motion.rotations else rotations
+        for joint, rotated in (
+            (collar, multiply(inverse(was[parents[collar]]), multiply(shrug, was[collar]))),
+            (shoulder, multiply(inverse(multiply(shrug, was[parents[shoulder]])), was[shoulder])),
+        ):
+            np.copyto(rotations[bout.frames, joint], rotated, where=share[:, None] > 0)
+    return motion if rotations is motion.rotations else replace(motion, rotations=rotations)
+
+
+def hand_goals(motion: Motion, found: Iterable[Bout], follows_m: Array) -> list[HandGoal]:
+    """`follows_m` (frames,) is how far the body may follow a hand on the floor beyond its arm's easy reach. Other
+    hands get the least of it.
+    """
     goals: dict[str, HandGoal] = {}
-    step_s = motion.frame_time_s
-    for bout in bouts(motion, body, ground, contacts):
-        if not bout.is_sound(body.size):
-            if (name := bout.site.name) not in goals:
-                goals[name] = _idle(bout.site, motion.frames)
-            on_feet = contact_mask(contacts, motion.frames, step_s, effectors=body.parts.feet)[bout.frames].any(1)
-            _fill(goals[name], bout, smooth(~on_feet * 1.0, _HANDOVER_S / 4 / step_s), body.size, step_s)
+    for bout in found:
+        if (name := bout.site.name) not in goals:
+            goals[name] = _idle(bout.site, motion.frames)
+        _fill(goals[name], bout, follows_m[bout.frames], motion.frame_time_s)
     # The usual case has the height alone for its gap, which the solve also holds from frame to frame.
     level = {name for name, goal in goals.items() if np.all(goal.touch.normals == UP)}
     return [
@@ -169,23 +211,21 @@ def _idle(site: Site, frames: int) -> HandGoal:
     return HandGoal(site, touch, np.full(frames, _NO_FLOOR_M), np.zeros(frames, bool))
 
 
-def _fill(goal: HandGoal, bout: Bout, aloft: Array, size: float, step_s: float) -> None:
+def _fill(goal: HandGoal, bout: Bout, follows_m: Array, step_s: float) -> None:
     touch, count = goal.touch.take(bout.frames), len(bout.depth_m)
     aimed = _marked((hold.frames for hold in bout.holds if hold.miss_m is not None), count)
     handing_over = running_max(aimed, frames_in(_HANDOVER_S, step_s)) > aimed
     for hold in bout.holds:
-        own, offsets_m, normal = hold.frames, hold.offsets_m, UP if hold.normal is None else hold.normal
-        most_m = np.interp(aloft[own] * (hold.lift_m is not None), (0, 1), _MOST_STRAIN_M) * size
-        wanted_m = bout.reach_m[own] + offsets_m
-        offsets_m -= unit(wanted_m) * np.maximum(norm(wanted_m) - bout.length_m[own] - most_m, 0)[:, None]
+        own, offsets_m, normal = hold.frames, bout.offsets_m(hold), UP if hold.normal is None else hold.normal
+        strain_m = bout.strain_m(hold, offsets_m, follows_m[own] if hold.lift_m is not None else follows_m.min())
+        offsets_m -= strain_m * (1 - 1 / (1 + (norm(strain_m) / bout.spare_m[own]) ** 2) ** 0.5)[:, None]
         touch.weight[own], touch.sticks[own] = ~handing_over[own], hold.normal is None
         # Two contacts may touch in time, and the hand must not jump between them.
         touch.slid_m[own] = touch.slid_m[max(own.start - 1, 0)] + offsets_m[0] - offsets_m
         touch.gap_m[own] = -offsets_m @ normal
         if touch.normals is not None:
             touch.normals[own] = normal
-        if hold.miss_m is not None or hold.normal is not None:  # a slide keeps to its own path
-            touch.to_target_m[own] = offsets_m
+        touch.to_target_m[own] = offsets_m  # or a hand that falls short would slide away under its shoulder
     # The floor lets go gradually of a hand that goes on lying in it after its contact.
     floored, half = (
         _marked((one.frames for one in bout.holds if one.above_floor), count),

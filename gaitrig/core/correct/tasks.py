@@ -133,6 +133,7 @@ class AboveFloor(Task):
     site: str
     least_m: Array  # (frames,): the least that it must rise
     touches: Array  # (frames,): where `Touch` holds it anyway
+    whole_take: bool = False  # its arrays are not cut to the window
     _hits: Array = field(init=False)
 
     def terms(self, state: State) -> Iterable[Term]:
@@ -144,14 +145,17 @@ class AboveFloor(Task):
         else:  # letting go of the floor and hitting it again could go on for ever, so after a while hits are kept
             self._hits = (depth_m > 0) | (self._hits & (state.number > 2))
         weights = max(state.refines, 1) ** 3 * _NO_SINK * self._hits[:, None] * _UPRIGHT
-        yield Term({self.site: 1.0}, weights, self.least_m[state.nodes])
+        yield Term({self.site: 1.0}, weights, self._least_m(state))
 
     def misfit_m(self, state: State) -> Array:
         depth_m = self._depth_m(state)
         return state.size * ((depth_m > _SINK_SLACK_M) & ~self._hits) if state.refines else depth_m / 3
 
     def _depth_m(self, state: State) -> Array:
-        return self.least_m[state.nodes] - state.offsets[self.site][:, 2]
+        return self._least_m(state) - state.offsets[self.site][:, 2]
+
+    def _least_m(self, state: State) -> Array:
+        return self.least_m[state.nodes + self.whole_take * state.first_frame]
 
 
 @dataclass(eq=False)
@@ -220,7 +224,7 @@ class Style(Task):
     def terms(self, state: State) -> Iterable[Term]:
         site, flexion, bending = self.limb.site, self.limb.flexion, self.weight * (_FLEXION_M_RAD * state.size) ** 2
         yield Term({site: 1.0, "pelvis": -1.0}, self.weight)
-        yield Term({site: 1.0}, self.weight * (_END_SMOOTH_S / state.step_s) ** 4, order=2)
+        yield Term({site: 1.0}, (_END_SMOOTH_S / state.step_s) ** 4, order=2)
         yield Term({flexion: 1.0}, bending)
         yield Term({flexion: 1.0}, bending * (_FLEXION_SMOOTH_S / state.step_s) ** 4, order=2)
 

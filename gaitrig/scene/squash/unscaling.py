@@ -27,7 +27,7 @@ _MOST_PASSES = 12
 _GOOD_ENOUGH_M = 5e-5
 _NUDGE_RAD = 1e-4
 _NEARLY_STRAIGHT_RAD = 0.02
-_GRIP_S = 0.04
+_TAKE_HOLD_S = 0.04
 # Metres of the pelvis that a radian is worth: for the hip's three axes, and for the knee. So a straight leg that
 # is a hair too short or too long moves the pelvis, and its knee does not pop.
 _COSTS_M_RAD = np.array([0.01, 0.01, 0.01, 0.05])
@@ -112,7 +112,7 @@ def _reached(
 ) -> Steps[Motion]:
     """With each limb's end at its `goal`. Feet, toes and hands count as `held` at their rotations in the world."""
     scaling, aims, size = feet.scaling, feet.aims, feet.body.size
-    grips = smooth(feet.planted * 1.0, _GRIP_S / now.frame_time_s) ** 2
+    weights = smooth(feet.planted * 1.0, _TAKE_HOLD_S / now.frame_time_s) ** 2
     eases = (_COSTS_M_RAD * size) ** -2.0
 
     def ends_m(motion: Motion) -> tuple[Array, Shown]:
@@ -121,7 +121,7 @@ def _reached(
         return np.array(ends), shown
 
     rotated = np.array([limb.turned for limb in limbs])[..., None]
-    grip = np.array([np.zeros(now.frames) if one.side is None else grips[:, one.side] for one in limbs])[..., None]
+    weight = np.array([np.zeros(now.frames) if one.side is None else weights[:, one.side] for one in limbs])[..., None]
     for number in range(_MOST_PASSES):
         at_m, shown = ends_m(now)
         rolls_m = [np.zeros((now.frames, 3)) if one.side is None else feet.roll_m(shown, one.side) for one in limbs]
@@ -132,7 +132,7 @@ def _reached(
         nudges = (np.broadcast_to(one, (*rotated.shape[:2], 4)) for one in _NUDGE_RAD * np.eye(4))
         slopes = np.stack([ends_m(_bent(now, limbs, bends, one))[0] - at_m for one in nudges], -1) / _NUDGE_RAD
         give = slopes * eases @ slopes.swapaxes(-1, -2)
-        stiffness = np.linalg.inv(give + _PLANTED_GIVE * np.eye(3)) * (grip * rotated)[..., None]
+        stiffness = np.linalg.inv(give + _PLANTED_GIVE * np.eye(3)) * (weight * rotated)[..., None]
         pelvis_m = applied(np.linalg.inv(np.eye(3) + stiffness.sum(0)), applied(stiffness, short_m).sum(0))
         pull = applied(np.linalg.inv(give + _LIMB_GIVE * np.eye(3)), short_m - pelvis_m)
         angles = eases * applied(slopes.swapaxes(-1, -2), pull)

@@ -6,13 +6,16 @@ import takes
 from takes import hands
 
 from gaitrig.core.anim.kinematics import pose
+from gaitrig.core.body.body import track
 from gaitrig.core.character import Character
 from gaitrig.core.checks.quality import hand_problems
 from gaitrig.core.correct.methods import Correction, plant_steps
 from gaitrig.core.correct.settings import Settings
+from gaitrig.core.correct.tasks import Task
 from gaitrig.core.gait.analysis import Analysis
 from gaitrig.core.gait.contacts import Contact, of_hands
 from gaitrig.core.gait.ground import Ground
+from gaitrig.core.maths.least_squares import Term
 from gaitrig.core.maths.progress import finish
 from gaitrig.core.maths.rotations import angle_between, dot, norm
 from gaitrig.core.maths.signals import ease
@@ -202,3 +205,31 @@ def test_arms_far_too_short_for_the_floor_fall_short_calmly(arms):
     assert norm(path(fixed, "Hips") - path(motion, "Hips")).max() < 0.12
     assert norm(path(fixed, "LeftHand") - path(motion, "LeftHand"))[45:105].max() < 0.3
     assert norm(np.diff(path(fixed, "Hips"), 2, axis=0)).max() < 0.004
+
+
+@pytest.mark.parametrize("options", [{"level": "kovar"}, {"level": "frame"}, {"left": False}])
+def test_legs_that_cannot_give_are_not_pushed_into_the_floor_for_the_hands(options):
+    take = hands.push_ups()
+    motion = hands.scaled(take.motion, 0.85, ("ForeArm", "Hand"))
+    alone, both = (fix(motion, Settings(hands=one, **options), take.contacts) for one in (False, True))
+    lowest_m = [track(one.motion, one.analysis.body).soles_m[..., 2].min() for one in (alone, both)]
+    assert lowest_m[1] > min(lowest_m[0], both.analysis.ground.height_m) - 0.002
+    assert path(both.motion, "LeftHand")[:, 2].mean() < path(alone.motion, "LeftHand")[:, 2].mean() - 0.03
+
+
+def test_a_hand_that_holds_goes_on_holding_while_the_body_moves_for_the_other():
+    take = hands.handstand()
+    target_m = path(take.motion, "LeftHand")[60] + (0.14, 0, 0)
+    fixed = planted(take.motion, [by_user(0, 4, target_m=tuple(target_m)), take.contacts[1]])
+    assert take.contacts[1].effector == "right_hand" and spread(pivot_path(fixed, take.contacts[1])) < 0.002
+
+
+def test_a_task_is_done_where_only_hands_touch():
+    class Sideways(Task):
+        def terms(self, state):
+            yield Term({"pelvis": np.array([1.0, 0, 0])}, 1e3, 0.05)
+
+    take = hands.handstand()
+    fixed = fix(take.motion, edits=take.contacts, tasks=[Sideways()]).motion
+    assert (path(fixed, "Hips") - path(take.motion, "Hips"))[:, 0] == pytest.approx(0.05, abs=0.003)
+    assert problems(fixed, take.contacts) == []
