@@ -290,7 +290,7 @@ def renumbered(body, new):
         return tuple(renumbered(item, new) for item in body)
     if isinstance(body, BodyMap | Leg | Arm):
         return replace(body, **{field: renumbered(value, new) for field, value in vars(body).items()})
-    return None if body is None else new[body]
+    return body if body is None or isinstance(body, str) else new[body]
 
 
 def disguised(motion, seed, keep_names=False):

@@ -41,6 +41,7 @@ def hooks():
     properties = [(cls.__name__, key) for cls in subclasses(bpy.types.ID) for key in cls.bl_rna.properties.keys()]  # noqa: SIM118
     # Blender cannot list its draw callbacks, but it holds each in a tuple of the arguments that added it.
     held = [one for one in gc.get_objects() if type(one) is tuple and len(one) == 5 and type(one[1]) is FunctionType]
+    held = [one for one in held if isinstance(one[3], str) and one[3] == "WINDOW"]
     classes = [one for one in subclasses(bpy.types.bpy_struct) if is_ours(one)]
     return {
         "handlers": sorted(one.__qualname__ for some in lists for one in some if is_ours(one)),
