@@ -274,3 +274,11 @@ def test_a_pointed_shoe_is_not_taken_to_stand_on_its_edge(roll_deg):
     seen = rotate(pointed, rotate(from_axis_angle(np.array([0.0, 1, 0]), np.radians(roll_deg)), UP))
     found = flat_up(Shoe(rotate(pointed, box_m), np.zeros(8)), seen, UP)
     assert np.degrees(angle_between(found, true_up)) < 2
+
+
+@pytest.mark.parametrize("rise_m", [-0.04, 0.04])
+def test_a_cycle_whose_root_drifts_in_height_ends_on_the_floor(rise_m):
+    made = takes.cycle(fps=60)
+    fixed = fix(takes.moved(made.motion, np.outer(np.linspace(0, rise_m, made.motion.frames), UP))).motion
+    heights_m = world_positions_m(fixed)[[0, -1], 0, 2]
+    assert abs(heights_m[1] - heights_m[0]) < 0.003

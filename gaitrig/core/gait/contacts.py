@@ -68,6 +68,8 @@ class Contact:
     def frames(self, frame_time_s: float, count: int) -> slice:
         """Its frames in a take of `count` frames."""
         start, stop = round(self.start_s / frame_time_s), round(self.end_s / frame_time_s) + 1
+        if 0 <= start <= stop <= count:  # as nearly all are, and a fix asks thousands of times
+            return slice(start, stop)
         return slice(min(max(start, 0), count), min(max(stop, 0), count))
 
     def pivot_at(self, time_s: float) -> Pivot:
@@ -76,7 +78,8 @@ class Contact:
 
     def retimed(self, time_s: Callable[[float], float]) -> Contact:
         phases = tuple(Phase(phase.pivot, time_s(phase.start_s)) for phase in self.phases)
-        return replace(self, start_s=time_s(self.start_s), end_s=time_s(self.end_s), phases=phases)
+        others = self.confidence, self.mode, self.origin, self.pivot, self.target_m
+        return Contact(self.effector, time_s(self.start_s), time_s(self.end_s), phases, *others)
 
     def shifted(self, by_s: float) -> Contact:
         return self.retimed(lambda was_s: was_s + by_s)

@@ -107,6 +107,7 @@ class Cycle:
             pose(one.take(np.array([first, last])), [parts.pelvis]).positions_m[parts.pelvis] for one in (before, after)
         )
         gap = (now[0] - was[0]) - (now[1] - was[1])
+        gap[2] = min(gap[2], now[0, 2] - now[1, 2], key=abs)  # a rise that the floor has taken out stays out
         travel = (was[1] - was[0]) * [1, 1, 0]
         if norm(travel) > 0.05 * _leg_m(before, parts):
             gap = reject(gap, unit(travel))  # a travelling cycle may have needed a longer or shorter stride

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,9 +49,9 @@ class Problem:
         for term in terms:
             self._add(term, self._bands, self._right)
 
-    def solve(self, terms: Iterable[Term] = (), now: Values | None = None, loose: Array | None = None) -> Values:
+    def solve(self, terms: Sequence[Term] = (), now: Values | None = None, loose: Array | None = None) -> Values:
         """The unknowns of least cost, with these further terms. Frames that are not `loose` stay as they are `now`."""
-        bands, right = self._bands.copy(), self._right.copy()
+        bands, right = (self._bands.copy(), self._right.copy()) if terms else (self._bands, self._right)
         for term in terms:
             self._add(term, bands, right)
         if now is None or loose is None or loose.all():
@@ -73,10 +73,11 @@ class Problem:
         pairs = [(a, b, stencil[a] * stencil[b]) for a in range(len(stencil)) for b in range(a, len(stencil))]
         for number, row in enumerate(self._rows(term)):
             weight, target = (_column(value, number) for value in (term.weight, term.target))
+            pulls = isinstance(target, np.ndarray) or target != 0
             for i, factor in row if np.any(weight) else ():
                 weighted = weight * factor
                 pull = weighted * target
-                for lag, share in enumerate(stencil):
+                for lag, share in enumerate(stencil) if pulls else ():
                     right[i, lag : lag + count] += share * pull
                 for j, other in row:
                     coupling = weighted * other

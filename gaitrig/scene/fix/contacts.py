@@ -112,7 +112,7 @@ def _holds(rows: Any, detected: list[Contact], span: Span) -> bool:
         for row in rows
         if row.origin == "DETECTED"
     )
-    return stored == sorted(
+    return len(stored) == len(detected) and stored == sorted(
         (_place(one, span), one.mode.upper(), _phases(one, span), round(one.confidence, 3)) for one in detected
     )
 
