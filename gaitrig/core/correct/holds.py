@@ -20,7 +20,7 @@ from .tasks import Touch
 _MARGIN_S = 0.5  # an arm stays as it is on frames further from a contact
 _HANDOVER_S = 0.25  # a contact lets go for this long to reach its neighbour's target
 _SOUND_M = 0.005
-_EASY_ELBOW_RAD = np.radians(25)  # an arm straightens beyond this ever more reluctantly, or its elbow would pop
+EASY_ELBOW_RAD = np.radians(25)  # an arm straightens beyond this ever more reluctantly, or its elbow would pop
 _MOST_COLLAR_RAD, _COLLAR_S = 0.3, 0.07
 _PLACING_ROUNDS = 6
 _NO_FLOOR_M = -1e3
@@ -110,7 +110,9 @@ class Bout:
     def offsets_m(self, hold: Hold) -> Array:
         """Those of the hold, at a place within reach if it may choose one."""
         offsets_m = hold.offsets_m
-        for _ in range(_PLACING_ROUNDS * (hold.miss_m is hold.normal is hold.lift_m is None)):
+        if hold.miss_m is not None or hold.normal is not None or hold.lift_m is not None:
+            return offsets_m
+        for _ in range(_PLACING_ROUNDS):
             strain_m = self.strain_m(hold, offsets_m)
             offsets_m -= strain_m[norm(strain_m).argmax()]
         return offsets_m
@@ -158,7 +160,7 @@ def bouts(motion: Motion, body: Body, ground: Ground, contacts: Sequence[Contact
             )
             depth_m = ground.height_m - hand.undersides_m(points_m).min(1)
             (upper_m, lower_m), reach_m = norm(bones_m), bones_m.sum(0)
-            easy_m = np.sqrt(upper_m**2 + lower_m**2 + 2 * upper_m * lower_m * np.cos(_EASY_ELBOW_RAD))
+            easy_m = np.sqrt(upper_m**2 + lower_m**2 + 2 * upper_m * lower_m * np.cos(EASY_ELBOW_RAD))
             easy_m = np.maximum(easy_m, norm(reach_m))
             yield Bout(site, frames, holds, depth_m, reach_m, easy_m, upper_m + lower_m - easy_m + 1e-9)
 

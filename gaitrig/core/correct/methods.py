@@ -96,8 +96,8 @@ class Correction:
             follows_m = np.minimum(follows_m * aloft, smooth(room_m, _NEAR_FEET_S / step_s))
         unsound = (one for one in found if not one.is_sound(body.size))
         collars = self.blend_weights * (1 - ramp(follows_m / body.size, _FOLLOWS_M))
-        motion = shrugged(motion, body, unsound, collars)
-        return motion, hand_goals(motion, self.bouts(motion), follows_m)
+        moved = shrugged(motion, body, unsound, collars)
+        return moved, hand_goals(moved, found if moved is motion else self.bouts(moved), follows_m)
 
     def room_m(self, motion: Motion) -> Array:
         """(frames,): how far the body could go down before a foot meets the lowest floor."""

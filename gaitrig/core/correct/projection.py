@@ -11,7 +11,7 @@ from ..body.body import move_pelvis, pose_limbs, track
 from ..body.tracks import BALL, HEEL, TIP, Tracks
 from ..character import Surface
 from ..gait.analysis import Analysis
-from ..gait.contacts import contact_mask
+from ..gait.contacts import feet_down
 from ..gait.ground import Foothold, floor_under, footholds
 from ..gait.terrain import by_frame
 from ..maths.rotations import UP, Array, between, cross, from_rotvec, inverse, multiply, norm, reject, to_rotvec, unit
@@ -27,7 +27,7 @@ def projected(motion: Motion, found: Analysis, surface: Surface) -> tuple[Motion
     """The body lifted and the feet tilted to the surface, and the ground that they now stand on."""
     body, step_s, world = found.body, motion.frame_time_s, pose_limbs(motion, found.body.parts)
     tracks = track(motion, body, world)
-    touching = contact_mask(found.contacts, motion.frames, step_s, effectors=tracks.sites)
+    touching = feet_down(found.contacts, tracks)
     if not (holds := footholds(tracks, touching)):
         return motion, found
     own = floor_under(tracks, found.ground, touching)

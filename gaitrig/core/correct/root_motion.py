@@ -12,7 +12,7 @@ from ..body.body import move_pelvis, pose_limbs, track
 from ..body.parts import BodyMap
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
-from ..gait.contacts import contact_mask
+from ..gait.contacts import feet_down
 from ..gait.ground import floor_under
 from ..maths.rotations import UP, Array, from_axis_angle, inverse, multiply, rotate
 from ..maths.signals import local_mean, smooth
@@ -84,9 +84,7 @@ def on_root_bone(motion: Motion, found: Analysis, root: int | None) -> Motion:
     root = root_bone(skeleton, parts, root)
     world = pose_limbs(motion, parts)
     at, turn, tracks = world.positions_m, world.rotations, track(motion, found.body, world)
-    floor = floor_under(
-        tracks, found.ground, contact_mask(found.contacts, motion.frames, step_s, effectors=tracks.sites)
-    )
+    floor = floor_under(tracks, found.ground, feet_down(found.contacts, tracks))
     path = np.column_stack([tracks.pelvis_m[:, :2], floor.heights_m.mean((1, 2))])
     live = np.maximum(np.arange(motion.frames), found.skip_frames)  # a calibration pose shows no place or heading
     path, across = path[live], (at[parts.legs[0].hip] - at[parts.legs[1].hip])[live]

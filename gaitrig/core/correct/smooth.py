@@ -18,7 +18,7 @@ from ..maths.progress import Steps
 from ..maths.rotations import Array, cross, dot, from_rotvec, multiply, norm, reject, rotate
 from ..maths.signals import frames_in, ramp, running_max, runs, smooth
 from .foot_rotations import calming_rotvecs, levelling_rotvecs, toe_rotvecs
-from .holds import HandGoal
+from .holds import EASY_ELBOW_RAD, HandGoal
 from .plants import Plants, pivot_steps_m
 from .reach import limb_bend, reach
 from .solve import coarse_frames, solve
@@ -29,7 +29,6 @@ Levelling = Literal["level", "keep_pitch", "none"]  # what may be done to a foot
 _WINDOW_FRAMES = 2400
 _LOOSEST = 1e-4  # the contact weight at the ends of a frame range
 _ARM_STYLE = 0.15  # against a leg's, so that an arm gives before the body does
-_STIFF_ELBOW_RAD = np.radians(25)
 _ROOM_M, _DEEPEST_M = 0.0005, 0.02  # of a sound swing: under its path, and at most under the floor
 _STEEPEST = 0.4  # of a slope under the toes
 _LEAVING_M_S, _LIFTING_M_S = (0.15, 0.35), (0.01, 0.03)
@@ -120,7 +119,7 @@ def _arm(skeleton: Skeleton, body: Body, world: Pose, hand: HandGoal, window: sl
         touch.site, np.minimum(hand.least_m[window], blend_weights * hand.least_m[window]), touch.weight > 0
     )
     return LimbTasks(
-        replace(_reach(skeleton, body, world, hand.site), stiff_rad=_STIFF_ELBOW_RAD),
+        replace(_reach(skeleton, body, world, hand.site), stiff_rad=EASY_ELBOW_RAD),
         touch,
         floor,
         _ARM_STYLE,

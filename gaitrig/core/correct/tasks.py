@@ -103,7 +103,7 @@ class Touch(Task):
     sticks: Array  # likewise along the surface, so 0 where it may slide
     slid_m: Array  # how far the pivot has moved over the surface since the first frame
     gap_m: Array  # from the surface to the lowest point
-    to_target_m: Array  # NaN where the user gave no place
+    to_target_m: Array  # to the place at which it is held; NaN where any will do
     normals: Array | None = None  # of the surface, if the gap is not a height
 
     def terms(self, state: State) -> Iterable[Term]:

@@ -130,7 +130,7 @@ def _slope_normals(places_m: Array, size: float) -> Array:
     return np.array(normals)
 
 
-def by_frame(holds: list[Foothold], values: Array, frames: int, default: Array, sites: int = 2) -> Array:
+def by_frame(holds: list[Foothold], values: Array, frames: int, default: Array, sites: int) -> Array:
     """(frames, sites, ...): each foothold's value on its own frames."""
     spread = np.tile(default, (frames, sites, 1))
     for hold, value in zip(holds, values):
