@@ -12,6 +12,7 @@ if TYPE_CHECKING:  # the command line's help imports this module, and must not w
     from .body.body import Body
     from .body.parts import BodyMap
     from .body.shoes import Shoe
+    from .body.skin import Skin
     from .maths.rotations import Array
 
 
@@ -39,6 +40,7 @@ class Joints(Protocol):
 class Character:
     parts: BodyMap | None = None  # None: find them
     shoes: tuple[Shoe, Shoe] | None = None  # None: fit the soles to the bones
+    skin: Skin | None = None
     root: int | None = None  # the ancestor of the pelvis that takes root motion; None: the topmost joint
     surface: Surface | None = None  # what it walks on; None: the take's own ground
     body: Body | None = None  # where its soles and knees are known exactly

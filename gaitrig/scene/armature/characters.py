@@ -22,7 +22,8 @@ from ..targets import Target, open_target
 from . import overrides
 from .joints import OBJECT
 from .reading import Reading
-from .shoes import Foot, plain_shoes_of, shoes_of, skins
+from .shoes import Foot, plain_shoes_of, shoes_of
+from .skin import skin_of, skins
 
 BY_HAND = f"If it is a biped, name its bones under {setups.WHERE}"
 _LONGEST_LEG_M = 2.0  # no performer has longer ones
@@ -62,7 +63,11 @@ def of_target(context: Any, target: Target, ground_mesh: str) -> Character:
     parts = target.parts or found_parts(owner, target.motion)
     feet = _feet(skeleton, bones, parts, target.groups)
     shoes = shoes_of(context, owner, feet, _to_zero_pose_m(target.rest.reading))
-    return Character(parts=parts, shoes=shoes, root=target.root, surface=ground_of(context, owner, ground_mesh))
+    skin, surface = (
+        skin_of(context, owner, _to_zero_pose_m(target.rest.reading)),
+        ground_of(context, owner, ground_mesh),
+    )
+    return Character(parts=parts, shoes=shoes, skin=skin, root=target.root, surface=surface)
 
 
 def bones_of(target: Target) -> Bones:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +16,7 @@ from ...core.errors import GaitRigError
 from ...core.maths.rotations import Array, norm
 from ..meshes import mesh_of, vertices
 from .reading import Reading
+from .skin import at_rest, is_deformed, parent_bone, skins
 
 _LEAST_SHARE = 0.5  # of a vertex's weight, for it to be the foot's and not the shin's
 _LEAST_VERTICES = 4
@@ -33,39 +33,28 @@ class Foot:
     toes: Collection[str]
 
 
-def skins(context: Any, owner: Any) -> list[Any]:
-    """The meshes that follow the armature. One that neither shows nor renders is a spare, and is left out."""
-    return [
-        one
-        for one in context.view_layer.objects
-        if one.type == "MESH"
-        and (_is_deformed(one, owner) or _parent_bone(one, owner))
-        and (one.visible_get() or not one.hide_render)
-    ]
-
-
 def shoes_of(context: Any, owner: Any, feet: Sequence[Foot], to_zero_pose_m: Array) -> tuple[Shoe, Shoe] | None:
     """None unless both feet have skin. `to_zero_pose_m` (3, 3) takes the armature's space to the motion's zero pose."""
     if not (meshes := skins(context, owner)):
         return None
-    with _at_rest(context, owner) as depsgraph:
+    with at_rest(context, owner) as depsgraph:
         pieces = [list(_pieces(one, one.evaluated_get(depsgraph), owner, feet)) for one in meshes]
     return _joined(pieces, to_zero_pose_m)
 
 
 def plain_shoes_of(context: Any, owner: Any, feet: Sequence[Foot], to_zero_pose_m: Array) -> tuple[Shoe, Shoe] | None:
     """As `shoes_of`, but from the deformed meshes without their modifiers, which takes no change of the scene."""
-    meshes = [one for one in skins(context, owner) if not _parent_bone(one, owner)]
+    meshes = [one for one in skins(context, owner) if not parent_bone(one, owner)]
     return _joined([list(_pieces(one, one, owner, feet)) for one in meshes], to_zero_pose_m) if meshes else None
 
 
 def moves_skin(skin: Any, owner: Any, names: Collection[str]) -> bool:
     """Whether any of these bones carries the mesh, or most of one of its vertices."""
-    if _parent_bone(skin, owner) in names:
+    if parent_bone(skin, owner) in names:
         return True
     own = {one.index for one in skin.vertex_groups if one.name in names and owner.data.bones[one.name].use_deform}
     weights = (one.weight for vertex in skin.data.vertices for one in vertex.groups if one.group in own)
-    return bool(own) and _is_deformed(skin, owner) and any(weight > _LEAST_SHARE for weight in weights)
+    return bool(own) and is_deformed(skin, owner) and any(weight > _LEAST_SHARE for weight in weights)
 
 
 def _joined(pieces: Sequence[Sequence[tuple[Array, Array]]], to_zero_pose_m: Array) -> tuple[Shoe, Shoe] | None:
@@ -78,35 +67,12 @@ def _joined(pieces: Sequence[Sequence[tuple[Array, Array]]], to_zero_pose_m: Arr
     return shoes[0], shoes[1]
 
 
-def _is_deformed(mesh: Any, owner: Any) -> bool:
-    by_modifier = any(one.type == "ARMATURE" and one.object == owner for one in mesh.modifiers)
-    return by_modifier or (mesh.parent == owner and mesh.parent_type == "ARMATURE")
-
-
-def _parent_bone(mesh: Any, owner: Any) -> str:
-    """The bone that the object hangs from, directly or through other objects."""
-    while mesh.parent and mesh.parent != owner:
-        mesh = mesh.parent
-    return mesh.parent_bone if mesh.parent and mesh.parent_type == "BONE" else ""
-
-
-@contextmanager
-def _at_rest(context: Any, owner: Any) -> Iterator[Any]:
-    was = owner.data.pose_position
-    owner.data.pose_position = "REST"
-    try:
-        yield context.evaluated_depsgraph_get()
-    finally:
-        owner.data.pose_position = was
-        context.view_layer.update()
-
-
 def _pieces(skin: Any, evaluated: Any, owner: Any, feet: Sequence[Foot]) -> Iterator[tuple[Array, Array]]:
     """For each foot: its vertices from the ankle in the armature's space, and how much each follows the toes."""
     bones = owner.data.bones
     ankles = np.array([bones[foot.ankle].head_local for foot in feet])
     groups = {group.index: group.name for group in skin.vertex_groups if group.name in bones}
-    groups = {index: name for index, name in groups.items() if bones[name].use_deform and _is_deformed(skin, owner)}
+    groups = {index: name for index, name in groups.items() if bones[name].use_deform and is_deformed(skin, owner)}
     with mesh_of(evaluated) as mesh:
         points = vertices(mesh, owner.matrix_world.inverted_safe() @ evaluated.matrix_world)
         for foot, ankle in zip(feet, ankles):
@@ -118,7 +84,7 @@ def _pieces(skin: Any, evaluated: Any, owner: Any, feet: Sequence[Foot]) -> Iter
                 kept = own > _LEAST_SHARE * whole
                 yield points[near[kept]] - ankle, toes[kept] / own[kept]
             else:
-                parent = _parent_bone(skin, owner)
+                parent = parent_bone(skin, owner)
                 carried = points if parent in foot.bones else points[:0]
                 yield carried - ankle, np.full(len(carried), float(parent in foot.toes))
 

@@ -13,7 +13,7 @@ from ...core.maths.rotations import Array, continuous, from_matrix, norm, to_mat
 from ...core.report.comparison.lineup import Placed
 from .. import compat
 from ..armature.joints import rig_of
-from ..armature.shoes import skins
+from ..armature.skin import skins
 from . import props
 
 _SIMULATED = ("CLOTH", "SOFT_BODY", "PARTICLE_SYSTEM", "COLLISION", "NODES")
