@@ -1,0 +1,82 @@
+"""The parts of a body map that a person should look at."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..anim.motion import Motion
+from .names import label
+from .parts import SIDES, BodyMap
+from .roles import to_roles
+from .skin import Skin
+from .survey import Survey
+
+# What a joint in each role may be called. Families differ, so most have several words.
+_FITTING = {
+    "pelvis": ("pelvis", "hip", "spine"),
+    "head": ("head", "neck", "spine"),
+    "shoulder": ("upperarm", "arm", "shoulder"),
+    "elbow": ("forearm", "arm"),
+    "wrist": ("hand", "arm"),
+    "hip": ("thigh", "hip", "leg"),
+    "knee": ("shin", "leg", "middle"),
+    "ankle": ("foot", "leg"),
+}
+_MOST_UNLIKE = 1.15  # a segment against the other side's
+_MOST_UNEVEN = 2.2  # a limb's two segments against each other
+_FARTHEST_PELVIS = 0.5  # from the hips, in leg lengths
+
+
+def doubts(motion: Motion, parts: BodyMap, skin: Skin | None = None) -> dict[str, str]:
+    """A short reason for each role that is missing or may have the wrong joint."""
+    survey, roles = Survey(motion), to_roles(motion.skeleton, parts)
+    found = [*_missing(roles), *_skinless(survey, roles, skin), *_misnamed(survey, roles), *_misshapen(survey, parts)]
+    return dict(reversed(found))  # the first reason is the weightiest
+
+
+def _missing(roles: dict[str, str]) -> Iterator[tuple[str, str]]:
+    wanted = ("spine_1", "head", *(f"{side}_shoulder" for side in SIDES))
+    return ((role, "not found") for role in wanted if role not in roles)
+
+
+def _main(survey: Survey, roles: dict[str, str]) -> Iterator[tuple[str, str, int]]:
+    """Role, part and joint, for the large parts that have a bone."""
+    for role, name in roles.items():
+        part, joint = role.rpartition("_")[2], survey.skeleton.names.index(name)
+        if part in _FITTING and not survey.is_end[joint]:
+            yield role, part, joint
+
+
+def _skinless(survey: Survey, roles: dict[str, str], skin: Skin | None) -> Iterator[tuple[str, str]]:
+    skinned = [joint for joint, name in enumerate(survey.skeleton.names) if skin and name in skin.loads]
+    bears = survey.carries[skinned].any(0)
+    return ((role, "moves no skin") for role, _, joint in _main(survey, roles) if skinned and not bears[joint])
+
+
+def _misnamed(survey: Survey, roles: dict[str, str]) -> Iterator[tuple[str, str]]:
+    for role, part, _ in _main(survey, roles):
+        named = label(roles[role])
+        if named.side and role.startswith(SIDES[named.side > 0]):
+            yield role, "named for the other side"
+        elif named.part and named.part not in _FITTING[part]:
+            yield role, "named as another part"
+
+
+def _misshapen(survey: Survey, parts: BodyMap) -> Iterator[tuple[str, str]]:
+    legs = [(leg.hip, leg.knee, leg.ankle) for leg in parts.legs[:2]]
+    arms = [(arm.shoulder, arm.elbow, arm.wrist) for arm in parts.arms if arm]
+    for middle, limbs in (("knee", np.array(legs)), ("elbow", np.array(arms))):
+        if len(limbs) < 2:
+            continue
+        lengths = survey.distance(limbs[:, :2], limbs[:, 1:])
+        for side, own in zip(SIDES, lengths):
+            if (lengths.max(0) > _MOST_UNLIKE * lengths.min(0)).any():
+                yield f"{side}_{middle}", "left and right differ in length"
+            elif own.max() > _MOST_UNEVEN * own.min():
+                yield f"{side}_{middle}", "far from the middle of the limb"
+    hip, knee, ankle = legs[0]
+    leg = survey.distance(hip, knee) + survey.distance(knee, ankle)
+    if survey.distance(parts.pelvis, hip) > _FARTHEST_PELVIS * leg:
+        yield "pelvis", "far from the hips"
