@@ -67,6 +67,13 @@ def of_target(context: Any, target: Target, ground_mesh: str) -> Character:
         skin_of(context, owner, _to_zero_pose_m(target.rest.reading)),
         ground_of(context, owner, ground_mesh),
     )
+    if shoes:
+        left, right = (
+            target.rest.sized_shoe(shoe, bones[leg.ankle], leg.ball and bones[leg.ball])
+            for shoe, leg in zip(shoes, parts.legs)
+        )
+        shoes = left, right
+    skin = skin and target.rest.sizes.skin(skin, target.rest.to_zero_pose_m)
     return Character(parts=parts, shoes=shoes, skin=skin, root=target.root, surface=surface)
 
 

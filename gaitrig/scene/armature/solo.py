@@ -107,13 +107,14 @@ def target_of(owner: Any, scene: Any) -> Target:
 def own_steps(scene: Any, target: Target, action: Any, slot: int, unscaled: Sequence[str] = ()) -> Steps[Solo]:
     """On the target's very skeleton, so that bones with no role keep their motion. Some bones are read `unscaled`."""
     owner, rest, skeleton = target.rest.owner, target.rest, target.motion.skeleton
-    channels, bones = channels_of(scene, owner, action, slot, rest.stand), characters.bones_of(target)
+    channels, bones = channels_of(scene, owner, action, slot, rest.held), characters.bones_of(target)
     joints = [OBJECT, *(joint for joint, name in enumerate(bones) if name)]
     names = [bones[joint] for joint in joints]
     if is_rigged(owner):
         axes, heads_m = yield from _stepped(scene, owner, action, slot, channels, names)
     else:
-        ones = {owner.pose.bones[name].path_from_id("scale"): RESTING["scale"] for name in unscaled}
+        bones_at, kept = owner.pose.bones, rest.sizes.scales
+        ones = {bones_at[name].path_from_id("scale"): kept.get(name, RESTING["scale"]) for name in unscaled}
         curves = {name: curve for name, curve in channels.curves.items() if name[0] not in ones}
         axes, heads_m = _from_curves(scene, owner, Channels(curves, channels.span, {**channels.held, **ones}), names)
     world_rotations = dict(zip(joints, (multiply(own, inverse(rest.axes(name))) for own, name in zip(axes, names))))

@@ -16,7 +16,8 @@ from ...core.body.parts import SIDES, BodyMap
 from ...core.errors import BodyError, GaitRigError
 from ..animation.baking import Track
 from ..animation.channels import rotation_name
-from .posing import Poser, acting, aimed_at, chain, copied, joint_places, pole_path_m, reaching
+from .constraints import acting, aimed_at, chain, copied, reaching
+from .posing import Poser, joint_places, pole_path_m
 from .skeletons import BoneTree, open_fk
 from .target import CONTROL_ROLES, Rest, Target
 

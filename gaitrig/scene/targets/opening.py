@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -21,6 +21,7 @@ from ..armature.overrides import blended
 from ..stored import results
 from .ik import open_constrained
 from .rigify import find_layout, open_rigify
+from .sizes import Scales, is_flat
 from .skeletons import BoneTree, open_fk
 from .target import RESTING, Rest, Target, players, remember_stand
 
@@ -41,8 +42,9 @@ def open_target(
     picked = {role: name for role, name in (controls or {}).items() if name}
     roles = roles or {}
     try:
-        rest = Rest.of(owner, scene)
-        if layout := find_layout(owner):
+        layout = find_layout(owner)
+        rest = Rest.of(owner, scene, [limb.solved[0] for limb in layout.limbs] if layout else ())
+        if layout:
             target = open_rigify(BoneTree.of(rest, layout.parents, roles), layout)
         elif picked or any(bone.constraints for bone in owner.pose.bones) or _drivers(owner):
             target = open_constrained(rest, picked, roles)
@@ -91,7 +93,7 @@ def write_action(target: Target, motion: Motion, name: str, first_frame: int) ->
     tracks = {track.path: track for track in (*of_object, *target.tracks(motion))}
     if not all(np.isfinite(track.values).all() for track in tracks.values()):
         raise GaitRigError("the motion has values that are not numbers", "Fix the source's keys", source=owner.name)
-    stilling = [*_stilling_tracks(owner, target.posable, tracks), *_standing_tracks(rest, tracks)]
+    stilling = [*_stilling_tracks(target, tracks), *_standing_tracks(rest, tracks)]
     action, slot = action_of([*tracks.values(), *stilling], name, owner, first_frame + np.arange(motion.frames))
     if of_object:
         remember_stand(action, rest.stand)
@@ -122,16 +124,28 @@ def _standing_tracks(rest: Rest, tracks: Container[str]) -> Iterator[Track]:
             yield Track.of(rest.owner, name, values)
 
 
-def _stilling_tracks(owner: Any, bones: Iterable[str], tracks: Container[str]) -> Iterator[Track]:
-    """Rest for the bones' other channels, where the present pose, action or NLA strips take them away from it."""
+def _stilling_tracks(target: Target, tracks: Container[str]) -> Iterator[Track]:
+    """Rest for the bones' other channels, where the present pose, action or NLA strips take them away from it.
+
+    The character's own scale is always keyed, since exporters reset what an action leaves out.
+    """
+    owner, scales = target.rest.owner, _scales(target)
     played = {one.data_path for user in action_users(owner) for one in compat.curves(user.action, compat.slot_of(user))}
     driven = {one.data_path for one in owner.animation_data.drivers} if owner.animation_data else set()
-    for posed in (owner.pose.bones[name] for name in bones):
+    for posed in (owner.pose.bones[name] for name in target.posable):
         for name in ("location", rotation_name(posed), "scale"):
             path = posed.path_from_id(name)
-            if (
-                path not in tracks
-                and path not in driven
-                and (path in played or getattr(posed, name)[:] != RESTING[name])
-            ):
+            if path in tracks or path in driven:
+                continue
+            if name == "scale" and posed.name in scales:
+                yield Track.of(posed, name, scales[posed.name])
+            elif path in played or getattr(posed, name)[:] != RESTING[name]:
                 yield Track.of(posed, name, RESTING[name])
+
+
+def _scales(target: Target) -> Scales:
+    """Any bone may stay hidden by its scale, except one that carries a foot."""
+    skeleton = target.motion.skeleton
+    feet = [leg.ankle for leg in target.parts.legs] if target.parts else []
+    legs = {skeleton.names[joint] for foot in feet for joint in skeleton.lineage(foot)}
+    return {name: own for name, own in target.rest.sizes.scales.items() if not (is_flat(own) and name in legs)}

@@ -17,7 +17,8 @@ from ...core.anim.motion import Motion
 from ...core.maths.rotations import Array, angle_between, norm, rotate, unit
 from ..animation.baking import Track
 from ..armature.placement import stand_in
-from .posing import Poser, aimed_at, chain, copied, hinged, joint_places, pole_path_m
+from .constraints import aimed_at, chain, copied
+from .posing import Poser, hinged, joint_places, pole_path_m
 from .skeletons import BoneTree
 from .target import Rest, Target
 
@@ -41,7 +42,7 @@ def open_rigify(tree: BoneTree, layout: Controls) -> Target:
         parts=tree.parts,
         root=tree.root,
         groups=tree.groups(joint_of),
-        tracks=partial(_tracks, tree, layout, cache(partial(measure, tree.rest, layout.limbs))),
+        tracks=partial(_tracks, tree, layout, cache(partial(measure, tree.rest.modelled, layout.limbs))),
         posable=tuple(filter(is_control, bones.keys())),
     )
 

@@ -40,14 +40,13 @@ class BoneTree:
         waiting = [(name, OBJECT) for name, parent in parents.items() if parent is None][::-1]
         while waiting:
             name, above = waiting.pop()
-            bone = rest.owner.data.bones[name]
-            joints.append((name, above, bone.head_local, name))
+            joints.append((name, above, rest.head_m(name), name))
             children = [(child, len(joints) - 1) for child, parent in parents.items() if parent == name]
             waiting += children[::-1]
             if not children:
-                joints.append((f"{name}/end", len(joints) - 1, bone.tail_local, None))
+                joints.append((f"{name}/end", len(joints) - 1, rest.tail_m(name), None))
         names, aboves, heads, bones = zip(*joints)
-        heads_m = rest.place_m(heads)
+        heads_m = np.array(heads, float)
         offsets_m = heads_m - heads_m[np.maximum(aboves, 0)]
         is_end = tuple(joint != OBJECT and bone is None for joint, bone in enumerate(bones))
         return cls(rest, Skeleton(names, aboves, offsets_m, is_end), bones, roles)

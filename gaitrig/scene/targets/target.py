@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,7 @@ from bpy.types import Scene
 
 from ...core.anim.motion import Motion
 from ...core.body.parts import BodyMap
+from ...core.body.shoes import Shoe
 from ...core.errors import GaitRigError
 from ...core.maths.rotations import Array, from_matrix, multiply, norm, rotate, to_matrix
 from .. import compat
@@ -20,9 +21,10 @@ from ..animation.baking import Track
 from ..animation.channels import Channels, Held, rotation_name
 from ..animation.timing import Span, current_frame, frame_time_s, unit_m
 from ..armature import placement
-from ..armature.joints import OBJECT, rig_of
+from ..armature.joints import OBJECT, Rig, rig_of
 from ..armature.reading import Reading
 from ..stored import records
+from .sizes import Sizes, kept_scales
 
 RESTING = {
     "location": (0.0, 0.0, 0.0),
@@ -43,10 +45,11 @@ class Rest:
     owner: Any
     reading: Reading
     stand: Held  # the object's own location and rotation
+    sizes: Sizes  # the scale that its bones keep. The skeleton, `head_m` and `tail_m` have it
 
     @classmethod
-    def of(cls, owner: Any, scene: Scene) -> Rest:
-        """As `reading.read` would give for bones at rest, but for all of them at once."""
+    def of(cls, owner: Any, scene: Scene, unscaled: Collection[str] = ()) -> Rest:
+        """As `reading.read` would give for bones at rest, but for all at once. The scale of some does not count."""
         rig, stand, metres = rig_of(owner.data), _stand(owner), unit_m(scene)
         span = Span(current_frame(scene), 1, frame_time_s(scene))
         (world,), (space,) = placement.matrices(owner, Channels({}, span, stand), scene)
@@ -55,12 +58,30 @@ class Rest:
             remedy = "Use Object > Apply > Scale, or give it one scale above zero for all axes"
             raise GaitRigError("the object's scale is uneven or mirrored", remedy)
         rotation, size_m = from_matrix(world[:3, :3] / scales), float(scales[1] * metres)
-        skeleton = replace(rig.skeleton, offsets_m=rotate(rotation, rig.skeleton.offsets_m) * size_m)
+        sizes = Sizes.of(owner, kept_scales(owner, players(owner), unscaled))
+        skeleton = replace(rig.skeleton, offsets_m=rotate(rotation, _offsets(rig, sizes)) * size_m)
         motion = replace(
             Motion.at_rest(skeleton, span.frame_time_s), translations_m={OBJECT: world[None, :3, 3] * metres}
         )
         axes_m, sizes_m = {OBJECT: space[None, :3, :3] * metres}, np.full(len(rig.bones), size_m)
-        return cls(owner, Reading(motion, rig, span, multiply(rotation, rig.rests), axes_m, sizes_m, motion), stand)
+        reading = Reading(motion, rig, span, multiply(rotation, rig.rests), axes_m, sizes_m, motion)
+        return cls(owner, reading, stand, sizes)
+
+    @property
+    def modelled(self) -> Rest:
+        """For the places of bones that have no scale."""
+        return replace(self, sizes=Sizes({}, {}, {}))
+
+    @property
+    def held(self) -> Held:
+        """What a clip leaves as it is, where it has no keys."""
+        bones = self.owner.pose.bones
+        return {**self.stand, **{bones[name].path_from_id("scale"): own for name, own in self.sizes.scales.items()}}
+
+    @property
+    def to_zero_pose_m(self) -> Array:
+        """(3, 3), from the armature's space."""
+        return self._matrix(None) * self.reading.size_m
 
     @property
     def motion(self) -> Motion:
@@ -80,7 +101,18 @@ class Rest:
         return rotate(self.reading.rests[OBJECT], np.array(point, float)) * self.reading.size_m
 
     def head_m(self, name: str) -> Array:
-        return self.place_m(self.owner.data.bones[name].head_local)
+        return self.place_m(self.sizes.point(name, self.owner.data.bones[name].head_local))
+
+    def tail_m(self, name: str) -> Array:
+        return self.place_m(self.sizes.point(name, self.owner.data.bones[name].tail_local))
+
+    def sized_shoe(self, shoe: Shoe, ankle: Any, toes: Any) -> Shoe:
+        """One that was measured as it is modelled, under the scale of these two bones."""
+        if not self.sizes.maps:
+            return shoe
+        points = shoe.points_m @ np.linalg.inv(self.to_zero_pose_m).T + self.owner.data.bones[ankle].head_local
+        foot, toe = (self.sizes.point(name, points) for name in (ankle, toes or ankle))
+        return replace(shoe, points_m=self.place_m(foot + (toe - foot) * shoe.on_toes[:, None]) - self.head_m(ankle))
 
     def own_rotations(self, name: str | None, rotations: Array) -> Array:
         """Rotations about the zero pose's axes, as rotations about the bone's."""
@@ -92,6 +124,8 @@ class Rest:
         """The values of the bone's location that move it so far in its parent's frame."""
         bone = self.owner.data.bones[name]
         along = bone if bone.use_local_location else bone.parent
+        if self.sizes.bases:
+            shifts_m = shifts_m @ (self._matrix(None) @ np.linalg.inv(self._matrix(None) @ self.sizes.bases[name])).T
         return shifts_m @ self._matrix(along and along.name) / self.reading.size_m
 
     @cached_property
@@ -100,6 +134,18 @@ class Rest:
 
     def _matrix(self, name: str | None) -> Array:
         return self._matrices[self.joints[name] if name else OBJECT]
+
+
+def _offsets(rig: Rig, sizes: Sizes) -> Array:
+    """The skeleton's, in the armature's space."""
+    if not sizes.maps:
+        return rig.skeleton.offsets_m
+    parents, modelled = rig.skeleton.parents, np.zeros((len(rig.bones), 3))
+    heads = modelled.copy()
+    for joint, parent in list(enumerate(parents))[1:]:
+        modelled[joint] = modelled[parent] + rig.skeleton.offsets_m[joint]
+        heads[joint] = sizes.point(str(rig.bones[joint] or rig.bones[parent]), modelled[joint])
+    return heads - heads[np.maximum(parents, 0)]
 
 
 def remember_stand(action: Any, stand: Held) -> None:

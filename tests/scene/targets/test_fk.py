@@ -97,7 +97,7 @@ def test_the_root_is_a_bone_on_the_ground_above_the_pelvis(family, root):
 def test_the_old_action_is_kept_and_its_pose_does_not_show_through():
     owner = characters.build().owner
     target = opened(owner)
-    for name, value in (("location", (1, 2, 3)), ("scale", (2, 2, 2)), ("rotation_quaternion", (0, 1, 0, 0))):
+    for name, value in (("location", (1, 2, 3)), ("rotation_quaternion", (0, 1, 0, 0))):
         setattr(owner.pose.bones["mixamorig:Neck"], name, value)
         setattr(owner.pose.bones["mixamorig:LeftHand"], name, value)
         owner.pose.bones["mixamorig:Neck"].keyframe_insert(name, frame=1)
