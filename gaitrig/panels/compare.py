@@ -9,6 +9,7 @@ from bpy.types import Panel
 
 from ..core.checks.report import has_slide, summary
 from ..scene.armature.subject import Subject, armature_of
+from ..scene.outcome import sentence
 from ..scene.stage.compare_settings import ACTION_FIELDS, CompareOptions
 from .common import Sidebar, frame_buttons, job_button, paragraph, subject_of, table_line
 
@@ -17,6 +18,7 @@ _PENETRATION = (("Penetration", "penetration_mm"),)
 _THESIS = ("E_stance", "e_stance_mm"), ("E_swing", "e_swing_mm")
 _BALANCE = ("Balance", "over_feet_mm"), ("Flight", "in_flight_mm")
 _ADVICE = {
+    "rig": "Blender does not show all that was worked out.",
     **dict.fromkeys(
         ("change", "artifact"), "Compare those frames. Suppress a wrong contact, or lower Strength, and fix again."
     ),
@@ -102,7 +104,7 @@ def _problems(layout: Any, context: Any, problems: list[dict[str, Any]]) -> None
     heading = "Broken input" if kinds == {"input"} else "Still poor"
     layout.label(text=f"{heading} in {len(problems)} place{'s' * (len(problems) > 1)}", icon="ERROR")
     paragraph(layout, context, next((advice for kind, advice in _ADVICE.items() if kind in kinds), ""))
-    stretches = [(one["first_frame"], one["last_frame"], one["text"].capitalize()) for one in problems]
+    stretches = [(one["first_frame"], one["last_frame"], sentence(one["text"])) for one in problems]
     frame_buttons(layout, context, stretches, Subject.of(armature_of(context)).clock(context.scene))
 
 

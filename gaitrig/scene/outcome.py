@@ -26,9 +26,19 @@ def slide_left(report: dict[str, Any]) -> str:
 
 
 def poor(report: dict[str, Any]) -> tuple[str, ...]:
-    """A warning for a report that has problems, and another if nothing was planted."""
-    others = [one for one in report["problems"] if one["kind"] != "no_contacts"]
-    return (_UNPLANTED,) * (len(others) < len(report["problems"])) + ((gravest(others),) if others else ())
+    """A warning for each fault of the rig, one if nothing was planted, and one for all other problems."""
+    problems = report["problems"]
+    others = [one for one in problems if one["kind"] not in ("rig", "no_contacts")]
+    return (
+        *(sentence(one["text"]) for one in problems if one["kind"] == "rig"),
+        *(_UNPLANTED for one in problems if one["kind"] == "no_contacts"),
+        *([gravest(others)] if others else []),
+    )
+
+
+def sentence(text: str) -> str:
+    """`str.capitalize` would spoil the names of bones."""
+    return text[:1].upper() + text[1:]
 
 
 def unplanted(analysis: Analysis) -> tuple[str, ...]:

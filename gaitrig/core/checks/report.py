@@ -11,9 +11,9 @@ from ..correct.balance import Departures
 _MOST_PROBLEMS_SHOWN = 12
 _LEAST_TRAVEL_MM = 500  # a share of less says nothing
 
-# Gravest first: the fix moved something too far; it added a pop, or left the body afloat or under the floor; it had
-# nothing to plant; a contact is still poor; the input was broken.
-Kind = Literal["change", "artifact", "no_contacts", "contact", "input"]
+# Gravest first: the rig does not show a part as it was computed; the fix moved something too far; it added a pop, or
+# left the body afloat or under the floor; it had nothing to plant; a contact is still poor; the input was broken.
+Kind = Literal["rig", "change", "artifact", "no_contacts", "contact", "input"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 

@@ -197,15 +197,14 @@ def retarget_folder(context: Any, folder: Path, owner: Any, chosen: Any, roles: 
                 errors.append(error.within(where))
                 continue
             label = fitted(one.label, _LABEL_BYTES)
-            results.append(
-                (f"{fitted(path.stem, 35 - len(label.encode()))} {label}" if label else path.stem, result, one.edits)
-            )
-            warnings += [f"{where}: {warning}" for warning in poor(result.report.shifted(_FIRST_FRAME).as_dict())]
+            name = f"{fitted(path.stem, 35 - len(label.encode()))} {label}" if label else path.stem
+            results.append((name, where, result, one.edits))
             done.add(path)
     if not results:
         raise errors[0]
-    for name, result, edits in results:
+    for name, where, result, edits in results:
         receiver.write(name, result, _FIRST_FRAME)
+        warnings += [f"{where}: {warning}" for warning in poor(Subject.of(owner).report)]
         span = Span(_FIRST_FRAME, result.motion.frames, result.motion.frame_time_s)
         contacts.append(Subject.of(owner).record, edits, span)
     for path in sorted(done):

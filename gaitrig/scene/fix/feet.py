@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 from ...core.checks.report import has_slide, summary
@@ -13,8 +14,9 @@ from ..adapters import adapter_of
 from ..animation.baking import bake
 from ..animation.timing import Span
 from ..armature.playing import marked_cyclic
-from ..outcome import Outcome, named
+from ..outcome import Outcome, named, poor
 from ..overlay import traces
+from ..seen.checking import as_seen, is_plain, stored
 from ..stored import records
 from ..targets import write_additive
 from . import contacts, options
@@ -57,10 +59,17 @@ def fix(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     else:
         action = subject.adopt(bake(owner, original, slot, channels, fixed.changes, _within(settings, span)), report)
     contacts.store(records.ensure(original, slot), analysis, span, fixed.bones)
+    seen, warnings = fixed.result, fixed.warnings
+    if not is_plain(owner):
+        seen = as_seen(context.scene, owner, seen, fixed.bones, channels.span.first, legs_only=True)
+        if seen.report != fixed.result.report:
+            said, report = poor(report), report | stored(context.scene, owner, seen.report, channels.span)
+            records.ensure(action, slot).report = json.dumps(report)
+            warnings = (*(one for one in warnings if one not in said), *poor(report))
     if fixed.analysed:
         traces.keep(owner, original, span, fixed.analysed, analysis)
-    traces.keep(owner, action, span, fixed.result.motion, analysis)
-    return Outcome(fixed.message + _message(report, action, chosen), fixed.warnings)
+    traces.keep(owner, action, span, seen.motion, analysis)
+    return Outcome(fixed.message + _message(report, action, chosen), warnings)
 
 
 def _message(report: dict[str, Any], action: Any, chosen: Any) -> str:

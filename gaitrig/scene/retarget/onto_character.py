@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ...core.anim.motion import Motion
+from ...core.body.mapping import map_body
 from ...core.body.parts import BodyMap
 from ...core.gait.contacts import Contact
 from ...core.maths.progress import Steps, part
@@ -19,6 +22,7 @@ from ..armature.subject import Subject
 from ..fix import contacts, options
 from ..outcome import Outcome, poor, slide_left
 from ..overlay import traces
+from ..seen.checking import as_seen, stored, unmapped
 from ..stored import records, results, setups
 
 
@@ -35,14 +39,22 @@ class Retargeter:
     ) -> Steps[Result]:
         """Changes nothing. `name` is the source's, for errors."""
         settings = options.take_settings(self.chosen, cyclic)
-        return self.receiver.retarget_steps(name, motion, parts, settings, edits, self.placement)
+        result = yield from self.receiver.retarget_steps(name, motion, parts, settings, edits, self.placement)
+        own = result.analysis.body.parts
+        if own.head is not None and all(own.arms):
+            return result
+        lost = unmapped(parts or map_body(motion), own, result.motion.frames)
+        return replace(result, report=replace(result.report, problems=(*lost, *result.report.problems)))
 
     def write(self, name: str, result: Result, first_frame: int, rows: Sequence[contacts.Handed] = ()) -> Any:
-        """Play the result as a new action."""
+        """Play the result as a new action, whose report is of what Blender then shows."""
         wanted = f"{compat.fitted(name, 36)} on {compat.fitted(self.owner.name, 19)}"
         action = self.receiver.write_take(result, wanted, name, first_frame, rows)
         span = Span(first_frame, result.motion.frames, result.motion.frame_time_s)
-        traces.keep(self.owner, action, span, result.motion, result.analysis)
+        scene, skin = self.receiver.context.scene, self.receiver.character.skin
+        seen = as_seen(scene, self.owner, result, self.receiver.bones, first_frame, skin=skin)
+        Subject.of(self.owner).record.report = json.dumps(stored(scene, self.owner, seen.report, span))
+        traces.keep(self.owner, action, span, seen.motion, result.analysis)
         return action
 
     def shown_map(self) -> tuple[Any, dict[str, str], bool]:

@@ -1,0 +1,1 @@
+"""What Blender shows of a baked action, against what was computed."""
