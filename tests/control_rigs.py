@@ -106,6 +106,42 @@ def with_ik(style="direct", pole_deg=-90.0, **options):
     return owner, picked
 
 
+def with_bones(owner, bones, like=None):
+    """Add bones that do not deform, each as (parent, head, tail), with the roll of the bone that they are `like`."""
+    bpy.context.view_layer.objects.active = owner
+    bpy.ops.object.mode_set(mode="EDIT")
+    edited = owner.data.edit_bones
+    for name, (parent, head, tail) in bones.items():
+        bone = edited.new(name)
+        bone.head, bone.tail, bone.use_deform, bone.parent = head, tail, False, parent and edited[parent]
+        bone.roll = edited[like].roll if like else 0.0
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def reparented(owner, parents):
+    bpy.context.view_layer.objects.active = owner
+    bpy.ops.object.mode_set(mode="EDIT")
+    for name, parent in parents.items():
+        owner.data.edit_bones[name].use_connect = False
+        owner.data.edit_bones[name].parent = owner.data.edit_bones[parent]
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def tie(owner, name, kind, subtarget=None, **values):
+    constraint = owner.pose.bones[name].constraints.new(kind)
+    for key, value in (({"target": owner, "subtarget": subtarget} if subtarget else {}) | values).items():
+        setattr(constraint, key, value)
+    return constraint
+
+
+def limit(owner, name, **ranges_rad):
+    """A Limit Rotation in the bone's own space, with a (least, most) for some of x, y and z."""
+    values = {}
+    for x, (least, most) in ranges_rad.items():
+        values |= {f"use_limit_{x}": True, f"min_{x}": least, f"max_{x}": most}
+    return tie(owner, name, "LIMIT_ROTATION", owner_space="LOCAL", **values)
+
+
 def opened(owner, controls=None):
     return open_target(owner, bpy.context.scene, controls)
 

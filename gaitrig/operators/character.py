@@ -23,7 +23,7 @@ from ..scene.registry import UNSEEN, add_classes
 from ..scene.retarget import onto_character, pairing
 from ..scene.stored import setups
 from ..scene.targets import CONTROL_ROLES
-from ..scene.targets.opening import check_editable
+from ..scene.targets.opening import check_editable, controls_to_show
 from .job import BrowsingJob, Job, OutsideEditMode, ReadsFile, Reporting, WritesFile
 from .reduce import Baking
 
@@ -127,7 +127,7 @@ class GAITRIG_OT_load_bone_map(_OnPair, ReadsFile, Operator):  # type: ignore[mi
 
 
 class GAITRIG_OT_pick_controls(_OnPair, Operator):
-    """List the IK controls that the target can be keyed on, for you to name. Rigify and plain rigs need none"""
+    """List the IK controls that are found on the target, for you to change. Rigify and plain rigs have none"""
 
     bl_idname = "gaitrig.pick_controls"
     bl_label = "Pick IK Controls"
@@ -136,7 +136,11 @@ class GAITRIG_OT_pick_controls(_OnPair, Operator):
     def change(self, context: Any, source: Any, target: Any) -> Outcome | None:
         target = pairing.target_of(context, target.name if target else "")
         check_editable(target)
-        setups.store_controls(target, CONTROL_ROLES, setups.controls_of(target) or {})
+        setups.store_controls(
+            target,
+            CONTROL_ROLES,
+            controls_to_show(target, context.scene, setups.controls_of(target) or {}, setups.roles_of(target)),
+        )
         return None
 
 

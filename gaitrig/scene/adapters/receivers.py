@@ -14,6 +14,7 @@ import numpy as np
 from ...core.anim.motion import Motion, Skeleton
 from ...core.body.parts import BodyMap
 from ...core.character import Character, Placement
+from ...core.correct.joint_limits import within_limits
 from ...core.correct.settings import Settings
 from ...core.errors import GaitRigError
 from ...core.figure.decompose import decompose
@@ -27,6 +28,7 @@ from .. import compat
 from ..animation.baking import Track, action_of
 from ..animation.timing import Span
 from ..armature import characters
+from ..armature.limits import limited
 from ..armature.placement import is_rigged
 from ..armature.solo import Solo, own_steps, target_of
 from ..figure import actions, layers, originals
@@ -37,6 +39,7 @@ from ..fix.contacts import Handed
 from ..stored import records, results, setups
 from ..stored.setups import Bones
 from ..targets import held_props, write_action
+from ..targets.keeping import animated_looks
 from ..targets.opening import check_editable
 
 
@@ -132,6 +135,11 @@ class BoneReceiver(Receiver):
         super().__init__(context, owner, ground_mesh)
         self.target = target = target_of(owner, context.scene)
         self.skeleton, self.bones, self.warnings = target.motion.skeleton, characters.bones_of(target), target.warnings
+        self.warnings += tuple(
+            f'The {look.cause} keeps it pointing at "{look.bones[0]}", which you have animated. '
+            "Delete those keys to follow the performer"
+            for look in animated_looks(target)
+        )
 
     def found_roles(self) -> dict[str, str]:
         parts = self.character.parts
@@ -156,10 +164,14 @@ class BoneReceiver(Receiver):
         return solo if solo.is_stretched else replace(solo, motion=held_props.on_pelvis(self.target, solo.motion))
 
     def write(self, motion: Motion, name: str, span: Span) -> Any:
-        return write_action(self.target, held_props.released(self.target, motion), name, span.first)
+        return write_action(self.target, self._playable(motion), name, span.first)
 
     def tracks(self, motion: Motion) -> Iterable[Track]:
-        return self.target.tracks(held_props.released(self.target, motion))
+        return self.target.tracks(self._playable(motion))
+
+    def _playable(self, motion: Motion) -> Motion:
+        target, motion = self.target, held_props.released(self.target, motion)
+        return within_limits(motion, target.parts, target.limits) if target.parts else motion
 
     def _character(self) -> Character:
         return characters.of_target(self.context, self.target, self.ground_mesh)
@@ -168,12 +180,13 @@ class BoneReceiver(Receiver):
         self, motion: Motion, parts: BodyMap | None, settings: Settings, edits: Sequence[Contact], placement: Placement
     ) -> Steps[Result]:
         rest, character = self.target.motion, self.character
-        return retarget_steps(
+        result = yield from retarget_steps(
             motion, rest, settings, edits, character=character, placement=placement, source_parts=parts
         )
+        return limited(result, self.target.limits)
 
     def _play_take(self, result: Result, name: str, span: Span) -> Any:
-        return write_action(self.target, result.motion, name, span.first)
+        return write_action(self.target, result.motion, name, span.first, keep=True)
 
 
 class FigureReceiver(Receiver):

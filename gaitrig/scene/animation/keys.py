@@ -99,6 +99,14 @@ def fill(curve: Any, frames: Array, values: Array) -> None:
     # Linear keys have no use for handles, and `update` would take longer than all the rest.
 
 
+def copy(curve: Any, empty: Any) -> None:
+    """Give an empty curve the keys of another."""
+    empty.keyframe_points.add(len(curve.keyframe_points))
+    for name in FIELDS:
+        _write(empty, name, read(curve, name))
+    empty.extrapolation, empty.auto_smoothing = curve.extrapolation, curve.auto_smoothing
+
+
 def shape(curve: Any, frames: Array, values: Array, slopes: Array) -> None:
     """Replace the keys by Bezier ones, with aligned handles that reach a third of the way to the next."""
     gaps = np.diff(frames) if len(frames) > 1 else np.ones(1)

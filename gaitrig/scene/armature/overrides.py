@@ -15,6 +15,7 @@ from .. import compat
 from ..animation import keys
 from ..animation.channels import Channels
 from ..animation.timing import LEAVE_TWEAK, clips_in, solo_tracks, tweaked_strip
+from .limits import is_idle
 from .reading import Reading
 
 _TRANSFORMS = ("location", "rotation_", "scale", "delta_")
@@ -91,7 +92,8 @@ def overridden(
                 constraint.influence or influence in driven or (influence, 0) in channels.curves
             ):
                 continue
-            if not constraint.is_valid:
+            is_aid = constraint.type == "IK" and not constraint.target  # it acts only while the user drags a bone
+            if not constraint.is_valid or is_aid or is_idle(bone, constraint, channels):
                 continue
             length = getattr(constraint, "chain_count", 1)
             error: GaitRigError = ConstraintError(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+TRACKING = ("DAMPED_TRACK", "TRACK_TO", "LOCKED_TRACK")
 _COPIES = ("COPY_TRANSFORMS", "COPY_ROTATION", "COPY_LOCATION")
 
 
@@ -40,9 +41,9 @@ def chain(posed: Any, constraint: Any) -> list[str]:
     return [bone.name for bone in bones[: constraint.chain_count or None]]
 
 
-def reaching(owner: Any, name: str) -> set[str]:
-    """The bone and all that can move it, through parents and constraints."""
-    found, waiting = set(), [name]
+def reaching(owner: Any, *names: str) -> set[str]:
+    """The bones and all that can move them, through parents and constraints."""
+    found, waiting = set(), list(names)
     while waiting:
         if (name := waiting.pop()) not in found:
             found.add(name)
@@ -51,3 +52,32 @@ def reaching(owner: Any, name: str) -> set[str]:
             waiting += filter(None, [aimed_at(tie, prefix) for tie in ties for prefix in ("", "pole_")])
             waiting += [posed.parent.name] if posed.parent else []
     return found
+
+
+def has_target(constraint: Any) -> bool:
+    """A targetless IK constraint acts only while the user drags a bone, and others that need one never do."""
+    return any(getattr(tie, "target", None) for tie in getattr(constraint, "targets", [constraint]))
+
+
+def aims(posed: Any, constraint: Any) -> bool:
+    """Whether it only points its bone at its target."""
+    is_short_ik = constraint.type == "IK" and chain(posed, constraint) == [posed.name]
+    return is_short_ik or constraint.type in (*TRACKING, "STRETCH_TO")
+
+
+def carriers(posed: Any) -> list[str]:
+    """The bone, the one that takes it along as a parent does, and so on."""
+    found: list[str] = []
+    while posed and posed.name not in found:
+        found.append(posed.name)
+        ties = [one for one in acting(posed) if one.influence > 0.5]
+        placing = (one for one in ties if one.type != "COPY_ROTATION" and one.owner_space in ("WORLD", "POSE"))
+        leader = next(filter(None, [*map(copied, placing), *map(parent_by, ties)]), None)
+        posed = posed.id_data.pose.bones[leader] if leader else posed.parent
+    return found
+
+
+def is_tied_within(constraint: Any) -> bool:
+    """Whether all its targets are bones of its own armature."""
+    ties = getattr(constraint, "targets", [constraint])
+    return all(map(aimed_at, ties)) and getattr(constraint, "pole_target", None) in (None, constraint.id_data)

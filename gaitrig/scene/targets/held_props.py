@@ -14,7 +14,7 @@ from ...core.anim.kinematics import pose
 from ...core.anim.motion import Motion
 from ...core.maths.rotations import Array, inverse, multiply, rotate
 from . import Target
-from .ik import mapped_joints
+from .target import mapped_joints
 
 _STILL_M = 1e-3
 

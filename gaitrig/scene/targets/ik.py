@@ -1,4 +1,4 @@
-"""A rig with constraints that is not Rigify's. The user picks the legs' controls, and constraints tell the rest.
+"""A rig with constraints that is not Rigify's. The constraints tell which control moves as which joint.
 
 The body's own bones are keyed as well as their controls. Under an IK constraint that gives the solver the answer to
 start from, so a leg that is straight at rest bends the right way.
@@ -11,23 +11,43 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ...core.anim.motion import Motion
-from ...core.body.parts import SIDES, BodyMap
+from ...core.body.parts import BodyMap
+from ...core.correct.joint_limits import Limit
 from ...core.errors import BodyError, GaitRigError
+from ...core.maths.rotations import Array, norm, rotate
 from ..animation.baking import Track
 from ..animation.channels import rotation_name
-from .constraints import acting, aimed_at, chain, copied, reaching
-from .posing import Poser, joint_places, pole_path_m
+from ..armature.joints import OBJECT
+from ..armature.limits import LIMITS, limit_of
+from .constraints import (
+    TRACKING,
+    acting,
+    aimed_at,
+    aims,
+    carriers,
+    chain,
+    copied,
+    has_target,
+    is_tied_within,
+    parent_by,
+    reaching,
+)
+from .controls import Picks, check_picks, handle
+from .posing import Place, Poser, joint_places, pole_path_m
 from .skeletons import BoneTree, open_fk
-from .target import CONTROL_ROLES, Rest, Target
+from .target import CARRIED, Look, Rest, Target, mapped_joints
 
-_TOUCHING = 0.01  # of a bone's length
-_LIMITS = ("LIMIT_ROTATION", "LIMIT_LOCATION", "LIMIT_SCALE", "MAINTAIN_VOLUME", "COPY_SCALE")
+_TOUCHING, _NEAR = 0.01, 0.25  # of a bone's length
 
 
 def open_constrained(rest: Rest, picked: Mapping[str, str], roles: Mapping[str, str]) -> Target:
     check_picks(rest.owner, picked)
-    solves = picked or any(one.type == "IK" for bone in rest.owner.pose.bones for one in bone.constraints)
+    solves = picked or any(
+        one.type == "IK" and has_target(one) for bone in rest.owner.pose.bones for one in bone.constraints
+    )
     whole = BoneTree.whole(rest, roles)
     tree = BoneTree.of(rest, deforming(rest.owner, picked), roles) if solves else whole
     mapped_elsewhere = not {*roles.values()} <= {*tree.joints, *tree.skeleton.names}
@@ -37,24 +57,60 @@ def open_constrained(rest: Rest, picked: Mapping[str, str], roles: Mapping[str, 
             raise BodyError("its deforming bones have no two legs", remedy)
         warning = f'"{rest.owner.name}" has constraints or drivers, which may override the motion'
         return replace(open_fk(whole), warnings=(warning,))
-    plan = make_plan(tree, parts, Picks.of(tree, parts, picked))
-    legs = {tree.bones[one] for leg in parts.legs for joint in leg.joints for one in tree.skeleton.lineage(joint)}
-    body = {tree.bones[joint] for joint in mapped_joints(parts)}
-    warnings = {}
-    for name, cause, is_inner in hindrances(rest.owner):
-        if name in legs and is_inner and not picked:
-            remedy = "Pick the rig's two foot controls, or disable the constraint"
-            raise GaitRigError(f"its legs are moved by {cause}", remedy)
-        if name in legs and not is_inner:
-            raise GaitRigError(
-                f"{cause} would override the legs' motion", "Disable it. Controls must be bones of the rig"
-            )
-        if name in body and not is_inner:
-            warnings[cause] = f"The motion may be overridden by {cause}"
-    target = replace(open_fk(tree), posable=tuple(rest.joints), warnings=tuple(warnings.values()))
-    if not solves and plan.follows.items() <= tree.joints.items():
+    picks = Picks.of(tree, parts, picked)
+    plan = make_plan(tree, parts, picks)
+    target = replace(
+        open_fk(tree),
+        posable=tuple(rest.joints),
+        warnings=_warnings(tree, parts, has_controls=bool(picks.feet)),
+        controls=picks.named,
+        follows=plan.follows | {pole.control: plan.follows[pole.tip] for pole in plan.poles},
+        limits=_limits(tree, plan),
+        looks=tuple(plan.looks),
+    )
+    if not solves and not plan.looks and plan.follows.items() <= tree.joints.items():
         return target
-    return replace(target, kind="ik" if picked else "fk", tracks=partial(_tracks, tree, plan))
+    return replace(target, kind="ik" if picks.feet else "fk", tracks=partial(_tracks, tree, plan))
+
+
+def _warnings(tree: BoneTree, parts: BodyMap, *, has_controls: bool) -> tuple[str, ...]:
+    """Raises if it is the legs that would not move as they are keyed."""
+    owner, skeleton = tree.rest.owner, tree.skeleton
+    legs = {tree.bones[one] for leg in parts.legs for joint in leg.joints for one in skeleton.lineage(joint)}
+    body = {tree.bones[joint] for joint in mapped_joints(parts)}
+    face = {name for name, joint in tree.joints.items() if parts.head in skeleton.lineage(joint)}
+    warnings = {}
+    for name, cause, one in hindrances(owner):
+        is_inner = one is not None and is_tied_within(one)
+        if name in legs and not is_inner:
+            remedy = "Disable it. Controls must be bones of the rig"
+            raise GaitRigError(f"{cause} would override the legs' motion", remedy)
+        if name in legs and not has_controls and not is_understood(owner.pose.bones[name], one):
+            raise GaitRigError(
+                f"its legs are moved by {cause}", "Pick the rig's two foot controls, or disable the constraint"
+            )
+        if one and one.type in TRACKING and not is_inner and name in body | face:
+            warnings[cause] = (
+                f'The {cause} keeps it pointing at "{one.target.name}". Disable it to follow the performer'
+            )
+        elif name in body and not is_inner:
+            warnings[cause] = f"The motion may be overridden by {cause}"
+    return tuple(warnings.values())
+
+
+def _limits(tree: BoneTree, plan: Plan) -> dict[int, Limit]:
+    """Of the bones that move as a joint does on a parent that moves as the joint's does."""
+    rest, moves, found = tree.rest, tree.joints | plan.follows, {}
+    iks = [(posed, one) for posed in rest.owner.pose.bones for one in acting(posed) if one.type == "IK"]
+    solved = {name for posed, one in iks if has_target(one) for name in chain(posed, one)}
+    for name, joint in moves.items():
+        posed = rest.owner.pose.bones[name]
+        if not (limit := limit_of(posed, rest.axes(name), in_ik_chain=name in solved)):
+            continue
+        above = next((moves[one.name] for one in posed.parent_recursive if one.name in moves), OBJECT)
+        if posed.bone.use_inherit_rotation and above == tree.skeleton.parents[joint]:
+            found[joint] = limit
+    return found
 
 
 def _tracks(tree: BoneTree, plan: Plan, motion: Motion) -> Iterator[Track]:
@@ -63,43 +119,19 @@ def _tracks(tree: BoneTree, plan: Plan, motion: Motion) -> Iterator[Track]:
     rotated = {name: joint for name, joint in tree.joints.items() if motion.rotations[:, joint, 1:].any()}
     for name, joint in (rotated | plan.follows).items():
         poser.put(name, places[joint], rotation_only=name in plan.rotation_only)
+    moved = {name: joint for name, joint in tree.joints.items() if joint in motion.translations_m}
+    for name in moved.keys() - plan.follows.keys():
+        poser.put(name, places[moved[name]])
+    carried = [look for look in plan.looks if look.bones[-1] not in moved]  # or else an edit brings it along
+    for look in carried:
+        place = places[look.joint]
+        poser.put(look.bones[-1], Place(place.rotations, rest.head_m(look.bones[0]), place.apply(look.point_m)))
     for pole in plan.poles:
         tips_m = poser.place(pole.goal).apply(rest.head_m(pole.goal))
         path_m = pole_path_m(rest, pole.first, poser.place(pole.first), tips_m, pole.bone, pole.angle_rad)
         poser.move(pole.control, pole.bone, path_m)
-    return poser.tracks()
-
-
-@dataclass(frozen=True)
-class Picks:
-    torso: str | None
-    feet: dict[str, int]  # each foot and toe control -> its joint
-    poles: list[str]
-
-    @classmethod
-    def of(cls, tree: BoneTree, parts: BodyMap, picked: Mapping[str, str]) -> Picks:
-        joints = {"torso": parts.pelvis}
-        for side, leg in zip(SIDES, parts.legs):
-            toe = leg.ball if leg.ball is not None and tree.bones[leg.ball] else leg.ankle
-            joints |= {f"{side}_foot": leg.ankle, f"{side}_toe": toe, f"{side}_pole": leg.knee}
-        for role, name in picked.items():
-            if name not in reaching(tree.rest.owner, moved := str(tree.bones[joints[role]])):
-                raise GaitRigError(f'the {_label(role)}, "{name}", does not move bone "{moved}"', "Pick another")
-        feet = {name: joints[role] for role, name in picked.items() if role.endswith(("foot", "toe"))}
-        return cls(picked.get("torso"), feet, [name for role, name in picked.items() if role.endswith("pole")])
-
-
-def check_picks(owner: Any, picked: Mapping[str, str]) -> None:
-    for role, name in picked.items():
-        if role not in CONTROL_ROLES:
-            raise GaitRigError(f'"{role}" is no kind of control', f"Use {', '.join(CONTROL_ROLES)}")
-        if name not in owner.pose.bones:
-            raise GaitRigError(f'the {_label(role)}, "{name}", is not one of its bones', "Pick it again")
-        if list(picked.values()).count(name) > 1:
-            raise GaitRigError(f'bone "{name}" is picked for more than one control', "Pick another for one of them")
-    for role in ("left_foot", "right_foot") if picked else ():
-        if role not in picked:
-            raise GaitRigError(f"no {_label(role)} is picked", "Pick both foot controls, or no controls at all")
+    handles = {look.bones[-1] for look in carried}
+    return (replace(track, group=CARRIED) if track.group in handles else track for track in poser.tracks())
 
 
 def deforming(owner: Any, picked: Mapping[str, str]) -> dict[str, str | None]:
@@ -110,13 +142,14 @@ def deforming(owner: Any, picked: Mapping[str, str]) -> dict[str, str | None]:
     iks = [one for posed in owner.pose.bones for one in posed.constraints if one.type == "IK"]
     handles = {aimed_at(ik, prefix) for ik in iks for prefix in ("", "pole_")}
     handles |= {name for role, name in picked.items() if role.endswith(("foot", "pole"))}
+    handles -= (ends := {name for name in handles if name and _is_own_goal(owner, name)})
     body = [bone for bone in owner.data.bones if bone.use_deform and bone.name not in handles]
     parents = {bone.name: bone.parent and bone.parent.name for bone in owner.data.bones}
 
     def lineage(name: str | None) -> list[str]:
         return [name, *lineage(parents[name])] if name else []
 
-    for bone in (bone for bone in body if bone.parent not in body):
+    for bone in (bone for bone in body if bone.parent not in body or bone.name in ends):
         touching = (one for one in body if (one.tail_local - bone.head_local).length < _TOUCHING * one.length)
         if before := next((one for one in touching if bone.name not in lineage(one.name)), None):
             parents[bone.name] = before.name
@@ -124,24 +157,37 @@ def deforming(owner: Any, picked: Mapping[str, str]) -> dict[str, str | None]:
     return {name: parent for name, parent in parents.items() if name in kept}
 
 
-def hindrances(owner: Any) -> Iterator[tuple[str, str, bool]]:
-    """Each bone that more than its keys moves, what does, and whether that is tied to the rig's own bones."""
+def _is_own_goal(owner: Any, name: str) -> bool:
+    """Whether this IK goal is itself the foot or the hand: no other deforming bone goes on from its limb's end."""
+    goal = owner.data.bones[name]
+    ends = [one.bone for one in owner.pose.bones for ik in one.constraints if ik.type == "IK" and aimed_at(ik) == name]
+    rivals = [one for one in owner.data.bones if one.use_deform and one != goal]
+    return goal.use_deform and any(
+        (goal.head_local - end.tail_local).length < _NEAR * end.length
+        and not any(one.parent == end and one.use_connect for one in rivals)
+        and not any((one.head_local - end.tail_local).length < _TOUCHING * end.length for one in rivals)
+        for end in ends
+    )
+
+
+def is_understood(posed: Any, constraint: Any) -> bool:
+    """Whether the keys that are written allow for it."""
+    if constraint.type in (*LIMITS, "COPY_SCALE"):
+        return True
+    known = constraint.type == "IK" or copied(constraint) or parent_by(constraint) or aims(posed, constraint)
+    return bool(known) and is_tied_within(constraint)
+
+
+def hindrances(owner: Any) -> Iterator[tuple[str, str, Any]]:
+    """Each bone that more than its keys and limits moves, what does, and the constraint. A driver has None."""
     for posed in owner.pose.bones:
-        for one in (one for one in acting(posed) if one.type not in _LIMITS):
-            ties = list(getattr(one, "targets", [one]))
-            if not any(getattr(tie, "target", None) for tie in ties):
-                continue  # it only acts while the user drags a bone
-            is_inner = all(map(aimed_at, ties)) and getattr(one, "pole_target", None) in (None, owner)
+        for one in (one for one in acting(posed) if one.type not in (*LIMITS, "COPY_SCALE") and has_target(one)):
             for name in chain(posed, one):
-                yield name, f'constraint "{one.name}" on bone "{posed.name}"', is_inner
+                yield name, f'constraint "{one.name}" on bone "{posed.name}"', one
     driven = {one.data_path for one in owner.animation_data.drivers if not one.mute} if owner.animation_data else ()
     for posed in owner.pose.bones if driven else ():
         if {posed.path_from_id(name) for name in ("location", rotation_name(posed))} & set(driven):
-            yield posed.name, f'a driver on bone "{posed.name}"', False
-
-
-def _label(role: str) -> str:
-    return f"{role.replace('_', ' ')} control"
+            yield posed.name, f'a driver on bone "{posed.name}"', None
 
 
 @dataclass(frozen=True)
@@ -150,6 +196,7 @@ class Pole:
     bone: str  # the constraint's own pole: the control, or a bone that rides on it
     angle_rad: float
     first: str  # of the chain
+    tip: str
     goal: str
 
 
@@ -158,13 +205,7 @@ class Plan:
     follows: dict[str, int]  # bone -> the joint that it moves as
     rotation_only: set[str] = field(default_factory=set)
     poles: list[Pole] = field(default_factory=list)
-
-
-def mapped_joints(parts: BodyMap) -> list[int]:
-    joints = [parts.pelvis, *parts.spine, *parts.neck, parts.head, *parts.legs[0].joints, *parts.legs[1].joints]
-    for arm in filter(None, parts.arms):
-        joints += [arm.collar, arm.shoulder, arm.elbow, arm.wrist, *(joint for one in arm.fingers for joint in one)]
-    return [joint for joint in joints if joint is not None]
+    looks: list[Look] = field(default_factory=list)
 
 
 def make_plan(tree: BoneTree, parts: BodyMap, picks: Picks) -> Plan:
@@ -177,12 +218,16 @@ def make_plan(tree: BoneTree, parts: BodyMap, picks: Picks) -> Plan:
         plan.follows.update(dict.fromkeys([picks.torso, *carried], parts.pelvis))
     plan.follows.update(picks.feet)
 
+    goals = [aimed_at(one) for posed in bones for one in posed.constraints if one.type == "IK" and not aims(posed, one)]
+    under_goals = {name for goal in filter(None, goals) for name in carriers(bones[goal])[1:]}
     led = [name for name, joint in plan.follows.items() if joint in mapped or joint in tree.movers]
     for name in led:  # grows as leaders are found
         joint = plan.follows[name]
         for constraint in (one for one in bones[name].constraints if one.type != "COPY_LOCATION"):
             leader = copied(constraint)
-            if leader and leader not in plan.follows and _picked_joint(bones[leader], picks) != joint:
+            if leader in under_goals and picks.joint_carrying(bones[leader]) is not None:
+                continue  # turning it would take the foot off its place
+            if leader and leader not in plan.follows and picks.joint_carrying(bones[leader]) != joint:
                 plan.follows[leader] = joint
                 led.append(leader)
                 if constraint.type == "COPY_ROTATION" and joint not in tree.movers:
@@ -190,9 +235,9 @@ def make_plan(tree: BoneTree, parts: BodyMap, picks: Picks) -> Plan:
 
     for name, ik in [(bone, one) for bone in led for one in bones[bone].constraints if one.type == "IK"]:
         rotated = chain(bones[name], ik)
-        if not (goal := aimed_at(ik)) or not rotated or rotated[0] not in plan.follows:
+        if not (goal := aimed_at(ik)) or len(rotated) < 2 or rotated[0] not in plan.follows:
             continue
-        if _picked_joint(bones[goal], picks) is None and tree.joints.get(goal) not in body:
+        if picks.joint_carrying(bones[goal]) is None and tree.joints.get(goal) not in body:
             tip = plan.follows[rotated[0]]
             end = min((one for one in mapped if tree.bones[one] and tip in skeleton.lineage(one)[1:]), default=tip)
             control = _handle(bones[goal], plan, [end, *(one for one in mapped if end in skeleton.lineage(one))])
@@ -200,13 +245,44 @@ def make_plan(tree: BoneTree, parts: BodyMap, picks: Picks) -> Plan:
             plan.rotation_only.discard(control)
         if pole := aimed_at(ik, "pole_"):
             control = next((one for one in picks.poles if one in reaching(tree.rest.owner, pole)), pole)
-            plan.poles.append(Pole(control, pole, ik.pole_angle, rotated[-1], goal))
+            plan.poles.append(Pole(control, pole, ik.pole_angle, rotated[-1], rotated[0], goal))
+    plan.looks.extend(_looks(tree, parts, plan, [*filter(None, goals), *(pole.bone for pole in plan.poles)]))
     return plan
 
 
-def _picked_joint(posed: Any, picks: Picks) -> int | None:
-    """The joint of the foot or toe control that carries the bone."""
-    return next((picks.feet[one.name] for one in (posed, *posed.parent_recursive) if one.name in picks.feet), None)
+def _looks(tree: BoneTree, parts: BodyMap, plan: Plan, placed: list[str]) -> Iterator[Look]:
+    """The targets that bones point at and that would stay behind. The head has the first claim on one."""
+    rest, bones, moves = tree.rest, tree.rest.owner.pose.bones, dict(plan.follows)
+    trunk = {*parts.spine, *parts.neck, parts.head}
+
+    def joint_of(name: str) -> int | None:
+        return next((moves[one] for one in carriers(bones[name]) if one in moves), None)
+
+    face = [
+        name for name in tree.joints if name not in moves and parts.head is not None and joint_of(name) == parts.head
+    ]
+    for name in [*sorted(plan.follows, key=lambda name: plan.follows[name] != parts.head), *face]:
+        for one in (one for one in bones[name].constraints if not one.mute and aims(bones[name], one)):
+            others = [*moves, *placed]
+            if not (aim := aimed_at(one)) or joint_of(aim) == joint_of(name):
+                continue
+            if any(aim in carriers(bones[other]) for other in others):
+                continue
+            above, joint = carriers(bones[aim]), plan.follows.get(name) or tree.joints[name]
+            top = handle(bones[aim], others)
+            moves[top] = plan.follows.get(name, parts.head or joint)
+            point_m = _ahead_m(rest, name, aim, one) if joint in trunk else rest.head_m(aim)
+            yield Look(
+                tuple(above[: above.index(top) + 1]), joint, point_m, f'constraint "{one.name}" on bone "{name}"'
+            )
+
+
+def _ahead_m(rest: Rest, name: str, aim: str, constraint: Any) -> Array:
+    """Where the target leaves the bone as it is at rest, at the distance that it has."""
+    track = getattr(constraint, "track_axis", "TRACK_Y")
+    axis = rotate(rest.axes(name), np.eye(3)["XYZ".index(track[-1])]) * (-1 if "NEGATIVE" in track else 1)
+    along_m = (rest.tail_m(aim) - rest.head_m(aim)) * getattr(constraint, "head_tail", 0.0)
+    return rest.head_m(name) + axis * norm(rest.head_m(aim) + along_m - rest.head_m(name)) - along_m
 
 
 def _handle(goal: Any, plan: Plan, joints: list[int]) -> str:

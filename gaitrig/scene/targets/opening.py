@@ -20,6 +20,7 @@ from ..armature.joints import OBJECT
 from ..armature.overrides import blended
 from ..stored import results
 from .ik import open_constrained
+from .keeping import Kept, steady_tracks
 from .rigify import find_layout, open_rigify
 from .sizes import Scales, is_flat
 from .skeletons import BoneTree, open_fk
@@ -58,6 +59,14 @@ def open_target(
     return target
 
 
+def controls_to_show(owner: Any, scene: Scene, picked: Mapping[str, str], roles: Mapping[str, str]) -> dict[str, str]:
+    """The user's picks, and what is found for the other roles."""
+    try:
+        return {**open_target(owner, scene, picked, roles).controls, **picked}
+    except GaitRigError:  # picking is the remedy
+        return dict(picked)
+
+
 def check_writable(owner: Any) -> None:
     check_editable(owner)
     if owner.animation_data and (problem := blended(owner)):
@@ -80,10 +89,10 @@ def _drivers(owner: Any) -> bool:
     return bool(owner.animation_data and owner.animation_data.drivers)
 
 
-def write_action(target: Target, motion: Motion, name: str, first_frame: int) -> Action:
+def write_action(target: Target, motion: Motion, name: str, first_frame: int, *, keep: bool = False) -> Action:
     """Play `motion`, which is on `target.motion.skeleton` and at the scene's rate, as a new action.
 
-    The action that played before is kept, with a fake user.
+    The action that played before is kept, with a fake user. With `keep`, the face and props go on as they did.
     """
     rest, owner = target.rest, target.rest.owner
     if motion.skeleton.names != target.motion.skeleton.names:
@@ -93,8 +102,14 @@ def write_action(target: Target, motion: Motion, name: str, first_frame: int) ->
     tracks = {track.path: track for track in (*of_object, *target.tracks(motion))}
     if not all(np.isfinite(track.values).all() for track in tracks.values()):
         raise GaitRigError("the motion has values that are not numbers", "Fix the source's keys", source=owner.name)
-    stilling = [*_stilling_tracks(target, tracks), *_standing_tracks(rest, tracks)]
-    action, slot = action_of([*tracks.values(), *stilling], name, owner, first_frame + np.arange(motion.frames))
+    kept, frames = Kept.of(target, tracks) if keep else Kept(), first_frame + np.arange(motion.frames)
+    stilling = [
+        *_stilling_tracks(target, tracks),
+        *_standing_tracks(rest, tracks),
+        *steady_tracks(target, kept, tracks),
+    ]
+    action, slot = action_of([one for one in (*tracks.values(), *stilling) if not kept.takes(one)], name, owner, frames)
+    kept.write(action, slot, frames)
     if of_object:
         remember_stand(action, rest.stand)
     results.keep_playing(owner)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from bpy.types import Scene
 from ...core.anim.motion import Motion
 from ...core.body.parts import BodyMap
 from ...core.body.shoes import Shoe
+from ...core.correct.joint_limits import Limits
 from ...core.errors import GaitRigError
 from ...core.maths.rotations import Array, from_matrix, multiply, norm, rotate, to_matrix
 from .. import compat
@@ -35,6 +36,7 @@ RESTING = {
 }
 _STAND, _STAND_VERSION = "gaitrig_stand", 1
 _MOST_STRETCH = 0.005
+CARRIED = "Look-at (GaitRig)"  # the group of the keys that carry a look-at target, which tells them from the user's
 CONTROL_ROLES = ("torso", "left_foot", "left_toe", "left_pole", "right_foot", "right_toe", "right_pole")
 
 
@@ -172,6 +174,23 @@ def _stand(owner: Any) -> Held:
     return stand
 
 
+def mapped_joints(parts: BodyMap) -> list[int]:
+    joints = [parts.pelvis, *parts.spine, *parts.neck, parts.head, *parts.legs[0].joints, *parts.legs[1].joints]
+    for arm in filter(None, parts.arms):
+        joints += [arm.collar, arm.shoulder, arm.elbow, arm.wrist, *(joint for one in arm.fingers for joint in one)]
+    return [joint for joint in joints if joint is not None]
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    """A bone that another points at, and that a take carries along."""
+
+    bones: tuple[str, ...]  # that target and its carriers, up to the one that is keyed
+    joint: int  # it moves as this one does
+    point_m: Array  # from this place at rest
+    cause: str  # the constraint, for the user
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Target:
     """Holds Blender's data, so it must not outlive an undo."""
@@ -185,3 +204,7 @@ class Target:
     tracks: Callable[[Motion], Iterable[Track]]  # the values of the bones' channels that play a motion
     posable: tuple[str, ...]  # the bones that must be at rest wherever no track moves them
     warnings: tuple[str, ...] = ()  # for the user
+    controls: Mapping[str, str] = field(default_factory=dict)  # the IK controls by role, found or picked
+    follows: Mapping[str, int] = field(default_factory=dict)  # under constraints: bone -> the joint that it moves as
+    limits: Limits = field(default_factory=dict)
+    looks: tuple[Look, ...] = ()
