@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
 from .option_fields import check_options, option
@@ -36,6 +37,20 @@ class Joints(Protocol):
         """
 
 
+@dataclass(frozen=True, eq=False)
+class Prop:
+    """An object that contacts can be pinned to. It has a row for each frame of the take, or one if it stands still."""
+
+    positions_m: Array  # (frames, 3)
+    rotations: Array  # (frames, 4)
+    triangles_m: Array | None = None  # (triangles, 3, 3): its surface in its own frame. None: it only carries
+
+    def take(self, frames: Array) -> Prop:
+        """After its last row it stands still."""
+        rows = frames.clip(0, len(self.positions_m) - 1)
+        return Prop(self.positions_m[rows], self.rotations[rows], self.triangles_m)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Character:
     parts: BodyMap | None = None  # None: find them
@@ -43,6 +58,7 @@ class Character:
     skin: Skin | None = None
     root: int | None = None  # the ancestor of the pelvis that takes root motion; None: the topmost joint
     surface: Surface | None = None  # what it walks on; None: the take's own ground
+    props: Mapping[str, Prop] = field(default_factory=dict)  # by `Contact.object_name`
     body: Body | None = None  # where its soles and knees are known exactly
     joints: Joints | None = None  # None: each is a ball
     connected: frozenset[int] = frozenset()  # joints that cannot be moved from their parents

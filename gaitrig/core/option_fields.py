@@ -14,8 +14,8 @@ from typing import Any, Literal
 
 from .errors import GaitRigError, check_choice, check_point, is_finite
 
-# Which of Blender's jobs offer it: all that find contacts, Fix Feet and Retarget, or Fix Feet alone.
-Scope = Literal["detect", "correct", "fix"]
+# Which of Blender's jobs offer it: all that find contacts, Fix Feet and Retarget, or one of those alone.
+Scope = Literal["detect", "correct", "fix", "retarget"]
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from .anim.motion import Motion
 from .body.actors import Actor, check_alone, find_actors, joined, leading
 from .body.body import track
 from .body.parts import BodyMap
+from .body.proportions import from_proportions
 from .body.reference import reference_pose, standing_pose
 from .body.roles import from_roles, to_roles
 from .character import Character, Placement
@@ -18,6 +19,7 @@ from .checks.quality import assess
 from .checks.report import Report
 from .correct.balance import Departures, Performer, centre_from_feet_m
 from .correct.methods import plant_steps
+from .correct.posture.goals import Source
 from .correct.root_motion import on_root_bone, root_bone, with_travel
 from .correct.settings import Settings
 from .correct.tasks import Task
@@ -26,6 +28,7 @@ from .errors import GaitRigError
 from .gait.analysis import Analysis
 from .gait.contacts import Contact
 from .maths.progress import Steps, finish, part
+from .maths.rotations import UP, from_axis_angle
 from .retarget.placing import Retargeting
 from .retarget.rotations import Reference
 from .retarget.target import learn_target
@@ -182,7 +185,9 @@ def uncorrected_steps(
     retargeting = Retargeting(
         Reference(found.body, reference), figure, placement, np.append(first[:2], found.ground.height_m), floor_m
     )
-    moved = replace(work, motion=retargeting.motion(work.motion), parts=figure.body.parts)
+    heading = from_axis_angle(UP, placement.heading_rad)
+    had = Source(work.motion, found.body, from_proportions(work.motion, found.body), found.ground.height_m, heading)
+    moved = replace(work, motion=retargeting.motion(work.motion), parts=figure.body.parts, source=had)
     if settings.balance:
         from_feet_m = retargeting.vectors_m(centre_from_feet_m(work.motion, found.body))
         moved = replace(moved, performer=Performer(from_feet_m, figure.body.leg_m / found.body.leg_m))

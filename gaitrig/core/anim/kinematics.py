@@ -21,13 +21,13 @@ class Pose:
     rotations: dict[int, Array]  # joint -> (frames, 4)
 
 
-def pose(motion: Motion, joints: Iterable[int] | None = None) -> Pose:
-    """The world pose of `joints` (default: all) and of their ancestors."""
+def pose(motion: Motion, joints: Iterable[int] | None = None, known: Pose | None = None) -> Pose:
+    """The world pose of `joints` (default: all) and of their ancestors, added to what is `known` of it."""
     skeleton = motion.skeleton
     wanted = range(len(skeleton.names)) if joints is None else {j for one in joints for j in skeleton.lineage(one)}
-    positions = {-1: np.zeros((motion.frames, 3))}
-    rotations = {-1: np.tile(IDENTITY, (motion.frames, 1))}
-    for joint in sorted(wanted):
+    positions = dict(known.positions_m) if known else {-1: np.zeros((motion.frames, 3))}
+    rotations = dict(known.rotations) if known else {-1: np.tile(IDENTITY, (motion.frames, 1))}
+    for joint in sorted(set(wanted) - positions.keys()):
         parent = skeleton.parents[joint]
         own = np.array(motion.rotations[:, joint], float, order="F")
         if parent < 0:

@@ -6,6 +6,17 @@ from dataclasses import dataclass
 
 SIDES = ("left", "right")
 FEET, HANDS = ("left_foot", "right_foot"), ("left_hand", "right_hand")
+# The other sites that can touch something, and the parts of its own body on which a hand can rest.
+BODY_SITES = (
+    *(f"{side}_{kind}" for kind in ("knee", "shin", "elbow") for side in SIDES),
+    "seat",
+    "belly",
+    "back",
+    "chest",
+    "head",
+)
+OWN_SUPPORTS = (*HANDS, "hips", "chest", "head", *(f"{side}_{kind}" for kind in ("thigh", "knee") for side in SIDES))
+SITES = (*FEET, *HANDS, *BODY_SITES)
 FINGERS = ("thumb", "index", "middle", "ring", "little")
 
 

@@ -11,9 +11,8 @@ from ..anim.motion import Motion
 from ..body.body import Body, pose_legs, track
 from ..body.parts import label
 from ..body.tracks import BALL, HEEL, Tracks
-from ..correct.holds import bouts
 from ..correct.thesis.measures import clearance_curve_m, heel_and_toes_down, stance_error_m, swing_error_m
-from ..gait.contacts import Contact, contact_mask, of_feet, of_hands
+from ..gait.contacts import Contact, contact_mask, of_feet
 from ..gait.ground import Ground, floor_under
 from ..gait.stillness import stillest_velocity
 from ..maths.rotations import Array, angle_between, cross, norm, unit
@@ -91,7 +90,7 @@ def assess(before: Motion, after: Motion, body: Body, ground: Ground, contacts: 
     # Shoes and a ground mesh are the user's wish for another height.
     new_floor = bool(ground.surface) or any(sole.half_width_m for sole in body.soles)
     changes, harm = compare(was.marks, now.marks, size, broken, new_floor=new_floor)
-    problems = [*faults, *harm, *hand_problems(after, body, ground, of_hands(contacts))]
+    problems = [*faults, *harm]
     if all(contact.mode == "suppressed" for contact in contacts):
         problems.append(Problem(0, after.frames - 1, "no foot rests on the ground, so none was planted", "no_contacts"))
     problems += _doubts(feet, sites, step_s, after.frames)
@@ -113,21 +112,6 @@ def assess(before: Motion, after: Motion, body: Body, ground: Ground, contacts: 
     problems.sort(key=lambda problem: problem.first_frame)
     count = sum(contact.mode != "suppressed" for contact in feet)
     return Report(was.quality, now.quality, jolts, tuple(problems), changes, count, len(stances.planted))
-
-
-def hand_problems(motion: Motion, body: Body, ground: Ground, contacts: Sequence[Contact]) -> list[Problem]:
-    """The hand contacts that slide, or that miss the ground or their target."""
-    problems = []
-    for bout in bouts(motion, body, ground, contacts):
-        for hold in bout.holds:
-            faults_m = {"slides {} mm": hold.slide_m, "misses its target by {} mm": hold.target_miss_m}
-            if hold.lift_m is not None:
-                faults_m |= {"hovers {} mm": -hold.lift_m.min(), "sinks {} mm": hold.lift_m.max()}
-            most_mm = _POOR_SLIDE_MM * body.size
-            if poor := [text.format(round(1000 * far)) for text, far in faults_m.items() if 1000 * far > most_mm]:
-                first, stop = (bout.frames.start + frame for frame in (hold.frames.start, hold.frames.stop))
-                problems.append(Problem(first, stop - 1, f"{label(bout.site.name)} {' and '.join(poor)}"))
-    return problems
 
 
 def _doubts(contacts: Sequence[Contact], sites: tuple[str, ...], step_s: float, frames: int) -> list[Problem]:

@@ -11,31 +11,30 @@ import numpy as np
 from ..anim.motion import Motion, Skeleton
 from ..body.body import move_pelvis, pose_legs, track
 from ..body.glitches import steady_feet
-from ..body.parts import FEET, BodyMap
+from ..body.parts import FEET, HANDS, BodyMap
 from ..body.tracks import TIP, Tracks
 from ..character import Character, Joints
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
-from ..gait.contacts import contact_mask
 from ..gait.ground import Floor, floor_under, wander_m
 from ..maths.progress import Steps, part
 from ..maths.rotations import Array, dot
-from ..maths.signals import frames_in, ramp, running_max, running_min, smooth
+from ..maths.signals import smooth
 from .balance import Balance
 from .global_fit import level_shift_m, lift_m
-from .holds import Bout, HandGoal, bouts, hand_goals, shrugged
 from .kovar.cleanup import clean, stretched
 from .kovar.footplants import footplants
 from .plants import Plants, plants, sound_frames
+from .posture.goals import Goals
+from .posture.linkage import collar_of
+from .posture.solve import posture_steps
 from .projection import projected
 from .settings import Level, Settings
 from .smooth import Footing, Levelling, smooth_steps
-from .tasks import KEPT, AboveFloor, PathHold, Task, stay_weights
+from .tasks import PathHold, Task, stay_weights
 from .thesis.layers import correct_strides
 
 _LEVELLING_S = 0.25
-_NEAR_FEET_S = 0.1
-_FOLLOWS_M = 0.04, 0.3  # how far beyond the arms' reach the body follows hands: on its feet, and on the hands alone
 _TOES_DIG_M = 0.002
 _FLIPPED = np.cos(np.radians(45) / 2)
 # A heel that had to lift, since the ankle bends no further, must not be levelled again; and the last pass asks for no
@@ -54,6 +53,7 @@ class Correction:
     balance: Balance | None = None
     tasks: Sequence[Task] = ()
     levelling: Levelling = "level"
+    goals: Goals | None = None  # of the whole body. None: it has no contacts but the feet's, and is the take's own
 
     @property
     def method(self) -> Method:
@@ -75,39 +75,8 @@ class Correction:
         return np.flatnonzero(self.legs).tolist()
 
     def plants(self, motion: Motion) -> Plants:
-        return plants(self.found.contacts, motion.frames, motion.frame_time_s, self.found.body.parts.feet)
-
-    def bouts(self, motion: Motion) -> list[Bout]:
-        found = self.found
-        return list(bouts(motion, found.body, found.ground, found.contacts)) if self.settings.hands else []
-
-    def hands_hold(self, motion: Motion) -> bool:
-        return all(bout.is_sound(self.found.body.size) for bout in self.bouts(motion))
-
-    def hands(self, motion: Motion, legs_give: bool) -> tuple[Motion, list[HandGoal]]:
-        """The motion once the collars have given, and what the hands need then. Those that hold must go on doing so."""
-        if not (found := self.bouts(motion)):
-            return motion, []
-        body, step_s = self.found.body, motion.frame_time_s
-        aloft = smooth(~self.near_feet(motion) * 1.0, _NEAR_FEET_S / 3 / step_s)
-        follows_m = np.interp(aloft, (0, 1), _FOLLOWS_M) * body.size
-        if not legs_give:
-            room_m = running_min(self.room_m(motion), frames_in(3 * _NEAR_FEET_S, step_s))
-            follows_m = np.minimum(follows_m * aloft, smooth(room_m, _NEAR_FEET_S / step_s))
-        unsound = (one for one in found if not one.is_sound(body.size))
-        collars = self.blend_weights * (1 - ramp(follows_m / body.size, _FOLLOWS_M))
-        moved = shrugged(motion, body, unsound, collars)
-        return moved, hand_goals(moved, found if moved is motion else self.bouts(moved), follows_m)
-
-    def room_m(self, motion: Motion) -> Array:
-        """(frames,): how far the body could go down before a foot meets the lowest floor."""
-        return np.maximum(track(motion, self.found.body).soles_m[..., 2].min((1, 2)) - self.found.ground.height_m, 0)
-
-    def near_feet(self, motion: Motion) -> Array:
-        """(frames,): where a foot stands, or is about to."""
-        step_s, feet = motion.frame_time_s, self.found.body.parts.feet
-        stands = contact_mask(self.found.contacts, motion.frames, step_s, effectors=feet).any(1)
-        return running_max(stands * 1.0, frames_in(_NEAR_FEET_S, step_s)) > 0
+        planted = [one for one in self.found.contacts if one.support == "ground"]
+        return plants(planted, motion.frames, motion.frame_time_s, self.found.body.parts.feet)
 
     def stay(self, motion: Motion) -> Array:
         hold: PathHold = "in_place" if self.found.ground.in_place else "loose" if self.found.made else "near"
@@ -118,7 +87,7 @@ class Correction:
 class Method:
     correct: Callable[[Motion, Correction], Steps[Motion]]
     bends_limbs: bool = True
-    solves: bool = False  # it runs the solver, so it plants hands with the feet and takes further tasks
+    solves: bool = False  # it runs the solver, so it takes further tasks
     stretches: bool = False  # it may lengthen the legs, and has Kovar's options
     any_legs: bool = False  # or else a left and a right one
 
@@ -131,6 +100,7 @@ def plant_steps(motion: Motion, job: Correction) -> Steps[tuple[Motion, Analysis
         raise GaitRigError(f"the level {job.settings.level} {what}", "Use the level smooth")
     # On a surface, the feet find their places first; each further pass moves them less, so it meets them better.
     passes = len(_WITHIN_JOINTS) if surface or job.joints else 1
+    share = 0.6 if job.goals else 1.0
     for number in range(passes):
         if surface and number:
             motion, found = projected(motion, job.found, surface)
@@ -138,11 +108,16 @@ def plant_steps(motion: Motion, job: Correction) -> Steps[tuple[Motion, Analysis
         if job.joints:
             motion = job.joints.allowed(motion, np.outer(job.blend_weights, job.legs), False)
             job = replace(job, levelling=_WITHIN_JOINTS[number])
-        motion = yield from part(method.correct(motion, job), number / passes, (number + 1) / passes)
+        motion = yield from part(method.correct(motion, job), share * number / passes, share * (number + 1) / passes)
     if job.balance:
         motion = job.balance.finished(motion, job.blend_weights, job.settings.keep_path)
-    if method.bends_limbs and (job.balance or not (method.solves and all(job.legs))):
-        motion = yield from part(_hands_alone(motion, job), 1.0, 1.0)
+    if method.bends_limbs and job.goals:
+        frozen = [foot for foot, may in zip(job.found.body.parts.feet, job.legs) if not may]
+        frozen += [] if job.settings.hands else [*HANDS, *map(collar_of, HANDS)]
+        goals = replace(job.goals, ground=job.found.ground)
+        motion = yield from part(
+            posture_steps(motion, goals, job.blend_weights, frozen, job.settings.keep_path), 0.6, 1.0
+        )
     return motion, job.found
 
 
@@ -150,16 +125,6 @@ def unstretchable(skeleton: Skeleton, parts: BodyMap, character: Character) -> l
     """The joints that a stretch of the legs would move, and that the character does not let move."""
     joints = [joint for leg in parts.legs for joint in stretched(skeleton, leg)]
     return [joint for joint in joints if character.joints or joint in character.connected]
-
-
-def _hands_alone(motion: Motion, job: Correction, tasks: Sequence[Task] = ()) -> Steps[Motion]:
-    """With the legs left as they are, so the body moves only while no foot stands, and no foot goes into the floor."""
-    if not tasks and job.hands_hold(motion):
-        return motion
-    (motion, hands), stay, found = job.hands(motion, legs_give=False), job.stay(motion), job.found
-    stay[job.near_feet(motion)] = KEPT
-    tasks = [*tasks, AboveFloor("pelvis", -job.room_m(motion), np.zeros(motion.frames, bool), whole_take=True)]
-    return (yield from smooth_steps(motion, found.body, None, hands, stay, tasks, job.blend_weights))
 
 
 def _kovar(motion: Motion, job: Correction) -> Steps[Motion]:
@@ -205,11 +170,10 @@ def _global_fit(motion: Motion, job: Correction, held: Plants) -> tuple[Tracks, 
 def _smooth(motion: Motion, job: Correction) -> Steps[Motion]:
     steady, found = steady_feet(motion, job.found.body.parts), job.found
     moved, footing = _footing(steady, job)
-    if not footing:
-        return (yield from _hands_alone(motion, job, job.tasks))
-    moved, hands = job.hands(moved, legs_give=True) if all(job.legs) else (moved, [])
-    tasks = [*job.tasks, *([job.balance.task(moved)] if job.balance else [])]
-    fixed = yield from smooth_steps(moved, found.body, footing, hands, job.stay(motion), tasks, job.blend_weights)
+    if not (footing or job.tasks):
+        return motion
+    tasks = [*job.tasks, *([job.balance.task(moved)] if job.balance and footing else [])]
+    fixed = yield from smooth_steps(moved, found.body, footing, job.stay(motion), tasks, job.blend_weights)
     if steady is not motion:  # glitches stay fixed, but a foot that flips is the report's to name
         for leg in found.body.parts.legs:
             flipped = np.abs(dot(steady.rotations[:, leg.ankle], motion.rotations[:, leg.ankle])) < _FLIPPED
@@ -227,7 +191,7 @@ def _footing(motion: Motion, job: Correction) -> tuple[Motion, Footing | None]:
     sound = np.zeros_like(held.touching)
     if not (ground.surface or shift_m.any()):
         sound = sound_frames(tracks, floor, held, treadmill_m, found.made or bool(job.balance))
-    if sound.all() and not (job.balance or job.tasks) and job.hands_hold(motion):
+    if sound.all() and not (job.balance or job.tasks):
         toes_dig_m = (floor.heights_m - tracks.soles_m[..., 2])[..., TIP].max()
         if toes_dig_m < _TOES_DIG_M * body.size:
             return motion, None

@@ -92,6 +92,13 @@ class Settings:
     balance: bool = option(
         False, "Balance", "Keep the centre of mass over the feet as the performer had it, and on a parabola in flight"
     )
+    clearance: float = option(
+        1.0,
+        "Clearance",
+        "How far a retargeted take's arms are kept out of the body and its legs out of each other: 0 keeps the source's pose",
+        bounds=(0, 1),
+        scope="retarget",
+    )
     range_s: tuple[float, float] | None = None  # eases in and out inside this span; other frames stay identical
     skip_frames: int | None = None  # leading frames of calibration pose, left as they are; None: infer them
     kovar: KovarOptions = field(default_factory=KovarOptions)  # for that level alone

@@ -8,9 +8,9 @@ from typing import Literal
 
 import numpy as np
 
-from ..anim.kinematics import Pose, pose
+from ..anim.kinematics import Pose
 from ..anim.motion import Motion, Skeleton
-from ..body.body import Body, Site, move_pelvis, sole_points_m, track
+from ..body.body import Body, Site, move_pelvis, pose_legs, sole_points_m, track
 from ..body.tracks import BALL, TIP
 from ..gait.ground import Floor
 from ..maths.least_squares import Values, pin
@@ -18,7 +18,6 @@ from ..maths.progress import Steps
 from ..maths.rotations import Array, cross, dot, from_rotvec, multiply, norm, reject, rotate
 from ..maths.signals import frames_in, ramp, running_max, runs, smooth
 from .foot_rotations import calming_rotvecs, levelling_rotvecs, toe_rotvecs
-from .holds import EASY_ELBOW_RAD, HandGoal
 from .plants import Plants, pivot_steps_m
 from .reach import limb_bend, reach
 from .solve import coarse_frames, solve
@@ -28,7 +27,6 @@ Levelling = Literal["level", "keep_pitch", "none"]  # what may be done to a foot
 
 _WINDOW_FRAMES = 2400
 _LOOSEST = 1e-4  # the contact weight at the ends of a frame range
-_ARM_STYLE = 0.15  # against a leg's, so that an arm gives before the body does
 _ROOM_M, _DEEPEST_M = 0.0005, 0.02  # of a sound swing: under its path, and at most under the floor
 _STEEPEST = 0.4  # of a slope under the toes
 _LEAVING_M_S, _LIFTING_M_S = (0.15, 0.35), (0.01, 0.03)
@@ -61,7 +59,6 @@ def smooth_steps(
     motion: Motion,
     body: Body,
     footing: Footing | None,
-    hands: Sequence[HandGoal],
     stay: Array,
     tasks: Sequence[Task],
     blend_weights: Array,
@@ -77,15 +74,12 @@ def smooth_steps(
     while start < motion.frames:
         window = slice(max(0, start - 2 * every), start + kept + ahead)
         stop = motion.frames if window.stop >= motion.frames else start + kept
-        part, own_hands = motion.take(window), [hand for hand in hands if hand.free[window].any()]
-        world = pose(
-            part, [*(one for leg in body.parts.legs for one in leg.joints), *(one.site.limb.end for one in own_hands)]
-        )
+        part = motion.take(window)
+        world = pose_legs(part, body.parts)
         limbs, rotvecs = (
             _legs(part, body, world, footing.take(window), blend_weights[window], begun) if footing else ([], {})
         )
-        limbs += [_arm(skeleton, body, world, hand, window, blend_weights[window]) for hand in own_hands]
-        free = (blend_weights[window] > 0) & bool(tasks or own_hands or (footing and not footing.sound[window].all()))
+        free = (blend_weights[window] > 0) & bool(tasks or (footing and not footing.sound[window].all()))
         starts_m = {
             site.name: world.positions_m[site.limb.end] for site in body.sites if site.limb.end in world.positions_m
         }
@@ -94,12 +88,11 @@ def smooth_steps(
         offsets = solve(state, limbs, Stay(stay[window]), tasks, free, begun) | rotvecs
 
         new, still = slice(start - window.start, stop - window.start), np.zeros((part.frames, 3))
-        moving = [(body.feet[foot], np.True_) for foot in footing.feet] if footing else []
-        for site, where in (*moving, *((hand.site, (hand.free[window] & free)[new, None]) for hand in own_hands)):
+        for site in (body.feet[foot] for foot in (footing.feet if footing else ())):
             shift_m, flexion_rad = offsets[site.name] - offsets["pelvis"], offsets[f"{site.name} flexion"][:, 0]
             own = (offsets.get(f"{site.name} {name}", still) for name in ("rotation", "toes"))
             for joint, rotated in reach(skeleton, body, world, site, shift_m, flexion_rad, *own).items():
-                np.copyto(rotations[start:stop, joint], rotated[new], where=where)
+                rotations[start:stop, joint] = rotated[new]
         pelvis_m[start:stop] = offsets["pelvis"][new]
         begun = {name: values[new.stop - 2 * every : new.stop + every + 1] for name, values in offsets.items()}
         start = stop
@@ -110,21 +103,6 @@ def smooth_steps(
 def _reach(skeleton: Skeleton, body: Body, world: Pose, site: Site) -> Reach:
     reach_m = world.positions_m[site.limb.end] - world.positions_m[site.limb.base]
     return Reach(site.name, reach_m, limb_bend(skeleton, body, world, site.limb))
-
-
-def _arm(skeleton: Skeleton, body: Body, world: Pose, hand: HandGoal, window: slice, blend_weights: Array) -> LimbTasks:
-    touch = hand.touch.take(window)
-    touch = replace(touch, weight=touch.weight * _LOOSEST ** (1 - blend_weights))
-    floor = AboveFloor(
-        touch.site, np.minimum(hand.least_m[window], blend_weights * hand.least_m[window]), touch.weight > 0
-    )
-    return LimbTasks(
-        replace(_reach(skeleton, body, world, hand.site), stiff_rad=EASY_ELBOW_RAD),
-        touch,
-        floor,
-        _ARM_STYLE,
-        moves_far=True,
-    )
 
 
 def _legs(

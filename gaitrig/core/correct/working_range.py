@@ -25,6 +25,7 @@ from .balance import Balance, Departures, Performer
 from .blending import blend, range_weights
 from .denoise import denoise
 from .methods import Correction
+from .posture.goals import Source, goals_of
 from .settings import Settings
 from .tasks import Task
 
@@ -43,6 +44,7 @@ class WorkingRange:
     count: int  # of the take's frames
     cycle: Cycle | None
     performer: Performer | None = None  # of a retargeted take that is to balance
+    source: Source | None = None  # of a retargeted take
 
     @classmethod
     def of(cls, take: Motion, settings: Settings, parts: BodyMap | None = None) -> WorkingRange:
@@ -90,7 +92,9 @@ class WorkingRange:
         found = replace(found, skip_frames=self.lead + self.skip)  # the path is scaled about the take's own start
         both_legs = settings.left and settings.right
         balance = Balance.of(self.motion, found, self.performer, both_legs) if settings.balance else None
-        return Correction(found, settings, character, self._weights(settings)[self.frames], balance, tasks)
+        goals = goals_of(self.motion, found, settings, character, self.source)
+        goals = goals and replace(goals, props={name: one.take(self.frames) for name, one in goals.props.items()})
+        return Correction(found, settings, character, self._weights(settings)[self.frames], balance, tasks, goals=goals)
 
     def applied(self, planted: Motion, take: Motion, job: Correction) -> Motion:
         """The take with as much of the correction as the strength and the frame range ask for."""

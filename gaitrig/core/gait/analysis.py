@@ -16,16 +16,19 @@ from ..body.parts import BodyMap
 from ..body.shoes import Shoe
 from ..body.sole import BALL_HEIGHT_M, stillest
 from ..body.tracks import BALL, Tracks
+from ..body.volumes import Posed
 from ..maths.progress import Steps
 from ..maths.rotations import UP, Array
 from . import thresholds as th
-from .contacts import Contact, feet_down, merge, of_feet, of_hands
+from .contacts import Contact, feet_down, merge, of_feet, of_others
 from .cycle import Cycle
 from .detect import detect, swept
 from .doubts import doubted
 from .ground import Foothold, Ground, GroundKind, drops_m, find_treadmill, floor_under, footholds, wander_m
 from .hands import detect_hands
 from .refine import trimmed, with_phases, with_slides
+from .rests import ground_rests, unseen_rests
+from .self_contacts import self_contacts
 from .stillness import Stillness, stillness
 from .terrain import by_frame, level_terrain, sole_offsets_m, survey, treads
 
@@ -77,24 +80,34 @@ def examine(
     hands: bool = False,
     known: Body | None = None,
 ) -> Steps[Analysis]:
-    """Analyse every frame of `motion`: the feet, which also show the ground, and then the hands on that ground."""
+    """Analyse every frame of `motion`: the feet, which also show the ground, and with `hands` the other sites."""
     motion = steady_feet(motion, parts)
-    found, floor_m = yield from _examine_feet(motion, parts, of_feet(edits), kind, shoes, known)
-    on_hands = detect_hands(motion, found.body, found.ground, floor_m) if hands else ()
-    every = found.contacts + merge(on_hands, of_hands(edits), motion.frame_time_s)
+    world = pose_limbs(motion, parts)
+    found, floor_m = yield from _examine_feet(motion, parts, world, of_feet(edits), kind, shoes, known)
+    others = _detect_others(Posed(motion, world), found, floor_m) if hands else []
+    every = found.contacts + merge(others, of_others(edits), motion.frame_time_s)
     return replace(found, contacts=tuple(sorted(every, key=lambda contact: contact.start_s)))
+
+
+def _detect_others(posed: Posed, found: Analysis, floor_m: Array) -> list[Contact]:
+    """The surest kinds first, since each explains some stillness that the next would mistake."""
+    others = list(detect_hands(posed.motion, found.body, found.ground, floor_m))
+    others += ground_rests(posed, found.body, found.ground, floor_m, [*found.contacts, *others])
+    others += self_contacts(posed, found.body, others)
+    return others + unseen_rests(posed, found.body, [*found.contacts, *others])
 
 
 def _examine_feet(
     motion: Motion,
     parts: BodyMap,
+    world: Pose,
     edits: Sequence[Contact],
     kind: GroundKind,
     shoes: Sequence[Shoe] | None,
     known: Body | None,
 ) -> Steps[tuple[Analysis, Array]]:
     """Also (frames,): the height at which the capture has its floor."""
-    step_s, world = motion.frame_time_s, pose_limbs(motion, parts)
+    step_s = motion.frame_time_s
     body = known or fit_body(motion, parts, world, shoes=shoes)
     tracks = _track(motion, body, world)
     yield 0.3

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from ..body.parts import FEET, HANDS
+from ..body.parts import BODY_SITES, FEET, HANDS, OWN_SUPPORTS, SITES
 from ..body.tracks import Tracks
 from ..errors import GaitRigError, check_choice, check_point, is_finite, is_within
 from ..maths.rotations import Array
@@ -19,6 +19,10 @@ Origin = Literal["detected", "user"]
 
 PIVOTS: tuple[Pivot, ...] = ("heel", "flat", "toe", "toe_end")
 HAND_PIVOTS: tuple[Pivot, ...] = ("wrist", "fingers")
+
+# The floor; something that the take does not show, such as a chair or a rung; an object of the scene; or, for a hand, a
+# part of the same body.
+SUPPORTS = ("ground", "unseen", "object", *OWN_SUPPORTS)
 
 _PIVOTS_BY_KIND = {"foot": PIVOTS, "hand": HAND_PIVOTS}
 _MODES, _ORIGINS = get_args(Mode), get_args(Origin)
@@ -35,13 +39,13 @@ class Phase:
 
 @dataclass(frozen=True)
 class Contact:
-    """A site on the ground, from `start_s` to `end_s`: seconds from the take's start to its first and last frames.
+    """A site on its support, from `start_s` to `end_s`: seconds from the take's start to its first and last frames.
 
     `confidence` is from 0 to 1, and `target_m` is (x, y, z) in the world, in metres with Z up.
-    A `slide` is held on the floor but free to move along it. A `suppressed` contact says that there is none.
+    A `slide` is held on its support but free to move along it. A `suppressed` contact says that there is none.
     """
 
-    effector: str  # the name of a site: where it is, then its kind, as in `left_foot`
+    effector: str  # the name of a site: where it is, then its kind, as in `left_foot` or `seat`
     start_s: float
     end_s: float
     phases: tuple[Phase, ...] = ()
@@ -50,20 +54,27 @@ class Contact:
     origin: Origin = "detected"
     pivot: Pivot | None = None  # the user's choice, which wins over the lowest point
     target_m: tuple[float, float, float] | None = None  # where the ball or wrist (or the chosen pivot) is to rest
+    support: str = "ground"  # one of SUPPORTS
+    object_name: str = ""  # with the support `object`: which of `Character.props`
 
     def __post_init__(self) -> None:
-        if not isinstance(self.effector, str) or self.kind not in _PIVOTS_BY_KIND:
-            check_choice("effector", self.effector, (*FEET, *HANDS))
+        if not isinstance(self.effector, str) or self.kind != "foot":
+            check_choice("effector", self.effector, SITES)
+        if self.support != "ground":
+            own = SUPPORTS if self.kind == "hand" else SUPPORTS[:3]
+            check_choice(f"{self.effector} support", self.support, [one for one in own if one != self.effector])
         check_choice("mode", self.mode, _MODES)
         check_choice("origin", self.origin, _ORIGINS)
         if self.pivot is not None:
+            if self.kind not in _PIVOTS_BY_KIND:
+                raise GaitRigError(f"{self.effector} has no pivots", "Leave the pivot out")
             check_choice(f"{self.effector} pivot", self.pivot, _PIVOTS_BY_KIND[self.kind])
         if not (is_finite(self.start_s) and is_finite(self.end_s)):
             raise GaitRigError(f"a contact lasts from {self.start_s!r} to {self.end_s!r}", "Give two times in seconds")
 
     @property
     def kind(self) -> str:
-        return self.effector.partition("_")[2].rpartition("_")[2]
+        return self.effector.rpartition("_")[2]
 
     def frames(self, frame_time_s: float, count: int) -> slice:
         """Its frames in a take of `count` frames."""
@@ -78,7 +89,7 @@ class Contact:
 
     def retimed(self, time_s: Callable[[float], float]) -> Contact:
         phases = tuple(Phase(phase.pivot, time_s(phase.start_s)) for phase in self.phases)
-        others = self.confidence, self.mode, self.origin, self.pivot, self.target_m
+        others = self.confidence, self.mode, self.origin, self.pivot, self.target_m, self.support, self.object_name
         return Contact(self.effector, time_s(self.start_s), time_s(self.end_s), phases, *others)
 
     def shifted(self, by_s: float) -> Contact:
@@ -97,7 +108,7 @@ def checked_edits(edits: Iterable[Contact], frame_time_s: float, feet: tuple[str
     for number, edit in enumerate(edits, 1):
         try:
             _check_edit(edit, frame_time_s)
-            check_choice("effector", edit.effector, (*feet, *HANDS))
+            check_choice("effector", edit.effector, (*feet, *HANDS, *BODY_SITES))
         except GaitRigError as error:
             error.place = f"edit {number}"
             raise
@@ -126,6 +137,11 @@ def of_feet(contacts: Iterable[Contact]) -> tuple[Contact, ...]:
 
 def of_hands(contacts: Iterable[Contact]) -> tuple[Contact, ...]:
     return tuple(contact for contact in contacts if contact.effector.endswith("_hand"))
+
+
+def of_others(contacts: Iterable[Contact]) -> tuple[Contact, ...]:
+    """Those of every site but the feet."""
+    return tuple(contact for contact in contacts if not contact.effector.endswith("_foot"))
 
 
 def contact_mask(

@@ -31,6 +31,17 @@ class Term:
     order: int = 0
 
 
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The cost `weight · (factors · unknowns - target)²` for each row, over all the unknowns of its own frame."""
+
+    frames: Array  # (rows,)
+    factors: Array  # (rows, unknowns)
+    weights: Array
+    targets: Array
+    next_factors: Array | None = None  # of the following frame's unknowns
+
+
 def pin(name: str, size: int, free: Array, begun: Array | None = None) -> Term:
     """Hold an unknown at zero on the frames that are not `free`, and at `begun` on the first ones."""
     fixed, target = ~free, np.zeros((len(free), size))
@@ -42,12 +53,17 @@ def pin(name: str, size: int, free: Array, begun: Array | None = None) -> Term:
 class Problem:
     """Normal equations with the terms that never change already in them."""
 
-    def __init__(self, frames: int, sizes: Mapping[str, int], terms: Iterable[Term] = ()) -> None:
+    def __init__(
+        self, frames: int, sizes: Mapping[str, int], terms: Iterable[Term] = (), rows: Sequence[Rows] = ()
+    ) -> None:
         stops = np.cumsum(list(sizes.values())).tolist()
         self._parts = {name: range(stop - size, stop) for (name, size), stop in zip(sizes.items(), stops)}
         self._bands, self._right = np.zeros((3, stops[-1], stops[-1], frames)), np.zeros((stops[-1], frames))
         for term in terms:
             self._add(term, self._bands, self._right)
+        for own in ([one for one in rows if (one.next_factors is None) == single] for single in (True, False)):
+            if sum(len(one.frames) for one in own):
+                self._add_rows(own)
 
     def solve(self, terms: Sequence[Term] = (), now: Values | None = None, loose: Array | None = None) -> Values:
         """The unknowns of least cost, with these further terms. Frames that are not `loose` stay as they are `now`."""
@@ -83,6 +99,32 @@ class Problem:
                     coupling = weighted * other
                     for lag, later, share in pairs:
                         bands[later - lag, i, j, lag : lag + count] += share * coupling
+
+    def _add_rows(self, rows: Sequence[Rows]) -> None:
+        """Either all of them reach into the next frame, or none."""
+        size, count = self._right.shape
+        weights = np.concatenate([one.weights for one in rows])
+        frames = np.concatenate([one.frames for one in rows])
+        parts = [
+            [one.factors, *([] if one.next_factors is None else [one.next_factors]), one.targets[:, None]]
+            for one in rows
+        ]
+        order = np.flatnonzero(weights > 0)
+        order = order[np.argsort(frames[order], kind="stable")]
+        if not len(order):
+            return
+        # Each frame's rows are stacked, so that one product gives all its normal equations.
+        frames, scaled = frames[order], np.block(parts)[order] * np.sqrt(weights[order, None])
+        ranks = np.arange(len(frames)) - np.searchsorted(frames, frames)
+        stacked = np.zeros((count, ranks.max() + 1, scaled.shape[1]))
+        stacked[frames, ranks] = scaled
+        normal = (np.ascontiguousarray(stacked.swapaxes(1, 2)) @ stacked).transpose(1, 2, 0)
+        self._bands[0] += normal[:size, :size]
+        self._right += normal[:size, -1]
+        if rows[0].next_factors is not None:
+            self._bands[0, ..., 1:] += normal[size:-1, size:-1, :-1]
+            self._bands[1] += normal[:size, size:-1]
+            self._right[:, 1:] += normal[size:-1, -1, :-1]
 
     def _rows(self, term: Term) -> list[list[tuple[int, Array | float]]]:
         """Each row as its unknowns' indices and their factors."""

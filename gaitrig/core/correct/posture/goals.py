@@ -1,0 +1,88 @@
+"""What the whole-body solve is to achieve, and the take by which it goes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ...anim.motion import Motion
+from ...body.body import Body
+from ...body.flesh import volumes_of
+from ...body.volumes import Posed, Volumes
+from ...character import Character, Prop
+from ...gait.analysis import Analysis
+from ...gait.contacts import Contact
+from ...gait.ground import Ground
+from ...maths.rotations import IDENTITY, Array
+from ..settings import Settings
+
+_HEADROOM_M = 0.3  # over a ground mesh: anything higher is a ceiling
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """The take as it came, frame for frame. It shows how near each part came to the floor and to the others."""
+
+    motion: Motion
+    body: Body
+    volumes: Volumes
+    floor_m: float
+    heading: Array = field(default_factory=IDENTITY.copy)  # from its world to the result's
+
+
+@dataclass(frozen=True, eq=False)
+class Goals:
+    body: Body
+    ground: Ground
+    contacts: Sequence[Contact]
+    volumes: Volumes
+    source: Source
+    props: Mapping[str, Prop] = field(default_factory=dict)
+    clearance: float = 0.0  # the share of the limbs' overlap with the body that is to go
+
+    @property
+    def is_retargeted(self) -> bool:
+        return self.source.volumes is not self.volumes
+
+    @property
+    def scale(self) -> float:
+        return self.body.leg_m / self.source.body.leg_m
+
+    @property
+    def has_floor(self) -> bool:
+        return any(one.support == "ground" and one.mode != "suppressed" for one in self.contacts)
+
+    def take(self, frames: Array) -> Goals:
+        """The contacts are left as they are."""
+        source = replace(self.source, motion=self.source.motion.take(frames))
+        return replace(self, source=source, props={name: one.take(frames) for name, one in self.props.items()})
+
+    def in_source(self, frames: slice | Array) -> Posed:
+        return Posed(self.source.motion.take(frames))
+
+    def floor_m(self, points_m: Array) -> Array:
+        """Under each of (frames, 3) points. Of steps, only the lowest is known to go on."""
+        level_m = np.full(len(points_m), self.ground.height_m)
+        if not self.ground.surface:
+            return level_m
+        under_m = self.ground.surface.under(points_m, _HEADROOM_M * self.body.size)
+        return np.where(np.isnan(under_m), level_m, under_m)
+
+
+def is_held(contact: Contact) -> bool:
+    """Whether it is one that planting the feet does not see to."""
+    return contact.mode != "suppressed" and (contact.support != "ground" or contact.kind != "foot")
+
+
+def goals_of(
+    motion: Motion, found: Analysis, settings: Settings, character: Character, source: Source | None = None
+) -> Goals | None:
+    """`source` is that of a retargeted take. A take's own has goals only if more than its feet touch."""
+    contacts = [one for one in found.contacts if settings.hands or one.kind not in ("hand", "elbow")]
+    if not (source or any(map(is_held, contacts))):
+        return None
+    volumes, clearance = volumes_of(motion, found.body, character.skin), settings.clearance if source else 0.0
+    source = source or Source(motion, found.body, volumes, found.ground.height_m)
+    return Goals(found.body, found.ground, contacts, volumes, source, character.props, clearance)
