@@ -24,7 +24,7 @@ from ...core.onto_figure import Fitted
 from ...core.option_fields import options_of
 from ...core.pipeline import Result
 
-KEPT_SETTINGS = [one.name for one in options_of(Settings, "detect", "correct")]
+KEPT_SETTINGS = [one.name for one in options_of(Settings, "detect", "correct", "retarget")]
 _VERSION = 1
 _last: dict[tuple[int, str], Decomposition] = {}  # a panel asks at every redraw
 

@@ -114,7 +114,7 @@ class FixOptions(TakeOptions, KovarChoices):
     output: EnumProperty(name="Output", description="Where the correction goes", items=_OUTPUTS, options=ONCE)
 
 
-@offering(options_of(Placement))
+@offering((*options_of(Settings, "retarget"), *options_of(Placement)))
 class RetargetOptions(TakeOptions):
     fit_axes: BoolProperty(
         name="Fit Axes",
@@ -147,7 +147,8 @@ def take_settings(options: Any, marked_cyclic: bool) -> Settings:
     if options.keep_path and options.root in ("IN_PLACE", "RECOVER"):
         remedy = "Switch Keep Path off, or set Root Motion to On Hips or On Root Bone"
         raise GaitRigError("Keep Path holds the path that this choice of Root Motion would change", remedy)
-    chosen = Settings(**_values(options, options_of(Settings, "detect", "correct")))
+    offered = (one for one in options_of(Settings, "detect", "correct", "retarget") if hasattr(options, one.key))
+    chosen = Settings(**_values(options, offered))
     return replace(chosen, cyclic=True) if marked_cyclic and chosen.cyclic is None else chosen
 
 
