@@ -21,7 +21,7 @@ class GAITRIG_UL_contacts(UIList):
         limb = short_name(item.effector.lower())
         mark = "USER" if item.origin == "USER" else "DOT"
         row.label(text=f"{limb}  {item.frame_start} – {item.frame_end}", icon=mark, translate=False)
-        shown = pivot_name(item) if item.mode == "PLANT" else "mode"
+        shown = (item.mode == "PLANT" and pivot_name(item)) or "mode"
         row.label(text=layout.enum_item_name(item, shown, getattr(item, shown)))
 
     def draw_filter(self, context: Any, layout: Any) -> None:
@@ -44,7 +44,7 @@ class GAITRIG_PT_contacts(Sidebar, Panel):
         body.template_list("GAITRIG_UL_contacts", "", record, "contacts", record, "active_contact", rows=4)
         row = body.row(align=True)
         grid = row.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        for effector, label, *_ in EFFECTORS:
+        for effector, label, *_ in EFFECTORS[:4]:
             grid.operator("gaitrig.add_contact", text=label, icon="ADD").effector = effector
         row.operator("gaitrig.delete_contact", text="", icon="TRASH")
         if 0 <= record.active_contact < len(record.contacts):
@@ -53,7 +53,7 @@ class GAITRIG_PT_contacts(Sidebar, Panel):
             frames.prop(contact, "frame_start")
             frames.prop(contact, "frame_end")
             column.row().prop(contact, "mode", expand=True)
-            if contact.mode == "PLANT":
+            if contact.mode == "PLANT" and pivot_name(contact):
                 column.prop(contact, pivot_name(contact))
 
 

@@ -7,16 +7,19 @@ from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any
 
+import bpy
+
 from ...core.body.parts import HANDS
 from ...core.gait.analysis import Analysis
 from ...core.gait.contacts import HAND_PIVOTS, Contact, Phase
 from ..animation.timing import Span
-from ..stored.records import pivot_name
+from ..stored.records import object_name, pivot_name
 from ..stored.setups import Bones
 
 Handed = tuple[Any, bool]  # a row, and whether it is the capture's
 _LONGEST_FRAME_S = 0.05  # of the scene that a file came from
-_COPIED = ("mode", "pivot", "hand_pivot", "was_detected", "detected_effector", "detected_start", "detected_end")
+_DETECTED = ("was_detected", "detected_effector", "detected_start", "detected_end")
+_COPIED = ("mode", "pivot", "hand_pivot", "object", "object_name", "support", *_DETECTED)  # an object sets the last two
 _ALSO_PLAYED = ("effector", "origin", "confidence", "from_capture")
 
 
@@ -72,8 +75,10 @@ def edits_in(rows: Iterable[Any], span: Span) -> list[Contact]:
 
 
 def _contact(row: Any, span: Span) -> Contact:
-    effector, chosen = row.effector.lower(), getattr(row, pivot_name(row))
-    phases = [Phase(pivot.lower(), span.time_s(frame)) for pivot, frame in json.loads(row.phases or "[]")]
+    effector, chosen, phases = row.effector.lower(), "AUTO", []
+    if name := pivot_name(row):
+        chosen = getattr(row, name)
+        phases = [Phase(pivot.lower(), span.time_s(frame)) for pivot, frame in json.loads(row.phases or "[]")]
     return Contact(
         effector,
         span.time_s(row.frame_start),
@@ -83,6 +88,8 @@ def _contact(row: Any, span: Span) -> Contact:
         mode=row.mode.lower(),
         origin=row.origin.lower(),
         pivot=None if chosen == "AUTO" else chosen.lower(),
+        support=row.support.lower(),
+        object_name=object_name(row),
     )
 
 
@@ -108,12 +115,13 @@ def store(record: Any, analysis: Analysis, span: Span, bones: Bones = ()) -> Non
 def _holds(rows: Any, detected: list[Contact], span: Span) -> bool:
     """Whether these are the detected rows already. Reading a row is several times quicker than writing it."""
     stored = sorted(
-        ((row.effector, row.frame_start, row.frame_end), row.mode, row.phases, round(row.confidence, 3))
+        ((row.effector, row.frame_start, row.frame_end), row.mode, row.support, row.phases, round(row.confidence, 3))
         for row in rows
         if row.origin == "DETECTED"
     )
     return len(stored) == len(detected) and stored == sorted(
-        (_place(one, span), one.mode.upper(), _phases(one, span), round(one.confidence, 3)) for one in detected
+        (_place(one, span), one.mode.upper(), one.support.upper(), _phases(one, span), round(one.confidence, 3))
+        for one in detected
     )
 
 
@@ -147,6 +155,11 @@ def _note_detected(row: Any, effector: str, start: int, end: int) -> None:
 def _add_row(record: Any, contact: Contact, span: Span) -> Any:
     row = _new_row(record, *(place := _place(contact, span)))
     row.mode, row.confidence, row.phases = contact.mode.upper(), contact.confidence, _phases(contact, span)
+    if contact.support == "object":
+        row.object = bpy.data.objects.get(contact.object_name)
+        row.object_name = contact.object_name
+    if contact.support != "ground":
+        row.support = contact.support.upper()
     if contact.pivot and (contact.pivot in HAND_PIVOTS) == (contact.kind == "hand"):
         setattr(row, pivot_name(row), contact.pivot.upper())
     if contact.origin == "detected":

@@ -16,7 +16,7 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-from bpy.types import Action, PropertyGroup
+from bpy.types import Action, Object, PropertyGroup
 
 from ...core.errors import GaitRigError
 from .. import compat
@@ -32,6 +32,31 @@ EFFECTORS = [
     ("RIGHT_FOOT", "Right Foot", "The right foot", 1),
     ("LEFT_HAND", "Left Hand", "The left hand", 2),
     ("RIGHT_HAND", "Right Hand", "The right hand", 3),
+    ("LEFT_KNEE", "Left Knee", "The left knee", 4),
+    ("RIGHT_KNEE", "Right Knee", "The right knee", 5),
+    ("LEFT_SHIN", "Left Shin", "The left shin", 6),
+    ("RIGHT_SHIN", "Right Shin", "The right shin", 7),
+    ("LEFT_ELBOW", "Left Elbow", "The left elbow", 8),
+    ("RIGHT_ELBOW", "Right Elbow", "The right elbow", 9),
+    ("SEAT", "Seat", "The buttocks", 10),
+    ("BELLY", "Belly", "The front of the hips", 11),
+    ("BACK", "Back", "The upper back", 12),
+    ("CHEST", "Chest", "The chest", 13),
+    ("HEAD", "Head", "The head", 14),
+]
+SUPPORTS = [
+    ("GROUND", "Ground", "The floor, or the ground mesh", 0),
+    ("UNSEEN", "Unseen", "Something that the take does not show, such as a chair, a rung or a wall", 1),
+    ("OBJECT", "Object", "An object of the scene, still or animated", 2),
+    ("LEFT_HAND", "Left Hand", "Its own left hand", 3),
+    ("RIGHT_HAND", "Right Hand", "Its own right hand", 4),
+    ("HIPS", "Hips", "Its own hips", 5),
+    ("CHEST", "Chest", "Its own chest", 6),
+    ("HEAD", "Head", "Its own head", 7),
+    ("LEFT_THIGH", "Left Thigh", "Its own left thigh", 8),
+    ("RIGHT_THIGH", "Right Thigh", "Its own right thigh", 9),
+    ("LEFT_KNEE", "Left Knee", "Its own left knee", 10),
+    ("RIGHT_KNEE", "Right Knee", "Its own right knee", 11),
 ]
 PIVOTS = [
     ("AUTO", "Roll", "Hold whichever point of the sole is lowest, so that the foot rolls as captured", 0),
@@ -47,7 +72,7 @@ HAND_PIVOTS = [
 ]
 MODES = [
     ("PLANT", "Plant", "Hold it still", 0),
-    ("SLIDE", "Slide", "An intended slide: keep it on the floor, but let it move along it", 1),
+    ("SLIDE", "Slide", "An intended slide: keep it on its support, but let it move along it", 1),
     ("SUPPRESSED", "None", "There is no contact here, whatever detection finds", 2),
 ]
 _ORIGINS = [("DETECTED", "Detected", "Replaced by the next detection", 0), ("USER", "Edited", "Always kept", 1)]
@@ -72,15 +97,42 @@ def _end_edited(row: Any, context: Any) -> None:
         row.frame_start = row.frame_end
 
 
+def supports_of(effector: str) -> list[Any]:
+    """Only a hand rests on its own body."""
+    return [one for one in SUPPORTS if one[0] != effector] if effector.endswith("HAND") else SUPPORTS[:3]
+
+
+def _site_edited(row: Any, context: Any) -> None:
+    _edited(row, context)
+    if all(row.support != one[0] for one in supports_of(row.effector)):
+        row.support = "UNSEEN"
+
+
+def _object_edited(row: Any, context: Any) -> None:
+    _edited(row, context)
+    row.object_name = row.object.name if row.object else ""
+    if row.object:
+        row.support = "OBJECT"
+
+
 class GaitRigContact(PropertyGroup):
     effector: EnumProperty(
-        name="Limb", description="Which foot or hand", items=EFFECTORS, update=_edited, options=FIXED
+        name="Site",
+        description="The part of the body that touches",
+        items=EFFECTORS,
+        update=_site_edited,
+        options=FIXED,
     )
+    support: EnumProperty(name="On", description="What it touches", items=SUPPORTS, update=_site_edited, options=FIXED)
+    object: PointerProperty(
+        type=Object, name="Object", description="The object that it is pinned to", update=_object_edited
+    )
+    object_name: StringProperty(description="What the object was called, for when it is gone")
     frame_start: IntProperty(
-        name="Start Frame", description="The first frame on the floor", update=_start_edited, options=FIXED
+        name="Start Frame", description="The first frame of the contact", update=_start_edited, options=FIXED
     )
     frame_end: IntProperty(
-        name="End Frame", description="The last frame on the floor", update=_end_edited, options=FIXED
+        name="End Frame", description="The last frame of the contact", update=_end_edited, options=FIXED
     )
     pivot: EnumProperty(name="Pivot", description="What is held still", items=PIVOTS, update=_edited, options=FIXED)
     hand_pivot: EnumProperty(
@@ -103,7 +155,7 @@ class GaitRigContact(PropertyGroup):
     phases: StringProperty(description="JSON: each pivot that the foot rolls over, with its first frame")
     # That span stays suppressed when the contact is moved away.
     was_detected: BoolProperty(description="Whether detection put it somewhere", options=FIXED)
-    detected_effector: EnumProperty(description="The limb that it was detected on", items=EFFECTORS, options=FIXED)
+    detected_effector: EnumProperty(description="The site that it was detected on", items=EFFECTORS, options=FIXED)
     detected_start: IntProperty(name="Start Frame", description="As detected", options=FIXED)
     detected_end: IntProperty(name="End Frame", description="As detected", options=FIXED)
 
@@ -128,7 +180,7 @@ class GaitRigRecord(PropertyGroup):
     armature: StringProperty(description="The token of the armature that it was made for")
     checksum: StringProperty(description="Of the action as it was made, to tell whether it has been touched since")
     # On an original action
-    contacts: CollectionProperty(type=GaitRigContact, description="Where each foot and hand touches")
+    contacts: CollectionProperty(type=GaitRigContact, description="Where the body touches something")
     active_contact: IntProperty(
         name="Contact", description="Click to go to this contact", update=_go_to_contact, options=FIXED
     )
@@ -148,8 +200,13 @@ class GaitRigRecord(PropertyGroup):
 
 
 def pivot_name(row: Any) -> str:
-    """The property that holds this contact's pivot."""
-    return "hand_pivot" if row.effector.endswith("HAND") else "pivot"
+    """The property that holds this contact's pivot. Empty for a site that has none."""
+    return {"HAND": "hand_pivot", "FOOT": "pivot"}.get(row.effector[-4:], "")
+
+
+def object_name(row: Any) -> str:
+    """What the core calls the object that a contact is pinned to."""
+    return "" if row.support != "OBJECT" else row.object.name_full if row.object else row.object_name
 
 
 def find(action: Any, slot: int) -> Any:
