@@ -17,9 +17,9 @@ from .body.roles import from_roles, to_roles
 from .character import Character, Placement
 from .checks.quality import assess
 from .checks.report import Report
-from .correct.balance import Departures, Performer, centre_from_feet_m
+from .correct.balance import Performer, centre_from_feet_m
 from .correct.methods import plant_steps
-from .correct.posture.goals import Source
+from .correct.posture.goals import Goals, Source
 from .correct.root_motion import on_root_bone, root_bone, with_travel
 from .correct.settings import Settings
 from .correct.tasks import Task
@@ -186,7 +186,7 @@ def uncorrected_steps(
         Reference(found.body, reference), figure, placement, np.append(first[:2], found.ground.height_m), floor_m
     )
     heading = from_axis_angle(UP, placement.heading_rad)
-    had = Source(work.motion, found.body, from_proportions(work.motion, found.body), found.ground.height_m, heading)
+    had = Source(work.motion, found.body, from_proportions(work.motion, found.body), found.ground, heading)
     moved = replace(work, motion=retargeting.motion(work.motion), parts=figure.body.parts, source=had)
     if settings.balance:
         from_feet_m = retargeting.vectors_m(centre_from_feet_m(work.motion, found.body))
@@ -216,12 +216,13 @@ def _correct(
     job = work.correction(found, settings, character, tasks)
     planted, found = yield from plant_steps(work.motion, job)
     fixed, analysis = work.applied(planted, take, job), work.in_take(found)
-    report = _report(take, fixed, analysis, work.departures(planted, job))
+    goals = job.goals and job.goals.take(work.shown[analysis.skip_frames :])
+    report = replace(_report(take, fixed, analysis, goals), balance=work.departures(planted, job))
     return Result(on_root_bone(fixed, analysis, character.root) if settings.root == "bone" else fixed, analysis, report)
 
 
-def _report(take: Motion, fixed: Motion, analysis: Analysis, balance: dict[str, Departures] | None) -> Report:
+def _report(take: Motion, fixed: Motion, analysis: Analysis, goals: Goals | None) -> Report:
     skip = analysis.skip_frames
     own, live = analysis.from_frame(skip, take.frame_time_s), slice(skip, None)
-    report = assess(take.take(live), fixed.take(live), own.body, own.ground, own.contacts)
-    return replace(report, balance=balance).shifted(skip)
+    goals = goals and replace(goals, ground=own.ground, contacts=[one for one in own.contacts if goals.counts(one)])
+    return assess(take.take(live), fixed.take(live), own.body, own.ground, own.contacts, goals).shifted(skip)

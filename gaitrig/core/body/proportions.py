@@ -60,6 +60,8 @@ def from_proportions(motion: Motion, body: Body) -> Volumes:
         clouds[name] = [balls(start, np.outer(own, bone_m), np.interp(own, (0, 1), radii_m)) for own in _SHARES]
     for name, leg, sole in zip(parts.feet, parts.legs, body.soles):
         clouds[name] = [balls(leg.ankle, (sole.heel_m, sole.ball_m), sole.lifts_m[:2] / size)]
+        tip_m = sole.ball_m + sole.tip_m + heads_m[leg.ankle] - heads_m[sole.toes or leg.ankle]
+        clouds[name].append(balls(sole.toes or leg.ankle, [tip_m], sole.lifts_m[2:] / size))
     for name, hand in body.hands.items():
         joints = np.array(hand.joints)[:, None]
         clouds[name] = [(hand.joints[0], Cloud(heads_m[hand.joints], hand.thickness_m, joints, np.ones(joints.shape)))]

@@ -50,9 +50,10 @@ class _Namer:
 
 
 def compare(
-    was: Landmarks, now: Landmarks, size: float, broken: Array, *, new_floor: bool = False
+    was: Landmarks, now: Landmarks, size: float, broken: Array, *, new_floor: bool = False, new_body: bool = False
 ) -> tuple[Changes, list[Problem]]:
-    """`broken` marks the frames of the input that have to move. With `new_floor`, the user asked for other heights."""
+    """`broken` marks the frames of the input that have to move. With `new_floor`, the user asked for other heights.
+    On a `new_body` the arms and the head go where its volumes and contacts want them."""
     name, artifact = _Namer(was, size, "change"), _Namer(was, size, "artifact")
     shift_m = now.legs_m["pelvis"] - was.legs_m["pelvis"]
     path_m, rise_m, sound = norm(shift_m[:, :2]), shift_m[:, 2], ~broken
@@ -82,7 +83,7 @@ def compare(
         )
         problems += pushed or artifact.lengths(_under_m(after), _FAR_UNDER_M, "the body is {} under its floor")
 
-    move_m, moved, move_frame, posed = _moves(was, now, sound, name)
+    move_m, moved, move_frame, posed = _moves(was, now, sound, name, new_body)
     added_m_s2, pops = _pops(was, now, artifact)
     changes = Changes(
         joint_mm=1000 * move_m,
@@ -127,7 +128,9 @@ def _under_m(support: Support) -> Array:
     return (support.floor_m(0) - support.lowest_m) * known
 
 
-def _moves(was: Landmarks, now: Landmarks, sound: Array, name: _Namer) -> tuple[float, str, int, list[Problem]]:
+def _moves(
+    was: Landmarks, now: Landmarks, sound: Array, name: _Namer, legs_only: bool
+) -> tuple[float, str, int, list[Problem]]:
     """The largest move of a joint, with its name and frame; and the changes of pose that are too large."""
     shift_m, largest = now.legs_m["pelvis"] - was.legs_m["pelvis"], (0.0, "pelvis", 0)
     worst_m, whose, joints = np.zeros(was.frames), np.zeros(was.frames, int), [*was.legs_m, *was.upper_m]
@@ -137,7 +140,8 @@ def _moves(was: Landmarks, now: Landmarks, sound: Array, name: _Namer) -> tuple[
             far_m, own_m = norm(move_m), was.by_frame(norm(move_m - shift_m[::stride]))
             if far_m.max() > largest[0]:
                 largest = (float(far_m.max()), joint, stride * int(far_m.argmax()))
-            whose[own_m > worst_m], worst_m = joints.index(joint), np.maximum(worst_m, own_m)
+            if not legs_only or old is was.legs_m:
+                whose[own_m > worst_m], worst_m = joints.index(joint), np.maximum(worst_m, own_m)
     posed = name(
         worst_m * sound,
         _MOST_POSE_M * name.size,

@@ -9,8 +9,9 @@ import numpy as np
 
 from ..anim.motion import Motion
 from ..body.body import Body, pose_legs, track
-from ..body.parts import label
+from ..body.parts import OWN_SUPPORTS, label
 from ..body.tracks import BALL, HEEL, Tracks
+from ..correct.posture.goals import Goals
 from ..correct.thesis.measures import clearance_curve_m, heel_and_toes_down, stance_error_m, swing_error_m
 from ..gait.contacts import Contact, contact_mask, of_feet
 from ..gait.ground import Ground, floor_under
@@ -21,6 +22,7 @@ from .broken import find_faults, remains
 from .changes import compare
 from .landmarks import Landmarks
 from .report import Problem, Quality, Report
+from .whole_body import assess_body
 
 EDGE_S = 0.03  # a foot is still landing or already leaving for this long at each end of a contact
 _POOR_SLIDE_MM = 10.0
@@ -80,8 +82,12 @@ class _Measures:
     marks: Landmarks
 
 
-def assess(before: Motion, after: Motion, body: Body, ground: Ground, contacts: Sequence[Contact]) -> Report:
-    step_s, size, feet, sites = before.frame_time_s, body.size, of_feet(contacts), body.parts.feet
+def assess(
+    before: Motion, after: Motion, body: Body, ground: Ground, contacts: Sequence[Contact], goals: Goals | None = None
+) -> Report:
+    """With `goals`, the whole body is measured too."""
+    step_s, size, sites = before.frame_time_s, body.size, body.parts.feet
+    feet = [one for one in of_feet(contacts) if one.support == "ground"]
     stances = _Stances.of(feet, sites, before.frames, step_s, size)
     was = _measure(before, body, ground, stances)
     now = _measure(after, body, ground, stances, was.down)
@@ -89,9 +95,15 @@ def assess(before: Motion, after: Motion, body: Body, ground: Ground, contacts: 
     faults, broken = _input_faults(before, after, body, was.marks, now.marks)
     # Shoes and a ground mesh are the user's wish for another height.
     new_floor = bool(ground.surface) or any(sole.half_width_m for sole in body.soles)
-    changes, harm = compare(was.marks, now.marks, size, broken, new_floor=new_floor)
+    changes, harm = compare(
+        was.marks, now.marks, size, broken, new_floor=new_floor, new_body=bool(goals and goals.is_retargeted)
+    )
     problems = [*faults, *harm]
-    if all(contact.mode == "suppressed" for contact in contacts):
+    whole = None
+    if goals:
+        (had, _), (has, missed) = assess_body(before, goals), assess_body(after, goals)
+        whole, problems = {"before": had, "after": has}, problems + missed
+    if all(contact.mode == "suppressed" for contact in contacts if contact.support not in OWN_SUPPORTS):
         problems.append(Problem(0, after.frames - 1, "no foot rests on the ground, so none was planted", "no_contacts"))
     problems += _doubts(feet, sites, step_s, after.frames)
     for (side, start, stop), slide in zip(stances.planted.tolist(), now.slides_mm.tolist()):
@@ -111,7 +123,7 @@ def assess(before: Motion, after: Motion, body: Body, ground: Ground, contacts: 
             problems.append(Problem(start, stop - 1, f"{name} jolt, {excess[start:stop].max():.1f} times the original"))
     problems.sort(key=lambda problem: problem.first_frame)
     count = sum(contact.mode != "suppressed" for contact in feet)
-    return Report(was.quality, now.quality, jolts, tuple(problems), changes, count, len(stances.planted))
+    return Report(was.quality, now.quality, jolts, tuple(problems), changes, count, len(stances.planted), body=whole)
 
 
 def _doubts(contacts: Sequence[Contact], sites: tuple[str, ...], step_s: float, frames: int) -> list[Problem]:

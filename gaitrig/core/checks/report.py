@@ -28,6 +28,15 @@ class Quality:
 
 
 @dataclass(frozen=True)
+class BodyQuality:
+    """Of all but the feet."""
+
+    floor_mm: float  # the deepest in the floor
+    overlap_mm: float  # the deepest that an arm is in the trunk, the head or a thigh
+    missed_contacts: int
+
+
+@dataclass(frozen=True)
 class Changes:
     """The result against the input, from their joints alone. Pairs are (before, after)."""
 
@@ -75,6 +84,7 @@ class Report:
     contacts: int  # of the feet. With none, `before` and `after` measure nothing
     slides_measured: int  # the planted contacts that are long enough to show a slide
     balance: dict[str, Departures] | None = None  # before and after, if Balance was on
+    body: dict[str, BodyQuality] | None = None  # before and after, if it was retargeted or more than its feet touch
 
     @property
     def slap_ratio(self) -> float:
@@ -114,11 +124,21 @@ class Report:
             was, now = self.balance["before"], self.balance["after"]
             rows += [("balance (mm)", was.over_feet_mm, now.over_feet_mm)]
             rows += [("flight (mm)", was.in_flight_mm, now.in_flight_mm)]
+        if self.body:
+            had, has = self.body["before"], self.body["after"]
+            rows += [
+                ("body in floor (mm)", had.floor_mm, has.floor_mm),
+                ("arms in body (mm)", had.overlap_mm, has.overlap_mm),
+            ]
         ratios = {"foot slap": self.slap_ratio} if self.contacts else {}
         ratios |= {f"{name} jolt": ratio for name, ratio in self.jolts.items()}
         lines = [f"{'':<20}{'before':>9}{'after':>9}"]
         lines += [f"{name:<20}{before:9.1f}{after:9.1f}" for name, before, after in rows]
         lines += [f"{name + ' (ratio)':<20}{1:9.2f}{ratio:9.2f}" for name, ratio in ratios.items()]
+        if self.body:
+            lines += [
+                "{:<20}{:9d}{:9d}".format("missed contacts", *(one.missed_contacts for one in self.body.values()))
+            ]
         changes = self.changes
         return [
             *lines,

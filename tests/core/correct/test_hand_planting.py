@@ -8,8 +8,9 @@ from takes import hands
 from gaitrig.core.anim.kinematics import pose
 from gaitrig.core.body.body import track
 from gaitrig.core.character import Character
-from gaitrig.core.checks.quality import hand_problems
+from gaitrig.core.checks.whole_body import missed_contacts
 from gaitrig.core.correct.methods import Correction, plant_steps
+from gaitrig.core.correct.posture.goals import goals_of
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.correct.tasks import Task
 from gaitrig.core.gait.analysis import Analysis
@@ -27,13 +28,13 @@ FLOOR = Ground()
 
 def planted(motion, contacts, ground=FLOOR, blend_weights=1.0):
     found = Analysis(hands.body_of(motion), ground, of_hands(contacts))
-    return finish(
-        plant_steps(motion, Correction(found, Settings(), Character(), blend_weights * np.ones(motion.frames)))
-    )[0]
+    job = Correction(found, Settings(), Character(), blend_weights * np.ones(motion.frames))
+    return finish(plant_steps(motion, replace(job, goals=goals_of(motion, found, Settings(), Character()))))[0]
 
 
 def problems(motion, contacts, ground=FLOOR):
-    return hand_problems(motion, hands.body_of(motion), ground, contacts)
+    found = Analysis(hands.body_of(motion), ground, of_hands(contacts))
+    return missed_contacts(motion, goals_of(motion, found, Settings(), Character()))
 
 
 def path(motion, name):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -146,6 +146,7 @@ class Clear:
 
     def __init__(self, posed: Posed, goals: Goals, frames: Array, shares: Array, pairing: Pairing) -> None:
         self.goals, self.shares, self.pairing, volumes = goals, shares, pairing, goals.volumes
+        self.site = pairing.site
         segments, self.hulls = zip(*pairing.hulls(volumes))
         self.probes, slack_m = Probes(posed, pairing.patches(volumes)), pairing.firmness.slack_m * volumes.size
         if volumes.is_skin:
@@ -164,7 +165,7 @@ class Clear:
         self._outward = [(bones.get(segment, unit(top_m - seat_m)), side) for segment in segments]
 
     @classmethod
-    def every(cls, posed: Posed, goals: Goals, frames: Array, shares: Array, groups: Sequence[str]) -> list[Clear]:
+    def every(cls, posed: Posed, goals: Goals, frames: Array, shares: Array, groups: Collection[str]) -> list[Clear]:
         """For those of the `groups` that have both patches and something to hit."""
         own = [one for one in PAIRINGS if one.site in groups and goals.body.parts.feet == FEET]
         own = [one for one in own if one.patches(goals.volumes) and one.hulls(goals.volumes)]

@@ -28,7 +28,7 @@ class Source:
     motion: Motion
     body: Body
     volumes: Volumes
-    floor_m: float
+    ground: Ground
     heading: Array = field(default_factory=IDENTITY.copy)  # from its world to the result's
 
 
@@ -41,6 +41,10 @@ class Goals:
     source: Source
     props: Mapping[str, Prop] = field(default_factory=dict)
     clearance: float = 0.0  # the share of the limbs' overlap with the body that is to go
+    feet_only: bool = False  # the other sites' contacts do not count
+
+    def counts(self, contact: Contact) -> bool:
+        return contact.kind == "foot" or not self.feet_only
 
     @property
     def is_retargeted(self) -> bool:
@@ -56,7 +60,7 @@ class Goals:
 
     def take(self, frames: Array) -> Goals:
         """The contacts are left as they are."""
-        source = replace(self.source, motion=self.source.motion.take(frames))
+        source = replace(self.source, motion=self.source.motion.take(frames), ground=self.source.ground.take(frames))
         return replace(self, source=source, props={name: one.take(frames) for name, one in self.props.items()})
 
     def in_source(self, frames: slice | Array) -> Posed:
@@ -80,9 +84,9 @@ def goals_of(
     motion: Motion, found: Analysis, settings: Settings, character: Character, source: Source | None = None
 ) -> Goals | None:
     """`source` is that of a retargeted take. A take's own has goals only if more than its feet touch."""
-    contacts = [one for one in found.contacts if settings.hands or one.kind not in ("hand", "elbow")]
+    contacts = [one for one in found.contacts if settings.hands or one.kind == "foot"]
     if not (source or any(map(is_held, contacts))):
         return None
     volumes, clearance = volumes_of(motion, found.body, character.skin), settings.clearance if source else 0.0
-    source = source or Source(motion, found.body, volumes, found.ground.height_m)
-    return Goals(found.body, found.ground, contacts, volumes, source, character.props, clearance)
+    source = source or Source(motion, found.body, volumes, found.ground)
+    return Goals(found.body, found.ground, contacts, volumes, source, character.props, clearance, not settings.hands)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -102,7 +102,7 @@ def still_hold(posed: Posed, goals: Goals, contact: Contact, frames: slice) -> H
     points_m = points_m - travel_m[:, None]
     offsets_m, gap_m = -slid_m(points_m, pivots), _gap_m(posed, goals, patches, path_m)
     if contact.kind not in ("hand", "foot"):
-        offsets_m += _rolled_m(goals, contact, frames, travel_m)
+        offsets_m += _rolled_m(goals, contact, frames)
     hold = Hold(contact, frames, joint, path_m, offsets_m * (contact.mode == "plant"))
 
     if contact.target_m is not None:
@@ -134,13 +134,17 @@ def _is_on_floor(goals: Goals, contact: Contact, gap_m: float) -> bool:
     source, frames = goals.source, contact.frames(goals.source.motion.frame_time_s, goals.source.motion.frames)
     patches = source.volumes.of_site(contact.effector)
     lowest_m = goals.in_source(frames).lowest_m(patches).min() if patches else np.inf
-    return bool(lowest_m - source.floor_m < _ON_LOWEST_M * source.body.size)
+    return bool(lowest_m - source.ground.height_m < _ON_LOWEST_M * source.body.size)
 
 
-def _rolled_m(goals: Goals, contact: Contact, frames: slice, travel_m: Array) -> Array:
+def _rolled_m(goals: Goals, contact: Contact, frames: slice) -> Array:
     """The source's own moves about the place, as far as rolling explains them."""
     path_m = centre(goals.in_source(frames), goals.source.body, contact.effector)[1]
-    path_m = rotate(goals.source.heading, path_m) * goals.scale - travel_m
+    if contact.support == "ground":
+        path_m = path_m - goals.source.ground.take(frames).treadmill_travel_m(
+            len(path_m), goals.source.motion.frame_time_s
+        )
+    path_m = rotate(goals.source.heading, path_m) * goals.scale
     path_m = path_m - path_m.mean(0)
     return path_m * min(1.0, _ROLLS_M * goals.body.size / max(float(norm(path_m).max()), 1e-9))
 
@@ -155,7 +159,7 @@ def _wanted_gap_m(goals: Goals, contact: Contact, frames: slice, gap_m: Array) -
         or (contact.kind == "hand" and (goals.volumes.is_skin or not goals.is_retargeted))
     ):
         return np.zeros(len(gap_m))
-    had_m = (goals.in_source(frames).lowest_m(patches) - source.floor_m) * goals.scale
+    had_m = (goals.in_source(frames).lowest_m(patches) - source.ground.height_m) * goals.scale
     if not goals.is_retargeted:  # planting the feet may have brought it nearer
         return np.clip(0, np.minimum(had_m, gap_m), np.maximum(had_m, gap_m))
     if goals.volumes.is_skin:
@@ -182,13 +186,6 @@ def within_reach(hold: Hold, posed: Posed, site: Site, follows_m: float) -> Hold
             strain_m = arm_strain_m(hold, posed, site)
             hold = replace(hold, offsets_m=hold.offsets_m - strain_m[norm(strain_m).argmax()])
     return replace(hold, offsets_m=hold.offsets_m - arm_strain_m(hold, posed, site, follows_m))
-
-
-def marked(spans: Iterable[slice], count: int) -> Array:
-    mask = np.zeros(count)
-    for span in spans:
-        mask[span] = 1
-    return mask
 
 
 def _pivots(contact: Contact, heights_m: Array, frames: slice, step_s: float) -> Array:

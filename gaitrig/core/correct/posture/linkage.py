@@ -76,10 +76,11 @@ class Linkage:
         self.columns = {one.joint: slice(stop - one.size, stop) for one, stop in zip(self.unknowns, stops)}
         self.size = stops[-1] if stops else 0
         self.axes: dict[int, Array] = {}  # (frames, 3, size) in the world
+        hips = [leg.hip for leg in body.parts.legs]
         for one in self.unknowns:
             if one.site:
                 limb = one.site.limb
-                self.axes[one.joint] = limb_hinge(skeleton, body, posed.world(limb.end), limb)[..., None]
+                self.axes[one.joint] = limb_hinge(skeleton, body, posed.world(limb.end, *hips), limb)[..., None]
             elif one.joint in (SHIFT, body.parts.pelvis):
                 self.axes[one.joint] = np.broadcast_to(np.eye(3), (posed.motion.frames, 3, 3))
             else:

@@ -34,7 +34,7 @@ def prop_of(goals: Goals, contact: Contact, frames: slice) -> Prop:
     return prop.take(np.arange(frames.start, frames.stop))
 
 
-def turned_with_props(motion: Motion, goals: Goals) -> Motion:
+def turned_with_props(motion: Motion, goals: Goals, blend_weights: Array) -> Motion:
     """A hand that grips an object is rigid with it. A foot goes on rolling, but turns as the object does."""
     step_s, skeleton = motion.frame_time_s, motion.skeleton
     for contact in goals.contacts:
@@ -51,7 +51,9 @@ def turned_with_props(motion: Motion, goals: Goals) -> Motion:
             change = multiply(multiply(carried, unit(continuous(multiply(inverse(carried), own)).sum(0))), inverse(own))
         else:
             change = multiply(carried, inverse(carried[0]))
-        change = slerp(IDENTITY, change[held - frames.start], ease(1 - np.abs(near - held) / (margin + 1)))
+        change = slerp(
+            IDENTITY, change[held - frames.start], ease(1 - np.abs(near - held) / (margin + 1)) * blend_weights[near]
+        )
         rotations = motion.rotations.copy("K")
         rotations[near, end] = multiply(inverse(world[skeleton.parents[end]]), multiply(change, world[end]))
         motion = replace(motion, rotations=rotations)

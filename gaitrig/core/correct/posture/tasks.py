@@ -72,6 +72,7 @@ class Keep:
     nodes: Array
     at: Array  # for each of those, the hold's own frame
     shares: Array  # of its full weight
+    joined: Array  # (nodes - 1,): whether the next node follows on
 
     def rows(self, moved: Moved) -> Iterator[Rows]:
         hold, nodes, size = self.hold, self.nodes, moved.linkage.body.size
@@ -103,7 +104,9 @@ class Keep:
         yield _rows(nodes, slopes, self.shares * near / size**2, errors_m)
         if hold.sticks and len(nodes) > 1:
             weights = capped(no_slip, norm(np.diff(errors_m, axis=0)), 10 * force, size)
-            yield _no_slip(nodes, slopes, errors_m, weights * np.minimum(self.shares[1:], self.shares[:-1]))
+            yield _no_slip(
+                nodes, slopes, errors_m, weights * self.joined * np.minimum(self.shares[1:], self.shares[:-1])
+            )
 
     def _on_support(
         self, moved: Moved, normals: Array, now_m: Array, errors_m: Array, firmness: tuple[float, float]
@@ -140,8 +143,7 @@ class Stand:
 
     ankle: int
     touching: Array  # (nodes,)
-    sticks: Array
-    joined: Array  # (nodes - 1,): whether the next node follows on
+    stuck: Array  # (nodes - 1,): from each node to the next
     loose: Array  # (nodes,): another task has it
 
     def rows(self, moved: Moved) -> Iterator[Rows]:
@@ -150,8 +152,7 @@ class Stand:
         slopes = _along_axes(moved, self.ankle, nodes, now_m)
         weights = np.where(self.touching[:, None], (_FOOTPRINT, _FOOTPRINT, _END[0]), _SWING) * ~self.loose[:, None]
         yield _rows(nodes, slopes, weights / size**2, was_m - now_m)
-        stuck = self.sticks[1:] & self.sticks[:-1] & self.joined
-        yield _no_slip(nodes, slopes, was_m - now_m, stuck * _END[1] / size**2)
+        yield _no_slip(nodes, slopes, was_m - now_m, self.stuck * _END[1] / size**2)
 
 
 class OffFloor:
@@ -216,7 +217,7 @@ class OffFloor:
             return own_m
         if not goals.volumes.is_skin and len(had) == len(goals.volumes.patches[segment]):
             had = [had[goals.volumes.patches[segment].index(patch)]]
-        had_m = np.maximum(source.floor_m - self._source.lowest_m(had), 0) * goals.scale if had else 0 * own_m
+        had_m = np.maximum(source.ground.height_m - self._source.lowest_m(had), 0) * goals.scale if had else 0 * own_m
         gone = np.clip(had_m / (_NO_FLOOR_M * goals.body.size) - 1, 0, 1)
         if segment.endswith("foot"):  # planting has seen to a sole, also on steps
             return (
