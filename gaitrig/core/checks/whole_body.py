@@ -8,10 +8,10 @@ from ..anim.motion import Motion
 from ..body.parts import HANDS, label
 from ..body.volumes import Posed
 from ..correct.posture.clearance import Clear
+from ..correct.posture.floor import OffFloor
 from ..correct.posture.goals import Goals
 from ..correct.posture.holds import Hold
 from ..correct.posture.job import holds_of
-from ..correct.posture.tasks import OffFloor
 from ..maths.rotations import Array
 from ..maths.signals import frames_in, running_max, runs
 from .report import BodyQuality, Problem

@@ -146,7 +146,6 @@ class Clear:
 
     def __init__(self, posed: Posed, goals: Goals, frames: Array, shares: Array, pairing: Pairing) -> None:
         self.goals, self.shares, self.pairing, volumes = goals, shares, pairing, goals.volumes
-        self.site = pairing.site
         segments, self.hulls = zip(*pairing.hulls(volumes))
         self.probes, slack_m = Probes(posed, pairing.patches(volumes)), pairing.firmness.slack_m * volumes.size
         if volumes.is_skin:
@@ -188,6 +187,8 @@ class Clear:
 
     def rows(self, moved: Moved) -> Iterator[Rows]:
         site, firmness, size = self.pairing.site, self.pairing.firmness, self.goals.volumes.size
+        if not moved.linkage.has(site):
+            return
         found = self.probes.hits(moved, self.hulls, self._allowed_m, self._outward)
         hits = Hits(*map(np.concatenate, zip(*(vars(one).values() for one in found))))
         weights, targets_m = pushing(hits.depths_m, firmness.weight, _ONSET_M * size)

@@ -10,6 +10,7 @@ import numpy as np
 from ...anim.motion import Motion
 from ...body.body import Body
 from ...body.flesh import volumes_of
+from ...body.tracks import BALL
 from ...body.volumes import Posed, Volumes
 from ...character import Character, Prop
 from ...gait.analysis import Analysis
@@ -53,6 +54,12 @@ class Goals:
     @property
     def scale(self) -> float:
         return self.body.leg_m / self.source.body.leg_m
+
+    @property
+    def source_floor_m(self) -> float:
+        """With no skin it is only a guess how far under the feet the floor is, so heights are kept from the feet."""
+        had_m, has_m = (np.mean([sole.lifts_m[BALL] for sole in one.soles]) for one in (self.source.body, self.body))
+        return self.source.ground.height_m + float(had_m - has_m / self.scale) * (not self.volumes.is_skin)
 
     @property
     def has_floor(self) -> bool:

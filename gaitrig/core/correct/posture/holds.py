@@ -134,7 +134,7 @@ def _is_on_floor(goals: Goals, contact: Contact, gap_m: float) -> bool:
     source, frames = goals.source, contact.frames(goals.source.motion.frame_time_s, goals.source.motion.frames)
     patches = source.volumes.of_site(contact.effector)
     lowest_m = goals.in_source(frames).lowest_m(patches).min() if patches else np.inf
-    return bool(lowest_m - source.ground.height_m < _ON_LOWEST_M * source.body.size)
+    return bool(lowest_m - goals.source_floor_m < _ON_LOWEST_M * source.body.size)
 
 
 def _rolled_m(goals: Goals, contact: Contact, frames: slice) -> Array:
@@ -159,7 +159,7 @@ def _wanted_gap_m(goals: Goals, contact: Contact, frames: slice, gap_m: Array) -
         or (contact.kind == "hand" and (goals.volumes.is_skin or not goals.is_retargeted))
     ):
         return np.zeros(len(gap_m))
-    had_m = (goals.in_source(frames).lowest_m(patches) - source.ground.height_m) * goals.scale
+    had_m = (goals.in_source(frames).lowest_m(patches) - goals.source_floor_m) * goals.scale
     if not goals.is_retargeted:  # planting the feet may have brought it nearer
         return np.clip(0, np.minimum(had_m, gap_m), np.maximum(had_m, gap_m))
     if goals.volumes.is_skin:

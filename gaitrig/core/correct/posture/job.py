@@ -16,12 +16,13 @@ from ...maths.rotations import Array, norm
 from ...maths.signals import ease, frames_in, running_max, smooth
 from ..solve import coarse_frames
 from .clearance import Clear
+from .floor import NearFloor, OffFloor
 from .goals import Goals, is_held
 from .holds import SOUND_M, Hold, arm_strain_m, still_hold, within_reach
 from .linkage import TRUNK, collar_of
 from .on_body import meeting_hold, resting_hold
 from .on_props import prop_hold
-from .tasks import BodyTask, Keep, OffFloor, Stand
+from .tasks import BodyTask, Keep, SkinTask, Stand
 
 MARGIN_S = 0.5  # a joint stays as it is on frames further from where it is needed
 _LOOSEST = 1e-4  # a task's weight at the ends of a frame range
@@ -123,11 +124,19 @@ class Job:
             free[name] = self._loosened * (own | (running_max(own * 1.0, half) == 0))
         return [free.get(one.contact.effector, self._loosened)[one.frames] for one in self.holds]
 
-    def skin_tasks(self, posed: Posed, frames: Array, groups: Collection[str]) -> list[OffFloor | Clear]:
+    def _untouched(self, site: str) -> Array:
+        return ~contact_mask(self.goals.contacts, self.motion.frames, self.motion.frame_time_s, effectors=(site,))[:, 0]
+
+    def skin_tasks(self, posed: Posed, frames: Array, groups: Collection[str]) -> list[SkinTask]:
         """`posed` has only those `frames`."""
         goals, shares = self.goals, self._loosened[frames]
         floor = OffFloor(posed, goals, frames, shares, {name: own[frames] for name, own in self.pressed.items()})
-        return [floor, *(Clear.every(posed, goals, frames, shares, groups) if goals.clearance else ())]
+        near = []
+        if goals.is_retargeted and goals.has_floor and not (goals.ground.uneven or goals.ground.surface):
+            for name in (site.name for site in goals.body.sites if site.name in groups):
+                if goals.volumes.of_site(name) and goals.source.volumes.of_site(name):
+                    near.append(NearFloor(posed, goals, frames, shares * self._untouched(name)[frames], name))
+        return [floor, *near, *(Clear.every(posed, goals, frames, shares, groups) if goals.clearance else ())]
 
     def contact_tasks(self, frames: Array, groups: Collection[str]) -> Iterator[BodyTask]:
         body, count, step_s = self.goals.body, self.motion.frames, self.motion.frame_time_s

@@ -86,6 +86,9 @@ class Linkage:
             else:
                 self.axes[one.joint] = posed.matrix(skeleton.parents[one.joint])[..., :3]
 
+    def has(self, group: str) -> bool:
+        return any(one.group == group for one in self.unknowns)
+
     def chain(self, joint: int) -> list[int]:
         """The unknowns and ends that move it, the nearest first."""
         found = [one for one in self.posed.motion.skeleton.lineage(joint) if one in self.columns or one in self.keeps]

@@ -18,13 +18,12 @@ from ...maths.rotations import Array, inverse, rotate
 from ...maths.signals import frames_in, running_max, smooth
 from ..reach import limb_bend
 from .applying import applied
-from .clearance import Clear
 from .goals import Goals
 from .holds import EASY_ELBOW_RAD
 from .job import MARGIN_S, Job
 from .linkage import SHIFT, TRUNK, Linkage, Moved, Unknown, unknowns_of
 from .on_props import turned_with_props
-from .tasks import BodyTask, OffFloor
+from .tasks import BodyTask, SkinTask
 
 _WINDOW_NODES, _LOOK_AHEAD_S = 1200, 2.0
 _MOST_PASSES = 24
@@ -72,7 +71,7 @@ def _solve_window(
         posed = posed.take(nodes)
         tasks = job.skin_tasks(posed, frames[nodes], free)
     else:
-        nodes, tasks = np.arange(len(frames)), [one for one in tasks if isinstance(one, OffFloor) or one.site in free]
+        nodes = np.arange(len(frames))
     chosen = [one for one in values if one.group in free]
     linkage = Linkage(posed, job.goals.body, chosen, {end: own[frames[nodes]] for end, own in job.keeps.items()})
     loose = np.concatenate([np.tile(free[one.group][nodes, None], one.size) for one in chosen], 1)
@@ -93,7 +92,7 @@ def _solve_window(
 
 
 def _free(
-    job: Job, frames: Array, tasks: Sequence[OffFloor | Clear], values: dict[Unknown, Array], begun: int
+    job: Job, frames: Array, tasks: Sequence[SkinTask], values: dict[Unknown, Array], begun: int
 ) -> dict[str, Array]:
     """The groups that may move, each with its nodes. Where the trunk does, every limb must."""
     needed = {one.group: np.zeros(len(frames), bool) for one in values}

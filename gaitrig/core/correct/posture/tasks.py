@@ -9,24 +9,19 @@ from typing import Protocol
 import numpy as np
 
 from ...body.parts import HANDS
-from ...body.sites import limb_of
-from ...body.volumes import Patch, Posed
+from ...body.volumes import Patch
 from ...maths.least_squares import Rows
-from ...maths.rotations import UP, Array, dot, norm
-from .goals import Goals
+from ...maths.rotations import Array, dot, norm
 from .holds import Hold
-from .linkage import TRUNK, Moved, collar_of
+from .linkage import Moved, collar_of
 
-_END = 3e3, 1e5, np.inf  # a hand or foot: on its support, against slipping, and the greatest force
+_END = 1e4, 3e5, np.inf  # a hand or foot: on its support, against slipping, and the greatest force
 _RESTING = 500.0, 3e3, 2.0  # any other site
 _SLIDING = 100.0, 0.0, 1.0
 _ON_BODY = 300.0, 0.0, 1.0
 _MEETING = 1e3, 0.0, 4.0
 _NEAR_ITS_PLACE = {"plant": 0.3, "slide": 30.0}
 _FOOTPRINT, _SWING = 3.0, 0.3
-_FLOOR, _FLOOR_ONSET_M = 2e3, 0.006
-_FLOOR_SLACK_M, _SHOE_SLACK_M = 0.004, 0.009  # less deep is not worth a solve
-_NO_FLOOR_M = 0.13  # where the source goes this far under, as in water or downstairs, it has none
 
 Needs = Iterator[tuple[str, Array]]  # groups of unknowns, each with the nodes on which it must move
 
@@ -34,6 +29,12 @@ Needs = Iterator[tuple[str, Array]]  # groups of unknowns, each with the nodes o
 class BodyTask(Protocol):
     def rows(self, moved: Moved) -> Iterable[Rows]:
         """Linearised about `moved`: each target is what is still missing."""
+
+
+class SkinTask(BodyTask, Protocol):
+    """One that holds on every frame, and knows on which it is not met."""
+
+    def needs(self) -> Needs: ...
 
 
 def capped(weight: Array | float, errors_m: Array, most_force: float, size: float) -> Array:
@@ -116,19 +117,25 @@ class Keep:
         if not hold.patches:
             slopes, missing_m = moved.slopes(hold.joint, nodes, now_m, normals), dot(errors_m, normals)
         else:
-            lows = [_lowest(moved, patch, nodes, normals) for patch in hold.patches]
-            heights_m, slopes = np.array([height_m for height_m, _ in lows]), np.zeros((len(nodes), moved.linkage.size))
-            for number, (patch, (_, points_m)) in enumerate(zip(hold.patches, lows)):
-                own = heights_m.argmin(0) == number
-                slopes[own] = moved.slopes(patch.joint, nodes[own], points_m[own], normals[own])
+            heights_m, slopes = on_support(moved, hold.patches, nodes, normals)
             was_m = [
                 ((normals[:, None] @ posed.points_m(one)[nodes])[:, 0] - one.radii_m).min(1) for one in hold.patches
             ]
-            missing_m = np.min(was_m, 0) + dot(hold.offsets_m[self.at], normals) - heights_m.min(0)
+            missing_m = np.min(was_m, 0) + dot(hold.offsets_m[self.at], normals) - heights_m
         return Rows(nodes, slopes, self.shares * capped(firmness[0], missing_m, firmness[1], size), missing_m)
 
 
-def _lowest(moved: Moved, patch: Patch, nodes: Array, up: Array) -> tuple[Array, Array]:
+def on_support(moved: Moved, patches: Sequence[Patch], nodes: Array, normals: Array) -> tuple[Array, Array]:
+    """The height of the lowest of the patches' points, and its slopes."""
+    lows = [lowest(moved, patch, nodes, normals) for patch in patches]
+    heights_m, slopes = np.array([height_m for height_m, _ in lows]), np.zeros((len(nodes), moved.linkage.size))
+    for number, (patch, (_, points_m)) in enumerate(zip(patches, lows)):
+        if (own := heights_m.argmin(0) == number).any():
+            slopes[own] = moved.slopes(patch.joint, nodes[own], points_m[own], normals[own])
+    return heights_m.min(0), slopes
+
+
+def lowest(moved: Moved, patch: Patch, nodes: Array, up: Array) -> tuple[Array, Array]:
     """The height of the patch's lowest point, and where that point is."""
     change, points_m = moved.change(patch.joint)[nodes], moved.linkage.posed.points_m(patch)[nodes]
     row = up[..., None, :] @ change
@@ -153,77 +160,3 @@ class Stand:
         weights = np.where(self.touching[:, None], (_FOOTPRINT, _FOOTPRINT, _END[0]), _SWING) * ~self.loose[:, None]
         yield _rows(nodes, slopes, weights / size**2, was_m - now_m)
         yield _no_slip(nodes, slopes, was_m - now_m, self.stuck * _END[1] / size**2)
-
-
-class OffFloor:
-    """No patch goes under the floor; or, where its volume is a guess or the take is its own, deeper than it was."""
-
-    def __init__(self, posed: Posed, goals: Goals, frames: Array, shares: Array, pressed: dict[str, Array]) -> None:
-        """`pressed` is, by segment, how far it must come out of the floor whatever the source did."""
-        self.posed, self.goals, self.shares, self.pressed = posed, goals, shares, pressed
-        self._source = goals.in_source(frames)
-        self._least_m: dict[Patch, Array] = {}
-        self._floors_m = {
-            patch: goals.floor_m(posed.place_m(patch.joint, patch.centre_m))
-            for own in goals.volumes.patches.values()
-            for patch in own
-        }
-
-    def depths_m(self) -> Iterator[tuple[str, Array]]:
-        """Of each patch that comes near the floor, with its segment."""
-        for segment, own in self.goals.volumes.patches.items():
-            for patch in own:
-                centre_m = self.posed.place_m(patch.joint, patch.centre_m)
-                if (centre_m[:, 2] - patch.reach_m < self._floors_m[patch]).any():
-                    yield segment, self._limit_m(segment, patch) - self.posed.lowest_m([patch])
-
-    def needs(self) -> Needs:
-        size = self.goals.volumes.size
-        for segment, depth_m in self.depths_m():
-            side, _, kind = segment.rpartition("_")
-            under = depth_m > (_SHOE_SLACK_M if kind == "foot" else _FLOOR_SLACK_M) * size
-            site = limb_of(self.goals.body, f"{side}_hand" if kind == "forearm" else segment)
-            yield site.name if site and kind in ("hand", "forearm", "foot") else TRUNK, under
-            if kind == "forearm":  # an elbow under the floor may have nowhere to go
-                yield TRUNK, depth_m > 10 * _FLOOR_SLACK_M * size
-
-    def rows(self, moved: Moved) -> Iterator[Rows]:
-        size, onset_m = self.goals.body.size, _FLOOR_ONSET_M * self.goals.volumes.size
-        for segment, own in self.goals.volumes.patches.items():
-            for patch in own:
-                if not any(joint in moved.linkage.columns for joint in moved.linkage.chain(patch.joint)):
-                    continue
-                centre_m = moved.place_m(patch.joint, self.posed.place_m(patch.joint, patch.centre_m))
-                if (near := np.flatnonzero(centre_m[:, 2] - patch.reach_m < self._floors_m[patch])).size:
-                    heights_m, points_m = _lowest(moved, patch, near, UP)
-                    depths_m = self._limit_m(segment, patch)[near] - heights_m
-                    if (under := depths_m > 0).any():
-                        weights, targets_m = pushing(depths_m[under], _FLOOR / size**2, onset_m)
-                        slopes = moved.slopes(patch.joint, near[under], points_m[under], np.tile(UP, (under.sum(), 1)))
-                        yield Rows(near[under], slopes, weights * self.shares[near[under]], targets_m)
-
-    def _limit_m(self, segment: str, patch: Patch) -> Array:
-        if patch not in self._least_m:
-            self._least_m[patch] = self._floors_m[patch] - self._allowed_m(segment, patch) * (
-                1 - self.pressed.get(segment, 0.0)
-            )
-        return self._least_m[patch]
-
-    def _allowed_m(self, segment: str, patch: Patch) -> Array:
-        goals, source = self.goals, self.goals.source
-        own_m = np.maximum(self._floors_m[patch] - self.posed.lowest_m([patch]), 0)
-        had = source.volumes.patches.get(segment, ())
-        if not (goals.is_retargeted and goals.has_floor) or (segment.endswith("foot") and not goals.volumes.is_skin):
-            return own_m
-        if not goals.volumes.is_skin and len(had) == len(goals.volumes.patches[segment]):
-            had = [had[goals.volumes.patches[segment].index(patch)]]
-        had_m = np.maximum(source.ground.height_m - self._source.lowest_m(had), 0) * goals.scale if had else 0 * own_m
-        gone = np.clip(had_m / (_NO_FLOOR_M * goals.body.size) - 1, 0, 1)
-        if segment.endswith("foot"):  # planting has seen to a sole, also on steps
-            return (
-                own_m
-                if goals.ground.uneven
-                else np.maximum(np.minimum(own_m, _FLOOR_SLACK_M * goals.volumes.size), own_m * gone)
-            )
-        guess_m = 0.0 if goals.volumes.is_skin else np.minimum(had_m, patch.radii_m.min())
-        return np.maximum(guess_m, own_m * gone)
