@@ -77,8 +77,8 @@ def test_bad_maps_are_refused_by_name(pair, tmp_path):
             ops.load_bone_map(filepath=str(path))
     assert not pair[1].gaitrig.roles
     ops.find_bones()
-    pair[1].gaitrig.roles["left_knee"].bone = "Tail1"
-    with pytest.raises(RuntimeError, match=r"Hero.*Tail1"):
+    pair[1].gaitrig.roles["left_knee"].bone = "Tale1"
+    with pytest.raises(RuntimeError, match=r"Hero.*Tale1"):
         ops.retarget()
     pair[1].gaitrig.version = 2
     with pytest.raises(RuntimeError, match="later GaitRig"):
@@ -107,10 +107,10 @@ def test_an_override_keeps_its_own_map(pair, tmp_path, scene):  # noqa: F811
 
 
 def unmappable(monkeypatch):
-    def fail(motion):
+    def fail(motion, flesh=None):
         raise BodyError("the skeleton has no two legs", "Name them")
 
-    monkeypatch.setattr("gaitrig.scene.targets.skeletons.map_body", fail)
+    monkeypatch.setattr("gaitrig.core.body.anatomy.map_body", fail)
     monkeypatch.setattr("gaitrig.scene.retarget.pairing.map_body", fail)
 
 

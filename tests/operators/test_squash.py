@@ -166,8 +166,7 @@ def test_a_foot_that_does_not_hang_from_its_leg_is_not_torn_off(tmp_path, weight
         owner.pose.bones["Shoe"].location = place - owner.data.bones["Shoe"].head_local
         owner.pose.bones["Shoe"].keyframe_insert("location", frame=frame)
     figure.skin.vertex_groups.new(name="Shoe").add(figure.soles[0][:3], weight, "REPLACE")
-    if weight:
-        with pytest.raises(RuntimeError, match='"Shoe" carries a foot but does not hang from the leg'):
-            ops.fix_feet()
-    else:
-        assert ops.fix_feet() == {"FINISHED"}
+    ops.fix_feet()
+    fixed = heads(owner)
+    assert np.abs(fixed[ankle] - path).max() > 0.01
+    assert np.abs(fixed["Shoe"] - (fixed[ankle] if weight else path)).max() < 1e-4

@@ -59,7 +59,8 @@ def find_limbs(survey: Survey) -> tuple[Limbs, Limbs]:
     starts, ends, lengths, costs = _segments(survey)
     upper, lower = _joined(starts, ends)
     ratios = lengths[upper] / lengths[lower]
-    upper, lower, ratios = (values[(ratios > 0.42) & (ratios < 2.4)] for values in (upper, lower, ratios))
+    most = 2.4 if survey.flesh is None else 3.3  # skin vouches for a limb of odd proportions
+    upper, lower, ratios = (values[(ratios * most > 1) & (ratios < most)] for values in (upper, lower, ratios))
     joints = np.stack([starts[upper], ends[upper], ends[lower]], 1)
     top, middle, bottom = joints.T
     segments = np.stack([lengths[upper], lengths[lower]], 1)
@@ -76,6 +77,13 @@ def find_limbs(survey: Survey) -> tuple[Limbs, Limbs]:
 
     as_leg = shape - has_foot + 0.5 * has_fingers + _name_costs(survey, joints, _LEG_NAMES)
     as_arm = shape - has_fingers + _name_costs(survey, joints, _ARM_NAMES)
+    if survey.flesh is not None:
+        bare = 4.0 * survey.is_bare[joints[:, :2]].sum(1)
+        as_leg += bare + 3.0 * survey.is_bare[bottom]
+        # A collar is shorter than the arm that it carries. A longer one is the upper arm, and the "forearm" a hand.
+        above = survey.parents[top]
+        is_long = (survey.lengths[top] > 0.9 * segments[:, 0]) & (branches[above] == 1) & survey.flesh[above]
+        as_arm += bare + 2.0 * is_long * survey.is_end[bottom]
     # An ankle has to turn; and where the foot is missing, the shin's twist bone or a skirt must not stand in for it.
     as_leg[(survey.is_end | [label.part in ("shin", "other") for label in survey.labels])[bottom]] = np.inf
     return _best(joints, segments, as_leg), _best(joints, segments, as_arm + 0.3 * survey.is_end[bottom])
@@ -168,6 +176,24 @@ def _best(joints: Array, segments: Array, costs: Array) -> Limbs:
 def _cheapest(costs: Array, lengths: Array, count: int) -> Array:
     order = np.argsort(costs - SIZE_WEIGHT * np.log(lengths), kind="stable")[:count]
     return order[np.isfinite(costs[order])]
+
+
+def whole_leg(survey: Survey, hip: int, knee: int, ankle: int) -> tuple[int, int, int]:
+    """Hip, knee and ankle of a leg that may have three long bones, as a dog's has. Its hock then keeps its fold."""
+    if survey.flesh is None:
+        return hip, knee, ankle
+    above, (thigh, shin) = int(survey.parents[hip]), survey.distance(np.array([hip, knee]), np.array([knee, ankle]))
+    down = unit(survey.span(hip, ankle))
+    is_own = above >= 0 and survey.flesh[above] and len(survey.bones_on(above)) == 1
+    if is_own and dot(survey.span(above, hip), down).mean() > 0.4 * thigh and survey.labels[above].part != "pelvis":
+        return above, hip, ankle
+    for foot in survey.bones_on(ankle):
+        drop = dot(survey.span(ankle, foot), down).mean()
+        if survey.flesh[foot] and drop > 0.6 * shin and survey.labels[foot].part in ("", "foot"):
+            is_hock = dot(unit(survey.span(knee, ankle)), unit(survey.span(ankle, foot))).mean() < 0.95
+            if is_hock and survey.labels[ankle].part != "foot" and drop > 0.8 * survey.distance(ankle, foot):
+                return hip, knee, foot
+    return hip, knee, ankle
 
 
 def build_leg(survey: Survey, hip: int, knee: int, ankle: int) -> Leg:

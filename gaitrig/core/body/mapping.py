@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
 from ..anim.motion import Motion, Skeleton
 from ..errors import NoBipedError
 from ..maths.rotations import Array, cross, dot, norm, unit
-from .find_limbs import SIZE_WEIGHT, Limbs, Pairs, build_arm, build_leg, find_limbs, outside, pair_up
-from .parts import Arm, BodyMap, Leg
+from .find_limbs import SIZE_WEIGHT, Limbs, Pairs, build_arm, build_leg, find_limbs, outside, pair_up, whole_leg
+from .parts import Arm, BodyMap, Leg, carriers
 from .survey import Survey
 from .trunk import with_trunk
 
@@ -20,16 +19,6 @@ _MOST_LEG_COST = 0.6  # counting what the arms add to their credit
 _MOST_ARM_COST = 4.5
 _MOST_LONE_ARM_COST = -3.0  # only names can vouch for an arm that has no mirror image
 _UPRIGHT = np.radians(40)  # between the trunk and the line of the legs
-
-
-def carriers(parts: BodyMap) -> dict[int, int]:
-    """Of each mapped joint, parents first. The pelvis's is -1."""
-    chest = (parts.pelvis, *parts.spine)[-1]
-    chains: list[list[int | None]] = [[-1, parts.pelvis, *parts.spine, *parts.neck, parts.head]]
-    chains += [[parts.pelvis, *leg.joints] for leg in parts.legs]
-    chains += [[chest, arm.collar, arm.shoulder, arm.elbow, arm.wrist] for arm in parts.arms if arm]
-    known = ([joint for joint in chain if joint is not None] for chain in chains)
-    return {joint: parent for chain in known for parent, joint in pairwise(chain)}
 
 
 def loose(skeleton: Skeleton, parts: BodyMap) -> dict[int, int]:
@@ -45,15 +34,16 @@ def without_loose_paths(motion: Motion, parts: BodyMap) -> Motion:
     return replace(motion, translations_m={at: path for at, path in motion.translations_m.items() if at not in bent})
 
 
-def map_body(motion: Motion) -> BodyMap:
+def map_body(motion: Motion, flesh: Array | None = None) -> BodyMap:
     """Find the legs, and whatever else of a human figure the skeleton has.
 
-    Units, the up axis and the zero pose do not matter, and one frame is enough.
+    Units, the up axis and the zero pose do not matter, and one frame is enough. `flesh` marks the joints that move
+    skin. The parents are taken as they are: `find_anatomy` mends them first.
     Raises NoBipedError unless the skeleton is a biped's.
     """
     if not motion.skeleton.names:
         raise _no_legs(None)
-    survey = Survey(motion if motion.frames else Motion.at_rest(motion.skeleton))
+    survey = Survey(motion if motion.frames else Motion.at_rest(motion.skeleton), flesh)
     leg_limbs, arm_limbs = find_limbs(survey)
     leg_joints, arm_joints = _choose(survey, pair_up(survey, leg_limbs), pair_up(survey, arm_limbs))
     if arm_joints is not None and _is_quadruped(survey, leg_joints, arm_joints):
@@ -63,7 +53,7 @@ def map_body(motion: Motion) -> BodyMap:
             "GaitRig works on figures with two legs; use a human or humanoid skeleton",
         )
 
-    left, right = (build_leg(survey, *joints) for joints in leg_joints.tolist())
+    left, right = (build_leg(survey, *whole_leg(survey, *joints)) for joints in leg_joints.tolist())
     # An inertial suit may turn the pelvis against the rest of the body, so a zero pose that stands knows sides best.
     rest = survey.at_rest()
     stands = arm_joints is not None and _is_upright(rest, leg_joints, arm_joints)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
 
 SIDES = ("left", "right")
 FEET, HANDS = ("left_foot", "right_foot"), ("left_hand", "right_hand")
@@ -42,6 +45,29 @@ class BodyMap:
     head: int | None = None
     arms: tuple[Arm | None, Arm | None] = (None, None)
     feet: tuple[str, ...] = FEET  # the site of each leg; a name ends in `_foot`
+
+
+def carriers(parts: BodyMap) -> dict[int, int]:
+    """Of each mapped joint, parents first. The pelvis's is -1."""
+    chest = (parts.pelvis, *parts.spine)[-1]
+    chains: list[list[int | None]] = [[-1, parts.pelvis, *parts.spine, *parts.neck, parts.head]]
+    chains += [[parts.pelvis, *leg.joints] for leg in parts.legs]
+    chains += [[chest, arm.collar, arm.shoulder, arm.elbow, arm.wrist] for arm in parts.arms if arm]
+    known = ([joint for joint in chain if joint is not None] for chain in chains)
+    return {joint: parent for chain in known for parent, joint in pairwise(chain) if joint != parent}
+
+
+def renumbered(parts: BodyMap, numbers: Mapping[int, int] | Sequence[int]) -> BodyMap:
+    """With the new number of each joint."""
+
+    def new(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(new, value))
+        if isinstance(value, Leg | Arm | BodyMap):
+            return replace(value, **{name: new(own) for name, own in vars(value).items()})
+        return value if value is None or isinstance(value, str) else numbers[value]
+
+    return new(parts)
 
 
 def label(site: str) -> str:

@@ -57,6 +57,23 @@ def from_roles(skeleton: Skeleton, roles: Mapping[str, str]) -> BodyMap:
     return BodyMap(joints["pelvis"], (left_leg, right_leg), spine, neck, joints.get("head"), (left_arm, right_arm))
 
 
+def unchecked_parts(skeleton: Skeleton, roles: Mapping[str, str]) -> BodyMap:
+    """Just the joints that are named, however they hang. An arm with no wrist has its elbow for one."""
+    joints = _indices(skeleton, roles)
+    _require(joints, ["pelvis"], "Name the joint that carries both legs and the trunk")
+    legs, arms = [], []
+    for side in SIDES:
+        leg, (collar, shoulder, elbow, wrist) = ([f"{side}_{part}" for part in limb] for limb in (_LEG, _ARM))
+        _require(joints, leg[:3], "Name the hip, knee and ankle of both legs")
+        legs.append(Leg(joints[leg[0]], joints[leg[1]], joints[leg[2]], joints.get(leg[3]), joints.get(leg[4])))
+        fingers, arm = tuple(_chain(joints, f"{side}_{finger}") for finger in FINGERS), None
+        if shoulder in joints and elbow in joints:
+            arm = Arm(joints[shoulder], joints[elbow], joints.get(wrist, joints[elbow]), joints.get(collar), fingers)
+        arms.append(arm)
+    spine, neck = _chain(joints, "spine"), _chain(joints, "neck")
+    return BodyMap(joints["pelvis"], tuple(legs), spine, neck, joints.get("head"), (arms[0], arms[1]))
+
+
 def _numbered(stem: str, count: int) -> list[str]:
     return [f"{stem}_{number}" for number in range(1, count + 1)]
 

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..anim.motion import Skeleton
 from ..maths.rotations import Array, angle_between, cross, dot, from_axis_angle, norm, reject, rotate, unit
+from .parts import BodyMap
+from .skin import Skin
 from .sole import Sole
 
 # A round heel or toe becomes the corner that touches the floor when it does at these tilts.
@@ -16,6 +19,8 @@ _ROLL_RAD = np.radians(20)
 _TOUCHING, _LEAST_TREAD = 0.03, 0.45  # as shares of the shoe's length
 _PITCHES_RAD = np.radians(np.arange(-60, 61, 2))
 _ROLLS_RAD = np.radians(np.arange(-30, 31))
+_LEAST_SHARE = 0.5  # of a vertex's weight, for it to be the foot's and not the shin's
+_LEAST_VERTICES = 4
 _AS_WIDE = 0.9
 _STANDING_RAD = np.radians(20)
 
@@ -26,6 +31,26 @@ class Shoe:
 
     points_m: Array
     on_toes: Array  # (vertices,): the share of each that follows the toe joint
+
+
+def shoes_of(skin: Skin, skeleton: Skeleton, parts: BodyMap) -> tuple[Shoe, Shoe] | None:
+    """None unless both feet have skin. The skin's bones go by the names of the joints."""
+
+    def shares(top: int | None) -> Array:
+        below = [] if top is None else [top]
+        for joint in below:
+            below += skeleton.children[joint]
+        names = {skeleton.names[joint] for joint in below}
+        return (skin.weights * np.array([name in names for name in skin.bones])[skin.influences]).sum(1)
+
+    shoes = []
+    for leg in parts.legs:
+        own, ankle = shares(leg.ankle), skeleton.names[leg.ankle]
+        if (kept := own > _LEAST_SHARE).sum() < _LEAST_VERTICES or ankle not in skin.bones:
+            return None
+        points_m = skin.points_m[kept] - skin.heads_m[skin.bones.index(ankle)]
+        shoes.append(Shoe(points_m, shares(leg.ball)[kept] / own[kept]))
+    return shoes[0], shoes[1]
 
 
 def flat_up(shoe: Shoe, seen: Array, along_leg: Array) -> Array:

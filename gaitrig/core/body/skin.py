@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,3 +33,13 @@ class Skin:
         """How many vertices' worth of weight each bone that moves skin has."""
         sums = np.bincount(self.influences.ravel(), self.weights.ravel(), len(self.bones))
         return {name: float(load) for name, load in zip(self.bones, sums) if load > 0}
+
+    def renamed(self, names: Mapping[str, str]) -> Skin:
+        """Bones that get one name become one bone, with the head of whichever had that name already."""
+        new = [names.get(name, name) for name in self.bones]
+        if tuple(new) == self.bones:
+            return self
+        heads = dict(zip(new, range(len(new)))) | {name: at for at, name in enumerate(new) if name == self.bones[at]}
+        numbers = {name: number for number, name in enumerate(heads)}
+        influences = np.array([numbers[name] for name in new])[self.influences]
+        return replace(self, bones=tuple(heads), heads_m=self.heads_m[list(heads.values())], influences=influences)

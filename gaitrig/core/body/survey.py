@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..anim.kinematics import few_poses
-from ..anim.motion import Motion
+from ..anim.motion import Motion, Skeleton
 from ..maths.rotations import IDENTITY, Array, dot, norm
 from .names import Label, label
 
@@ -25,13 +25,25 @@ def _labels(sample: Motion) -> list[Label]:
     for joint in tips:
         if is_common or np.abs(dot(sample.rotations[:, joint], sample.rotations[-1, joint])).min() < _TURNED:
             labels[joint] = replace(labels[joint], kind="")
+    _mark_first_twists(sample.skeleton, labels)
     return labels
+
+
+def _mark_first_twists(skeleton: Skeleton, labels: list[Label]) -> None:
+    """Where a limb starts with its twist bone, as Auto-Rig Pro's do, that is its joint and the next only goes on."""
+    for joint, parent in enumerate(skeleton.parents):
+        first, above = labels[parent], skeleton.parents[parent]
+        if parent < 0 or first.kind != "helper" or first.part not in ("thigh", "upperarm", "arm"):
+            continue
+        goes_on = labels[joint] == replace(first, kind="") and labels[above].part != first.part
+        if goes_on and norm(skeleton.offsets_m[joint]) > 0.1 * norm(skeleton.offsets_m[parent]):
+            labels[parent], labels[joint] = labels[joint], first
 
 
 class Survey:
     """Arrays are (joints, poses, ...)."""
 
-    def __init__(self, motion: Motion) -> None:
+    def __init__(self, motion: Motion, flesh: Array | None = None) -> None:
         skeleton = self.skeleton = motion.skeleton
         count = len(skeleton.names)
         self.parents = np.array(skeleton.parents, int)
@@ -40,6 +52,9 @@ class Survey:
         for joint, parent in enumerate(skeleton.parents):
             if parent >= 0:
                 self.carries[joint] |= self.carries[parent]
+        self.flesh = flesh  # the joints that move skin, if that is known
+        # Controls that an export has left behind move no skin, and neither does anything below them.
+        self.is_bare = np.zeros(count, bool) if flesh is None else ~self.carries[flesh].any(0)
         self.depths = self.carries.sum(1)
         poses = min(motion.frames, _MOST_POSES, max(8, _MOST_JOINT_POSES // max(count, 1)))
         sample = motion.take(np.linspace(0, motion.frames - 1, poses).astype(int))

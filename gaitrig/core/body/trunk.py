@@ -32,6 +32,13 @@ def with_trunk(survey: Survey, limbs: BodyMap, chest: int | None) -> BodyMap:
         column = survey.path(pelvis, top)
         spine, column = column[:-2] or column[:1], column[max(len(column) - 2, 1) :]
 
+    if survey.flesh is not None and len(spine) > 1 and not survey.flesh[pelvis] and pelvis == seat:
+        # Hips that lie beside the thighs, on a bare bone that holds them all, are no vertebra.
+        hips = survey.middle(limbs.legs[0].hip, limbs.legs[1].hip)
+        rise = dot(survey.positions[spine[0]] - hips, unit(survey.positions[spine[-1]] - hips)).mean()
+        if labels[spine[0]].part == "pelvis" or rise < (0 if labels[spine[0]].part else 0.1 * length):
+            spine = spine[1:]
+
     # Character Creator's only neck bones are NeckTwist01 and 02.
     joints = [joint for joint in spine + column if labels[joint].kind != "helper" or labels[joint].part == "neck"]
     head = joints.pop() if column and joints else None
@@ -47,6 +54,8 @@ def _column(survey: Survey, limbs: BodyMap, chest: int | None, length: float) ->
     tops = [leg.hip for leg in limbs.legs] + [arm.collar or arm.shoulder for arm in limbs.arms if arm]
     free = ~survey.carries[:, tops].any(1) & ~survey.carries[tops].any(0)
     free &= np.array([label.part != "other" for label in labels])
+    if (free & ~survey.is_bare).any():
+        free &= ~survey.is_bare | (survey.is_end & ~survey.is_bare[survey.parents])
     hips = survey.middle(*tops[:2])
     if chest is None:
         up = unit(hips - survey.middle(limbs.legs[0].knee, limbs.legs[1].knee))
@@ -96,6 +105,9 @@ def _rigify_column(survey: Survey, layer: str, seat: int) -> list[int]:
     joints = [
         joint
         for joint, label in enumerate(survey.labels)
-        if label.layer == layer and label.part == "spine" and not survey.is_end[joint] and joint != seat
+        if label.layer == layer
+        and label.part == "spine"
+        and not (survey.is_end[joint] or label.kind == "tip")
+        and joint != seat
     ]
     return sorted(joints, key=lambda joint: survey.skeleton.names[joint])

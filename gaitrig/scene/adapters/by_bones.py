@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+import bpy
 import numpy as np
 
 from ...core.anim.kinematics import pose
@@ -29,7 +30,6 @@ from ..armature.joints import OBJECT, rig_of
 from ..armature.placement import is_rigged
 from ..armature.playing import as_played, keyed_channels, marked_cyclic, played_channels, plays_as_read
 from ..armature.reading import Reading, read
-from ..armature.shoes import check_feet_attached
 from ..armature.solo import Solo, channels_of, own_steps, target_of
 from ..armature.subject import Subject
 from ..fix import contacts, recall
@@ -86,25 +86,25 @@ class Adapter:
         self, context: Any, subject: Subject, channels: Channels, ground_mesh: str
     ) -> tuple[Motion, Character, Bones]:
         """The `original` as the detector takes it."""
-        owner, reading, played = self.owner, read(self.owner, channels, context.scene), None
+        owner, reading = self.owner, read(self.owner, channels, context.scene)
+        (own, character), played = characters.of_reading(context, owner, reading, ground_mesh), None
         try:
-            _check(subject, channels, reading)
+            _check(subject, channels, own.reading, character)
         except GaitRigError:
             if subject.layer or subject.shows_fixed:
                 raise
-            played = as_played(owner, channels, reading, context.scene)
-        character = characters.of_reading(context, owner, reading, ground_mesh, with_root=False)
-        return played or with_rigid_feet(reading, character), character, reading.rig.bones
+            played = own.rehanging.applied(as_played(owner, channels, reading, context.scene))
+        return played or with_rigid_feet(own.reading, character), character, own.reading.rig.bones
 
     def fix_steps(
         self, context: Any, subject: Subject, channels: Channels, settings: Settings, ground_mesh: str
     ) -> Steps[Fixed]:
         """Work out the fix of the `original`."""
         owner, reading = self.owner, read(self.owner, channels, context.scene)
-        _check(subject, channels, reading)
-        character = characters.of_reading(context, owner, reading, ground_mesh, with_root=settings.root == "bone")
+        own, character = characters.of_reading(context, owner, reading, ground_mesh, with_root=settings.root == "bone")
+        reading = own.reading
+        _check(subject, channels, reading, character)
         character = replace(character, connected=_connected(owner, reading))
-        check_feet_attached(context, owner, reading, character.parts)
         yield 0.1
         edits = contacts.edits(subject.record, reading.span)
         known = recall.recall(reading.motion, settings, character, edits)
@@ -112,7 +112,8 @@ class Adapter:
         result, motion = yield from part(named(steps, owner), 0.1, 0.9)
         warnings = _unstretched(reading, result.analysis, settings, character)
         motion, said = yield from part(named(_with_other_actors(reading, motion, result, settings), owner), 0.9, 0.95)
-        changes = list(changes_of(owner, channels, _movable(owner, reading, motion), motion))
+        motion = own.to_bake(motion)
+        changes = list(changes_of(owner, channels, _movable(owner, own.original, motion), motion))
         report = result.report.shifted(reading.span.first).as_dict() | ({"denoised": True} if settings.denoise else {})
         analysed = None if character.surface or settings.root != "hips" else with_rigid_feet(reading, character)
         warnings = (*warnings, *poor(report), *said)
@@ -135,7 +136,7 @@ class Adapter:
         owner, channels = self.owner, played_channels(Subject.of(self.owner), scene)
         reading = read(owner, channels, scene)
         motion = as_played(owner, channels, reading, scene)
-        return channels, motion, characters.checked_parts(owner, reading, motion), reading.rig.bones
+        return channels, *characters.as_source(bpy.context, owner, reading, motion)
 
     def as_file(self, scene: Any) -> tuple[Motion, Span]:
         """What it plays, to be exported: in its file's space if it was imported, and otherwise in the world."""
@@ -159,8 +160,8 @@ class Adapter:
             return (yield from own_steps(scene, target_of(owner, scene), action, slot))
         channels = channels_of(scene, owner, action, slot, {})
         reading = read(owner, channels, scene)
-        parts = characters.checked_parts(owner, reading, reading.motion)
-        return Solo(reading.motion, parts, contacts.edits(records.with_contacts(action, slot), channels.span))
+        motion, parts, _ = characters.as_source(bpy.context, owner, reading, reading.motion)
+        return Solo(motion, parts, contacts.edits(records.with_contacts(action, slot), channels.span))
 
     def sliders(self) -> list[list[str]]:
         """The data paths of the custom properties that pose it, a list for each joint."""
@@ -173,13 +174,10 @@ class Adapter:
         owner, subject, scene = self.owner, Subject.of(self.owner), context.scene
         channels = played_channels(subject, scene)
         reading = read(owner, channels, scene)
-        if may_step:
-            character = characters.of_reading(context, owner, reading, ground_mesh, with_root=False)
-        else:
-            character = characters.at_a_glance(context, owner, reading)
-            character = replace(character, surface=characters.ground_of(context, owner, ground_mesh))
+        own, character = characters.of_reading(context, owner, reading, ground_mesh, may_touch=may_step)
         motion = as_played(owner, channels, reading, scene)
         is_stepped = motion is not reading.motion or self._needs_stepping(subject, scene)
+        motion = own.rehanging.applied(motion)
         return Played(motion, reading.span, character, marked_cyclic(subject, channels), is_stepped)
 
     def _plays_as_read(self, subject: Subject, scene: Any) -> bool:
@@ -189,10 +187,9 @@ class Adapter:
         return placement.is_moved_by_others(self.owner) or stack.needs_stepping(subject, scene)
 
 
-def _check(subject: Subject, channels: Channels, reading: Reading) -> None:
-    parts = characters.edited_parts(subject.owner, reading)
+def _check(subject: Subject, channels: Channels, reading: Reading, character: Character) -> None:
     try:
-        overrides.check(subject.owner, channels, reading, parts, subject.own_tracks)
+        overrides.check(subject.owner, channels, reading, character.parts, subject.own_tracks)
     except overrides.ConstraintError as error:
         if subject.record and subject.record.capture:
             error.remedy = "Press Retarget again instead: it follows the contacts that you have edited"

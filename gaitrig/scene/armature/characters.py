@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -11,7 +10,8 @@ import numpy as np
 
 from ...core.anim.motion import Motion, Skeleton
 from ...core.body.mapping import map_body
-from ...core.body.parts import BodyMap
+from ...core.body.parts import BodyMap, renumbered
+from ...core.body.shoes import shoes_of
 from ...core.character import Character, Surface
 from ...core.errors import BodyError, GaitRigError
 from ...core.maths.rotations import Array, norm, to_matrix
@@ -20,9 +20,9 @@ from ..stored import setups, source
 from ..stored.setups import Bones
 from ..targets import Target, open_target
 from . import overrides
+from .anatomy import Rehung, joint_names, rehung
 from .joints import OBJECT
 from .reading import Reading
-from .shoes import Foot, plain_shoes_of, shoes_of
 from .skin import skin_of, skins
 
 BY_HAND = f"If it is a biped, name its bones under {setups.WHERE}"
@@ -30,50 +30,50 @@ _LONGEST_LEG_M = 2.0  # no performer has longer ones
 _MOST_TIMES = 3.0  # the character's legs
 
 
-def edited_parts(owner: Any, reading: Reading) -> BodyMap | None:
-    return setups.as_parts(owner, setups.roles_of(owner), reading.rig.skeleton, reading.rig.bones)
-
-
-def of_reading(context: Any, owner: Any, reading: Reading, ground_mesh: str, *, with_root: bool) -> Character:
-    """For fixing an armature's own action."""
+def of_reading(
+    context: Any, owner: Any, reading: Reading, ground_mesh: str, *, with_root: bool = False, may_touch: bool = True
+) -> tuple[Rehung, Character]:
+    """For an armature's own action. The overlay may not touch the scene."""
+    own = own_anatomy(context, owner, reading, reading.motion, may_touch=may_touch)
+    parts, reading, skin, shoes = own.parts, own.reading, own.skin, None
+    if skin:
+        parts = parts or found_parts(owner, reading.motion)
+        sizes = np.round(reading.sizes_m / reading.size_m, 3)  # less importers' noise
+        if shoes := shoes_of(skin, reading.motion.skeleton, parts):
+            ankles = sizes[[leg.ankle for leg in parts.legs]]
+            left, right = (replace(shoe, points_m=shoe.points_m * size) for shoe, size in zip(shoes, ankles))
+            shoes = left, right
+        skin = replace(skin, points_m=skin.points_m * sizes[parts.pelvis], heads_m=skin.heads_m * sizes[parts.pelvis])
     root = _root(open_target(owner, context.scene, roles=setups.roles_of(owner)), reading) if with_root else None
-    return replace(_own(context, owner, reading, shoes_of), root=root, surface=ground_of(context, owner, ground_mesh))
+    surface = ground_of(context, owner, ground_mesh)
+    return own, Character(parts=parts, shoes=shoes, skin=skin, root=root, surface=surface)
 
 
-def at_a_glance(context: Any, owner: Any, reading: Reading) -> Character:
-    """For the overlay, which must not touch the scene."""
-    return _own(context, owner, reading, plain_shoes_of)
+def own_anatomy(context: Any, owner: Any, reading: Reading, motion: Motion, *, may_touch: bool = True) -> Rehung:
+    """By the user's map, or else as found in `motion`. Raises if scale flattens the legs."""
+    skin = skin_of(context, owner, to_zero_pose_m(reading), may_touch=may_touch)
+    try:
+        own = rehung(owner, reading, skin, setups.roles_of(owner), motion)
+    except BodyError:
+        overrides.check_scale(owner, reading, None)  # which would be the cause
+        raise
+    overrides.check_scale(owner, reading, own.parts and renumbered(own.parts, own.rehanging.sources))
+    return own
 
 
-def _own(context: Any, owner: Any, reading: Reading, measure: Callable[..., Any]) -> Character:
-    parts, rig = edited_parts(owner, reading), reading.rig
-    overrides.check_scale(owner, reading, parts)
-    if not skins(context, owner):
-        return Character(parts=parts)
-    parts = parts or found_parts(owner, reading.motion)
-    feet = _feet(rig.skeleton, rig.bones, parts, [()] * len(rig.bones))
-    if shoes := measure(context, owner, feet, _to_zero_pose_m(reading)):
-        sizes = (round(reading.sizes_m[leg.ankle] / reading.size_m, 3) for leg in parts.legs)  # less importers' noise
-        shoes = tuple(replace(shoe, points_m=shoe.points_m * size) for shoe, size in zip(shoes, sizes))
-    return Character(parts=parts, shoes=shoes)
+def as_source(context: Any, owner: Any, reading: Reading, motion: Motion) -> tuple[Motion, BodyMap, Bones]:
+    """`motion` on an ordinary skeleton, with its parts and the bone of each joint."""
+    own = own_anatomy(context, owner, reading, motion)
+    motion = own.rehanging.applied(motion)
+    return motion, own.parts or found_parts(owner, motion), own.reading.rig.bones
 
 
 def of_target(context: Any, target: Target, ground_mesh: str) -> Character:
-    owner, skeleton, bones = target.rest.owner, target.motion.skeleton, bones_of(target)
+    owner, skeleton = target.rest.owner, target.motion.skeleton
     parts = target.parts or found_parts(owner, target.motion)
-    feet = _feet(skeleton, bones, parts, target.groups)
-    shoes = shoes_of(context, owner, feet, _to_zero_pose_m(target.rest.reading))
-    skin, surface = (
-        skin_of(context, owner, _to_zero_pose_m(target.rest.reading)),
-        ground_of(context, owner, ground_mesh),
-    )
-    if shoes:
-        left, right = (
-            target.rest.sized_shoe(shoe, bones[leg.ankle], leg.ball and bones[leg.ball])
-            for shoe, leg in zip(shoes, parts.legs)
-        )
-        shoes = left, right
-    skin = skin and target.rest.sizes.skin(skin, target.rest.to_zero_pose_m)
+    joints = {bone: name for name, group in zip(skeleton.names, target.groups) for bone in group}
+    skin = target.rest.skin and target.rest.skin.renamed(joints | joint_names(skeleton, bones_of(target)))
+    shoes, surface = shoes_of(skin, skeleton, parts) if skin else None, ground_of(context, owner, ground_mesh)
     return Character(parts=parts, shoes=shoes, skin=skin, root=target.root, surface=surface)
 
 
@@ -101,23 +101,8 @@ def _root(target: Target, reading: Reading) -> int | None:
     return None if target.root is None else reading.rig.bones.index(bones_of(target)[target.root])
 
 
-def _to_zero_pose_m(reading: Reading) -> Array:
+def to_zero_pose_m(reading: Reading) -> Array:
     return to_matrix(reading.rests[OBJECT]) * reading.size_m
-
-
-def _feet(skeleton: Skeleton, bones: Bones, parts: BodyMap, groups: Sequence[Sequence[str]]) -> list[Foot]:
-    def below(top: int | None) -> set[str]:
-        joints = [joint for joint in range(len(bones)) if top in skeleton.lineage(joint)]
-        return {name for joint in joints for name in (bones[joint], *groups[joint]) if name}
-
-    return [Foot(str(bones[leg.ankle]), below(leg.ankle), below(leg.ball)) for leg in parts.legs]
-
-
-def checked_parts(owner: Any, reading: Reading, motion: Motion) -> BodyMap:
-    """The user's, or else those found in `motion`. Raises if scale flattens the legs."""
-    parts = edited_parts(owner, reading) or found_parts(owner, motion)
-    overrides.check_scale(owner, reading, parts)
-    return parts
 
 
 def at_size_of(target: Skeleton, target_parts: BodyMap | None, motion: Motion, parts: BodyMap) -> Motion:

@@ -26,12 +26,21 @@ def skins(context: Any, owner: Any) -> list[Any]:
     ]
 
 
-def skin_of(context: Any, owner: Any, to_zero_pose_m: Array) -> Skin | None:
-    """`to_zero_pose_m` (3, 3) takes the armature's space to the motion's zero pose."""
+def skin_of(context: Any, owner: Any, to_zero_pose_m: Array, *, may_touch: bool = True) -> Skin | None:
+    """`to_zero_pose_m` (3, 3) takes the armature's space to the motion's zero pose.
+
+    Unless it `may_touch` the scene, modifiers and shape keys are left out.
+    """
     if not (meshes := skins(context, owner)):
         return None
-    with at_rest(context, owner) as depsgraph:
-        pieces = [_piece(one, one.evaluated_get(depsgraph), owner) for one in meshes]
+    if may_touch and not all(_is_bare(one, owner) for one in meshes):
+        with at_rest(context, owner) as depsgraph:
+            shown = [one.evaluated_get(depsgraph) for one in meshes]
+            pieces = [_piece(one, own, owner, _to_armature(own, owner)) for one, own in zip(meshes, shown)]
+    elif any(modifier.type == "MIRROR" for one in meshes for modifier in one.modifiers):
+        return None  # half a body would mislead
+    else:
+        pieces = [_piece(one, one, owner, _unposed(one, owner)) for one in meshes]
     points, triangles, influences, weights = zip(*pieces)
     counts, bones = [len(own) for own in points], owner.data.bones
     if not sum(counts):
@@ -45,6 +54,21 @@ def skin_of(context: Any, owner: Any, to_zero_pose_m: Array) -> Skin | None:
         np.concatenate(influences),
         np.concatenate(weights),
     )
+
+
+def _is_bare(mesh: Any, owner: Any) -> bool:
+    """Whether its own vertices are what shows at rest."""
+    is_modified = any(one.type != "ARMATURE" or one.object != owner for one in mesh.modifiers)
+    return not (is_modified or mesh.data.shape_keys or mesh.mode == "EDIT" or parent_bone(mesh, owner))
+
+
+def _to_armature(mesh: Any, owner: Any) -> Any:
+    return owner.matrix_world.inverted_safe() @ mesh.matrix_world
+
+
+def _unposed(mesh: Any, owner: Any) -> Any:
+    matrix, posed = _to_armature(mesh, owner), owner.pose.bones.get(parent_bone(mesh, owner))
+    return posed.bone.matrix_local @ posed.matrix.inverted_safe() @ matrix if posed else matrix
 
 
 def is_deformed(mesh: Any, owner: Any) -> bool:
@@ -70,10 +94,10 @@ def at_rest(context: Any, owner: Any) -> Iterator[Any]:
         context.view_layer.update()
 
 
-def _piece(skin: Any, evaluated: Any, owner: Any) -> tuple[Array, Array, Array, Array]:
+def _piece(skin: Any, evaluated: Any, owner: Any, to_armature: Any) -> tuple[Array, Array, Array, Array]:
     """Points in the armature's space, triangles, influences and weights. Vertices that no bone moves are left out."""
     with mesh_of(evaluated) as mesh:
-        points = vertices(mesh, owner.matrix_world.inverted_safe() @ evaluated.matrix_world)
+        points = vertices(mesh, to_armature)
         triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
         mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
         influences, weights = _weights(skin, mesh, owner)

@@ -26,7 +26,6 @@ from ..targets import Target, find_additive, open_target
 from ..targets.target import RESTING, players
 from . import characters
 from .joints import OBJECT
-from .overrides import check_scale
 from .placement import is_rigged, stand_in
 from .reading import read, rotations_of
 
@@ -156,7 +155,8 @@ def channels_of(scene: Any, owner: Any, action: Any, slot: int, stand: Held) -> 
 def _from_curves(scene: Any, owner: Any, channels: Channels, names: list[str | None]) -> tuple[Array, Array]:
     """The axes (bones, frames, 4) and heads (bones, frames, 3) of these bones in the world. None is the object."""
     reading = read(owner, channels, scene)
-    check_scale(owner, reading, characters.edited_parts(owner, reading))
+    if reading.scaling and reading.scaling.flattened:
+        characters.own_anatomy(bpy.context, owner, reading, reading.motion)  # refuses flattened legs
     joints = [reading.rig.bones.index(name) for name in names]
     world = pose(reading.motion, joints)
     axes = [multiply(world.rotations[joint], reading.rests[joint]) for joint in joints]

@@ -111,7 +111,8 @@ def _retrace(subject: Subject) -> Steps[None]:
         if subject.layer and subject.shows_fixed:
             entry.trace = None
             return
-        character = characters.at_a_glance(bpy.context, subject.owner, reading)
+        own, character = characters.of_reading(bpy.context, subject.owner, reading, "", may_touch=False)
+        reading = own.reading
         overrides.check(subject.owner, channels, reading, character.parts, subject.own_tracks)
         edits = contacts.edits(subject.record, reading.span)
         motion = with_rigid_feet(reading, character)

@@ -11,8 +11,10 @@ from ...core.errors import BodyError, GaitRigError
 from ...core.formats.bone_map import BoneMap, read_bone_map, respelt, write_bone_map
 from ..animation.channels import Channels
 from ..animation.timing import Span, frame_time_s
-from ..armature.characters import bones_of
+from ..armature.anatomy import anatomy_of, rehung
+from ..armature.characters import bones_of, to_zero_pose_m
 from ..armature.reading import read
+from ..armature.skin import skin_of
 from ..armature.subject import Subject, armature_of, hindrance
 from ..figure.rig import figure_of
 from ..stored import setups
@@ -105,7 +107,8 @@ def load_bone_map(context: Any, source: Any, target: Any, path: str) -> list[str
             named = dict(zip(motion.skeleton.names, bones))
             file = load(owner.data)
             roles = respelt(roles, {*named, *owner.data.bones.keys()}, file.layout.file_names if file else {})
-            setups.as_parts(owner, roles, motion.skeleton, bones)
+            if roles:
+                anatomy_of(owner, motion, bones, None, roles)
             roles = {role: named.get(name, name) or "" for role, name in roles.items()}
         except BodyError as error:
             errors.append(error)
@@ -140,4 +143,6 @@ def _skeleton(context: Any, owner: Any, is_target: bool, roles: Mapping[str, str
     else:
         channels = (subject := Subject.of(owner)).channels(subject.playing, context.scene)
     reading = read(owner, channels, context.scene)
-    return reading.motion, reading.rig.bones, None
+    skin = skin_of(context, owner, to_zero_pose_m(reading))
+    own = rehung(owner, reading, skin, {}, reading.motion) if not roles else None
+    return (own.reading.motion, own.reading.rig.bones, own.parts) if own else (reading.motion, reading.rig.bones, None)

@@ -13,8 +13,8 @@ from bpy.types import PropertyGroup
 
 from ...core.anim.motion import Skeleton
 from ...core.body.parts import BodyMap
-from ...core.body.roles import all_roles, from_roles, to_roles
-from ...core.errors import BodyError, GaitRigError
+from ...core.body.roles import all_roles, to_roles
+from ...core.errors import GaitRigError
 from ..registry import FIXED, LOCAL, add_classes, add_property
 from .results import note_bones
 
@@ -67,16 +67,6 @@ def roles_of(owner: Any) -> dict[str, str]:
 
 def controls_of(owner: Any) -> dict[str, str] | None:
     return _filled(owner, "controls") or None
-
-
-def as_parts(owner: Any, roles: Mapping[str, str], skeleton: Skeleton, bones: Bones) -> BodyMap | None:
-    joints = dict(zip(bones, skeleton.names))
-    try:
-        return from_roles(skeleton, {role: joints.get(bone, bone) for role, bone in roles.items()}) if roles else None
-    except BodyError as error:
-        if roles == roles_of(owner):  # the armature's own map, and not a file's
-            error.remedy = f"Fix it under {WHERE}, or press Find Bones there"
-        raise error.within(owner.name) from None
 
 
 def as_roles(parts: BodyMap, skeleton: Skeleton, bones: Bones) -> dict[str, str]:

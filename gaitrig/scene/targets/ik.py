@@ -49,9 +49,12 @@ def open_constrained(rest: Rest, picked: Mapping[str, str], roles: Mapping[str, 
         one.type == "IK" and has_target(one) for bone in rest.owner.pose.bones for one in bone.constraints
     )
     whole = BoneTree.whole(rest, roles)
-    tree = BoneTree.of(rest, deforming(rest.owner, picked), roles) if solves else whole
-    mapped_elsewhere = not {*roles.values()} <= {*tree.joints, *tree.skeleton.names}
-    if (mapped_elsewhere and not replace(tree, roles={}).parts) or not (parts := tree.parts):
+    tree: BoneTree | None = whole
+    if solves:
+        parents = deforming(rest.owner, picked)
+        tree = BoneTree.of(rest, parents, roles) if {*roles.values()} & {*rest.joints} <= {*parents} else None
+        tree = tree or (BoneTree.of(rest, parents, roles) if BoneTree.of(rest, parents, {}).parts else None)
+    if not tree or not (parts := tree.parts):
         if picked:
             remedy = "Switch Deform on for both thighs, shins and feet, and parent the thighs to one pelvis"
             raise BodyError("its deforming bones have no two legs", remedy)
@@ -117,7 +120,8 @@ def _tracks(tree: BoneTree, plan: Plan, motion: Motion) -> Iterator[Track]:
     rest, poser, places = tree.rest, Poser(tree.rest), joint_places(motion)
     # The motion may rotate joints that have no role.
     rotated = {name: joint for name, joint in tree.joints.items() if motion.rotations[:, joint, 1:].any()}
-    for name, joint in (rotated | plan.follows).items():
+    rehung = {str(tree.bones[joint]): joint for joint in tree.rehanging.moved}
+    for name, joint in (rotated | rehung | plan.follows).items():
         poser.put(name, places[joint], rotation_only=name in plan.rotation_only)
     moved = {name: joint for name, joint in tree.joints.items() if joint in motion.translations_m}
     for name in moved.keys() - plan.follows.keys():

@@ -9,14 +9,15 @@ from functools import cached_property, partial
 import numpy as np
 
 from ...core.anim.motion import Motion, Skeleton
-from ...core.body.mapping import map_body
 from ...core.body.parts import BodyMap
+from ...core.body.rehanging import Rehanging
 from ...core.errors import BodyError
 from ...core.maths.rotations import multiply, norm
 from ..animation.baking import Track
 from ..animation.channels import rotation_name
+from ..armature.anatomy import anatomy_of, rehung_bones
 from ..armature.joints import OBJECT
-from ..stored.setups import as_parts
+from ..stored.setups import Bones
 from .target import RESTING, Rest, Target
 
 _ROOT_HEIGHT = 0.15  # of the pelvis's height above the ankles: a root bone lies about on the ground
@@ -24,14 +25,18 @@ _ROOT_HEIGHT = 0.15  # of the pelvis's height above the ankles: a root bone lies
 
 @dataclass(frozen=True, eq=False)
 class BoneTree:
+    """Bones on the parents that their anatomy calls for."""
+
     rest: Rest
     skeleton: Skeleton
     bones: tuple[str | None, ...]  # for each joint; the object and the ends have none
     roles: Mapping[str, str]  # the user's bone map, or empty
+    parts: BodyMap | None  # None: the skeleton does not show which joint is which
+    rehanging: Rehanging  # from the bones' parents as they were given
 
     @classmethod
     def whole(cls, rest: Rest, roles: Mapping[str, str]) -> BoneTree:
-        return cls(rest, rest.motion.skeleton, rest.reading.rig.bones, roles)
+        return cls._rehung(rest, rest.motion.skeleton, rest.reading.rig.bones, roles)
 
     @classmethod
     def of(cls, rest: Rest, parents: Mapping[str, str | None], roles: Mapping[str, str]) -> BoneTree:
@@ -49,7 +54,18 @@ class BoneTree:
         heads_m = np.array(heads, float)
         offsets_m = heads_m - heads_m[np.maximum(aboves, 0)]
         is_end = tuple(joint != OBJECT and bone is None for joint, bone in enumerate(bones))
-        return cls(rest, Skeleton(names, aboves, offsets_m, is_end), bones, roles)
+        return cls._rehung(rest, Skeleton(names, aboves, offsets_m, is_end), bones, roles)
+
+    @classmethod
+    def _rehung(cls, rest: Rest, skeleton: Skeleton, bones: Bones, roles: Mapping[str, str]) -> BoneTree:
+        try:
+            found = anatomy_of(rest.owner, Motion.at_rest(skeleton), bones, rest.skin, roles)
+        except BodyError:
+            if roles:
+                raise
+            return cls(rest, skeleton, tuple(bones), roles, None, Rehanging.none(skeleton))
+        rehanging = found.rehanging
+        return cls(rest, rehanging.skeleton, rehung_bones(rehanging, bones), roles, found.parts, rehanging)
 
     @cached_property
     def joints(self) -> dict[str, int]:
@@ -57,21 +73,13 @@ class BoneTree:
         return {name: joint for joint, name in enumerate(self.bones) if name}
 
     @cached_property
-    def parts(self) -> BodyMap | None:
-        if self.roles:
-            return as_parts(self.rest.owner, self.roles, self.skeleton, self.bones)
-        try:
-            return map_body(Motion.at_rest(self.skeleton))
-        except BodyError:
-            return None
-
-    @cached_property
     def movers(self) -> list[int]:
         """The pelvis and its ancestors, as far as they can travel. With no known pelvis, whatever may be one."""
         skeleton, bones = self.skeleton, self.rest.owner.data.bones
         forks = [joint for joint, below in enumerate(skeleton.children) if len(below) > 1] or [OBJECT]
         above = {joint for one in ([self.parts.pelvis] if self.parts else forks) for joint in skeleton.lineage(one)}
-        return [joint for joint in sorted(above) if joint == OBJECT or not bones[self.bones[joint]].use_connect]
+        free = {OBJECT, *self.rehanging.moved}
+        return [joint for joint in sorted(above) if joint in free or not bones[self.bones[joint]].use_connect]
 
     @property
     def motion(self) -> Motion:
@@ -106,12 +114,13 @@ def open_fk(tree: BoneTree) -> Target:
         parts=tree.parts,
         root=tree.root,
         groups=tree.groups(tree.joints.get),
-        tracks=partial(_tracks, tree.rest),
+        tracks=partial(_tracks, tree.rest, tree.rehanging),
         posable=tuple(tree.joints),
     )
 
 
-def _tracks(rest: Rest, motion: Motion) -> Iterator[Track]:
+def _tracks(rest: Rest, rehanging: Rehanging, motion: Motion) -> Iterator[Track]:
+    motion = rehanging.undone(motion)
     skeleton = motion.skeleton
     for name, joint in rest.joints.items():
         posed, rotations = rest.owner.pose.bones[name], motion.rotations[:, joint]

@@ -8,12 +8,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Scene
 
 from ...core.anim.motion import Motion
 from ...core.body.parts import BodyMap
-from ...core.body.shoes import Shoe
+from ...core.body.skin import Skin
 from ...core.correct.joint_limits import Limits
 from ...core.errors import GaitRigError
 from ...core.maths.rotations import Array, from_matrix, multiply, norm, rotate, to_matrix
@@ -24,6 +25,7 @@ from ..animation.timing import Span, current_frame, frame_time_s, unit_m
 from ..armature import placement
 from ..armature.joints import OBJECT, Rig, rig_of
 from ..armature.reading import Reading
+from ..armature.skin import skin_of
 from ..stored import records
 from .sizes import Sizes, kept_scales
 
@@ -90,6 +92,12 @@ class Rest:
         return self.reading.motion
 
     @cached_property
+    def skin(self) -> Skin | None:
+        """At the size that the bones keep, and by their names."""
+        skin = skin_of(bpy.context, self.owner, self.to_zero_pose_m)
+        return skin and self.sizes.skin(skin, self.to_zero_pose_m)
+
+    @cached_property
     def joints(self) -> dict[str, int]:
         """By bone name."""
         return {name: joint for joint, name in enumerate(self.reading.rig.bones) if name}
@@ -107,14 +115,6 @@ class Rest:
 
     def tail_m(self, name: str) -> Array:
         return self.place_m(self.sizes.point(name, self.owner.data.bones[name].tail_local))
-
-    def sized_shoe(self, shoe: Shoe, ankle: Any, toes: Any) -> Shoe:
-        """One that was measured as it is modelled, under the scale of these two bones."""
-        if not self.sizes.maps:
-            return shoe
-        points = shoe.points_m @ np.linalg.inv(self.to_zero_pose_m).T + self.owner.data.bones[ankle].head_local
-        foot, toe = (self.sizes.point(name, points) for name in (ankle, toes or ankle))
-        return replace(shoe, points_m=self.place_m(foot + (toe - foot) * shoe.on_toes[:, None]) - self.head_m(ankle))
 
     def own_rotations(self, name: str | None, rotations: Array) -> Array:
         """Rotations about the zero pose's axes, as rotations about the bone's."""

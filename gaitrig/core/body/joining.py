@@ -1,0 +1,269 @@
+"""Gives bones the parents that their places in the body call for: limbs first, then the trunk, then all the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from ..anim.motion import Skeleton
+from ..maths.rotations import Array, norm, unit
+from .extents import Extents, along_segment
+from .names import label
+from .parts import BodyMap, carriers
+
+_ADRIFT = 0.06  # of the figure's size: a bone that is further from its parent's skin may belong elsewhere
+_TOUCHING = 0.35  # of a bone's length, between its tip and the head of the next
+# Shares of the leg's length.
+FARTHEST_PELVIS = 0.5  # from between the hips
+_SAME_PLACE = 0.015
+_MIDLINE = 0.05
+
+
+class Tree:
+    """A skeleton's parents while they are being mended. Joints keep their numbers."""
+
+    def __init__(self, skeleton: Skeleton, extents: Extents) -> None:
+        self.skeleton, self.extents, self.parents = skeleton, extents, list(skeleton.parents)
+        self.flesh: list[int] = np.flatnonzero(extents.flesh).tolist()
+        self.continued: set[int] = set()  # leaves that a chain now runs through, so that their ends mean nothing
+
+    def lineage(self, joint: int) -> list[int]:
+        chain = []
+        while joint >= 0:
+            chain.append(joint)
+            joint = self.parents[joint]
+        return chain
+
+    def anchor(self, joint: int) -> int | None:
+        """The nearest flesh above."""
+        return next((one for one in self.lineage(joint)[1:] if self.extents.flesh[one]), None)
+
+    def hang(self, joint: int, parent: int, *, continues: bool = False) -> None:
+        if joint in self.lineage(parent):  # the two change places
+            below = self.lineage(parent)
+            self.parents[below[below.index(joint) - 1]] = self.parents[joint]
+        self.parents[joint] = parent
+        self.continued.update([parent] if continues else [])
+
+    def is_adrift(self, joint: int, size_m: float) -> bool:
+        """Whether nothing shows that it belongs where it hangs."""
+        anchor, extents = self.anchor(joint), self.extents
+        return anchor is None or bool(extents.gap_m(extents.heads_m[joint], anchor) > _ADRIFT * size_m)
+
+
+def join_chains(tree: Tree) -> None:
+    """Hang each bone that is adrift from the one at whose tip it starts, as a foot from its shin."""
+    extents, skeleton, size_m = tree.extents, tree.skeleton, tree.extents.size_m
+    if not (adrift := [joint for joint in tree.flesh if tree.is_adrift(joint, size_m)]):
+        return
+    tips = [(joint, extents.tips_m[joint], 0.0) for joint in tree.flesh]
+    for joint in tree.flesh:  # tails are made up by importers, and skin may stop short, so children show tips too
+        children = skeleton.children[joint] if len(skeleton.children[joint]) < 3 else ()
+        tips += [(joint, extents.heads_m[one], 0.15 * extents.flesh[one]) for one in children]
+    owners, tips_m, costs = map(np.array, zip(*tips))
+    lengths_m = norm(tips_m - extents.heads_m[owners])
+    gaps_m = norm(extents.heads_m[adrift][:, None] - tips_m)
+    shares = gaps_m / np.maximum(lengths_m, 1e-12)
+    rows, columns = np.nonzero(shares < _TOUCHING)
+    # Of two bones in one place, the one with more skin is the limb's own.
+    loads = np.log1p(extents.loads)
+    ranks = shares[rows, columns] + costs[columns] - 0.01 * (loads[adrift][rows] + loads[owners][columns])
+    joined, taken = set(), set()
+    for row, column in np.column_stack([rows, columns])[np.argsort(ranks, kind="stable")].tolist():
+        joint, owner, anchor = adrift[row], int(owners[column]), tree.anchor(adrift[row])
+        if joint in joined or owner in taken or joint in tree.lineage(owner):
+            continue
+        if anchor is not None and anchor in (owner, tree.anchor(owner)) and len(skeleton.children[anchor]) < 5:
+            joined.add(joint)  # it is where it belongs, perhaps beside a twist bone
+        elif anchor is None or extents.gap_m(extents.heads_m[joint], anchor) > 2 * gaps_m[row, column]:
+            tree.hang(joint, owner, continues=True)
+            joined.add(joint)
+            taken.add(owner)
+
+
+class Frame:
+    """Up, across and ahead in a body whose limbs are known."""
+
+    def __init__(self, heads_m: Array, parts: BodyMap) -> None:
+        (left, right), shoulders = parts.legs[:2], [arm.shoulder for arm in parts.arms if arm]
+        self.leg_m = float(norm(np.diff(heads_m[left.joints[:3]], axis=0)).sum())
+        hips_m = (heads_m[left.hip] + heads_m[right.hip]) / 2
+        trunk_m = 0.6 * (hips_m - (heads_m[left.ankle] + heads_m[right.ankle]) / 2)
+        trunk_m = heads_m[shoulders].mean(0) - hips_m if len(shoulders) == 2 else trunk_m
+        self.trunk_m, up, across = float(norm(trunk_m)), unit(trunk_m), unit(heads_m[left.hip] - heads_m[right.hip])
+        self.from_hips_m, self.heights_m = norm(heads_m - hips_m), (heads_m - hips_m) @ up
+        off_m = heads_m - hips_m - np.outer(self.heights_m, up)
+        self.across, self.aside_m = across, np.abs(off_m @ across)
+        self.is_central = (self.aside_m < _MIDLINE * self.leg_m) & (norm(off_m) < 0.5 * self.trunk_m)
+
+
+def join_trunk(tree: Tree, parts: BodyMap) -> None:
+    """One spine from the pelvis up, with the legs at its foot and the arms at its chest. Only limbs are trusted."""
+    extents, frame = tree.extents, Frame(tree.extents.heads_m, parts)
+    heights_m, size_m, arms = frame.heights_m, extents.size_m, [arm for arm in parts.arms if arm]
+    tops = [leg.hip for leg in parts.legs] + [arm.shoulder for arm in arms]
+    central = [joint for joint in tree.flesh if frame.is_central[joint] and not {*tops} & {*tree.lineage(joint)}]
+    central = [joint for joint in central if _may_be_trunk(tree, frame, joint)]
+    pelvis = _pelvis(tree, parts, frame, central)
+    if pelvis is None:
+        return
+    for leg in parts.legs:
+        if pelvis not in tree.lineage(leg.hip):
+            tree.hang(leg.hip, pelvis)
+
+    def spine() -> list[int]:
+        """As far as it is joined."""
+        own = [joint for joint in central if pelvis in tree.lineage(joint) and joint not in loose]
+        top = max(own, key=lambda joint: heights_m[joint] - frame.aside_m[joint], default=pelvis)
+        return tree.lineage(top)[tree.lineage(top).index(pelvis) :: -1]
+
+    loose = {joint for joint in central if joint not in tree.lineage(pelvis) and pelvis not in tree.lineage(joint)}
+    for joint in sorted(loose, key=lambda one: (heights_m[one], -extents.loads[one])):
+        chain = spine()
+        is_face = sum(heights_m[one] > frame.trunk_m for one in chain) >= 2 and not extents.loads[joint]
+        rises = heights_m[joint] > heights_m[chain[-1]] + (_SAME_PLACE * frame.leg_m if len(chain) > 1 else -1e-6)
+        if pelvis not in tree.lineage(joint) and rises and not is_face:
+            tree.hang(joint, chain[-1], continues=True)
+            loose -= {one for one in loose if joint in tree.lineage(one)}
+
+    chain = spine()
+    for arm in arms:
+        top = _arm_top(tree, frame, arm.shoulder, size_m)
+        holder = next((one for one in tree.lineage(top) if one in chain), None)
+        if holder is None or (heights_m[holder] < 0.3 * frame.trunk_m and tree.is_adrift(top, size_m)):
+            below_m = min(heights_m[top], heights_m[arm.shoulder]) - 2 * _SAME_PLACE * frame.leg_m
+            ribs = [one for one in chain if label(tree.skeleton.names[one]).part not in ("neck", "head")]
+            chest = [pelvis, *(one for one in ribs if heights_m[one] < below_m)][-1]
+            if chest != holder:
+                tree.hang(top, chest)
+
+
+def _pelvis(tree: Tree, parts: BodyMap, frame: Frame, central: list[int]) -> int | None:
+    extents, right = tree.extents, tree.lineage(parts.legs[1].hip)
+    seat = next((joint for joint in tree.lineage(parts.legs[0].hip) if joint in right), -1)
+    near = [joint for joint in central if frame.from_hips_m[joint] < FARTHEST_PELVIS * frame.leg_m]
+    if seat >= 0 and frame.from_hips_m[seat] < FARTHEST_PELVIS * frame.leg_m:
+        # A bare bone at the hips will do if the trunk hangs from it too.
+        above = [one for one in tree.lineage(seat) if frame.from_hips_m[one] < FARTHEST_PELVIS * frame.leg_m]
+        trunk = [joint for joint in central if frame.heights_m[joint] > 0.3 * frame.trunk_m]
+        holders = [one for one in above if trunk and all(one in tree.lineage(joint) for joint in trunk)]
+        if holders or extents.flesh[seat] or not near:
+            return next((one for one in holders if tree.parents[one] >= 0), seat)
+    near = [joint for joint in near if not {*tree.lineage(joint)[1:]} & {*near}]
+    named = [joint for joint in near if label(tree.skeleton.names[joint]).part in ("pelvis", "hip")]
+    return min(
+        named or near,
+        key=lambda joint: (round(frame.from_hips_m[joint] / (_SAME_PLACE * frame.leg_m)), _tilt(tree, frame, joint)),
+        default=None,
+    )
+
+
+def _tilt(tree: Tree, frame: Frame, joint: int) -> float:
+    """Of bones that start in one place, the trunk's has the most hanging from it."""
+    return -sum(1 + tree.extents.loads[one] for one in tree.flesh if joint in tree.lineage(one))
+
+
+def _may_be_trunk(tree: Tree, frame: Frame, joint: int) -> bool:
+    named, extents = label(tree.skeleton.names[joint]), tree.extents
+    leans_m = abs((extents.middle_m(joint) - extents.heads_m[joint]) @ frame.across) * (extents.loads[joint] > 0)
+    return not named.side and named.part not in ("other", "collar", "shoulder") and leans_m < _MIDLINE * frame.leg_m
+
+
+def _arm_top(tree: Tree, frame: Frame, shoulder: int, size_m: float) -> int:
+    """The collar if there is one, which is joined to the arm if need be, or else the shoulder."""
+    extents, top = tree.extents, shoulder
+    heads_m, reach_m = extents.heads_m, 1.2 * frame.aside_m[shoulder] + _MIDLINE * frame.leg_m
+
+    def may_be_collar(joint: int) -> bool:
+        is_near = norm(heads_m[joint] - heads_m[shoulder]) < reach_m
+        share, _ = along_segment(extents.middle_m(joint), heads_m[joint], heads_m[shoulder])
+        named = label(tree.skeleton.names[joint])
+        return named.part in ("collar", "shoulder") or bool(is_near and share > 0.2 and named.part in ("", "arm"))
+
+    if (anchor := tree.anchor(shoulder)) is None or tree.is_adrift(shoulder, size_m):
+        side = label(tree.skeleton.names[shoulder]).side
+        for joint in tree.flesh if side else ():
+            named = label(tree.skeleton.names[joint])
+            is_collar = named.part in ("collar", "shoulder") and named.side == side and not named.kind
+            if is_collar and joint not in tree.lineage(shoulder) and shoulder not in tree.lineage(joint):
+                tree.hang(shoulder, anchor := joint, continues=True)
+                break
+    while anchor is not None and may_be_collar(anchor) and frame.aside_m[anchor] > 0.005 * frame.leg_m:
+        top, anchor = anchor, tree.anchor(anchor)
+    return top
+
+
+def join_as_mapped(tree: Tree, parts: BodyMap) -> None:
+    """Make each joint of the map hang from the one before it."""
+    for joint, carrier in carriers(parts).items():
+        if carrier >= 0 and carrier not in tree.lineage(joint):
+            tree.hang(joint, carrier, continues=True)
+
+
+def join_strays(tree: Tree, parts: BodyMap, apart: Collection[int] = ()) -> None:
+    """Hang each other bone of flesh from the part of the body that it lies in, unless it does or is to stay `apart`."""
+    extents, leg_m = tree.extents, Frame(tree.extents.heads_m, parts).leg_m
+    heads_m, mapped = extents.heads_m, carriers(parts)
+    body = {above for joint in mapped for above in tree.lineage(joint)}
+    joints, ends_m, is_limb = map(np.array, zip(*_segments(tree, parts)))
+    lengths_m, near_m = norm(ends_m - heads_m[joints]), _SAME_PLACE * leg_m
+    ankles = {leg.ankle for leg in parts.legs if tree.parents[leg.ankle] != tree.skeleton.parents[leg.ankle]}
+    # A jaw is the head's and a breast the chest's, though these bones may be nearer.
+    slight = [*parts.neck, *(arm.collar for arm in parts.arms if arm and arm.collar is not None)]
+    copies: set[int] = set()
+    for joint in (one for one in tree.flesh if one not in body and one not in apart):
+        is_joined = tree.parents[joint] != tree.skeleton.parents[joint]
+        lineage, middle_m = tree.lineage(joint), extents.middle_m(joint)
+        is_loose = parts.pelvis not in lineage or (is_joined and tree.parents[joint] in body)
+        _, to_head_m = along_segment(heads_m[joint], heads_m[joints], ends_m)
+        shares, to_middle_m = along_segment(middle_m, heads_m[joints], ends_m)
+        # Twist bones and copies lie along a part, with their skin round it.
+        inside = (to_head_m < near_m) & (shares > 0.1) & (shares < 1) & (to_middle_m < 0.25 * lengths_m)
+        same = norm(heads_m[joint] - heads_m[joints]) < near_m
+        is_copy = is_loose or is_joined or tree.parents[joint] in copies
+        fits = (inside | same) if is_copy else inside & is_limb & (extents.loads[joint] > 0)
+        costs = to_head_m + to_middle_m
+        if fits.any():
+            part = int(joints[np.where(fits, costs - leg_m * inside, np.inf).argmin()])
+            copies.add(joint)
+            if next((one for one in lineage if one in mapped), None) != part:
+                tree.hang(joint, part)
+        elif is_loose:
+            costs += 3 * extents.gap_m(heads_m[joint], joints) * (extents.loads[joints] > 0).all()
+            tree.hang(joint, int(joints[np.where(np.isin(joints, slight), np.inf, costs).argmin()]))
+        for ankle in ankles:  # a spur that was left on the shin when the foot was taken off it
+            is_there = norm(heads_m[joint] - heads_m[ankle]) < 4 * near_m and tree.parents[joint] == tree.parents[ankle]
+            if is_there and not fits.any():
+                tree.hang(joint, ankle)
+
+
+def _segments(tree: Tree, parts: BodyMap) -> Iterator[tuple[int, Array, bool]]:
+    """Each part's joint, its far end, and whether it is a long bone of a limb."""
+    heads_m, is_end = tree.extents.heads_m, tree.skeleton.is_end
+    trunk = [parts.pelvis, *parts.spine, *parts.neck, parts.head]
+    chains: list[tuple[Sequence[int | None], tuple[int, ...]]] = [(trunk, ())]
+    chains += [(leg.joints[:4], (leg.hip, leg.knee)) for leg in parts.legs]
+    chains += [([a.collar, a.shoulder, a.elbow, a.wrist], (a.shoulder, a.elbow)) for a in parts.arms if a]
+    for chain, long in chains:
+        joints = [joint for joint in chain if joint is not None]
+        yield from ((joint, heads_m[following], joint in long) for joint, following in pairwise(joints))
+        if not is_end[joints[-1]]:
+            yield joints[-1], tree.extents.tips_m[joints[-1]], False
+
+
+def join_bearers(tree: Tree, parts: BodyMap, connected: Collection[int]) -> None:
+    """Bare bones that must go where the flesh on them goes are hung from it."""
+    old, children = tree.skeleton.parents, tree.skeleton.children
+    body = {above for joint in carriers(parts) for above in tree.lineage(joint)}
+    for joint in [one for one, parent in enumerate(tree.parents) if parent != old[one]]:
+        link = joint
+        while link in connected and old[link] not in body and not tree.extents.flesh[old[link]]:
+            tree.hang(link := old[link], joint)
+    # The bone that holds just the thighs and the hips is the pelvis's handle, wherever its head lies.
+    hips = [parts.pelvis, *(leg.hip for leg in parts.legs)]
+    if (handle := old[parts.pelvis]) >= 0 and old[handle] >= 0 and all(old[joint] == handle for joint in hips):
+        ends = {leg.ankle for leg in parts.legs} | {arm.wrist for arm in parts.arms if arm}
+        if {one for one in children[handle] if tree.extents.flesh[one]} <= {*hips, *ends}:
+            tree.hang(handle, parts.pelvis)
