@@ -37,6 +37,8 @@ def next_step(context: Any) -> str:
     if owner.data.pose_position == "REST":
         return f"It shows its Rest Position. {POSE_POSITION}"
     subject = Subject.of(owner)
+    if any(one.get("kind") == "rig" for one in subject.report.get("problems", ())):
+        return "Next: see what Compare lists"
     if subject.fixed:
         return "Next: play, compare, export"
     return "Next: play it, and export" if subject.report else "Next: play it, and press Fix Feet"

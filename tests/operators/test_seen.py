@@ -10,6 +10,7 @@ from stage import bpy, frames, on_stage, scene  # noqa: F401
 
 from gaitrig.core.formats.bvh import write_bvh
 from gaitrig.core.maths.progress import finish
+from gaitrig.panels.start import next_step
 from gaitrig.scene.armature.subject import Subject
 from gaitrig.scene.files.captures import retarget_folder
 from gaitrig.scene.fix.feet import fix
@@ -101,6 +102,7 @@ def test_a_look_at_is_named_and_its_harmless_neighbour_is_not(source, hero):
         text.startswith('constraint "Damped Track" on bone "mixamorig:Head" overrides the head, by')
         and "Disable" in text
     )
+    assert "Compare lists" in next_step(bpy.context)
 
 
 def test_each_of_two_causes_is_named_with_its_own_part(source, hero):

@@ -14,6 +14,7 @@ from .shown import Bones, Probe, Shown
 # As shares of the figure's height:
 _TOUCHING = 0.02
 _TORN = 0.04  # a sliding knee, a jaw or a bendy spine stays well within this
+_ASIDE = 0.03  # how far from either's head two bones may be jointed
 _ALONG = 0.3  # of a limb's segment: how near to its start a bone is that stands in for it
 
 
@@ -40,11 +41,14 @@ def tears(
     apart = norm(np.maximum(np.maximum(lows[:, None] - highs, lows - highs[:, None]), 0))
     near, limit_m = apart <= _TOUCHING * np.ptp(skin.points_m[:, 2]), _TORN * height_m
 
+    heads_m = skin.heads_m[nodes]
+    off_m = norm(np.clip(heads_m[:, None], lows, highs) - heads_m[:, None])  # each head from each box
+    off_m = np.maximum(off_m, off_m.diagonal()[:, None])
+
     def gaps_m(ones: Array, others: Array) -> Array:
-        """(frames, pairs), at whichever of the two heads they part least."""
-        a, b = own[ones], own[others]
-        found = [norm(shown.carried_m(a, at) - shown.carried_m(b, at)) for at in shown.rest_heads[[a, b]]]
-        return np.where(found[0].max(0) < found[1].max(0), found[0], found[1])
+        """(frames, pairs), about the head that is nearer to where they meet."""
+        pivots = np.where(off_m[ones, others] <= off_m[others, ones], ones, others)
+        return _parting_m(shown, own[ones], own[others], shown.rest_heads[own[pivots]], _ASIDE * height_m)
 
     holds, pairs = np.zeros_like(near), np.nonzero(np.triu(near))
     holds[pairs] = gaps_m(*pairs).max(0) < limit_m
@@ -60,9 +64,8 @@ def tears(
         ones, others = np.nonzero(touching if touching.any() else inside[:, None] & tied)  # a halo touches nothing
         gaps = gaps_m(ones, others)
         if gaps.max(0).min() >= limit_m:
-            heads_m = skin.heads_m[nodes]
-            off_m = norm(np.clip(heads_m[ones], lows[others], highs[others]) - heads_m[ones])
-            best = np.lexsort((norm(heads_m[ones] - heads_m[others]), counts[others] == 0, off_m))[0]
+            keys = norm(heads_m[ones] - heads_m[others]), counts[others] == 0, off_m[ones, others]
+            best = np.lexsort(keys)[0]
             found.append(Tear(tuple(names), skin.bones[nodes[others[best]]], gaps[:, best], limit_m))
     return found
 
@@ -76,15 +79,27 @@ def unled(skin: Skin, shown: Shown, bones: Bones, probes: Sequence[Probe], heigh
         if not following or name in skin.loads:
             continue
         start_m, end_m = skin.heads_m[[numbers[name], numbers[following]]]
-        copies = [
-            skin.bones[at] for at in others[norm(skin.heads_m[others] - start_m) < _ALONG * norm(end_m - start_m)]
-        ]
-        if copies:
-            own, end = np.array([shown.bones[one] for one in copies]), np.array([shown.bones[following]])
-            gaps_m = norm(shown.carried_m(own, shown.rest_heads[end.repeat(len(own))]) - shown.heads_m(end))
-            if gaps_m.max(0).min() > 2 * _TORN * height_m:
-                most = int(np.argmax([skin.loads[one] for one in copies]))
-                yield Tear((copies[most],), name, gaps_m[:, most], _TORN * height_m)
+        along = norm(skin.heads_m[others] - start_m) / max(norm(end_m - start_m), 1e-9)
+        if not (along < _ALONG).any():
+            continue
+        near = [skin.bones[at] for at in others[along < 1]]  # a twist bone may have all of the segment's skin
+        own, end = np.array([shown.bones[one] for one in near]), np.array([shown.bones[following]])
+        gaps_m = norm(shown.carried_m(own, shown.rest_heads[end.repeat(len(own))]) - shown.heads_m(end))
+        if gaps_m.max(0).min() > 2 * _TORN * height_m:
+            most = int(np.argmax([skin.loads[one] for one in near] * (along[along < 1] < _ALONG)))
+            yield Tear((near[most],), name, gaps_m[:, most], _TORN * height_m)
+
+
+def _parting_m(shown: Shown, ones: Array, others: Array, pivots: Array, aside_m: float) -> Array:
+    """(frames, pairs). Their joint may lie up to `aside_m` from `pivots`: a foot's head may be at its heel."""
+    apart = shown.carriers[:, ones] - shown.carriers[:, others]
+    turns, scales = apart[..., :3], norm(shown.carriers[0, ones, :, 0])
+    gaps_m = np.einsum("fnij,nj->fni", turns, pivots) + apart[..., 3]
+    normal = np.einsum("fnij,fnik->njk", turns, turns) / len(turns)
+    normal += ((0.1 * scales) ** 2 + 1e-12)[:, None, None] * np.eye(3)  # a hinge leaves one axis open
+    shifts = -np.linalg.solve(normal, np.einsum("fnij,fni->nj", turns, gaps_m)[..., None] / len(turns))[..., 0]
+    shifts /= np.maximum(scales * norm(shifts) / aside_m, 1)[:, None]
+    return norm(gaps_m + np.einsum("fnij,nj->fni", turns, shifts))
 
 
 def _boxes(skin: Skin, links: Array) -> tuple[Array, Array, Array]:

@@ -58,8 +58,7 @@ def open_constrained(rest: Rest, picked: Mapping[str, str], roles: Mapping[str, 
         if picked:
             remedy = "Switch Deform on for both thighs, shins and feet, and parent the thighs to one pelvis"
             raise BodyError("its deforming bones have no two legs", remedy)
-        warning = f'"{rest.owner.name}" has constraints or drivers, which may override the motion'
-        return replace(open_fk(whole), warnings=(warning,))
+        return open_fk(whole)
     picks = Picks.of(tree, parts, picked)
     plan = make_plan(tree, parts, picks)
     target = replace(
@@ -96,8 +95,6 @@ def _warnings(tree: BoneTree, parts: BodyMap, *, has_controls: bool) -> tuple[st
             warnings[cause] = (
                 f'The {cause} keeps it pointing at "{one.target.name}". Disable it to follow the performer'
             )
-        elif name in body and not is_inner:
-            warnings[cause] = f"The motion may be overridden by {cause}"
     return tuple(warnings.values())
 
 
