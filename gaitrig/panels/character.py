@@ -9,13 +9,14 @@ from bpy.types import Panel, UIList
 
 from ..scene.armature.subject import hindrance
 from ..scene.figure.rig import figure_of
+from ..scene.overlay.bone_map import chosen_role
 from ..scene.registry import add_classes
-from ..scene.retarget import pairing
+from ..scene.retarget import glance
+from ..scene.retarget.glance import chosen_pair
 from .common import Sidebar, greyed, job_button, paragraph, with_choices
 
-
-def _pair(context: Any) -> tuple[Any, Any]:
-    return pairing.guess(context, context.scene.gaitrig.source, context.scene.gaitrig.target)
+_ICONS = {"found": "CHECKMARK", "doubtful": "ERROR", "absent": "REMOVE"}
+_MOST_DOUBTS = 2
 
 
 def _title(role: str) -> str:
@@ -24,7 +25,7 @@ def _title(role: str) -> str:
 
 def _mapped(context: Any) -> tuple[Any, Any]:
     """A figure that takes the motion needs no map."""
-    source, target = _pair(context)
+    source, target = chosen_pair(context)
     return source, None if figure_of(target) else target
 
 
@@ -39,14 +40,40 @@ def retarget_lack(scene: Any, source: Any, target: Any) -> str | None:
     return hindrance(source, to_change=False, strips_do=True) if source else "Choose or import a Source"
 
 
+def _parts(layout: Any, context: Any, pair: tuple[Any, Any]) -> None:
+    """Two marks for each part, the source's and the target's, and the first reasons for doubt."""
+    both = [owner and glance.get(context, owner, is_target) for owner, is_target in zip(pair, (False, True))]
+    box = layout.box().column(align=True)
+    heading = box.row()
+    heading.active, heading.scale_y = False, 0.8
+    heading.label(text="Found in Source, Target")
+    grid = box.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+    grid.scale_y = 0.85
+    for part in glance.PARTS:
+        row = grid.row(align=True)
+        for found, text in zip(both, ("", part)):
+            row.label(text=text, icon=_ICONS[found.state(part)] if found else "BLANK1")
+    grid.prop(context.scene.gaitrig, "show_bone_map", text="Show", toggle=True, icon="BONE_DATA")
+    doubts: list[str] = []
+    for whose, found in (("Target", both[1]), ("Source", both[0])):
+        if found and found.note:
+            paragraph(box, context, f"{whose}: {found.note}.")
+        doubts += [f"{whose} {_title(role)}: {why}." for role, why in (found.doubts if found else {}).items()]
+    if more := len(doubts[_MOST_DOUBTS:]):
+        doubts[_MOST_DOUBTS:] = [f"{more} more in the Bone Map."]
+    paragraph(box, context, "\n".join(doubts))
+
+
 class GAITRIG_PT_character(Sidebar, Panel):
     bl_label = "Character"
 
     def draw(self, context: Any) -> None:
-        layout, chosen, pair = self.layout, context.scene.gaitrig, _pair(context)
+        layout, chosen, pair = self.layout, context.scene.gaitrig, chosen_pair(context)
         column = layout.column(align=True)
         for name, guessed, hint in zip(("source", "target"), pair, ("The capture", "Your character")):
             column.prop(chosen, name, icon="OUTLINER_OB_ARMATURE", placeholder=guessed.name if guessed else hint)
+        if pair[1]:
+            _parts(layout, context, pair)
         column = greyed(layout, context, retarget_lack(context.scene, *pair))
         job_button(column, context, "gaitrig.retarget", "ARMATURE_DATA", 1.5)
 
@@ -57,7 +84,7 @@ class GAITRIG_PT_character_options(Sidebar, Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        target = _pair(context)[1]
+        target = chosen_pair(context)[1]
         column = greyed(self.layout, context, None if target else "Choose a Target first")
         job_button(column, context, "gaitrig.retarget_folder", "FILE_FOLDER")
         if figure_of(target):
@@ -81,9 +108,11 @@ class GAITRIG_UL_roles(UIList):
     def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, active: Any, name: Any) -> None:  # type: ignore[override]
         line = layout.split(factor=0.28, align=True)
         line.label(text=_title(item.name))
-        for owner in filter(None, _mapped(context)):
-            row = owner.gaitrig.roles.get(item.name)
-            line.label(text=row.bone.rpartition(":")[2] if row and row.bone else "–", translate=False)
+        for owner, is_target in zip(_mapped(context), (False, True)):
+            if owner:
+                row, found = owner.gaitrig.roles.get(item.name), glance.last(owner, is_target)
+                text = row.bone.rpartition(":")[2] if row and row.bone else "–"
+                line.label(text=text, translate=False, icon="ERROR" if found and item.name in found.doubts else "NONE")
 
 
 class GAITRIG_PT_bone_map(_UnderCharacter, Panel):
@@ -95,23 +124,26 @@ class GAITRIG_PT_bone_map(_UnderCharacter, Panel):
         with_choices(row.operator("gaitrig.find_bones", icon="VIEWZOOM"), context)
         with_choices(row.operator("gaitrig.load_bone_map", text="", icon="FILEBROWSER"), context)
         with_choices(row.operator("gaitrig.save_bone_map", text="", icon="FILE_TICK"), context)
-        if not (setup := next((one.gaitrig for one in (target, source) if one and one.gaitrig.roles), None)):
+        row.prop(context.scene.gaitrig, "show_bone_map", text="", icon="BONE_DATA")
+        setup, role = chosen_role(source, target)
+        if not setup:
             paragraph(layout, context, "Retarget finds the bones by itself. Look here only to overrule it.")
             return
         layout.template_list("GAITRIG_UL_roles", "", setup, "roles", setup, "active_role", rows=7)
-        role = setup.roles[min(max(setup.active_role, 0), len(setup.roles) - 1)].name
         column = layout.column()
         for text, owner in (("Source", source), ("Target", target)):
             if owner and (own := owner.gaitrig.roles.get(role)):
                 icon = "USER" if owner.gaitrig.is_edited else "BONE_DATA"
                 column.prop_search(own, "bone", owner.data, "bones", text=text, icon=icon)
+            if owner and (found := glance.get(context, owner, owner == target)) and role in found.doubts:
+                paragraph(column, context, f"In doubt: {found.doubts[role]}.")
 
 
 class GAITRIG_PT_controls(_UnderCharacter, Panel):
     bl_label = "IK Controls"
 
     def draw(self, context: Any) -> None:
-        layout, target = self.layout, _pair(context)[1]
+        layout, target = self.layout, chosen_pair(context)[1]
         if not target or not target.gaitrig.controls:
             paragraph(layout, context, "Only for an IK rig that is not Rigify's.")
             column = greyed(layout, context, None if target else "Choose a Target first")

@@ -12,8 +12,9 @@ from .edit import clip_list, warp_settings
 from .figure import fields, gauges, originals
 from .fix import recall
 from .gait import analysing, footfalls, freshness
-from .overlay import drawing, traces
+from .overlay import bone_map, drawing, traces
 from .registry import add_callback, add_forgetting
+from .retarget import glance
 from .stage import compare_settings
 from .stored import origins, records, renames, results, setups, sidebar
 
@@ -21,7 +22,7 @@ from .stored import origins, records, renames, results, setups, sidebar
 def register(undo: ExitStack) -> None:
     for modules in (
         (records, results, setups, sidebar, origins, traces, drawing, fields, gauges, footfalls, freshness, analysing),
-        (compare_settings, clip_list, warp_settings, dynamics_settings, weighing, force_drawing),
+        (compare_settings, clip_list, warp_settings, dynamics_settings, weighing, force_drawing, glance, bone_map),
     ):
         for module in modules:
             module.register(undo)

@@ -133,6 +133,13 @@ def steps():
     assert np.allclose(toe_paths_m(), planted_m, atol=1e-6)
     passed("6-redone")
 
+    trunk = [sys.modules[f"{EXTENSION}.gaitrig.scene.overlay.bone_map"].COLOURS["middle"]]
+    assert not shows(trunk)[0]
+    window().scene.gaitrig.show_bone_map = True
+    yield from until(lambda: shows(trunk)[0], "the mapped bones are drawn")
+    passed("6-bone-map")
+    window().scene.gaitrig.show_bone_map = False
+
     for _ in range(2):
         yield from press("Z", ctrl=True)
     yield from until(lambda: not armatures() and not any(shows_overlay()), "the demo is undone")

@@ -137,14 +137,18 @@ def test_a_strip_that_lifts_the_object_is_named(source, hero):
 
 
 def test_a_foot_that_stays_behind_is_named_and_no_slide_is_claimed(source, hero):
+    ops.find_bones(source=source.name, target=hero.owner.name)
+    hero.owner.gaitrig.is_edited = True  # the map keeps the bones that lose their skin
     give_skin_to_copy(hero, "LeftFoot", None)
     give_skin_to_copy(hero, "LeftToeBase", "SkinLeftFoot")
-    pin = hero.owner.pose.bones["SkinLeftFoot"].constraints.new("COPY_LOCATION")
-    pin.target = empty(pin.id_data.data.bones["SkinLeftFoot"].head_local)
-    text = next(one for one in faults(source, hero.owner) if "left behind" in one or "Copy Location" in one)
-    assert "SkinLeftFoot" in text and "left leg" in text
-    if "left behind" in text:
-        assert setups.WHERE in text and not Subject.of(hero.owner).report["slides_measured"]
+    assert faults(source, hero.owner) == [] and Subject.of(hero.owner).report["slides_measured"]
+    for name in ("SkinLeftFoot", "SkinLeftToeBase"):
+        pin = hero.owner.pose.bones[name].constraints.new("COPY_LOCATION")
+        pin.target = empty(hero.owner.data.bones[name].head_local)
+    texts = faults(source, hero.owner)
+    assert texts and all("is left behind by the left leg" in text for text in texts)
+    assert any('constraint "Copy Location" on bone "SkinLeftFoot"' in text for text in texts)
+    assert not Subject.of(hero.owner).report["slides_measured"]
 
 
 def test_arms_that_the_map_leaves_out_are_named(source, hero):

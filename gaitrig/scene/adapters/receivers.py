@@ -13,6 +13,7 @@ import numpy as np
 
 from ...core.anim.motion import Motion, Skeleton
 from ...core.body.parts import BodyMap
+from ...core.body.skin import Skin
 from ...core.character import Character, Placement
 from ...core.correct.joint_limits import within_limits
 from ...core.correct.settings import Settings
@@ -49,6 +50,7 @@ class Receiver(ABC):
     skeleton: Skeleton
     bones: Bones  # for each joint
     warnings: tuple[str, ...] = ()
+    skin: Skin | None = None  # by its own bones, whatever joint each is taken to follow
 
     def __init__(self, context: Any, owner: Any, ground_mesh: str) -> None:
         self.context, self.owner, self.ground_mesh = context, owner, ground_mesh
@@ -135,6 +137,7 @@ class BoneReceiver(Receiver):
         super().__init__(context, owner, ground_mesh)
         self.target = target = target_of(owner, context.scene)
         self.skeleton, self.bones, self.warnings = target.motion.skeleton, characters.bones_of(target), target.warnings
+        self.skin = target.rest.skin
         self.warnings += tuple(
             f'The {look.cause} keeps it pointing at "{look.bones[0]}", which you have animated. '
             "Delete those keys to follow the performer"

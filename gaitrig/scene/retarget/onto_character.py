@@ -51,7 +51,7 @@ class Retargeter:
         wanted = f"{compat.fitted(name, 36)} on {compat.fitted(self.owner.name, 19)}"
         action = self.receiver.write_take(result, wanted, name, first_frame, rows)
         span = Span(first_frame, result.motion.frames, result.motion.frame_time_s)
-        scene, skin = self.receiver.context.scene, self.receiver.character.skin
+        scene, skin = self.receiver.context.scene, self.receiver.skin
         seen = as_seen(scene, self.owner, result, self.receiver.bones, first_frame, skin=skin)
         Subject.of(self.owner).record.report = json.dumps(stored(scene, self.owner, seen.report, span))
         traces.keep(self.owner, action, span, seen.motion, result.analysis)

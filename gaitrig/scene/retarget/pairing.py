@@ -7,13 +7,14 @@ from typing import Any
 
 from ...core.anim.motion import Motion
 from ...core.body.mapping import map_body
+from ...core.character import Character
 from ...core.errors import BodyError, GaitRigError
 from ...core.formats.bone_map import BoneMap, read_bone_map, respelt, write_bone_map
 from ..animation.channels import Channels
 from ..animation.timing import Span, frame_time_s
 from ..armature.anatomy import anatomy_of, rehung
-from ..armature.characters import bones_of, to_zero_pose_m
-from ..armature.reading import read
+from ..armature.characters import bones_of, of_reading, of_target, to_zero_pose_m
+from ..armature.reading import Reading, read
 from ..armature.skin import skin_of
 from ..armature.subject import Subject, armature_of, hindrance
 from ..figure.rig import figure_of
@@ -133,16 +134,27 @@ def _found(context: Any, owner: Any, is_target: bool) -> dict[str, str]:
         return {}
 
 
+def mapped(context: Any, owner: Any, is_target: bool) -> tuple[Motion, Bones, Character]:
+    """By the user's map, or else as it is found."""
+    if is_target:
+        target = open_target(owner, context.scene, setups.controls_of(owner), setups.roles_of(owner))
+        return target.motion, bones_of(target), of_target(context, target, "")
+    own, character = of_reading(context, owner, _reading(context, owner), "", may_touch=False)
+    return own.reading.motion, own.reading.rig.bones, character
+
+
+def _reading(context: Any, owner: Any) -> Reading:
+    if hindrance(owner, to_change=False):
+        return read(owner, Channels({}, Span(1, 1, frame_time_s(context.scene)), {}), context.scene)
+    return read(owner, (subject := Subject.of(owner)).channels(subject.playing, context.scene), context.scene)
+
+
 def _skeleton(context: Any, owner: Any, is_target: bool, roles: Mapping[str, str]) -> tuple[Motion, Bones, Any]:
     """As Retarget sees the armature, with its parts if they are already known."""
     if is_target:
         target = open_target(owner, context.scene, setups.controls_of(owner), roles)
         return target.motion, bones_of(target), target.parts
-    if hindrance(owner, to_change=False):
-        channels = Channels({}, Span(1, 1, frame_time_s(context.scene)), {})
-    else:
-        channels = (subject := Subject.of(owner)).channels(subject.playing, context.scene)
-    reading = read(owner, channels, context.scene)
+    reading = _reading(context, owner)
     skin = skin_of(context, owner, to_zero_pose_m(reading))
     own = rehung(owner, reading, skin, {}, reading.motion) if not roles else None
     return (own.reading.motion, own.reading.rig.bones, own.parts) if own else (reading.motion, reading.rig.bones, None)

@@ -25,6 +25,8 @@ from ..armature.subject import Subject
 from ..figure.actions import in_metres, report_in_world
 from ..figure.rig import figure_of
 from ..stored.setups import WHERE, Bones
+from ..targets.constraints import is_tied_within
+from ..targets.ik import hindrances
 from .causes import blame
 from .viewing import Viewer, viewer
 
@@ -66,7 +68,7 @@ def as_seen(
         strays = {bones[one.joint] for one in probes if one.part in gaps.strays}
         torn = [one for one in _tears(owner, motion, bones, probes, skin, shown) if strays.isdisjoint(one.bones)]
         parts = {bones[one.joint]: one.part for one in probes}
-        problems += [_left_behind(one, parts.get(one.beside), shown) for one in torn]
+        problems += [_left_behind(owner, one, parts.get(one.beside), shown) for one in torn]
         if any(parts.get(one.beside, "").endswith("leg") for one in torn):  # the feet that were measured are not seen
             report = replace(report, slides_measured=0)
     return replace(result, report=replace(report, problems=(*problems, *report.problems)))
@@ -123,14 +125,19 @@ def _tears(
     return found + [one for one in seams.unled(skin, shown, bones, probes, height_m) if one.bones[0] not in torn]
 
 
-def _left_behind(tear: seams.Tear, part: str | None, shown: Shown) -> Problem:
+def _left_behind(owner: Any, tear: seams.Tear, part: str | None, shown: Shown) -> Problem:
     names = [f'"{name}"' for name in tear.bones]
     names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED} more"] * (len(names) > _MOST_NAMED)
     whose = f"bone{'s' * (len(names) > 1)} {_listed(names)}"
     beside = f'the {part} ("{tear.beside}")' if part else f'"{tear.beside}"'
     text = f"the skin of {whose} is left behind by {beside}, by up to {1000 * tear.gaps_m.max():.0f} mm"
+    remedy = f'Give it its part under {WHERE}, or parent it to "{tear.beside}"'
+    if held := [
+        cause for name, cause, one in hindrances(owner) if name in tear.bones and not (one and is_tied_within(one))
+    ]:
+        remedy = f"Disable {held[0]}, if that is not meant"
     off = shown.frames[tear.gaps_m >= tear.limit_m].tolist()
-    return Problem(off[0], off[-1], f'{text}. Give it its part under {WHERE}, or parent it to "{tear.beside}"', "rig")
+    return Problem(off[0], off[-1], f"{text}. {remedy}", "rig")
 
 
 def _listed(words: Sequence[str]) -> str:

@@ -15,7 +15,7 @@ from ...core.anim.motion import Skeleton
 from ...core.body.parts import BodyMap
 from ...core.body.roles import all_roles, to_roles
 from ...core.errors import GaitRigError
-from ..registry import FIXED, LOCAL, add_classes, add_property
+from ..registry import FIXED, LOCAL, add_classes, add_property, redraw
 from .results import note_bones
 
 VERSION = 1
@@ -42,7 +42,9 @@ class GaitRigControl(PropertyGroup):
 class GaitRigSetup(PropertyGroup):
     version: IntProperty(description="The version of this stored format", options=FIXED, override=LOCAL)
     roles: CollectionProperty(type=GaitRigRole, description="The bone for each part of the body", override=_LOCAL_ROWS)
-    active_role: IntProperty(name="Part", description="A part of the body", options=FIXED, override=LOCAL)
+    active_role: IntProperty(
+        name="Part", description="A part of the body", update=lambda _, context: redraw(), options=FIXED, override=LOCAL
+    )
     is_edited: BoolProperty(
         description="Whether the map is the user's. Otherwise it only shows what was found",
         options=FIXED,

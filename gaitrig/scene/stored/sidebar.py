@@ -44,6 +44,9 @@ class GaitRigOptions(FixOptions, RetargetOptions, BakeOptions, PropertyGroup):
     show_pivots: switch("Pivots", "Mark what each planted foot rests on, coloured by kind")
     show_trails: switch("Trails", "Draw the path of each foot, with foot sliding in red")
     show_bars: switch("Timeline Bars", "Draw the contacts in the Timeline and the Dope Sheet")
+    show_bone_map: switch(
+        "Show Bones", "Draw the mapped bones: left blue, right green, in doubt orange, the Bone Map's row white", False
+    )
     trail_s: FloatProperty(
         name="Trail Length",
         description="How many seconds of the trails are drawn before and after the current frame",
