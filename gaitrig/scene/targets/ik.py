@@ -49,14 +49,16 @@ def open_constrained(rest: Rest, picked: Mapping[str, str], roles: Mapping[str, 
         one.type == "IK" and has_target(one) for bone in rest.owner.pose.bones for one in bone.constraints
     )
     whole = BoneTree.whole(rest, roles)
-    tree = BoneTree.of(rest, deforming(rest.owner, picked), roles) if solves else whole
-    mapped_elsewhere = not {*roles.values()} <= {*tree.joints, *tree.skeleton.names}
-    if (mapped_elsewhere and not replace(tree, roles={}).parts) or not (parts := tree.parts):
+    tree: BoneTree | None = whole
+    if solves:
+        parents = deforming(rest.owner, picked)
+        tree = BoneTree.of(rest, parents, roles) if {*roles.values()} & {*rest.joints} <= {*parents} else None
+        tree = tree or (BoneTree.of(rest, parents, roles) if BoneTree.of(rest, parents, {}).parts else None)
+    if not tree or not (parts := tree.parts):
         if picked:
             remedy = "Switch Deform on for both thighs, shins and feet, and parent the thighs to one pelvis"
             raise BodyError("its deforming bones have no two legs", remedy)
-        warning = f'"{rest.owner.name}" has constraints or drivers, which may override the motion'
-        return replace(open_fk(whole), warnings=(warning,))
+        return open_fk(whole)
     picks = Picks.of(tree, parts, picked)
     plan = make_plan(tree, parts, picks)
     target = replace(
@@ -93,8 +95,6 @@ def _warnings(tree: BoneTree, parts: BodyMap, *, has_controls: bool) -> tuple[st
             warnings[cause] = (
                 f'The {cause} keeps it pointing at "{one.target.name}". Disable it to follow the performer'
             )
-        elif name in body and not is_inner:
-            warnings[cause] = f"The motion may be overridden by {cause}"
     return tuple(warnings.values())
 
 
@@ -117,7 +117,8 @@ def _tracks(tree: BoneTree, plan: Plan, motion: Motion) -> Iterator[Track]:
     rest, poser, places = tree.rest, Poser(tree.rest), joint_places(motion)
     # The motion may rotate joints that have no role.
     rotated = {name: joint for name, joint in tree.joints.items() if motion.rotations[:, joint, 1:].any()}
-    for name, joint in (rotated | plan.follows).items():
+    rehung = {str(tree.bones[joint]): joint for joint in tree.rehanging.moved}
+    for name, joint in (rotated | rehung | plan.follows).items():
         poser.put(name, places[joint], rotation_only=name in plan.rotation_only)
     moved = {name: joint for name, joint in tree.joints.items() if joint in motion.translations_m}
     for name in moved.keys() - plan.follows.keys():
