@@ -8,21 +8,20 @@ from dataclasses import replace
 import numpy as np
 
 from ..anim.motion import Motion, Skeleton
-from ..maths.rotations import Array, norm, unit
+from ..maths.rotations import Array, cross, norm, unit
 from .body import Body
 from .parts import HANDS, BodyMap
 from .proportions import Clouds, assembled, from_proportions, heads_of, limb_bones
 from .skin import Skin
-from .volumes import Cloud, Volumes, directions
+from .volumes import Cloud, Patch, Volumes, directions
 
 _HEIGHT_M = 1.75
 _LEAST_POINTS = 8  # of a segment that has skin
-_LONGEST_EDGE_M = 0.04  # a longer one gets points between its ends
-_MOST_CUTS = 6
-_MOST_POINTS = 20_000
+_SPACING_M, _HAND_SPACING_M = 0.02, 0.006
+_MOST_POINTS = 8000
 _HAND_SHARE = 0.7  # of a forearm's skin, from which on it is the hand where that has no bone
 _HAND_POINTS = 36
-_CLAPPING_POINTS = 900
+_CLAPPING_POINTS = 700
 _SLAB_M = 0.09  # the least height of a slice of the trunk
 _STICKS_OUT = 0.6  # of a segment's own radius: a piece that sticks out further is worn or carried
 _THIN = 0.12  # a piece that fills less of its box is a sheet
@@ -38,7 +37,8 @@ def volumes_of(motion: Motion, body: Body, skin: Skin | None) -> Volumes:
     names = np.array([name for name, _ in segments])
     kept = ~_is_loose(whole, triangles, meshes, names, body, skeleton, heads_m) & (names[whole.joints[:, 0]] != "")
     size = max(size, float(np.ptp(whole.points_m[kept], axis=0).max()) / _HEIGHT_M) if kept.any() else size
-    whole = _surface(whole, triangles[kept[triangles].all(1)], kept, size)
+    vertices, triangles = whole, triangles[kept[triangles].all(1)]
+    whole = _surface(vertices, triangles, _SPACING_M * size, _MOST_POINTS)
     owners, carriers = names[whole.joints[:, 0]], np.array([joint for _, joint in segments])[whole.joints[:, 0]]
 
     solids: Clouds = {}
@@ -71,18 +71,17 @@ def volumes_of(motion: Motion, body: Body, skin: Skin | None) -> Volumes:
         least = {"least": _HAND_POINTS} if name in HANDS else {}
         halves = [(joint, half) for joint, one in pieces for half in _halved(one, name in ("pelvis", "trunk", "head"))]
         patches[name] = [(joint, one.outline(size, **least)) for joint, one in halves]
-    for name in HANDS:  # fingers must not pass through each other, which an outline does not show
-        if own_hand := solids.get(name):
-            dense = [
-                (joint, one.take(np.arange(0, len(one), 1 + len(one) // _CLAPPING_POINTS))) for joint, one in own_hand
-            ]
-            patches[f"{name} surface"] = dense
     up_m = heads_m[(parts.pelvis, *parts.spine, *parts.neck)[-1]] - heads_m[parts.legs[0].ankle]
     for name in {"pelvis", "trunk", "head"} & solids.keys():  # a waist is hollow, and one hull would fill it
         solids[name] = [(joint, slab) for joint, one in solids[name] for slab in _slabs(one, _nearest_axis(up_m), size)]
-    volumes = assembled(patches, solids, heads_m, size, is_skin=True)
-    surfaces = {name: volumes.patches[f"{name} surface"] for name in HANDS if name in volumes.patches}
-    return replace(volumes, patches={name: volumes.patches[name] for name in solids}, surfaces=surfaces)
+    surfaces = {}
+    for name in HANDS:
+        if own_hand := solids.get(name):  # fingers must not pass through each other, which an outline does not show
+            on_hand = (names[vertices.joints[triangles, 0]] == name).sum(1) > 1
+            dense = _surface(vertices, triangles[on_hand], _HAND_SPACING_M * size, _CLAPPING_POINTS)
+            clouds = [(own_hand[0][0], dense)] if len(dense) else own_hand
+            surfaces[name] = [Patch.of(one, joint, heads_m) for joint, one in clouds]
+    return replace(assembled(patches, solids, heads_m, size, is_skin=True), surfaces=surfaces)
 
 
 def _segments(skeleton: Skeleton, parts: BodyMap) -> list[tuple[str, int]]:
@@ -196,25 +195,25 @@ def _groups(labels: Array, chosen: Array) -> Iterator[Array]:
     return iter(np.split(members, np.flatnonzero(np.diff(labels[members])) + 1) if len(members) else ())
 
 
-def _surface(cloud: Cloud, triangles: Array, kept: Array, size: float) -> Cloud:
-    """The kept vertices, and points along the long edges of a coarse mesh."""
-    ends = np.sort(np.concatenate([triangles[:, :2], triangles[:, 1:], triangles[:, ::2]]), axis=1)
-    one, other = np.divmod(np.unique(ends[:, 0].astype(np.int64) * len(cloud) + ends[:, 1]), len(cloud))
-    cuts = np.minimum(norm(cloud.points_m[one] - cloud.points_m[other]) // (_LONGEST_EDGE_M * size), _MOST_CUTS).astype(
-        int
+def _surface(cloud: Cloud, triangles: Array, spacing_m: float, most: int) -> Cloud:
+    """The triangles' corners, and points spread over them by area, since a coarse mesh has few corners."""
+    corners_m = cloud.points_m[triangles]
+    areas_m2 = np.cumsum(norm(cross(corners_m[:, 1] - corners_m[:, 0], corners_m[:, 2] - corners_m[:, 0])) / 2)
+    numbers = np.arange(min(int(areas_m2[-1] / spacing_m**2), most) if len(triangles) else 0) + 0.5
+    faces = triangles[np.searchsorted(areas_m2, numbers / max(len(numbers), 1) * areas_m2[-1:].sum())]
+    # An even sequence in the square, folded into the triangle.
+    square = np.outer(numbers, (0.7548777, 0.5698403)) % 1
+    square = np.where(square.sum(1, keepdims=True) > 1, 1 - square, square)
+    corners = np.unique(triangles)
+    corners = corners[:: 1 + len(corners) // (2 * most)]
+    shares = np.concatenate([np.tile((1.0, 0, 0), (len(corners), 1)), np.c_[square, 1 - square.sum(1)]])
+    faces = np.concatenate([corners[:, None].repeat(3, 1), faces])
+    order = np.argsort(-shares, axis=1)  # the nearest corner's strongest joint owns the point
+    faces, shares = np.take_along_axis(faces, order, 1), np.take_along_axis(shares, order, 1)[..., None]
+    joints, weights = (
+        one.reshape(len(faces), 3 * one.shape[-1]) for one in (cloud.joints[faces], cloud.weights[faces] * shares)
     )
-    edges, vertices = np.repeat(np.arange(len(cuts)), cuts), np.flatnonzero(kept)
-    shares = (np.arange(len(edges)) - (np.cumsum(cuts) - cuts)[edges] + 1) / (cuts[edges] + 1)
-    one, other = np.concatenate([vertices, one[edges]]), np.concatenate([vertices, other[edges]])
-    some = slice(None, None, 1 + len(one) // _MOST_POINTS)
-    one, other, shares = one[some], other[some], np.concatenate([np.zeros(len(vertices)), shares])[some, None]
-    one, other, shares = (*np.where(shares[:, 0] > 0.5, (other, one), (one, other)), np.minimum(shares, 1 - shares))
-    return Cloud(
-        cloud.points_m[one] * (1 - shares) + cloud.points_m[other] * shares,
-        np.zeros(len(one)),
-        np.concatenate([cloud.joints[one], cloud.joints[other]], 1),
-        np.concatenate([cloud.weights[one] * (1 - shares), cloud.weights[other] * shares], 1),
-    )
+    return Cloud((cloud.points_m[faces] * shares).sum(1), np.zeros(len(faces)), joints, weights)
 
 
 def _sliced(cloud: Cloud, along: Array, count: int) -> list[Cloud]:
@@ -236,7 +235,7 @@ def _slabs(cloud: Cloud, up: Array, size: float) -> list[Cloud]:
     """They overlap a little, so that nothing slips between them."""
     heights_m = cloud.points_m @ up
     count = int(np.clip(np.ptp(heights_m) / max(_SLAB_M * size, 0.3 * np.ptp(cloud.points_m, axis=0).min()) / 2, 1, 3))
-    edges_m, overlap_m = np.linspace(heights_m.min(), heights_m.max(), count + 1), _LONGEST_EDGE_M * size / 2
+    edges_m, overlap_m = np.linspace(heights_m.min(), heights_m.max(), count + 1), _SPACING_M * size
     slabs = (
         cloud.take((heights_m > low - overlap_m) & (heights_m < high + overlap_m))
         for low, high in zip(edges_m, edges_m[1:])

@@ -17,6 +17,7 @@ from .detect import gaps
 
 _NEAR_WRISTS_M = 0.36  # worth a look
 _TOUCHING_HANDS_M, _TOUCHING_WRISTS_M = 0.085, 0.145  # between the hands' own lines, and between the wrists
+_PARTING_M = 0.03
 _GLANCE_S = 0.1
 _PALM_GAP_M = 0.07  # from the middle of the hand to the capsule
 _RESTING_M_S, _SHORTEST_S = 0.2, 0.4
@@ -53,11 +54,12 @@ def _meetings(posed: Posed, body: Body, busy: Array) -> Iterator[Contact]:
     step_s, wrists_m = posed.motion.frame_time_s, norm(posed.at_m(left) - posed.at_m(right)) / body.size
     if not (near := np.flatnonzero((wrists_m < _NEAR_WRISTS_M) & ~busy)).size:
         return
-    meet = np.zeros(len(wrists_m), bool)
+    gap_m = np.full(len(wrists_m), np.inf)
     apart_m = hands_apart_m(posed.take(near), body) / body.size
-    meet[near] = (apart_m < _TOUCHING_HANDS_M) | (wrists_m[near] < _TOUCHING_WRISTS_M)
-    for start, stop in runs(meet):
-        yield Contact(HANDS[0], start * step_s, (stop - 1) * step_s, confidence=0.8, support=HANDS[1])
+    gap_m[near] = np.minimum(apart_m - _TOUCHING_HANDS_M, wrists_m[near] - _TOUCHING_WRISTS_M)
+    for start, stop in runs(gap_m < _PARTING_M):
+        if gap_m[start:stop].min() < 0:
+            yield Contact(HANDS[0], start * step_s, (stop - 1) * step_s, confidence=0.8, support=HANDS[1])
 
 
 def _rests(posed: Posed, body: Body, name: str, busy: Array, step_s: float) -> Iterator[tuple[int, int, str]]:

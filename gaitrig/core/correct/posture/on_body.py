@@ -17,7 +17,7 @@ from .holds import Hold
 
 _KEY_S = 0.25  # how often the hands' skin is fitted together
 _MOST_KEYS = 24
-_SKIN_GRAIN_M = 0.008  # points of two hands that are this near touch
+_SKIN_GRAIN_M = 0.005  # points of two hands that are this near touch
 _TOUCHING_HANDS_M = 0.085  # between their own lines
 _PALM_GAP_M = 0.06  # of the source's palm from its guessed body, which may be flesh
 _BLUR_S = 0.08
@@ -44,7 +44,6 @@ def meeting_hold(posed: Posed, goals: Goals, contact: Contact, frames: slice) ->
         rotate(source.heading, palms_m) * scale - (path_m - other_m),
         rotate(source.heading, unit(wrists_m)),
     )
-    gaps_m = np.maximum(hands_apart_m(was, source.body) - _TOUCHING_HANDS_M * source.body.size, 0) * scale
     half = max(frames_in(_KEY_S / 2, posed.motion.frame_time_s), len(path_m) // (2 * _MOST_KEYS), 1)
     widths_m = norm(wrists_m) + 1e-9 * np.arange(len(path_m))
     keys = np.union1d(
@@ -55,7 +54,6 @@ def meeting_hold(posed: Posed, goals: Goals, contact: Contact, frames: slice) ->
     ]
     shifts_m = [
         _clearing_m(own.T + offsets_m[key], others.T, apart[key], _SKIN_GRAIN_M * goals.volumes.size)
-        + gaps_m[key] * (contact.origin == "detected")
         for key, own, others in zip(keys, *skins_m)
     ]
     offsets_m += apart * smooth(np.interp(np.arange(len(path_m)), keys, shifts_m), half / 2)[:, None]

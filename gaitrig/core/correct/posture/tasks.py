@@ -19,7 +19,7 @@ _END = 1e4, 3e5, np.inf  # a hand or foot: on its support, against slipping, and
 _RESTING = 500.0, 3e3, 2.0  # any other site
 _SLIDING = 100.0, 0.0, 1.0
 _ON_BODY = 300.0, 0.0, 1.0
-_MEETING = 1e3, 0.0, 4.0
+_MEETING = 3e3, 0.0, 20.0
 _NEAR_ITS_PLACE = {"plant": 0.3, "slide": 30.0}
 _FOOTPRINT, _SWING = 3.0, 0.3
 
