@@ -10,6 +10,7 @@ from .option_fields import check_options, option
 if TYPE_CHECKING:  # the command line's help imports this module, and must not wait for NumPy
     from .anim.motion import Motion
     from .body.body import Body
+    from .body.followers import Follower
     from .body.parts import BodyMap
     from .body.shoes import Shoe
     from .body.skin import Skin
@@ -46,6 +47,8 @@ class Character:
     body: Body | None = None  # where its soles and knees are known exactly
     joints: Joints | None = None  # None: each is a ball
     connected: frozenset[int] = frozenset()  # joints that cannot be moved from their parents
+    constrained: frozenset[str] = frozenset()  # the bones that constraints or drivers move, or reach for
+    followers: tuple[Follower, ...] = ()  # to be fixed to their limbs; with none, those that follow keep doing so
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,8 +10,8 @@ import numpy as np
 from .anim.motion import Motion
 from .body.actors import Actor, check_alone, find_actors, joined, leading
 from .body.body import track
+from .body.followers import attached, followers_at_rest, still_following
 from .body.parts import BodyMap
-from .body.reference import reference_pose, standing_pose
 from .body.roles import from_roles, to_roles
 from .character import Character, Placement
 from .checks.quality import assess
@@ -29,6 +29,7 @@ from .maths.progress import Steps, finish, part
 from .retarget.placing import Retargeting
 from .retarget.rotations import Reference
 from .retarget.target import learn_target
+from .retarget.twist import with_shared_twist
 
 __all__ = ["Analysis", "Result", "analyse", "analyse_steps", "fix", "fix_steps", "retarget", "retarget_steps"]
 
@@ -156,7 +157,13 @@ def retarget_steps(
 ) -> Steps[Result]:
     uncorrected = uncorrected_steps(source, target, settings, edits, character, placement, source_parts)
     work, found = yield from part(uncorrected, 0.0, 0.35)
-    return (yield from part(correct_retargeted_steps(work, found, settings, character), 0.35, 0.95))
+    followers = character.followers or followers_at_rest(
+        target.skeleton, work.parts, character.skin, character.constrained, character.connected
+    )
+    result = yield from part(
+        correct_retargeted_steps(work, found, settings, replace(character, followers=followers)), 0.35, 0.95
+    )
+    return replace(result, motion=with_shared_twist(result.motion, target, work.parts, character.constrained))
 
 
 def uncorrected_steps(
@@ -177,10 +184,9 @@ def uncorrected_steps(
     except GaitRigError as error:
         raise error.within("target") from None
     found = yield from part(work.examine(edits, settings, _BARE), 0.15, 0.7)
-    reference = reference_pose(*standing_pose(work.motion, work.parts), work.motion, found.body)
     first = track(source.take(slice(work.skip, work.skip + 1)), found.body).pelvis_m[0]
     retargeting = Retargeting(
-        Reference(found.body, reference), figure, placement, np.append(first[:2], found.ground.height_m), floor_m
+        Reference.of(work.motion, found.body), figure, placement, np.append(first[:2], found.ground.height_m), floor_m
     )
     moved = replace(work, motion=retargeting.motion(work.motion), parts=figure.body.parts)
     if settings.balance:
@@ -207,12 +213,15 @@ def _correct(
     tasks: Sequence[Task] = (),
 ) -> Steps[Result]:
     """`found` belongs to the working range; the result, to the take."""
+    given = take
     take, work, found = with_travel(take, work, found, settings.root)
     job = work.correction(found, settings, character, tasks)
     planted, found = yield from plant_steps(work.motion, job)
     fixed, analysis = work.applied(planted, take, job), work.in_take(found)
     report = _report(take, fixed, analysis, work.departures(planted, job))
-    return Result(on_root_bone(fixed, analysis, character.root) if settings.root == "bone" else fixed, analysis, report)
+    fixed = on_root_bone(fixed, analysis, character.root) if settings.root == "bone" else fixed
+    fixed = attached(fixed, character.followers) if character.followers else still_following(given, fixed, work.parts)
+    return Result(fixed, analysis, report)
 
 
 def _report(take: Motion, fixed: Motion, analysis: Analysis, balance: dict[str, Departures] | None) -> Report:

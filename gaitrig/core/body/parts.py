@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -45,6 +45,8 @@ class BodyMap:
     head: int | None = None
     arms: tuple[Arm | None, Arm | None] = (None, None)
     feet: tuple[str, ...] = FEET  # the site of each leg; a name ends in `_foot`
+    # The user's reference pose: by joint name, the rotation in the world away from the zero pose.
+    reference: Mapping[str, Sequence[float]] | None = field(default=None, compare=False, kw_only=True)
 
 
 def carriers(parts: BodyMap) -> dict[int, int]:
@@ -64,7 +66,7 @@ def renumbered(parts: BodyMap, numbers: Mapping[int, int] | Sequence[int]) -> Bo
         if isinstance(value, tuple):
             return tuple(map(new, value))
         if isinstance(value, Leg | Arm | BodyMap):
-            return replace(value, **{name: new(own) for name, own in vars(value).items()})
+            return replace(value, **{name: new(own) for name, own in vars(value).items() if name != "reference"})
         return value if value is None or isinstance(value, str) else numbers[value]
 
     return new(parts)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..anim.motion import Motion, sampled
 from ..body.body import Body, move_pelvis, track
+from ..body.followers import fixed_followers
 from ..body.parts import BodyMap
 from ..body.tracks import BALL
 from ..character import Character
@@ -113,7 +114,8 @@ def _prepared(source: Source, first: Clip | None) -> Steps[Clip]:
     own = result.analysis.from_frame(found.skip_frames, motion.frame_time_s)
     motion = result.motion.take(slice(found.skip_frames, None))
     contacts = tuple(replace(one, target_m=None) for one in own.contacts if one.mode != "suppressed")
-    clip = Clip(source.name, motion, own.body, own.ground.height_m, contacts, source.character, found.ground.in_place)
+    character = replace(source.character, followers=fixed_followers(motion, own.body.parts))
+    clip = Clip(source.name, motion, own.body, own.ground.height_m, contacts, character, found.ground.in_place)
     return like(first, clip) if first else replace(clip, motion=on_pelvis(motion, clip.parts, motion))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..anim.motion import Motion, sampled
 from ..body.body import move_pelvis
+from ..body.followers import attached
 from ..checks.quality import assess
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
@@ -67,7 +68,11 @@ def loop_steps(clip: Clip, repeat: int = 1, in_place: bool | None = None) -> Ste
     )
     ground = Ground(clip.floor_m, None, -travel[:2] * in_place / (period * step_s))
     contacts = chained([(fixed.analysis.contacts, own.start, own.stop - 1)] * repeat, step_s)
-    result = Result(after, Analysis(clip.body, ground, contacts), assess(before, after, clip.body, ground, contacts))
+    result = Result(
+        attached(after, clip.character.followers),
+        Analysis(clip.body, ground, contacts),
+        assess(before, after, clip.body, ground, contacts),
+    )
     return Loop(result, float(norm(travel)) / (period * step_s), period * step_s, strides)
 
 

@@ -50,7 +50,7 @@ def layout_of(table: Table, unit_m: float, up: str) -> Layout:
 
 def adds_offsets(table: Table) -> bool:
     """Whether position channels are meant to be added to the offsets: in their place they would fold the bones up."""
-    values, folded, kept = table.values[:: 1 + len(table.values) // _SAMPLE_FRAMES], [], 0
+    values, folded, kept, roaming = table.values[:: 1 + len(table.values) // _SAMPLE_FRAMES], [], 0, 0
     for joint in table.joints:
         if joint.parent >= 0 and (places := joint.columns(POSITIONS)):
             path, offset = values[:, [column for _, column in places]], np.take(joint.offset, [a for a, _ in places])
@@ -59,8 +59,10 @@ def adds_offsets(table: Table) -> bool:
                 kept += 1
             elif np.linalg.norm(path, axis=1).max() < near:
                 folded.append(not path.any())
-    # One alone may be the hips, which travel about a root that lies far away.
-    return len(folded) > kept and (len(folded) > 1 or folded[0])
+            else:
+                roaming += bool(near)
+    # One alone may be the hips, which travel about a root that lies far away, or one of several IK bones.
+    return len(folded) > kept and (len(folded) > 1 or (folded[0] and roaming < 2))
 
 
 def _is_bare(joint: Joint, siblings: int, children: int) -> bool:

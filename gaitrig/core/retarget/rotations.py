@@ -10,20 +10,40 @@ import numpy as np
 from ..anim.kinematics import Pose, pose
 from ..anim.motion import Motion, Skeleton
 from ..body.body import Body
-from ..body.parts import BodyMap
-from ..maths.rotations import IDENTITY, Array, between, inverse, multiply, norm, rotate, slerp
+from ..body.parts import Arm, BodyMap
+from ..body.reference import LEFT, Posing, posed_joints, reference_pose, standing_pose
+from ..body.skin import Skin
+from ..maths.rotations import IDENTITY, Array, between, from_axis_angle, inverse, multiply, norm, rotate, slerp, unit
+from .arms import palm_joint, settle_collar, straight_fingers, turn_palm_down
+from .twist import in_line, twist_rad
 
 
 @dataclass(frozen=True, eq=False)
 class Reference:
     body: Body
     reference: Motion  # one frame of the reference pose
+    fingers: dict[int, Array]  # each finger joint's world rotation, were the reference pose's fingers straight
+
+    @classmethod
+    def of(cls, motion: Motion, body: Body, skin: Skin | None = None) -> Reference:
+        standing, is_made = standing_pose(motion, body.parts)
+        posing = Posing(reference_pose(standing, is_made, motion, body))
+        own = posed_joints(motion.skeleton, body.parts)
+        fingers: dict[int, Array] = {}
+        for outward, arm in zip((LEFT, -LEFT), body.parts.arms):
+            if arm:
+                if arm.collar not in own:
+                    settle_collar(posing, body.parts, arm, outward, is_made, skin is not None)
+                if arm.wrist not in own:
+                    turn_palm_down(posing, arm, outward, is_made, skin)
+                fingers |= straight_fingers(posing, arm, outward, own)
+        return cls(body, posing.motion(), fingers)
 
 
 def world_rotations(world: Pose, source: Reference, target: Reference) -> dict[int, Array]:
     """For the target's mapped joints, from the source's pose in the `world`."""
     ours, theirs = source.body.parts, target.body.parts
-    was, rest = pose(source.reference), pose(target.reference)
+    was, rest, skeleton = pose(source.reference), pose(target.reference), source.reference.skeleton
 
     def rotation(joint: int) -> Array:
         return multiply(world.rotations[joint], inverse(was.rotations[joint]))
@@ -39,12 +59,13 @@ def world_rotations(world: Pose, source: Reference, target: Reference) -> dict[i
             for joint, one in zip(onto, at)
         }
 
-    hips = _girdle(source.reference.skeleton, ours)
+    hips = _girdle(skeleton, ours)
     trunk, other_trunk = [hips, *(joint for joint in ours.spine if joint != hips)], [theirs.pelvis, *theirs.spine]
     heads = [[*parts.neck, *([] if parts.head is None else [parts.head])] for parts in (ours, theirs)]
     changes = spread([trunk[-1], *heads[0]], [other_trunk[-1], *heads[1]]) | spread(trunk, other_trunk)
     changes[_girdle(target.reference.skeleton, theirs)] = rotation(hips)
-    bones = []
+    fingers: dict[int, Array] = {}
+    bones, uppers = [], {leg.hip for leg in ours.legs} | {arm.shoulder for arm in ours.arms if arm}
     for leg, other_leg in zip(ours.legs, theirs.legs):
         bones += [(leg.hip, leg.knee, other_leg.hip, other_leg.knee)]
         bones += [(leg.knee, leg.ankle, other_leg.knee, other_leg.ankle)]
@@ -56,18 +77,40 @@ def world_rotations(world: Pose, source: Reference, target: Reference) -> dict[i
         if arm and other:
             bones += [(arm.shoulder, arm.elbow, other.shoulder, other.elbow)]
             bones += [(arm.elbow, arm.wrist, other.elbow, other.wrist)]
-            changes[other.wrist] = rotation(arm.wrist)
+            changes[other.wrist] = rotation(palm_joint(skeleton, arm))
             if arm.collar is not None and other.collar is not None:
                 changes[other.collar] = rotation(arm.collar)
-            for finger, other_finger in zip(arm.fingers, other.fingers):
-                changes |= {onto: rotation(joint) for joint, onto in zip(finger, other_finger)}
+            fingers |= _fingers(world, source, target, arm, other)
     for start, end, other_start, other_end in bones:
+        # A thigh or an upper arm has its whole twist only at its last twist joint.
+        own = rotation([start, *in_line(skeleton, start, end)][-1] if start in uppers else start)
         # Twist joints and moving offsets can turn a bone a little from where its joint points.
-        own = rotation(start)
         points = rotate(own, rest.positions_m[other_end] - rest.positions_m[other_start])
         changes[other_start] = multiply(between(points, world.positions_m[end] - world.positions_m[start]), own)
     is_end = target.reference.skeleton.is_end
-    return {joint: multiply(own, rest.rotations[joint]) for joint, own in changes.items() if not is_end[joint]}
+    for other in theirs.arms:
+        if other and is_end[other.wrist] and other.wrist in changes:  # with no hand, the forearm turns the palm
+            forearm, axis = changes[other.elbow], unit(rest.positions_m[other.wrist] - rest.positions_m[other.elbow])
+            twist = twist_rad(multiply(inverse(forearm), changes[other.wrist]), axis)
+            changes[other.elbow] = multiply(forearm, from_axis_angle(axis, twist))
+    body = {joint: multiply(own, rest.rotations[joint]) for joint, own in changes.items() if not is_end[joint]}
+    return body | fingers
+
+
+def _fingers(world: Pose, source: Reference, target: Reference, arm: Arm, other: Arm) -> dict[int, Array]:
+    """A finger that the source lacks moves as its nearest neighbour. With none, it stays as it was modelled."""
+    rotations = {}
+    for number, onto in enumerate(other.fingers):
+        alike = [at for at, finger in enumerate(arm.fingers) if finger and (at == 0) == (number == 0)]
+        if not alike:
+            continue
+        finger = arm.fingers[min(alike, key=lambda at: abs(at - number))]
+        changes = [multiply(world.rotations[joint], inverse(source.fingers[joint])) for joint in finger]
+        for phalanx, joint in enumerate(onto):  # each takes the direction that the source's has at its middle
+            at = min(max((phalanx + 0.5) * len(finger) / len(onto) - 0.5, 0), len(finger) - 1)
+            change = slerp(changes[int(at)], changes[int(at) + 1], at % 1) if at % 1 else changes[int(at)]
+            rotations[joint] = multiply(change, target.fingers[joint])
+    return rotations
 
 
 def local_rotations(wanted: dict[int, Array], reference: Motion) -> Array:

@@ -11,7 +11,7 @@ from ..anim.motion import Motion
 from ..body.body import Body, fit_body, pose_limbs, track
 from ..body.calibration import calibration_frames
 from ..body.mapping import map_body
-from ..body.reference import reference_pose, standing_pose
+from ..body.reference import standing_pose
 from ..body.sole import BALL_HEIGHT_M
 from ..body.tracks import BALL
 from ..character import Character
@@ -31,7 +31,7 @@ def learn_target(target: Motion, character: Character) -> tuple[Reference, float
         rest = replace(
             rest, translations_m={character.body.parts.pelvis: rest.translation_m(character.body.parts.pelvis)}
         )
-        return Reference(character.body, reference_pose(rest, True, rest, character.body)), 0.0
+        return Reference.of(rest, character.body), 0.0
     if target.frames:
         skip = calibration_frames(target)
         target = target.take(slice(skip, skip + max(1, round(_ENOUGH_S / target.frame_time_s))))
@@ -39,21 +39,21 @@ def learn_target(target: Motion, character: Character) -> tuple[Reference, float
         paths = {joint: target.skeleton.offsets_m[[joint]] for joint in target.translations_m}
         target = replace(Motion.at_rest(target.skeleton), translations_m=paths)
     parts = character.parts or map_body(target)
-    standing, is_zero = standing_pose(target, parts)
     moves = target.duration_s > _SHORTEST_S and np.ptp(target.rotations, axis=0).max() > 1e-4
     found = finish(examine(target, parts, (), "auto", character.shoes)) if moves else None
     if found and len({contact.effector for contact in found.contacts if contact.mode != "suppressed"}) >= 2:
         body, floor_m = found.body, 0.0
     else:
+        standing = standing_pose(target, parts)[0]
         body = fit_body(
             standing, parts, pose_limbs(standing, parts), np.ones((1, len(parts.legs))), shoes=character.shoes
         )
         body, floor_m = _on_its_floor(target.take(slice(1)), body)
-    return Reference(body, reference_pose(standing, is_zero, target, body)), floor_m
+    return Reference.of(target, body, character.skin), floor_m
 
 
 def _on_its_floor(rest: Motion, body: Body) -> tuple[Body, float]:
-    """A rig is modelled on its own origin's level, or with its hips there; only then is it put on the world's zero."""
+    """A rig is modelled on or above its origin's level, or with its hips there; only then is it put on zero."""
     size, tracks = body.size, track(rest, body)
     feet_m = float(tracks.soles_m[0, :, BALL, 2].mean())
     top = rest.skeleton.lineage(body.parts.pelvis)[-1]
@@ -63,4 +63,5 @@ def _on_its_floor(rest: Motion, body: Body) -> tuple[Body, float]:
     has_skin = body.soles[0].half_width_m > 0
     lift_m = 0.0 if has_skin else max(0.0, feet_m - near[0]) if near else BALL_HEIGHT_M * size
     body = body.with_soles(replace(sole, lifts_m=sole.lifts_m + lift_m) for sole in body.soles)
-    return body, near[0] if near else max(0.0, feet_m - lift_m) * upright
+    floats = top != body.parts.pelvis and levels[0] < feet_m - lift_m
+    return body, near[0] if near else levels[0] if floats else max(0.0, feet_m - lift_m) * upright

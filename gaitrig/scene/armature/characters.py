@@ -19,6 +19,7 @@ from ..meshes import surface_of
 from ..stored import setups, source
 from ..stored.setups import Bones
 from ..targets import Target, open_target
+from ..targets.constraints import constrained
 from . import overrides
 from .anatomy import Rehung, joint_names, rehung
 from .joints import OBJECT
@@ -74,7 +75,20 @@ def of_target(context: Any, target: Target, ground_mesh: str) -> Character:
     joints = {bone: name for name, group in zip(skeleton.names, target.groups) for bone in group}
     skin = target.rest.skin and target.rest.skin.renamed(joints | joint_names(skeleton, bones_of(target)))
     shoes, surface = shoes_of(skin, skeleton, parts) if skin else None, ground_of(context, owner, ground_mesh)
-    return Character(parts=parts, shoes=shoes, skin=skin, root=target.root, surface=surface)
+    return Character(
+        parts=parts,
+        shoes=shoes,
+        skin=skin,
+        root=target.root,
+        surface=surface,
+        connected=_connected(target),
+        constrained=constrained(owner),
+    )
+
+
+def _connected(target: Target) -> frozenset[int]:
+    bones = target.rest.owner.data.bones
+    return frozenset(joint for joint, name in enumerate(bones_of(target)) if name and bones[name].use_connect)
 
 
 def bones_of(target: Target) -> Bones:

@@ -15,6 +15,7 @@ from bpy.app.handlers import persistent
 from bpy.props import FloatProperty, IntProperty
 
 from ...core.anim.motion import Motion
+from ...core.body.followers import attached
 from ...core.edit.blending.blend import blend_steps, frames_for, in_words, pace, shares_of
 from ...core.edit.blending.gait_cycle import GaitCycle
 from ...core.edit.blending.mix import mixed, sketched, start_of
@@ -164,7 +165,8 @@ def _motion(live: Preview, scene: Any, frames: Array, weights: Array) -> Motion:
     shares, step_s = shares[:, shares.any(0)], frame_time_s(scene) * float(frames[1] - frames[0])
     live.status = in_words(*pace(gaits, shares)) + " on average" * (len(shares) > 1)
     shares = np.broadcast_to(shares, (len(frames), len(gaits)))
-    return dismounted(sketched(gaits[0].clip, *mixed(gaits, shares, live.start, step_s)))[0]
+    clip = gaits[0].clip
+    return dismounted(attached(sketched(clip, *mixed(gaits, shares, live.start, step_s)), clip.character.followers))[0]
 
 
 @persistent

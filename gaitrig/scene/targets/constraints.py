@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..animation.bone_names import in_paths
+
+_MOVES = ("location", "rotation")
 TRACKING = ("DAMPED_TRACK", "TRACK_TO", "LOCKED_TRACK")
 _COPIES = ("COPY_TRANSFORMS", "COPY_ROTATION", "COPY_LOCATION")
 
@@ -81,3 +84,15 @@ def is_tied_within(constraint: Any) -> bool:
     """Whether all its targets are bones of its own armature."""
     ties = getattr(constraint, "targets", [constraint])
     return all(map(aimed_at, ties)) and getattr(constraint, "pole_target", None) in (None, constraint.id_data)
+
+
+def constrained(owner: Any) -> frozenset[str]:
+    """The bones that a constraint or a driver moves, and those that a constraint goes by."""
+    drivers = owner.animation_data.drivers if owner.animation_data else ()
+    moving = [one.data_path for one in drivers if not one.mute and one.data_path.rpartition(".")[2].startswith(_MOVES)]
+    found: set[str | None] = {*in_paths(moving)}
+    for posed in owner.pose.bones:
+        for one in acting(posed):
+            if ties := [tie for tie in getattr(one, "targets", [one]) if getattr(tie, "target", None)]:
+                found.update(chain(posed, one), (aimed_at(tie, prefix) for tie in ties for prefix in ("", "pole_")))
+    return frozenset(filter(None, found))

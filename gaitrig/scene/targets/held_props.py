@@ -12,6 +12,7 @@ import numpy as np
 
 from ...core.anim.kinematics import pose
 from ...core.anim.motion import Motion
+from ...core.body.followers import fixed_followers
 from ...core.maths.rotations import Array, inverse, multiply, rotate
 from . import Target
 from .target import mapped_joints
@@ -21,7 +22,7 @@ _STILL_M = 1e-3
 
 def on_pelvis(target: Target, motion: Motion) -> Motion:
     """With those that move counted from the pelvis. Each of them then has a translation."""
-    if not target.parts or not (joints := _beside(target)):
+    if not target.parts or not (joints := _beside(target, motion)):
         return motion
     pelvis, rotations, paths_m = target.parts.pelvis, motion.rotations.copy(), dict(motion.translations_m)
     world = pose(motion, [pelvis, *joints])
@@ -38,7 +39,9 @@ def on_pelvis(target: Target, motion: Motion) -> Motion:
 
 def released(target: Target, motion: Motion) -> Motion:
     """With each counted from its own parent again."""
-    if not target.parts or not (joints := [joint for joint in _beside(target) if joint in motion.translations_m]):
+    if not target.parts or not (
+        joints := [joint for joint in _beside(target, motion) if joint in motion.translations_m]
+    ):
         return motion
     pelvis, rotations, paths_m = target.parts.pelvis, motion.rotations.copy(), dict(motion.translations_m)
     world = pose(motion, [pelvis])
@@ -51,11 +54,12 @@ def released(target: Target, motion: Motion) -> Motion:
     return replace(motion, rotations=rotations, translations_m=paths_m)
 
 
-def _beside(target: Target) -> list[int]:
+def _beside(target: Target, motion: Motion) -> list[int]:
     skeleton, parts, bones = target.motion.skeleton, target.parts, target.rest.owner.data.bones
     if target.kind != "fk" or not parts:
         return []
-    body = {above for joint in mapped_joints(parts) for above in skeleton.lineage(joint)}
+    followers = [one.joint for one in fixed_followers(motion, parts)]  # these go with their limbs instead
+    body = {above for joint in (*mapped_joints(parts), *followers) for above in skeleton.lineage(joint)}
     hanging = (child for above in skeleton.lineage(parts.pelvis)[1:] for child in skeleton.children[above])
     named = ((joint, bones.get(skeleton.names[joint])) for joint in hanging if joint not in body)
     return [joint for joint, bone in named if bone and not bone.use_connect]

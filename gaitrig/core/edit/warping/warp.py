@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ...body.body import move_pelvis
+from ...body.followers import attached
 from ...body.parts import SIDES
 from ...checks.quality import assess
 from ...errors import GaitRigError
@@ -140,7 +141,7 @@ def warp_steps(clip: Clip, wanted: Warp) -> Steps[Warped]:
     kept = slice(lead, lead + count)
     cut, ground = retimed(clip, np.arange(lead, lead + count)), ground.take(kept)
     report = assess(uncorrected.motion.take(kept), cut.motion, clip.body, ground, cut.contacts)
-    result = Result(cut.motion, Analysis(clip.body, ground, cut.contacts), report)
+    result = Result(attached(cut.motion, clip.character.followers), Analysis(clip.body, ground, cut.contacts), report)
     missed = {number: gap for number, gap in enumerate(gaps_m) if gap > _ON_FOOTPRINT_M}
     return Warped(result, stride, cadence, bool(cycle), shown(homes), shown(landed), missed, missed_offsets)
 
