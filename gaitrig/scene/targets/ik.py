@@ -103,7 +103,8 @@ def _limits(tree: BoneTree, plan: Plan) -> dict[int, Limit]:
     rest, moves, found = tree.rest, tree.joints | plan.follows, {}
     iks = [(posed, one) for posed in rest.owner.pose.bones for one in acting(posed) if one.type == "IK"]
     solved = {name for posed, one in iks if has_target(one) for name in chain(posed, one)}
-    for name, joint in moves.items():
+    swivelled = {pole.first for pole in plan.poles}  # a pole turns the chain as a whole, whatever is locked
+    for name, joint in (one for one in moves.items() if one[0] not in swivelled):
         posed = rest.owner.pose.bones[name]
         if not (limit := limit_of(posed, rest.axes(name), in_ik_chain=name in solved)):
             continue
