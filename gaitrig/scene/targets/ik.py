@@ -17,7 +17,7 @@ from ...core.anim.motion import Motion
 from ...core.body.parts import BodyMap
 from ...core.correct.joint_limits import Limit
 from ...core.errors import BodyError, GaitRigError
-from ...core.maths.rotations import Array, norm, rotate
+from ...core.maths.rotations import IDENTITY, Array, norm, rotate
 from ..animation.baking import Track
 from ..animation.channels import rotation_name
 from ..armature.joints import OBJECT
@@ -36,7 +36,7 @@ from .constraints import (
     reaching,
 )
 from .controls import Picks, check_picks, handle
-from .posing import Place, Poser, joint_places, pole_path_m
+from .posing import Place, Poser, joint_places, pole_path_m, unfolded
 from .skeletons import BoneTree, open_fk
 from .target import CARRIED, Look, Rest, Target, mapped_joints
 
@@ -128,12 +128,26 @@ def _tracks(tree: BoneTree, plan: Plan, motion: Motion) -> Iterator[Track]:
     for look in carried:
         place = places[look.joint]
         poser.put(look.bones[-1], Place(place.rotations, rest.head_m(look.bones[0]), place.apply(look.point_m)))
+    starts = Poser(rest)
     for pole in plan.poles:
-        tips_m = poser.place(pole.goal).apply(rest.head_m(pole.goal))
-        path_m = pole_path_m(rest, pole.first, poser.place(pole.first), tips_m, pole.bone, pole.angle_rad)
+        tips_m, upper = poser.place(pole.goal).apply(rest.head_m(pole.goal)), poser.place(pole.first)
+        if pole.middle:
+            heads_m = rest.head_m(pole.first), rest.head_m(pole.middle)
+            upper, lower = unfolded(upper, poser.place(pole.middle), *heads_m, tips_m, least=pole.is_locked)
+            if parent := rest.owner.pose.bones[pole.first].parent:
+                starts.put(parent.name, poser.place(parent.name))
+            starts.put(pole.first, upper, rotation_only=True)
+            starts.put(pole.middle, lower, rotation_only=True)
+        path_m = pole_path_m(rest, pole.first, upper, tips_m, pole.bone, pole.angle_rad)
         poser.move(pole.control, pole.bone, path_m)
     handles = {look.bones[-1] for look in carried}
-    return (replace(track, group=CARRIED) if track.group in handles else track for track in poser.tracks())
+    solved = {name for pole in plan.poles if pole.middle for name in (pole.first, pole.middle)}
+    tracks = {one.path: one for one in (*poser.tracks(), *(one for one in starts.tracks() if one.group in solved))}
+    for posed in (rest.owner.pose.bones[pole.first] for pole in plan.poles if pole.middle and pole.is_locked):
+        # Blender's solver diverges on a locked bone that is far from rest, and the pole turns it into place anyway.
+        still = Track.of_rotations(posed, IDENTITY[None])
+        tracks[still.path] = still
+    return (replace(one, group=CARRIED) if one.group in handles else one for one in tracks.values())
 
 
 def deforming(owner: Any, picked: Mapping[str, str]) -> dict[str, str | None]:
@@ -200,6 +214,8 @@ class Pole:
     first: str  # of the chain
     tip: str
     goal: str
+    middle: str | None  # the second of two bones that the solver alone poses
+    is_locked: bool  # the first bone, about some axis
 
 
 @dataclass(frozen=True)
@@ -247,7 +263,9 @@ def make_plan(tree: BoneTree, parts: BodyMap, picks: Picks) -> Plan:
             plan.rotation_only.discard(control)
         if pole := aimed_at(ik, "pole_"):
             control = next((one for one in picks.poles if one in reaching(tree.rest.owner, pole)), pole)
-            plan.poles.append(Pole(control, pole, ik.pole_angle, rotated[-1], rotated[0], goal))
+            middle = rotated[0] if len(rotated) == 2 and ik.influence == 1 and not ik.mute else None
+            is_locked = any(getattr(bones[rotated[-1]], f"lock_ik_{x}") for x in "xyz")
+            plan.poles.append(Pole(control, pole, ik.pole_angle, rotated[-1], rotated[0], goal, middle, is_locked))
     plan.looks.extend(_looks(tree, parts, plan, [*filter(None, goals), *(pole.bone for pole in plan.poles)]))
     return plan
 

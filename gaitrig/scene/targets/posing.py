@@ -13,6 +13,7 @@ from ...core.anim.motion import Motion
 from ...core.maths.rotations import (
     IDENTITY,
     Array,
+    angle_between,
     cross,
     dot,
     frame,
@@ -32,6 +33,7 @@ from .constraints import acting, copied, parent_by
 from .target import Rest
 
 _UNSEEN_M = 1e-5
+_MOST_OFF_LINE_RAD, _SQUARE_RAD = 1.0, 0.1
 _STRAIGHT = 0.04  # the squared sine of the bend below which the limb's plane says little, and would twist it about
 
 
@@ -153,6 +155,28 @@ def pole_path_m(rest: Rest, upper: str, place: Place, tips_m: Array, pole: str, 
     facing = rotate(rest.axes(upper), np.array([np.cos(angle_rad), 0, np.sin(angle_rad)]))
     away_m = max(abs((rest.head_m(pole) - head_m) @ facing), norm(tips_m - roots_m).max() / 2)
     return (roots_m + tips_m) / 2 + away_m * unit(reject(rotate(place.rotations, facing), line))
+
+
+def unfolded(
+    upper: Place, lower: Place, root_m: Array, middle_m: Array, tips_m: Array, *, least: bool
+) -> tuple[Place, Place]:
+    """A start for Blender's solver: the same two bones, less bent wherever the upper one is far off the line to the tip.
+
+    Blender heeds the pole only as it starts, by an axis of the upper bone, which would then lie along that line.
+    With `least`, only where it nearly does: the solver goes astray if it has far to go with a locked bone.
+    """
+    roots_m, middles_m = upper.apply(root_m), upper.apply(middle_m)
+    first, second, line = middles_m - roots_m, tips_m - middles_m, tips_m - roots_m
+    off_rad, normal = angle_between(first, line), unit(cross(first, line))
+    wanted_rad = np.minimum(off_rad, _MOST_OFF_LINE_RAD)
+    if least:
+        past_rad = off_rad - np.pi / 2
+        wanted_rad = np.where(np.abs(past_rad) < _SQUARE_RAD, np.pi / 2 + np.copysign(_SQUARE_RAD, past_rad), off_rad)
+    flexion_rad = wanted_rad + np.arcsin(np.clip(norm(first) * np.sin(wanted_rad) / norm(second), -1, 1))
+    opening_rad = np.where(off_rad != wanted_rad, flexion_rad - angle_between(first, second), 0.0)
+    upper = upper.rotated(multiply(from_axis_angle(normal, off_rad - wanted_rad), upper.rotations), root_m)
+    rotations = multiply(from_axis_angle(normal, off_rad - wanted_rad + opening_rad), lower.rotations)
+    return upper, upper.rotated(rotations, middle_m)
 
 
 def hinged(upper: Place, lower: Place, heads_m: Array, hinge: Array) -> Place:
