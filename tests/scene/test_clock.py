@@ -145,7 +145,7 @@ def test_a_strip_that_moves_the_object_is_exported(owner, tmp_path):
 def test_time_stretching_changes_no_export(owner, scene, tmp_path, stretch):  # noqa: F811
     plain = exported(owner, tmp_path)
     scene.render.frame_map_new = stretch
-    owner.pose.bones["Head"].constraints.new("LIMIT_SCALE")
+    owner.pose.bones["Head"].constraints.new("LIMIT_SCALE").use_min_x = True  # in the world, so the scene is stepped
     assert gap_mm(plain, exported(owner, tmp_path)) < 0.1
 
 

@@ -18,7 +18,7 @@ from ...core.correct.settings import Settings
 from ...core.errors import GaitRigError
 from ...core.figure.figure import Figure
 from ...core.gait.analysis import Analysis
-from ...core.maths.progress import Steps, part
+from ...core.maths.progress import Steps, finish, part
 from ...core.maths.rotations import to_matrix
 from ...core.pipeline import Result, fix_steps
 from ..animation import stack
@@ -27,6 +27,7 @@ from ..animation.channels import Channels
 from ..animation.timing import Span
 from ..armature import characters, overrides, placement
 from ..armature.joints import OBJECT, rig_of
+from ..armature.limits import limited
 from ..armature.placement import is_rigged
 from ..armature.playing import as_played, keyed_channels, marked_cyclic, played_channels, plays_as_read
 from ..armature.reading import Reading, read
@@ -38,6 +39,7 @@ from ..squash.soles import with_rigid_feet
 from ..squash.unscaling import fixed_steps
 from ..stored import records
 from ..stored.setups import Bones
+from .by_controls import Controlled, passes_a_limit
 from .receivers import BoneReceiver, Receiver
 
 # Where a figure's motion is wanted: in its own space, there only if it stands upright, or in the world.
@@ -86,6 +88,9 @@ class Adapter:
         self, context: Any, subject: Subject, channels: Channels, ground_mesh: str
     ) -> tuple[Motion, Character, Bones]:
         """The `original` as the detector takes it."""
+        if rig := self._controlled(context, subject, channels):
+            character = replace(characters.of_target(context, rig.target, ground_mesh), root=None)
+            return finish(rig.motion_steps(context.scene)), character, characters.bones_of(rig.target)
         owner, reading = self.owner, read(self.owner, channels, context.scene)
         (own, character), played = characters.of_reading(context, owner, reading, ground_mesh), None
         try:
@@ -100,6 +105,8 @@ class Adapter:
         self, context: Any, subject: Subject, channels: Channels, settings: Settings, ground_mesh: str
     ) -> Steps[Fixed]:
         """Work out the fix of the `original`."""
+        if rig := self._controlled(context, subject, channels):
+            return (yield from _fix_controls_steps(context, rig, settings, ground_mesh))
         owner, reading = self.owner, read(self.owner, channels, context.scene)
         own, character = characters.of_reading(context, owner, reading, ground_mesh, with_root=settings.root == "bone")
         reading = own.reading
@@ -114,7 +121,9 @@ class Adapter:
         motion, said = yield from part(named(_with_other_actors(reading, motion, result, settings), owner), 0.9, 0.95)
         motion = own.to_bake(motion)
         changes = list(changes_of(owner, channels, _movable(owner, own.original, motion), motion))
-        report = result.report.shifted(reading.span.first).as_dict() | ({"denoised": True} if settings.denoise else {})
+        if passes_a_limit(changes) and (rig := Controlled.of(context.scene, subject, channels)):
+            return (yield from part(_fix_controls_steps(context, rig, settings, ground_mesh), 0.95, 1.0))
+        report = _stored(result, reading.span, settings)
         analysed = None if character.surface or settings.root != "hips" else with_rigid_feet(reading, character)
         warnings = (*warnings, *poor(report), *said)
         return Fixed(subject, channels, changes, result, report, reading.rig.bones, warnings, analysed)
@@ -170,6 +179,13 @@ class Adapter:
     def receiver(self, context: Any, ground_mesh: str = "", *, fit_axes: bool = False) -> Receiver:
         return BoneReceiver(context, self.owner, ground_mesh)
 
+    def _controlled(self, context: Any, subject: Subject, channels: Channels) -> Controlled | None:
+        """If constraints stand between its keys and its legs."""
+        found = overrides.overridden(self.owner, channels, subject.own_tracks) if is_rigged(self.owner) else ()
+        moved = {name for name, error in found if isinstance(error, overrides.ConstraintError)}
+        rig = Controlled.of(context.scene, subject, channels) if moved else None
+        return rig if rig and (rig.target.kind != "fk" or moved & rig.legs) else None
+
     def _played(self, context: Any, ground_mesh: str, space: Space, *, may_step: bool) -> Played:
         owner, subject, scene = self.owner, Subject.of(self.owner), context.scene
         channels = played_channels(subject, scene)
@@ -185,6 +201,24 @@ class Adapter:
 
     def _needs_stepping(self, subject: Subject, scene: Any) -> bool:
         return placement.is_moved_by_others(self.owner) or stack.needs_stepping(subject, scene)
+
+
+def _fix_controls_steps(context: Any, rig: Controlled, settings: Settings, ground_mesh: str) -> Steps[Fixed]:
+    target, subject, span = rig.target, rig.subject, rig.channels.span
+    motion = yield from part(rig.motion_steps(context.scene), 0.0, 0.3)
+    character = characters.of_target(context, target, ground_mesh)
+    character = replace(
+        character, connected=frozenset(range(len(motion.skeleton.names))) - {*target.motion.translations_m}
+    )
+    steps = fix_steps(motion, settings, contacts.edits(subject.record, span), character=character)
+    result = limited((yield from part(named(steps, subject.owner), 0.3, 0.7)), target.limits)
+    changes = yield from part(rig.changes_steps(context.scene, motion, result.motion), 0.7, 1.0)
+    report = _stored(result, span, settings)
+    return Fixed(subject, rig.channels, changes, result, report, characters.bones_of(target), poor(report))
+
+
+def _stored(result: Result, span: Span, settings: Settings) -> dict[str, Any]:
+    return result.report.shifted(span.first).as_dict() | ({"denoised": True} if settings.denoise else {})
 
 
 def _check(subject: Subject, channels: Channels, reading: Reading, character: Character) -> None:

@@ -6,13 +6,11 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import dropwhile
 from typing import Any
 
-import bpy
-
 from ...core.body.mapping import map_body
 from ...core.body.parts import BodyMap
 from ...core.errors import BodyError, GaitRigError
 from .. import compat
-from ..animation import keys
+from ..animation import bone_names, keys
 from ..animation.channels import Channels
 from ..animation.timing import LEAVE_TWEAK, clips_in, solo_tracks, tweaked_strip
 from .limits import is_idle
@@ -103,22 +101,29 @@ def overridden(
                 : length + (not getattr(constraint, "use_tail", True)) if length else None
             ]:
                 yield moved.name, error
-    owners = {f'pose.bones["{bpy.utils.escape_identifier(name)}"]': name for name in owner.pose.bones.keys()}  # noqa: SIM118
-
-    def moved_by(path: str) -> list[str | None]:
-        stem, _, name = path.rpartition(".")
-        return [owners.get(stem)] if name.startswith(_TRANSFORMS) and (not stem or stem in owners) else []
-
     for path in sorted(driven):
-        for name in moved_by(path):
+        for name in _moved_by(owner, path):
             yield name, GaitRigError(f"a driver on {path} would override the result", f"Mute it, {bake}")
-    for strip in _strips(data, own_tracks):
+    yield from in_strips(owner, channels, own_tracks)
+
+
+def in_strips(owner: Any, channels: Channels, own_tracks: Collection[Any]) -> Iterator[tuple[str | None, GaitRigError]]:
+    """Those that an NLA strip moves where the action has no keys."""
+    for strip in _strips(owner.animation_data, own_tracks):
         error = GaitRigError(
             f'NLA strip "{strip.name}" also moves the legs', "Mute its track, or merge it in with Bake Action"
         )
         for curve in compat.curves(strip.action, compat.slot_of(strip)):
             if keys.plays(curve) and (curve.data_path, curve.array_index) not in channels.curves:
-                yield from ((name, error) for name in moved_by(curve.data_path))
+                yield from ((name, error) for name in _moved_by(owner, curve.data_path))
+
+
+def _moved_by(owner: Any, path: str) -> list[str | None]:
+    stem, _, name = path.rpartition(".")
+    if not name.startswith(_TRANSFORMS):
+        return []
+    bones = (one for one in bone_names.in_paths([path]) if one in owner.pose.bones)
+    return [one for one in bones if owner.pose.bones[one].path_from_id() == stem] if stem else [None]
 
 
 def _strips(data: Any, left_out: Collection[Any] = ()) -> list[Any]:

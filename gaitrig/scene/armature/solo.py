@@ -103,14 +103,19 @@ def target_of(owner: Any, scene: Any) -> Target:
     return open_target(owner, scene, setups.controls_of(owner), setups.roles_of(owner))
 
 
-def own_steps(scene: Any, target: Target, action: Any, slot: int, unscaled: Sequence[str] = ()) -> Steps[Solo]:
-    """On the target's very skeleton, so that bones with no role keep their motion. Some bones are read `unscaled`."""
+def own_steps(
+    scene: Any, target: Target, action: Any, slot: int, unscaled: Sequence[str] = (), given: Channels | None = None
+) -> Steps[Solo]:
+    """On the target's very skeleton, so that bones with no role keep their motion. Some bones are read `unscaled`.
+
+    With its channels `given`, every bone is where it is seen, however little a leg stretches.
+    """
     owner, rest, skeleton = target.rest.owner, target.rest, target.motion.skeleton
-    channels, bones = channels_of(scene, owner, action, slot, rest.held), characters.bones_of(target)
+    channels, bones = given or channels_of(scene, owner, action, slot, rest.held), characters.bones_of(target)
     joints = [OBJECT, *(joint for joint, name in enumerate(bones) if name)]
     names = [bones[joint] for joint in joints]
     if is_rigged(owner):
-        axes, heads_m = yield from _stepped(scene, owner, action, slot, channels, names)
+        axes, heads_m = yield from stepped_bones(scene, owner, action, slot, channels, names)
     else:
         bones_at, kept = owner.pose.bones, rest.sizes.scales
         ones = {bones_at[name].path_from_id("scale"): kept.get(name, RESTING["scale"]) for name in unscaled}
@@ -131,7 +136,7 @@ def own_steps(scene: Any, target: Target, action: Any, slot: int, unscaled: Sequ
     motion = Motion(skeleton, rotations, paths_m, channels.span.frame_time_s)
     parts = target.parts or characters.found_parts(owner, motion)
     is_stretched = any(_stretch(motion, leg, heads) > _MOST_STRETCH for leg in parts.legs)
-    motion = replace(motion, translations_m=true_paths_m) if is_stretched else motion
+    motion = replace(motion, translations_m=true_paths_m) if is_stretched or given else motion
     return Solo(motion, parts, contacts.edits(records.with_contacts(action, slot), channels.span), is_stretched)
 
 
@@ -163,7 +168,7 @@ def _from_curves(scene: Any, owner: Any, channels: Channels, names: list[str | N
     return np.array(axes), np.array([world.positions_m[joint] for joint in joints])
 
 
-def _stepped(
+def stepped_bones(
     scene: Any, owner: Any, action: Any, slot: int, channels: Channels, names: list[str | None]
 ) -> Steps[tuple[Array, Array]]:
     """The same, as constraints and drivers leave them."""

@@ -20,6 +20,7 @@ _AT_BALL = 0.25  # of the way from the ball to the ankle
 class Picks:
     named: dict[str, str]  # by role
     feet: dict[str, int]  # each foot and toe control -> its joint
+    goals: dict[int, str]  # as in `Target`
 
     @classmethod
     def of(cls, tree: BoneTree, parts: BodyMap, picked: Mapping[str, str]) -> Picks:
@@ -36,7 +37,7 @@ class Picks:
         for side, leg in zip(SIDES, parts.legs):
             if (control := named.get(f"{side}_foot")) and (pivot := _ball_pivot(tree, leg, control)):
                 feet |= {control: joints[f"{side}_toe"], pivot: leg.ankle}
-        return cls(named, feet)
+        return cls(named, feet, {leg.ankle: str(aimed_at(ik)) for leg in parts.legs if (ik := _leg_ik(tree, leg))})
 
     @property
     def torso(self) -> str | None:

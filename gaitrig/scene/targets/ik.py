@@ -66,7 +66,9 @@ def open_constrained(rest: Rest, picked: Mapping[str, str], roles: Mapping[str, 
         posable=tuple(rest.joints),
         warnings=_warnings(tree, parts, has_controls=bool(picks.feet)),
         controls=picks.named,
-        follows=plan.follows | {pole.control: plan.follows[pole.tip] for pole in plan.poles},
+        goals=picks.goals,
+        follows=plan.follows
+        | {pole.control: plan.follows.get(pole.first, plan.follows[pole.tip]) for pole in plan.poles},
         limits=_limits(tree, plan),
         looks=tuple(plan.looks),
     )
@@ -151,26 +153,14 @@ def _tracks(tree: BoneTree, plan: Plan, motion: Motion) -> Iterator[Track]:
 
 
 def deforming(owner: Any, picked: Mapping[str, str]) -> dict[str, str | None]:
-    """The deforming bones and their ancestors, each with its parent. Goals and poles are no part of the body.
-
-    A bone that hangs from a control, as a foot often does, is given to the deforming bone at whose tail it starts.
-    """
+    """The deforming bones and their ancestors, each with its parent. Goals and poles are no part of the body."""
     iks = [one for posed in owner.pose.bones for one in posed.constraints if one.type == "IK"]
     handles = {aimed_at(ik, prefix) for ik in iks for prefix in ("", "pole_")}
     handles |= {name for role, name in picked.items() if role.endswith(("foot", "pole"))}
-    handles -= (ends := {name for name in handles if name and _is_own_goal(owner, name)})
+    handles -= {name for name in handles if name and _is_own_goal(owner, name)}
     body = [bone for bone in owner.data.bones if bone.use_deform and bone.name not in handles]
-    parents = {bone.name: bone.parent and bone.parent.name for bone in owner.data.bones}
-
-    def lineage(name: str | None) -> list[str]:
-        return [name, *lineage(parents[name])] if name else []
-
-    for bone in (bone for bone in body if bone.parent not in body or bone.name in ends):
-        touching = (one for one in body if (one.tail_local - bone.head_local).length < _TOUCHING * one.length)
-        if before := next((one for one in touching if bone.name not in lineage(one.name)), None):
-            parents[bone.name] = before.name
-    kept = {above for bone in body for above in lineage(bone.name)}
-    return {name: parent for name, parent in parents.items() if name in kept}
+    kept = {above.name for bone in body for above in (bone, *bone.parent_recursive)}
+    return {bone.name: bone.parent and bone.parent.name for bone in owner.data.bones if bone.name in kept}
 
 
 def _is_own_goal(owner: Any, name: str) -> bool:

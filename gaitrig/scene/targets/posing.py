@@ -33,7 +33,7 @@ from .constraints import acting, copied, parent_by
 from .target import Rest
 
 _UNSEEN_M = 1e-5
-_MOST_OFF_LINE_RAD, _SQUARE_RAD = 1.0, 0.1
+_MOST_OFF_LINE_RAD, _SQUARE_RAD = 1.0, 0.03
 _STRAIGHT = 0.04  # the squared sine of the bend below which the limb's plane says little, and would twist it about
 
 
@@ -160,7 +160,7 @@ def pole_path_m(rest: Rest, upper: str, place: Place, tips_m: Array, pole: str, 
 def unfolded(
     upper: Place, lower: Place, root_m: Array, middle_m: Array, tips_m: Array, *, least: bool
 ) -> tuple[Place, Place]:
-    """A start for Blender's solver: the same two bones, less bent wherever the upper one is far off the line to the tip.
+    """A start for Blender's solver: the two bones, less bent where the upper one is far off the line to the tip.
 
     Blender heeds the pole only as it starts, by an axis of the upper bone, which would then lie along that line.
     With `least`, only where it nearly does: the solver goes astray if it has far to go with a locked bone.

@@ -44,6 +44,9 @@ def open_rigify(tree: BoneTree, layout: Controls) -> Target:
         groups=tree.groups(joint_of),
         tracks=partial(_tracks, tree, layout, cache(partial(measure, tree.rest.modelled, layout.limbs))),
         posable=tuple(filter(is_control, bones.keys())),
+        follows={control: tree.joints[name] for name, controls in layout.controls.items() for control in controls}
+        | {limb.pole: tree.joints[limb.bones[0]] for limb in layout.limbs}
+        | {layout.torso: tree.joints[layout.spine[0]]},
     )
 
 

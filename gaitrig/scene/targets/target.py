@@ -206,5 +206,6 @@ class Target:
     warnings: tuple[str, ...] = ()  # for the user
     controls: Mapping[str, str] = field(default_factory=dict)  # the IK controls by role, found or picked
     follows: Mapping[str, int] = field(default_factory=dict)  # under constraints: bone -> the joint that it moves as
+    goals: Mapping[int, str] = field(default_factory=dict)  # an ankle -> the bone that its leg's IK reaches for
     limits: Limits = field(default_factory=dict)
     looks: tuple[Look, ...] = ()

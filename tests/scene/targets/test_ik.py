@@ -7,6 +7,7 @@ from control_rigs import flailing, opened, played, reparented, retargeted, tie, 
 from stage import bpy, scene  # noqa: F401
 
 from gaitrig.core.errors import GaitRigError
+from gaitrig.core.maths.rotations import from_rotvec, rotate
 from gaitrig.scene.targets import CONTROL_ROLES, write_action
 
 
@@ -199,3 +200,25 @@ def test_posing_aids_change_nothing():
         owner.pose.bones[f"mixamorig:{name}"].constraints.new("IK").chain_count = 2
     target = plays_exactly(owner)
     assert (target.kind, target.warnings) == ("fk", ())
+
+
+@pytest.mark.parametrize("locked", [False, True])
+def test_a_short_thigh_folds_past_a_right_angle_to_the_leg(locked):
+    owner, _ = with_ik("hung")
+    bpy.ops.object.mode_set(mode="EDIT")
+    for side in ("Left", "Right"):
+        thigh, shin = (owner.data.edit_bones[f"mixamorig:{side}{name}"] for name in ("UpLeg", "Leg"))
+        thigh.tail = shin.head = thigh.head.lerp(thigh.tail, 0.8)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    thigh, shin = (owner.pose.bones[f"mixamorig:Left{name}"] for name in ("UpLeg", "Leg"))
+    thigh.lock_ik_y = shin.lock_ik_y = shin.lock_ik_z = locked
+    target = opened(owner)
+    motion, leg = target.motion.take(np.zeros(12, int)), target.parts.legs[0]
+    bends = np.linspace(0.5, 2.7, 12)
+    motion.rotations[:, leg.hip] = from_rotvec(np.outer(bends, (-0.6, 0, 0.2)))
+    motion.rotations[:, leg.knee] = from_rotvec(np.outer(bends, rotate(target.rest.axes(shin.name), np.eye(3)[0])))
+    write_action(target, motion, "Take", 1)
+    assert played(owner, target, motion).gaps_mm(motion)[shin.name] < 10
+    for frame in range(1, 13):
+        bpy.context.scene.frame_set(frame)
+        assert (shin.tail - owner.pose.bones["mixamorig:LeftFoot"].head).length < 1e-3
