@@ -11,6 +11,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 from window import area, inside, play, region, save, screen, until, window
 
 FOLDER = Path(sys.argv[-1])
+GLANCE = "bl_ext.user_default.gaitrig.gaitrig.scene.retarget.glance"
 FRAME, VIEW_PX = 68, 520
 
 
@@ -52,9 +53,11 @@ def steps():
     with inside():
         ops.add_figure()
         ops.retarget(offset=(1.0, 0, 0))
+    figure, glance = bpy.context.view_layer.objects.active.name, sys.modules[GLANCE]
     bpy.context.view_layer.objects.active.hide_set(True)
-    look(hips_m + Vector((0.5, 0.6, -2.4)), 7.0)
-    yield from picture("character", slice(0, 290))
+    look(hips_m + Vector((0.5, 0.6, -1.3)), 5.5)
+    yield from until(lambda: glance.last(scene.objects[figure], True), "the parts are found")
+    yield from picture("character", slice(0, 410))
     print("All steps passed.", flush=True)
 
 

@@ -69,6 +69,7 @@ def test_a_map_that_retarget_would_refuse_says_why(pair):
 @pytest.mark.parametrize("constrained", [False, True])
 def test_looking_keeps_a_pose_that_has_no_key_yet(pair, constrained):
     target = pair[1]
+    target.children[0].modifiers.new("Smooth", "SUBSURF")  # so that the skin has to be evaluated
     if constrained:
         target.constraints.new("LIMIT_SCALE")
     bones = [one.pose.bones[2] for one in pair]

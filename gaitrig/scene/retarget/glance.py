@@ -14,6 +14,7 @@ from ...core.body.parts import FINGERS, SIDES
 from ...core.errors import GaitRigError
 from ..armature.characters import found_parts
 from ..armature.placement import is_moved_by_others
+from ..armature.skin import skins
 from ..figure.rig import figure_of
 from ..registry import add_forgetting, cancel_timer, is_running, redraw
 from ..stored import setups
@@ -74,7 +75,7 @@ def get(context: Any, owner: Any, is_target: bool) -> Glance | None:
         _known.clear()
         return None
     known = _known.get((owner.session_uid, is_target))
-    if (not known or known[0] != _print(owner)) and not bpy.app.timers.is_registered(refresh):
+    if (not known or known[0] != _print(context, owner, is_target)) and not bpy.app.timers.is_registered(refresh):
         bpy.app.timers.register(refresh, first_interval=_SETTLE_S)
     return known[1] if known else None
 
@@ -92,7 +93,7 @@ def refresh() -> float | None:
     for owner, is_target in zip(chosen_pair(context), (False, True)):
         if not owner or context.mode not in ("OBJECT", "POSE"):
             continue
-        key, now = (owner.session_uid, is_target), _print(owner)
+        key, now = (owner.session_uid, is_target), _print(context, owner, is_target)
         if key not in _known or _known[key][0] != now:
             _known[key] = now, Glance()  # so that an error is not met again at every redraw
             _known[key] = now, _look(context, owner, is_target)
@@ -128,7 +129,7 @@ def _stored(owner: Any, note: str) -> Glance:
     return Glance({row.name: row.bone for row in owner.gaitrig.roles if row.bone}, {}, note)
 
 
-def _print(owner: Any) -> int:
+def _print(context: Any, owner: Any, is_target: bool) -> int:
     """Changes with what the map depends on, and is quick enough for every redraw."""
     bones, setup, data = owner.data.bones, owner.gaitrig, owner.animation_data
     deforms, places = np.empty(len(bones), bool), np.empty(3 * len(bones), np.float32)
@@ -136,8 +137,8 @@ def _print(owner: Any) -> int:
     bones.foreach_get("head_local", places)
     rows = tuple(row.bone for row in (*setup.roles, *setup.controls))
     rigging = tuple(not one.mute for bone in owner.pose.bones for one in bone.constraints)
-    action = data and data.action and data.action.session_uid
-    shape = tuple(bones.keys()), deforms.tobytes(), places.tobytes(), owner.scale[:], len(bpy.data.meshes)
+    action = not is_target and data and data.action and data.action.session_uid
+    shape = tuple(bones.keys()), deforms.tobytes(), places.tobytes(), owner.scale[:], len(skins(context, owner))
     return hash((shape, rows, setup.is_edited, rigging, action))
 
 
