@@ -18,12 +18,13 @@ from . import (
     importing,
     job,
     reduce,
+    reference,
     warp,
 )
 
 
 def register(undo: ExitStack) -> None:
-    for module in (importing, character, feet, compare, exporting, reduce, edit, warp, gait, dynamics):
+    for module in (importing, character, reference, feet, compare, exporting, reduce, edit, warp, gait, dynamics):
         module.register(undo)
     for module in (figure, figure_pose, figure_motion, job):  # a running job is stopped before its class goes
         module.register(undo)

@@ -69,9 +69,8 @@ class GAITRIG_OT_retarget_folder(Pair, RetargetOptions, GroundName, Baking, Brow
             raise GaitRigError("no folder is chosen", "Choose a folder of captures")
         source = pairing.named(context, self.source)
         target = pairing.target_of(context, self.target, source)
-        roles = setups.roles_of(source) if source else {}
         return (
-            yield from captures.retarget_folder(context, Path(bpy.path.abspath(self.directory)), target, self, roles)
+            yield from captures.retarget_folder(context, Path(bpy.path.abspath(self.directory)), target, self, source)
         )
 
 

@@ -13,6 +13,7 @@ from ..scene.overlay.bone_map import chosen_role
 from ..scene.registry import add_classes
 from ..scene.retarget import glance
 from ..scene.retarget.glance import chosen_pair
+from ..scene.stored.reference_poses import has_reference
 from .common import Sidebar, greyed, job_button, paragraph, with_choices
 
 _ICONS = {"found": "CHECKMARK", "doubtful": "ERROR", "absent": "REMOVE"}
@@ -139,6 +140,20 @@ class GAITRIG_PT_bone_map(_UnderCharacter, Panel):
                 paragraph(column, context, f"In doubt: {found.doubts[role]}.")
 
 
+class GAITRIG_PT_reference_pose(_UnderCharacter, Panel):
+    bl_label = "Reference Pose"
+
+    def draw(self, context: Any) -> None:
+        paragraph(self.layout, context, "If a part comes out askew, pose it as in a T-pose, palms down.")
+        for text, owner in zip(("Source", "Target"), chosen_pair(context)):
+            if owner and not figure_of(owner):
+                row, is_set = self.layout.row(align=True), has_reference(owner)
+                row.label(text=text, icon="USER" if is_set else "BONE_DATA")
+                row.operator("gaitrig.set_reference_pose").armature = owner.name
+                if is_set:
+                    row.operator("gaitrig.clear_reference_pose", text="", icon="X").armature = owner.name
+
+
 class GAITRIG_PT_controls(_UnderCharacter, Panel):
     bl_label = "IK Controls"
 
@@ -157,4 +172,4 @@ class GAITRIG_PT_controls(_UnderCharacter, Panel):
 
 def register(undo: ExitStack) -> None:
     add_classes(undo, GAITRIG_PT_character, GAITRIG_PT_character_options, GAITRIG_PT_placement)
-    add_classes(undo, GAITRIG_UL_roles, GAITRIG_PT_bone_map, GAITRIG_PT_controls)
+    add_classes(undo, GAITRIG_UL_roles, GAITRIG_PT_bone_map, GAITRIG_PT_reference_pose, GAITRIG_PT_controls)

@@ -16,13 +16,23 @@ from .overlay import bone_map, drawing, traces
 from .registry import add_callback, add_forgetting
 from .retarget import glance
 from .stage import compare_settings
-from .stored import origins, records, renames, results, setups, sidebar
+from .stored import origins, records, reference_poses, renames, results, setups, sidebar
 
 
 def register(undo: ExitStack) -> None:
     for modules in (
         (records, results, setups, sidebar, origins, traces, drawing, fields, gauges, footfalls, freshness, analysing),
-        (compare_settings, clip_list, warp_settings, dynamics_settings, weighing, force_drawing, glance, bone_map),
+        (
+            reference_poses,
+            compare_settings,
+            clip_list,
+            warp_settings,
+            dynamics_settings,
+            weighing,
+            force_drawing,
+            glance,
+            bone_map,
+        ),
     ):
         for module in modules:
             module.register(undo)

@@ -145,6 +145,17 @@ def results_v2():
     ops.warp()
 
 
+def reference_v1():
+    imported("take")
+    hero = imported("hero")
+    bpy.data.actions.remove(hero.animation_data.action)
+    for bone in hero.pose.bones:
+        bone.matrix_basis.identity()
+    hero.pose.bones["Head"].rotation_mode = "XYZ"
+    hero.pose.bones["Head"].rotation_euler = 0.5, 0, 0
+    ops.set_reference_pose(armature="hero")
+
+
 def save(name):
     bpy.data.texts.new("stored").write(json.dumps(stored()))
     bpy.context.scene.render.filepath = "//"

@@ -46,7 +46,7 @@ class BodyMap:
     arms: tuple[Arm | None, Arm | None] = (None, None)
     feet: tuple[str, ...] = FEET  # the site of each leg; a name ends in `_foot`
     # The user's reference pose: by joint name, the rotation in the world away from the zero pose.
-    reference: Mapping[str, Sequence[float]] | None = field(default=None, compare=False, kw_only=True)
+    reference: Mapping[str, Any] | None = field(default=None, compare=False, kw_only=True)
 
 
 def carriers(parts: BodyMap) -> dict[int, int]:

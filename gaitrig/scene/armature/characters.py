@@ -24,6 +24,7 @@ from . import overrides
 from .anatomy import Rehung, joint_names, rehung
 from .joints import OBJECT
 from .reading import Reading
+from .reference import with_reference
 from .skin import skin_of, skins
 
 BY_HAND = f"If it is a biped, name its bones under {setups.WHERE}"
@@ -66,12 +67,12 @@ def as_source(context: Any, owner: Any, reading: Reading, motion: Motion) -> tup
     """`motion` on an ordinary skeleton, with its parts and the bone of each joint."""
     own = own_anatomy(context, owner, reading, motion)
     motion = own.rehanging.applied(motion)
-    return motion, own.parts or found_parts(owner, motion), own.reading.rig.bones
+    return motion, with_reference(own.parts or found_parts(owner, motion), owner, reading), own.reading.rig.bones
 
 
 def of_target(context: Any, target: Target, ground_mesh: str) -> Character:
     owner, skeleton = target.rest.owner, target.motion.skeleton
-    parts = target.parts or found_parts(owner, target.motion)
+    parts = with_reference(target.parts or found_parts(owner, target.motion), owner, target.rest.reading)
     joints = {bone: name for name, group in zip(skeleton.names, target.groups) for bone in group}
     skin = target.rest.skin and target.rest.skin.renamed(joints | joint_names(skeleton, bones_of(target)))
     shoes, surface = shoes_of(skin, skeleton, parts) if skin else None, ground_of(context, owner, ground_mesh)

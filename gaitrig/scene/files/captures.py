@@ -27,12 +27,13 @@ from ..animation.channels import restore
 from ..animation.timing import Span
 from ..armature.playing import keyed_channels
 from ..armature.reading import read
+from ..armature.reference import lent_reference
 from ..armature.subject import Subject
 from ..compat import fitted
 from ..fix import contacts
 from ..outcome import Outcome, poor
 from ..retarget.onto_character import Retargeter, activate
-from ..stored import origins, setups
+from ..stored import origins, reference_poses, setups
 from ..targets.target import RESTING
 
 Players = dict[Any, tuple[Any, int]]  # object -> its action and slot
@@ -175,8 +176,9 @@ def _leaving_nothing(context: Any) -> Iterator[None]:
             bpy.ops.object.mode_set(mode=mode)
 
 
-def retarget_folder(context: Any, folder: Path, owner: Any, chosen: Any, roles: Mapping[str, str]) -> Steps[Outcome]:
-    """Carries on past a bad file. `roles` is the user's map of a source, or empty."""
+def retarget_folder(context: Any, folder: Path, owner: Any, chosen: Any, source: Any) -> Steps[Outcome]:
+    """Carries on past a bad file. `source`, if any, lends its edited bone map and its reference pose."""
+    roles, is_posed = (setups.roles_of(source), bool(reference_poses.load(source))) if source else ({}, False)
     (paths, passed_over), receiver = _captures_in(folder), Retargeter(context, owner, chosen)
     results, errors, warnings, done = [], [], [*receiver.warnings, *passed_over], set()
     for number, path in enumerate(paths):
@@ -191,7 +193,12 @@ def retarget_folder(context: Any, folder: Path, owner: Any, chosen: Any, roles: 
             start, stop = (0.9 * (number + share / len(captures)) / len(paths) for share in (at, at + 1))
             where = f"{path.name}, {one.label}" if one.label else path.name
             try:
-                steps = receiver.work_out(where, one.motion, parts_if_fitting(one.motion, roles), one.edits)
+                parts = parts_if_fitting(one.motion, roles)
+                if is_posed and (lent := lent_reference(source, one.motion, parts)):
+                    parts = lent
+                elif is_posed:
+                    warnings.append(f'{where} has another rest pose than "{source.name}", so not its reference pose')
+                steps = receiver.work_out(where, one.motion, parts, one.edits)
                 result = yield from part(steps, start, stop)
             except GaitRigError as error:
                 errors.append(error.within(where))

@@ -12,7 +12,7 @@ from .. import compat
 from ..animation import bone_names
 from ..animation.timing import action_users
 from ..targets import additive
-from . import records, results, setups
+from . import records, reference_poses, results, setups
 
 Renames = Mapping[str, str]
 Slots = dict[Any, int]  # by action
@@ -111,6 +111,7 @@ def _follow(owners: list[Any], renames: Renames, others: set[tuple[Any, int]]) -
             _play_copies(owner, copies)
         _fix_drivers(owner, renames)
         setups.rename_bones(owner, renames)
+        reference_poses.rename_bones(owner, renames)
         results.note_bones(owner)
         owner.update_tag(refresh={"TIME"})
 
