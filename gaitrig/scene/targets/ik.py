@@ -17,7 +17,7 @@ from ...core.anim.motion import Motion
 from ...core.body.parts import BodyMap
 from ...core.correct.joint_limits import Limit
 from ...core.errors import BodyError, GaitRigError
-from ...core.maths.rotations import Array, norm, rotate
+from ...core.maths.rotations import IDENTITY, Array, norm, rotate
 from ..animation.baking import Track
 from ..animation.channels import rotation_name
 from ..armature.joints import OBJECT
@@ -36,7 +36,7 @@ from .constraints import (
     reaching,
 )
 from .controls import Picks, check_picks, handle
-from .posing import Place, Poser, joint_places, pole_path_m
+from .posing import Place, Poser, joint_places, pole_path_m, unfolded
 from .skeletons import BoneTree, open_fk
 from .target import CARRIED, Look, Rest, Target, mapped_joints
 
@@ -66,7 +66,9 @@ def open_constrained(rest: Rest, picked: Mapping[str, str], roles: Mapping[str, 
         posable=tuple(rest.joints),
         warnings=_warnings(tree, parts, has_controls=bool(picks.feet)),
         controls=picks.named,
-        follows=plan.follows | {pole.control: plan.follows[pole.tip] for pole in plan.poles},
+        goals=picks.goals,
+        follows=plan.follows
+        | {pole.control: plan.follows.get(pole.first, plan.follows[pole.tip]) for pole in plan.poles},
         limits=_limits(tree, plan),
         looks=tuple(plan.looks),
     )
@@ -103,7 +105,8 @@ def _limits(tree: BoneTree, plan: Plan) -> dict[int, Limit]:
     rest, moves, found = tree.rest, tree.joints | plan.follows, {}
     iks = [(posed, one) for posed in rest.owner.pose.bones for one in acting(posed) if one.type == "IK"]
     solved = {name for posed, one in iks if has_target(one) for name in chain(posed, one)}
-    for name, joint in moves.items():
+    swivelled = {pole.first for pole in plan.poles}  # a pole turns the chain as a whole, whatever is locked
+    for name, joint in (one for one in moves.items() if one[0] not in swivelled):
         posed = rest.owner.pose.bones[name]
         if not (limit := limit_of(posed, rest.axes(name), in_ik_chain=name in solved)):
             continue
@@ -127,35 +130,37 @@ def _tracks(tree: BoneTree, plan: Plan, motion: Motion) -> Iterator[Track]:
     for look in carried:
         place = places[look.joint]
         poser.put(look.bones[-1], Place(place.rotations, rest.head_m(look.bones[0]), place.apply(look.point_m)))
+    starts = Poser(rest)
     for pole in plan.poles:
-        tips_m = poser.place(pole.goal).apply(rest.head_m(pole.goal))
-        path_m = pole_path_m(rest, pole.first, poser.place(pole.first), tips_m, pole.bone, pole.angle_rad)
+        tips_m, upper = poser.place(pole.goal).apply(rest.head_m(pole.goal)), poser.place(pole.first)
+        if pole.middle:
+            heads_m = rest.head_m(pole.first), rest.head_m(pole.middle)
+            upper, lower = unfolded(upper, poser.place(pole.middle), *heads_m, tips_m, least=pole.is_locked)
+            if parent := rest.owner.pose.bones[pole.first].parent:
+                starts.put(parent.name, poser.place(parent.name))
+            starts.put(pole.first, upper, rotation_only=True)
+            starts.put(pole.middle, lower, rotation_only=True)
+        path_m = pole_path_m(rest, pole.first, upper, tips_m, pole.bone, pole.angle_rad)
         poser.move(pole.control, pole.bone, path_m)
     handles = {look.bones[-1] for look in carried}
-    return (replace(track, group=CARRIED) if track.group in handles else track for track in poser.tracks())
+    solved = {name for pole in plan.poles if pole.middle for name in (pole.first, pole.middle)}
+    tracks = {one.path: one for one in (*poser.tracks(), *(one for one in starts.tracks() if one.group in solved))}
+    for posed in (rest.owner.pose.bones[pole.first] for pole in plan.poles if pole.middle and pole.is_locked):
+        # Blender's solver diverges on a locked bone that is far from rest, and the pole turns it into place anyway.
+        still = Track.of_rotations(posed, IDENTITY[None])
+        tracks[still.path] = still
+    return (replace(one, group=CARRIED) if one.group in handles else one for one in tracks.values())
 
 
 def deforming(owner: Any, picked: Mapping[str, str]) -> dict[str, str | None]:
-    """The deforming bones and their ancestors, each with its parent. Goals and poles are no part of the body.
-
-    A bone that hangs from a control, as a foot often does, is given to the deforming bone at whose tail it starts.
-    """
+    """The deforming bones and their ancestors, each with its parent. Goals and poles are no part of the body."""
     iks = [one for posed in owner.pose.bones for one in posed.constraints if one.type == "IK"]
     handles = {aimed_at(ik, prefix) for ik in iks for prefix in ("", "pole_")}
     handles |= {name for role, name in picked.items() if role.endswith(("foot", "pole"))}
-    handles -= (ends := {name for name in handles if name and _is_own_goal(owner, name)})
+    handles -= {name for name in handles if name and _is_own_goal(owner, name)}
     body = [bone for bone in owner.data.bones if bone.use_deform and bone.name not in handles]
-    parents = {bone.name: bone.parent and bone.parent.name for bone in owner.data.bones}
-
-    def lineage(name: str | None) -> list[str]:
-        return [name, *lineage(parents[name])] if name else []
-
-    for bone in (bone for bone in body if bone.parent not in body or bone.name in ends):
-        touching = (one for one in body if (one.tail_local - bone.head_local).length < _TOUCHING * one.length)
-        if before := next((one for one in touching if bone.name not in lineage(one.name)), None):
-            parents[bone.name] = before.name
-    kept = {above for bone in body for above in lineage(bone.name)}
-    return {name: parent for name, parent in parents.items() if name in kept}
+    kept = {above.name for bone in body for above in (bone, *bone.parent_recursive)}
+    return {bone.name: bone.parent and bone.parent.name for bone in owner.data.bones if bone.name in kept}
 
 
 def _is_own_goal(owner: Any, name: str) -> bool:
@@ -199,6 +204,8 @@ class Pole:
     first: str  # of the chain
     tip: str
     goal: str
+    middle: str | None  # the second of two bones that the solver alone poses
+    is_locked: bool  # the first bone, about some axis
 
 
 @dataclass(frozen=True)
@@ -246,7 +253,9 @@ def make_plan(tree: BoneTree, parts: BodyMap, picks: Picks) -> Plan:
             plan.rotation_only.discard(control)
         if pole := aimed_at(ik, "pole_"):
             control = next((one for one in picks.poles if one in reaching(tree.rest.owner, pole)), pole)
-            plan.poles.append(Pole(control, pole, ik.pole_angle, rotated[-1], rotated[0], goal))
+            middle = rotated[0] if len(rotated) == 2 and ik.influence == 1 and not ik.mute else None
+            is_locked = any(getattr(bones[rotated[-1]], f"lock_ik_{x}") for x in "xyz")
+            plan.poles.append(Pole(control, pole, ik.pole_angle, rotated[-1], rotated[0], goal, middle, is_locked))
     plan.looks.extend(_looks(tree, parts, plan, [*filter(None, goals), *(pole.bone for pole in plan.poles)]))
     return plan
 
