@@ -1,12 +1,17 @@
 """Retarget, fix and bake, against Copy Rotation constraints baked with Bake Action.
 
     python benchmarks/retarget.py [--frames 10000] [--fps 120] [--repeats 3]
+    python benchmarks/retarget.py --skin [--frames 2400] [--fps 30]
 
 Needs the bpy module. Both put the same sliding walk onto the same Mixamo skeleton, in one process and in turns. Times
 are the least processor time of the repeats. Exits with 1 if GaitRig is less than 4 times as fast.
+
+With --skin the character is stocky and skinned, so its arms must be kept out of its body all the way. GaitRig must then
+be twice as fast, and ten times the frames may cost twelve times the time.
 """
 
 import argparse
+import math
 import os
 import sys
 import tempfile
@@ -17,6 +22,9 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle threads would count as processo
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import bpy
+
+# isort: split
+import bmesh
 import characters
 import rigs
 import takes
@@ -24,20 +32,35 @@ import takes
 import gaitrig
 from gaitrig.core.formats.bvh import write_bvh
 
-LEAST_RATIO = 4
+LEAST_RATIO, LEAST_SKINNED_RATIO, MOST_GROWTH = 4, 2, 12
+STOCKY = rigs.Proportions(width=1.3)
 
 
-def stage(path: Path, fps: int) -> tuple:
-    """The source and the target. The target has no skin, which would only slow the constraints' bake."""
+def stage(path: Path, fps: int, skin: bool) -> tuple:
+    """The source and the target."""
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.context.scene.render.fps = fps
     bpy.ops.gaitrig.import_bvh(filepath=str(path))
-    source, figure = bpy.context.object, characters.build("mixamo", rigs.LANKY)
-    bpy.data.objects.remove(figure.skin)
+    source, figure = bpy.context.object, characters.build("mixamo", STOCKY if skin else rigs.LANKY)
+    if not skin:
+        bpy.data.objects.remove(figure.skin)
+    else:
+        widen(figure)
     figure.owner.select_set(True)
     source.select_set(False)
     bpy.context.view_layer.update()
     return source, figure.owner
+
+
+def widen(figure) -> None:
+    """Hips so broad that the hands would pass through them, and as many vertices as a game's character has."""
+    mesh = bmesh.new()
+    mesh.from_mesh(figure.skin.data)
+    bmesh.ops.subdivide_edges(mesh, edges=mesh.edges, cuts=2, use_grid_fill=True)
+    for vertex in mesh.verts:
+        vertex.co.x *= 1 + 0.5 * math.exp(-(((vertex.co.z - 0.85) / 0.2) ** 2))
+    mesh.to_mesh(figure.skin.data)
+    mesh.free()
 
 
 def with_gaitrig(source, target) -> set:
@@ -65,8 +88,8 @@ def with_constraints(source, target) -> set:
     )
 
 
-def seconds(job, path: Path, fps: int) -> float:
-    source, target = stage(path, fps)
+def seconds(job, path: Path, fps: int, skin: bool) -> float:
+    source, target = stage(path, fps, skin)
     start = time.process_time()
     status = job(source, target)
     bpy.context.view_layer.update()
@@ -78,23 +101,34 @@ def seconds(job, path: Path, fps: int) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--frames", type=int, default=10_000)
-    parser.add_argument("--fps", type=int, default=120)
+    parser.add_argument("--skin", action="store_true")
+    parser.add_argument("--frames", type=int)
+    parser.add_argument("--fps", type=int)
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
+    frames, fps, least = (2400, 30, LEAST_SKINNED_RATIO) if options.skin else (10_000, 120, LEAST_RATIO)
+    frames, fps = options.frames or frames, options.fps or fps
     bpy.ops.wm.read_factory_settings(use_empty=True)
     gaitrig.register()
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "walk.bvh")
-        write_bvh(path, takes.drifting(takes.walk(seconds=(options.frames - 1) / options.fps, fps=options.fps).motion))
-        jobs = with_constraints, with_gaitrig
-        rounds = [[seconds(job, path, options.fps) for job in jobs] for _ in range(options.repeats)]
-    theirs, ours = map(min, zip(*rounds))
-    print(f"Blender {bpy.app.version_string}, {options.frames} frames at {options.fps} a second")
+        jobs = [(job, walk(Path(folder), frames, fps)) for job in (with_constraints, with_gaitrig)]
+        jobs += [(with_gaitrig, walk(Path(folder), 10 * frames, fps))] if options.skin else []
+        rounds = [[seconds(job, path, fps, options.skin) for job, path in jobs] for _ in range(options.repeats)]
+    theirs, ours, *longer = map(min, zip(*rounds))
+    print(f"Blender {bpy.app.version_string}, {frames} frames at {fps} a second")
     print(f"Copy Rotation and Bake Action {theirs:6.2f} s\nGaitRig's Retarget            {ours:6.2f} s")
-    missed = theirs / ours < LEAST_RATIO
-    print(f"times as fast                 {theirs / ours:6.2f}  (at least {LEAST_RATIO}){'  MISSED' * missed}")
+    missed = theirs / ours < least
+    print(f"times as fast                 {theirs / ours:6.2f}  (at least {least}){'  MISSED' * missed}")
+    for spent in longer:
+        missed |= (grows := spent / ours > MOST_GROWTH)
+        print(f"ten times the frames          {spent / ours:6.2f}  (at most {MOST_GROWTH}){'  MISSED' * grows}")
     return int(missed)
+
+
+def walk(folder: Path, frames: int, fps: int) -> Path:
+    path = folder / f"walk-{frames}.bvh"
+    write_bvh(path, takes.drifting(takes.walk(seconds=(frames - 1) / fps, fps=fps).motion))
+    return path
 
 
 if __name__ == "__main__":

@@ -129,12 +129,33 @@ def _body(target: Target, tracks: Iterable[Track]) -> set[str]:
         return set(owner.pose.bones.keys())
     joints = {above for joint in mapped_joints(parts) for above in skeleton.lineage(joint)}
     names = {skeleton.names[joint] for joint in joints} | {_bone(one.path) for one in tracks if not _rests(one)}
-    return reaching(owner, *(name for name in (*names, *_on_limbs(target, parts)) if name in target.rest.joints))
+    return reaching(
+        owner,
+        *(
+            name
+            for name in (*names, *_on_limbs(target, parts), *_in_hands(target, parts))
+            if name in target.rest.joints
+        ),
+    )
 
 
 def _rests(track: Track) -> bool:
     resting = RESTING.get(track.path.rpartition(".")[2])
     return resting is not None and np.abs(track.values - resting).max() < _UNSEEN
+
+
+def _in_hands(target: Target, parts: BodyMap) -> list[str]:
+    """Those that share skin with another bone of a hand or foot. A prop's skin is its own."""
+    skin, skeleton, bones = target.rest.skin, target.motion.skeleton, target.rest.owner.data.bones
+    ends = [*(arm.elbow for arm in parts.arms if arm), *(leg.ankle for leg in parts.legs)]
+    below = {
+        one.name
+        for joint in ends
+        if skeleton.names[joint] in bones
+        for one in bones[skeleton.names[joint]].children_recursive
+    }
+    shared = np.unique(skin.influences[(skin.weights > 0.05) & (skin.weights < 0.95)]) if skin else ()
+    return [name for number in shared if skin and (name := skin.bones[number]) in below]
 
 
 def _on_limbs(target: Target, parts: BodyMap) -> Iterator[str]:

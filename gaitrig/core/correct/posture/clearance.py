@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from ...anim.motion import Motion
+from ...anim.motion import Motion, Skeleton
 from ...body.parts import FEET, HANDS, SIDES
 from ...body.proportions import limb_bones
 from ...body.sites import trunk_m
 from ...body.volumes import Hull, Patch, Posed, Volumes
 from ...maths.least_squares import Rows
-from ...maths.rotations import Array, norm, reject, unit
+from ...maths.rotations import Array, reject, unit
 from .goals import Goals
-from .linkage import Linkage, Moved, collar_of
+from .linkage import Moved, collar_of
 from .tasks import Needs, capped, pushing
 
 _ONSET_M = 0.012
@@ -23,6 +24,9 @@ _WORTH_M = 0.004  # less deep is not worth a solve
 _GUESS_M = 0.015  # how far guessed volumes may overlap beyond the source's
 _COLLAR_FROM_M = 0.06
 _SIDEWAYS = 1.0  # how much a way out to the limb's own side is preferred to the straight one
+
+# The direction of a hull's bone and that of the limb's own side, which choose among the ways out of a deep overlap.
+Outward = tuple[Array, Array]
 
 
 @dataclass(frozen=True)
@@ -37,10 +41,11 @@ _ARM, _LEG = Firmness(150.0, 1.0, 0.002), Firmness(100.0, 0.12, 0.012)
 
 @dataclass(frozen=True, eq=False)
 class Hits:
-    """The deepest point of each patch that is in a hull, on each node."""
+    """The deepest point of a patch in a hull, on each node on which there is one."""
 
+    hull: int
+    patch: int
     nodes: Array
-    patches: Array
     depths_m: Array
     points_m: Array
     ways: Array  # out
@@ -78,67 +83,77 @@ PAIRINGS = (
 
 
 class Probes:
-    """A limb's patches on some frames, side by side."""
+    """A limb's patches against some hulls, on some frames."""
 
-    def __init__(self, posed: Posed, patches: Sequence[Patch]) -> None:
-        self.posed, self.patches = posed, patches
-        padded = [np.arange(max(len(one.radii_m) for one in patches)) % len(patch.radii_m) for patch in patches]
-        points_m = np.stack([posed.points_m(one)[..., own] for one, own in zip(patches, padded)], 1)
-        self.radii_m = np.array([one.radii_m[own] for one, own in zip(patches, padded)], np.float32)
-        self.centres_m = (points_m.min(-1) + points_m.max(-1)) / 2  # (frames, patches, 3)
-        self.points_m = (points_m - self.centres_m[..., None]).astype(np.float32)
-        self.reaches_m = (np.sqrt((self.points_m**2).sum(2)) + self.radii_m).max(-1)
+    def __init__(self, posed: Posed, patches: Sequence[Patch], hulls: Sequence[Hull]) -> None:
+        self.posed, self.patches, self.hulls = posed, patches, hulls
+        self._centres_m = np.stack([posed.place_m(one.joint, one.centre_m) for one in patches], -1)
+        self._reaches_m = np.array([one.reach_m for one in patches])
 
-    def hits(
-        self, moved: Moved, hulls: Sequence[Hull], allowed_m: Array, outward: Sequence[Array] = ()
-    ) -> Iterator[Hits]:
-        """One for each hull. `allowed_m` is (hulls, frames or 1, patches). `outward` has, for each hull, the direction
-        of its bone and that of the limb's own side, which choose among the ways out of a deep overlap."""
-        changes = np.stack([moved.change(patch.joint) for patch in self.patches], 1)
-        centres_m = np.einsum("fpij,fpj->fpi", changes[..., :3], self.centres_m) + changes[..., 3]
-        for number, hull in enumerate(hulls):
-            axes = moved.change(hull.joint)[..., :3] @ self.posed.matrix(hull.joint)[..., :3]
-            own_m = (centres_m - moved.place_m(hull.joint, self.posed.at_m(hull.joint))[:, None]) @ axes
-            room_m = np.broadcast_to(allowed_m[number], self.reaches_m.shape)
-            box_m = np.maximum(own_m - hull.high_m, hull.low_m - own_m)
-            nodes, patches = np.nonzero(norm(np.maximum(box_m, 0)) < self.reaches_m - np.minimum(room_m, 0))
-            near = hull.distance_m(own_m[nodes, patches]) < (self.reaches_m - np.minimum(room_m, 0))[nodes, patches]
-            nodes, patches = nodes[near], patches[near]
-            turned = (axes[nodes].swapaxes(1, 2) @ changes[nodes, patches, :, :3]).astype(np.float32)
-            points_m = turned @ self.points_m[nodes, patches] + own_m[nodes, patches, :, None].astype(np.float32)
-            flat_m = points_m.swapaxes(0, 1).reshape(3, -1)
-            beyond_m = hull.normals.astype(np.float32) @ flat_m
-            beyond_m -= hull.offsets_m[:, None].astype(np.float32)
-            radii_m = self.radii_m[patches]
-            depths_m = radii_m - beyond_m[: hull.exposed].max(0).reshape(radii_m.shape)
-            if hull.exposed < len(hull.normals):
-                depths_m[beyond_m[hull.exposed :].max(0).reshape(radii_m.shape) > radii_m] = -np.inf
-            each, deepest = np.arange(len(nodes)), depths_m.argmax(1)
-            hit = np.flatnonzero(depths_m[each, deepest] > room_m[nodes, patches])
-            nodes, patches, deepest = nodes[hit], patches[hit], deepest[hit]
-            point_m, radius_m = points_m[hit, :, deepest], radii_m[hit, deepest]
-            ways_m = point_m @ hull.normals[: hull.exposed].T - hull.offsets_m[: hull.exposed] - radius_m[:, None]
-            scores_m = ways_m
-            if outward:
-                bone, side = (
-                    (one[nodes, None] @ self.posed.matrix(hull.joint)[nodes, :, :3])[:, 0] for one in outward[number]
+    def hits(self, moved: Moved | None, allowed_m: Array, outward: Sequence[Outward] = ()) -> Iterator[Hits]:
+        """Of each patch in each hull. `allowed_m` is (hulls, frames, patches)."""
+        centres_m, frames = self._centres_m, {}
+        if moved:
+            each = (moved.place_m(one.joint, centres_m[..., number]) for number, one in enumerate(self.patches))
+            centres_m = np.stack(list(each), -1)
+        for number, hull in enumerate(self.hulls):
+            if hull.joint not in frames:
+                matrix = moved.matrix(hull.joint) if moved else self.posed.matrix(hull.joint)
+                back = np.ascontiguousarray(matrix[..., :3].swapaxes(1, 2))
+                frames[hull.joint] = back, matrix[..., 3:], back @ (centres_m - matrix[..., 3:])
+            back, origin_m, own_m = frames[hull.joint]
+            reaches_m = self._reaches_m - allowed_m[number].min(0).clip(max=0)
+            beyond_m = np.maximum(np.maximum(own_m - hull.high_m[:, None], hull.low_m[:, None] - own_m), 0)
+            for column, near in enumerate((np.einsum("fip,fip->pf", beyond_m, beyond_m) < reaches_m[:, None] ** 2)):
+                if not (nodes := np.flatnonzero(near)).size:
+                    continue
+                patch, room_m = self.patches[column], allowed_m[number, :, column]
+                # No point is further inside than it is behind the plane that the patch's middle is nearest to.
+                planes_m = own_m[nodes, :, column] @ hull.normals.T - hull.offsets_m
+                plane = planes_m.argmax(1)
+                near = planes_m[np.arange(len(nodes)), plane] < reaches_m[column]
+                nodes, plane = nodes[near], plane[near]
+                change = moved.change(patch.joint)[nodes] if moved else np.eye(3, 4)
+                turned, shift_m = back[nodes] @ change[..., :3], back[nodes] @ (change[..., 3:] - origin_m[nodes])
+                points_m = turned @ self.posed.points_m(patch)[nodes] + shift_m
+                behind_m = hull.offsets_m[plane, None] + patch.radii_m - (hull.normals[plane, None] @ points_m)[:, 0]
+                rows, points = np.nonzero(behind_m > np.minimum(room_m[nodes], 0)[:, None])
+                nodes, point_m, ways_m = _deepest(
+                    hull, nodes[rows], points_m[rows, :, points], patch.radii_m[points], room_m
                 )
-                way = unit(unit(reject(own_m[nodes, patches] - hull.centre_m, bone)) + _SIDEWAYS * side)
-                excess_m = -ways_m.max(1) - room_m[nodes, patches]
-                scores_m = ways_m + excess_m[:, None] * (way @ hull.normals[: hull.exposed].T)
-            planes = scores_m.argmax(1)
-            in_world_m = (axes[nodes] @ (point_m - own_m[nodes, patches])[..., None])[..., 0] + centres_m[
-                nodes, patches
-            ]
-            depth_m = -ways_m[np.arange(len(nodes)), planes] - room_m[nodes, patches]
-            yield Hits(nodes, patches, depth_m, in_world_m, (axes[nodes] @ hull.normals[planes, :, None])[..., 0])
+                if not len(nodes):
+                    continue
+                scores_m, excess_m = ways_m, -ways_m.max(1) - room_m[nodes]
+                if outward:
+                    bone, side = (
+                        np.einsum("fi,fij->fj", one[nodes], self.posed.matrix(hull.joint)[nodes, :, :3])
+                        for one in outward[number]
+                    )
+                    way = unit(unit(reject(own_m[nodes, :, column] - hull.centre_m, bone)) + _SIDEWAYS * side)
+                    scores_m = ways_m + excess_m[:, None] * (way @ hull.normals[: hull.exposed].T)
+                plane = scores_m.argmax(1)
+                out, in_world_m = (np.einsum("fi,fij->fj", one, back[nodes]) for one in (hull.normals[plane], point_m))
+                depth_m = -ways_m[np.arange(len(nodes)), plane] - room_m[nodes]
+                yield Hits(number, column, nodes, depth_m, in_world_m + origin_m[nodes, :, 0], out)
 
-    def depths_m(self, moved: Moved, hulls: Sequence[Hull], allowed_m: Array | None = None) -> Array:
+    def depths_m(self, allowed_m: Array | float = 0.0) -> Array:
         """(hulls, frames, patches), beyond what is allowed."""
-        depths_m = np.zeros((len(hulls), *self.reaches_m.shape))
-        for own, hits in zip(depths_m, self.hits(moved, hulls, depths_m.copy() if allowed_m is None else allowed_m)):
-            own[hits.nodes, hits.patches] = hits.depths_m
+        depths_m = np.zeros((len(self.hulls), self.posed.motion.frames, len(self.patches)))
+        for hits in self.hits(None, allowed_m + depths_m):
+            depths_m[hits.hull, hits.nodes, hits.patch] = hits.depths_m
         return depths_m
+
+
+def _deepest(hull: Hull, nodes: Array, points_m: Array, radii_m: Array, room_m: Array) -> tuple[Array, Array, Array]:
+    """The nodes on which a point is deeper than its room, each one's deepest point, and its distance from each way out."""
+    beyond_m = hull.normals.astype(np.float32) @ points_m.T.astype(np.float32)
+    beyond_m -= hull.offsets_m[:, None].astype(np.float32)
+    depths_m = radii_m - beyond_m[: hull.exposed].max(0)
+    inside = (depths_m > room_m[nodes]) & (beyond_m[hull.exposed :].max(0, initial=-np.inf) < radii_m)
+    order = np.flatnonzero(inside)
+    order = order[np.lexsort((-depths_m[order], nodes[order]))]
+    order = order[np.diff(nodes[order], prepend=-1) > 0]
+    return nodes[order], points_m[order], beyond_m[: hull.exposed, order].T - radii_m[order, None]
 
 
 class Clear:
@@ -146,22 +161,31 @@ class Clear:
 
     def __init__(self, posed: Posed, goals: Goals, frames: Array, shares: Array, pairing: Pairing) -> None:
         self.goals, self.shares, self.pairing, volumes = goals, shares, pairing, goals.volumes
-        segments, self.hulls = zip(*pairing.hulls(volumes))
-        self.probes, slack_m = Probes(posed, pairing.patches(volumes)), pairing.firmness.slack_m * volumes.size
+        segments, hulls = zip(*pairing.hulls(volumes))
+        self.probes, slack_m = Probes(posed, pairing.patches(volumes), hulls), pairing.firmness.slack_m * volumes.size
         if volumes.is_skin:
-            allowed_m = self._overlap_m(Posed(Motion.at_rest(posed.motion.skeleton)), volumes) + slack_m
+            allowed_m = _overlap_at_rest_m(pairing, volumes, posed.motion.skeleton) + slack_m
+            self.depths_m = self.probes.depths_m(allowed_m)
         else:
-            had_m = self._overlap_m(goals.in_source(frames), goals.source.volumes) * goals.scale
-            allowed_m = had_m.max((0, 2), keepdims=True).repeat(len(self.hulls), 0) + max(
-                _GUESS_M * volumes.size, slack_m
-            )
-        self.depths_m = self.probes.depths_m(self._unmoved(posed), self.hulls, allowed_m)
+            allowed_m = np.full((1, 1, 1), max(_GUESS_M * volumes.size, slack_m))
+            if (depths_m := self.probes.depths_m(allowed_m)).any():
+                had_m = (
+                    _overlap_m(pairing, goals.source.volumes, goals.in_source(frames)).max((0, 2), keepdims=True)
+                    * goals.scale
+                )
+                allowed_m, depths_m = allowed_m + had_m, np.maximum(depths_m - had_m, 0)
+            self.depths_m = depths_m
         self._allowed_m = allowed_m + (1 - goals.clearance) * self.depths_m - _ONSET_M / 2 * volumes.size
+        self._segments = segments
+
+    @cached_property
+    def _outward(self) -> list[Outward]:
+        posed, goals, pairing = self.probes.posed, self.goals, self.pairing
         parts, (seat_m, top_m) = goals.body.parts, trunk_m(posed, goals.body.parts)
         left = unit(posed.at_m(parts.legs[0].hip) - posed.at_m(parts.legs[1].hip))
         bones = {name: unit(posed.at_m(end) - posed.at_m(start)) for name, (start, end) in limb_bones(parts).items()}
         side = left if pairing.site.startswith("left") else -left
-        self._outward = [(bones.get(segment, unit(top_m - seat_m)), side) for segment in segments]
+        return [(bones.get(segment, unit(top_m - seat_m)), side) for segment in self._segments]
 
     @classmethod
     def every(cls, posed: Posed, goals: Goals, frames: Array, shares: Array, groups: Collection[str]) -> list[Clear]:
@@ -169,15 +193,6 @@ class Clear:
         own = [one for one in PAIRINGS if one.site in groups and goals.body.parts.feet == FEET]
         own = [one for one in own if one.patches(goals.volumes) and one.hulls(goals.volumes)]
         return [cls(posed, goals, frames, shares, one) for one in own]
-
-    def _unmoved(self, posed: Posed) -> Moved:
-        return Moved(Linkage(posed, self.goals.body, (), {}), np.zeros((posed.motion.frames, 0)))
-
-    def _overlap_m(self, posed: Posed, volumes: Volumes) -> Array:
-        patches, hulls = self.pairing.patches(volumes), [hull for _, hull in self.pairing.hulls(volumes)]
-        if not (patches and hulls):
-            return np.zeros((1, 1, 1))
-        return Probes(posed, patches).depths_m(self._unmoved(posed), hulls)
 
     def needs(self) -> Needs:
         site, depths_m = self.pairing.site, self.depths_m.max((0, 2)) * self.goals.clearance / self.goals.volumes.size
@@ -189,12 +204,19 @@ class Clear:
         site, firmness, size = self.pairing.site, self.pairing.firmness, self.goals.volumes.size
         if not moved.linkage.has(site):
             return
-        found = self.probes.hits(moved, self.hulls, self._allowed_m, self._outward)
-        hits = Hits(*map(np.concatenate, zip(*(vars(one).values() for one in found))))
-        weights, targets_m = pushing(hits.depths_m, firmness.weight, _ONSET_M * size)
-        weights = capped(weights, targets_m, firmness.most_force, size) * self.shares[hits.nodes]
-        joints = np.array([patch.joint for patch in self.probes.patches])[hits.patches]
-        for joint in np.unique(joints).tolist():
-            own = joints == joint
-            slopes = moved.slopes(joint, hits.nodes[own], hits.points_m[own], hits.ways[own], (site, collar_of(site)))
-            yield Rows(hits.nodes[own], slopes, weights[own], targets_m[own])
+        for hits in self.probes.hits(moved, self._allowed_m, self._outward):
+            weights, targets_m = pushing(hits.depths_m, firmness.weight, _ONSET_M * size)
+            weights = capped(weights, targets_m, firmness.most_force, size) * self.shares[hits.nodes]
+            joint = self.probes.patches[hits.patch].joint
+            slopes = moved.slopes(joint, hits.nodes, hits.points_m, hits.ways, (site, collar_of(site)))
+            yield Rows(hits.nodes, slopes, weights, targets_m)
+
+
+def _overlap_m(pairing: Pairing, volumes: Volumes, posed: Posed) -> Array:
+    patches, hulls = pairing.patches(volumes), [hull for _, hull in pairing.hulls(volumes)]
+    return Probes(posed, patches, hulls).depths_m() if patches and hulls else np.zeros((1, 1, 1))
+
+
+@lru_cache(maxsize=len(PAIRINGS))  # each window and the report ask again
+def _overlap_at_rest_m(pairing: Pairing, volumes: Volumes, skeleton: Skeleton) -> Array:
+    return _overlap_m(pairing, volumes, Posed(Motion.at_rest(skeleton)))

@@ -59,7 +59,7 @@ class OffFloor:
         size, onset_m = self.goals.body.size, _FLOOR_ONSET_M * self.goals.volumes.size
         for segment, own in self.goals.volumes.patches.items():
             for patch in own:
-                if not any(joint in moved.linkage.columns for joint in moved.linkage.chain(patch.joint)):
+                if not moved.linkage.moves(patch.joint):
                     continue
                 centre_m = moved.place_m(patch.joint, self.posed.place_m(patch.joint, patch.centre_m))
                 if (near := np.flatnonzero(centre_m[:, 2] - patch.reach_m < self._floors_m[patch])).size:

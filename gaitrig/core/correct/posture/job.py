@@ -25,6 +25,7 @@ from .on_props import prop_hold
 from .tasks import BodyTask, Keep, SkinTask, Stand
 
 MARGIN_S = 0.5  # a joint stays as it is on frames further from where it is needed
+_CLEARING_S = 1 / 15
 _LOOSEST = 1e-4  # a task's weight at the ends of a frame range
 _HANDOVER_S = 0.25  # a contact lets go for this long to reach its neighbour's target
 _FOLLOWS_TARGET_M, _FOLLOWS_M = 0.1, 0.35  # how far beyond its arm's reach the body follows a hand
@@ -56,6 +57,8 @@ class Job:
         self.needs: dict[str, Array] = {}  # by group: where a hold needs it
         for hold, posed in holds_of(motion, goals):
             self._add(hold, posed)
+        if not self.holds:  # staying clear is soft, and changes slowly
+            self.every = max(1, frames_in(_CLEARING_S, motion.frame_time_s))
 
     def _add(self, hold: Hold, posed: Posed) -> None:
         body, contact = self.goals.body, hold.contact

@@ -74,6 +74,7 @@ class Linkage:
         self.posed, self.body, self.unknowns, self.keeps = posed, body, list(unknowns), keeps
         skeleton, stops = posed.motion.skeleton, np.cumsum([one.size for one in self.unknowns]).tolist()
         self.columns = {one.joint: slice(stop - one.size, stop) for one, stop in zip(self.unknowns, stops)}
+        self._chains: dict[int, list[int]] = {-1: []}
         self.size = stops[-1] if stops else 0
         self.axes: dict[int, Array] = {}  # (frames, 3, size) in the world
         hips = [leg.hip for leg in body.parts.legs]
@@ -89,10 +90,17 @@ class Linkage:
     def has(self, group: str) -> bool:
         return any(one.group == group for one in self.unknowns)
 
+    def moves(self, joint: int) -> bool:
+        return bool(self.chain(joint))
+
     def chain(self, joint: int) -> list[int]:
-        """The unknowns and ends that move it, the nearest first."""
-        found = [one for one in self.posed.motion.skeleton.lineage(joint) if one in self.columns or one in self.keeps]
-        return found + [SHIFT] * (self.body.parts.pelvis in found)
+        """The unknowns that move it and the ends that they carry, the nearest first."""
+        if joint not in self._chains:
+            above = self.chain(self.posed.motion.skeleton.parents[joint])
+            if joint == self.body.parts.pelvis and joint in self.columns:
+                above = [SHIFT]
+            self._chains[joint] = [joint] * (joint in self.columns or (joint in self.keeps and bool(above))) + above
+        return self._chains[joint]
 
     def pivot_m(self, joint: int) -> Array:
         """The pelvis turns about the hips, wherever its own joint is."""
@@ -138,6 +146,15 @@ class Moved:
                 self._changes[own] = np.concatenate([to_matrix(rotation), shift_m[..., None]], -1)
         return self._changes[own]
 
+    def matrix(self, joint: int) -> Array:
+        """(frames, 3, 4): the joint's place and axes now."""
+        was = self.linkage.posed.matrix(joint)
+        if not self.linkage.moves(joint):
+            return was
+        now = self.change(joint)[..., :3] @ was
+        now[..., 3] += self.change(joint)[..., 3]
+        return now
+
     def pivot_m(self, joint: int) -> Array:
         linkage = self.linkage
         if joint == linkage.body.parts.pelvis:
@@ -146,6 +163,8 @@ class Moved:
 
     def place_m(self, joint: int, points_m: Array, frames: Array | slice = slice(None)) -> Array:
         """Where (frames, 3) points that were fixed to the joint are now."""
+        if not self.linkage.moves(joint):
+            return points_m
         change = self.change(joint)[frames]
         return np.einsum("fij,fj->fi", change[..., :3], points_m) + change[..., 3]
 

@@ -27,7 +27,7 @@ from .tasks import BodyTask, SkinTask
 
 _WINDOW_NODES, _LOOK_AHEAD_S = 1200, 2.0
 _MOST_PASSES = 24
-_LONGEST_STEP, _SETTLED = 0.3, 0.004  # in radians, or metres at size 1
+_LONGEST_STEP, _SETTLED = 0.3, 0.008  # in radians, or metres at size 1
 _FIRST_BEND_RAD, _MOST_FLEXION_RAD = 0.12, np.radians(155)
 _LOCKING, _FOLDING = 0.01, 100.0
 _PINNED = 1e7
