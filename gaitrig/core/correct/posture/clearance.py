@@ -22,6 +22,7 @@ from .tasks import Needs, capped, pushing
 _ONSET_M = 0.012
 _WORTH_M = 0.004  # less deep is not worth a solve
 _GUESS_M = 0.015  # how far guessed volumes may overlap beyond the source's
+_KEPT, _MOST_KEPT_M = 0.08, 0.015
 _COLLAR_FROM_M = 0.06
 _SIDEWAYS = 1.0  # how much a way out to the limb's own side is preferred to the straight one
 
@@ -175,7 +176,9 @@ class Clear:
                 )
                 allowed_m, depths_m = allowed_m + had_m, np.maximum(depths_m - had_m, 0)
             self.depths_m = depths_m
-        self._allowed_m = allowed_m + (1 - goals.clearance) * self.depths_m - _ONSET_M / 2 * volumes.size
+        # Limbs that are far too thick for the pose would look splayed if they came quite clear.
+        kept_m = np.minimum(_KEPT * self.depths_m.max((0, 2), keepdims=True), _MOST_KEPT_M * volumes.size)
+        self._allowed_m = allowed_m + np.maximum((1 - goals.clearance) * self.depths_m, kept_m) - _ONSET_M / 2 * volumes.size
         self._segments = segments
 
     @cached_property

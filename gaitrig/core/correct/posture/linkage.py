@@ -55,11 +55,11 @@ def unknowns_of(skeleton: Skeleton, body: Body) -> list[Unknown]:
     found += [Unknown(joint, TRUNK, 0.05, 0.12, 0.3) for joint in neck[:1]]
     for site in body.sites:
         is_arm = site.name in HANDS
-        weight, smooth_s = (0.03, 0.1) if is_arm else (0.1, 0.08)
+        weight, smooth_s = (0.03, 0.16) if is_arm else (0.1, 0.08)
         found += [Unknown(site.limb.base, site.name, weight, smooth_s)]
         found += [Unknown(site.limb.middle, site.name, weight * 0.6, smooth_s, site=site)]
         if is_arm and (arm := parts.arms[HANDS.index(site.name)]) and arm.collar is not None:
-            found += [Unknown(arm.collar, collar_of(site.name), 0.05, 0.12, 0.12)]
+            found += [Unknown(arm.collar, collar_of(site.name), 0.04, 0.2, 0.15)]
     return sorted(found, key=lambda one: one.joint)
 
 
