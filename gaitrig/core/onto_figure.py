@@ -11,7 +11,7 @@ from .anim.motion import Motion
 from .body.body import fit_body, pose_limbs
 from .body.mapping import map_body
 from .body.parts import BodyMap
-from .character import Character, Placement, Surface
+from .character import Character, Placement, Prop, Surface
 from .correct.settings import Settings
 from .figure import legs
 from .figure.decompose import decompose, fitted, onto_axes, untwisted
@@ -50,8 +50,10 @@ class _Joints:
         return legs.with_angles(figure, motion, angles)
 
 
-def character_of(figure: Figure, surface: Surface | None = None) -> Character:
-    return Character(parts=figure.body.parts, body=figure.body, joints=_Joints(figure), surface=surface)
+def character_of(figure: Figure, surface: Surface | None = None, props: Mapping[str, Prop] | None = None) -> Character:
+    return Character(
+        parts=figure.body.parts, body=figure.body, joints=_Joints(figure), surface=surface, props=props or {}
+    )
 
 
 def performer_height_m(source: Motion, parts: BodyMap | None = None) -> float:
@@ -90,6 +92,7 @@ def onto_figure_steps(
     placement: Placement = _IN_ITS_PLACE,
     source_parts: BodyMap | None = None,
     surface: Surface | None = None,
+    props: Mapping[str, Prop] | None = None,
 ) -> Steps[Fitted]:
     given = Figure.of(design)
     rest = given.motion(Angles.pose({}))
@@ -107,7 +110,7 @@ def onto_figure_steps(
     yield 0.4
     stretch, found = replace(stretch, motion=figure.motion(angles)), replace(found, body=figure.body)
     result = yield from part(
-        correct_retargeted_steps(stretch, found, settings, character_of(figure, surface)), 0.4, 0.95
+        correct_retargeted_steps(stretch, found, settings, character_of(figure, surface, props)), 0.4, 0.95
     )
     own = stretch.shown
     errors = {name: error[own] for name, error in errors.items()}
@@ -121,9 +124,10 @@ def fix_figure_steps(
     edits: Sequence[Contact] = (),
     *,
     surface: Surface | None = None,
+    props: Mapping[str, Prop] | None = None,
 ) -> Steps[Fitted]:
     motion = figure.motion(angles)
-    result = yield from fix_steps(motion, settings, edits, character=character_of(figure, surface))
+    result = yield from fix_steps(motion, settings, edits, character=character_of(figure, surface, props))
     return _read(figure, angles, dict.fromkeys(figure.joints, np.zeros(angles.frames)), motion, result)
 
 

@@ -6,9 +6,10 @@
 from contextlib import ExitStack
 from typing import Any
 
-from bpy.props import EnumProperty, IntProperty
+from bpy.props import EnumProperty, IntProperty, StringProperty
 from bpy.types import Operator
 
+from ..core.body.parts import label
 from ..core.errors import GaitRigError
 from ..core.maths.progress import Steps
 from ..scene.animation.timing import frame_time_s
@@ -25,7 +26,7 @@ _NEW_CONTACT_S = 0.3
 
 
 class GAITRIG_OT_detect_contacts(GroundOptions, GroundName, OnArmature, Job, Operator):
-    """Find where each foot and hand touches the floor. Contacts that you have edited are kept"""
+    """Find where the feet and the rest of the body touch something. Contacts that you have edited are kept"""
 
     bl_idname = "gaitrig.detect_contacts"
     bl_label = "Detect Contacts"
@@ -96,9 +97,15 @@ class GAITRIG_OT_add_contact(OnArmature, Reporting, Operator):
     bl_label = "Add Contact"
     bl_options = {"REGISTER", "UNDO"}
 
-    effector: EnumProperty(name="Limb", description="Which foot or hand", items=records.EFFECTORS, options=ONCE)
-    frame_start: IntProperty(name="Start Frame", description="The first frame on the floor", options=ONCE)
-    frame_end: IntProperty(name="End Frame", description="The last frame on the floor", options=ONCE)
+    effector: EnumProperty(
+        name="Site", description="The part of the body that touches", items=records.EFFECTORS, options=ONCE
+    )
+    frame_start: IntProperty(name="Start Frame", description="The first frame of the contact", options=ONCE)
+    frame_end: IntProperty(name="End Frame", description="The last frame of the contact", options=ONCE)
+    support: EnumProperty(name="On", description="What it touches", items=records.SUPPORTS, options=ONCE)
+    object: StringProperty(
+        name="Object", description="The name of an object to pin it to; empty for none", options=ONCE
+    )
 
     def run(self, context: Any) -> None:
         subject, given = Subject.of(armature_of(context)), self.properties.is_property_set
@@ -108,7 +115,17 @@ class GAITRIG_OT_add_contact(OnArmature, Reporting, Operator):
             self.frame_end = self.frame_start + round(_NEW_CONTACT_S / frame_time_s(context.scene))
         if self.frame_end < self.frame_start:
             raise GaitRigError("the contact ends before it starts", "Give the earlier frame first")
-        contacts.add(records.ensure(subject.original, subject.slot), self.effector, self.frame_start, self.frame_end)
+        pinned = context.scene.objects.get(self.object)
+        if self.object and not pinned:
+            raise GaitRigError(f'the scene has no object "{self.object}"', "Name another, or leave Object empty")
+        if pinned and given("support") and self.support != "OBJECT":
+            raise GaitRigError("the contact has both an object and another support", "Give only one of them")
+        if all(self.support != one[0] for one in records.supports_of(self.effector)):
+            site, support = (label(name.lower()) for name in (self.effector, self.support))
+            raise GaitRigError(f"the {site} cannot rest on the {support}", "Choose Ground, Unseen or Object")
+        record = records.ensure(subject.original, subject.slot)
+        row = contacts.add(record, self.effector, self.frame_start, self.frame_end)
+        row.support, row.object = self.support, pinned
 
 
 class GAITRIG_OT_delete_contact(OnArmature, Reporting, Operator):

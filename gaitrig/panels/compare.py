@@ -17,6 +17,7 @@ _SLIDES = ("Slide", "slide_mm"), ("Worst slide", "worst_slide_mm")
 _PENETRATION = (("Penetration", "penetration_mm"),)
 _THESIS = ("E_stance", "e_stance_mm"), ("E_swing", "e_swing_mm")
 _BALANCE = ("Balance", "over_feet_mm"), ("Flight", "in_flight_mm")
+_BODY = ("Body in floor", "floor_mm"), ("Arms in body", "overlap_mm")
 _ADVICE = {
     "rig": "Blender does not show all that was worked out.",
     **dict.fromkeys(
@@ -39,10 +40,15 @@ class GAITRIG_PT_compare(Sidebar, Panel):
             row.operator("gaitrig.compare", text=text, depress=shows_fixed == fixed)
         if subject and (report := subject.report):
             box = layout.box()
-            if rows := _SLIDES * has_slide(report) + _PENETRATION * _has_contacts(report):
+            rows, body = _SLIDES * has_slide(report) + _PENETRATION * _has_contacts(report), report.get("body")
+            if rows or body:
                 column = box.column(align=True)
                 table_line(column, "mm", "Before", "After").active = False
                 _lengths(column, report, rows)
+            if body:
+                _lengths(column, body, _BODY)
+                missed = (str(body[when]["missed_contacts"]) for when in ("before", "after"))
+                table_line(column, "Missed contacts", *missed)
             paragraph(box, context, f"{summary(report) or 'Fix again to see how far the body moved'}.")
             _problems(layout, context, report["problems"])
         column = layout.column(align=True)

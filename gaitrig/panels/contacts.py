@@ -7,22 +7,37 @@ from typing import Any
 from bpy.types import Panel, UIList
 
 from ..scene.overlay.shapes import short_name
-from ..scene.stored.records import EFFECTORS, pivot_name
+from ..scene.stored.records import object_name, pivot_name, supports_of
 from .common import Sidebar, greyed, job_button, paragraph, subject_of
 
 # Blender's bone colour sets that are nearest to the overlay's colours.
-_LEGEND = (("Heel", 9), ("Flat", 3), ("Toe", 4), ("Toe end", 6), ("Slides", 1), ("May slide", 7))
+_LEGEND: tuple[tuple[str, int], ...] = (
+    ("Heel", 9),
+    ("Flat", 3),
+    ("Toe", 4),
+    ("Toe end", 6),
+    ("Slides", 1),
+    ("May slide", 7),
+)
+_LEGEND += (("Unseen", 2), ("Object", 11), ("Own body", 5))
+
+
+def listed(record: Any, site: str) -> list[bool]:
+    """The chosen row always shows, since the fields and the bin are about it."""
+    return [site in ("ALL", row.effector) or at == record.active_contact for at, row in enumerate(record.contacts)]
 
 
 class GAITRIG_UL_contacts(UIList):
     def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, active: Any, name: Any) -> None:  # type: ignore[override]
         row = layout.split(factor=0.68)
         row.active = item.mode != "SUPPRESSED"
-        limb = short_name(item.effector.lower())
-        mark = "USER" if item.origin == "USER" else "DOT"
-        row.label(text=f"{limb}  {item.frame_start} – {item.frame_end}", icon=mark, translate=False)
-        shown = (item.mode == "PLANT" and pivot_name(item)) or "mode"
-        row.label(text=layout.enum_item_name(item, shown, getattr(item, shown)))
+        site = short_name(item.effector.lower())
+        mark = "ERROR" if _is_lost(context, item) else "USER" if item.origin == "USER" else "DOT"
+        row.label(text=f"{site} {item.frame_start}–{item.frame_end}", icon=mark, translate=False)
+        row.label(text=_how(layout, item), translate=False)
+
+    def filter_items(self, context: Any, data: Any, name: Any) -> Any:
+        return [self.bitflag_filter_item * one for one in listed(data, context.scene.gaitrig.listed_site)], []
 
     def draw_filter(self, context: Any, layout: Any) -> None:
         layout.prop(self, "use_filter_sort_reverse", text="Latest First")
@@ -41,20 +56,49 @@ class GAITRIG_PT_contacts(Sidebar, Panel):
         header.label(text="Edit Contacts")
         if not body:
             return
+        body.prop(context.scene.gaitrig, "listed_site", text="", icon="FILTER")
         body.template_list("GAITRIG_UL_contacts", "", record, "contacts", record, "active_contact", rows=4)
         row = body.row(align=True)
-        grid = row.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        for effector, label, *_ in EFFECTORS[:4]:
-            grid.operator("gaitrig.add_contact", text=label, icon="ADD").effector = effector
+        row.operator_menu_enum("gaitrig.add_contact", "effector", icon="ADD")
         row.operator("gaitrig.delete_contact", text="", icon="TRASH")
         if 0 <= record.active_contact < len(record.contacts):
-            contact, column = record.contacts[record.active_contact], body.column()
-            frames = column.column(align=True)
-            frames.prop(contact, "frame_start")
-            frames.prop(contact, "frame_end")
-            column.row().prop(contact, "mode", expand=True)
-            if contact.mode == "PLANT" and pivot_name(contact):
-                column.prop(contact, pivot_name(contact))
+            _fields(body.column(), context, record.contacts[record.active_contact])
+
+
+def _fields(column: Any, context: Any, contact: Any) -> None:
+    frames = column.row(align=True)
+    frames.prop(contact, "frame_start", text="Start")
+    frames.prop(contact, "frame_end", text="End")
+    column.row().prop(contact, "mode", expand=True)
+    column.prop(contact, "effector")
+    if contact.mode == "SUPPRESSED":
+        return
+    if contact.effector.endswith("HAND"):
+        column.prop(contact, "support")
+    else:
+        row = column.row(align=True)
+        for support, *_ in supports_of(contact.effector):
+            row.prop_enum(contact, "support", support)
+    if contact.support == "OBJECT":
+        column.prop(contact, "object", text="")
+        if _is_lost(context, contact):
+            name = object_name(contact)
+            paragraph(column, context, f'"{name}" is not in the scene.' if name else "Choose an object.")
+    if contact.mode == "PLANT" and pivot_name(contact):
+        column.prop(contact, pivot_name(contact))
+
+
+def _is_lost(context: Any, contact: Any) -> bool:
+    name = contact.object.name if contact.object else contact.object_name
+    return bool(contact.support == "OBJECT" and contact.mode != "SUPPRESSED" and name not in context.scene.objects)
+
+
+def _how(layout: Any, contact: Any) -> str:
+    """What tells most about a contact, in a word."""
+    if contact.mode == "PLANT" and contact.support == "OBJECT":
+        return object_name(contact) or "Object"
+    shown = "mode" if contact.mode != "PLANT" else (contact.support == "GROUND" and pivot_name(contact)) or "support"
+    return str(layout.enum_item_name(contact, shown, getattr(contact, shown)))
 
 
 class GAITRIG_PT_overlay(Sidebar, Panel):

@@ -156,6 +156,22 @@ def reference_v1():
     ops.set_reference_pose(armature="hero")
 
 
+def contacts_v3():
+    """A row for every site and every support."""
+    from gaitrig.scene.stored import records
+
+    bpy.ops.mesh.primitive_cube_add(size=0.1, location=(0.3, -0.3, 0.9))
+    bpy.context.object.name = "Rail"
+    imported("touching")
+    for site, *_ in records.EFFECTORS:
+        ops.add_contact(effector=site, frame_start=40, frame_end=42, support="UNSEEN")
+    for frame, (support, *_) in enumerate(records.SUPPORTS, 20):
+        hand = "RIGHT_HAND" if support == "LEFT_HAND" else "LEFT_HAND"
+        pinned = "Rail" * (support == "OBJECT")
+        ops.add_contact(effector=hand, frame_start=frame, frame_end=frame, support=support, object=pinned)
+    ops.detect_contacts()
+
+
 def save(name):
     bpy.data.texts.new("stored").write(json.dumps(stored()))
     bpy.context.scene.render.filepath = "//"

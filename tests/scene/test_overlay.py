@@ -69,7 +69,7 @@ def test_a_hand_contact_gets_a_bar_and_a_disc(tmp_path):
     assert (own[:, 0].min(), own[:, 0].max(), int(own[:, 1].max())) == (9.5, 20.5, 2)
     bpy.ops.gaitrig.detect_contacts()
     bpy.context.scene.frame_set(15)
-    discs, wrist = shapes().pivots(14, drawing.hands_m(bpy.context))[0][0], owner.pose.bones["RightHand"].head
+    discs, wrist = shapes().pivots(14, drawing.sites_m(bpy.context))[0][0], owner.pose.bones["RightHand"].head
     assert np.linalg.norm(discs - (owner.matrix_world @ wrist), axis=1).min() < 0.001
 
 

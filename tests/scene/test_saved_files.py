@@ -10,8 +10,9 @@ from stage import bpy, by_name, frames, gap_mm, heads, scene  # noqa: F401
 
 from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.scene import compat
+from gaitrig.scene.armature.subject import Subject
 from gaitrig.scene.figure import layers, originals
-from gaitrig.scene.stored import results, source
+from gaitrig.scene.stored import records, results, source
 
 SAMPLES = ROOT / "tests" / "samples"
 ops = bpy.ops.gaitrig
@@ -168,3 +169,23 @@ def test_each_armature_of_a_version_2_file_has_its_own_results():
     if bpy.app.version < (4, 4):  # later versions give each action a slot, which is a change
         ops.fix_feet()
         assert len(bpy.data.actions) == count
+
+
+@pytest.mark.parametrize(("name", "owner", "version"), [("takes_v1", "fixed", 1), ("results_v2", "first", 2)])
+def test_old_contacts_are_on_the_ground_and_their_record_is_upgraded_for_a_new_kind(name, owner, version):
+    record = Subject.of(opened(name, owner)).record
+    old = [(row.effector, row.frame_start, row.frame_end, row.mode, row.origin) for row in record.contacts]
+    assert old and {(row.support, row.object) for row in record.contacts} == {("GROUND", None)}
+    ops.add_contact(effector="LEFT_HAND", frame_start=60, frame_end=61)
+    assert record.version == version
+    ops.add_contact(effector="SEAT", frame_start=60, frame_end=61)
+    assert record.version == records.VERSION
+    assert [(row.effector, row.frame_start, row.frame_end, row.mode, row.origin) for row in record.contacts][:-2] == old
+    assert ops.compare() == ops.fix_feet() == {"FINISHED"}
+
+
+def test_a_version_3_file_has_every_site_and_support_and_its_object():
+    rows = Subject.of(opened("contacts_v3", "touching")).record.contacts
+    assert len({row.effector for row in rows}) == 15 and len({row.support for row in rows}) == 12
+    assert [row.object for row in rows if row.support == "OBJECT"] == [bpy.data.objects["Rail"]]
+    assert ops.fix_feet() == {"FINISHED"}

@@ -58,8 +58,8 @@ class Settings:
     )
     hands: bool = option(
         True,
-        "Plant Hands",
-        "Plant hands that rest on the floor, or that have a contact in the list",
+        "Whole Body",
+        "Also find and hold the contacts of the hands, knees, shins, elbows, trunk and head",
         scope="detect",
         changes_contacts=True,
     )

@@ -28,7 +28,7 @@ from ..figure import layers
 from ..figure.actions import Keyed, report_in_world, scale_of
 from ..figure.bones import TRAVELLING
 from ..figure.sliders import path
-from ..fix import contacts
+from ..fix import contacts, pinning
 from ..outcome import named, poor
 from ..stored import records
 from ..stored.setups import Bones
@@ -66,7 +66,9 @@ class FigureAdapter(Adapter):
         keyed = Keyed.of(owner, figure, channels, context.scene)
         surface = ground_of(context, owner, ground_mesh, keyed.stand)
         yield 0.1
-        steps = fix_figure_steps(figure, keyed.angles, settings, contacts.edits(subject.record, span), surface=surface)
+        edits = contacts.edits(subject.record, span)
+        props = pinning.props_of(context.scene, owner, edits, span, keyed.stand)
+        steps = fix_figure_steps(figure, keyed.angles, settings, edits, surface=surface, props=props)
         fitted = yield from part(named(steps, owner), 0.1, 0.9)
         if isinstance(channels, stack.Stack):
             said = f'Flattened the layers into "{layers.flatten(owner, figure, channels).name}". '
@@ -120,7 +122,7 @@ class FigureAdapter(Adapter):
             figure.motion(keyed.angles) if is_own else keyed.in_world(),
             self._needs_stepping(subject, scene),
         )
-        return Played(motion, keyed.span, character, is_cyclic, is_stepped, figure if is_own else None)
+        return Played(motion, keyed.span, character, is_cyclic, is_stepped, *((figure, keyed.stand) if is_own else ()))
 
     def _plays_as_read(self, subject: Subject, scene: Any) -> bool:
         return not self._overriding(self.figure.index)

@@ -19,7 +19,7 @@ from ...core.errors import GaitRigError
 from ...core.figure.figure import Figure
 from ...core.gait.analysis import Analysis
 from ...core.maths.progress import Steps, finish, part
-from ...core.maths.rotations import to_matrix
+from ...core.maths.rotations import Array, to_matrix
 from ...core.pipeline import Result, fix_steps
 from ..animation import stack
 from ..animation.baking import Change, changes_of
@@ -33,7 +33,7 @@ from ..armature.playing import as_played, keyed_channels, marked_cyclic, played_
 from ..armature.reading import Reading, read
 from ..armature.solo import Solo, channels_of, own_steps, target_of
 from ..armature.subject import Subject
-from ..fix import contacts, recall
+from ..fix import contacts, pinning, recall
 from ..outcome import named, poor
 from ..squash.soles import with_rigid_feet
 from ..squash.unscaling import fixed_steps
@@ -56,6 +56,7 @@ class Played:
     is_cyclic: bool  # marked so in Blender
     is_stepped: bool  # whether only stepping the scene could tell it
     figure: Figure | None = None  # if the motion is in its own space
+    stand: Array | None = None  # (4, 4), from that space to the world
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +115,7 @@ class Adapter:
         character = replace(character, connected=_connected(owner, reading))
         yield 0.1
         edits = contacts.edits(subject.record, reading.span)
+        character = replace(character, props=pinning.props_of(context.scene, owner, edits, reading.span))
         known = recall.recall(reading.motion, settings, character, edits)
         steps = fixed_steps(reading, settings, edits, known, character)
         result, motion = yield from part(named(steps, owner), 0.1, 0.9)

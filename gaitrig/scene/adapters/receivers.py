@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,7 @@ import numpy as np
 from ...core.anim.motion import Motion, Skeleton
 from ...core.body.parts import BodyMap
 from ...core.body.skin import Skin
-from ...core.character import Character, Placement
+from ...core.character import Character, Placement, Prop
 from ...core.correct.joint_limits import within_limits
 from ...core.correct.settings import Settings
 from ...core.errors import GaitRigError
@@ -35,7 +35,7 @@ from ..armature.solo import Solo, own_steps, target_of
 from ..figure import actions, layers, originals
 from ..figure.originals import Landed
 from ..figure.rig import redesign
-from ..fix import contacts
+from ..fix import contacts, pinning
 from ..fix.contacts import Handed
 from ..stored import records, results, setups
 from ..stored.setups import Bones
@@ -50,6 +50,7 @@ class Receiver(ABC):
     skeleton: Skeleton
     bones: Bones  # for each joint
     warnings: tuple[str, ...] = ()
+    stand: Any = None  # (4, 4), to the world from the space that it is solved in, if that is another
     skin: Skin | None = None  # by its own bones, whatever joint each is taken to follow
 
     def __init__(self, context: Any, owner: Any, ground_mesh: str) -> None:
@@ -68,10 +69,16 @@ class Receiver(ABC):
         settings: Settings,
         edits: Sequence[Contact],
         placement: Placement,
+        span: Span | None = None,
     ) -> Steps[Result]:
-        """Changes nothing. The result is for `write_take` or `in_world`."""
+        """Changes nothing. The result is for `write_take` or `in_world`.
+
+        Contacts hold on to their objects only if the `span` tells when the result is to play.
+        """
+        props = pinning.props_of(self.context.scene, self.owner, edits, span, self.stand) if span else {}
+        edits = edits if span else pinning.unpinned(edits)
         try:
-            return (yield from self._retarget_steps(motion, parts, settings, edits, placement))
+            return (yield from self._retarget_steps(motion, parts, settings, edits, placement, props))
         except GaitRigError as error:
             error.source = self.owner.name if error.source == "target" else source_name
             raise
@@ -120,7 +127,13 @@ class Receiver(ABC):
 
     @abstractmethod
     def _retarget_steps(
-        self, motion: Motion, parts: BodyMap | None, settings: Settings, edits: Sequence[Contact], placement: Placement
+        self,
+        motion: Motion,
+        parts: BodyMap | None,
+        settings: Settings,
+        edits: Sequence[Contact],
+        placement: Placement,
+        props: Mapping[str, Prop],
     ) -> Steps[Result]: ...
 
     @abstractmethod
@@ -180,9 +193,15 @@ class BoneReceiver(Receiver):
         return characters.of_target(self.context, self.target, self.ground_mesh)
 
     def _retarget_steps(
-        self, motion: Motion, parts: BodyMap | None, settings: Settings, edits: Sequence[Contact], placement: Placement
+        self,
+        motion: Motion,
+        parts: BodyMap | None,
+        settings: Settings,
+        edits: Sequence[Contact],
+        placement: Placement,
+        props: Mapping[str, Prop],
     ) -> Steps[Result]:
-        rest, character = self.target.motion, self.character
+        rest, character = self.target.motion, replace(self.character, props=props)
         result = yield from retarget_steps(
             motion, rest, settings, edits, character=character, placement=placement, source_parts=parts
         )
@@ -200,7 +219,6 @@ class FigureReceiver(Receiver):
         check_editable(owner)
         layers.check_untweaked(owner)
         context.view_layer.update()
-        # (4, 4), from the figure's space to the world
         self.stand = actions.in_metres(owner, figure, np.array(owner.matrix_world, float), context.scene)
         self.figure, self.skeleton, self.bones = figure, figure.skeleton, figure.skeleton.names
         self._fits = self._redesigns = fit_axes
@@ -237,7 +255,13 @@ class FigureReceiver(Receiver):
         return Character(parts=self.figure.body.parts, body=body, joints=self, surface=surface)
 
     def _retarget_steps(
-        self, motion: Motion, parts: BodyMap | None, settings: Settings, edits: Sequence[Contact], placement: Placement
+        self,
+        motion: Motion,
+        parts: BodyMap | None,
+        settings: Settings,
+        edits: Sequence[Contact],
+        placement: Placement,
+        props: Mapping[str, Prop],
     ) -> Steps[Result]:
         """The take goes where it would on any character: to the source's place in the world, on the figure's floor."""
         inward = np.linalg.inv(_levelled(self.stand))
@@ -252,6 +276,7 @@ class FigureReceiver(Receiver):
             placement=placement,
             source_parts=parts,
             surface=self.character.surface,
+            props=props,
         )
         self.figure, self._fits = fitted.figure, False
         return Landed.of(fitted, settings, placement, self.ground_mesh)

@@ -23,7 +23,7 @@ from ..animation.channels import Channels
 from ..animation.timing import Span
 from ..armature.characters import ground_of
 from ..armature.subject import Subject
-from ..fix import contacts
+from ..fix import contacts, pinning
 from ..outcome import Outcome, named, unplanted
 from ..stored import results, source
 from ..targets import find_additive, remove_additive
@@ -35,7 +35,9 @@ from .rig import create_figure
 def land(motion: Motion, height_m: float, edits: Sequence[Contact] = ()) -> Steps[Landed]:
     """A height of 0 is the performer's own. Changes nothing in Blender."""
     settings, design = Settings(skip_frames=0), Design(height_m=height_m or performer_height_m(motion))
-    return Landed.of((yield from onto_figure_steps(motion, design, settings, edits)), settings, Placement(), "")
+    return Landed.of(
+        (yield from onto_figure_steps(motion, design, settings, pinning.unpinned(edits))), settings, Placement(), ""
+    )
 
 
 def add(context: Any, name: str, landed: Landed, take: Take, first_frame: int, notes: Sequence[str]) -> Any:
@@ -62,15 +64,17 @@ def decompose_again(context: Any, owner: Any, figure: Figure, *, fit_axes: bool)
     step_s = original.frame_time_s
     span = Span(Channels.of(old, compat.slot_in(record), step_s, {}).span.first, original.frames, step_s)
     rows = contacts.handed(record, record, span)
+    edits = contacts.edits_in([row for row, _ in rows], span)
     steps = onto_figure_steps(
         original,
         figure.design,
         settings,
-        contacts.edits_in([row for row, _ in rows], span),
+        edits,
         fit_axes=fit_axes,
         placement=placement,
         source_parts=figure.body.parts,
         surface=ground_of(context, owner, mesh, receiver.stand),
+        props=pinning.props_of(context.scene, owner, edits, span, receiver.stand),
     )
     fitted = yield from part(named(steps, owner), 0.0, 0.9)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import bpy
 
-from ...core.body.parts import HANDS
+from ...core.body.parts import HANDS, SIDES, BodyMap
 from ...core.gait.analysis import Analysis
 from ...core.gait.contacts import HAND_PIVOTS, Contact, Phase
 from ..animation.timing import Span
@@ -75,9 +75,9 @@ def edits_in(rows: Iterable[Any], span: Span) -> list[Contact]:
 
 
 def _contact(row: Any, span: Span) -> Contact:
-    effector, chosen, phases = row.effector.lower(), "AUTO", []
-    if name := pivot_name(row):
-        chosen = getattr(row, name)
+    effector, phases = row.effector.lower(), []
+    chosen: Any = getattr(row, pivot_name(row), "AUTO")
+    if pivot_name(row):
         phases = [Phase(pivot.lower(), span.time_s(frame)) for pivot, frame in json.loads(row.phases or "[]")]
     return Contact(
         effector,
@@ -94,9 +94,11 @@ def _contact(row: Any, span: Span) -> Contact:
 
 
 def store(record: Any, analysis: Analysis, span: Span, bones: Bones = ()) -> None:
-    """Replace the detected rows. The user's stay, and learn their phases. `bones` tell the overlay the wrists."""
+    """Replace the detected rows. The user's stay, and learn their phases. `bones` tell the overlay the sites."""
     if bones:
         record.wrists = json.dumps([arm and bones[arm.wrist] for arm in analysis.body.parts.arms])
+        sites = _site_joints(analysis.body.parts).items()
+        record.site_bones = json.dumps({site: [bones[joint] for joint in joints] for site, joints in sites})
     rows, record.notes = record.contacts, "\n".join(analysis.notes)
     stands = _holds(rows, [contact for contact in analysis.contacts if contact.origin == "detected"], span)
     for index in () if stands else reversed(range(len(rows))):
@@ -110,6 +112,15 @@ def store(record: Any, analysis: Analysis, span: Span, bones: Bones = ()) -> Non
         elif (place := _place(contact, span)) in own:
             rows[own[place]].phases = _phases(contact, span)
     _sort(record)
+
+
+def _site_joints(parts: BodyMap) -> dict[str, list[int]]:
+    hips, tops = [leg.hip for leg in parts.legs], [arm.shoulder for arm in parts.arms if arm]
+    found = {"seat": hips, "belly": [parts.pelvis], "head": [] if parts.head is None else [parts.head]}
+    found |= {site: [*parts.spine[-1:], *tops] for site in ("back", "chest")}
+    for foot, leg in zip(parts.feet, parts.legs):
+        found |= {foot.replace("_foot", "_knee"): [leg.knee], foot.replace("_foot", "_shin"): [leg.knee, leg.ankle]}
+    return found | {f"{side}_elbow": [arm.elbow] for side, arm in zip(SIDES, parts.arms) if arm}
 
 
 def _holds(rows: Any, detected: list[Contact], span: Span) -> bool:
@@ -156,7 +167,7 @@ def _add_row(record: Any, contact: Contact, span: Span) -> Any:
     row = _new_row(record, *(place := _place(contact, span)))
     row.mode, row.confidence, row.phases = contact.mode.upper(), contact.confidence, _phases(contact, span)
     if contact.support == "object":
-        row.object = bpy.data.objects.get(contact.object_name)
+        row.object = next((one for one in bpy.data.objects if one.name_full == contact.object_name), None)
         row.object_name = contact.object_name
     if contact.support != "ground":
         row.support = contact.support.upper()
@@ -209,7 +220,7 @@ def copy(old: Any, new: Any, span: Span | None = None) -> None:
     hand_over([(row, row.from_capture) for row in rows], new)
     for was, row in zip(rows, new.contacts):
         row.confidence, row.phases, row.origin = was.confidence, was.phases, was.origin
-    new.notes, new.wrists = old.notes, old.wrists
+    new.notes, new.wrists, new.site_bones = old.notes, old.wrists, old.site_bones
 
 
 def add(record: Any, effector: str, start: int, end: int) -> Any:
@@ -225,7 +236,7 @@ def delete(record: Any, index: int) -> None:
     """A detected contact leaves a suppressed row, so that it stays away. Deleting that row lets it come back."""
     row = record.contacts[index]
     if row.was_detected and row.mode != "SUPPRESSED":
-        row.effector, row.mode = row.detected_effector, "SUPPRESSED"
+        row.effector, row.mode, row.object, row.support = row.detected_effector, "SUPPRESSED", None, "GROUND"
         row.frame_start, row.frame_end = row.detected_start, row.detected_end
     else:
         record.contacts.remove(index)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
@@ -15,6 +15,7 @@ from .. import compat
 from ..animation import keys
 from ..animation.channels import rotation_name
 from ..animation.fingerprints import settings_of
+from ..animation.leaders import constraints_of, with_leaders
 from ..animation.timing import Span, clips_in, frame_time_s, playing_tracks, unit_m
 from ..armature.subject import Subject
 from ..fix import contacts
@@ -81,8 +82,12 @@ def _of_bones(armature: Any) -> int:
 
 
 def _of_edits(record: Any) -> int:
-    edits = contacts.edits(record, _EVERY_FRAME)
-    return _crc(sorted((one.effector, one.start_s, one.end_s, one.mode, one.pivot or "") for one in edits))
+    """The ground is not named, so that signatures which were stored before there were supports still hold."""
+    facts = (
+        (one.effector, one.start_s, one.end_s, one.mode, one.pivot or "", *{one.support} - {"ground"})
+        for one in contacts.edits(record, _EVERY_FRAME)
+    )
+    return _crc(sorted(facts))
 
 
 def _steady_scale(subject: Subject) -> Any:
@@ -114,9 +119,7 @@ def _doubt(scene: Any, depsgraph: Any) -> None:
 
 def of_objects(owner: Any, ground: Any, of_action: Callable[[Any, int], Any]) -> list[Any]:
     """The same on every frame, since an animated value is left to its keys or its driver."""
-    objects, facts = [owner, *([ground] if ground else [])], []
-    for one in objects:
-        objects += [other for other in dict.fromkeys(_leaders(one)) if other and other not in objects]
+    objects, facts = with_leaders([owner, *([ground] if ground else [])], even_muted=True), []
     for one in objects:
         data = one.animation_data
         strips = [strip for track in playing_tracks(data) for strip in clips_in(track.strips)] if data else []
@@ -128,7 +131,7 @@ def of_objects(owner: Any, ground: Any, of_action: Callable[[Any, int], Any]) ->
         parts = [*([one] if len(objects) > 1 else []), *(one.pose.bones if one.pose else ())]
         facts += [
             [_still(part, moved) for part in parts],
-            [_of_constraint(own, moved) for own in _constraints(one)],
+            [_of_constraint(own, moved) for own in constraints_of(one)],
             [_of_driver(curve, moved) for curve in drivers],
             [(strip.frame_start, strip.frame_end, _of_blending(strip)) for strip in strips],
             [of_action(user.action, compat.slot_of(user)) for user in users if one != owner],
@@ -136,20 +139,6 @@ def of_objects(owner: Any, ground: Any, of_action: Callable[[Any, int], Any]) ->
             _of_shape(one) if one == ground or one.type == "CURVE" else None,
         ]
     return facts
-
-
-def _constraints(one: Any) -> list[Any]:
-    return [own for part in (one, *(one.pose.bones if one.pose else ())) for own in part.constraints]
-
-
-def _leaders(one: Any) -> Iterator[Any]:
-    yield one.parent
-    for own in _constraints(one):
-        yield from (getattr(own, name, None) for name in ("target", "pole_target", "space_object"))
-        yield from (row.target for row in getattr(own, "targets", ()))
-    for curve in one.animation_data.drivers if one.animation_data else ():
-        targets = (target.id for variable in curve.driver.variables for target in variable.targets)
-        yield from (block for block in targets if isinstance(block, bpy.types.Object))
 
 
 def _still(part: Any, moved: set[tuple[str, int]]) -> list[Any]:

@@ -16,6 +16,7 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
+from ...core.body.parts import HANDS
 from ...core.maths.rotations import Array
 from ..animation.timing import Clock, clock_of, unit_m
 from ..armature.subject import Subject, armature_of, hindrance
@@ -61,14 +62,18 @@ def _clock(context: Any, shapes: Shapes) -> Clock:
     return clock_of(context.scene) if shapes.trace.is_on_timeline else subject.clock(context.scene)
 
 
-def hands_m(context: Any) -> list[Array | None]:
-    """Where the wrist and the fingers of each of the active armature's hands are now."""
-    owner, found = armature_of(context), []
-    for name in json.loads(Subject.of(owner).record.wrists or "[]"):
-        bone = owner.pose.bones.get(name or "")
-        ends = [owner.matrix_world @ end for end in (bone.head, bone.tail)] if bone else None
-        found.append(np.array(ends) * unit_m(context.scene) if ends else None)
-    return found
+def sites_m(context: Any) -> dict[str, Array]:
+    """Where the active armature's sites are now, but for its feet: (1, 3) each, or a hand's wrist and fingers."""
+    owner, found = armature_of(context), {}
+    record, bones = Subject.of(owner).record, owner.pose.bones
+    for hand, name in zip(HANDS, json.loads(record.wrists or "[]")):
+        if bone := bones.get(name or ""):
+            found[hand] = np.array([bone.head, bone.tail])
+    for site, names in json.loads(record.site_bones or "{}").items():
+        if heads := [bones[name].head for name in names if name and name in bones]:
+            found[site] = np.mean(heads, 0, keepdims=True)
+    matrix = np.array(owner.matrix_world) * unit_m(context.scene)
+    return {site: points @ matrix[:3, :3].T + matrix[:3, 3] for site, points in found.items()}
 
 
 def _draw_viewport() -> None:
@@ -86,7 +91,7 @@ def _draw_viewport() -> None:
         return [*layer(paths, 1.5), *layer(slides, 5.0)]
 
     def pivots() -> list[Batch]:
-        discs, rings = shapes.pivots(frame, hands_m(context))
+        discs, rings = shapes.pivots(frame, sites_m(context))
         return [*layer(discs), *layer(rings, 2.0)]
 
     key, is_playing = (shapes, frame, chosen.trail_s), context.screen.is_animation_playing

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ...core.body.parts import HANDS
+from ...core.body.parts import BODY_SITES, HANDS
 from ...core.body.tracks import BALL, HEEL, TIP
 from ...core.checks.quality import EDGE_S
 from ...core.gait.contacts import PIVOTS, Contact
@@ -18,14 +18,19 @@ from ...core.maths.signals import ease, frames_in, running_min, runs
 from ..animation.timing import Strip
 from .traces import Trace
 
-# By kind of frame: the four pivots, an intended slide, and a foot in the air.
+# By kind of frame: the four pivots, an intended slide, a site in the air, and one on something unseen, on an object or
+# on its own body.
 KIND_COLOURS = np.array(
-    [(1.0, 0.8, 0.1), (0.3, 0.85, 0.35), (0.25, 0.55, 1.0), (0.7, 0.4, 1.0), (0.2, 0.8, 0.8), (0.85, 0.87, 0.9)]
+    [
+        *[(1.0, 0.8, 0.1), (0.3, 0.85, 0.35), (0.25, 0.55, 1.0), (0.7, 0.4, 1.0), (0.2, 0.8, 0.8), (0.85, 0.87, 0.9)],
+        *[(1.0, 0.5, 0.1), (0.95, 0.25, 0.85), (1.0, 0.6, 0.68)],
+    ]
 )
 RED = np.array([1.0, 0.1, 0.08])
-_SLIDE, _AIR = len(PIVOTS), len(PIVOTS) + 1
+_SLIDE, _AIR, _UNSEEN, _OBJECT, _OWN = range(len(PIVOTS), len(KIND_COLOURS))
 _PRINT_COLOURS = np.array([(0.6, 0.85, 1.0), (1.0, 0.85, 0.65)])
-_POINTS = ([HEEL], [HEEL, BALL], [BALL], [TIP], [BALL])  # of the sole, by kind
+# Of the sole, by kind.
+_POINTS: tuple[list[int], ...] = ([HEEL], [HEEL, BALL], [BALL], [TIP], [BALL], [], [BALL], [BALL])
 _STILL_M_S, _SLIDING_M_S = 0.03, 0.08
 _KINDS = {pivot: kind for kind, pivot in enumerate(PIVOTS)}
 _KINDS |= {"wrist": _KINDS["heel"], "fingers": _KINDS["toe"]}  # a hand borrows a foot's colours
@@ -49,7 +54,7 @@ class Shapes:
     """What does not depend on the current frame. Frames count from the take's first."""
 
     trace: Trace
-    sites: tuple[str, ...]  # the trace's feet, then the hands
+    sites: tuple[str, ...]  # the trace's feet, then the hands and the other sites
     kinds: Array  # (frames, sites): indices into KIND_COLOURS
     sliding: Array  # (frames, feet): from 0 to 1, on leaving each frame
     prints_m: Array  # (contacts, corners, 3)
@@ -59,15 +64,15 @@ class Shapes:
     @classmethod
     def of(cls, trace: Trace, contacts: Sequence[Contact]) -> Shapes:
         count, step_s, feet = trace.span.count, trace.span.frame_time_s, len(trace.sites)
-        sites = (*trace.sites, *HANDS)
+        sites = (*trace.sites, *HANDS, *BODY_SITES)
         kinds, prints, sides, spans = np.full((count, len(sites)), _AIR), [], [], []
         for contact in contacts:
             frames = contact.frames(step_s, count)
             if contact.mode == "suppressed" or frames.start >= frames.stop or contact.effector not in sites:
                 continue
             own = kinds[frames, site := sites.index(contact.effector)]
-            own[:] = _SLIDE if contact.mode == "slide" else _KINDS[contact.pivot_at(contact.start_s)]
-            if contact.kind != "foot":
+            own[:] = _kind(contact)
+            if contact.kind != "foot" or contact.support != "ground":
                 continue
             for phase in contact.phases if contact.mode == "plant" and not contact.pivot else ():
                 own[max(0, round(phase.start_s / step_s) - frames.start) :] = _KINDS[phase.pivot]
@@ -83,9 +88,9 @@ class Shapes:
 
     @cached_property
     def rows(self) -> list[int]:
-        """The sites of the timeline's rows, from the bottom. Hands get theirs only if they touch something."""
-        feet, every = len(self.trace.sites), list(range(len(self.sites)))
-        return every[:feet][::-1] + every[feet:][::-1] * bool((self.kinds[:, feet:] != _AIR).any())
+        """The sites of the timeline's rows, from the bottom. Only the feet have one if they never touch."""
+        feet, touches = len(self.trace.sites), (self.kinds != _AIR).any(0)
+        return [*range(feet)][::-1] + [site for site in range(feet, len(self.sites)) if touches[site]][::-1]
 
     @property
     def bar_labels(self) -> tuple[str, ...]:
@@ -106,15 +111,15 @@ class Shapes:
         stood_on = (self.print_frames[:, 0] <= frame) & (frame <= self.print_frames[:, 1])
         return int(frame * self.trace.span.frame_time_s // _UNSEEN_FADE_S), np.flatnonzero(stood_on).tobytes()
 
-    def pivots(self, frame: int, hands_m: Sequence[Array | None] = ()) -> tuple[Mesh, Mesh]:
-        """A disc and a ring at what each planted foot or hand rests on. `hands_m` has each one's wrist and fingers."""
+    def pivots(self, frame: int, sites_m: Mapping[str, Array] | None = None) -> tuple[Mesh, Mesh]:
+        """A disc and a ring at each site that touches. `sites_m` has a point for each, and two for a hand."""
         found = []
         if 0 <= frame < len(self.kinds):
             for kind, sole_m in zip(self.kinds[frame], self.trace.soles_m[frame]):
-                found += [(kind, point) for point in sole_m[_POINTS[kind]]] if kind != _AIR else []
-            for kind, hand_m in zip(self.kinds[frame, len(self.trace.sites) :], hands_m):
-                if kind != _AIR and hand_m is not None:
-                    found.append((kind, hand_m[int(kind == _KINDS["fingers"])]))
+                found += [(kind, point) for point in sole_m[_POINTS[kind]]]
+            for site, points_m in (sites_m or {}).items():
+                if site in self.sites and (kind := self.kinds[frame, self.sites.index(site)]) != _AIR:
+                    found.append((kind, points_m[-1 if kind == _KINDS["fingers"] else 0]))
         centres = np.reshape([point for _, point in found], (-1, 1, 3))
         colours, circle = KIND_COLOURS[[kind for kind, _ in found]], CIRCLE * self.trace.size
         solid = np.ones(len(found))
@@ -136,8 +141,8 @@ class Shapes:
         """Triangles for the timeline: x in the timeline's frames, y in rows, as `bar_labels` names them."""
         boxes = []
         for low, site in enumerate(self.rows):
-            for kind, colour in enumerate(KIND_COLOURS[:_AIR]):
-                found = runs(self.kinds[:, site] == kind)
+            for kind, colour in enumerate(KIND_COLOURS):
+                found = runs(self.kinds[:, site] == kind) if kind != _AIR else ()
                 boxes += [(start - 0.5, stop - 0.5, low + 0.08, low + 0.92, *colour) for start, stop in found]
             if site < len(self.trace.sites):
                 boxes += [(*ends, low + 0.08, low + 0.42, *RED) for ends in runs(self.sliding[:, site] > 0.5)]
@@ -150,9 +155,19 @@ class Shapes:
         return tinted(np.stack([x, y, np.zeros_like(x)], -1), table[:, 4:], np.full(len(table), 0.95))
 
 
+def _kind(contact: Contact) -> int:
+    if contact.mode == "slide":
+        return _SLIDE
+    if contact.support == "ground":
+        return _KINDS[contact.pivot_at(contact.start_s)]
+    return {"unseen": _UNSEEN, "object": _OBJECT}.get(contact.support, _OWN)
+
+
 def short_name(site: str) -> str:
-    """As in "L" for the left foot, and "R hand"."""
+    """As in "L" for the left foot, "R hand" and "Seat"."""
     *where, kind = site.split("_")
+    if not where:
+        return kind.capitalize()
     return "".join(word[0].upper() for word in where) + f" {kind}" * (kind != "foot")
 
 

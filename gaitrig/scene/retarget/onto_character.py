@@ -35,11 +35,17 @@ class Retargeter:
         self.parts, self.warnings = self.receiver.character.parts, self.receiver.warnings
 
     def work_out(
-        self, name: str, motion: Motion, parts: BodyMap | None, edits: Sequence[Contact] = (), cyclic: bool = False
+        self,
+        name: str,
+        motion: Motion,
+        parts: BodyMap | None,
+        edits: Sequence[Contact] = (),
+        cyclic: bool = False,
+        span: Span | None = None,
     ) -> Steps[Result]:
         """Changes nothing. `name` is the source's, for errors."""
         settings = options.take_settings(self.chosen, cyclic)
-        result = yield from self.receiver.retarget_steps(name, motion, parts, settings, edits, self.placement)
+        result = yield from self.receiver.retarget_steps(name, motion, parts, settings, edits, self.placement, span)
         own = result.analysis.body.parts
         if own.head is not None and all(own.arms):
             return result
@@ -82,7 +88,9 @@ def retarget(context: Any, source: Any, owner: Any, chosen: Any) -> Steps[Outcom
     rows = contacts.handed(subject.record, record, span)
     yield 0.15
     edits = contacts.edits_in([row for row, _ in rows], span)
-    steps = onto.work_out(source.name, motion, parts, edits, marked_cyclic(subject, channels))
+    steps = onto.work_out(
+        source.name, motion, parts, edits, marked_cyclic(subject, channels), replace(span, strip=None)
+    )
     result = yield from part(steps, 0.15, 0.9)
 
     spare = results.is_spare_take(owner, record)

@@ -22,7 +22,7 @@ from ...core.report.comparison.versions import Source, Version, on_equal_terms
 from .. import compat
 from ..adapters import adapter_of
 from ..armature.subject import Subject, hindrance
-from ..fix import contacts, options
+from ..fix import contacts, options, pinning
 from ..outcome import Outcome, named
 from . import visiting
 from .building import build_scene
@@ -63,7 +63,8 @@ def _of_one(context: Any, owner: Any, chosen: Any) -> Steps[list[Version]]:
     if chosen.what == "ACTIONS":
         actions = _actions(owner, chosen)
         return (yield from _as_they_are([(one.name, of_action(context, owner, chosen, one)) for one in actions]))
-    original = of_fix(context, owner, chosen, fixed=False)
+    is_worked_out = chosen.what in ("LEVELS", "JOINTS") or not Subject.of(owner).fixed
+    original = of_fix(context, owner, chosen, fixed=False, with_props=is_worked_out)
     if chosen.what == "LEVELS":
         return (yield from original.at_levels(_ticked(chosen.levels, LEVEL_ITEMS, "levels")))
     if chosen.what == "JOINTS":
@@ -141,21 +142,22 @@ def build_test(versions: Sequence[Version], owners: Sequence[Any], look: Look, v
     return scene
 
 
-def playing(context: Any, owner: Any, chosen: Any) -> Source:
+def playing(context: Any, owner: Any, chosen: Any, *, with_props: bool = False) -> Source:
     played = adapter_of(owner).played(context, chosen.ground_mesh, "upright")
     settings = replace(options.ground_settings(chosen, played.is_cyclic), keep_path=chosen.keep_path)
     edits = contacts.edits(Subject.of(owner).record, played.span)
-    return Source(played.motion, settings, played.character, edits, played.figure)
+    props = pinning.props_of(context.scene, owner, edits, played.span, played.stand) if with_props else {}
+    return Source(played.motion, settings, replace(played.character, props=props), edits, played.figure)
 
 
-def of_fix(context: Any, owner: Any, chosen: Any, *, fixed: bool) -> Source:
+def of_fix(context: Any, owner: Any, chosen: Any, *, fixed: bool, with_props: bool = False) -> Source:
     subject = Subject.of(owner)
     if (was := subject.shows_fixed) == fixed:
-        return playing(context, owner, chosen)
+        return playing(context, owner, chosen, with_props=with_props)
     with _pose_kept(context, owner):
         try:
             subject.show(fixed=fixed)
-            return playing(context, owner, chosen)
+            return playing(context, owner, chosen, with_props=with_props)
         finally:
             subject.show(fixed=was)
 

@@ -23,7 +23,7 @@ from .. import compat
 from ..animation.timing import clock_of
 from ..registry import FIXED, add_classes, add_property, redraw
 
-VERSION = 2
+VERSION = 3
 revision = 0  # counts edits, so that a cache can tell that there was one
 
 # The numbers are what a .blend file holds: never change them.
@@ -106,11 +106,23 @@ def _site_edited(row: Any, context: Any) -> None:
     _edited(row, context)
     if all(row.support != one[0] for one in supports_of(row.effector)):
         row.support = "UNSEEN"
+    if row.support != "GROUND" or not pivot_name(row):
+        _upgrade(row.id_data)
+
+
+def _upgrade(action: Any) -> None:
+    """Earlier versions knew only feet and hands on the ground, so their rows read as they are.
+
+    A result of version 1 stays at that, which tells that its checksum and its tokens are not to be trusted.
+    """
+    for record in action.gaitrig:
+        if record.version == 2 or (record.version < 2 and not (record.report or record.checksum)):
+            record.version = VERSION
 
 
 def _object_edited(row: Any, context: Any) -> None:
     _edited(row, context)
-    row.object_name = row.object.name if row.object else ""
+    row.object_name = row.object.name_full if row.object else ""
     if row.object:
         row.support = "OBJECT"
 
@@ -125,7 +137,11 @@ class GaitRigContact(PropertyGroup):
     )
     support: EnumProperty(name="On", description="What it touches", items=SUPPORTS, update=_site_edited, options=FIXED)
     object: PointerProperty(
-        type=Object, name="Object", description="The object that it is pinned to", update=_object_edited
+        type=Object,
+        name="Object",
+        description="The object that it is pinned to",
+        poll=lambda _, one: one.name in bpy.context.scene.objects,
+        update=_object_edited,
     )
     object_name: StringProperty(description="What the object was called, for when it is gone")
     frame_start: IntProperty(
@@ -187,6 +203,7 @@ class GaitRigRecord(PropertyGroup):
     notes: StringProperty(description="What detection found, a line each")
     fixed: PointerProperty(type=Action, description="The latest fixed action made from this one")
     wrists: StringProperty(description="JSON: the bones of the left and the right wrist")
+    site_bones: StringProperty(description="JSON: for each site but the feet and hands, the bones that it lies between")
     # On a retargeted action, which also has a report
     capture: StringProperty(description="The name of the action or file that this one was retargeted from")
     source: StringProperty(description="The tokens of the armature and the action that it was retargeted from")

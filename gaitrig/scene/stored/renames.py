@@ -179,6 +179,9 @@ def _rename_notes(action: Any, slot: int, renames: Renames) -> None:
     if record := records.find(action, slot):
         record.held = record.held and json.dumps(renamed(json.loads(record.held)))
         record.wrists = record.wrists and json.dumps([renames.get(one, one) for one in json.loads(record.wrists)])
+        if record.site_bones:
+            sites = json.loads(record.site_bones).items()
+            record.site_bones = json.dumps({site: [renames.get(one, one) for one in names] for site, names in sites})
     if mark := additive.mark_of(action):
         action[additive.MARK] = json.dumps(mark | {"held": renamed(mark["held"])})
     for rotation in (rotation for offset in action.gaitrig_warp.offsets for rotation in offset.turns):

@@ -179,7 +179,10 @@ def of_rest(action: Any) -> str:
     own = [record for record in action.gaitrig if not (record.capture or record.dense)]
     edits = [row for record in own for row in record.contacts if row.origin == "USER"]
     names = ("effector", "frame_start", "frame_end", "mode", "pivot", "hand_pivot")
-    return fingerprints.of_settings(action, [[getattr(row, name) for name in names] for row in edits])
+    facts = [[getattr(row, name) for name in names] for row in edits]
+    # Apart, so that the checksums of record version 2 still hold.
+    facts += [[at, row.support, row.object_name] for at, row in enumerate(edits) if row.support != "GROUND"]
+    return fingerprints.of_settings(action, facts)
 
 
 def register(undo: ExitStack) -> None:

@@ -18,6 +18,7 @@ from ..figure.fields import JOINTS
 from ..fix.options import BakeOptions, FixOptions, RetargetOptions
 from ..meshes import SURFACE_TYPES
 from ..registry import FIXED, add_classes, add_property, redraw, switch
+from .records import EFFECTORS
 
 
 def _object(name: str, description: str, types: tuple[str, ...]) -> Any:
@@ -39,9 +40,15 @@ class GaitRigOptions(FixOptions, RetargetOptions, BakeOptions, PropertyGroup):
     plotted_joint: EnumProperty(
         name="Joint", description="The figure's joint to look at", items=JOINTS, default="left_knee", options=FIXED
     )
+    listed_site: EnumProperty(
+        name="Show",
+        description="Whose contacts the list shows",
+        items=[("ALL", "All Sites", "Every contact", 0), *((*one[:3], one[3] + 1) for one in EFFECTORS)],
+        options=FIXED,
+    )
     show_overlay: switch("Overlay", "Draw the contacts of the active armature in the viewport and the timeline")
     show_footprints: switch("Footprints", "Mark each contact on the floor")
-    show_pivots: switch("Pivots", "Mark what each planted foot rests on, coloured by kind")
+    show_pivots: switch("Pivots", "Mark what touches on this frame, coloured by kind")
     show_trails: switch("Trails", "Draw the path of each foot, with foot sliding in red")
     show_bars: switch("Timeline Bars", "Draw the contacts in the Timeline and the Dope Sheet")
     show_bone_map: switch(

@@ -22,7 +22,7 @@ from .goals import Goals
 from .holds import EASY_ELBOW_RAD
 from .job import MARGIN_S, Job
 from .linkage import SHIFT, TRUNK, Linkage, Moved, Unknown, unknowns_of
-from .on_props import turned_with_props
+from .on_props import carried_by_props, turned_with_props
 from .tasks import BodyTask, SkinTask
 
 _WINDOW_NODES, _LOOK_AHEAD_S = 1200, 2.0
@@ -38,7 +38,8 @@ def posture_steps(
     motion: Motion, goals: Goals, blend_weights: Array, frozen: Collection[str] = (), keep_path: bool = False
 ) -> Steps[Motion]:
     """`blend_weights` (frames,) are 1, falling to 0 on frames that must stay as they are."""
-    job = Job(turned_with_props(motion, goals, blend_weights), goals, blend_weights, frozen)
+    motion = carried_by_props(turned_with_props(motion, goals, blend_weights), goals, blend_weights, keep_path)
+    job = Job(motion, goals, blend_weights, frozen)
     if not (goals.is_retargeted or job.needs):
         return job.motion
     frames = np.minimum(np.arange(0, motion.frames + job.every - 1, job.every), motion.frames - 1)

@@ -81,7 +81,9 @@ class Source:
         height_m = performer_height_m(self.motion, parts)
         for number, model in enumerate(models):
             design = Design(height_m=height_m, model=model.replace("-", "_"))  # type: ignore[arg-type]
-            steps = onto_figure_steps(self.motion, design, self.settings, self.edits, source_parts=parts)
+            steps = onto_figure_steps(
+                self.motion, design, self.settings, self.edits, source_parts=parts, props=self.character.props
+            )
             fitted = yield from part(steps, number / len(models), (number + 1) / len(models))
             versions.append(Version(title(model), fitted.result.motion, fitted.result.analysis, fitted.figure))
         return versions
