@@ -160,7 +160,9 @@ class GAITRIG_PT_controls(_UnderCharacter, Panel):
     def draw(self, context: Any) -> None:
         layout, target = self.layout, chosen_pair(context)[1]
         if not target or not target.gaitrig.controls:
-            paragraph(layout, context, "Only for an IK rig that is not Rigify's.")
+            found = glance.get(context, target, True) if target else None
+            lines = [f"{_title(role)}: {name}" for role, name in (found.controls if found else {}).items()]
+            paragraph(layout, context, "\n".join(lines) or "None found. Plain bones and Rigify need none.")
             column = greyed(layout, context, None if target else "Choose a Target first")
             with_choices(column.operator("gaitrig.pick_controls", icon="CON_KINEMATIC"), context)
             return

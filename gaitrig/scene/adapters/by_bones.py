@@ -222,12 +222,7 @@ def _stored(result: Result, span: Span, settings: Settings) -> dict[str, Any]:
 
 
 def _check(subject: Subject, channels: Channels, reading: Reading, character: Character) -> None:
-    try:
-        overrides.check(subject.owner, channels, reading, character.parts, subject.own_tracks)
-    except overrides.ConstraintError as error:
-        if subject.record and subject.record.capture:
-            error.remedy = "Press Retarget again instead: it follows the contacts that you have edited"
-        raise
+    overrides.check(subject.owner, channels, reading, character.parts, subject.own_tracks)
 
 
 def _connected(owner: Any, reading: Reading) -> frozenset[int]:

@@ -37,6 +37,7 @@ from ..figure.originals import Landed
 from ..figure.rig import redesign
 from ..fix import contacts
 from ..fix.contacts import Handed
+from ..squash.shear import unsheared
 from ..stored import records, results, setups
 from ..stored.setups import Bones
 from ..targets import held_props, write_action
@@ -174,7 +175,8 @@ class BoneReceiver(Receiver):
 
     def _playable(self, motion: Motion) -> Motion:
         target, motion = self.target, held_props.released(self.target, motion)
-        return within_limits(motion, target.parts, target.limits) if target.parts else motion
+        motion = within_limits(motion, target.parts, target.limits) if target.parts else motion
+        return unsheared(target, motion, self.context.scene)
 
     def _character(self) -> Character:
         return characters.of_target(self.context, self.target, self.ground_mesh)
@@ -189,7 +191,8 @@ class BoneReceiver(Receiver):
         return limited(result, self.target.limits)
 
     def _play_take(self, result: Result, name: str, span: Span) -> Any:
-        return write_action(self.target, result.motion, name, span.first, keep=True)
+        motion = unsheared(self.target, result.motion, self.context.scene)
+        return write_action(self.target, motion, name, span.first, keep=True)
 
 
 class FigureReceiver(Receiver):

@@ -13,11 +13,12 @@ from ...core.body.map_doubts import doubts
 from ...core.body.parts import FINGERS, SIDES
 from ...core.errors import GaitRigError
 from ..armature.characters import found_parts
-from ..armature.placement import is_moved_by_others
+from ..armature.placement import is_moved_by_others, is_rigged
 from ..armature.skin import skins
 from ..figure.rig import figure_of
 from ..registry import add_forgetting, cancel_timer, is_running, redraw
 from ..stored import setups
+from ..targets.opening import controls_to_show
 from . import pairing
 
 # Each part, with the roles that belong to it. It is found if it has the first.
@@ -42,6 +43,7 @@ class Glance:
     roles: dict[str, str] = field(default_factory=dict)  # the bone in each that has one
     doubts: dict[str, str] = field(default_factory=dict)  # a reason, by role
     note: str = ""  # why no more can be told
+    controls: dict[str, str] = field(default_factory=dict)  # of an IK rig, by role
 
     def state(self, part: str) -> State:
         if any(part_of(role) == part for role in self.doubts):
@@ -122,7 +124,9 @@ def _look(context: Any, owner: Any, is_target: bool) -> Glance:
         if len(sides := _sides(roles, part)) == 1 and not any(part_of(role) == part for role in doubted):
             role = f"{min({*SIDES} - sides)}_{PARTS[part][0]}{'_1' * (part == 'Fingers')}"
             doubted[role] = "found on the other side only"
-    return Glance(roles, doubted)
+    picked, edited = setups.controls_of(owner) or {}, setups.roles_of(owner)
+    controls = controls_to_show(owner, context.scene, picked, edited) if is_target and is_rigged(owner) else {}
+    return Glance(roles, doubted, controls=controls)
 
 
 def _stored(owner: Any, note: str) -> Glance:

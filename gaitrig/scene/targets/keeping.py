@@ -129,7 +129,27 @@ def _body(target: Target, tracks: Iterable[Track]) -> set[str]:
         return set(owner.pose.bones.keys())
     joints = {above for joint in mapped_joints(parts) for above in skeleton.lineage(joint)}
     names = {skeleton.names[joint] for joint in joints} | {_bone(one.path) for one in tracks if not _rests(one)}
-    return reaching(owner, *(name for name in (*names, *_on_limbs(target, parts)) if name in target.rest.joints))
+    body = reaching(owner, *(name for name in (*names, *_on_limbs(target, parts)) if name in target.rest.joints))
+    return body | reaching(owner, *_flesh(target, parts, body))
+
+
+def _flesh(target: Target, parts: BodyMap, body: Collection[str]) -> set[str]:
+    """Hands, fingers and toes that have no role. Unlike a prop's, their skin is of one piece with the limb's."""
+    if not (skin := target.rest.skin):
+        return set()
+    skeleton, middles = (
+        target.motion.skeleton,
+        {*(leg.knee for leg in parts.legs), *(arm.elbow for arm in parts.arms if arm)},
+    )
+    below = {name for joint, name in enumerate(skeleton.names) if middles & {*skeleton.lineage(joint)}}
+    corners = skin.owners[skin.triangles]
+    blended = skin.influences[skin.weights[:, 1] > 0, :2]
+    pairs = np.concatenate([corners[:, :2], corners[:, 1:], blended])
+    seams = [(skin.bones[a], skin.bones[b]) for a, b in np.unique(pairs[pairs[:, 0] != pairs[:, 1]], axis=0)]
+    found = below & {*body}
+    while joined := {name for seam in seams if found.intersection(seam) for name in seam} & below - found:
+        found |= joined
+    return found & {*target.rest.joints}
 
 
 def _rests(track: Track) -> bool:

@@ -15,7 +15,7 @@ from ..animation import keys
 from .constraints import acting, aimed_at, copied, parent_by
 
 Scales = Mapping[str, tuple[float, ...]]  # by bone name
-_NOISE = 1e-4  # importers leave scales this far from 1
+_NOISE = 5e-4  # importers leave scales this far from 1
 _FLAT = 1e-4
 _SQUASH = 0.1  # a scale that changes, and comes this near to 1, is squash and stretch about the bone's own size
 
