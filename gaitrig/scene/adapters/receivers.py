@@ -37,7 +37,7 @@ from ..figure.originals import Landed
 from ..figure.rig import redesign
 from ..fix import contacts
 from ..fix.contacts import Handed
-from ..squash.shear import unsheared
+from ..squash.shear import shear_warnings, unsheared
 from ..stored import records, results, setups
 from ..stored.setups import Bones
 from ..targets import held_props, write_action
@@ -144,6 +144,7 @@ class BoneReceiver(Receiver):
             "Delete those keys to follow the performer"
             for look in animated_looks(target)
         )
+        self.warnings += tuple(shear_warnings(target))
 
     def found_roles(self) -> dict[str, str]:
         parts = self.character.parts

@@ -26,7 +26,7 @@ _UNEVEN = 1e-3
 def unsheared(target: Target, motion: Motion, scene: Any) -> Motion:
     """With the rotations under which each bone points as in `motion`, and the balls of the feet are where they were."""
     rest, parts, skeleton = target.rest, target.parts, motion.skeleton
-    uneven = {name for name, own in rest.sizes.scales.items() if not is_flat(own) and np.ptp(own) > _UNEVEN * max(own)}
+    uneven = _uneven(target)
     if not uneven or not parts or target.kind != "fk" or skeleton.parents != rest.motion.skeleton.parents:
         return motion
     joints = sorted({above for joint in mapped_joints(parts) for above in skeleton.lineage(joint)})
@@ -55,6 +55,24 @@ def unsheared(target: Target, motion: Motion, scene: Any) -> Motion:
         shift_m = rotate(inverse(world.rotations[skeleton.parents[mover]]), np.mean(shorts_m, 0))
         rigid = replace(rigid, translations_m={**rigid.translations_m, mover: rigid.translation_m(mover) + shift_m})
     return keyed
+
+
+def shear_warnings(target: Target) -> list[str]:
+    """A foot that changes shape as the leg turns can be held at one point only."""
+    skeleton, uneven, bones = target.motion.skeleton, _uneven(target), target.rest.owner.data.bones
+    legs = {joint for leg in (target.parts.legs if target.parts else ()) for joint in skeleton.lineage(leg.ankle)}
+    below = (bones[name] for joint in sorted(legs) if (name := skeleton.names[joint]) in bones)
+    sheared = [one for one in below if one.parent and one.parent.name in uneven and one.inherit_scale == "FULL"]
+    return [
+        f'The uneven scale of bone "{bone.parent.name}" stretches the leg and the foot as they turn. '
+        f'Set Inherit Scale of bone "{bone.name}" to Aligned or None, on both sides'
+        for bone in sheared[:1]
+    ]
+
+
+def _uneven(target: Target) -> set[str]:
+    scales = target.rest.sizes.scales
+    return {name for name, own in scales.items() if not is_flat(own) and np.ptp(own) > _UNEVEN * max(own)}
 
 
 def _at_rest(target: Target, scene: Any) -> Reading:
