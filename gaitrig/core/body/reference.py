@@ -103,6 +103,7 @@ def standing_pose(motion: Motion, parts: BodyMap) -> tuple[Motion, bool]:
         _straighten_back(posing, parts, is_captured, own)
     if is_captured and not own and len(parts.legs) == 2:
         _match_feet(posing, parts)
+        _raise_head(posing, parts)
     return posing.motion(), stands
 
 
@@ -182,6 +183,21 @@ def _match_feet(posing: Posing, parts: BodyMap) -> None:
         rise, now = unit(posing.bone_m(*flat))[2], posing.bone_m(*lifted)
         level = unit(reject(now, UP))
         posing.aim(*lifted, (level if level @ AHEAD > 0 else AHEAD) * np.sqrt(max(0, 1 - rise**2)) + rise * UP)
+
+
+def _raise_head(posing: Posing, parts: BodyMap) -> None:
+    """Neck and crown lean neither sideways, nor further than modelled ones do."""
+    if parts.head is None:
+        return
+    bones = [(neck, parts.head) for neck in parts.neck[:1]]
+    crowns = posing.skeleton.children[parts.head]
+    for joint, above in bones + [(parts.head, crown) for crown in crowns if len(crowns) == 1]:
+        bone_m = posing.bone_m(joint, above)
+        if bone_m.any() and angle_between(bone_m, UP) < _MOST_CROUCH_RAD:
+            head = posing.rotations[parts.head].copy()
+            posing.aim(joint, above, UP + AHEAD * np.clip(bone_m @ AHEAD / bone_m[2], 0, np.tan(_MOST_LEAN_RAD)))
+            if joint != parts.head:
+                posing.turn(parts.head, multiply(head, inverse(posing.rotations[parts.head])))
 
 
 def _is_lopsided(at_m: Array, parts: BodyMap) -> bool:

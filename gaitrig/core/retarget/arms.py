@@ -9,7 +9,7 @@ import numpy as np
 
 from ..anim.motion import Skeleton
 from ..body.parts import Arm, BodyMap
-from ..body.reference import AHEAD, Posing
+from ..body.reference import AHEAD, LEFT, Posing
 from ..body.skin import Skin
 from ..maths.rotations import (
     IDENTITY,
@@ -34,7 +34,7 @@ _SHOULDER_DROP = 0.28  # below the base of the neck, as a share of its distance 
 _LEAST_ROOT_DROP = 0.08  # likewise. A collar that starts higher is a mere link from the spine
 # A collar that is off by the first angle is left, and by the second is set right. A skin shows what its maker meant.
 _SHRUG_RAD, _SKINNED_SHRUG_RAD = np.radians([6, 12]), np.radians([18, 28])
-_POSED_COLLAR_RAD = np.radians([-6, 20])  # the elevations that modelled collars have
+_MODELLED_COLLAR_RAD = np.radians([[-6, -20], [20, -4]])  # the least and the most that one points up, and ahead
 
 # Shares of the forearm's length.
 _APART, _LONGEST_HAND = 0.02, 1.6
@@ -62,8 +62,8 @@ def settle_collar(posing: Posing, parts: BodyMap, arm: Arm, outward: Array, is_m
     by_neck_m = np.array([shoulder_m[2] + _SHOULDER_DROP * width_m, shoulder_m @ AHEAD])
     off = np.median([angles, np.arctan2(by_neck_m, length_m), np.zeros(2)], axis=0)
     angles -= off * np.interp(np.abs(off), _SKINNED_SHRUG_RAD if has_skin else _SHRUG_RAD, [0, 1])
-    if not is_made:  # arms that hang pull the collars down
-        angles[0] = np.clip(angles[0], *_POSED_COLLAR_RAD)
+    if not is_made:  # arms that hang pull the collars down and forwards
+        angles = np.clip(angles, *_MODELLED_COLLAR_RAD)
     rotation = between(collar_m, outward + np.tan(angles[0]) * UP + np.tan(angles[1]) * AHEAD)
     posing.turn(arm.collar, rotation)
     posing.turn(arm.shoulder, inverse(rotation))
@@ -81,10 +81,13 @@ def palm_joint(skeleton: Skeleton, arm: Arm) -> int:
 
 def turn_palm_down(posing: Posing, arm: Arm, outward: Array, is_made: bool, skin: Skin | None) -> None:
     """With the hand in line with the arm, as far as the knuckles, the skin or the thumb show how it lies."""
-    if posing.skeleton.is_end[arm.wrist]:
-        return
     forearm_m = float(norm(posing.bone_m(arm.elbow, arm.wrist)))
-    points_m = _skin_of_hand(posing, arm, skin, forearm_m)
+    if posing.skeleton.is_end[arm.wrist]:  # the hand is the far end of the forearm's skin
+        points_m = _skin_below(posing, arm.elbow, (), skin, 2 * forearm_m) - posing.bone_m(arm.elbow, arm.wrist)
+        points_m = points_m[points_m @ outward > 0]
+        posing.turn(arm.elbow, from_axis_angle(LEFT, _roll_rad(points_m / forearm_m, np.zeros(3))))
+        return
+    points_m = _skin_below(posing, arm.wrist, arm.fingers[0], skin, _LONGEST_HAND * forearm_m)
     knuckles_m = [posing.bone_m(arm.wrist, finger[0]) for finger in arm.fingers[1:] if finger]
     along = _along(posing, arm, knuckles_m, points_m, outward, forearm_m)
     swing = between(along, outward)
@@ -96,7 +99,7 @@ def turn_palm_down(posing: Posing, arm: Arm, outward: Array, is_made: bool, skin
         last = thumb and (*thumb, *posing.skeleton.children[thumb[0]])[1 : max(len(thumb), 2)]
         thumb_m = rotate(swing, posing.bone_m(arm.wrist, last[-1])) if last else np.zeros(3)
         roll = _roll_rad(rotate(swing, points_m) / forearm_m, thumb_m / forearm_m)
-        rotation = multiply(from_axis_angle(np.array([1.0, 0, 0]), roll), swing)
+        rotation = multiply(from_axis_angle(LEFT, roll), swing)
     wanted = multiply(rotation, posing.rotations[arm.wrist])
     if is_made:  # a wrist's skin would pinch if it took the whole twist
         twist = twist_rad(rotation, outward)
@@ -129,7 +132,7 @@ def _roll_rad(points: Array, thumb: Array) -> float:
     has_thumb = norm(thumb[1:]) > 3 * _APART
     # With no thumb to tell: a modelled palm faces down or ahead, and seldom up or back.
     guess = wrapped(_THUMB_DROP_RAD - np.arctan2(-thumb[2], -thumb[1])) if has_thumb else np.radians(30)
-    if len(points):
+    if len(points) >= _LEAST_POINTS:
         spreads, axes = np.linalg.eigh(np.cov(points[:, 1:].T))
         if spreads[0] < _FLAT**2 * spreads[1]:
             roll = float(guess + wrapped(2 * (-np.arctan2(axes[1, 1], axes[0, 1]) - guess)) / 2)
@@ -137,23 +140,23 @@ def _roll_rad(points: Array, thumb: Array) -> float:
     return float(guess) if has_thumb and abs(guess) > _THUMB_PLAY_RAD else 0.0
 
 
-def _skin_of_hand(posing: Posing, arm: Arm, skin: Skin | None, forearm_m: float) -> Array:
-    """(points, 3) from the wrist, less the thumb and what the hand holds."""
+def _skin_below(posing: Posing, top: int, thumb: Container[int], skin: Skin | None, reach_m: float) -> Array:
+    """(points, 3) from the joint `top`, less the thumb and what the hand holds."""
     skeleton, none = posing.skeleton, np.zeros((0, 3))
-    if skin is None or skeleton.names[arm.wrist] not in skin.bones:
+    if skin is None or skeleton.names[top] not in skin.bones:
         return none
-    joints = [arm.wrist]
+    joints = [top]
     for joint in joints:
-        joints += [child for child in skeleton.children[joint] if child not in arm.fingers[0]]
+        joints += [child for child in skeleton.children[joint] if child not in thumb]
     names = {skeleton.names[joint] for joint in joints}
     own = np.array([name in names for name in skin.bones])[skin.owners]
-    points_m = skin.points_m[own] - skin.heads_m[skin.bones.index(skeleton.names[arm.wrist])]
+    points_m = skin.points_m[own] - skin.heads_m[skin.bones.index(skeleton.names[top])]
     if not len(points_m):
         return none
     meshes = skin.meshes[own]
     points_m = points_m[meshes == meshes[norm(points_m).argmin()]]
-    points_m = points_m[norm(points_m) < _LONGEST_HAND * forearm_m]
-    return posing.in_world(arm.wrist, points_m) if len(points_m) >= _LEAST_POINTS else none
+    points_m = points_m[norm(points_m) < reach_m]
+    return posing.in_world(top, points_m) if len(points_m) >= _LEAST_POINTS else none
 
 
 def straight_fingers(posing: Posing, arm: Arm, outward: Array, posed: Container[int]) -> dict[int, Array]:

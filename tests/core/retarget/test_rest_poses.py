@@ -108,6 +108,16 @@ def test_the_skin_shows_the_palm_of_a_hand_without_fingers(roll_deg):
     assert apart_deg(palm, rotate(pose(WALK).rotations[LEFT.wrist], -Z)) < 5
 
 
+def test_a_forearm_with_no_hand_bone_turns_its_palm_as_the_source_s():
+    is_end = tuple(own or joint == LEFT.wrist for joint, own in enumerate(RIG.skeleton.is_end))
+    slab = np.array([(x, y, z) for x in (0.01, 0.06, 0.1) for y in (-0.012, 0.012) for z in (-0.04, 0.04)])
+    points, ones, names = RIG.heads_m[LEFT.wrist] + slab, np.ones((len(slab), 1), int), RIG.skeleton.names
+    skin = Skin(points, np.zeros((0, 3), int), ones[:, 0], names, RIG.heads_m, LEFT.elbow * ones, 1.0 * ones)
+    target, parts = Motion.at_rest(replace(RIG.skeleton, is_end=is_end)), with_fingers(lambda own: ((),) * 5)
+    palm = rotate(pose(onto(target, parts=parts, skin=skin)).rotations[LEFT.elbow], -Y)  # it was modelled facing ahead
+    assert apart_deg(palm, rotate(pose(WALK).rotations[LEFT.wrist], -Z)) < 10
+
+
 @pytest.mark.parametrize("degrees", [-25, 25])
 def test_a_modelled_shrug_or_slump_is_undone(degrees):
     bends = {joint: (Y * x, by) for arm, x in SIDES for joint, by in ((arm.collar, degrees), (arm.shoulder, -degrees))}
