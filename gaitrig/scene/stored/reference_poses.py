@@ -28,18 +28,19 @@ class GaitRigReference(PropertyGroup):
 
 
 def has_reference(owner: Any) -> bool:
-    return bool(owner.gaitrig_reference.rotations)
+    # Merely reading the group would add it to the object.
+    return bool(owner.is_property_set("gaitrig_reference") and owner.gaitrig_reference.rotations)
 
 
 def load(owner: Any) -> dict[str, Array]:
     """By bone: its whole rotation away from rest, its parents' included, about its own axes at rest."""
+    if not has_reference(owner):
+        return {}
     stored = owner.gaitrig_reference
     if stored.version > VERSION:
         raise GaitRigError("its reference pose was saved by a later GaitRig", "Update the add-on", source=owner.name)
     try:
-        rotations = {
-            name: np.array(own, float).reshape(4) for name, own in json.loads(stored.rotations or "{}").items()
-        }
+        rotations = {name: np.array(own, float).reshape(4) for name, own in json.loads(stored.rotations).items()}
         if all(0 < norm(own) < np.inf for own in rotations.values()):
             return {name: unit(own) for name, own in rotations.items()}
     except (ValueError, TypeError, AttributeError):
