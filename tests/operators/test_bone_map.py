@@ -107,7 +107,7 @@ def test_an_override_keeps_its_own_map(pair, tmp_path, scene):  # noqa: F811
 
 
 def unmappable(monkeypatch):
-    def fail(motion, flesh=None):
+    def fail(motion, bulks=None):
         raise BodyError("the skeleton has no two legs", "Name them")
 
     monkeypatch.setattr("gaitrig.core.body.anatomy.map_body", fail)

@@ -128,8 +128,8 @@ def _mapped(tree: Tree, motion: Motion) -> BodyMap:
     leaves = [leaf for end in ends if extents.loads[leaf := skeleton.parents[end]]]
     trial = Rehanging.of(skeleton, tree.parents, {leaf: _skin_end_m(extents, leaf) for leaf in leaves}, dropped)
     sources = list(trial.sources)
-    flesh = extents.flesh[sources] if extents.is_known else None
-    return renumbered(map_body(trial.applied(motion), flesh), sources)
+    bulks = extents.bulks[sources] * ~np.isin(sources, list(tree.spurs)) if extents.is_known else None
+    return renumbered(map_body(trial.applied(motion), bulks), sources)
 
 
 def _skin_end_m(extents: Extents, joint: int) -> Array:
@@ -180,7 +180,7 @@ def _finished(tree: Tree, motion: Motion, parts: BodyMap, roles: Mapping[str, st
     )
     parts = replace(parts, arms=(left, right))
     if extents.loads.any():  # the feet were seen with their skin for tails
-        survey = Survey(rehanging.applied(motion))
+        survey = Survey(rehanging.applied(motion), np.append(extents.bulks, [0, 0])[list(rehanging.sources)])
         legs = [build_leg(survey, leg.hip, leg.knee, leg.ankle) for leg in parts.legs]
         strays = {*rehanging.moved} - {*carriers(parts)}
         parts = replace(parts, legs=tuple(was if now.ball in strays else now for was, now in zip(parts.legs, legs)))

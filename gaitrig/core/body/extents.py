@@ -14,7 +14,7 @@ from .rehanging import rest_positions_m
 from .skin import Skin
 
 _FEWEST_BONES = 7  # a skin on fewer is shoes or a prop, and says nothing of the body
-_OWN_SHARE = 0.5  # of a bone's greatest weight: a vertex with more is part of its shape
+_OWN_SHARE = 0.45  # of a bone's greatest weight: a vertex with more is part of its shape
 _COPY = 1e-3  # of the figure's size: nearer than this, two heads are in one place
 
 
@@ -64,7 +64,14 @@ class Extents:
     @property
     def size_m(self) -> float:
         """About the figure's height."""
-        return float(np.ptp(self.boxes_m[self.flesh].reshape(-1, 3), axis=0).max()) if self.flesh.any() else 0.0
+        corners_m = self.boxes_m[self.flesh].reshape(-1, 3)
+        return float(np.ptp(corners_m, axis=0).max() if len(corners_m) else 0) or 1.0
+
+    @property
+    def bulks(self) -> Array:
+        """The volume of each one's skin, roughly. Without skin it is 1 for all flesh."""
+        sides_m = np.diff(self.boxes_m, axis=1)[:, 0] + 1e-3 * self.size_m
+        return self.flesh * (sides_m.prod(1) if self.loads.any() else 1.0)
 
     def middle_m(self, joint: int) -> Array:
         return self.boxes_m[joint].mean(0) if self.loads[joint] else (self.heads_m[joint] + self.tips_m[joint]) / 2

@@ -27,6 +27,8 @@ _ARM_NAMES = ({"upperarm": 2.0, "arm": 1.8, "shoulder": 1.2}, {"forearm": 2.0, "
 APART = 0.02  # nearer than this, two joints are in one place
 _LEAST_BALL = 0.085  # a joint nearer to the ankle may be a midfoot bone
 _LONGEST_FOOT, _LONGEST_TOES = 0.4, 0.25  # a leaf bone that is longer has a tail that an importer made up
+_LEAST_HOCK = 0.2  # above the foot
+_FOLDED_RAD = np.radians(25)  # of a knee at rest, above a hock
 _MOST_TOE_BEND = np.radians(80)
 
 
@@ -84,9 +86,23 @@ def find_limbs(survey: Survey) -> tuple[Limbs, Limbs]:
         above = survey.parents[top]
         is_long = (survey.lengths[top] > 0.9 * segments[:, 0]) & (branches[above] == 1) & survey.flesh[above]
         as_arm += bare + 2.0 * is_long * survey.is_end[bottom]
+        # A limb does not start halfway along a straight run of flesh.
+        onward = dot(unit(survey.span(above, top)), unit(survey.span(top, middle))).mean(-1)
+        halfway = (survey.lengths[top] > 0.3 * segments[:, 0]) & (branches[above] == 1) & survey.flesh[above]
+        as_leg += 2.0 * halfway * (onward > 0.97) + _height_costs(survey, joints)
     # An ankle has to turn; and where the foot is missing, the shin's twist bone or a skirt must not stand in for it.
     as_leg[(survey.is_end | [label.part in ("shin", "other") for label in survey.labels])[bottom]] = np.inf
     return _best(joints, segments, as_leg), _best(joints, segments, as_arm + 0.3 * survey.is_end[bottom])
+
+
+def _height_costs(survey: Survey, legs: Array) -> Array:
+    """A character that stands at rest has its ankles near the floor, and its knees about halfway to its hips."""
+    at = survey.at_rest().positions[:, 0]
+    body = at[survey.flesh]
+    if np.ptp(body[:, 2]) < 0.4 * np.ptp(body, axis=0).max():
+        return np.zeros(len(legs))
+    hip, knee, ankle = (at[legs, 2] - body[:, 2].min()).T / np.ptp(body[:, 2])
+    return 10 * np.maximum(ankle - 0.25, 0) + 4.0 * (knee < 0.33 * hip)
 
 
 def pair_up(survey: Survey, limbs: Limbs) -> Pairs:
@@ -187,12 +203,12 @@ def whole_leg(survey: Survey, hip: int, knee: int, ankle: int) -> tuple[int, int
     is_own = above >= 0 and survey.flesh[above] and len(survey.bones_on(above)) == 1
     if is_own and dot(survey.span(above, hip), down).mean() > 0.4 * thigh and survey.labels[above].part != "pelvis":
         return above, hip, ankle
-    for foot in survey.bones_on(ankle):
-        drop = dot(survey.span(ankle, foot), down).mean()
-        if survey.flesh[foot] and drop > 0.6 * shin and survey.labels[foot].part in ("", "foot"):
-            is_hock = dot(unit(survey.span(knee, ankle)), unit(survey.span(ankle, foot))).mean() < 0.95
-            if is_hock and survey.labels[ankle].part != "foot" and drop > 0.8 * survey.distance(ankle, foot):
-                return hip, knee, foot
+    rest = survey.at_rest()
+    is_folded = angle_between(rest.span(hip, knee), rest.span(knee, ankle)).max() > _FOLDED_RAD
+    for foot in survey.bones_on(ankle) if is_folded and survey.labels[ankle].part != "foot" else ():
+        is_high = dot(rest.span(ankle, foot), unit(rest.span(hip, foot))).mean() > _LEAST_HOCK * (thigh + shin)
+        if is_high and survey.flesh[foot] and survey.labels[foot].part in ("", "foot"):
+            return hip, knee, foot
     return hip, knee, ankle
 
 
@@ -232,6 +248,8 @@ def _own(survey: Survey, top: int) -> list[int]:
 def _ball(survey: Survey, ankle: int, length: float) -> int | None:
     away = {joint: float(survey.distance(ankle, joint)) for joint in _own(survey, ankle)}
     away = {joint: far for joint, far in away.items() if far > APART * length}
+    if survey.flesh is not None and survey.flesh[list(away)].any():
+        away = {joint: far for joint, far in away.items() if not survey.is_bare[joint]}
     toes = [joint for joint in away if survey.labels[joint].part == "toe" and not survey.is_end[joint]]
     if toes:
         return min(toes, key=lambda joint: (survey.depths[joint], -survey.reaches[joint] - away[joint]))

@@ -10,11 +10,13 @@ import numpy as np
 from ..anim.motion import Skeleton
 from ..maths.rotations import Array, norm, unit
 from .extents import Extents, along_segment
-from .names import label
+from .names import Label, label
 from .parts import BodyMap, carriers
 
 _ADRIFT = 0.06  # of the figure's size: a bone that is further from its parent's skin may belong elsewhere
-_TOUCHING = 0.35  # of a bone's length, between its tip and the head of the next
+_WITHIN, _FARTHEST_TIP = 0.01, 0.09  # likewise
+_NEXT = {"thigh": ("shin", "leg"), "shin": ("foot",), "leg": ("foot",), "upperarm": ("forearm",), "forearm": ("hand",)}
+_TOUCHING, _LOOSELY_TOUCHING = 0.35, 0.85  # of a bone's length, between its tip and the head of the next
 # Shares of the leg's length.
 FARTHEST_PELVIS = 0.5  # from between the hips
 _SAME_PLACE = 0.015
@@ -28,6 +30,7 @@ class Tree:
         self.skeleton, self.extents, self.parents = skeleton, extents, list(skeleton.parents)
         self.flesh: list[int] = np.flatnonzero(extents.flesh).tolist()
         self.continued: set[int] = set()  # leaves that a chain now runs through, so that their ends mean nothing
+        self.spurs: set[int] = set()  # bones that start beside a limb's next one, and have less skin
 
     def lineage(self, joint: int) -> list[int]:
         chain = []
@@ -66,10 +69,20 @@ def join_chains(tree: Tree) -> None:
     lengths_m = norm(tips_m - extents.heads_m[owners])
     gaps_m = norm(extents.heads_m[adrift][:, None] - tips_m)
     shares = gaps_m / np.maximum(lengths_m, 1e-12)
-    rows, columns = np.nonzero(shares < _TOUCHING)
+    # The skin of a stubby bone hardly shows its tip. It is enough then to start within that skin, or for names to fit.
+    is_last = np.array([not extents.flesh[list(skeleton.children[one])].any() for one in owners])
+    within = is_last & (extents.gap_m(extents.heads_m[adrift][:, None], owners) < _WITHIN * size_m)
+    labels = [label(name) for name in skeleton.names]
+    named = np.array([[_goes_on(labels[owner], labels[joint]) for owner in owners] for joint in adrift])
+    is_near = gaps_m < _FARTHEST_TIP * size_m  # a sword's tip is near to much, for its length
+    rows, columns = np.nonzero(is_near & (shares < np.where(within | named, _LOOSELY_TOUCHING, _TOUCHING)))
     # Of two bones in one place, the one with more skin is the limb's own.
     loads = np.log1p(extents.loads)
-    ranks = shares[rows, columns] + costs[columns] - 0.01 * (loads[adrift][rows] + loads[owners][columns])
+    ranks = (
+        (shares + gaps_m / size_m - 0.3 * named + 0.2 * ~is_last)[rows, columns]
+        + costs[columns]
+        - 0.01 * (loads[adrift][rows] + loads[owners][columns])
+    )
     joined, taken = set(), set()
     for row, column in np.column_stack([rows, columns])[np.argsort(ranks, kind="stable")].tolist():
         joint, owner, anchor = adrift[row], int(owners[column]), tree.anchor(adrift[row])
@@ -81,6 +94,13 @@ def join_chains(tree: Tree) -> None:
             tree.hang(joint, owner, continues=True)
             joined.add(joint)
             taken.add(owner)
+            for one in skeleton.children[owner]:
+                is_beside = norm(extents.heads_m[one] - extents.heads_m[joint]) < _TOUCHING * lengths_m[column]
+                tree.spurs.update([one] if is_beside and 0 < extents.loads[one] < extents.loads[joint] else [])
+
+
+def _goes_on(upper: Label, lower: Label) -> bool:
+    return bool(upper.side) and upper.side == lower.side and lower.part in _NEXT.get(upper.part, ())
 
 
 class Frame:
@@ -144,13 +164,14 @@ def _pelvis(tree: Tree, parts: BodyMap, frame: Frame, central: list[int]) -> int
     extents, right = tree.extents, tree.lineage(parts.legs[1].hip)
     seat = next((joint for joint in tree.lineage(parts.legs[0].hip) if joint in right), -1)
     near = [joint for joint in central if frame.from_hips_m[joint] < FARTHEST_PELVIS * frame.leg_m]
-    if seat >= 0 and frame.from_hips_m[seat] < FARTHEST_PELVIS * frame.leg_m:
+    is_bone = seat >= 0 and (tree.parents[seat] >= 0 or extents.loads[seat] > 0 or not near)  # and not the object
+    if is_bone and frame.from_hips_m[seat] < FARTHEST_PELVIS * frame.leg_m:
         # A bare bone at the hips will do if the trunk hangs from it too.
         above = [one for one in tree.lineage(seat) if frame.from_hips_m[one] < FARTHEST_PELVIS * frame.leg_m]
         trunk = [joint for joint in central if frame.heights_m[joint] > 0.3 * frame.trunk_m]
         holders = [one for one in above if trunk and all(one in tree.lineage(joint) for joint in trunk)]
         if holders or extents.flesh[seat] or not near:
-            return next((one for one in holders if tree.parents[one] >= 0), seat)
+            return next((one for one in holders if tree.parents[one] >= 0 or extents.flesh[one]), seat)
     near = [joint for joint in near if not {*tree.lineage(joint)[1:]} & {*near}]
     named = [joint for joint in near if label(tree.skeleton.names[joint]).part in ("pelvis", "hip")]
     return min(
@@ -197,9 +218,11 @@ def _arm_top(tree: Tree, frame: Frame, shoulder: int, size_m: float) -> int:
 
 def join_as_mapped(tree: Tree, parts: BodyMap) -> None:
     """Make each joint of the map hang from the one before it."""
-    for joint, carrier in carriers(parts).items():
-        if carrier >= 0 and carrier not in tree.lineage(joint):
-            tree.hang(joint, carrier, continues=True)
+    links = [link for link in carriers(parts).items() if link[1] >= 0]
+    for _ in range(len(links) ** 2):  # a joint that is moved may take others off their carriers
+        if not (loose := next((link for link in links if link[1] not in tree.lineage(link[0])), None)):
+            return
+        tree.hang(*loose, continues=True)
 
 
 def join_strays(tree: Tree, parts: BodyMap, apart: Collection[int] = ()) -> None:

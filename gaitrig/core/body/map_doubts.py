@@ -7,9 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..anim.motion import Motion
+from ..maths.rotations import cross, unit
 from .names import label
 from .parts import SIDES, BodyMap
 from .roles import to_roles
+from .shoes import shoes_of
 from .skin import Skin
 from .survey import Survey
 
@@ -25,14 +27,15 @@ _FITTING = {
     "ankle": ("foot", "leg"),
 }
 _MOST_UNLIKE = 1.15  # a segment against the other side's
-_MOST_UNEVEN = 2.2  # a limb's two segments against each other
-_FARTHEST_PELVIS = 0.5  # from the hips, in leg lengths
+_MOST_UNEVEN = 2.5  # a limb's two segments against each other
+_FARTHEST_PELVIS = 0.7  # from the hips, in leg lengths
 
 
 def doubts(motion: Motion, parts: BodyMap, skin: Skin | None = None) -> dict[str, str]:
     """A short reason for each role that is missing or may have the wrong joint."""
     survey, roles = Survey(motion), to_roles(motion.skeleton, parts)
     found = [*_missing(roles), *_skinless(survey, roles, skin), *_misnamed(survey, roles), *_misshapen(survey, parts)]
+    found += _backwards(survey, parts, skin)
     return dict(reversed(found))  # the first reason is the weightiest
 
 
@@ -62,6 +65,17 @@ def _misnamed(survey: Survey, roles: dict[str, str]) -> Iterator[tuple[str, str]
             yield role, "named for the other side"
         elif named.part and named.part not in _FITTING[part]:
             yield role, "named as another part"
+
+
+def _backwards(survey: Survey, parts: BodyMap, skin: Skin | None) -> Iterator[tuple[str, str]]:
+    """Some rigs are named as they are seen from the front, and would walk backwards."""
+    if not skin or not (shoes := shoes_of(skin, Motion.at_rest(survey.skeleton), parts)):
+        return
+    at, (left, right) = survey.at_rest().positions[:, 0], parts.legs[:2]
+    ahead = unit(cross(at[left.hip] - at[right.hip], at[left.hip] + at[right.hip] - at[left.ankle] - at[right.ankle]))
+    reaches = [shoe.points_m @ ahead for shoe in shoes]
+    if all(-own.min() > 2 * own.max() for own in reaches):
+        yield from ((f"{side}_hip", "feet point backwards: swap left and right") for side in SIDES)
 
 
 def _misshapen(survey: Survey, parts: BodyMap) -> Iterator[tuple[str, str]]:

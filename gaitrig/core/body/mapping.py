@@ -16,7 +16,8 @@ from .trunk import with_trunk
 
 _LEGS_TRIED = 12
 _MOST_LEG_COST = 0.6  # counting what the arms add to their credit
-_MOST_ARM_COST = 4.5
+_MOST_SKINNED_LEG_COST = 1.5  # characters are built less like people than performers are
+_MOST_ARM_COST, _MOST_SKINNED_ARM_COST = 4.5, 8.0
 _MOST_LONE_ARM_COST = -3.0  # only names can vouch for an arm that has no mirror image
 _UPRIGHT = np.radians(40)  # between the trunk and the line of the legs
 
@@ -34,16 +35,16 @@ def without_loose_paths(motion: Motion, parts: BodyMap) -> Motion:
     return replace(motion, translations_m={at: path for at, path in motion.translations_m.items() if at not in bent})
 
 
-def map_body(motion: Motion, flesh: Array | None = None) -> BodyMap:
+def map_body(motion: Motion, bulks: Array | None = None) -> BodyMap:
     """Find the legs, and whatever else of a human figure the skeleton has.
 
-    Units, the up axis and the zero pose do not matter, and one frame is enough. `flesh` marks the joints that move
-    skin. The parents are taken as they are: `find_anatomy` mends them first.
+    Units, the up axis and the zero pose do not matter, and one frame is enough. `bulks` is the volume of the skin
+    on each joint. The parents are taken as they are: `find_anatomy` mends them first.
     Raises NoBipedError unless the skeleton is a biped's.
     """
     if not motion.skeleton.names:
         raise _no_legs(None)
-    survey = Survey(motion if motion.frames else Motion.at_rest(motion.skeleton), flesh)
+    survey = Survey(motion if motion.frames else Motion.at_rest(motion.skeleton), bulks)
     leg_limbs, arm_limbs = find_limbs(survey)
     leg_joints, arm_joints = _choose(survey, pair_up(survey, leg_limbs), pair_up(survey, arm_limbs))
     if arm_joints is not None and _is_quadruped(survey, leg_joints, arm_joints):
@@ -70,15 +71,15 @@ def _choose(survey: Survey, legs: Pairs, arms: Pairs) -> tuple[Array, Array | No
     drop = norm(survey.middle(*hips) - survey.positions[legs.forks]).mean(-1) / legs.lengths
     spread = norm(survey.span(*ankles)).min(-1) / legs.lengths
     costs = legs.costs + 2.5 * np.minimum(outside(legs.widths, 0.1, 0.4), 1.5) + 2 * outside(spread, 0, 1.1)
-    costs += np.minimum(1.5 * outside(drop, 0, 0.25), 1.5)
+    costs += np.minimum(1.5 * outside(drop, 0, 0.25), 1.5) * _is_telling(survey, legs.forks)
     sizes = SIZE_WEIGHT * np.log(legs.lengths)
 
-    bodies = []
+    bodies, no_arms = [], _MOST_ARM_COST if survey.flesh is None else _MOST_SKINNED_ARM_COST
     for at in np.argsort(costs - sizes, kind="stable")[:_LEGS_TRIED]:
-        arm_costs = np.append(_arm_costs(survey, legs, at, arms), _MOST_ARM_COST)
+        arm_costs = np.append(_arm_costs(survey, legs, at, arms), no_arms)
         arm = int(arm_costs.argmin())
-        cost = costs[at] + arm_costs[arm] - _MOST_ARM_COST
-        if cost < _MOST_LEG_COST:
+        cost = costs[at] + arm_costs[arm] - no_arms
+        if cost < (_MOST_LEG_COST if survey.flesh is None else _MOST_SKINNED_LEG_COST):
             bodies.append((cost - sizes[at], at, arm))
     if not bodies:
         raise _no_legs(survey)
@@ -93,12 +94,18 @@ def _arm_costs(survey: Survey, legs: Pairs, at: int, arms: Pairs) -> Array:
     costs = arms.costs + 1.5 * np.minimum(outside(arms.widths, 0.4, 0.85), 1.5)
     costs += 2.5 * outside(arms.lengths / legs.lengths[at], 0.52, 0.75)
     costs += 2 * outside(trunks / legs.lengths[at], 0.4, 0.8)
-    costs += 1.5 * outside(survey.distance(arms.forks, shoulders[:, 0]) / arms.lengths, 0, 0.8)
+    from_fork = survey.distance(arms.forks, shoulders[:, 0]) / arms.lengths
+    costs += 1.5 * outside(from_fork, 0, 0.8) * _is_telling(survey, arms.forks)
     # Skeletons grow from the pelvis to the chest, not the other way.
-    costs += 2.5 * survey.carries[seat, arms.forks] + 2.5 * (survey.carries[seat, arms.forks] & (arms.forks != seat))
+    costs += 2.5 * survey.carries[seat, arms.forks] * (1 + (arms.forks != seat)) * _is_telling(survey, arms.forks)
     tangled = (survey.carries[shoulders[..., None], hips] | survey.carries[hips, shoulders[..., None]]).any((1, 2))
     apart = ~survey.carries[arms.forks, survey.skeleton.lineage(seat)[-1]]
     return np.where(tangled | apart | (trunks < 0.2 * legs.lengths[at]), np.inf, costs)
+
+
+def _is_telling(survey: Survey, forks: Array) -> Array:
+    """That limbs hang from a bare root says nothing of where they join the body."""
+    return np.ones(len(forks)) if survey.flesh is None else survey.carries[forks][:, survey.flesh].any(1)
 
 
 def _is_quadruped(survey: Survey, legs: Array, arms: Array) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..anim.motion import Skeleton
+from ..anim.motion import Motion
 from ..maths.rotations import Array, angle_between, cross, dot, from_axis_angle, norm, reject, rotate, unit
 from .parts import BodyMap
 from .skin import Skin
@@ -21,6 +21,7 @@ _PITCHES_RAD = np.radians(np.arange(-60, 61, 2))
 _ROLLS_RAD = np.radians(np.arange(-30, 31))
 _LEAST_SHARE = 0.5  # of a vertex's weight, for it to be the foot's and not the shin's
 _LEAST_VERTICES = 4
+_SPUR_RAD = np.radians(20)
 _AS_WIDE = 0.9
 _STANDING_RAD = np.radians(20)
 
@@ -33,13 +34,20 @@ class Shoe:
     on_toes: Array  # (vertices,): the share of each that follows the toe joint
 
 
-def shoes_of(skin: Skin, skeleton: Skeleton, parts: BodyMap) -> tuple[Shoe, Shoe] | None:
+def shoes_of(skin: Skin, motion: Motion, parts: BodyMap) -> tuple[Shoe, Shoe] | None:
     """None unless both feet have skin. The skin's bones go by the names of the joints."""
+    skeleton = motion.skeleton
+    toes = {above for leg in parts.legs for above in skeleton.lineage(leg.joints[-1])}
+
+    def is_spur(joint: int) -> bool:
+        """One that turns by itself and is no toe: its place at rest says nothing of the sole's."""
+        on_ankle = any(skeleton.parents[joint] == leg.ankle for leg in parts.legs) and joint not in toes
+        return on_ankle and bool(np.abs(motion.rotations[:, joint, 0]).min(initial=1) < np.cos(_SPUR_RAD / 2))
 
     def shares(top: int | None) -> Array:
         below = [] if top is None else [top]
         for joint in below:
-            below += skeleton.children[joint]
+            below += [child for child in skeleton.children[joint] if not is_spur(child)]
         names = {skeleton.names[joint] for joint in below}
         return (skin.weights * np.array([name in names for name in skin.bones])[skin.influences]).sum(1)
 

@@ -43,7 +43,7 @@ def _mark_first_twists(skeleton: Skeleton, labels: list[Label]) -> None:
 class Survey:
     """Arrays are (joints, poses, ...)."""
 
-    def __init__(self, motion: Motion, flesh: Array | None = None) -> None:
+    def __init__(self, motion: Motion, bulks: Array | None = None) -> None:
         skeleton = self.skeleton = motion.skeleton
         count = len(skeleton.names)
         self.parents = np.array(skeleton.parents, int)
@@ -52,7 +52,8 @@ class Survey:
         for joint, parent in enumerate(skeleton.parents):
             if parent >= 0:
                 self.carries[joint] |= self.carries[parent]
-        self.flesh = flesh  # the joints that move skin, if that is known
+        self.bulks = bulks  # how much of the body each joint moves itself, if that is known
+        flesh = self.flesh = None if bulks is None else bulks > 0
         # Controls that an export has left behind move no skin, and neither does anything below them.
         self.is_bare = np.zeros(count, bool) if flesh is None else ~self.carries[flesh].any(0)
         self.depths = self.carries.sum(1)

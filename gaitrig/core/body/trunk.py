@@ -10,6 +10,8 @@ from ..maths.rotations import Array, dot, norm, unit
 from .parts import BodyMap
 from .survey import Survey
 
+_HEAD_SHARE = 0.55
+
 
 def with_trunk(survey: Survey, limbs: BodyMap, chest: int | None) -> BodyMap:
     """`limbs.pelvis` is the joint from which the legs hang, and `chest` that from which the arms do."""
@@ -68,6 +70,12 @@ def _column(survey: Survey, limbs: BodyMap, chest: int | None, length: float) ->
         named = [joint for joint in joints if labels[joint].part == "head" and not labels[joint].kind]
         if named:
             return survey.path(base, min(named, key=lambda joint: survey.depths[joint]))
+        if chest is not None and survey.bulks is not None and len({*survey.bulks[joints], 0}) > 2:
+            # The head is the last joint that carries most of what rises from the chest: more than a horn or a plume.
+            rises = _heights(survey.span(base, joints), up) > 0
+            carried = (survey.bulks[joints] * rises) @ survey.carries[np.ix_(joints, joints)]
+            if carried.any():
+                return survey.path(base, joints[carried > _HEAD_SHARE * carried.max()][-1])
         spans = survey.span(base, joints)
         heights = _heights(spans, up)
         if len(joints) and heights.max() > 0.02 * length:

@@ -19,6 +19,8 @@ GroundKind = Literal["auto", "level", "uneven"]
 _HIGHEST_OBSTACLE_M = 0.35  # a swinging foot goes over anything lower, and under anything higher
 _LOOK_AHEAD_S, _EDGE_BLUR_S, _LANDING_BLUR_S = 0.06, 0.02, 0.03
 
+_MOST_STRAY_M = 0.035  # how far a keyed foot is moved, either way, to keep it to a treadmill's speed
+
 
 @dataclass(frozen=True, eq=False)
 class Ground:
@@ -69,9 +71,29 @@ def find_treadmill(tracks: Tracks, still: Stillness, planted: Array) -> Array:
     moves = (still.drift_m_s[:, None] + still.slip_m_s)[down][:, :2]
     if rms(moves - treadmill[down[0]]) > th.TREADMILL_MISFIT_SHARE * rms(moves):
         return np.zeros(2)
-    if rms(treadmill - steady) < th.TREADMILL_STEADY_SHARE * rms(treadmill):
-        return steady * tracks.size
-    return np.concatenate([treadmill, treadmill[-1:]]) * tracks.size
+    is_steady = rms(treadmill - steady) < th.TREADMILL_STEADY_SHARE * rms(treadmill)
+    if any(tracks.half_widths_m) and (eased := _eased(tracks, still, planted, treadmill)) is not None:
+        treadmill, is_steady = eased, False
+    return (steady if is_steady else np.concatenate([treadmill, treadmill[-1:]])) * tracks.size
+
+
+def _eased(tracks: Tracks, still: Stillness, planted: Array, treadmill: Array) -> Array | None:
+    """A character's feet may be keyed to ease in and out of each stance. One speed would then remake its stride.
+
+    So the ground takes up as much of their changes of pace as they could not give up by a small correction.
+    """
+    down = planted[1:] & planted[:-1]
+    own = (still.drift_m_s[:, None] + still.slip_m_s)[..., :2] - treadmill[:, None]
+    strays_m = [
+        norm(np.ptp(own[start:stop, side].cumsum(0), axis=0)) * tracks.frame_time_s / 2
+        for side in range(down.shape[1])
+        for start, stop in runs(down[:, side])
+    ]
+    if (stray_m := float(np.median(strays_m))) <= _MOST_STRAY_M:
+        return None
+    known, steps = np.flatnonzero(down.any(1)), np.arange(len(down))
+    pace = np.column_stack([np.interp(steps, known, axis[known]) for axis in mean_of_sites(own, down * 1.0).T])
+    return treadmill + (1 - _MOST_STRAY_M / stray_m) * pace
 
 
 @dataclass(frozen=True, eq=False)

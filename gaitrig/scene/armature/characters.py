@@ -41,7 +41,7 @@ def of_reading(
     if skin:
         parts = parts or found_parts(owner, reading.motion)
         sizes = np.round(reading.sizes_m / reading.size_m, 3)  # less importers' noise
-        if shoes := shoes_of(skin, reading.motion.skeleton, parts):
+        if shoes := shoes_of(skin, reading.motion, parts):
             ankles = sizes[[leg.ankle for leg in parts.legs]]
             left, right = (replace(shoe, points_m=shoe.points_m * size) for shoe, size in zip(shoes, ankles))
             shoes = left, right
@@ -75,7 +75,7 @@ def of_target(context: Any, target: Target, ground_mesh: str) -> Character:
     parts = with_reference(target.parts or found_parts(owner, target.motion), owner, target.rest.reading)
     joints = {bone: name for name, group in zip(skeleton.names, target.groups) for bone in group}
     skin = target.rest.skin and target.rest.skin.renamed(joints | joint_names(skeleton, bones_of(target)))
-    shoes, surface = shoes_of(skin, skeleton, parts) if skin else None, ground_of(context, owner, ground_mesh)
+    shoes, surface = shoes_of(skin, target.motion, parts) if skin else None, ground_of(context, owner, ground_mesh)
     return Character(
         parts=parts,
         shoes=shoes,
