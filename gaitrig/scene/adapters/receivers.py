@@ -37,6 +37,7 @@ from ..figure.originals import Landed
 from ..figure.rig import redesign
 from ..fix import contacts, pinning
 from ..fix.contacts import Handed
+from ..squash.shear import shear_warnings, unsheared
 from ..stored import records, results, setups
 from ..stored.setups import Bones
 from ..targets import held_props, write_action
@@ -156,6 +157,7 @@ class BoneReceiver(Receiver):
             "Delete those keys to follow the performer"
             for look in animated_looks(target)
         )
+        self.warnings += tuple(shear_warnings(target))
 
     def found_roles(self) -> dict[str, str]:
         parts = self.character.parts
@@ -187,7 +189,8 @@ class BoneReceiver(Receiver):
 
     def _playable(self, motion: Motion) -> Motion:
         target, motion = self.target, held_props.released(self.target, motion)
-        return within_limits(motion, target.parts, target.limits) if target.parts else motion
+        motion = within_limits(motion, target.parts, target.limits) if target.parts else motion
+        return unsheared(target, motion, self.context.scene)
 
     def _character(self) -> Character:
         return characters.of_target(self.context, self.target, self.ground_mesh)
@@ -208,7 +211,8 @@ class BoneReceiver(Receiver):
         return limited(result, self.target.limits)
 
     def _play_take(self, result: Result, name: str, span: Span) -> Any:
-        return write_action(self.target, result.motion, name, span.first, keep=True)
+        motion = unsheared(self.target, result.motion, self.context.scene)
+        return write_action(self.target, motion, name, span.first, keep=True)
 
 
 class FigureReceiver(Receiver):
