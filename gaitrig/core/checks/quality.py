@@ -96,7 +96,12 @@ def assess(
     # Shoes and a ground mesh are the user's wish for another height.
     new_floor = bool(ground.surface) or any(sole.half_width_m for sole in body.soles)
     changes, harm = compare(
-        was.marks, now.marks, goals.volumes.size if goals and goals.is_retargeted else size, broken, new_floor=new_floor, new_body=bool(goals and goals.is_retargeted)
+        was.marks,
+        now.marks,
+        goals.volumes.size if goals and goals.is_retargeted else size,
+        broken,
+        new_floor=new_floor,
+        new_body=bool(goals and goals.is_retargeted),
     )
     problems = [*faults, *harm]
     whole = None

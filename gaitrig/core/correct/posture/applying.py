@@ -49,7 +49,9 @@ def applied(job: Job, frames: Array, rotvecs: dict[int, Array]) -> Motion:
                 own[where, end] = multiply(inverse(new), multiply(kept, old[end]))[where]
         now = Posed(replace(now.motion, rotations=own.copy()))
         for site in body.sites if job.every > 1 else ():
-            if (where := changed.get(site.limb.base, at < 0)).any() and (site in body.feet or job.held(site.name).any()):
+            if (where := changed.get(site.limb.base, at < 0)).any() and (
+                site in body.feet or job.held(site.name).any()
+            ):
                 offsets_m = now.at_m(site.limb.end) + shift_m[span] - was.at_m(site.limb.end)
                 for joint, rotated in _reached(
                     job, now, site, _exact_m(job, site, span, nodes, offsets_m) - offsets_m

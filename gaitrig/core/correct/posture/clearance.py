@@ -178,7 +178,9 @@ class Clear:
             self.depths_m = depths_m
         # Limbs that are far too thick for the pose would look splayed if they came quite clear.
         kept_m = np.minimum(_KEPT * self.depths_m.max((0, 2), keepdims=True), _MOST_KEPT_M * volumes.size)
-        self._allowed_m = allowed_m + np.maximum((1 - goals.clearance) * self.depths_m, kept_m) - _ONSET_M / 2 * volumes.size
+        self._allowed_m = (
+            allowed_m + np.maximum((1 - goals.clearance) * self.depths_m, kept_m) - _ONSET_M / 2 * volumes.size
+        )
         self._segments = segments
 
     @cached_property

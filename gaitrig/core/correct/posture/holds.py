@@ -26,7 +26,7 @@ _TIP_FAVOUR_M = 0.015  # a knuckle is the pivot only if it lies this much lower 
 _LEVEL_FAVOUR_M = 0.02
 _ROLLS_M = 0.035  # how far a knee's or the seat's joint moves as its flesh rolls on the spot
 _LEAST_FLESH_M = 0.035
-_FLESH_DOUBT_M = {"seat": 0.1, "belly": 0.1, "back": 0.08, "chest": 0.08}, 0.06  # and for the other sites
+_FLESH_DOUBT_M = {"seat": 0.1, "belly": 0.1, "back": 0.08, "chest": 0.08, "shin": 0.0}, 0.06  # and for the other sites
 
 
 @dataclass(frozen=True, eq=False)

@@ -40,10 +40,13 @@ def meeting_hold(posed: Posed, goals: Goals, contact: Contact, frames: slice) ->
     scale = _arm_m(posed, body) / _arm_m(was, source.body)
     palms_m = np.subtract(*(sum(hand_line_m(was, source.body, name)) / 2 for name in names))
     wrists_m = np.subtract(*(centre(was, source.body, name)[1] for name in names))
-    offsets_m, apart = (
-        rotate(source.heading, palms_m) * scale - (path_m - other_m),
-        rotate(source.heading, unit(wrists_m)),
+    offsets_m = rotate(source.heading, palms_m) * scale - (path_m - other_m)
+    # Big hands make room for each other sideways, or one arm would have to reach much further than the other.
+    apart = rotate(source.heading, unit(wrists_m))
+    across = unit(
+        np.subtract(*(posed.at_m(site.limb.base) for name in names for site in body.sites if site.name == name))
     )
+    apart = unit(apart + 2 * across * np.maximum(dot(apart, across), 0)[:, None])
     half = max(frames_in(_KEY_S / 2, posed.motion.frame_time_s), len(path_m) // (2 * _MOST_KEYS), 1)
     widths_m = norm(wrists_m) + 1e-9 * np.arange(len(path_m))
     keys = np.union1d(

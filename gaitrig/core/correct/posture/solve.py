@@ -7,13 +7,15 @@ brushes the hip costs four unknowns, and a take that needs nothing is returned a
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ...anim.motion import Motion
+from ...body.parts import HANDS
 from ...body.volumes import Posed
 from ...maths.least_squares import Problem, Term
-from ...maths.progress import Steps
+from ...maths.progress import Steps, part
 from ...maths.rotations import Array, inverse, rotate
 from ...maths.signals import frames_in, running_max, smooth
 from ..reach import limb_bend
@@ -30,6 +32,7 @@ _MOST_PASSES = 24
 _LONGEST_STEP, _SETTLED = 0.3, 0.008  # in radians, or metres at size 1
 _FIRST_BEND_RAD, _MOST_FLEXION_RAD = 0.12, np.radians(155)
 _LOCKING, _FOLDING = 0.01, 100.0
+_HELD_CLEAR = 0.01  # a clearance that only keeps what there is
 _PINNED = 1e7
 _BEGUN = 2  # nodes that a window takes over from the one before, so that no seam shows
 
@@ -41,7 +44,18 @@ def posture_steps(
     motion = carried_by_props(turned_with_props(motion, goals, blend_weights), goals, blend_weights, keep_path)
     job = Job(motion, goals, blend_weights, frozen)
     if not (goals.is_retargeted or job.needs):
-        return job.motion
+        return motion
+    solved = yield from part(_solved(job, keep_path), 0.0, 0.8)
+    if goals.volumes.is_skin and any(one.contact.support in HANDS for one in job.holds):
+        # Hands turn and their skin deforms as the arms make room, so they are fitted together once more.
+        again = Job(solved, replace(goals, clearance=min(goals.clearance, _HELD_CLEAR)), blend_weights, frozen)
+        if any(one.contact.support in HANDS and not one.is_sound(goals.volumes.size / 2) for one in again.holds):
+            return (yield from part(_solved(again, keep_path), 0.8, 1.0))
+    return solved
+
+
+def _solved(job: Job, keep_path: bool) -> Steps[Motion]:
+    motion, goals, frozen = job.motion, job.goals, job.frozen
     frames = np.minimum(np.arange(0, motion.frames + job.every - 1, job.every), motion.frames - 1)
     unknowns = [one for one in unknowns_of(motion.skeleton, goals.body) if one.group not in frozen]
     values = {one: np.zeros((len(frames), one.size)) for one in unknowns}
