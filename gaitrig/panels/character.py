@@ -77,7 +77,8 @@ class GAITRIG_PT_character(Sidebar, Panel):
             _parts(layout, context, pair)
         column = greyed(layout, context, retarget_lack(context.scene, *pair))
         job_button(column, context, "gaitrig.retarget", "ARMATURE_DATA", 1.5)
-        layout.prop(chosen, "clearance")
+        if pair[1]:
+            layout.prop(chosen, "clearance")
 
 
 class GAITRIG_PT_character_options(Sidebar, Panel):

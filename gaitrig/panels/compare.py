@@ -46,7 +46,7 @@ class GAITRIG_PT_compare(Sidebar, Panel):
                 table_line(column, "mm", "Before", "After").active = False
                 _lengths(column, report, rows)
             if body:
-                _lengths(column, body, _BODY)
+                _lengths(column, body, tuple(row for row in _BODY if any(own[row[1]] for own in body.values())))
                 missed = (str(body[when]["missed_contacts"]) for when in ("before", "after"))
                 table_line(column, "Missed contacts", *missed)
             paragraph(box, context, f"{summary(report) or 'Fix again to see how far the body moved'}.")
@@ -97,9 +97,9 @@ def _has_contacts(report: dict[str, Any]) -> bool:
 
 def _lengths(column: Any, report: dict[str, Any], rows: tuple[tuple[str, str], ...]) -> None:
     for label, key in rows:
-        if key in report["after"]:  # an older version stored fewer
+        if report["after"].get(key) is not None:  # an older version stored fewer
             values = (report[when][key] for when in ("before", "after"))
-            table_line(column, label, *(f"{value:.{value < 100:d}f}" for value in values))
+            table_line(column, label, *(f"{value + 0:.{value < 100:d}f}" for value in values))
 
 
 def _problems(layout: Any, context: Any, problems: list[dict[str, Any]]) -> None:

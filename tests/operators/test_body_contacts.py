@@ -97,6 +97,9 @@ def test_the_list_shows_one_site_and_the_chosen_row(sitter):
 
 
 def test_each_site_that_touches_has_a_bar_and_a_disc(sitter):
+    imported = Subject.of(sitter).record.site_bones
+    ops.detect_contacts()
+    assert Subject.of(sitter).record.site_bones == imported
     ops.add_contact(effector="LEFT_KNEE", frame_start=10, frame_end=20)
     sitter.data.bones["LeftLeg"].name = "Shin"
     ops.detect_contacts()

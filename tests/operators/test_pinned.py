@@ -1,6 +1,7 @@
 """Contacts that are pinned to objects, measured on what Blender then shows."""
 
 import characters
+import control_rigs
 import numpy as np
 import pytest
 import takes
@@ -346,3 +347,15 @@ def test_a_hand_slides_along_a_bent_rail(tmp_path):
     ops.fix_feet()
     middles = world(owner, ALL)["LeftHand"] @ (0, owner.data.bones["LeftHand"].length / 2, 0, 1)
     assert np.ptp(middles[:, 0]) > 0.3 and np.abs(middles[:, 2] - rail_m(middles[:, 0]) - 0.02).max() < 0.01
+
+
+def test_a_control_rig_holds_the_bar_in_retarget_and_in_fix_feet(tmp_path, human):
+    owner = control_rigs.load(human)
+    source, held, hands = holder(tmp_path), bar(), ("DEF-hand.L", "DEF-hand.R")
+    pin_hands(source, "Bar")
+    ops.retarget(source=source.name, target=owner.name)
+    assert slip_mm(held, owner, hands) < 5
+    held.animation_data_clear()
+    assert slip_mm(held, owner, hands) > 50
+    ops.fix_feet()
+    assert slip_mm(held, owner, hands) < 5

@@ -212,7 +212,9 @@ def _fix_controls_steps(context: Any, rig: Controlled, settings: Settings, groun
     character = replace(
         character, connected=frozenset(range(len(motion.skeleton.names))) - {*target.motion.translations_m}
     )
-    steps = fix_steps(motion, settings, contacts.edits(subject.record, span), character=character)
+    edits = contacts.edits(subject.record, span)
+    character = replace(character, props=pinning.props_of(context.scene, subject.owner, edits, span))
+    steps = fix_steps(motion, settings, edits, character=character)
     result = limited((yield from part(named(steps, subject.owner), 0.3, 0.7)), target.limits)
     changes = yield from part(rig.changes_steps(context.scene, motion, result.motion), 0.7, 1.0)
     report = _stored(result, span, settings)

@@ -162,5 +162,5 @@ def report_in_world(report: Report, stand: Array, span: Span) -> dict[str, Any]:
     for key in ("joint_mm", "path_mm", "height_mm", "added_acceleration_m_s2", "travel_mm", "lowest_mm"):
         metrics["changes"][key] = np.multiply(metrics["changes"][key], scale).tolist()
     for own in (metrics.get("body") or {}).values():
-        own |= {key: own[key] * scale for key in ("floor_mm", "overlap_mm")}
+        own |= {key: own[key] and own[key] * scale for key in ("floor_mm", "overlap_mm")}
     return metrics | {when: {key: one * scale for key, one in metrics[when].items()} for when in ("before", "after")}

@@ -210,7 +210,7 @@ def _add(context: Any, one: Prepared, first_frame: int) -> Any:
     if one.analysis:
         is_whole = any(contact.origin == "detected" for contact in one.stored)
         listed = replace(one.analysis, contacts=one.stored) if is_whole else one.analysis
-        contacts.store(records.ensure(subject.original, subject.slot), listed, span)
+        contacts.store(records.ensure(subject.original, subject.slot), listed, span, (None, *bones))
         motion = on_object(one.motion, -one.floor_m * UP)
         analysis = one.analysis.lowered(one.floor_m)
         traces.keep(owner, subject.original, span, motion, analysis)

@@ -27,7 +27,7 @@ from . import traces
 from .shapes import Mesh, Shapes
 
 RULER_PX, _BAR_PX, _BAR_BOTTOM_PX = 23, 10, 13  # the bottom clears the scroll bar
-_THINNEST_PX = 6
+_CRAMPED_PX, _LEGIBLE_PX = 8, 6  # of all rows together, and of one with its label
 
 Batch = tuple[Any, Any, float]  # shader, batch and line width
 _cache: dict[str, tuple[Any, Any]] = {}
@@ -118,8 +118,10 @@ def _draw_timeline() -> None:
     room = region.height - RULER_PX * scale
     rows = len(shapes.bar_labels)
     fitting = min(_BAR_PX * scale, (room - _BAR_BOTTOM_PX * scale) / rows)
-    cramped = fitting < _THINNEST_PX * scale  # as the default Timeline is: stay clear of the numbers
-    height, bottom = (8 / rows * scale, max(room - 2 * scale, 0)) if cramped else (fitting, _BAR_BOTTOM_PX * scale)
+    cramped = fitting * rows < _CRAMPED_PX * scale  # as the default Timeline is: stay clear of the numbers
+    height, bottom = (
+        (_CRAMPED_PX / rows * scale, max(room - 2 * scale, 0)) if cramped else (fitting, _BAR_BOTTOM_PX * scale)
+    )
     with gpu.matrix.push_pop():
         gpu.matrix.translate((0, bottom))
         gpu.matrix.scale((region.width / (right - left), height))
@@ -129,7 +131,7 @@ def _draw_timeline() -> None:
         draw_layers(cached("bars", (shapes, strip), lambda: layer(shapes.bars(strip))))
     blf.size(0, height)
     blf.color(0, 1.0, 1.0, 1.0, 0.9)
-    for row, label in enumerate(() if cramped else shapes.bar_labels):
+    for row, label in enumerate(shapes.bar_labels if fitting >= _LEGIBLE_PX * scale else ()):
         blf.position(0, 4 * scale, bottom + (row + 0.15) * height, 0)
         blf.draw(0, label)
 
