@@ -14,11 +14,11 @@ _NAMES = {
     "correct.settings": "Settings",
     "correct.kovar.live": "KovarOptions LiveCleanup LiveCleanup.push LiveCleanup.flush LiveCleanup.delay_s "
     "LiveCleanup.delay_frames footplants Footplants.on_floor Footplants.take",
-    "character": "Placement",
+    "character": "Placement Prop Character.props",
     "gait.contacts": "Contact",
     "errors": "GaitRigError",
 }
-_UNPROMISED = ("original", "character", "tasks", "source_parts", "physique")
+_UNPROMISED = ("original", "tasks", "source_parts", "physique")
 
 
 def names():

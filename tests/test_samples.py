@@ -13,6 +13,7 @@ from gaitrig.core.edit.warping.footprints import read_footprints, write_footprin
 from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.formats.contact_list import read_contacts, write_contacts
 from gaitrig.core.formats.floor_path import read_points_m
+from gaitrig.core.formats.packed import read_packed
 from gaitrig.core.report.comparison.blind_test import blinded, files_beside, write_test
 from gaitrig.core.report.comparison.versions import Version
 
@@ -41,6 +42,21 @@ def test_contacts(tmp_path):
     assert (hand.effector, hand.pivot) == ("right_hand", "fingers")
     write_contacts(tmp_path / "again.json", listed.contacts, take)
     assert json.loads((tmp_path / "again.json").read_text())["contacts"] == rows
+
+
+def test_contacts_of_the_whole_body(tmp_path):
+    take, path = read_packed(SAMPLES / "whole_body_v2.gait"), SAMPLES / "contacts_v2.json"
+    listed = read_contacts(path, take, map_body(take.motion)).contacts
+    for contacts in (take.contacts, listed):
+        edits = [one for one in contacts if one.origin == "user"]
+        assert [(one.effector, round(20 * one.start_s), one.mode, one.support, one.object_name) for one in edits] == [
+            ("left_knee", 2, "plant", "ground", ""),
+            ("seat", 12, "slide", "unseen", ""),
+            ("left_hand", 20, "plant", "right_hand", ""),
+            ("right_hand", 30, "plant", "object", "Geländer"),
+        ]
+        write_contacts(tmp_path / "again.json", contacts, take)
+        assert json.loads((tmp_path / "again.json").read_bytes()) == json.loads(path.read_bytes())
 
 
 def test_what_an_armature_remembers_of_its_file():

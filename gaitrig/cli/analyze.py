@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
     physique = Physique(mass_kg=args.mass, sex=args.sex)
     with naming(args.input):
         study, reading = (_of_markers if is_marker_file(args.input) else _of_skeleton)(args, physique)
-        if args.forces is not None and study.dynamics is None:
+        if args.forces is not None and study.dynamics is None and is_marker_file(args.input):
             raise GaitRigError("forces need a figure that fits the markers", "Leave out --forces to see what it lacks")
     notes = as_sentences((*reading["notes"], *study.notes))
     document: dict[str, Any] = {"version": None, "input": args.input, **reading, **study.as_dict(), "notes": notes}
@@ -74,6 +74,8 @@ def run(args: argparse.Namespace) -> None:
     wrote = [f"Wrote {path}" for path in outputs if path]
     head = f"{args.input}: {document['frames']} frames at {1 / document['frame_time_s']:.4g} a second."
     forces = ["", *sentences(study.dynamics)] if study.dynamics else []
+    if study.loads and not study.dynamics and not is_marker_file(args.input):
+        forces = ["", "Forces are unknown: more than the feet and hands bear the body throughout."]
     report(args, document, [head, *notes, "", *study.lines(), *forces, *([""] if wrote else []), *wrote])
 
 

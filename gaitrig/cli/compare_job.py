@@ -14,7 +14,7 @@ from ..core.errors import GaitRigError
 from ..core.maths.progress import finish
 from ..core.report.comparison.blind_test import blinded
 from ..core.report.comparison.versions import Source, Version, on_equal_terms
-from ..core.stored_contacts import listed_edits
+from ..core.stored_contacts import check_no_objects, listed_edits
 from .compare_blender import PREFIX
 from .inputs import read_source
 
@@ -66,6 +66,8 @@ def _read_versions(args: Namespace) -> tuple[list[Version], list[str]]:
         try:
             settings = Settings(skip_frames=take.skip_setting(args.skip_frames), keep_path=args.keep_path)
             edits = listed_edits(args.contacts, take, settings, character)
+            if len(args.inputs) == 1:
+                check_no_objects(edits, take.motion.frame_time_s)
             source = Source(take.motion, settings, character, edits)
             if len(args.inputs) > 1:
                 versions.append(finish(source.as_it_is(label)))

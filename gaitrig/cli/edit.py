@@ -39,7 +39,7 @@ def read_clips(
     from ..core.edit.clip import Source, prepare_steps
     from ..core.formats.table import written_suffix
     from ..core.maths.progress import finish
-    from ..core.stored_contacts import listed_edits
+    from ..core.stored_contacts import check_no_objects, listed_edits
 
     check_outputs([*paths, *others, contacts], [args.output, json_file(args)], written_suffix(args.output))
     takes = [read_input(args, path) for path in paths]
@@ -47,6 +47,7 @@ def read_clips(
     for path, take in zip(paths, takes):
         with naming(path):
             edits = listed_edits(contacts, take, Settings(skip_frames=take.skip_frames), Character())
+            check_no_objects(edits, take.motion.frame_time_s)
         sources.append(Source(path, take.motion, edits, skip_frames=take.skip_frames))
     clips = finish(prepare_steps(sources))
     for path, take in zip(paths, takes):

@@ -44,7 +44,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
 
 def _add_correction(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("correction").add_argument
-    add_flags(add, Settings, with_defaults=True)
+    add_flags(add, Settings, "detect", "correct", "fix", with_defaults=True)
     add("--feet", choices=("both", "left", "right"), default="both", help="the feet to plant (default: both)")
     add("--frames", type=int, nargs=2, metavar=("FIRST", "LAST"), help="fix only these, easing in and out")
 
@@ -56,6 +56,7 @@ def _add_retargeting(parser: argparse.ArgumentParser) -> None:
     add("--onto-up", metavar="AXIS", help="as --up, for RIG")
     add("--onto-encoding", metavar="NAME", help="as --encoding, for RIG")
     add_flags(add, Placement)
+    add_flags(add, Settings, "retarget")
     add("--map", metavar="FILE", help="a bone map, which says which joint is which (default: find them)")
     add("--save-map", metavar="FILE", help="write the bone map that was used, to edit or reuse")
 
@@ -85,6 +86,8 @@ def run(args: argparse.Namespace) -> int:
     _choose_target(args)
     if args.level != "kovar":
         _refuse(args, flag_names(KovarOptions), "is for Kovar's method", "Give --level kovar")
+    if args.level == "global":
+        _refuse(args, ("clearance",), "turns limbs, which --level global does not", "Leave one of them out")
     if args.root in ("in-place", "recover"):
         _refuse(args, ("keep_path",), f"holds the path that --root {args.root} would change", "Leave one of them out")
     if args.jobs is not None and args.jobs < 1:
@@ -112,6 +115,7 @@ def _choose_target(args: argparse.Namespace) -> None:
         _refuse(args, _NEED_THE_FIGURE, "needs the figure", f"Give --onto {_FIGURE}")
         if args.onto is None:
             _refuse(args, _NEED_A_RIG, "needs a rig", "Add --onto RIG.bvh, which may be the input itself")
+            _refuse(args, ("clearance",), "is for retargeting", f"Add --onto RIG.bvh or --onto {_FIGURE}")
 
 
 def _refuse(args: argparse.Namespace, names: tuple[str, ...], cause: str, remedy: str) -> None:

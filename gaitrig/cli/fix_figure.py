@@ -18,7 +18,7 @@ from ..core.correct.settings import Settings
 from ..core.figure.design import Design
 from ..core.figure.joint_curves import JointCurves, Outside, joint_curves
 from ..core.formats.files import write_atomically
-from ..core.gait.contacts import Contact, contact_mask
+from ..core.gait.contacts import Contact, contact_mask, of_ground
 from ..core.onto_figure import Fitted, onto_figure, performer_height_m
 from ..core.report.joint_plot import page
 
@@ -83,7 +83,7 @@ class OnFigure:
     def _angle_rows(self) -> Iterator[str]:
         angles, names = self.fitted.angles, self.fitted.figure.angles
         frames = np.arange(angles.frames)
-        stance = contact_mask(self.fitted.result.analysis.contacts, angles.frames, angles.frame_time_s)
+        stance = contact_mask(of_ground(self.fitted.result.analysis.contacts), angles.frames, angles.frame_time_s)
         degrees = np.degrees(angles.of(names)).round(4) + 0.0
         table = np.column_stack([frames, frames * angles.frame_time_s, stance, degrees])
         row = ",".join(["%d", "%.6f", "%d", "%d", *["%.4f"] * len(names)]) + "\r\n"

@@ -25,7 +25,7 @@ from ..core.formats.text import checked_encoding
 from ..core.gait.contacts import Contact
 from ..core.maths.progress import finish
 from ..core.onto_figure import character_of, fix_figure_steps
-from ..core.stored_contacts import listed_edits
+from ..core.stored_contacts import check_no_objects, listed_edits
 from .fix_figure import Fitter, OnFigure
 from .flags import from_flags
 from .inputs import mapped_parts, naming, read_input, unit_length_m
@@ -79,6 +79,8 @@ class Job:
         settings = replace(self._settings, skip_frames=0 if lab else take.skip_setting(args.skip_frames))
         layout = rig.take.layout if rig else Layout(up=take.layout.up) if self._fitter or lab else take.layout
         as_fitted = bool(lab and not rig and not any(getattr(args, name) for name in _RESHAPE) and args.height is None)
+        if as_fitted and args.clearance is not None:
+            raise GaitRigError("--clearance is for retargeting, and a trial keeps its own figure", "Add --onto RIG.bvh")
         on_figure = None
         with naming(source, rig.path if rig else source):
             range_s = _range_s(args.frames, take.motion) if args.frames else None
@@ -88,6 +90,7 @@ class Job:
             if lab and as_fitted:
                 character, take = character_of(lab.figure), replace(take, contacts=lab.edits)
             edits, source_contacts = listed_edits(args.contacts, take, settings, character), tuple[Contact, ...]()
+            check_no_objects(edits, take.motion.frame_time_s)
             if args.save_contacts is not None:
                 source_contacts = pipeline.analyse(take.motion, settings, edits, character=character).contacts
             if lab and as_fitted:

@@ -7,15 +7,15 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ..core.option_fields import Option, options_of
+from ..core.option_fields import Option, Scope, options_of
 
 _T = TypeVar("_T")
 _METAVARS = {"s": "SECONDS", "rad": "DEG", "m": "METRES"}
 
 
-def add_flags(add: Callable[..., Any], owner: type, *, with_defaults: bool = False) -> None:
+def add_flags(add: Callable[..., Any], owner: type, *scopes: Scope, with_defaults: bool = False) -> None:
     """`add` is `add_argument`. Without defaults, a flag that is left out is None, so that a command can refuse it."""
-    for one in _flagged(owner):
+    for one in _flagged(owner, *scopes):
         words, default = one.flag_help or _in_a_sentence(one.help), _as_flag(one, one.default)
         own: dict[str, Any]
         if default is None:
@@ -47,8 +47,8 @@ def from_flags(owner: type[_T], args: argparse.Namespace, **others: Any) -> _T:
     return owner(**given | others)
 
 
-def _flagged(owner: type) -> list[Option]:
-    return [one for one in options_of(owner) if one.has_flag]
+def _flagged(owner: type, *scopes: Scope) -> list[Option]:
+    return [one for one in options_of(owner, *scopes) if one.has_flag]
 
 
 def _dest(one: Option) -> str:

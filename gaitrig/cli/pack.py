@@ -107,7 +107,7 @@ def _check_files(args: argparse.Namespace, suffix: str, *other_inputs: str | Non
 def _describe(
     args: argparse.Namespace, take: Take, contacts: Sequence[Contact], more_notes: Sequence[str] = ()
 ) -> dict[str, Any]:
-    from ..core.study import contact_as_dict
+    from ..core.study import contacts_as_dict
 
     return {
         "version": _JSON_VERSION,
@@ -120,14 +120,14 @@ def _describe(
         "skip_frames": take.skip_frames,
         "notes": as_sentences((*take.notes, *more_notes)),
         "warnings": list(take.warnings),
-        "contacts": [contact_as_dict(one) | {"origin": one.origin} for one in contacts],
+        **contacts_as_dict(contacts, with_origin=True),
     }
 
 
 def _tell(args: argparse.Namespace, document: Mapping[str, Any], lines: Sequence[str]) -> None:
     """`lines` say in words what the command has added to the document."""
     warn(args.input, document["warnings"])
-    count = sum(contact["mode"] != "suppressed" for contact in document["contacts"])
+    count = sum(contact["mode"] != "suppressed" for contact in (*document["contacts"], *document["other_contacts"]))
     sizes = f"{document['frames']} frames at {1 / document['frame_time_s']:.4g} a second"
     head = f"{args.input}: {sizes}, with {count or 'no'} contact{'s' * (count != 1)}."
     report(args, document, [head, *document["notes"], "", *lines])

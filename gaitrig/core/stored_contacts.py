@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from .anim.motion import Motion
-from .body.parts import FEET, HANDS, BodyMap
+from .body.parts import HANDS, SITES, BodyMap, label
 from .character import Character
 from .correct.settings import Settings
-from .errors import BodyError
+from .errors import BodyError, GaitRigError
 from .formats.contact_list import ContactList, read_contacts
 from .formats.take import Take
 from .gait.contacts import Contact, contact_mask
@@ -17,7 +17,6 @@ from .maths.progress import Steps
 from .maths.signals import runs
 from .pipeline import analyse, analyse_steps
 
-_EFFECTORS = (*FEET, *HANDS)
 _MOST_ROUNDS = 4
 _PLACE_DIGITS = 6  # in metres
 Detect = Callable[[Sequence[Contact]], Sequence[Contact]]  # from edits to all the contacts of the take
@@ -67,6 +66,18 @@ def listed_edits(path: str | None, take: Take, settings: Settings, character: Ch
     return _edits_for(read_contacts(path, take, found.body.parts), take.motion, take.edits, found.contacts, detect)
 
 
+def check_no_objects(edits: Iterable[Contact], frame_time_s: float) -> None:
+    """For a job that plants a take with no scene round it."""
+    for one in edits:
+        if one.support == "object" and one.mode != "suppressed":
+            first, last = (round(time_s / frame_time_s) for time_s in (one.start_s, one.end_s))
+            raise GaitRigError(
+                f"the {label(one.effector)} is pinned to the object {one.object_name!r}, which only a scene has",
+                'Do this in Blender, or give those frames the "support" unseen in a list for --contacts',
+                place=f"frames {first} to {last}",
+            )
+
+
 def _edits_for(
     listed: ContactList, motion: Motion, stored: Sequence[Contact], found: Sequence[Contact], detect: Detect
 ) -> tuple[Contact, ...]:
@@ -86,7 +97,7 @@ def _edits_for(
     wanted = _touching(listed.contacts)
     # One edit can change what is detected beside it, or across the seam of a cycle, so look again.
     for _ in range(_MOST_ROUNDS):
-        unwanted = grid.lacking(_touching(found), wanted)
+        unwanted = grid.lacking([one for one in _touching(found) if listed.covers(one)], wanted)
         gaps = [Contact(one.effector, one.start_s, one.end_s, mode="suppressed") for one in unwanted]
         if not (new := [*grid.lacking(wanted, found), *gaps]):
             break
@@ -120,14 +131,15 @@ class _Grid:
     def _key(self, contact: Contact) -> tuple[object, ...]:
         frames, target_m = contact.frames(self.step_s, self.count), contact.mode == "plant" and contact.target_m
         place = tuple(round(part, _PLACE_DIGITS) for part in target_m or ())
-        return contact.effector, frames.start, frames.stop, contact.mode, contact.pivot, place
+        on = contact.support, contact.object_name
+        return contact.effector, frames.start, frames.stop, contact.mode, contact.pivot, place, on
 
     def _outside(self, contacts: Sequence[Contact], others: Sequence[Contact]) -> list[Contact]:
         step_s, rests = self.step_s, []
-        taken = contact_mask(others, self.count, step_s, ("plant", "slide", "suppressed"), _EFFECTORS)
+        taken = contact_mask(others, self.count, step_s, ("plant", "slide", "suppressed"), SITES)
         for one in contacts:
             frames = one.frames(step_s, self.count)
-            if (free := ~taken[frames, _EFFECTORS.index(one.effector)]).all():
+            if (free := ~taken[frames, SITES.index(one.effector)]).all():
                 rests.append(one)
                 continue
             for start, stop in runs(free):
@@ -138,6 +150,7 @@ class _Grid:
     def _with_phases(self, contact: Contact, found: Sequence[Contact]) -> Contact:
         """An edited hand still rests on what it was found to rest on. A foot's phases are found anew."""
         for one in found if contact.effector in HANDS else ():
-            if one.effector == contact.effector and one.start_s <= contact.end_s and contact.start_s <= one.end_s:
+            alike = (one.effector, one.support) == (contact.effector, contact.support)
+            if alike and one.start_s <= contact.end_s and contact.start_s <= one.end_s:
                 return replace(contact, phases=one.cut(contact.start_s, contact.end_s, self.step_s / 2).phases)
         return contact

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -23,7 +23,7 @@ from .dynamics.loads import Loads, loads_steps, of_stride, of_take
 from .dynamics.masses import Physique
 from .errors import GaitRigError, is_count, is_finite
 from .gait.analysis import Analysis, ground_notes
-from .gait.contacts import Contact
+from .gait.contacts import Contact, is_plain, of_ground
 from .gait.events import Event, find_events
 from .gait.ground import Ground
 from .gait.strides import Stride, Summary, find_strides, summarise
@@ -101,7 +101,7 @@ class Study:
             return "stance" if ends[passed - 1].kind == "strike" else "swing"
         if ends:
             return "swing" if ends[0].kind == "strike" else "stance"
-        rests = (one for one in self.contacts if one.effector == FEET[side] and one.mode != "suppressed")
+        rests = (one for one in of_ground(self.contacts) if one.effector == FEET[side] and one.mode != "suppressed")
         return "stance" if any(one.start_s - half_s <= time_s <= one.end_s + half_s for one in rests) else None
 
     def as_dict(self) -> dict[str, Any]:
@@ -116,7 +116,7 @@ class Study:
                 for one in self.events
             ],
             "strides": [self.stride_dict(stride) for stride in self.strides],
-            "contacts": [contact_as_dict(contact) for contact in self.contacts if contact.mode != "suppressed"],
+            **contacts_as_dict(one for one in self.contacts if one.mode != "suppressed"),
             "summary": self.summary.as_dict(),
             "dynamics": self.dynamics,
         }
@@ -129,11 +129,22 @@ class Study:
         return self.summary.lines()
 
 
-def contact_as_dict(contact: Contact) -> dict[str, Any]:
-    side, limb = contact.effector.split("_")
+def contacts_as_dict(contacts: Iterable[Contact], *, with_origin: bool = False) -> dict[str, list[dict[str, Any]]]:
+    """Programs take every one of `contacts` for a foot or a hand on the ground, so the others have their own list."""
+    lists: dict[str, list[dict[str, Any]]] = {"contacts": [], "other_contacts": []}
+    for one in contacts:
+        row = _contact_as_dict(one) | ({"origin": one.origin} if with_origin else {})
+        lists["contacts" if is_plain(one) else "other_contacts"].append(row)
+    return lists
+
+
+def _contact_as_dict(contact: Contact) -> dict[str, Any]:
+    side, _, limb = contact.effector.rpartition("_")
     return {
-        "side": side,
+        "side": side or None,
         "limb": limb,
+        "support": contact.support,
+        "object": contact.object_name if contact.support == "object" else None,
         "start_s": contact.start_s,
         "end_s": contact.end_s,
         "mode": contact.mode,
@@ -189,8 +200,8 @@ def study_motion_steps(
     world = pose_limbs(stretch.motion, found.body.parts)
     tracks, angles = track(stretch.motion, found.body, world), clinical_angles_rad(stretch.motion, found.body, world)
     yield 0.6
-    events = find_events(tracks, found.contacts, found.ground)
-    strides = find_strides(tracks, found.ground, found.contacts, events, angles)
+    events = find_events(tracks, of_ground(found.contacts), found.ground)
+    strides = find_strides(tracks, found.ground, of_ground(found.contacts), events, angles)
     loads = (yield from part(loads_steps(stretch.motion, found, physique, events), 0.7, 0.95)) if physique else None
 
     loop_s = (stretch.skip * step_s, stretch.cycle.period * step_s) if stretch.cycle else None

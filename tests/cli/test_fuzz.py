@@ -33,6 +33,7 @@ from gaitrig.core.formats.floor_path import read_points_m
 from gaitrig.core.formats.markers import read_markers
 from gaitrig.core.formats.packed_container import opened, sealed
 from gaitrig.core.formats.table import read_take
+from gaitrig.core.gait.contacts import SUPPORTS
 from gaitrig.core.markers.roles import find_roles
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -88,13 +89,15 @@ def marker_roles(rng):
 
 
 def a_packed_take(rng):
-    header, motion = opened(made("pack walk.bvh -o walk.gait", "walk.gait"))
+    version = rng.choice([1, 2])
+    plain = version == 1 and made("pack walk.bvh -o walk.gait", "walk.gait")
+    header, motion = opened(plain or (SAMPLES / "whole_body_v2.gait").read_bytes())
     if rng.random() < 0.8:
         header = fuzzing.document(rng, json.loads(header))
     else:
         at = rng.randrange(rng.choice([12, len(motion)]))
         motion = motion[:at] + rng.randbytes(1) + motion[at + 1 :]
-    Path("in.gait").write_bytes(sealed(header, motion, 0))
+    Path("in.gait").write_bytes(sealed(header, motion, 0, version))
     return lambda: read_take("in.gait"), rng.choice(["fix in.gait -o out.bvh", "analyze in.gait"]) + " --json out.json"
 
 
@@ -111,7 +114,12 @@ def sample_walk():
 
 
 def a_contact_list(rng):
-    stored = json.loads((SAMPLES / "contacts_v1.json").read_bytes()) | {"complete": rng.random() < 0.7}
+    stored = json.loads((SAMPLES / f"contacts_v{rng.choice([1, 2])}.json").read_bytes())
+    stored["complete"] = rng.random() < 0.7
+    if stored["version"] > 1 and rng.random() < 0.7:  # any site on any support
+        for row in stored["contacts"]:
+            row["support"] = rng.choice(SUPPORTS[:2] + SUPPORTS[3:] if "hand" in row["effector"] else SUPPORTS[:2])
+            row.pop("object", None)
     if rng.random() < 0.3:  # sound in form, but no take's contacts
         for row in stored["contacts"]:
             row["last"] = rng.randint(row["first"], row["last"])

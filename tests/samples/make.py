@@ -66,6 +66,24 @@ def contacts_v1():
     assert not main(["fix", str(HERE / "walk.bvh"), "-o", "out.bvh", "--contacts", "edits.json", *saved])
 
 
+def whole_body_v2():
+    from gaitrig.core.formats.contact_list import write_contacts
+    from gaitrig.core.formats.packed import read_packed
+
+    rows = [
+        {"effector": "left_knee", "first": 2, "last": 9},
+        {"effector": "seat", "first": 12, "last": 16, "mode": "slide", "support": "unseen"},
+        {"effector": "left_hand", "first": 20, "last": 24, "support": "right_hand"},
+        {"effector": "right_hand", "first": 30, "last": 40, "support": "object", "object": "Geländer"},
+    ]
+    Path("edits.json").write_text(json.dumps({"format": "gaitrig-contacts", "version": 2, "contacts": rows}))
+    assert not main(
+        ["pack", str(HERE / "walk.bvh"), "-o", str(HERE / "whole_body_v2.gait"), "--contacts", "edits.json"]
+    )
+    take = read_packed(HERE / "whole_body_v2.gait")
+    write_contacts(HERE / "contacts_v2.json", take.contacts, take)
+
+
 def imported(name, **options):
     ops.import_bvh(filepath=shutil.copy("walk.bvh", f"{name}.bvh"), **options)
     return bpy.context.object
@@ -188,6 +206,6 @@ with tempfile.TemporaryDirectory() as folder:
         bpy.ops.wm.read_factory_settings(use_empty=True)
         bpy.context.scene.render.fps = 20
         globals()[name]()
-        if name not in ("files", "contacts_v1", "source_v2", "folder_record_v2"):
+        if name not in ("files", "contacts_v1", "source_v2", "folder_record_v2", "whole_body_v2"):
             save(name)
 os._exit(0)

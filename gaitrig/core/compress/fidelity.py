@@ -58,7 +58,7 @@ class Puppet:
 
 @dataclass(frozen=True, eq=False)
 class Plant:
-    """A foot or a hand: the points that it may rest on, and when it does."""
+    """A site: the points that it may rest on, and when it does."""
 
     bones: Sequence[int]  # that each point is fixed in
     points: Array  # (points, 3), in those bones' frames

@@ -12,7 +12,7 @@ from ..anim.kinematics import pose
 from ..anim.motion import Motion
 from ..body.body import Body, move_pelvis, track
 from ..body.mapping import loose
-from ..body.parts import FEET, HANDS, BodyMap
+from ..body.parts import BODY_SITES, FEET, HANDS, OWN_SUPPORTS, BodyMap
 from ..dynamics.masses import GRAVITY_M_S2, Masses, Physique, centre_of_mass_m, segment_masses
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
@@ -213,15 +213,17 @@ class Balance:
         centre = centre_of_mass_m(motion, masses)
         performer = performer or Performer(_from_feet_m(centre, motion, body), 1.0)
         feet = contact_mask(found.contacts, motion.frames, step_s)
-        on_feet, on_hands = feet.any(1), contact_mask(found.contacts, motion.frames, step_s, effectors=HANDS).any(1)
+        bearing = [one for one in found.contacts if one.support not in OWN_SUPPORTS]  # a hand on a hip bears nothing
+        on_feet = feet.any(1)
+        on_others = contact_mask(bearing, motion.frames, step_s, effectors=(*HANDS, *BODY_SITES)).any(1)
         leftward = local_mean(feet[:, 0] * 1.0 - feet[:, 1], on_feet * 1.0, _SHIFT_S / step_s)
         shares = 0.5 + np.outer(np.sign(leftward) * ease(2 * np.abs(leftward) - 1), [0.5, -0.5])
         wanted = np.einsum("fs,fsi->fi", shares, performer.from_feet_m)
         near = ease(np.interp(norm(smooth(wanted, _SHIFT_S / step_s)) / body.size, _FAR_M, (1, 0)))
         lowest = _lowest_m(motion, body)
-        flights = find_flights(centre[:, 2], lowest, on_feet | on_hands, body.size, performer.scale, step_s)
+        flights = find_flights(centre[:, 2], lowest, on_feet | on_others, body.size, performer.scale, step_s)
         trunk = Trunk(body.parts, masses, both_legs)
-        return cls(body, trunk, shares, wanted, near * (on_feet & ~on_hands), tuple(flights))
+        return cls(body, trunk, shares, wanted, near * (on_feet & ~on_others), tuple(flights))
 
     def task(self, motion: Motion) -> CentreOfMass:
         """What the solve is asked for: the flights, and what a slight lean cannot make up."""

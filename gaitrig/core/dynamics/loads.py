@@ -24,7 +24,7 @@ from ..maths.signals import frames_in, rms, runs
 from .masses import GRAVITY_M_S2, Masses, Physique, segment_masses
 from .newton_euler import CUTOFF_HZ, Push, Segments, inwards, segment_needs
 from .reactions import Demand, is_propped, is_tipping, share
-from .support_polygon import bearing, hull, margins_m, patches
+from .support_polygon import bearing, borne_elsewhere, hull, margins_m, on_soles_and_palms, patches
 
 LEG_JOINTS = ("hip", "knee", "ankle")
 _AT_ONCE = 3000
@@ -66,6 +66,11 @@ class Loads:
     def weight_n(self) -> float:
         return self.mass_kg * GRAVITY_M_S2
 
+    @property
+    def known(self) -> Array:
+        """(frames,): whether the forces are."""
+        return np.isfinite(self.residual_n[:, 0])
+
     def take(self, frames: slice | Array) -> Loads:
         return self._with(lambda values: values[frames])
 
@@ -92,7 +97,7 @@ def loads_steps(
     """Works on a stretch at a time, so that only the result grows with the take. `events` saves finding them."""
     body, step_s, frames, skip = analysis.body, motion.frame_time_s, motion.frames, analysis.skip_frames
     masses = segment_masses(motion.take(slice(skip, None)), body, physique)
-    used = {one.effector for one in analysis.contacts if one.mode != "suppressed"}
+    used = {one.effector for one in on_soles_and_palms(analysis.contacts) if one.mode != "suppressed"}
     hands = [side for side, hand in enumerate(HANDS) if hand in used and body.parts.arms[side]]
     overlap, whole = frames_in(_OVERLAP_S * body.size**0.5, step_s) + 4, {}
     for start in range(skip, frames, _AT_ONCE):
@@ -119,7 +124,13 @@ def loads_steps(
     fields: dict[str, Any] = whole | {
         key: dict(zip(joints, whole[key].swapaxes(0, 1))) for key in ("torques_n_m", "moments_n_m_kg")
     }
-    return Loads(masses.total_kg, joints, **fields)
+    # Motion does not tell how much of the weight a knee or a chair takes, nor how hard a hand holds on.
+    rests, holds_on = (
+        one[np.maximum(np.arange(frames), skip)] for one in borne_elsewhere(analysis.contacts, frames, step_s)
+    )
+    fields["off_balance"] &= ~holds_on
+    every = Loads(masses.total_kg, joints, **fields)
+    return replace(every.only(~rests), centre_m=every.centre_m) if rests.any() else every
 
 
 def _of_stretch(
@@ -208,7 +219,7 @@ def of_stride(
     if loop_s:
         first, period = (round(one_s / frame_time_s) for one_s in loop_s)
         frames = first + (frames - first) % period
-    if loads is None or np.isnan(loads.centre_m[frames := frames.clip(0, len(loads.centre_m) - 1)]).any():
+    if loads is None or np.isnan(loads.residual_n[frames := frames.clip(0, len(loads.centre_m) - 1)]).any():
         return dict.fromkeys(STRIDE_KEYS)
     peak_n, side = loads.reactions_n[frames, stride.side, 2].max(), SIDES[stride.side]
     moments = ((sign * loads.moments_n_m_kg[f"{side}_{joint}"][frames]).max() for joint, sign in _PEAKS.values())
@@ -217,8 +228,7 @@ def of_stride(
 
 
 def of_take(loads: Loads, physique: Physique, frame_time_s: float) -> dict[str, Any] | None:
-    known = np.isfinite(loads.centre_m[:, 0])
-    if not known.any():
+    if not (known := loads.known).any():
         return None
     spans = runs(loads.off_balance)
     return {

@@ -16,9 +16,9 @@ from ..anim.kinematics import Pose
 from ..anim.motion import Motion
 from ..body.body import Body, track
 from ..body.hand import Hand
-from ..body.parts import FEET, HANDS
+from ..body.parts import BODY_SITES, FEET, HANDS
 from ..gait.analysis import Analysis
-from ..gait.contacts import Contact, contact_mask
+from ..gait.contacts import Contact, contact_mask, of_ground
 from ..gait.events import Event, find_events
 from ..gait.ground import Ground
 from ..maths.rotations import UP, Array, cross, dot, norm, rotate, unit
@@ -35,11 +35,25 @@ _BALL_LIFTED_M = (0.04, 0.07)  # toes that never bend go through the floor long 
 _SAME_M = 1e-7
 
 
+def on_soles_and_palms(contacts: Iterable[Contact]) -> list[Contact]:
+    """A foot bears on whatever it stands on. A hand that is off the ground may as well pull, or carry."""
+    return [one for one in contacts if one.kind == "foot" or (one.kind == "hand" and one.support == "ground")]
+
+
+def borne_elsewhere(contacts: Sequence[Contact], frames: int, frame_time_s: float) -> tuple[Array, Array]:
+    """(frames,) each: where a knee, the seat or the like takes some of the weight, and where a hand holds on."""
+    grips = [one for one in contacts if one.support in ("unseen", "object")]
+    return (
+        contact_mask(contacts, frames, frame_time_s, effectors=BODY_SITES).any(1),
+        contact_mask(grips, frames, frame_time_s, effectors=HANDS).any(1),
+    )
+
+
 def bearing(motion: Motion, analysis: Analysis, events: Sequence[Event] | None = None) -> Array:
     """(frames, 4): the feet, then the hands. With no `events`, they are found."""
-    frames, step_s, contacts = motion.frames, motion.frame_time_s, analysis.contacts
+    frames, step_s, contacts = motion.frames, motion.frame_time_s, on_soles_and_palms(analysis.contacts)
     tracks = track(motion, analysis.body)
-    events = find_events(tracks, contacts, analysis.ground) if events is None else events
+    events = find_events(tracks, of_ground(contacts), analysis.ground) if events is None else events
     down = contact_mask([*contacts, *_from_strike_to_off(contacts, events)], frames, step_s, effectors=(*FEET, *HANDS))
     # Under a body that lies on its hands, feet prop it up in poses in which none is taken to be planted.
     touching = tracks.soles_m[..., 2].min(2) < analysis.ground.height_m + _TOUCHING_M * tracks.size

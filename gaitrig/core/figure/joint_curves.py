@@ -11,7 +11,7 @@ import numpy as np
 
 from ..body.parts import SIDES
 from ..errors import GaitRigError
-from ..gait.contacts import Contact, contact_mask
+from ..gait.contacts import Contact, contact_mask, of_ground
 from ..maths.rotations import Array
 from ..maths.signals import runs
 from .anatomy import side_of
@@ -73,7 +73,7 @@ def joint_curves(
     if joint not in figure.joints:
         raise GaitRigError(f"the figure has no joint {joint!r}", f"Choose one of {', '.join(figure.joints)}")
     own = figure.joints[joint]
-    down = contact_mask(contacts, angles.frames, angles.frame_time_s)
+    down = contact_mask(of_ground(contacts), angles.frames, angles.frame_time_s)
     stance = {side: mask for side, mask in zip(SIDES, down.T) if side_of(joint) in ("", f"{side}_")}
     values = angles.of(own.angles)
     correction = None if decomposed is None else values - decomposed.of(own.angles)

@@ -11,18 +11,18 @@ from typing import Any, get_args
 
 import numpy as np
 
-from ..body.parts import FEET, HANDS, BodyMap
+from ..body.parts import BODY_SITES, HANDS, SIDES, SITES, BodyMap, label
 from ..errors import FormatError
-from ..gait.contacts import HAND_PIVOTS, PIVOTS, Contact, Mode, Origin
+from ..gait.contacts import HAND_PIVOTS, PIVOTS, SUPPORTS, Contact, Mode, Origin, is_plain
 from .files import StrPath, write_atomically
 from .reading import check_header, is_number, json_value, reading, small_file
 from .take import Take, from_z_up, to_z_up
 from .text import decoded
 
-_FORMAT, _VERSION = "gaitrig-contacts", 1
+_FORMAT, _VERSION = "gaitrig-contacts", 2
 _HEAD_KEYS = ("format", "version", "frames", "frames_per_s", "complete", "contacts")
 _NEEDED_KEYS = ("effector", "first", "last")
-_KEYS = (*_NEEDED_KEYS, "mode", "pivot", "place", "origin")
+_KEYS = (*_NEEDED_KEYS, "mode", "support", "object", "pivot", "place", "origin")
 _MOST_MB = 8
 _SAME_RATE = 2e-3  # as a share: 29.97 passes for 30
 _WHAT, _AGAIN = "a list of contacts", "Write one for this take with --save-contacts, and edit that"
@@ -33,13 +33,18 @@ _LAST_COMMA = re.compile(r",(?=\s*\])")  # deleting the last line of a list leav
 class ContactList:
     contacts: tuple[Contact, ...]
     complete: bool  # the take has no others; if false, detection finds the rest
+    version: int = _VERSION
+
+    def covers(self, contact: Contact) -> bool:
+        """Whether a complete list would have it. Version 1 knew only feet and hands on the ground."""
+        return self.version >= 2 or is_plain(contact)
 
 
 def write_contacts(path: StrPath, contacts: Sequence[Contact], take: Take) -> None:
     """A complete list, one to a line. Of the suppressed spans it has those in doubt, for the user to decide."""
     listed = [one for one in contacts if one.mode != "suppressed" or one.origin == "detected"]
     head = {"format": _FORMAT, "version": _VERSION, "frames": take.motion.frames, "frames_per_s": _rate(take)}
-    rows = ",\n".join(f"  {json.dumps(_row(one, take))}" for one in listed)
+    rows = ",\n".join(f"  {json.dumps(_row(one, take), ensure_ascii=False)}" for one in listed)
     text = f'{json.dumps(head)[:-1]}, "complete": true, "contacts": [\n{rows}\n]}}\n'
     write_atomically(path, [text.encode()])
 
@@ -58,7 +63,7 @@ def read_contacts(path: StrPath, take: Take, parts: BodyMap) -> ContactList:
             raise FormatError('the file has no list of "contacts"', _AGAIN)
         contacts = tuple(_contacts(rows, take, parts))
         _check_apart(rows, complete)
-        return ContactList(contacts, complete)
+        return ContactList(contacts, complete, document["version"])
 
 
 def _rate(take: Take) -> float:
@@ -68,6 +73,10 @@ def _rate(take: Take) -> float:
 def _row(contact: Contact, take: Take) -> dict[str, Any]:
     frames, layout = contact.frames(take.motion.frame_time_s, take.motion.frames), take.layout
     row = {"effector": contact.effector, "first": frames.start, "last": frames.stop - 1, "mode": contact.mode}
+    if contact.support != "ground":
+        row["support"] = contact.support
+    if contact.support == "object":
+        row["object"] = contact.object_name
     if contact.pivot:
         row["pivot"] = contact.pivot
     if contact.target_m is not None and contact.mode == "plant":
@@ -105,7 +114,7 @@ def _contacts(rows: list[Any], take: Take, parts: BodyMap) -> Iterator[Contact]:
 def _name(rows: list[Any], index: int) -> str:
     """With what to search the file for, if the entry has it."""
     effector, first, last = map((rows[index] if isinstance(rows[index], dict) else {}).get, _NEEDED_KEYS)
-    is_legible = effector in (*FEET, *HANDS) and is_number(first) and is_number(last)
+    is_legible = effector in SITES and is_number(first) and is_number(last)
     return f"contact {index + 1}" + (f" ({effector}, frames {first} to {last})" if is_legible else "")
 
 
@@ -115,10 +124,15 @@ def _contact(row: Any, take: Take, parts: BodyMap) -> Contact:
     _check_keys(row, _KEYS)
     if missing := [key for key in _NEEDED_KEYS if row.get(key) is None]:
         raise FormatError(f'it lacks "{missing[0]}"', f"Give it {', '.join(_NEEDED_KEYS)}")
-    effector = _choice(row, "effector", (*FEET, *HANDS))
+    effector = _choice(row, "effector", SITES)
     mode: Mode = _choice(row, "mode", get_args(Mode)) or "plant"
-    if effector in HANDS and mode != "suppressed" and not parts.arms[HANDS.index(effector)]:
-        raise FormatError("the skeleton has no such hand", "Remove the contact, or name the arm's joints with --map")
+    support = _support(row, effector)
+    for name in (effector, support) if mode != "suppressed" else ():
+        _check_part(name, parts)
+    if effector in BODY_SITES and row.get("pivot") is not None:
+        raise FormatError("only a foot or a hand has a pivot", 'Remove its "pivot"')
+    if support not in ("ground", "unseen") and row.get("place") is not None:
+        raise FormatError("its support sets its place", 'Remove its "place", or make its "support" unseen')
     if mode == "slide" and row.get("place") is not None:
         raise FormatError("a slide cannot be held at a place", 'Remove its "place", or make it a plant')
     return Contact(
@@ -128,7 +142,28 @@ def _contact(row: Any, take: Take, parts: BodyMap) -> Contact:
         origin=_choice(row, "origin", get_args(Origin)) or "detected",
         pivot=_choice(row, "pivot", HAND_PIVOTS if effector in HANDS else PIVOTS),
         target_m=_target_m(row.get("place"), take),
+        support=support,
+        object_name=row.get("object") or "",
     )
+
+
+def _support(row: dict[str, Any], effector: str) -> str:
+    own = [one for one in (SUPPORTS if effector in HANDS else SUPPORTS[:3]) if one != effector]
+    name = row.get("object")
+    support = _choice(row, "support", own) or ("ground" if name is None else "object")
+    if support != "object" and name is not None:
+        raise FormatError(f'it names an "object", but its "support" is "{support}"', "Remove one of the two")
+    if support == "object" and not (isinstance(name, str) and name.encode(errors="replace").decode() == name):
+        raise FormatError('it has no name for its "object"', 'Write it as "object": "Chair"')
+    return support
+
+
+def _check_part(name: str, parts: BodyMap) -> None:
+    side, _, kind = name.rpartition("_")
+    if kind in ("hand", "elbow") and not parts.arms[SIDES.index(side)]:
+        raise FormatError(f"the skeleton has no such {kind}", "Remove the contact, or name the arm's joints with --map")
+    if (kind == "head" and parts.head is None) or (kind in ("back", "chest") and not parts.spine):
+        raise FormatError(f"the skeleton has no {label(name)}", "Remove the contact, or name its joints with --map")
 
 
 def _choice(row: dict[str, Any], key: str, choices: Sequence[str]) -> Any:

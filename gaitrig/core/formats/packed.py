@@ -23,7 +23,7 @@ from .bvh_channels import depth_first, to_motion, to_table
 from .bvh_hierarchy import ROTATIONS
 from .bvh_text import FRAME_TIMES_S
 from .files import GAIT, StrPath, check_suffix, check_writable, write_atomically
-from .packed_container import MARK, Header, content_of, from_json, least_bytes, opened, sealed, to_json
+from .packed_container import MARK, Header, content_of, from_json, least_bytes, opened, sealed, to_json, version_of
 from .reading import reading
 from .take import Layout, ReadOptions, Take, checked_up, to_z_up
 
@@ -102,7 +102,7 @@ def write_packed_steps(
         layout = replace(layout or Layout(), up=checked_up(layout.up if layout else Layout.up))
         skip = calibration_frames(motion) if skip_frames is None else skip_frames
         header = Header(motion.skeleton, layout, motion.frames, motion.frame_time_s, skip, tolerance_m, tuple(contacts))
-        content, metrics = yield from _pack(motion, to_json(header))
+        content, metrics = yield from _pack(motion, to_json(header), header.version)
         write_atomically(path, [content])
         return metrics
     except GaitRigError as error:
@@ -128,14 +128,15 @@ def _check(motion: Motion, tolerance_m: float) -> None:
         raise FormatError("the take is too far from the origin for this tolerance", "Check its unit, or allow more")
 
 
-def _pack(motion: Motion, text: bytes) -> Steps[tuple[bytes, PackingMetrics]]:
-    header = from_json(text)
+def _pack(motion: Motion, text: bytes, version: int) -> Steps[tuple[bytes, PackingMetrics]]:
+    header = from_json(text, version)
     stored, tolerance_m = replace(motion, skeleton=header.skeleton), header.tolerance_m
     start = 0.0
     for share in _SHARES:
         marks = start + (1 - start) * np.array([0.0, 0.7, 0.8, 0.95])
         encoding = encode_steps(stored, share * tolerance_m, header.contacts, header.skip_frames, _axes(header))
-        content = sealed(text, (yield from part(encoding, marks[0], marks[1])), least_bytes(header.joint_frames))
+        coded = yield from part(encoding, marks[0], marks[1])
+        content = sealed(text, coded, least_bytes(header.joint_frames), version)
         take = yield from part(_unpack(content), marks[1], marks[2])
         error_m, error_rad = yield from part(_errors_as_bvh(motion, take), marks[2], marks[3])
         if error_m <= tolerance_m and error_rad <= most_error_rad(tolerance_m):
@@ -154,7 +155,7 @@ def _axes(header: Header) -> Axes:
 
 def _unpack(content: bytes) -> Steps[Take]:
     text, coded = opened(content)
-    header = from_json(text)
+    header = from_json(text, version_of(content))
     if len(content) < least_bytes(header.joint_frames):
         raise DamagedError("it claims more frames than it can hold")
     motion = yield from decode_steps(coded, header.skeleton, header.frames, header.frame_time_s)

@@ -7,25 +7,25 @@ import struct
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import numpy as np
 
 from ..anim.motion import Skeleton
+from ..body.parts import SITES
 from ..compress.packing.entropy import DamagedError
-from ..errors import FormatError
-from ..gait.contacts import Contact, Mode, Origin, Phase, Pivot
+from ..errors import FormatError, GaitRigError
+from ..gait.contacts import SUPPORTS, Contact, Mode, Origin, Phase, Pivot, is_plain
 from .bvh import decimals_for
 from .bvh_hierarchy import MAX_DEPTH, MAX_JOINTS, MAX_VALUE, POSITIONS, ROTATIONS, SCALES
 from .bvh_text import FRAME_TIMES_S, MAX_JOINT_FRAMES
 from .take import UP_AXES, Layout, from_z_up, to_z_up
 
-_Effector = Literal["left_foot", "right_foot", "left_hand", "right_hand"]  # those that version 1 stores
 _LETTERS = dict(zip(POSITIONS + ROTATIONS + SCALES, "xyzXYZuvw"))
 _CHANNELS = {letter: channel for channel, letter in _LETTERS.items()}
 _MOST_CHANNELS = 64
 _FRAME_DECIMALS = 6
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 2**31
 _MAX_HEADER_BYTES = 32 * 2**20
 MARK = b"\x89GAIT\r\n"  # a transfer as text changes it
@@ -49,6 +49,11 @@ class Header:
     def joint_frames(self) -> int:
         return self.frames * len(self.skeleton.names)
 
+    @property
+    def version(self) -> int:
+        """The lowest that holds it: 2 added the other sites, and the supports."""
+        return 1 if all(map(is_plain, self.contacts)) else 2
+
 
 def to_json(header: Header) -> bytes:
     skeleton, layout, names = header.skeleton, header.layout, header.skeleton.names
@@ -60,7 +65,8 @@ def to_json(header: Header) -> bytes:
         phases = [[phase.pivot, time(phase.start_s)] for phase in one.phases]
         target_m = None if one.target_m is None else [float(value) for value in one.target_m]
         span = one.effector, time(one.start_s), time(one.end_s)
-        return [*span, phases, float(one.confidence), one.mode, one.origin, one.pivot, target_m]
+        support = [] if header.version == 1 else [one.support, one.object_name]
+        return [*span, phases, float(one.confidence), one.mode, one.origin, one.pivot, target_m, *support]
 
     offsets = (from_z_up(skeleton.offsets_m, layout.up) / layout.unit_m).round(decimals_for(layout.unit_m, None))
     fields = {
@@ -92,10 +98,10 @@ def _short(value: float) -> int | float:
     return int(value) if value.is_integer() else value
 
 
-def from_json(text: bytes) -> Header:
+def from_json(text: bytes, version: int) -> Header:
     """Raises `DamagedError`. Keys that it does not know, and further items of a contact, are passed over."""
     try:
-        return _header(json.loads(text.decode()))
+        return _header(json.loads(text.decode()), version)
     except DamagedError:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
@@ -113,11 +119,11 @@ def _number(value: Any, what: str, least: float = -MAX_VALUE, most: float = MAX_
 
 
 def _one_of(value: Any, choices: Any) -> Any:
-    _need(value in get_args(choices), "a contact's kind")
+    _need(value in (get_args(choices) or choices), "a contact's kind")
     return value
 
 
-def _header(fields: dict[str, Any]) -> Header:
+def _header(fields: dict[str, Any], version: int) -> Header:
     unit_m, up = _number(fields["unit_m"], "the unit", 1e-9, 1e6), fields["up"]
     _need(up in UP_AXES, "the up axis")
     skeleton = _skeleton(fields, unit_m, up)
@@ -136,7 +142,7 @@ def _header(fields: dict[str, Any]) -> Header:
         frame_time_s,
         _number(fields["skip_frames"], "the number of calibration frames", 0, frames - 1, True),
         _number(fields["tolerance_m"], "the tolerance", 0),
-        tuple(_contact(row, frame_time_s) for row in fields["contacts"]),
+        tuple(_contact(row, frame_time_s, version) for row in fields["contacts"]),
     )
 
 
@@ -160,16 +166,18 @@ def _skeleton(fields: dict[str, Any], unit_m: float, up: str) -> Skeleton:
     return Skeleton(names, parents, to_z_up(offsets, up) * unit_m, is_end)
 
 
-def _contact(row: list[Any], frame_time_s: float) -> Contact:
+def _contact(row: list[Any], frame_time_s: float, version: int) -> Contact:
     def time_s(value: Any) -> float:
         return float(_number(value, "a contact's time") * frame_time_s)
 
-    effector, start, end, phases, confidence, mode, origin, pivot, target, *_ = row
+    effector, start, end, phases, confidence, mode, origin, pivot, target, *more = row
+    support, object_name = more[:2] if version > 1 else ("ground", "")
+    _need(_is_text(object_name), "the name of a contact's object")
     if target is not None:
         x, y, z = (_number(value, "a contact's target") for value in target)
         target = x, y, z
-    return Contact(
-        _one_of(effector, _Effector),
+    fields = (
+        _one_of(effector, SITES),
         time_s(start),
         time_s(end),
         tuple(Phase(_one_of(name, Pivot), time_s(begins)) for name, begins in phases),
@@ -179,6 +187,10 @@ def _contact(row: list[Any], frame_time_s: float) -> Contact:
         None if pivot is None else _one_of(pivot, Pivot),
         target,
     )
+    try:
+        return Contact(*fields, _one_of(support, SUPPORTS), object_name)
+    except GaitRigError:
+        raise DamagedError(f"a contact's pivot or support does not suit its site, {effector}") from None
 
 
 def least_bytes(joint_frames: int) -> int:
@@ -186,7 +198,7 @@ def least_bytes(joint_frames: int) -> int:
     return (joint_frames - 2**20) // _MOST_SWELLING
 
 
-def sealed(header: bytes, motion: bytes, least_size: int = 0) -> bytes:
+def sealed(header: bytes, motion: bytes, least_size: int = 0, version: int = 1) -> bytes:
     packed = zlib.compress(header, 9)
     if len(header) > _MOST_SWELLING * len(packed):
         packed = zlib.compress(header, 0)
@@ -196,7 +208,7 @@ def sealed(header: bytes, motion: bytes, least_size: int = 0) -> bytes:
     size = _START.size + sum(map(len, chunks)) + _SUM.size
     if size > MAX_BYTES or len(header) > _MAX_HEADER_BYTES:
         raise FormatError("the take is too large for one packed file", "Split it into shorter files")
-    content = b"".join([_START.pack(MARK, VERSION, size), *chunks])
+    content = b"".join([_START.pack(MARK, version, size), *chunks])
     return content + _SUM.pack(zlib.crc32(content))
 
 
@@ -221,13 +233,17 @@ def _check_start(start: bytes, size: int) -> None:
         raise DamagedError(f"it has {size:,} bytes but says that it has {stated:,}")
 
 
+def version_of(content: bytes) -> int:
+    return content[len(MARK)]
+
+
 def opened(content: bytes) -> tuple[bytes, bytes]:
     """The header's JSON and the coded motion."""
     _check_start(content[: _START.size], len(content))
     end = len(content) - _SUM.size
     if zlib.crc32(memoryview(content)[:end]) != _SUM.unpack_from(content, end)[0]:
         raise DamagedError("its checksum is wrong")
-    if (version := content[len(MARK)]) > VERSION:
+    if (version := version_of(content)) > VERSION:
         raise FormatError(f"the file is of version {version}, and this GaitRig reads up to version {VERSION}", _UPDATE)
     chunks, at = {}, _START.size
     while at + _CHUNK.size <= end:

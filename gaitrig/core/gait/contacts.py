@@ -144,6 +144,15 @@ def of_others(contacts: Iterable[Contact]) -> tuple[Contact, ...]:
     return tuple(contact for contact in contacts if not contact.effector.endswith("_foot"))
 
 
+def is_plain(contact: Contact) -> bool:
+    """Whether it is a foot or a hand on the ground."""
+    return contact.support == "ground" and contact.kind in _PIVOTS_BY_KIND
+
+
+def of_ground(contacts: Iterable[Contact]) -> tuple[Contact, ...]:
+    return tuple(contact for contact in contacts if contact.support == "ground")
+
+
 def contact_mask(
     contacts: Iterable[Contact],
     frames: int,

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..body.parts import SIDES
-from ..gait.contacts import of_feet
+from ..gait.contacts import of_feet, of_ground
 from ..gait.measures import MEASURES
 from ..gait.strides import Stride
 from ..study import Study
@@ -100,7 +100,7 @@ def counted(summary: Mapping[str, Any]) -> str:
 def page(study: Study, title: str) -> str:
     """Its size has a bound, whatever the length of the take."""
     tracks, summary = study.tracks, study.summary.as_dict()
-    contacts = [one for one in of_feet(study.contacts) if one.mode != "suppressed"]
+    contacts = [one for one in of_ground(of_feet(study.contacts)) if one.mode != "suppressed"]
     # Where only a part of a long take is drawn, it starts with the first of the strides that the metrics describe.
     from_s = next((stride.start_s for stride in study.strides if stride.kind == summary["kind"]), 0.0)
     length = f"{(tracks.frames - 1) * tracks.frame_time_s:.1f} s at {1 / tracks.frame_time_s:.4g} frames a second"

@@ -140,6 +140,8 @@ class ForceShapes:
 
     def verdict(self, frame: int) -> str:
         margin_m = float(self.loads.margin_m[frame])
+        if np.isnan(self.loads.residual_n[frame, 0]):
+            return "Rests on more than feet and hands"
         if self.loads.off_balance[frame]:
             return f"Off balance by {rounded(-100 * margin_m)} cm" if -np.inf < margin_m < 0 else "Off balance"
         return "In balance" if np.isfinite(self.loads.zmp_m[frame]).all() else "No foot is down"
@@ -154,7 +156,7 @@ class ForceShapes:
 
 def rounded(value: float) -> str:
     """Whole, or with a decimal where that would say too little."""
-    return f"{value:.{0.05 <= value < 9.95:d}f}"
+    return "" if np.isnan(value) else f"{value:.{0.05 <= value < 9.95:d}f}"
 
 
 @dataclass(frozen=True, eq=False)

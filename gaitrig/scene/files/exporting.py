@@ -16,7 +16,7 @@ import numpy as np
 from ...core.anim.motion import Motion
 from ...core.body.actors import Actor, rejoined
 from ...core.body.mapping import map_body
-from ...core.body.parts import HANDS
+from ...core.body.parts import SIDES, BodyMap
 from ...core.edit.rates import Hold, at_rate
 from ...core.errors import BodyError, GaitRigError
 from ...core.formats.bvh import write_bvh
@@ -24,7 +24,7 @@ from ...core.formats.files import check_suffix, check_writable, identity
 from ...core.formats.packed import write_packed_steps
 from ...core.formats.table import read_take
 from ...core.formats.take import Layout
-from ...core.gait.contacts import Contact, contact_mask, merge
+from ...core.gait.contacts import Contact, merge
 from ...core.maths.progress import Steps, part
 from ...core.stored_contacts import complete_steps, within
 from ..adapters import adapter_of
@@ -134,9 +134,22 @@ def _holds(subject: Subject, motion: Motion, span: Span) -> list[Hold]:
         parts = parts_if_fitting(motion, setups.roles_of(subject.owner)) or map_body(motion)
     except BodyError:
         return []
-    ends = [*(leg.joints[-1] for leg in parts.legs), *(arm.wrist if arm else None for arm in parts.arms)]
-    touching = contact_mask(_contacts(subject, span), span.count, span.frame_time_s, effectors=(*parts.feet, *HANDS))
-    return [(motion.skeleton.lineage(end), frames) for end, frames in zip(ends, touching.T) if end is not None]
+    ends, touching = _last_joints(parts), dict[int, Any]()
+    for one in (one for one in _contacts(subject, span) if one.mode != "suppressed"):
+        for end in (ends[name] for name in (one.effector, one.support) if ends.get(name) is not None):
+            touching.setdefault(end, np.zeros(span.count, bool))[one.frames(span.frame_time_s, span.count)] = True
+    return [(motion.skeleton.lineage(end), frames) for end, frames in touching.items()]
+
+
+def _last_joints(parts: BodyMap) -> dict[str, Any]:
+    """For each site and part of the body: the joint that, with those above it, places it."""
+    ends: dict[str, Any] = dict.fromkeys(("seat", "hips"), parts.pelvis) | {"head": parts.head}
+    ends |= dict.fromkeys(("belly", "back", "chest"), (parts.pelvis, *parts.spine)[-1])
+    ends |= {foot: leg.joints[-1] for foot, leg in zip(parts.feet, parts.legs)}
+    for side, leg, arm in zip(SIDES, parts.legs, parts.arms):
+        ends |= {f"{side}_{kind}": leg.knee for kind in ("thigh", "knee", "shin")}
+        ends |= {f"{side}_elbow": arm.elbow, f"{side}_hand": arm.wrist} if arm else {}
+    return ends
 
 
 def output_path(chosen: str, suffix: str, owner: Any = None) -> str:

@@ -10,7 +10,9 @@ import bpy
 import numpy as np
 
 from ...core.body.body import track
-from ...core.body.parts import HANDS
+from ...core.body.parts import BODY_SITES, HANDS
+from ...core.body.sites import centre, has_site
+from ...core.body.volumes import Posed
 from ...core.character import Character
 from ...core.compress.fidelity import Plant, Puppet, basis, chained
 from ...core.errors import GaitRigError
@@ -160,6 +162,9 @@ def plants_steps(scene: Any, owner: Any, action: Any, slot: int, span: Span, pos
     }
     if tracks.hands_m is not None:
         paths_m |= {hand: tracks.hands_m[:, side, None] for side, hand in enumerate(HANDS)}
+    posed, touching = Posed(take.motion), {one.effector for one in found}
+    for site in (site for site in BODY_SITES if site in touching and has_site(analysis.body, site)):
+        paths_m[site] = centre(posed, analysis.body, site)[1][:, None]
     common = np.intersect1d(np.arange(take.motion.frames), np.arange(span.count) - first)
     frames = common[:: 1 + len(common) // _SAMPLES]
     seen = np.flatnonzero([bone.bone.use_deform for bone in bones_of(owner)])
@@ -167,7 +172,7 @@ def plants_steps(scene: Any, owner: Any, action: Any, slot: int, span: Span, pos
 
     plants = []
     for effector, path_m in paths_m.items():
-        own = (one for one in found if one.effector == effector and one.mode != "suppressed")
+        own = (one for one in found if effector in (one.effector, one.support) and one.mode != "suppressed")
         spans = [one for one in (one.frames(span.frame_time_s, span.count) for one in own) if one.stop > one.start]
         if spans and len(frames):
             bones, points = _holders(poses[frames + first][:, seen].astype(float), path_m[frames])

@@ -14,7 +14,7 @@ from ...anim.kinematics import pose
 from ...anim.motion import Motion
 from ...body.body import fit_body, pose_limbs, track
 from ...body.mapping import map_body
-from ...body.parts import FEET, HANDS, Leg
+from ...body.parts import FEET, HANDS, OWN_SUPPORTS, Leg
 from ...errors import BodyError
 from ...gait.contacts import Contact
 from ...maths.progress import Steps
@@ -53,7 +53,9 @@ class Hold:
 
 def holds_of(motion: Motion, contacts: Sequence[Contact], tolerance_m: float) -> dict[int, Hold]:
     """By joint. There are none for a skeleton that is no biped."""
-    spans = [(one.effector, one.frames(motion.frame_time_s, motion.frames)) for one in contacts if one.mode == "plant"]
+    # A hand on the body moves with it, and the tolerance keeps it there.
+    still = [one for one in contacts if one.mode == "plant" and one.support not in OWN_SUPPORTS]
+    spans = [(one.effector, one.frames(motion.frame_time_s, motion.frames)) for one in still]
     planted = [(effector, frames) for effector, frames in spans if frames.stop > frames.start]
     if not planted or motion.frames < 3:
         return {}

@@ -154,7 +154,7 @@ def forces(study: Study, from_s: float) -> str:
 
 
 def _in_time(loads: Loads, frame_time_s: float, from_s: float) -> str:
-    known, most = np.flatnonzero(np.isfinite(loads.centre_m[:, 0])), frames_in(_LONGEST_S, frame_time_s)
+    known, most = np.flatnonzero(loads.known), frames_in(_LONGEST_S, frame_time_s)
     start = max(known[0], min(frames_in(from_s, frame_time_s), known[-1] - most))
     frames = np.arange(start, min(start + most, known[-1]) + 1)
     frames = frames[:: len(frames) // _MOST_POINTS + 1]
