@@ -19,7 +19,7 @@ from .checks.quality import assess
 from .checks.report import Report
 from .correct.balance import Performer, centre_from_feet_m
 from .correct.methods import plant_steps
-from .correct.posture.goals import Goals, Source
+from .correct.posture.goals import Goals, Source, Unedited
 from .correct.root_motion import on_root_bone, root_bone, with_travel
 from .correct.settings import Settings
 from .correct.tasks import Task
@@ -141,9 +141,11 @@ def fix_steps(
     *,
     character: Character = _BARE,
     tasks: Sequence[Task] = (),
+    unedited: Unedited | None = None,
 ) -> Steps[Result]:
     """`known` is what `analyse` gave for the same arguments, and saves working it out again."""
     work = WorkingRange.of(motion, settings, known.body.parts if known else character.parts)
+    work = replace(work, unedited=unedited)
     found = yield from part(work.examine(edits, settings, character, known), 0.0, 0.2)
     return (yield from part(_correct(motion, work, found, settings, character, tasks), 0.2, 0.95))
 

@@ -25,7 +25,7 @@ from .balance import Balance, Departures, Performer
 from .blending import blend, range_weights
 from .denoise import denoise
 from .methods import Correction
-from .posture.goals import Source, goals_of
+from .posture.goals import Source, Unedited, goals_of
 from .settings import Settings
 from .tasks import Task
 
@@ -45,6 +45,7 @@ class WorkingRange:
     cycle: Cycle | None
     performer: Performer | None = None  # of a retargeted take that is to balance
     source: Source | None = None  # of a retargeted take
+    unedited: Unedited | None = None  # of an edit
 
     @classmethod
     def of(cls, take: Motion, settings: Settings, parts: BodyMap | None = None) -> WorkingRange:
@@ -94,6 +95,7 @@ class WorkingRange:
         balance = Balance.of(self.motion, found, self.performer, both_legs) if settings.balance else None
         goals = goals_of(self.motion, found, settings, character, self.source)
         goals = goals and replace(goals, props={name: one.take(self.frames) for name, one in goals.props.items()})
+        goals = goals.of_edit(self.unedited) if goals and self.unedited else goals
         return Correction(found, settings, character, self._weights(settings)[self.frames], balance, tasks, goals=goals)
 
     def applied(self, planted: Motion, take: Motion, job: Correction) -> Motion:

@@ -125,9 +125,7 @@ def loads_steps(
         key: dict(zip(joints, whole[key].swapaxes(0, 1))) for key in ("torques_n_m", "moments_n_m_kg")
     }
     # Motion does not tell how much of the weight a knee or a chair takes, nor how hard a hand holds on.
-    rests, holds_on = (
-        one[np.maximum(np.arange(frames), skip)] for one in borne_elsewhere(analysis.contacts, frames, step_s)
-    )
+    rests, holds_on = (one[np.maximum(np.arange(frames), skip)] for one in borne_elsewhere(motion, analysis))
     fields["off_balance"] &= ~holds_on
     every = Loads(masses.total_kg, joints, **fields)
     return replace(every.only(~rests), centre_m=every.centre_m) if rests.any() else every

@@ -14,14 +14,14 @@ import numpy as np
 
 from ..anim.kinematics import Pose
 from ..anim.motion import Motion
-from ..body.body import Body, track
+from ..body.body import Body, pose_legs, track
 from ..body.hand import Hand
 from ..body.parts import BODY_SITES, FEET, HANDS
 from ..gait.analysis import Analysis
 from ..gait.contacts import Contact, contact_mask, of_ground
 from ..gait.events import Event, find_events
 from ..gait.ground import Ground
-from ..maths.rotations import UP, Array, cross, dot, norm, rotate, unit
+from ..maths.rotations import UP, Array, angle_between, cross, dot, norm, rotate, unit
 from ..maths.signals import ease
 
 _NEAR_S = 0.12
@@ -33,6 +33,7 @@ _ON_TOES = 0.2  # of their length: as far as the centre of pressure goes while t
 _LIFTED_M = (0.015, 0.045)  # between these heights over the lowest point, another leaves the ground
 _BALL_LIFTED_M = (0.04, 0.07)  # toes that never bend go through the floor long before the ball leaves it
 _SAME_M = 1e-7
+_STRAIGHT_RAD = np.radians(30)
 
 
 def on_soles_and_palms(contacts: Iterable[Contact]) -> list[Contact]:
@@ -40,13 +41,19 @@ def on_soles_and_palms(contacts: Iterable[Contact]) -> list[Contact]:
     return [one for one in contacts if one.kind == "foot" or (one.kind == "hand" and one.support == "ground")]
 
 
-def borne_elsewhere(contacts: Sequence[Contact], frames: int, frame_time_s: float) -> tuple[Array, Array]:
+def borne_elsewhere(motion: Motion, analysis: Analysis) -> tuple[Array, Array]:
     """(frames,) each: where a knee, the seat or the like takes some of the weight, and where a hand holds on."""
+    contacts, grid = analysis.contacts, (motion.frames, motion.frame_time_s)
+    rests = contact_mask(contacts, *grid, effectors=BODY_SITES).any(1)
+    if (pushes := rests & contact_mask(of_ground(contacts), *grid, effectors=HANDS).all(1)).any():
+        # Between two palms and straight legs, as in a push-up, the front of the body only grazes the floor.
+        others = tuple(one for one in BODY_SITES if not one.endswith(("knee", "shin", "belly", "chest")))
+        pushes &= ~contact_mask(contacts, *grid, effectors=others).any(1)
+        at = pose_legs(motion, analysis.body.parts).positions_m
+        for leg in analysis.body.parts.legs:
+            pushes &= angle_between(at[leg.knee] - at[leg.hip], at[leg.ankle] - at[leg.knee]) < _STRAIGHT_RAD
     grips = [one for one in contacts if one.support in ("unseen", "object")]
-    return (
-        contact_mask(contacts, frames, frame_time_s, effectors=BODY_SITES).any(1),
-        contact_mask(grips, frames, frame_time_s, effectors=HANDS).any(1),
-    )
+    return rests & ~pushes, contact_mask(grips, *grid, effectors=HANDS).any(1)
 
 
 def bearing(motion: Motion, analysis: Analysis, events: Sequence[Event] | None = None) -> Array:

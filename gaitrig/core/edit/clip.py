@@ -13,14 +13,18 @@ from ..body.followers import fixed_followers
 from ..body.parts import BodyMap
 from ..body.tracks import BALL
 from ..character import Character
+from ..checks.quality import assess
+from ..checks.report import Report
+from ..correct.posture.goals import Goals, Unedited, goals_of
 from ..correct.settings import Settings
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
-from ..gait.contacts import Contact, contact_mask
+from ..gait.contacts import Contact, contact_mask, merge, of_ground
 from ..gait.ground import Ground
 from ..maths.progress import Steps, part
 from ..maths.rotations import UP, Array
 from ..pipeline import Result, analyse_steps, fix_steps, retarget_steps
+from .holding import without_scene
 from .pelvis import on_pelvis
 
 _SHORTEST_S = 0.25
@@ -53,6 +57,7 @@ class Clip:
     contacts: tuple[Contact, ...]
     character: Character
     in_place: bool  # its source was, and the travel comes from the feet
+    unedited: Motion | None = None  # frame for frame, once an edit has changed poses in which more than feet touch
 
     @property
     def parts(self) -> BodyMap:
@@ -66,6 +71,10 @@ class Clip:
     def touching(self) -> Array:
         """(frames, 2)."""
         return contact_mask(self.contacts, self.motion.frames, self.motion.frame_time_s)
+
+    @property
+    def as_it_was(self) -> Unedited:
+        return Unedited(self.unedited or self.motion)
 
 
 def prepare_steps(sources: Sequence[Source]) -> Steps[tuple[Clip, ...]]:
@@ -81,21 +90,46 @@ def prepare_steps(sources: Sequence[Source]) -> Steps[tuple[Clip, ...]]:
     return tuple(clips)
 
 
-def planted_steps(clip: Clip, motion: Motion, contacts: Sequence[Contact]) -> Steps[Result]:
-    """Corrects an edit of the clip, or of those prepared with it, by the contacts that the edit kept."""
-    known = Analysis(clip.body, clip.ground, tuple(sorted(contacts, key=lambda contact: contact.start_s)), made=True)
-    return fix_steps(motion, _AS_EDITED, (), known, character=clip.character)
+def planted_steps(
+    clip: Clip,
+    motion: Motion,
+    contacts: Sequence[Contact],
+    unedited: Unedited | None = None,
+    settings: Settings = _AS_EDITED,
+) -> Steps[Result]:
+    """Corrects an edit of the clip, or of those prepared with it, by the contacts that the edit kept.
+
+    `unedited` shows how hands lay on the body and how knees rolled, if the edit has changed that.
+    """
+    contacts, unedited = tuple(sorted(contacts, key=lambda contact: contact.start_s)), unedited or Unedited(motion)
+    known = Analysis(clip.body, clip.ground, tuple(without_scene(contacts, unedited, clip.body)), made=True)
+    result = yield from fix_steps(motion, settings, (), known, character=clip.character, unedited=unedited)
+    return replace(result, analysis=replace(result.analysis, contacts=contacts))
+
+
+def goals_for(clip: Clip, ground: Ground) -> Goals | None:
+    """None if only its feet touch."""
+    found = Analysis(clip.body, ground, tuple(without_scene(clip.contacts, clip.as_it_was, clip.body)))
+    goals = goals_of(clip.motion, found, _AS_EDITED, clip.character)
+    return goals and goals.of_edit(clip.as_it_was)
+
+
+def assessed(before: Motion, after: Clip, ground: Ground) -> Report:
+    goals = goals_for(replace(after, unedited=None), ground)
+    return assess(before, after.motion, after.body, ground, after.contacts, goals)
 
 
 def like(first: Clip, clip: Clip) -> Clip:
     """A clip that has the first one's bones, at its rate and with its body and floor."""
-    motion = _at_rate(replace(clip.motion, skeleton=first.motion.skeleton), first.motion)
+    floor_m, motion = clip.floor_m, _at_rate(replace(clip.motion, skeleton=first.motion.skeleton), first.motion)
     motion = on_pelvis(motion, first.parts, first.motion)
     moving = first.motion.translations_m.keys() | motion.translations_m.keys()
     motion = replace(motion, translations_m={joint: np.array(motion.translation_m(joint)) for joint in moving})
     clip = replace(first, name=clip.name, motion=motion, contacts=clip.contacts, in_place=clip.in_place)
-    lowest = track(motion, first.body).soles_m[:, :, : BALL + 1, 2].min(2)[clip.touching]
-    return replace(clip, motion=move_pelvis(motion, first.parts, (first.floor_m - np.percentile(lowest, 30)) * UP))
+    down = contact_mask(of_ground(clip.contacts), motion.frames, motion.frame_time_s)
+    if down.any():
+        floor_m = float(np.percentile(track(motion, first.body).soles_m[:, :, : BALL + 1, 2].min(2)[down], 30))
+    return replace(clip, motion=move_pelvis(motion, first.parts, (first.floor_m - floor_m) * UP))
 
 
 def _prepared(source: Source, first: Clip | None) -> Steps[Clip]:
@@ -103,18 +137,31 @@ def _prepared(source: Source, first: Clip | None) -> Steps[Clip]:
     found = yield from part(analyse_steps(motion, settings, source.edits, character=source.character), 0.0, 0.2)
     _check(motion, found)
     settings = replace(settings, root="recover" if found.ground.in_place else "hips")
-    if first is None or _same_bones(motion, first):
-        steps = fix_steps(motion, settings, source.edits, replace(found, made=True), character=source.character)
+    own_bones = first is None or _same_bones(motion, first)
+    # An object that is not given, or a treadmill's rail, is not where the clip will be.
+    loose = [
+        one
+        for one in found.contacts
+        if (one.support == "object" and not (own_bones and one.object_name in source.character.props))
+        or (one.support in ("object", "unseen") and found.ground.in_place)
+    ]
+    gaps = [Contact(one.effector, one.start_s, one.end_s, mode="suppressed", origin="user") for one in loose]
+    edits = merge(source.edits, gaps, motion.frame_time_s) if loose else source.edits
+    if first is None or own_bones:
+        known = replace(found, contacts=tuple(one for one in found.contacts if one not in loose), made=True)
+        known = replace(known, lapped=None) if loose else known
+        steps = fix_steps(motion, settings, edits, known, character=source.character)
     else:
         character = replace(first.character, parts=first.parts)
         steps = retarget_steps(
-            motion, first.motion, settings, source.edits, character=character, source_parts=found.body.parts
+            motion, first.motion, settings, edits, character=character, source_parts=found.body.parts
         )
     result = yield from part(steps, 0.2, 1.0)
-    own = result.analysis.from_frame(found.skip_frames, motion.frame_time_s)
+    every = merge(result.analysis.contacts, loose, motion.frame_time_s) if loose else result.analysis.contacts
+    own = replace(result.analysis, contacts=every).from_frame(found.skip_frames, motion.frame_time_s)
     motion = result.motion.take(slice(found.skip_frames, None))
     contacts = tuple(replace(one, target_m=None) for one in own.contacts if one.mode != "suppressed")
-    character = replace(source.character, followers=fixed_followers(motion, own.body.parts))
+    character = replace(source.character, props={}, followers=fixed_followers(motion, own.body.parts))
     clip = Clip(source.name, motion, own.body, own.ground.height_m, contacts, character, found.ground.in_place)
     return like(first, clip) if first else replace(clip, motion=on_pelvis(motion, clip.parts, motion))
 
@@ -122,8 +169,8 @@ def _prepared(source: Source, first: Clip | None) -> Steps[Clip]:
 def _check(motion: Motion, found: Analysis) -> None:
     if motion.duration_s - found.skip_frames * motion.frame_time_s < _SHORTEST_S:
         raise GaitRigError(f"it lasts under {_SHORTEST_S} s", "Use a longer take")
-    if not contact_mask(found.contacts, motion.frames, motion.frame_time_s).any():
-        raise GaitRigError("no foot rests on the ground", "Use a take that stands, walks or runs, or add contacts")
+    if all(one.mode == "suppressed" for one in found.contacts if one.support == "ground" or one.kind == "foot"):
+        raise GaitRigError("no foot rests on the ground", "Use a take that stands, walks or crawls, or add contacts")
     if found.ground.uneven:
         raise GaitRigError("it goes over steps or a slope", "Use a take on level ground")
 
@@ -161,8 +208,19 @@ def retimed(clip: Clip, at_frames: Array) -> Clip:
         if one.end_s / step_s > at_frames[0] - 0.5 and one.start_s / step_s < at_frames[-1] + 0.5
     ]
     same = np.array_equal(at_frames, np.round(at_frames))
-    motion = clip.motion.take(at_frames.astype(int)) if same else sampled(clip.motion, at_frames)
-    return replace(clip, motion=motion, contacts=tuple(contacts))
+
+    def then(motion: Motion) -> Motion:
+        return motion.take(at_frames.astype(int)) if same else sampled(motion, at_frames)
+
+    unedited = clip.unedited and then(clip.unedited)
+    return replace(clip, motion=then(clip.motion), contacts=tuple(contacts), unedited=unedited)
+
+
+def are_alike(one: Contact, other: Contact) -> bool:
+    """Whether they are one contact if they meet in time."""
+    return all(
+        getattr(one, name) == getattr(other, name) for name in ("effector", "mode", "pivot", "support", "object_name")
+    )
 
 
 def _whole(contacts: tuple[Contact, ...], step_s: float) -> list[Contact]:
@@ -170,8 +228,7 @@ def _whole(contacts: tuple[Contact, ...], step_s: float) -> list[Contact]:
     whole: list[Contact] = []
     for one in sorted(contacts, key=lambda contact: (contact.effector, contact.start_s)):
         last = whole[-1] if whole else None
-        alike = last and (last.effector, last.mode, last.pivot) == (one.effector, one.mode, one.pivot)
-        if last and alike and one.start_s - last.end_s < 1.5 * step_s:
+        if last and are_alike(last, one) and one.start_s - last.end_s < 1.5 * step_s:
             whole[-1] = replace(last, end_s=max(last.end_s, one.end_s), phases=last.phases + one.phases)
         else:
             whole.append(one)

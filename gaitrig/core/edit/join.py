@@ -63,9 +63,9 @@ def join_steps(clips: Sequence[Clip]) -> Steps[Joined]:
         pieces.append(replace(options[best][0], blur_s=blur_s))
         first, frame = options[best][1].first, sum(piece.last - piece.first for piece in pieces)
         seams.append(Seam(frame, pieces[-1].last, first, float(gaps[cells[best]])))
-    motion, contacts = spliced([*pieces, Piece(clips[-1], first, clips[-1].motion.frames - 1)])
+    joined = spliced([*pieces, Piece(clips[-1], first, clips[-1].motion.frames - 1)])
     yield 0.2
-    return Joined((yield from part(planted_steps(clips[0], motion, contacts), 0.2, 1.0)), tuple(seams))
+    return Joined((yield from part(planted_steps(clips[0], *joined), 0.2, 1.0)), tuple(seams))
 
 
 def _candidates(clip: Clip, both_ends: bool) -> Array:

@@ -9,16 +9,16 @@ import numpy as np
 from ..anim.motion import Motion, sampled
 from ..body.body import move_pelvis
 from ..body.followers import attached
-from ..checks.quality import assess
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
+from ..gait.contacts import contact_mask
 from ..gait.cycle import find_cycle
 from ..gait.ground import Ground
 from ..maths.progress import Steps, finish, part
 from ..maths.rotations import UP, Array, from_axis_angle, from_rotvec, inverse, multiply, norm, rotate, to_rotvec
 from ..maths.signals import frames_in, smooth
 from ..pipeline import Result
-from .clip import Clip, planted_steps
+from .clip import Clip, assessed, planted_steps
 from .pelvis import heading_rad, moved, pelvis_of
 from .seams import calmest, features, least_apart
 from .splice import Piece, chained, spliced
@@ -58,8 +58,8 @@ def loop_steps(clip: Clip, repeat: int = 1, in_place: bool | None = None) -> Ste
     laps = -(-frames_in(_SETTLING_S, step_s) // period)
     ends_m = pelvis_of(piece.clip.motion.take(np.array([piece.first, piece.last])), parts)[0][:, :2]
     travels = strides > 0 or bool(norm(ends_m[1] - ends_m[0]) > _LEAST_TRAVEL_M * clip.body.size)
-    long, contacts = spliced([_straightened(piece, travels)] * (2 * laps + 1), turns=False)
-    fixed = yield from part(planted_steps(clip, long, contacts), 0.3, 0.9)
+    long, contacts, unedited = spliced([_straightened(piece, travels)] * (2 * laps + 1), turns=False)
+    fixed = yield from part(planted_steps(clip, long, contacts, unedited), 0.3, 0.9)
 
     own, in_place = slice(laps * period, (laps + 1) * period + 1), clip.in_place if in_place is None else in_place
     start = pelvis_of(clip.motion.take(slice(1)), parts)[0]
@@ -71,7 +71,7 @@ def loop_steps(clip: Clip, repeat: int = 1, in_place: bool | None = None) -> Ste
     result = Result(
         attached(after, clip.character.followers),
         Analysis(clip.body, ground, contacts),
-        assess(before, after, clip.body, ground, contacts),
+        assessed(before, replace(clip, motion=after, contacts=contacts), ground),
     )
     return Loop(result, float(norm(travel)) / (period * step_s), period * step_s, strides)
 
@@ -150,8 +150,10 @@ def best_cycle(clip: Clip) -> tuple[Piece, int]:
 
 
 def _steps(clip: Clip) -> Array:
-    """(frames, 2): how often each foot has landed."""
-    touching = clip.touching
+    """(frames, 2): how often each foot has landed or, in a crawl, each knee."""
+    grid, knees = (clip.motion.frames, clip.motion.frame_time_s), ("left_knee", "right_knee")
+    kneels = contact_mask(clip.contacts, *grid, effectors=knees).any(1, keepdims=True)
+    touching = np.where(kneels, contact_mask(clip.contacts, *grid, ("plant",), knees), clip.touching)
     at = np.arange(len(touching))[:, None]
     last_down = np.maximum.accumulate(np.where(touching, at, -len(touching)), axis=0)
     lands = touching[1:] & ((at[1:] - last_down[:-1] - 1) * clip.motion.frame_time_s >= _LEAST_STEP_S) & ~touching[:-1]

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..anim.kinematics import pose
 from ..anim.motion import Motion
-from ..body.parts import BodyMap
-from ..gait.contacts import Contact
+from ..body.parts import HANDS, BodyMap
+from ..gait.contacts import Contact, contact_mask
 from ..maths.progress import Steps, finish, part
 from ..maths.rotations import UP, Array, from_axis_angle, rotate
 from ..maths.signals import frames_in, jolt, rate, running_max, smooth
@@ -21,6 +21,7 @@ from .splice import Piece, margin_frames, spliced
 
 _AHEAD_S = 0.12  # a difference in velocity counts as the gap that it opens in this time
 _CONTACT_M = 0.1  # a foot that is down in one frame and up in the other
+_ALSO_PLANTED = (*HANDS, "left_knee", "right_knee", "seat")  # each counts half as much
 _BLUR_S = 0.025
 _TRIED = 16  # seams, of those that cost least
 _APART_S = 0.1
@@ -45,6 +46,8 @@ def features(clip: Clip) -> Array:
     shares = np.sqrt(np.array([*weights.values()]) / sum(weights.values()))[:, None]
     rows = [rotate(to_heading, part) * shares for part in (points - points[:, :1] * (1, 1, 0), _AHEAD_S * velocities)]
     rows.append(_CONTACT_M * clip.body.size * smooth(clip.touching * 1.0, _BLUR_S / step_s))
+    planted = contact_mask(clip.contacts, len(points), step_s, ("plant",), _ALSO_PLANTED)
+    rows.append(_CONTACT_M / 2 * clip.body.size * smooth(planted * 1.0, _BLUR_S / step_s))
     return np.concatenate([part.reshape(len(points), -1) for part in rows], 1)
 
 
@@ -85,15 +88,15 @@ def calmest(seams: Sequence[tuple[Piece, Piece]], costs_m: Sequence[float] | Arr
 
 def calm_steps(pieces: Sequence[Piece]) -> Steps[tuple[Motion, tuple[Contact, ...]]]:
     """Spliced and planted. For many seams: all are measured at once, and blurred by how abrupt each then is."""
-    clip, (motion, contacts) = pieces[0].clip, spliced(pieces)
-    motion = (yield from part(planted_steps(clip, motion, contacts), 0.0, 0.5)).motion
+    clip, (motion, contacts, unedited) = pieces[0].clip, spliced(pieces)
+    motion = (yield from part(planted_steps(clip, motion, contacts, unedited), 0.0, 0.5)).motion
     shares = (_accelerations(motion, clip.parts) / _greatest({piece.clip for piece in pieces})).max(1)
     seams = np.cumsum([piece.last - piece.first for piece in pieces[:-1]], dtype=int)
     jolts = running_max(shares, frames_in(_NEAR_S, motion.frame_time_s))[seams]
     if not (blurs_s := np.interp(jolts, _BLURRED_JOLTS, _BLURS_S[-2:], left=0.0)).any():
         return motion, contacts
-    motion, contacts = spliced([replace(one, blur_s=blur_s) for one, blur_s in zip(pieces, [*blurs_s, 0.0])])
-    return (yield from part(planted_steps(clip, motion, contacts), 0.5, 1.0)).motion, contacts
+    blurred = spliced([replace(one, blur_s=blur_s) for one, blur_s in zip(pieces, [*blurs_s, 0.0])])
+    return (yield from part(planted_steps(clip, *blurred), 0.5, 1.0)).motion, contacts
 
 
 def _greatest(clips: Iterable[Clip]) -> Array:
@@ -103,8 +106,8 @@ def _greatest(clips: Iterable[Clip]) -> Array:
 def _jolt(ending: Piece, beginning: Piece, own: Array, planted: bool) -> float:
     clip, reach = ending.clip, 2 * margin_frames(ending.clip)
     ending = replace(ending, first=max(ending.first, ending.last - reach))
-    motion, contacts = spliced([ending, replace(beginning, last=min(beginning.last, beginning.first + reach))])
-    motion = finish(planted_steps(clip, motion, contacts)).motion if planted else motion
+    tried = spliced([ending, replace(beginning, last=min(beginning.last, beginning.first + reach))])
+    motion = finish(planted_steps(clip, *tried)).motion if planted else tried[0]
     at, near = ending.last - ending.first, frames_in(_NEAR_S, motion.frame_time_s)
     return float((_accelerations(motion, clip.parts)[max(0, at - near) : at + near + 1] / own).max())
 

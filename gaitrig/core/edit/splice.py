@@ -6,23 +6,25 @@ frames beyond the cut, and never mixes a swinging foot with a planted one.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from ..anim.motion import Motion
+from ..body.parts import HANDS
+from ..correct.posture.goals import Unedited, is_held
 from ..gait.contacts import Contact
 from ..maths.rotations import Array, continuous, from_rotvec, inverse, multiply, to_rotvec, unit
 from ..maths.signals import ease, frames_in, smooth
-from .clip import Clip
+from .clip import Clip, are_alike
 from .pelvis import heading_rad, moved, pelvis_of
 
 _MARGIN_S = 0.45
 _SLOPE_S = 0.04  # over which velocities are compared
 _HEADING_S = 0.25  # likewise headings
-_SHORTEST_CONTACT_S = 0.05
+_SHORTEST_CONTACT_S = 0.05  # but a clap may last one frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +40,11 @@ def margin_frames(clip: Clip) -> int:
     return frames_in(_MARGIN_S, clip.motion.frame_time_s)
 
 
-def spliced(pieces: Sequence[Piece], *, turns: bool = True) -> tuple[Motion, tuple[Contact, ...]]:
-    """Each piece goes on from where the last one ends and, if it `turns`, the way that one faces."""
+def spliced(pieces: Sequence[Piece], *, turns: bool = True) -> tuple[Motion, tuple[Contact, ...], Unedited | None]:
+    """Each piece goes on from where the last one ends and, if it `turns`, the way that one faces.
+
+    Where more than the feet touch, the same with its seams left open comes too.
+    """
     clip, pieces = pieces[0].clip, _unbroken(pieces)
     step_s, paths = (
         clip.motion.frame_time_s,
@@ -52,6 +57,13 @@ def spliced(pieces: Sequence[Piece], *, turns: bool = True) -> tuple[Motion, tup
     for (motion, first, last), start in zip(placed, starts):
         own = slice(start, start + last - first + 1)
         rotations[own], places[own] = motion.rotations[first : last + 1], _places_m(motion, paths)[first : last + 1]
+    contacts = chained(((piece.clip.contacts, piece.first, piece.last) for piece in pieces), step_s)
+    contacts, unedited = tuple(_let_go(contacts, starts[1:-1] * step_s, step_s)), None
+    if any(map(is_held, contacts)):
+        cut = replace(
+            clip.motion, rotations=rotations.copy(), translations_m=dict(zip(paths, places.swapaxes(0, 1).copy()))
+        )
+        unedited = Unedited(cut, tuple(starts[1:-1].tolist()))
 
     for number, ((before, _, last), (after, first, _)) in enumerate(pairwise(placed), 1):
         near = _shared(before, last, after, first, max(1, frames_in(_SLOPE_S, step_s)))
@@ -76,8 +88,7 @@ def spliced(pieces: Sequence[Piece], *, turns: bool = True) -> tuple[Motion, tup
                 values[own] = was + share * (smooth(was, piece.blur_s / step_s) - was)
             rotations[own] = unit(rotations[own])
     motion = replace(clip.motion, rotations=rotations, translations_m=dict(zip(paths, places.swapaxes(0, 1))))
-    runs = ((piece.clip.contacts, piece.first, piece.last) for piece in pieces)
-    return motion, chained(runs, step_s)
+    return motion, contacts, unedited
 
 
 def chained(runs: Iterable[tuple[Sequence[Contact], int, int]], step_s: float) -> tuple[Contact, ...]:
@@ -88,11 +99,7 @@ def chained(runs: Iterable[tuple[Sequence[Contact], int, int]], step_s: float) -
     for own, first, last in runs:
         for contact in (one.shifted(start_s - first * step_s) for one in within(own, first * step_s, last * step_s)):
             known = contacts[latest[contact.effector]] if contact.effector in latest else None
-            if (
-                known
-                and contact.start_s - known.end_s < 1.5 * step_s
-                and (known.mode, known.pivot) == (contact.mode, contact.pivot)
-            ):
+            if known and contact.start_s - known.end_s < 1.5 * step_s and are_alike(known, contact):
                 later = (phase for phase in contact.phases[:1] if phase.pivot != known.pivot_at(known.end_s))
                 phases = (*known.phases, *later, *contact.phases[1:])
                 contacts[latest[contact.effector]] = replace(known, end_s=contact.end_s, phases=phases)
@@ -101,7 +108,24 @@ def chained(runs: Iterable[tuple[Sequence[Contact], int, int]], step_s: float) -
                 contacts.append(contact)
         start_s += (last - first) * step_s
     at_an_end = (min(one.start_s, start_s - one.end_s) < step_s / 2 for one in contacts)
-    return tuple(one for one, cut in zip(contacts, at_an_end) if cut or one.end_s - one.start_s >= _SHORTEST_CONTACT_S)
+    return tuple(
+        one
+        for one, cut in zip(contacts, at_an_end)
+        if cut or one.support in HANDS or one.end_s - one.start_s >= _SHORTEST_CONTACT_S
+    )
+
+
+def _let_go(contacts: Iterable[Contact], seams_s: Array, step_s: float) -> Iterator[Contact]:
+    """A seat or a clasp that one side of a seam lacks is left while the pose changes, and not all at once."""
+    margin_s = frames_in(_MARGIN_S, step_s) * step_s
+    for one in contacts:
+        if one.support == "ground":
+            yield one
+            continue
+        begins, ends = (bool((np.abs(seams_s - time_s) < 1.5 * step_s).any()) for time_s in (one.start_s, one.end_s))
+        start_s, end_s = one.start_s + begins * margin_s, one.end_s - ends * margin_s
+        if start_s <= end_s:
+            yield one.cut(start_s, end_s, 1e-6)
 
 
 def within(contacts: Iterable[Contact], first_s: float, last_s: float) -> list[Contact]:

@@ -65,10 +65,7 @@ def write_edit(context: Any, owner: Any, name: str, result: Result, first_frame:
     riders.write(owner, action, slot, span.frames, riding)
     record = records.ensure(action, slot)
     record.report = json.dumps(result.report.of_edit().shifted(first).as_dict())
-    for contact in (one for one in result.analysis.contacts if one.origin == "user"):
-        row = contacts.add(record, contact.effector.upper(), span.frame(contact.start_s), span.frame(contact.end_s))
-        row.mode = contact.mode.upper()
-        setattr(row, records.pivot_name(row), (contact.pivot or "auto").upper())
+    contacts.append(record, (one for one in result.analysis.contacts if one.origin == "user"), span)
     contacts.store(record, result.analysis, span, receiver.bones)
     results.seal(owner, action, slot)
     traces.keep(owner, action, span, motion, result.analysis)

@@ -114,7 +114,7 @@ def test_the_metric_ignores_place_and_heading_but_not_velocity_or_contacts():
 
 def test_pieces_that_follow_on_make_no_seam():
     clip = walk_and_run()[0]
-    motion, contacts = spliced([Piece(clip, 0, 30), Piece(clip, 30, 30), Piece(clip, 30, clip.motion.frames - 1)])
+    motion, contacts, _ = spliced([Piece(clip, 0, 30), Piece(clip, 30, 30), Piece(clip, 30, clip.motion.frames - 1)])
     assert np.array_equal(motion.rotations, clip.motion.rotations) and len(contacts) == len(clip.contacts)
 
 

@@ -17,9 +17,39 @@ from ...gait.analysis import Analysis
 from ...gait.contacts import Contact
 from ...gait.ground import Ground
 from ...maths.rotations import IDENTITY, Array
+from ...maths.signals import smooth
 from ..settings import Settings
 
+_CUT_S = 0.15
 _HEADROOM_M = 0.3  # over a ground mesh: anything higher is a ceiling
+
+
+@dataclass(frozen=True, eq=False)
+class Unedited:
+    """An edit's frames as its clips had them. On the `cuts` it jumps from one clip to the next."""
+
+    motion: Motion
+    cuts: tuple[int, ...] = ()
+
+    def unmoved(self, path_m: Array, frames: slice) -> Array:
+        """A site's path over these frames, as if each clip had it where the one before left it."""
+        path_m = path_m - (jumps_m := self._jumps(path_m, frames))
+        if len(np.unique(jumps_m, axis=0)) > 2:  # nor may it creep from lap to lap
+            path_m = path_m - np.linspace(0, path_m[-1] - path_m[0], len(path_m))
+        return path_m
+
+    def eased(self, values: Array, frames: slice) -> Array:
+        """Values over these frames, passing gradually from one clip's to the next's."""
+        jumps = self._jumps(values, frames)
+        return values - jumps + smooth(jumps, _CUT_S / self.motion.frame_time_s) if jumps.any() else values
+
+    def _jumps(self, values: Array, frames: slice) -> Array:
+        """Their running sum: what a step over a cut has more than the steps beside it."""
+        steps, jumps = np.diff(values, axis=0), np.zeros_like(values)
+        for at in (cut - frames.start for cut in self.cuts if frames.start < cut < frames.stop):
+            beside = [steps[one] for one in (at - 2, at) if 0 <= one < len(steps)]
+            jumps[at] = steps[at - 1] - sum(beside) / max(len(beside), 1)
+        return np.cumsum(jumps, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +61,11 @@ class Source:
     volumes: Volumes
     ground: Ground
     heading: Array = field(default_factory=IDENTITY.copy)  # from its world to the result's
+    cuts: tuple[int, ...] = ()
+
+    @property
+    def unedited(self) -> Unedited:
+        return Unedited(self.motion, self.cuts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +104,9 @@ class Goals:
         """The contacts are left as they are."""
         source = replace(self.source, motion=self.source.motion.take(frames), ground=self.source.ground.take(frames))
         return replace(self, source=source, props={name: one.take(frames) for name, one in self.props.items()})
+
+    def of_edit(self, unedited: Unedited) -> Goals:
+        return replace(self, source=replace(self.source, motion=unedited.motion, cuts=unedited.cuts))
 
     def in_source(self, frames: slice | Array) -> Posed:
         return Posed(self.source.motion.take(frames))

@@ -144,7 +144,7 @@ def _rolled_m(goals: Goals, contact: Contact, frames: slice) -> Array:
         path_m = path_m - goals.source.ground.take(frames).treadmill_travel_m(
             len(path_m), goals.source.motion.frame_time_s
         )
-    path_m = rotate(goals.source.heading, path_m) * goals.scale
+    path_m = rotate(goals.source.heading, goals.source.unedited.unmoved(path_m, frames)) * goals.scale
     path_m = path_m - path_m.mean(0)
     return path_m * min(1.0, _ROLLS_M * goals.body.size / max(float(norm(path_m).max()), 1e-9))
 

@@ -31,7 +31,7 @@ def meeting_hold(posed: Posed, goals: Goals, contact: Contact, frames: slice) ->
     if not (goals.is_retargeted and goals.volumes.surfaces.keys() >= {*names}):
         wanted_m = np.subtract(*(centre(was, source.body, name)[1] for name in names)) * goals.scale
         now_m = np.subtract(*(centre(posed, body, name)[1] for name in names))
-        offsets_m = rotate(source.heading, wanted_m) - now_m
+        offsets_m = rotate(source.heading, source.unedited.eased(wanted_m, frames)) - now_m
         if contact.origin == "user":  # the source's hands may not have met at all
             gap_m = np.maximum(hands_apart_m(was, source.body) * goals.scale - _TOUCHING_HANDS_M / 2 * body.size, 0)
             offsets_m -= unit(now_m + offsets_m) * gap_m[:, None]
@@ -93,7 +93,7 @@ def resting_hold(posed: Posed, goals: Goals, contact: Contact, frames: slice) ->
         palm_m = _hand(was, goals, contact.effector)[1]
     had = Capsule.of(was, source.body, contact.support)
     shares = had.share(palm_m)
-    away_m = palm_m - had.axis_m(shares)
+    shares, away_m = (source.unedited.eased(one, frames) for one in (shares, palm_m - had.axis_m(shares)))
     way, start_m = rotate(source.heading, unit(away_m)), part.axis_m(shares)
     if not goals.is_retargeted and contact.origin == "detected":
         far_m = norm(away_m)

@@ -11,11 +11,10 @@ import numpy as np
 from ...anim.motion import Motion
 from ...correct.settings import Settings
 from ...errors import GaitRigError
-from ...gait.analysis import Analysis
 from ...maths.progress import Steps, finish, part
 from ...maths.rotations import Array, norm
 from ...maths.signals import frames_in, interpolated
-from ...pipeline import Result, fix_steps
+from ...pipeline import Result
 from ..clip import Clip, planted_steps
 from ..pelvis import heading_rad, pelvis_of
 from ..warping.stride import with_stride
@@ -74,7 +73,9 @@ def blend_steps(
     if start is None:
         start = start_of([clips[number] for number in used], shares[0])
     motion, contacts = mixed(gaits, shares, start, step_s)
-    result, scale = yield from part(_planted_at_pace(replace(clips[0], motion=motion, contacts=contacts)), 0.3, 1.0)
+    result, scale = yield from part(
+        _planted_at_pace(replace(clips[0], motion=motion, contacts=contacts, unedited=motion)), 0.3, 1.0
+    )
     speed_m_s, *rates = pace(gaits, shares)
     return Blend(result, tuple(means.tolist()), speed_m_s * scale, *rates)
 
@@ -129,14 +130,13 @@ def _planted_at_pace(mix: Clip) -> Steps[tuple[Result, float]]:
     result = yield from part(planted_steps(mix, mix.motion, mix.contacts), 0.0, 0.4)
     if abs((lack := size_m(mix.motion) / size_m(result.motion)) - 1) > _SAME_SPEED:
         paced = with_stride(replace(mix, motion=result.motion), float(np.clip(lack, 0.9, 1.1)))
-        result = yield from part(planted_steps(paced, paced.motion, paced.contacts), 0.6, 1.0)
+        result = yield from part(planted_steps(paced, paced.motion, paced.contacts, paced.as_it_was), 0.6, 1.0)
     return result, size_m(result.motion) / size_m(mix.motion)
 
 
 def _alone(clip: Clip, shares: Array) -> Steps[Blend]:
     motion = clip.motion
-    known = Analysis(clip.body, clip.ground, clip.contacts)
-    result = yield from fix_steps(motion, _AS_IT_IS, (), known, character=clip.character)
+    result = yield from planted_steps(clip, motion, clip.contacts, settings=_AS_IT_IS)
     try:
         return Blend(result, tuple(shares.tolist()), *pace([GaitCycle.of(clip)], np.ones((1, 1))))
     except GaitRigError:

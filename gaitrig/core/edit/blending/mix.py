@@ -20,6 +20,7 @@ from ...maths.two_bone import Bend, solve_two_bone
 from ..clip import Clip
 from ..pelvis import heading_rad, pelvis_of, with_pelvis
 from .gait_cycle import GaitCycle
+from .other_contacts import other_contacts
 
 _SPARE_STEPS = 4  # before the first frame and after the last, so that every frame lies between events
 _ON_THE_SPOT_M = 0.05
@@ -109,8 +110,9 @@ def mixed(gaits: Sequence[GaitCycle], shares: Array, start: Array, step_s: float
     sums = [np.zeros((timing.frames, len(joints), 4)) for joints in groups]
     paths = {joint: np.zeros((timing.frames, 3)) for gait in gaits for joint in gait.translations_m}
     moves, height_m = np.zeros((timing.frames - 1, 4)), np.zeros(timing.frames)
-    for gait, share in zip(gaits, shares.T):
-        times = timing.of_leg(gait, 0), timing.of_leg(gait, 1), timing.of_trunk(gait)
+    trunk_times = [timing.of_trunk(gait) for gait in gaits]
+    for gait, share, of_trunk in zip(gaits, shares.T, trunk_times):
+        times = timing.of_leg(gait, 0), timing.of_leg(gait, 1), of_trunk
         for total, joints, values, at in zip(sums, groups, gait.rotations, times):
             own = gait.at(values, at)
             total += own * np.copysign(share[:, None], dot(own, usual[joints]))[..., None]
@@ -126,7 +128,8 @@ def mixed(gaits: Sequence[GaitCycle], shares: Array, start: Array, step_s: float
     rotations = np.tile(IDENTITY, (timing.frames, len(offsets_m), 1))
     rotations[:, np.concatenate(groups)] = unit(np.concatenate(sums, 1))
     motion = replace(_placed(clip, rotations, paths, place_m, heading), frame_time_s=step_s)
-    return motion, _contacts(gaits, timing, step_s)
+    others = other_contacts(gaits, trunk_times, shares, step_s)
+    return motion, (*_contacts(gaits, timing, step_s), *others)
 
 
 def _placed(clip: Clip, rotations: Array, paths: dict[int, Array], place_m: Array, heading: Array) -> Motion:

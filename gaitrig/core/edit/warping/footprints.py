@@ -62,7 +62,7 @@ def stances(clip: Clip) -> list[Stance]:
 
 def places(clip: Clip, held: list[Stance]) -> Array:
     """(stances, 4): each footprint's X, Y, height and heading."""
-    at, sides = np.array([one.flattest for one in held]), [one.side for one in held]
+    at, sides = np.array([one.flattest for one in held], int), [one.side for one in held]
     soles = Feet.of(clip.motion.take(at), clip.body).soles_m(clip.body)[np.arange(len(held)), sides]
     along = soles[:, BALL] - soles[:, HEEL]
     height = soles[..., 2].min(1) - clip.floor_m

@@ -9,6 +9,7 @@ import numpy as np
 from ...anim.kinematics import pose
 from ...anim.motion import Motion
 from ...body.body import Body, move_pelvis
+from ...body.parts import HANDS, OWN_SUPPORTS
 from ...body.tracks import BALL, HEEL, TIP
 from ...errors import GaitRigError
 from ...maths.rotations import (
@@ -97,7 +98,7 @@ def with_stride(clip: Clip, factor: float) -> Clip:
     # A locked knee would snap as the pelvis dips.
     flexion = np.hypot(flexion, _UNLOCKING_RAD * max(factor - 1, 0) * going[:, None])
     late = place - pelvis_of(motion, clip.parts)[0] * _LEVEL
-    motion = _swinging(move_pelvis(motion, clip.parts, gained + late), body, 1 + (factor - 1) * going)
+    motion = _swinging(move_pelvis(motion, clip.parts, gained + late), body, 1 + (factor - 1) * going, _free_arms(clip))
     ahead = unit(velocity) * going[:, None]
     feet = feet.shifted(_foot_shifts_m(clip, feet, gained, (factor - 1) * velocity, ahead, factor))
     bearing = 1 - airborne(touching, step_s)
@@ -190,7 +191,15 @@ def _pushing_off(feet: Feet, motion: Motion, clip: Clip, factor: float, going: A
     return Feet(pivots + rotate(change, feet.ankles_m - pivots), multiply(change, feet.rotations), toes)
 
 
-def _swinging(motion: Motion, body: Body, factors: Array) -> Motion:
+def _free_arms(clip: Clip) -> Array:
+    """(frames, 2): 0 where a hand rests on the body or on the other hand, easing to 1."""
+    motion, busy = clip.motion, np.zeros((clip.motion.frames, 2), bool)
+    for one in (one for one in clip.contacts if one.support in OWN_SUPPORTS):
+        busy[one.frames(motion.frame_time_s, motion.frames)] |= [hand in (one.effector, one.support) for hand in HANDS]
+    return airborne(busy, motion.frame_time_s, _ROUTE_S)
+
+
+def _swinging(motion: Motion, body: Body, factors: Array, free_arms: Array) -> Motion:
     """The hips twist and the arms swing in proportion to the stride. The chest faces as it did."""
     parts, sigma, every = body.parts, _STRIDE_S / motion.frame_time_s, np.ones(motion.frames)
     heading = heading_rad(motion, parts)
@@ -202,7 +211,8 @@ def _swinging(motion: Motion, body: Body, factors: Array) -> Motion:
         parent = motion.skeleton.parents[joint]
         above = pose(twisted, [parent]).rotations[parent]
         rotations[:, joint] = multiply(inverse(above), pose(motion, [joint]).rotations[joint])
-    for arm in filter(None, parts.arms):
-        own = continuous(rotations[:, arm.shoulder])
-        rotations[:, arm.shoulder] = slerp(unit(local_mean(own, every, sigma)), own, factors**0.7)
+    for arm, free in zip(parts.arms, free_arms.T):
+        if arm:
+            own = continuous(rotations[:, arm.shoulder])
+            rotations[:, arm.shoulder] = slerp(unit(local_mean(own, every, sigma)), own, factors ** (0.7 * free))
     return twisted

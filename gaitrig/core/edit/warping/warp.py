@@ -10,7 +10,7 @@ import numpy as np
 from ...body.body import move_pelvis
 from ...body.followers import attached
 from ...body.parts import SIDES
-from ...checks.quality import assess
+from ...correct.posture.goals import is_held
 from ...errors import GaitRigError
 from ...gait.analysis import Analysis
 from ...gait.cycle import Cycle, find_cycle
@@ -19,11 +19,12 @@ from ...maths.progress import Steps, finish, part
 from ...maths.rotations import UP, Array, norm
 from ...maths.signals import smooth
 from ...pipeline import Result
-from ..clip import Clip, planted_steps, retimed
+from ..clip import Clip, assessed, planted_steps, retimed
 from ..pelvis import pelvis_of
 from .bands import Band, with_bands
 from .footprints import Footprint, as_footprints, moves_for, places, stance_at, stances, with_moves
 from .offsets import Offset, unmet, with_offsets
+from .rests import held_steps, released
 from .stride import Pace, with_stride
 
 _ROUTE_S = 0.6
@@ -94,6 +95,8 @@ def warp_steps(clip: Clip, wanted: Warp) -> Steps[Warped]:
     at = np.arange(count) * cadence if at is None else at
     lead, plain = cycle.margin if cycle else 0, retimed(clip, at)
 
+    if any(map(is_held, clip.contacts)):
+        clip = replace(clip, unedited=clip.motion)
     if bands := [band for band in wanted.bands if band.gain != 1]:
         clip = with_bands(clip, bands)
         yield 0.15
@@ -113,7 +116,8 @@ def warp_steps(clip: Clip, wanted: Warp) -> Steps[Warped]:
     asked = [(one, [stance_at(held, one, frame) for frame in laps(one.time_s)]) for one in wanted.footprints]
     moves = moves_for(clip, asked, homes, wanted.relative)
     if any(move.any() for move in moves.values()):
-        clip, risen = with_moves(clip, held, moves)
+        moved, risen = with_moves(clip, held, moves)
+        clip = yield from part(held_steps(clip, moved, stay=False), 0.8, 0.9)
         if risen.any():
             ground = Ground(clip.floor_m, np.dstack([clip.floor_m + risen, np.tile(UP, (len(at), 2, 1))]))
         yield 0.9
@@ -122,7 +126,8 @@ def warp_steps(clip: Clip, wanted: Warp) -> Steps[Warped]:
         frames_of = [laps(one.time_s) for one in wanted.offsets]
         offsets = [replace(one, time_s=own[0] * step_s) for one, own in zip(wanted.offsets, frames_of)]
         offsets += [replace(one, time_s=f * step_s) for one, own in zip(wanted.offsets, frames_of) for f in own[1:]]
-        before, clip = clip, with_offsets(clip, offsets)
+        before = released(clip, offsets)
+        clip = yield from part(held_steps(before, with_offsets(before, offsets), stay=True), 0.9, 1.0)
         gaps = unmet(before, offsets, clip.motion)[: len(wanted.offsets)]
         missed_offsets = {number: gap for number, gap in enumerate(gaps) if any(gap)}
 
@@ -140,7 +145,7 @@ def warp_steps(clip: Clip, wanted: Warp) -> Steps[Warped]:
 
     kept = slice(lead, lead + count)
     cut, ground = retimed(clip, np.arange(lead, lead + count)), ground.take(kept)
-    report = assess(uncorrected.motion.take(kept), cut.motion, clip.body, ground, cut.contacts)
+    report = assessed(uncorrected.motion.take(kept), cut, ground)
     result = Result(attached(cut.motion, clip.character.followers), Analysis(clip.body, ground, cut.contacts), report)
     missed = {number: gap for number, gap in enumerate(gaps_m) if gap > _ON_FOOTPRINT_M}
     return Warped(result, stride, cadence, bool(cycle), shown(homes), shown(landed), missed, missed_offsets)
@@ -151,7 +156,9 @@ def _paced(clip: Clip, stride: float, at_frames: Array, was_m: float) -> Steps[t
     tried = stride
     for start in (0.0, 0.5):
         rough = retimed(clip if tried == 1 else with_stride(clip, tried), at_frames)
-        result = yield from part(planted_steps(rough, rough.motion, rough.contacts), start, start + 0.5)
+        result = yield from part(
+            planted_steps(rough, rough.motion, rough.contacts, rough.as_it_was), start, start + 0.5
+        )
         planted = replace(rough, motion=result.motion)
         if was_m < clip.body.leg_m or abs((lack := stride * was_m / _route_m(planted)) - 1) < _SAME_SPEED:
             break
