@@ -75,7 +75,9 @@ def test_a_crawl_follows_a_circle():
     check_crawl(follow([crawl()], circle_from(crawl(), 1.0)).result, 10)
 
 
-@pytest.mark.parametrize("wanted", [Warp(Pace(stride=1.25)), Warp(Pace(cadence=0.7)), Warp(bands=[Band(0.5, 2.0, 1.5)])])
+@pytest.mark.parametrize(
+    "wanted", [Warp(Pace(stride=1.25)), Warp(Pace(cadence=0.7)), Warp(bands=[Band(0.5, 2.0, 1.5)])]
+)
 def test_a_warped_crawl(wanted):
     check_crawl(warp(crawl(), wanted).result, 3)
 

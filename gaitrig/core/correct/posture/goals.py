@@ -16,7 +16,7 @@ from ...character import Character, Prop
 from ...gait.analysis import Analysis
 from ...gait.contacts import Contact
 from ...gait.ground import Ground
-from ...maths.rotations import IDENTITY, Array
+from ...maths.rotations import IDENTITY, Array, rotate
 from ...maths.signals import smooth
 from ..settings import Settings
 
@@ -30,16 +30,19 @@ class Unedited:
 
     motion: Motion
     cuts: tuple[int, ...] = ()
+    yaws: Array | None = None  # (frames, 4): how far the edit has turned each
 
     def unmoved(self, path_m: Array, frames: slice) -> Array:
         """A site's path over these frames, as if each clip had it where the one before left it."""
         path_m = path_m - (jumps_m := self._jumps(path_m, frames))
         if len(np.unique(jumps_m, axis=0)) > 2:  # nor may it creep from lap to lap
             path_m = path_m - np.linspace(0, path_m[-1] - path_m[0], len(path_m))
-        return path_m
+        return path_m if self.yaws is None else rotate(self.yaws[(frames.start + frames.stop) // 2], path_m)
 
     def eased(self, values: Array, frames: slice) -> Array:
-        """Values over these frames, passing gradually from one clip's to the next's."""
+        """Numbers or vectors over these frames, passing gradually from one clip's to the next's."""
+        if self.yaws is not None and values.ndim > 1:
+            values = rotate(self.yaws[frames], values)
         jumps = self._jumps(values, frames)
         return values - jumps + smooth(jumps, _CUT_S / self.motion.frame_time_s) if jumps.any() else values
 
@@ -61,11 +64,11 @@ class Source:
     volumes: Volumes
     ground: Ground
     heading: Array = field(default_factory=IDENTITY.copy)  # from its world to the result's
-    cuts: tuple[int, ...] = ()
+    edit: Unedited | None = None  # if the take is an edit of it
 
     @property
     def unedited(self) -> Unedited:
-        return Unedited(self.motion, self.cuts)
+        return self.edit or Unedited(self.motion)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +109,7 @@ class Goals:
         return replace(self, source=source, props={name: one.take(frames) for name, one in self.props.items()})
 
     def of_edit(self, unedited: Unedited) -> Goals:
-        return replace(self, source=replace(self.source, motion=unedited.motion, cuts=unedited.cuts))
+        return replace(self, source=replace(self.source, motion=unedited.motion, edit=unedited))
 
     def in_source(self, frames: slice | Array) -> Posed:
         return Posed(self.source.motion.take(frames))

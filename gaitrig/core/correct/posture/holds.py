@@ -117,6 +117,8 @@ def still_hold(posed: Posed, goals: Goals, contact: Contact, frames: slice) -> H
     if contact.mode == "slide":
         normal = _normal(points_m[np.arange(len(pivots)), pivots] / body.size)
         return replace(hold, offsets_m=np.outer(offsets_m @ normal, normal), normals=np.tile(normal, (len(path_m), 1)))
+    # An edit may have joined two seats into one, which then has to stay where it is.
+    hold = replace(hold, is_placed=bool(goals.source.edit) and contact.kind not in ("hand", "foot"))
     return replace(hold, on_floor=not ground.uneven and gap_m.min() > -_DEEPEST_M * body.size)
 
 

@@ -30,6 +30,7 @@ _LOOSEST = 1e-4  # a task's weight at the ends of a frame range
 _HANDOVER_S = 0.25  # a contact lets go for this long to reach its neighbour's target
 _FOLLOWS_TARGET_M, _FOLLOWS_M = 0.1, 0.35  # how far beyond its arm's reach the body follows a hand
 _TRUNK_FROM_M = 0.012  # of an arm's strain
+_EDITED = 0.2  # of what is left alone in a capture: an edit's own errors are not worth keeping
 _HOLDS = {"ground": still_hold, "unseen": still_hold, "object": prop_hold} | dict.fromkeys(HANDS, meeting_hold)
 
 
@@ -66,7 +67,7 @@ class Job:
         if arm and hold.carrier is None:
             hold = within_reach(hold, posed, arm, (_FOLLOWS_TARGET_M if contact.target_m else _FOLLOWS_M) * body.size)
         self.holds.append(hold)
-        if hold.is_sound(body.size):
+        if hold.is_sound(body.size * (_EDITED if self.goals.source.edit else 1)):
             return
         groups = [TRUNK]
         if arm:

@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...correct.posture.goals import Unedited
 from ...errors import GaitRigError
 from ...maths.progress import Steps, finish, part
+from ...maths.rotations import UP, from_axis_angle
 from ...pipeline import Result
 from ..clip import Clip, planted_steps
 from ..loop import loop_steps
-from ..pelvis import pelvis_of
+from ..pelvis import heading_rad, pelvis_of
 from ..seams import calm_steps
 from ..splice import Piece, spliced, within
 from .graph import Graph, graph_steps, search_steps, travels
@@ -67,8 +69,10 @@ def follow_steps(clips: Sequence[Clip], path: FloorPath) -> Steps[Followed]:
             break
     # Planted before it is bent too: the slides at the seams would add up, and take the body off the path.
     motion, contacts = yield from part(calm_steps(pieces), 0.6, 0.8)
-    motion = bent(motion, first.body, contacts, way, first.floor_m)
-    result = yield from part(planted_steps(first, motion, within(contacts, 0.0, motion.duration_s)), 0.8, 1.0)
+    straight, motion = motion, bent(motion, first.body, contacts, way, first.floor_m)
+    straight, contacts = straight.take(slice(motion.frames)), tuple(within(contacts, 0.0, motion.duration_s))
+    yaws = from_axis_angle(UP, heading_rad(motion, first.parts) - heading_rad(straight, first.parts))
+    result = yield from part(planted_steps(first, motion, contacts, Unedited(straight, yaws=yaws)), 0.8, 1.0)
 
     worst_m, frame = _farthest(pelvis_of(result.motion, first.parts)[0], path)
     seconds, seams = _used(pieces, origins, len(clips), motion.frames - 1)

@@ -63,10 +63,11 @@ class Warped:
                 f"The {SIDES[one.side]} footprint at frame {first_frame + round(one.time_s / step_s)} is out of reach "
                 f"by {1000 * gap_m:.0f} mm. Move it nearer, or move its neighbours too"
             )
+        what = "The contacts" if any(map(is_held, self.result.analysis.contacts)) else "The feet"
         for number, (gap_m, gap_rad) in self.missed_offsets.items():
             gaps = [f"{1000 * gap_m:.0f} mm"] * (gap_m > 0) + [f"{np.degrees(gap_rad):.0f} degrees"] * (gap_rad > 0)
             frame = first_frame + round(wanted.offsets[number].time_s / step_s)
-            lines.append(f"The feet keep the offset at frame {frame} from being met, by {' and '.join(gaps)}")
+            lines.append(f"{what} keep the offset at frame {frame} from being met, by {' and '.join(gaps)}")
         return lines
 
 
