@@ -93,7 +93,8 @@ class FigureAdapter(Adapter):
             channels = stack.playing(Subject.of(owner), scene)
         motion = Keyed.of(owner, self.figure, channels, scene).in_world()
         yield from ()
-        return Solo(motion, self.figure.body.parts, contacts.edits(records.with_contacts(action, slot), channels.span))
+        edits = contacts.edits(records.with_contacts(action, slot), channels.span)
+        return Solo(motion, self.figure.body.parts, edits, channels.span)
 
     def sliders(self) -> list[list[str]]:
         return [[path(name) for name in joint.angles if name in self.owner] for joint in self.figure.joints.values()]

@@ -172,7 +172,7 @@ class Adapter:
         channels = channels_of(scene, owner, action, slot, {})
         reading = read(owner, channels, scene)
         motion, parts, _ = characters.as_source(bpy.context, owner, reading, reading.motion)
-        return Solo(motion, parts, contacts.edits(records.with_contacts(action, slot), channels.span))
+        return Solo(motion, parts, contacts.edits(records.with_contacts(action, slot), channels.span), channels.span)
 
     def sliders(self) -> list[list[str]]:
         """The data paths of the custom properties that pose it, a list for each joint."""

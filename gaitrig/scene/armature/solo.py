@@ -19,7 +19,7 @@ from ...core.maths.progress import Steps
 from ...core.maths.rotations import Array, inverse, multiply, norm, rotate
 from .. import compat
 from ..animation.channels import Channels, Held, restore
-from ..animation.timing import action_users, frame_time_s, unit_m
+from ..animation.timing import Span, action_users, frame_time_s, unit_m
 from ..fix import contacts
 from ..stored import records, results, setups
 from ..targets import Target, find_additive, open_target
@@ -96,6 +96,7 @@ class Solo:
     motion: Motion  # in the world
     parts: BodyMap
     edits: list[Contact]
+    span: Span
     is_stretched: bool = False  # so that its bones at their own lengths would miss the ground
 
 
@@ -137,7 +138,9 @@ def own_steps(
     parts = target.parts or characters.found_parts(owner, motion)
     is_stretched = any(_stretch(motion, leg, heads) > _MOST_STRETCH for leg in parts.legs)
     motion = replace(motion, translations_m=true_paths_m) if is_stretched or given else motion
-    return Solo(motion, parts, contacts.edits(records.with_contacts(action, slot), channels.span), is_stretched)
+    return Solo(
+        motion, parts, contacts.edits(records.with_contacts(action, slot), channels.span), channels.span, is_stretched
+    )
 
 
 def _stretch(motion: Motion, leg: Leg, heads_m: dict[int, Array]) -> float:

@@ -18,7 +18,7 @@ from ..adapters import adapter_of
 from ..animation.timing import Span, scene_range
 from ..armature.characters import at_size_of
 from ..armature.solo import actor_of, channels_of
-from ..fix import contacts
+from ..fix import contacts, pinning
 from ..overlay import traces
 from ..stored import records, results
 from . import riders
@@ -42,6 +42,9 @@ def clips_steps(context: Any, owner: Any, actions: Sequence[Any]) -> Steps[tuple
             onto = receiver.retarget_steps(action.name, motion, solo.parts, Settings(), solo.edits, Placement())
             result = yield from part(onto, 0.2, 0.6)
             source = replace(source, motion=receiver.in_world(result), skip_frames=result.analysis.skip_frames)
+        else:
+            props = pinning.props_of(scene, owner, solo.edits, solo.span)
+            source = replace(source, character=replace(character, props=props))
         return (yield from part(prepare_steps([source]), 0.6 if is_foreign else 0.2, 1.0))[0]
 
     different = list(dict.fromkeys(actions))
