@@ -16,6 +16,7 @@ from ..body.tracks import TIP, Tracks
 from ..character import Character, Joints
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
+from ..gait.contacts import of_ground
 from ..gait.ground import Floor, floor_under, wander_m
 from ..maths.progress import Steps, part
 from ..maths.rotations import Array, dot
@@ -74,9 +75,13 @@ class Correction:
     def feet(self) -> list[int]:
         return np.flatnonzero(self.legs).tolist()
 
+    @property
+    def on_ground(self) -> Analysis:
+        """A foot on anything else is the whole-body solve's."""
+        return replace(self.found, contacts=of_ground(self.found.contacts))
+
     def plants(self, motion: Motion) -> Plants:
-        planted = [one for one in self.found.contacts if one.support == "ground"]
-        return plants(planted, motion.frames, motion.frame_time_s, self.found.body.parts.feet)
+        return plants(self.on_ground.contacts, motion.frames, motion.frame_time_s, self.found.body.parts.feet)
 
     def stay(self, motion: Motion) -> Array:
         hold: PathHold = "in_place" if self.found.ground.in_place else "loose" if self.found.made else "near"
@@ -134,7 +139,7 @@ def _kovar(motion: Motion, job: Correction) -> Steps[Motion]:
     yield 0.0
     if not job.plants(motion).touching[:, job.feet].any():
         return motion
-    constraints = footplants(motion, found)
+    constraints = footplants(motion, job.on_ground)
     return clean(
         motion, found.body, constraints, options, job.feet, job.blend_weights, keep_path=job.settings.keep_path
     )[0]
@@ -148,7 +153,7 @@ def _thesis(motion: Motion, job: Correction, layers: int) -> Steps[Motion]:
     shift_m[:, 2] = lift_m(tracks, job.found.ground, floor, counted)
     moved = move_pelvis(motion, job.found.body.parts, shift_m * job.blend_weights[:, None])
     yield 0.2
-    return correct_strides(moved, job.found, job.feet, job.blend_weights, by_frame=layers > 2) if layers > 1 else moved
+    return correct_strides(moved, job.on_ground, job.feet, job.blend_weights, by_frame=layers > 2) if layers > 1 else moved
 
 
 def _global_fit(motion: Motion, job: Correction, held: Plants) -> tuple[Tracks, Floor, Plants, Array]:
