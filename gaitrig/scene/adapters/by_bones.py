@@ -172,7 +172,7 @@ class Adapter:
         channels = channels_of(scene, owner, action, slot, {})
         reading = read(owner, channels, scene)
         motion, parts, _ = characters.as_source(bpy.context, owner, reading, reading.motion)
-        return Solo(motion, parts, contacts.edits(records.with_contacts(action, slot), channels.span))
+        return Solo(motion, parts, contacts.edits(records.with_contacts(action, slot), channels.span), channels.span)
 
     def sliders(self) -> list[list[str]]:
         """The data paths of the custom properties that pose it, a list for each joint."""
@@ -212,7 +212,9 @@ def _fix_controls_steps(context: Any, rig: Controlled, settings: Settings, groun
     character = replace(
         character, connected=frozenset(range(len(motion.skeleton.names))) - {*target.motion.translations_m}
     )
-    steps = fix_steps(motion, settings, contacts.edits(subject.record, span), character=character)
+    edits = contacts.edits(subject.record, span)
+    character = replace(character, props=pinning.props_of(context.scene, subject.owner, edits, span))
+    steps = fix_steps(motion, settings, edits, character=character)
     result = limited((yield from part(named(steps, subject.owner), 0.3, 0.7)), target.limits)
     changes = yield from part(rig.changes_steps(context.scene, motion, result.motion), 0.7, 1.0)
     report = _stored(result, span, settings)

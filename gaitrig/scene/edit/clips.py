@@ -18,7 +18,7 @@ from ..adapters import adapter_of
 from ..animation.timing import Span, scene_range
 from ..armature.characters import at_size_of
 from ..armature.solo import actor_of, channels_of
-from ..fix import contacts
+from ..fix import contacts, pinning
 from ..overlay import traces
 from ..stored import records, results
 from . import riders
@@ -42,6 +42,9 @@ def clips_steps(context: Any, owner: Any, actions: Sequence[Any]) -> Steps[tuple
             onto = receiver.retarget_steps(action.name, motion, solo.parts, Settings(), solo.edits, Placement())
             result = yield from part(onto, 0.2, 0.6)
             source = replace(source, motion=receiver.in_world(result), skip_frames=result.analysis.skip_frames)
+        else:
+            props = pinning.props_of(scene, owner, solo.edits, solo.span)
+            source = replace(source, character=replace(character, props=props))
         return (yield from part(prepare_steps([source]), 0.6 if is_foreign else 0.2, 1.0))[0]
 
     different = list(dict.fromkeys(actions))
@@ -65,10 +68,7 @@ def write_edit(context: Any, owner: Any, name: str, result: Result, first_frame:
     riders.write(owner, action, slot, span.frames, riding)
     record = records.ensure(action, slot)
     record.report = json.dumps(result.report.of_edit().shifted(first).as_dict())
-    for contact in (one for one in result.analysis.contacts if one.origin == "user"):
-        row = contacts.add(record, contact.effector.upper(), span.frame(contact.start_s), span.frame(contact.end_s))
-        row.mode = contact.mode.upper()
-        setattr(row, records.pivot_name(row), (contact.pivot or "auto").upper())
+    contacts.append(record, (one for one in result.analysis.contacts if one.origin == "user"), span)
     contacts.store(record, result.analysis, span, receiver.bones)
     results.seal(owner, action, slot)
     traces.keep(owner, action, span, motion, result.analysis)

@@ -117,6 +117,8 @@ def still_hold(posed: Posed, goals: Goals, contact: Contact, frames: slice) -> H
     if contact.mode == "slide":
         normal = _normal(points_m[np.arange(len(pivots)), pivots] / body.size)
         return replace(hold, offsets_m=np.outer(offsets_m @ normal, normal), normals=np.tile(normal, (len(path_m), 1)))
+    # An edit may have joined two seats into one, which then has to stay where it is.
+    hold = replace(hold, is_placed=bool(goals.source.edit) and contact.kind not in ("hand", "foot"))
     return replace(hold, on_floor=not ground.uneven and gap_m.min() > -_DEEPEST_M * body.size)
 
 
@@ -144,7 +146,7 @@ def _rolled_m(goals: Goals, contact: Contact, frames: slice) -> Array:
         path_m = path_m - goals.source.ground.take(frames).treadmill_travel_m(
             len(path_m), goals.source.motion.frame_time_s
         )
-    path_m = rotate(goals.source.heading, path_m) * goals.scale
+    path_m = rotate(goals.source.heading, goals.source.unedited.unmoved(path_m, frames)) * goals.scale
     path_m = path_m - path_m.mean(0)
     return path_m * min(1.0, _ROLLS_M * goals.body.size / max(float(norm(path_m).max()), 1e-9))
 
