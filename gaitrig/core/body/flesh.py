@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -172,7 +173,7 @@ def _is_draped(points_m: Array, axis_m: Array) -> bool:
 
 
 def _held(cloud: Cloud, pieces: Array, meshes: Array, on_hand: Array, arm_m: Array) -> Array:
-    """(vertices,): rigid things on a hand or forearm that are too big to be part of it, or have a bone to themselves."""
+    """(vertices,): rigid things on a hand that are too big to be part of it, and others on the same bone."""
     held, owners = np.zeros(len(cloud), bool), cloud.joints[:, 0]
     length_m = float(norm(np.diff(arm_m, axis=0)).sum())
     for labels in (meshes, pieces):
@@ -237,8 +238,7 @@ def _slabs(cloud: Cloud, up: Array, size: float) -> list[Cloud]:
     count = int(np.clip(np.ptp(heights_m) / max(_SLAB_M * size, 0.3 * np.ptp(cloud.points_m, axis=0).min()) / 2, 1, 3))
     edges_m, overlap_m = np.linspace(heights_m.min(), heights_m.max(), count + 1), _SPACING_M * size
     slabs = (
-        cloud.take((heights_m > low - overlap_m) & (heights_m < high + overlap_m))
-        for low, high in zip(edges_m, edges_m[1:])
+        cloud.take((heights_m > low - overlap_m) & (heights_m < high + overlap_m)) for low, high in pairwise(edges_m)
     )
     return [slab for slab in slabs if len(slab)]
 

@@ -31,7 +31,7 @@ def heads_of(skeleton: Skeleton) -> Array:
 
 def limb_bones(parts: BodyMap) -> dict[str, tuple[int, int]]:
     """The joints at the two ends of each long bone, by segment."""
-    bones = {}
+    bones: dict[str, tuple[int, int]] = {}
     for foot, leg in zip(parts.feet, parts.legs):
         side = foot.removesuffix("_foot")
         bones |= {f"{side}_thigh": (leg.hip, leg.knee), f"{side}_shin": (leg.knee, leg.ankle)}

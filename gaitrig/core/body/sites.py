@@ -52,7 +52,7 @@ def trunk_m(posed: Posed, parts: BodyMap) -> tuple[Array, Array]:
     """The middles of the hips and of the shoulders."""
     tops = [arm.shoulder for arm in parts.arms if arm] or [(parts.pelvis, *parts.spine)[-1]]
     hips = [leg.hip for leg in parts.legs]
-    return sum(map(posed.at_m, hips)) / len(hips), sum(map(posed.at_m, tops)) / len(tops)  # type: ignore[return-value]
+    return np.mean([posed.at_m(one) for one in hips], 0), np.mean([posed.at_m(one) for one in tops], 0)
 
 
 def hand_line_m(posed: Posed, body: Body, name: str) -> tuple[Array, Array]:
@@ -79,8 +79,8 @@ class Capsule:
         parts, kind = body.parts, name.rpartition("_")[2]
         radius_m, (seat_m, top_m) = _RADII_M[kind] * body.size, trunk_m(posed, parts)
         if kind == "hips":
-            ends_m = (posed.at_m(leg.hip) + _CREST * (top_m - seat_m) for leg in (parts.legs[0], parts.legs[-1]))
-            return cls(parts.pelvis, *ends_m, radius_m)  # type: ignore[call-arg, arg-type]
+            left_m, right_m = (posed.at_m(parts.legs[at].hip) + _CREST * (top_m - seat_m) for at in (0, -1))
+            return cls(parts.pelvis, left_m, right_m, radius_m)
         if site := limb_of(body, name):
             joint, start_m, end_m = site.limb.base, posed.at_m(site.limb.base), posed.at_m(site.limb.middle)
         else:

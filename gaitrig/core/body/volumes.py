@@ -50,7 +50,8 @@ class Cloud:
         ways = directions(250)
         extremes = np.unique((ways.astype(np.float32) @ self.points_m.T.astype(np.float32)).argmax(1))
         reaches_m = ways @ self.points_m[extremes].T
-        chosen, wanted_m, had_m = [], reaches_m.max(1), reaches_m.min(1)
+        chosen: list[int] = []
+        wanted_m, had_m = reaches_m.max(1), reaches_m.min(1)
         while len(chosen) < _MOST_POINTS and (short_m := wanted_m - had_m).max() > _ERROR_M * size:
             best = reaches_m[short_m.argmax()].argmax()
             chosen.append(extremes[best])
@@ -130,15 +131,15 @@ class Hull:
 
     def exit_m(self, starts_m: Array, ways: Array) -> Array:
         """How far each ray goes before it leaves for good. Minus infinity if its line misses."""
-        slopes, room_m = ways @ self.normals.T, self.offsets_m - starts_m @ self.normals.T
-        far_m = room_m / np.where(np.abs(slopes) < 1e-9, 1e-9, slopes)
+        slopes = ways @ self.normals.T
+        far_m = (self.offsets_m - starts_m @ self.normals.T) / np.where(np.abs(slopes) < 1e-9, 1e-9, slopes)
         leaves_m = np.where(slopes > -1e-9, far_m, np.inf).min(-1)
         return np.where(np.where(slopes > -1e-9, -np.inf, far_m).max(-1) <= leaves_m, leaves_m, -np.inf)
 
 
 @dataclass(frozen=True, eq=False)
 class Volumes:
-    """By segment: `pelvis`, `trunk`, `head`, and `left_thigh`, `_shin`, `_foot`, `_upper_arm`, `_forearm` and `_hand`."""
+    """By segment: `pelvis`, `trunk`, `head`, and each side's thigh, shin, foot, upper arm, forearm and hand."""
 
     patches: Mapping[str, Sequence[Patch]]  # of a limb, from the body outwards
     hulls: Mapping[str, Sequence[Hull]]

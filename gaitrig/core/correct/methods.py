@@ -153,7 +153,9 @@ def _thesis(motion: Motion, job: Correction, layers: int) -> Steps[Motion]:
     shift_m[:, 2] = lift_m(tracks, job.found.ground, floor, counted)
     moved = move_pelvis(motion, job.found.body.parts, shift_m * job.blend_weights[:, None])
     yield 0.2
-    return correct_strides(moved, job.on_ground, job.feet, job.blend_weights, by_frame=layers > 2) if layers > 1 else moved
+    return (
+        correct_strides(moved, job.on_ground, job.feet, job.blend_weights, by_frame=layers > 2) if layers > 1 else moved
+    )
 
 
 def _global_fit(motion: Motion, job: Correction, held: Plants) -> tuple[Tracks, Floor, Plants, Array]:

@@ -95,7 +95,7 @@ class Settings:
     clearance: float = option(
         1.0,
         "Clearance",
-        "How far a retargeted take's arms are kept out of the body and its legs out of each other: 0 keeps the source's pose",
+        "How far arms are kept out of the body, and legs out of each other. At 0 they keep the source's pose",
         bounds=(0, 1),
         scope="retarget",
     )

@@ -77,7 +77,7 @@ def _rests(posed: Posed, body: Body, name: str, busy: Array, step_s: float) -> I
     shortest = max(2, frames_in(_SHORTEST_S, step_s))
     if not any(stop - start >= shortest for start, stop in runs(likely)):
         return
-    palm_m = sum(hand_line_m(posed, body, name)) / 2
+    palm_m = np.mean(hand_line_m(posed, body, name), 0)
     supports = [one for one in OWN_SUPPORTS if one not in HANDS and has_site(body, one)]
     gaps_m = np.empty((len(supports), len(palm_m)))
     for row, support in enumerate(supports):

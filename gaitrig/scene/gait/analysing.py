@@ -168,7 +168,9 @@ def _strides(study: Study, side: int, span: Span) -> list[tuple[int, int, str]]:
 
 def _phases(study: Study, side: int, span: Span) -> list[tuple[int, str | None]]:
     """Where each starts. Like an event, a phase starts on the nearest frame, so a jump to a strike shows the stance."""
-    names = np.where(contact_mask(of_ground(study.contacts), span.count, span.frame_time_s)[:, side], "stance", "").astype(object)
+    names = np.where(
+        contact_mask(of_ground(study.contacts), span.count, span.frame_time_s)[:, side], "stance", ""
+    ).astype(object)
     ends = [one for one in study.events if one.side == side and one.kind in ("strike", "off")]
     if ends:
         passed = np.searchsorted([span.frame(one.time_s) for one in ends], span.frames, "right")

@@ -105,7 +105,7 @@ class Probes:
             back, origin_m, own_m = frames[hull.joint]
             reaches_m = self._reaches_m - allowed_m[number].min(0).clip(max=0)
             beyond_m = np.maximum(np.maximum(own_m - hull.high_m[:, None], hull.low_m[:, None] - own_m), 0)
-            for column, near in enumerate((np.einsum("fip,fip->pf", beyond_m, beyond_m) < reaches_m[:, None] ** 2)):
+            for column, near in enumerate(np.einsum("fip,fip->pf", beyond_m, beyond_m) < reaches_m[:, None] ** 2):
                 if not (nodes := np.flatnonzero(near)).size:
                     continue
                 patch, room_m = self.patches[column], allowed_m[number, :, column]
@@ -146,7 +146,7 @@ class Probes:
 
 
 def _deepest(hull: Hull, nodes: Array, points_m: Array, radii_m: Array, room_m: Array) -> tuple[Array, Array, Array]:
-    """The nodes on which a point is deeper than its room, each one's deepest point, and its distance from each way out."""
+    """The nodes on which a point is deeper than its room, the deepest there, and its distance from each way out."""
     beyond_m = hull.normals.astype(np.float32) @ points_m.T.astype(np.float32)
     beyond_m -= hull.offsets_m[:, None].astype(np.float32)
     depths_m = radii_m - beyond_m[: hull.exposed].max(0)

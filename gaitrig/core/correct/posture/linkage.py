@@ -1,7 +1,7 @@
 """The unknowns of the whole-body solve, built from the body, and where they move its points.
 
-Each is a rotation that is added to a joint, in the frame of its parent; the pelvis also shifts. They come in groups that
-are set free together: the `trunk`, a limb by the name of its site, and an arm's `SITE collar`.
+Each is a rotation that is added to a joint, in the frame of its parent; the pelvis also shifts. They come in groups
+that are set free together: the `trunk`, a limb by the name of its site, and an arm's `SITE collar`.
 """
 
 from __future__ import annotations

@@ -38,7 +38,7 @@ def meeting_hold(posed: Posed, goals: Goals, contact: Contact, frames: slice) ->
         return Hold(contact, frames, joint, path_m, offsets_m, is_placed=True, carrier=other)
 
     scale = _arm_m(posed, body) / _arm_m(was, source.body)
-    palms_m = np.subtract(*(sum(hand_line_m(was, source.body, name)) / 2 for name in names))
+    palms_m = np.subtract(*(np.mean(hand_line_m(was, source.body, name), 0) for name in names))
     wrists_m = np.subtract(*(centre(was, source.body, name)[1] for name in names))
     offsets_m = rotate(source.heading, palms_m) * scale - (path_m - other_m)
     # Big hands make room for each other sideways, or one arm would have to reach much further than the other.

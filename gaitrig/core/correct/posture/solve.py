@@ -1,7 +1,7 @@
 """Finds the joints' rotations that meet the whole body's tasks by the least and smoothest change.
 
-It works at about 30 frames a second, and only on the frames and the groups of unknowns that some task needs: an arm that
-brushes the hip costs four unknowns, and a take that needs nothing is returned as it is.
+It works at about 30 frames a second, and only on the frames and the groups of unknowns that some task needs: an arm
+that brushes the hip costs four unknowns, and a take that needs nothing is returned as it is.
 """
 
 from __future__ import annotations

@@ -146,7 +146,7 @@ def lowest(moved: Moved, patch: Patch, nodes: Array, up: Array) -> tuple[Array, 
 
 @dataclass(frozen=True, eq=False)
 class Stand:
-    """A planted foot stays as it was planted, though its whole footprint may shift. In the air it keeps near its path."""
+    """A foot stays as it was planted, though its whole footprint may shift. In the air it keeps near its path."""
 
     ankle: int
     touching: Array  # (nodes,)
