@@ -19,6 +19,7 @@ from .names import label
 from .parts import BodyMap, carriers, renumbered
 from .rehanging import ADDED, Rehanging
 from .roles import from_roles, unchecked_parts
+from .sides import as_the_skin_faces
 from .skin import Skin
 from .survey import Survey
 
@@ -73,7 +74,8 @@ def find_anatomy(
             if joint not in body and tree.parents[joint] != parent and joint not in tree.lineage(parent):
                 tree.parents[joint] = parent
     join_bearers(tree, parts, connected)
-    return _finished(tree, motion, parts, roles)
+    found = _finished(tree, motion, parts, roles)
+    return found if roles else replace(found, parts=as_the_skin_faces(found.rehanging.skeleton, found.parts, skin))
 
 
 def _is_ordinary(motion: Motion, parts: BodyMap) -> bool:

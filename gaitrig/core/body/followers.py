@@ -41,7 +41,7 @@ def followers_at_rest(
     taken = {above for joint, name in enumerate(skeleton.names) if name in in_use for above in skeleton.lineage(joint)}
     loose = [joint for joint in _loose(skeleton, parts) if joint not in taken]
     # The engine's own belong on their limbs, wherever the rig has left them.
-    named = {joint: leader for joint in loose if (leader := _named_leader(skeleton.names[joint], parts)) is not None}
+    named = {joint: leader for joint in loose if (leader := _named_leader(skeleton, joint, parts)) is not None}
     found = {one.joint: one for one in _followers(rest, _leaders(rest, parts, loose, skin is not None) | named)}
     found |= {joint: replace(found[joint], offset_m=np.zeros(3)) for joint in named}
     for joint in sorted(connected, reverse=True):  # one that cannot leave its parent takes that along
@@ -137,11 +137,13 @@ def _loose(skeleton: Skeleton, parts: BodyMap) -> list[int]:
     ]
 
 
-def _named_leader(name: str, parts: BodyMap) -> int | None:
-    if not (found := _ENGINE.search(name)):
+def _named_leader(skeleton: Skeleton, joint: int, parts: BodyMap) -> int | None:
+    if not (found := _ENGINE.search(skeleton.names[joint])):
         return None
-    side = found[2][0].lower() != "l"  # the gun is in the right hand
-    if found[1].lower() == "foot":
+    side, is_foot = found[2][0].lower() != "l", found[1].lower() == "foot"  # the gun is in the right hand
+    left = parts.legs[0].hip if is_foot else parts.arms[0] and parts.arms[0].shoulder
+    side ^= left is not None and label(skeleton.names[left]).side < 0  # it goes with its namesake, on either side
+    if is_foot:
         return parts.legs[side].ankle
     return arm.wrist if (arm := parts.arms[side]) else None
 

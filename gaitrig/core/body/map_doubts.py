@@ -7,11 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..anim.motion import Motion
-from ..maths.rotations import cross, unit
 from .names import label
 from .parts import SIDES, BodyMap
 from .roles import to_roles
-from .shoes import shoes_of
+from .sides import by_bones, by_skin
 from .skin import Skin
 from .survey import Survey
 
@@ -34,8 +33,12 @@ _FARTHEST_PELVIS = 0.7  # from the hips, in leg lengths
 def doubts(motion: Motion, parts: BodyMap, skin: Skin | None = None) -> dict[str, str]:
     """A short reason for each role that is missing or may have the wrong joint."""
     survey, roles = Survey(motion), to_roles(motion.skeleton, parts)
-    found = [*_missing(roles), *_skinless(survey, roles, skin), *_misnamed(survey, roles), *_misshapen(survey, parts)]
-    found += _backwards(survey, parts, skin)
+    facing = by_skin(motion.skeleton, parts, skin) or by_bones(survey, *parts.legs[:2], stands=False)
+    if facing < 0 and not skin:  # an inertial suit's pelvis may only be turned
+        facing = by_bones(survey, *parts.legs[:2], stands=True)
+    found = [*_missing(roles), *_skinless(survey, roles, skin), *_misnamed(survey, roles, facing)]
+    found += _misshapen(survey, parts)
+    found += [(f"{side}_hip", "feet point backwards: swap left and right") for side in SIDES if facing < 0]
     return dict(reversed(found))  # the first reason is the weightiest
 
 
@@ -58,24 +61,16 @@ def _skinless(survey: Survey, roles: dict[str, str], skin: Skin | None) -> Itera
     return ((role, "moves no skin") for role, _, joint in _main(survey, roles) if skinned and not bears[joint])
 
 
-def _misnamed(survey: Survey, roles: dict[str, str]) -> Iterator[tuple[str, str]]:
+def _misnamed(survey: Survey, roles: dict[str, str], facing: int) -> Iterator[tuple[str, str]]:
     for role, part, _ in _main(survey, roles):
         named = label(roles[role])
         if named.side and role.startswith(SIDES[named.side > 0]):
-            yield role, "named for the other side"
+            if facing <= 0:
+                yield role, "named for the other side"
+            elif part in ("hip", "shoulder"):
+                yield role, "names overruled: the feet show that it is on this side"
         elif named.part and named.part not in _FITTING[part]:
             yield role, "named as another part"
-
-
-def _backwards(survey: Survey, parts: BodyMap, skin: Skin | None) -> Iterator[tuple[str, str]]:
-    """Some rigs are named as they are seen from the front, and would walk backwards."""
-    if not skin or not (shoes := shoes_of(skin, Motion.at_rest(survey.skeleton), parts)):
-        return
-    at, (left, right) = survey.at_rest().positions[:, 0], parts.legs[:2]
-    ahead = unit(cross(at[left.hip] - at[right.hip], at[left.hip] + at[right.hip] - at[left.ankle] - at[right.ankle]))
-    reaches = [shoe.points_m @ ahead for shoe in shoes]
-    if all(-own.min() > 2 * own.max() for own in reaches):
-        yield from ((f"{side}_hip", "feet point backwards: swap left and right") for side in SIDES)
 
 
 def _misshapen(survey: Survey, parts: BodyMap) -> Iterator[tuple[str, str]]:

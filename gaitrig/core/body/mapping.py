@@ -8,9 +8,10 @@ import numpy as np
 
 from ..anim.motion import Motion, Skeleton
 from ..errors import NoBipedError
-from ..maths.rotations import Array, cross, dot, norm, unit
+from ..maths.rotations import Array, dot, norm, unit
 from .find_limbs import SIZE_WEIGHT, Limbs, Pairs, build_arm, build_leg, find_limbs, outside, pair_up, whole_leg
 from .parts import Arm, BodyMap, Leg, carriers
+from .sides import arms_by_legs, by_bones, is_plain, leftness
 from .survey import Survey
 from .trunk import with_trunk
 
@@ -58,10 +59,14 @@ def map_body(motion: Motion, bulks: Array | None = None) -> BodyMap:
     # An inertial suit may turn the pelvis against the rest of the body, so a zero pose that stands knows sides best.
     rest = survey.at_rest()
     stands = arm_joints is not None and _is_upright(rest, leg_joints, arm_joints)
-    leftness = _leftness(survey, left, right) + stands * _leftness(rest, left, right)
-    if (_named_side(survey, leg_joints) or leftness) < 0:
+    named, plain = _named_side(survey, leg_joints), by_bones(survey, left, right, stands=stands)
+    poses = rest if stands else survey
+    if arm_joints is not None and not stands:  # then only the arms can show that the pelvis is turned
+        cosine = arms_by_legs(survey, (left, right), arm_joints[:, 0])
+        plain *= cosine * named * _named_side(survey, arm_joints) >= 0
+    if (plain or named or leftness(survey, left, right) + stands * leftness(rest, left, right)) < 0:
         left, right = right, left
-    arms, chest = _arms(survey, arm_joints, arm_limbs, rest if stands else survey, (left, right))
+    arms, chest = _arms(survey, arm_joints, arm_limbs, poses, (left, right), plain * (named or plain))
     return with_trunk(survey, BodyMap(int(survey.fork(left.hip, right.hip)), (left, right), arms=arms), chest)
 
 
@@ -130,30 +135,22 @@ def _named_side(survey: Survey, pair: Array) -> int:
     return first - second
 
 
-def _leftness(survey: Survey, one: Leg, other: Leg) -> float:
-    """Positive if the first leg is the left: feet point forwards and knees bend backwards."""
-    leftward = np.zeros_like(survey.positions[0])
-    for leg in (one, other):
-        shin = unit(survey.span(leg.knee, leg.ankle))
-        leftward += 2 * cross(unit(survey.span(leg.hip, leg.knee)), shin)
-        if leg.ball is not None:
-            leftward += cross(unit(survey.span(leg.ankle, leg.ball)), shin)
-    return float(dot(leftward, survey.span(other.hip, one.hip)).mean())
-
-
 def _arms(
-    survey: Survey, pair: Array | None, limbs: Limbs, poses: Survey, legs: tuple[Leg, Leg]
+    survey: Survey, pair: Array | None, limbs: Limbs, poses: Survey, legs: tuple[Leg, Leg], trust: int
 ) -> tuple[tuple[Arm | None, Arm | None], int | None]:
-    """The left and right arm, and the joint from which they hang. Without names, `poses` tell the sides."""
+    """The left and right arm, and the joint from which they hang. `poses` show which leg each is beside.
+
+    `trust` is positive if the legs' shape has borne their names out, negative if it has overruled them, or else 0.
+    """
     if pair is not None:
         chest = int(survey.fork(*pair[:, 0]))
         one, other = (build_arm(survey, chest, *joints) for joints in pair.tolist())
-        leftward = poses.span(legs[1].hip, legs[0].hip)
-        side = _named_side(survey, pair) or dot(leftward, poses.span(other.shoulder, one.shoulder)).mean()
+        cosine, named = arms_by_legs(poses, legs, pair[:, 0]), _named_side(survey, pair) * (trust or 1)
+        side = cosine if not named or (trust and is_plain(cosine)) else named
         return ((one, other) if side > 0 else (other, one)), chest
     if limbs.costs.min(initial=0) < _MOST_LONE_ARM_COST:
         joints = limbs.joints[limbs.costs.argmin()].tolist()
-        side = survey.labels[joints[0]].side
+        side = survey.labels[joints[0]].side * (trust or 1)
         above = [joint for joint in survey.skeleton.lineage(joints[0]) if not survey.labels[joint].side]
         if side and above:
             arm = build_arm(survey, above[0], *joints)

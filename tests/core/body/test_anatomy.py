@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import rigs
 import takes
+from skins import on_top, skin_on, skinned
 
 from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.anim.motion import Motion
@@ -13,38 +14,10 @@ from gaitrig.core.body.mapping import map_body
 from gaitrig.core.body.parts import carriers
 from gaitrig.core.body.rehanging import Rehanging, rest_positions_m
 from gaitrig.core.body.roles import to_roles
-from gaitrig.core.body.skin import Skin
 from gaitrig.core.errors import BodyError
 from gaitrig.core.maths.rotations import from_rotvec, multiply
 
 FAMILIES = "mixamo unreal4 unreal5 rigify rigify-deform vroid biped genesis poser character-creator".split()  # noqa: SIM905
-CORNERS = 0.02 * np.vstack([np.eye(3), -np.eye(3)])
-
-
-def skin_on(skeleton, pelvis, tips=None):
-    """A rod along each bone below the pelvis, to its first child or to its place in `tips`."""
-    at, points, owners = rest_positions_m(skeleton), [], []
-    for joint, children in enumerate(skeleton.children):
-        if pelvis in skeleton.lineage(joint) and children:
-            tip = (tips or {}).get(joint, at[children[0]])
-            points += [place + CORNERS for place in np.linspace(at[joint], tip, 3)]
-            owners += [joint] * 3 * len(CORNERS)
-    owners = np.array(owners)[:, None]
-    return Skin(
-        np.vstack(points), np.zeros((0, 3), int), 0 * owners[:, 0], skeleton.names, at, owners, owners * 0 + 1.0
-    )
-
-
-def skinned(rig):
-    following = {before: rig.heads_m[joint] for joint, before in reversed(carriers(rig.body).items())}
-    following[rig.body.head] = rig.heads_m[rig.body.head] + (0.15, -0.15, 0.2)  # a box of a head's size
-    return skin_on(rig.skeleton, rig.body.pelvis, following)
-
-
-def on_top(skeleton, joints):
-    """With these joints on the topmost one."""
-    parents = [0 if joint in joints else parent for joint, parent in enumerate(skeleton.parents)]
-    return Rehanging.of(skeleton, parents, {})
 
 
 def roles(found):
@@ -139,7 +112,7 @@ def test_a_ball_that_rolls_away_is_no_part_of_the_body():
     assert find_anatomy(motion.take(slice(1)), skin).rehanging.skeleton.parents[count] >= 0
 
 
-def test_sides_that_are_named_as_seen_from_the_front_are_in_doubt():
+def test_a_map_whose_feet_point_backwards_is_in_doubt():
     rig = rigs.build("mixamo")
     assert doubts(rig.motion, rig.body, skinned(rig)) == {}
     mirrored = replace(rig.skeleton, offsets_m=rig.skeleton.offsets_m * (-1, 1, 1))

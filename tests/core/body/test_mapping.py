@@ -85,11 +85,14 @@ def test_names_that_contradict_the_structure_give_way():
     assert map_body(Motion.at_rest(replace(rig.skeleton, names=tuple(names)))) == rig.body
 
 
-def test_named_sides_are_kept_in_a_mirrored_file():
+def test_named_sides_are_kept_in_a_mirrored_file_only_if_its_knees_are_straight():
     rig = rigs.build("mixamo")
     mirrored = replace(rig.skeleton, offsets_m=rig.skeleton.offsets_m * (-1, 1, 1))
-    assert map_body(Motion.at_rest(mirrored)) == rig.body
+    assert map_body(Motion.at_rest(mirrored)).legs == rig.body.legs[::-1]
     assert map_in_disguise(Motion.at_rest(mirrored), 0).legs == rig.body.legs[::-1]
+    for leg in rig.body.legs:
+        mirrored.offsets_m[[leg.knee, leg.ankle], 1] = 0
+    assert map_body(Motion.at_rest(mirrored)) == rig.body
 
 
 def test_translations_stand_in_for_offsets():
