@@ -194,7 +194,7 @@ def test_a_take_with_no_contacts_is_unchanged():
     given = takes.lying().motion
     result = fix(given)
     assert np.array_equal(world_positions_m(result.motion), world_positions_m(given))
-    assert result.analysis.notes == ("No foot rests on the ground",)
+    assert result.analysis.notes[0] == "No foot rests on the ground"
 
 
 def test_the_report_agrees_with_an_independent_measure_and_names_poor_frames():

@@ -9,11 +9,11 @@ import numpy as np
 
 from ..anim.motion import Motion
 from ..body.body import Body, pose_legs, track
-from ..body.parts import OWN_SUPPORTS, label
+from ..body.parts import label
 from ..body.tracks import BALL, HEEL, Tracks
 from ..correct.posture.goals import Goals
 from ..correct.thesis.measures import clearance_curve_m, heel_and_toes_down, stance_error_m, swing_error_m
-from ..gait.contacts import Contact, contact_mask, of_feet
+from ..gait.contacts import Contact, contact_mask, is_plain, of_feet
 from ..gait.ground import Ground, floor_under
 from ..gait.stillness import stillest_velocity
 from ..maths.rotations import Array, angle_between, cross, norm, unit
@@ -93,8 +93,9 @@ def assess(
     now = _measure(after, body, ground, stances, was.down)
 
     faults, broken = _input_faults(before, after, body, was.marks, now.marks)
-    # Shoes and a ground mesh are the user's wish for another height.
+    # Shoes, a ground mesh and objects are the user's wish for another height.
     new_floor = bool(ground.surface) or any(sole.half_width_m for sole in body.soles)
+    new_floor |= any(one.support == "object" for one in contacts)
     changes, harm = compare(
         was.marks,
         now.marks,
@@ -108,7 +109,7 @@ def assess(
     if goals:
         (had, _), (has, missed) = assess_body(before, goals), assess_body(after, goals)
         whole, problems = {"before": had, "after": has}, problems + missed
-    if all(contact.mode == "suppressed" for contact in contacts if contact.support not in OWN_SUPPORTS):
+    if all(contact.mode == "suppressed" for contact in contacts if is_plain(contact) or contact.kind == "foot"):
         problems.append(Problem(0, after.frames - 1, "no foot rests on the ground, so none was planted", "no_contacts"))
     problems += _doubts(feet, sites, step_s, after.frames)
     for (side, start, stop), slide in zip(stances.planted.tolist(), now.slides_mm.tolist()):

@@ -12,7 +12,7 @@ from ..body.body import move_pelvis, pose_limbs, track
 from ..body.parts import BodyMap
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
-from ..gait.contacts import feet_down
+from ..gait.contacts import feet_down, of_ground
 from ..gait.ground import floor_under
 from ..maths.rotations import UP, Array, from_axis_angle, inverse, multiply, rotate
 from ..maths.signals import local_mean, smooth
@@ -38,7 +38,7 @@ def with_travel(
 def recovered(motion: Motion, found: Analysis) -> tuple[Motion, Analysis]:
     """With the travel that its planted feet call for."""
     step_s, tracks = motion.frame_time_s, track(motion, found.body)
-    held = plants(found.contacts, motion.frames, step_s, tracks.sites)
+    held = plants(of_ground(found.contacts), motion.frames, step_s, tracks.sites)
     weights = held.stuck
     if not (known := np.flatnonzero(weights.sum(1) > 0)).size:
         return motion, found

@@ -20,7 +20,7 @@ from ..body.volumes import Posed
 from ..maths.progress import Steps
 from ..maths.rotations import UP, Array
 from . import thresholds as th
-from .contacts import Contact, feet_down, merge, of_feet, of_others
+from .contacts import Contact, feet_down, is_plain, merge, of_feet, of_others
 from .cycle import Cycle
 from .detect import detect, swept
 from .doubts import doubted
@@ -60,12 +60,16 @@ class Analysis:
 
 
 def ground_notes(ground: Ground, contacts: Sequence[Contact]) -> tuple[str, ...]:
+    others = sum(one.mode != "suppressed" and not is_plain(one) for one in contacts)
+    contacts = [one for one in contacts if is_plain(one)]
     count = sum(contact.mode != "suppressed" for contact in contacts)
     slides = sum(contact.mode == "slide" for contact in contacts)
     floor = "steps or a slope" if ground.uneven else "a level floor"
     notes = [f"{count} contact{'s' * (count > 1)} on {floor}" if count else "No foot rests on the ground"]
     if slides:
         notes.append("One of them is a slide" if slides == 1 else f"{slides} of them are slides")
+    if others:
+        notes.append(f"{others} other contact{'s' * (others > 1)} of the body")
     if ground.in_place:
         notes.append(f"Runs in place at {np.linalg.norm(ground.treadmill_m_s, axis=-1).mean():.2f} m/s")
     return tuple(notes)

@@ -170,7 +170,7 @@ def contact_mask(
 
 def feet_down(contacts: Iterable[Contact], tracks: Tracks, modes: tuple[Mode, ...] = ("plant", "slide")) -> Array:
     """(frames, sites): `contact_mask` for the frames and sites of `tracks`."""
-    return contact_mask(contacts, tracks.frames, tracks.frame_time_s, modes, tracks.sites)
+    return contact_mask(of_ground(contacts), tracks.frames, tracks.frame_time_s, modes, tracks.sites)
 
 
 def merge(detected: Iterable[Contact], edits: Iterable[Contact], frame_time_s: float) -> tuple[Contact, ...]:

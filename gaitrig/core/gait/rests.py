@@ -35,17 +35,20 @@ _DEEPEST_M = 0.13  # further under the floor, it is swimming or going downstairs
 _NEAR_FLOOR_M = {"knee": 0.13, "elbow": 0.11, "hips": 0.22, "shoulder": 0.35}  # joints' heights that are worth a look
 _BLUR_S, _CONTEXT_S, _GAP_S = 0.05, 0.3, 0.1
 _SHORTEST_S, _SHORTEST_PLANT_S = 0.12, 0.25
+_SURE_SHARE, _LONG_REST_S = 0.65, 0.6  # it must come within this share of its gap, unless it rests there so long
 _PLANTED_M_S = 0.15
 _PRONE = -0.4  # the height of the unit vector that points ahead
 # Something unseen holds a limb's site if that stays still while the limb's base moves.
 _HELD_M_S, _HELD_S = 0.08, 0.4
 _BASE_TRAVEL_M, _BASE_TIMES = 0.07, 3.5
 _HANGING = np.cos(np.radians(30))  # an arm this near to plumb swings free
+_HANGS_BELOW_M = 0.2  # a shoulder under its hand
 _KNEE_BELOW_M = 0.2  # under its hip, to bear weight
 # It bears the trunk if that stays still where the feet could not hold it.
 _SEATED_M_S, _SEATED_S, _SEATED_SHARE = 0.13, 0.5, 0.35
 _BEHIND_FEET_M = 0.04
 _LEAST_THIGH_RAD = np.radians(35)  # from plumb
+_PERCHED, _PERCHED_UPRIGHT, _PERCHED_S = (-0.2, 0.25), 0.85, 2.0  # the heights of the unit thighs and trunk
 _RECLINED_RAD = np.radians(18)
 _SEAT_RISE_M = 0.04
 
@@ -77,13 +80,14 @@ def ground_rests(posed: Posed, body: Body, ground: Ground, floor_m: Array, other
             speed_m_s = _speed_m_s(centre(own_pose, body, name)[1] - travel_m, step_s, size)
             for first, last, mode in _spans(touches, speed_m_s < _PLANTED_M_S, step_s):
                 lowest = gap_m[first:last].min() / _GAPS_M[kind]
-                if mode == "plant" or lowest < 0.75 or (last - first) * step_s > _SHORTEST_PLANT_S:
+                if lowest < _SURE_SHARE or (mode == "plant" and (last - first) * step_s > _LONG_REST_S):
                     confidence = float(np.clip(1.2 - lowest / 2, 0.5, 1))
                     found.append(
                         Contact(name, (start + first) * step_s, (start + last - 1) * step_s, (), confidence, mode)
                     )
-    # With nothing at rest on it, the floor is a guess.
-    return found if any(one.mode == "plant" for one in (*found, *others)) else []
+    # With no foot or hand on it the floor is a guess, unless the body rests on the world's zero.
+    on_zero = abs(ground.height_m) < _DEEPEST_M * size and any(one.mode == "plant" for one in found)
+    return found if on_zero or any(one.mode != "suppressed" for one in others) else []
 
 
 def _spans(touches: Array, still: Array, step_s: float) -> Iterator[tuple[int, int, Mode]]:
@@ -161,7 +165,7 @@ def _may_bear(name: str, reach_m: Array, size: float) -> Array:
 def _held(name: str, path_m: Array, base_m: Array, free: Array, aloft: Array, step_s: float) -> Iterator[Contact]:
     for start, stop in runs(free):
         own, base = (float(norm(np.ptp(one[start:stop], axis=0))) for one in (path_m, base_m))
-        hangs = name in HANDS and aloft[start:stop].all() and (path_m - base_m)[start:stop, 2].min() > 0
+        hangs = name in HANDS and aloft[start:stop].all() and (path_m - base_m)[start:stop, 2].min() > _HANGS_BELOW_M
         if (stop - start) * step_s >= _HELD_S and (hangs or base > max(_BASE_TRAVEL_M, _BASE_TIMES * own)):
             yield Contact(name, start * step_s, (stop - 1) * step_s, confidence=0.7, support="unseen")
 
@@ -182,6 +186,10 @@ def _seated(posed: Posed, body: Body, still: Array, feet: Array) -> Iterator[Con
     calm = np.max([_speed_m_s(one, step_s, size) for one in knees_m], 0) < _SEATED_M_S
     # With no foot down it may as well swim, hang or run on the spot.
     borne = calm & np.where(feet.any(1), behind_m > _BEHIND_FEET_M, ~hands_up | (up[:, 2] < 0.3))
+    # On a stool's rung the feet are under the body, but nobody holds half a squat upright and quite still.
+    perched = (np.abs(thighs[..., 2].mean(0) - _PERCHED[0]) < _PERCHED[1]) & (up[:, 2] > _PERCHED_UPRIGHT)
+    for start, stop in runs(perched & (_speed_m_s(seat_m, step_s, size) < _HELD_M_S)):
+        borne[start:stop] |= (stop - start) * step_s > _PERCHED_S
     for gap in gaps(still, 3 * _GAP_S, step_s):
         still[gap] = True
     for start, stop in runs(still):

@@ -16,11 +16,11 @@ from .goals import Goals
 from .linkage import TRUNK, Moved
 from .tasks import Needs, capped, lowest, on_support, pushing
 
-_FLOOR, _FLOOR_ONSET_M = 3e3, 0.004
+_FLOOR, _FLOOR_ONSET_M = 1e4, 0.004
 _FLOOR_SLACK_M, _SHOE_SLACK_M = 0.004, 0.009  # less deep is not worth a solve
 _NO_FLOOR_M = 0.13  # where the source goes this far under, as in water or downstairs, it has none
 _NEAR, _NEAR_FORCE = 20.0, 0.5
-_NEAR_M = 0.08, 0.2  # over which the source's height ceases to matter
+_NEAR_M, _BODY_NEAR_M = (0.08, 0.2), (0.06, 0.14)  # over which the source's height ceases to matter
 
 
 class OffFloor:
@@ -98,13 +98,18 @@ class OffFloor:
 
 
 class NearFloor:
-    """A hand or foot that came near the floor without a contact does so on the new body too, if that is easy."""
+    """A site that came near the floor without a contact does so on the new body too, if that is easy."""
 
     def __init__(self, posed: Posed, goals: Goals, frames: Array, shares: Array, site: str) -> None:
         source, self.site, self.size = goals.source, site, goals.body.size
         self.patches = goals.volumes.of_site(site)
         had_m = goals.in_source(frames).lowest_m(source.volumes.of_site(site)) - goals.source_floor_m
-        weights = shares * (1 - ramp(had_m / source.body.size, _NEAR_M)) * (had_m > -_NO_FLOOR_M * source.body.size)
+        self.is_end = site.endswith(("hand", "foot"))
+        weights = (
+            shares
+            * (1 - ramp(had_m / source.body.size, _NEAR_M if self.is_end else _BODY_NEAR_M))
+            * (had_m > -_NO_FLOOR_M * source.body.size)
+        )
         self.nodes = np.flatnonzero(weights)
         self.weights, self.wanted_m = (
             weights[self.nodes],
@@ -119,7 +124,8 @@ class NearFloor:
         """A foot in the air is the business of the feet's own solve, unless the trunk moves."""
         where = np.zeros(self._count, bool)
         where[self.nodes] = self.weights * self._off_m > 3 * _FLOOR_SLACK_M * self.size
-        yield self.site, where & (self.site in HANDS)
+        if self.site in HANDS or not self.is_end:
+            yield self.site if self.is_end else TRUNK, where
 
     def rows(self, moved: Moved) -> Iterator[Rows]:
         if len(self.nodes) and (self.site in HANDS or moved.linkage.has(TRUNK)):

@@ -13,7 +13,7 @@ from ...body.sites import centre, limb_of
 from ...body.sole import Sole
 from ...body.volumes import Patch, Posed
 from ...gait.contacts import Contact
-from ...maths.rotations import UP, Array, dot, norm, reject, rotate, unit
+from ...maths.rotations import UP, Array, dot, inverse, multiply, norm, reject, rotate, to_rotvec, unit
 from .goals import Goals
 
 SOUND_M = 0.005
@@ -25,6 +25,7 @@ _ON_LOWEST_M = 0.1  # on steps, a site that is higher rests on another of them
 _TIP_FAVOUR_M = 0.015  # a knuckle is the pivot only if it lies this much lower than the tip
 _LEVEL_FAVOUR_M = 0.02
 _ROLLS_M = 0.035  # how far a knee's or the seat's joint moves as its flesh rolls on the spot
+_WOBBLES_M, _FLESH_M = 0.008, 0.15  # it does so with no turn, and for each radian
 _LEAST_FLESH_M = 0.035
 _FLESH_DOUBT_M = {"seat": 0.1, "belly": 0.1, "back": 0.08, "chest": 0.08, "shin": 0.0}, 0.06  # and for the other sites
 
@@ -141,14 +142,18 @@ def _is_on_floor(goals: Goals, contact: Contact, gap_m: float) -> bool:
 
 def _rolled_m(goals: Goals, contact: Contact, frames: slice) -> Array:
     """The source's own moves about the place, as far as rolling explains them."""
-    path_m = centre(goals.in_source(frames), goals.source.body, contact.effector)[1]
+    was, body = goals.in_source(frames), goals.source.body
+    (joint, path_m), site = centre(was, body, contact.effector), limb_of(body, contact.effector)
+    turns = [was.world(one).rotations[one] for one in (joint, *([site.limb.base] if site else []))]
+    turned_rad = max(float(norm(to_rotvec(multiply(own, inverse(own[len(own) // 2])))).max()) for own in turns)
+    most_m = min(_ROLLS_M, _WOBBLES_M + _FLESH_M * turned_rad) * goals.body.size
     if contact.support == "ground":
         path_m = path_m - goals.source.ground.take(frames).treadmill_travel_m(
             len(path_m), goals.source.motion.frame_time_s
         )
     path_m = rotate(goals.source.heading, goals.source.unedited.unmoved(path_m, frames)) * goals.scale
     path_m = path_m - path_m.mean(0)
-    return path_m * min(1.0, _ROLLS_M * goals.body.size / max(float(norm(path_m).max()), 1e-9))
+    return path_m * min(1.0, most_m / max(float(norm(path_m).max()), 1e-9))
 
 
 def _wanted_gap_m(goals: Goals, contact: Contact, frames: slice, gap_m: Array) -> Array:

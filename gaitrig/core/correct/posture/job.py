@@ -58,6 +58,9 @@ class Job:
         self.needs: dict[str, Array] = {}  # by group: where a hold needs it
         for hold, posed in holds_of(motion, goals):
             self._add(hold, posed)
+        for hold in self.holds:  # an arm that has to change meets all its contacts exactly
+            if hold.carrier is None and hold.contact.effector in self.needs:
+                self.needs[hold.contact.effector][hold.frames] = True
         if not self.holds:  # staying clear is soft, and changes slowly
             self.every = max(1, frames_in(_CLEARING_S, motion.frame_time_s))
 
@@ -137,7 +140,8 @@ class Job:
         floor = OffFloor(posed, goals, frames, shares, {name: own[frames] for name, own in self.pressed.items()})
         near = []
         if goals.is_retargeted and goals.has_floor and not (goals.ground.uneven or goals.ground.surface):
-            for name in (site.name for site in goals.body.sites if site.name in groups):
+            ends = [site.name for site in goals.body.sites if site.name in groups]
+            for name in (*ends, *(("left_knee", "right_knee", "seat") if TRUNK in groups else ())):
                 if goals.volumes.of_site(name) and goals.source.volumes.of_site(name):
                     near.append(NearFloor(posed, goals, frames, shares * self._untouched(name)[frames], name))
         return [floor, *near, *(Clear.every(posed, goals, frames, shares, groups) if goals.clearance else ())]

@@ -25,11 +25,11 @@ from .holds import EASY_ELBOW_RAD
 from .job import MARGIN_S, Job
 from .linkage import SHIFT, TRUNK, Linkage, Moved, Unknown, unknowns_of
 from .on_props import carried_by_props, turned_with_props
-from .tasks import BodyTask, SkinTask
+from .tasks import BodyTask, Keep, SkinTask
 
 _WINDOW_NODES, _LOOK_AHEAD_S = 1200, 2.0
 _MOST_PASSES = 24
-_LONGEST_STEP, _SETTLED = 0.3, 0.008  # in radians, or metres at size 1
+_LONGEST_STEP, _SETTLED, _EXACT = 0.3, 0.008, 0.002  # in radians, or metres at size 1
 _FIRST_BEND_RAD, _MOST_FLEXION_RAD = 0.12, np.radians(155)
 _LOCKING, _FOLDING = 0.01, 100.0
 _HELD_CLEAR = 0.01  # a clearance that only keeps what there is
@@ -160,7 +160,7 @@ def _minimised(linkage: Linkage, tasks: Sequence[BodyTask], values: Array, loose
         shares = smooth(_LONGEST_STEP / np.maximum(longest, _LONGEST_STEP) * (1 - 0.4 * swings), 1.0)
         last = step * np.clip(shares, 0, 1)[:, None]
         values = values + last
-        if longest.max() < _SETTLED:
+        if longest.max() < (_EXACT if any(isinstance(task, Keep) for task in tasks) else _SETTLED):
             break
     return values
 

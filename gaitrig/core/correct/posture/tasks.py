@@ -20,7 +20,7 @@ _RESTING = 500.0, 3e3, 2.0  # any other site
 _SLIDING = 100.0, 0.0, 1.0
 _ON_BODY = 300.0, 0.0, 1.0
 _MEETING = 3e3, 0.0, 20.0
-_NEAR_ITS_PLACE = {"plant": 0.3, "slide": 30.0}
+_NEAR_ITS_PLACE = {"plant": 0.3, "slide": 100.0}
 _FOOTPRINT, _SWING = 3.0, 0.3
 
 Needs = Iterator[tuple[str, Array]]  # groups of unknowns, each with the nodes on which it must move
