@@ -115,7 +115,7 @@ def still_hold(posed: Posed, goals: Goals, contact: Contact, frames: slice) -> H
     if _is_on_floor(goals, contact, float(np.median(gap_m))):
         hold.offsets_m[:, 2] = _wanted_gap_m(goals, contact, frames, gap_m) - gap_m
         return replace(hold, normals=np.tile(UP, (len(path_m), 1)), patches=patches, on_floor=True)
-    if contact.mode == "slide":
+    if contact.mode == "slide" and contact.origin == "user":
         normal = _normal(points_m[np.arange(len(pivots)), pivots] / body.size)
         return replace(hold, offsets_m=np.outer(offsets_m @ normal, normal), normals=np.tile(normal, (len(path_m), 1)))
     # An edit may have joined two seats into one, which then has to stay where it is.
@@ -134,6 +134,8 @@ def _is_on_floor(goals: Goals, contact: Contact, gap_m: float) -> bool:
         return gap_m < _FLOOR_NEAR_M * goals.body.size
     if not goals.ground.uneven or goals.ground.surface:
         return True
+    if not goals.is_retargeted:  # the level under a hand is not known well enough to move it there
+        return contact.kind != "hand"
     source, frames = goals.source, contact.frames(goals.source.motion.frame_time_s, goals.source.motion.frames)
     patches = source.volumes.of_site(contact.effector)
     lowest_m = goals.in_source(frames).lowest_m(patches).min() if patches else np.inf
