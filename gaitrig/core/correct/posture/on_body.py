@@ -19,7 +19,6 @@ _KEY_S = 0.25  # how often the hands' skin is fitted together
 _MOST_KEYS = 24
 _SKIN_GRAIN_M = 0.005  # points of two hands that are this near touch
 _TOUCHING_HANDS_M = 0.085  # between their own lines
-_PALM_GAP_M = 0.06  # of the source's palm from its guessed body, which may be flesh
 _BLUR_S = 0.08
 
 
@@ -104,7 +103,7 @@ def resting_hold(posed: Posed, goals: Goals, contact: Contact, frames: slice) ->
         surface_m = _surface_m(was, source.volumes, had, contact.support, had.axis_m(shares), unit(away_m))
         gap_m = (norm(away_m) - surface_m) * goals.scale * (contact.origin == "detected")
         if goals.volumes.is_skin and (patches := goals.volumes.of_site(contact.effector)):
-            gap_m = np.maximum(gap_m - _PALM_GAP_M * body.size, 0) + dot(path_m, way) - posed.lowest_m(patches, way)
+            gap_m = np.maximum(gap_m - np.percentile(gap_m, 75), 0) + dot(path_m, way) - posed.lowest_m(patches, way)
         far_m = smooth(_surface_m(posed, goals.volumes, part, contact.support, start_m, way) + gap_m, blur)
     return Hold(
         contact, frames, joint, path_m, start_m + way * far_m[:, None] - path_m, is_placed=True, carrier=part.joint
