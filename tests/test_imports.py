@@ -15,9 +15,9 @@ MAY_USE = {
     "cli": {"core"},
 }
 CORE = (
-    *("errors", "option_fields", "maths", "anim", "body", "character", "gait", "figure", "dynamics", "correct"),
-    *("retarget", "checks", "markers", "compress", "formats", "pipeline", "study", "onto_figure", "stored_contacts"),
-    *("edit", "synthetic", "report"),
+    *("errors", "option_fields", "maths", "anim", "body", "character", "gait", "figure", "dynamics", "recover"),
+    *("correct", "retarget", "checks", "markers", "compress", "formats", "pipeline", "study", "onto_figure"),
+    *("stored_contacts", "edit", "synthetic", "report"),
 )
 BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf", "addon_utils"}
 WITHOUT_BLENDER = {"core", "cli"}

@@ -51,6 +51,8 @@ class Take:
     stores_skip_frames: bool = False  # the file gives them; otherwise they were inferred, or given by the caller
     tolerance_m: float = 0.0  # how far packing may have moved a joint
     fit: FittedTrial | None = None  # if the motion is that of a figure fitted to the file's markers
+    from_video: bool = False  # then Remove Jitter is on unless the user switches it off
+    pinned_root: bool = False  # the file has no travel, so a fix recovers it unless the user keeps the path
     raw: Any = field(default=None, repr=False)  # the file's own numbers, so that its writer can keep unchanged ones
 
     @property

@@ -1,0 +1,46 @@
+"""Stands a take up, and on zero."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..anim.motion import Motion
+from ..body.body import move_pelvis
+from ..body.mapping import map_body
+from ..body.parts import BodyMap
+from ..maths.rotations import UP, Array, angle_between, between
+from .stick import Stick, turned
+from .up import find_up
+
+_DRIFT_M = 0.3  # a floor whose height changes by more has steps, and the lowest is put on zero
+_ON_AXIS_RAD = np.radians(3)
+
+
+def upright(motion: Motion, parts: BodyMap | None = None, *, knows_up: bool = False) -> tuple[Motion, tuple[str, ...]]:
+    """For a reader: the take with Z up and its floor at zero, and notes of what that took.
+
+    `motion` is in metres, and may lie at any angle unless the file `knows_up`.
+    """
+    parts, notes = parts or map_body(motion), []
+    if not knows_up and (up := find_up(motion, parts, from_camera=True)) is not None:
+        axis = np.round(up) * (np.abs(up).max() > np.cos(_ON_AXIS_RAD))
+        up = axis if axis.any() and axis[2] < 1 else up
+        motion = levelled(motion, parts, up)
+        notes.append(f"{tilt_note(up)}.")
+    return move_pelvis(motion, parts, -floor_height_m(Stick.of(motion, parts)) * UP), tuple(notes)
+
+
+def levelled(motion: Motion, parts: BodyMap, up: Array, first: int = 0) -> Motion:
+    """With `up` turned onto Z, about the feet's place in the `first` frame."""
+    return turned(motion, parts, between(up, UP), Stick.of(motion.take(np.array([first])), parts).balls_m[0].mean(0))
+
+
+def tilt_note(up: Array) -> str:
+    return f"The world leaned by {np.degrees(angle_between(up, UP)):.0f} degrees, and was levelled"
+
+
+def floor_height_m(stick: Stick) -> float:
+    lowest_m, floor_m = stick.lowest_m(UP), stick.floor_m(UP)
+    low_m, high_m = np.percentile(floor_m, [10, 90])
+    down = (lowest_m < floor_m + 0.03 * stick.size) & ((high_m - low_m < _DRIFT_M * stick.size) | (floor_m <= low_m))
+    return float(np.median(lowest_m[down] if down.any() else lowest_m))
