@@ -16,7 +16,7 @@ MAY_USE = {
 }
 CORE = (
     *("errors", "option_fields", "maths", "anim", "body", "character", "gait", "figure", "dynamics", "recover"),
-    *("correct", "retarget", "checks", "markers", "compress", "formats", "pipeline", "study", "onto_figure"),
+    *("correct", "retarget", "checks", "markers", "joints", "compress", "formats", "pipeline", "study", "onto_figure"),
     *("stored_contacts", "edit", "synthetic", "report"),
 )
 BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf", "addon_utils"}

@@ -41,7 +41,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     add("--sex", choices=("female", "male", "mean"), default="mean", help="whose segment masses to use (default: mean)")
     add_map_flag(parser)
     add("--cyclic", action=argparse.BooleanOptionalAction, help="the take loops (default: if its ends meet)")
-    add_input(parser, "FILE", "a BVH, .gait, C3D or TRC file")
+    add_input(parser, "FILE", "a file of motion or of markers")
     add_contact_flags(parser)
     add_marker_flags(parser)
     return parser
@@ -115,6 +115,7 @@ def _of_markers(args: argparse.Namespace, physique: Physique) -> tuple[Study, di
         given=given,
         encoding=args.encoding,
         subject=args.actor,
+        fps=args.fps,
     )
     reading = {"unit_m": trial.unit_m, "up": trial.up, "skip_frames": 0}
     return study_trial(trial, find_roles(trial, given), physique=physique), reading | {

@@ -18,6 +18,7 @@ from .output import add_json_flag, check_outputs, json_file, report, warn
 _FIGURE = "anatomical"
 _NEED_THE_FIGURE = ("height", "joints", "valgus", "no_fit_axes", "angles", "plot")
 _NEED_A_RIG = ("onto_unit", "onto_up", "onto_encoding", *flag_names(Placement))
+_NEED_ONE_TAKE = ("contacts", "save_contacts", "angles", "plot", "frames")
 _NEED_ONE_FILE = ("json", "save_map", "contacts", "save_contacts", "angles", "plot")
 
 
@@ -32,7 +33,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     add("-o", "--output", metavar="OUT", required=True, help="the file to write, or the folder if IN is one")
     add_json_flag(parser, "the report")
     add("--jobs", type=int, metavar="N", help="files of a folder to fix at once (default: one for each core)")
-    add_input(parser, what="a BVH, .gait, C3D or TRC file, or a folder of BVH and .gait files")
+    add_input(parser, what="a file of motion (BVH, .gait, SMPL, joints, AMC) or of markers (C3D, TRC), or a folder")
     add_marker_flags(parser)
     _add_correction(parser)
     add_contact_flags(parser, saves=True)
@@ -126,16 +127,25 @@ def _refuse(args: argparse.Namespace, names: tuple[str, ...], cause: str, remedy
 
 def _fix_file(args: argparse.Namespace) -> None:
     from ..core.formats.contact_list import write_contacts
-    from ..core.formats.table import written_suffix
+    from ..core.formats.table import count_takes, written_suffix
     from .fix_figure import describe, report_lines
     from .fix_job import Job
+    from .listing import numbered
 
     outputs = [args.output, args.save_map, args.save_contacts, args.angles, args.plot]
     inputs = [args.input, args.onto, args.map, args.contacts]
     check_outputs(inputs, [*outputs, json_file(args)], written_suffix(args.output), JSON, JSON, CSV, HTML)
-    job = Job(args)
-    done = job.run(args.input, args.output, may_fit=True)
+    job, count = Job(args), count_takes(args.input) if args.actor is None else 1
+    more = {number: numbered(args.output, number) for number in range(2, count + 1)}
+    if more:
+        _refuse(args, _NEED_ONE_TAKE, f"is for one take, and {args.input} holds {count}", "Choose one with --actor N")
+        check_outputs(
+            [*inputs, *outputs, json_file(args)], list(more.values()), *[written_suffix(args.output)] * len(more)
+        )
+    done = job.run(args.input, args.output, may_fit=True, number=int(bool(more)))
+    others = {path: job.run(args.input, path, number=number) for number, path in more.items()}
     document = {"version": None, "input": args.input, "output": args.output} | done.document
+    document["more_takes"] = [{"output": path} | own.document for path, own in others.items()]
     if args.save_map is not None:
         write_bone_map(args.save_map, job.bone_map(done))
     if args.save_contacts is not None:
@@ -156,4 +166,6 @@ def _fix_file(args: argparse.Namespace) -> None:
         lines += [" ".join([f"Actor {actor['name']!r}.", *actor["notes"]]), *own.report.lines(), ""]
     if not done.result.actors:
         lines += [*done.result.report.lines(), "", *([*report_lines(figure), ""] if figure else [])]
-    report(args, document, [*lines, *(f"Wrote {path}" for path in outputs if path)])
+    for number, other in enumerate(others.values(), 2):
+        lines += [f"Take {number} of {count}: {other.document['frames']} frames.", *other.result.report.lines(), ""]
+    report(args, document, [*lines, *(f"Wrote {path}" for path in (*outputs, *others) if path)])

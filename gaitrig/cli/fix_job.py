@@ -20,7 +20,7 @@ from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError
 from ..core.formats.bone_map import BoneMap, read_bone_map
 from ..core.formats.table import read_take, write_take
-from ..core.formats.take import Layout, Take, checked_up, to_z_up
+from ..core.formats.take import Layout, Take, check_rate, checked_up, to_z_up
 from ..core.formats.text import checked_encoding
 from ..core.gait.contacts import Contact
 from ..core.maths.progress import finish
@@ -61,6 +61,7 @@ class Job:
         feet, kovar = {"left": args.feet != "right", "right": args.feet != "left"}, from_flags(KovarOptions, args)
         self._settings = from_flags(Settings, args, **feet, skip_frames=args.skip_frames, kovar=kovar)
         unit_length_m(args.unit)
+        check_rate(args.fps)
         if args.up is not None:
             checked_up(args.up)
         if args.encoding is not None:
@@ -71,10 +72,12 @@ class Job:
         self.rig = None if args.onto is None else self._read_rig(args.onto)
         self._fitter = Fitter(args) if args.figure else None
 
-    def run(self, source: str, output: str, *, draft: str | None = None, may_fit: bool = False) -> Done:
-        """A `draft` is written in place of `output`. If it `may_fit`, the source may hold markers."""
+    def run(
+        self, source: str, output: str, *, draft: str | None = None, may_fit: bool = False, number: int = 0
+    ) -> Done:
+        """A `draft` is written in place of `output`. The last two are as for `read_input`."""
         args, rig = self._args, self.rig
-        take = read_input(args, source, takes_several=not rig and not self._fitter, may_fit=may_fit)
+        take = read_input(args, source, takes_several=not rig and not self._fitter, may_fit=may_fit, number=number)
         lab = take.fit
         settings = replace(self._settings, skip_frames=0 if lab else take.skip_setting(args.skip_frames))
         layout = rig.take.layout if rig else Layout(up=take.layout.up) if self._fitter or lab else take.layout

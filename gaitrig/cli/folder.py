@@ -20,7 +20,7 @@ from ..core.errors import GaitRigError
 from ..core.formats.files import check_writable, identity, one_by_one
 from .fix_job import Job
 from .ledger import LEDGER_NAME, TABLE_NAME, Entry, Ledger, adopt_table, digest, table_path, write_table
-from .listing import Listing, check_apart, check_inputs_survive, list_takes, output_name
+from .listing import Listing, check_apart, check_inputs_survive, list_takes
 from .output import VERSION, complain, say
 from .pool import Answer, Task, answers, cores
 
@@ -39,7 +39,7 @@ def fix_folder(args: argparse.Namespace) -> int:
     flags = {name: value for name, value in vars(args).items() if name not in _NOT_OPTIONS}
     options = _options_digest(flags)
     found = _checked_takes(args, job)
-    names = found.takes
+    names = {one.name: one for one in found.takes}
     rows: dict[str, dict[str, Any]] = {name: {"status": "waiting"} for name in names}
     rows |= {name: {"status": "failed", "message": message} for name, message in found.unlisted.items()}
     rows |= {name: {"status": "skipped", "message": message} for name, message in found.skipped.items()}
@@ -50,11 +50,11 @@ def fix_folder(args: argparse.Namespace) -> int:
         check_writable(table_path(ledger))
         ledger.begin()
         tasks, source, earlier = [], ledger.way_to(folder), dict(ledger.entries)
-        for number, name in enumerate(names):
-            result = output / output_name(name)
-            entry = ledger.made_from(output_name(name), options, folder / name)
+        for number, (name, one) in enumerate(names.items()):
+            result = output / one.output
+            entry = ledger.made_from(one.output, options, folder / one.file)
             if not entry or not (now := digest(result)):
-                tasks.append(Task(name, str(folder / name), str(drafts / str(number)), str(result)))
+                tasks.append(Task(name, str(folder / one.file), str(drafts / str(number)), str(result), one.number))
             elif now == entry.output:
                 rows[name] = {**entry.figures, "status": "done"}
                 ledger.entries[entry.name] = replace(entry, source=source)
@@ -70,7 +70,7 @@ def fix_folder(args: argparse.Namespace) -> int:
         try:
             with closing(answers(job, flags, tasks, args.jobs or cores())) as coming:
                 for count, (task, answer) in enumerate(coming, kept + 1):
-                    rows[task.name] = row = _settle(task, answer, ledger, options, source)
+                    rows[task.name] = row = _settle(task, names[task.name].output, answer, ledger, options, source)
                     _show(f"[{count}/{len(names)}]", task, row)
         finally:
             adopt_table(ledger, earlier, rows)
@@ -88,15 +88,17 @@ def fix_folder(args: argparse.Namespace) -> int:
 def _checked_takes(args: argparse.Namespace, job: Job) -> Listing:
     folder, output = Path(args.input), Path(args.output)
     check_apart(folder, output, Ledger(output).entries)
-    found = list_takes(folder, output)
+    found = list_takes(folder, output, one_a_file=args.actor is not None)
     if job.rig and job.rig.take.motion.frames == 1:  # a bare rig that is kept with the takes is not one of them
-        found.takes = [name for name in found.takes if identity(folder / name) != identity(job.rig.path)]
+        found.takes = [one for one in found.takes if identity(folder / one.file) != identity(job.rig.path)]
     if not found.takes and not found.unlisted:
         for name in sorted(found.skipped):
             complain(f"warning: {found.skipped[name]}")
         raise GaitRigError("the folder holds no BVH files", "Choose a folder of takes", source=args.input)
-    inputs = [*(folder / name for name in found.takes), *(Path(path) for path in (args.onto, args.map) if path)]
-    check_inputs_survive(inputs, (output / output_name(name) for name in (*found.takes, TABLE_NAME, LEDGER_NAME)))
+    inputs = [*(folder / one.file for one in found.takes), *(Path(path) for path in (args.onto, args.map) if path)]
+    check_inputs_survive(
+        inputs, (output / name for name in (*(one.output for one in found.takes), TABLE_NAME, LEDGER_NAME))
+    )
     return found
 
 
@@ -111,14 +113,14 @@ def _size(task: Task) -> int:
     return 0
 
 
-def _settle(task: Task, answer: Answer, ledger: Ledger, options: str, source: str) -> dict[str, Any]:
-    """Move a finished draft into place, and return the file's row."""
+def _settle(task: Task, name: str, answer: Answer, ledger: Ledger, options: str, source: str) -> dict[str, Any]:
+    """Move a finished draft into place under the `name`, and return the file's row."""
     if answer.error:
         return {"status": "failed", "message": answer.error}
     try:
         Path(task.output).parent.mkdir(parents=True, exist_ok=True)
         check_writable(task.output)
-        name, target = output_name(task.name), Path(os.path.realpath(task.output))
+        target = Path(os.path.realpath(task.output))
         # Looked at only now, since it may be edited during the run. One that is just this result needs no record.
         if not ledger.may_replace(name) and digest(target) != answer.output_digest:
             cause = _EDITED if name in ledger.entries else "there is no record that GaitRig wrote it, so it is kept"

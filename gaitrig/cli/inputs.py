@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from ..core.formats.take import Take
 
 
-_ACTOR_HELP = "the one to take from a file of several: its top joint or subject, or its number from 1"
+_ACTOR_HELP = "the one to take from a file of several: its top joint, subject or person, or its number from 1"
 
 
-def add_input(parser: argparse.ArgumentParser, name: str = "IN", what: str = "a BVH file, or a folder of them") -> None:
+def add_input(parser: argparse.ArgumentParser, name: str = "IN", what: str = "a file of motion, or a folder") -> None:
     parser.add_argument("input", metavar=name, help=what)
     add_reading(parser, "leading frames of calibration pose, left as is")
 
@@ -28,6 +28,7 @@ def add_reading(parser: argparse.ArgumentParser, skipped: str) -> None:
     group = parser.add_argument_group("reading (inferred for each file unless given)")
     group.add_argument("--unit", help="the file's unit: mm, cm, m, in, ft, or its length in metres")
     group.add_argument("--up", metavar="AXIS", help="the file's up axis: X, Y or Z, or a negative one as in --up=-Y")
+    group.add_argument("--fps", type=float, metavar="N", help="its frames a second, if it has no rate or a wrong one")
     group.add_argument("--skip-frames", type=int, metavar="N", help=skipped)
     group.add_argument("--encoding", metavar="NAME", help="the text encoding of its names, such as cp1251 or gbk")
     group.add_argument("--actor", metavar="NAME", help=_ACTOR_HELP)
@@ -42,12 +43,18 @@ def is_file(path: str) -> bool:
     return os.path.isfile(path)  # noqa: PTH113
 
 
-def read_input(args: argparse.Namespace, path: str, *, takes_several: bool = False, may_fit: bool = False) -> Take:
-    """Unless the command `takes_several` actors at once, `--actor` must choose among them."""
+def read_input(
+    args: argparse.Namespace, path: str, *, takes_several: bool = False, may_fit: bool = False, number: int = 0
+) -> Take:
+    """Unless the command `takes_several` actors at once, `--actor` must choose among them.
+
+    `number` counts from 1 among the file's takes, if the command goes through them all.
+    """
     from ..core.body.actors import check_alone
     from ..core.formats.table import read_take
 
-    given = {name: getattr(args, name) for name in ("up", "skip_frames", "encoding", "actor")}
+    given = {name: getattr(args, name) for name in ("up", "skip_frames", "encoding", "fps")}
+    given["actor"] = str(number) if number else args.actor
     roles = given_roles(args) if may_fit else None
     take = read_take(path, may_fit=may_fit, unit_m=unit_length_m(args.unit), roles=roles, **given)
     if args.actor is None and not takes_several and not take.fit:

@@ -21,6 +21,7 @@ from typing import Any
 from ..core.checks.report import gravest, has_slide
 from ..core.errors import FormatError
 from ..core.formats.files import write_atomically
+from ..core.formats.table import by_suffix
 
 LEDGER_NAME = ".gaitrig-done.jsonl"
 _VERSION = 2
@@ -62,6 +63,14 @@ def digest(path: Path) -> str:
     return ""
 
 
+def source_digest(path: Path) -> str:
+    """With the other files that its take is read from, such as a skeleton."""
+    with suppress(OSError):
+        if (kind := by_suffix(path)) and len(files := kind.files(path)) > 1:
+            return hashlib.sha256("".join(map(digest, files)).encode()).hexdigest()
+    return digest(path)
+
+
 class Ledger:
     def __init__(self, folder: Path) -> None:
         self.path = folder / LEDGER_NAME
@@ -94,7 +103,7 @@ class Ledger:
     def made_from(self, name: str, options: str, source: Path) -> Entry | None:
         """The entry, if the same input and options made the output."""
         entry = self.entries.get(name)
-        return entry if entry and entry.options == options and entry.input == digest(source) else None
+        return entry if entry and entry.options == options and entry.input == source_digest(source) else None
 
     def way_to(self, folder: Path) -> str:
         """From the record's own folder, so that the two can be moved together."""

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..core.errors import GaitRigError
+from ..core.errors import GaitRigError, NoMotionError
 from ..core.formats.files import ARCHIVES, BVH, OTHER_MOTION, SCENES, identity
-from ..core.formats.table import by_content, by_suffix
+from ..core.formats.table import by_content, by_suffix, count_takes, takes_among
 from .ledger import Ledger
 
 _REMEDIES = {
@@ -19,16 +21,29 @@ _REMEDIES = {
 }
 
 
+@dataclass(frozen=True)
+class Listed:
+    """A take, and the name of its result."""
+
+    file: str
+    output: str
+    number: int = 0  # from 1, if the file holds several
+
+    @property
+    def name(self) -> str:
+        return f"{self.file}, take {self.number}" if self.number else self.file
+
+
 @dataclass
 class Listing:
     """Names are relative, with `/`."""
 
-    takes: list[str] = field(default_factory=list)
+    takes: list[Listed] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)  # other motion, each with why and what to do
     unlisted: dict[str, str] = field(default_factory=dict)  # folders, likewise
 
 
-def list_takes(folder: Path, output: Path | None = None) -> Listing:
+def list_takes(folder: Path, output: Path | None = None, *, one_a_file: bool = False) -> Listing:
     """The takes at any depth, and what else may hold motion. `output` and hidden folders are left out."""
     found, results = Listing(), set[Path]()
 
@@ -62,13 +77,35 @@ def list_takes(folder: Path, output: Path | None = None) -> Listing:
         # macOS keeps a file's attributes in `._NAME`.
         paths = [path for name in files if (path := Path(parent, name)) not in results and not name.startswith("._")]
         present = {path.name.lower() for path in paths}
-        for path in paths:
-            if why := _why_not(path, present):
-                skip(path, *why)
-            elif by_suffix(path):
-                found.takes.append(path.relative_to(folder).as_posix())
-    found.takes.sort()
+        counts = {}
+        for path in takes_among(paths):
+            try:
+                if why := _why_not(path, present):
+                    skip(path, *why)
+                elif kind := by_suffix(path):
+                    counts[path] = count_takes(path) if kind.samples else 1
+            except NoMotionError:
+                continue
+            except GaitRigError as error:
+                skip(path, error.cause, error.remedy)
+        wanted = Counter(output_name(path.name).lower() for path in counts)
+        for path, count in counts.items():
+            name, kind = path.relative_to(folder).as_posix(), by_suffix(path)
+            own = (
+                name + BVH
+                if kind and kind.samples and wanted[output_name(path.name).lower()] > 1
+                else output_name(name)
+            )
+            numbers = range(1, count + 1) if count > 1 and not one_a_file else [0]
+            found.takes += [Listed(name, numbered(own, number), number) for number in numbers]
+    found.takes.sort(key=lambda one: (one.file, one.number))
     return found
+
+
+def numbered(output: str, number: int) -> str:
+    """The result of a file's first take has the plain name."""
+    suffix = Path(output).suffix
+    return f"{output.removesuffix(suffix)}.take{number}{suffix}" if number > 1 else output
 
 
 def _why_not(path: Path, present: Collection[str]) -> tuple[str, str] | None:
@@ -77,7 +114,9 @@ def _why_not(path: Path, present: Collection[str]) -> tuple[str, str] | None:
         return _REMEDIES.get(path.suffix.lower()) or _misnamed(path)
     if kind.read_points:
         return "it is a trial of markers", "Give it to 'gaitrig fix' on its own"
-    if path.name.startswith("."):
+    if kind.samples and not path.name.startswith("."):
+        return None if by_content(path) is kind else _misnamed(path)
+    if path.name.startswith(".") and (not kind.samples or count_takes(path)):
         return "its name starts with a dot", "Rename it"
     if not kind.write and output_name(path.name).lower() in present:
         return "the BVH file of its name has the same output", "Rename one of the two"
@@ -87,7 +126,12 @@ def _why_not(path: Path, present: Collection[str]) -> tuple[str, str] | None:
 def _misnamed(path: Path) -> tuple[str, str] | None:
     """Not for markers: one PNG file in a hundred starts like a C3D file."""
     kind = by_content(path)
-    return (f"its name does not end in {kind.suffixes[0]}", "Rename it") if kind and not kind.read_points else None
+    if not kind or kind.read_points:
+        return None
+    with suppress(GaitRigError):  # many a pickle is no motion
+        if not kind.samples or count_takes(path):
+            return f"its name does not end in {' or '.join(kind.suffixes)}", "Rename it"
+    return None
 
 
 def output_name(name: str) -> str:
@@ -100,7 +144,7 @@ def check_apart(folder: Path, output: Path, written: Collection[str]) -> None:
     if identity(folder) == identity(output):
         raise GaitRigError("the output folder is the input folder", "Give it another name", source=str(output))
     if identity(folder) in map(identity, Path(os.path.realpath(output)).parents):
-        for name in list_takes(output).takes:
+        for name in (one.file for one in list_takes(output).takes):
             if name not in written:
                 cause = f"the output folder lies inside the input folder and holds captures, such as {name}"
                 raise GaitRigError(cause, "Choose a new or empty folder", source=str(output))

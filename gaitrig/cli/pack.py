@@ -34,7 +34,7 @@ def add_pack(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     add("--tolerance", type=float, default=_TOLERANCE_MM, metavar="MM", help=words)
     add_map_flag(parser)
     add_contact_flags(parser)
-    add_input(parser, what="a BVH or .gait file")
+    add_input(parser, what="a file of motion, such as BVH")
     return parser
 
 

@@ -23,7 +23,7 @@ from typing import Any
 from ..core.errors import GaitRigError
 from ..core.formats.table import suffixes
 from .fix_job import Job
-from .ledger import digest, metrics_of
+from .ledger import digest, metrics_of, source_digest
 
 READY = "ready\n"
 _THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -36,6 +36,7 @@ class Task:
     source: str
     draft: str  # written in place of `output`, so that a worker that is killed leaves nothing among the results
     output: str
+    number: int = 0  # from 1, if the source holds several takes
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,8 @@ class Answer:
 def attempt(job: Job, task: Task) -> Answer:
     """No fault in one file may stop the others."""
     try:
-        input_digest = digest(Path(task.source))  # first, so that a file that changes meanwhile is done again
-        metrics = metrics_of(job.run(task.source, task.output, draft=task.draft).document)
+        input_digest = source_digest(Path(task.source))  # first, so that a file that changes meanwhile is done again
+        metrics = metrics_of(job.run(task.source, task.output, draft=task.draft, number=task.number).document)
         return Answer("", input_digest, digest(Path(task.draft)), metrics)
     except GaitRigError as error:
         error.source = task.output if error.source == task.draft else error.source

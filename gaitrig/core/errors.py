@@ -34,6 +34,10 @@ class FormatError(GaitRigError):
     """A file cannot be read or written."""
 
 
+class NoMotionError(FormatError):
+    """A file is sound, but holds other data, so a folder run passes over it."""
+
+
 class BodyError(GaitRigError):
     """A skeleton is not the biped that the job needs."""
 

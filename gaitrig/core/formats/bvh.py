@@ -22,7 +22,7 @@ from .bvh_text import Table, encode, parse, parse_frameless
 from .files import BVH, StrPath, check_suffix, write_atomically
 from .inference import infer
 from .reading import check_unit, reading
-from .take import UP_AXES, Layout, ReadOptions, Take, checked_up, from_z_up
+from .take import UP_AXES, Layout, ReadOptions, Take, check_rate, checked_up, from_z_up
 from .text import encoding_notes
 
 __all__ = ["Layout", "Take", "read_bvh", "write_bvh"]
@@ -39,9 +39,8 @@ def sniff(start: bytes) -> bool:
 def read(path: StrPath, options: ReadOptions) -> Take:
     if options.as_rig:
         return read_rig(path, unit_m=options.unit_m, up=options.up, encoding=options.encoding)
-    return read_bvh(
-        path, unit_m=options.unit_m, up=options.up, skip_frames=options.skip_frames, encoding=options.encoding
-    )
+    given = {name: getattr(options, name) for name in ("unit_m", "up", "skip_frames", "encoding", "fps")}
+    return read_bvh(path, **given)
 
 
 def write(path: StrPath, take: Take) -> None:
@@ -56,20 +55,22 @@ def read_bvh(
     skip_frames: int | None = None,
     encoding: str | None = None,
     actor: str | int | None = None,
+    fps: float | None = None,
 ) -> Take:
     """Read a BVH file into metres with Z up. What is None is inferred, and the result's `notes` say how.
 
     `unit_m` is the length of the file's unit in metres, and `up` its up axis: "X", "Y", "Z", "-X", "-Y" or "-Z".
     `skip_frames` counts the leading frames of calibration pose, which stay in the motion. `encoding` is that of the
-    joints' names. `actor` keeps one of several, by its top joint's name or its number from 1.
+    joints' names. `actor` keeps one of several, by its top joint's name or its number from 1. `fps` overrules the rate.
 
     The result's `motion` has every frame, with local `rotations` as wxyz quaternions `(frames, joints, 4)`. Its
     `layout` is for `write_bvh`, and its `warnings` say what was wrong or in doubt. Raises `GaitRigError`.
     """
     with reading(path):
         check_unit(unit_m)
+        check_rate(fps)
         table, warnings = parse(Path(path), encoding)
-        table = replace(table, adds_offsets=adds_offsets(table))
+        table = replace(table, adds_offsets=adds_offsets(table), frame_time_s=1 / fps if fps else table.frame_time_s)
         take = interpret(table, warnings, unit_m, None if up is None else checked_up(up), skip_frames)
         if actor is not None:
             take = replace(take, motion=chosen(take.motion, actor).motion)

@@ -17,8 +17,8 @@ _held: ContextVar[dict[Path, StrPath] | None] = ContextVar("held", default=None)
 BVH, GAIT, JSON, CSV, HTML = ".bvh", ".gait", ".json", ".csv", ".html"
 SCENES = (".fbx", ".glb", ".gltf", ".vrm", ".dae", ".blend", ".usd", ".usda", ".usdc", ".usdz", ".abc", ".x3d")
 OTHER_MOTION = (
-    *(".amc", ".asf", ".htr", ".csm", ".bip", ".bvhx", ".mvn", ".mvnx", ".tak", ".qtm", ".mot", ".sto"),
-    *(".anim", ".vmd", ".vrma", ".smd", ".npz", ".npy", ".pkl", ".pt", ".ma", ".mb", ".max", ".c4d"),
+    *(".htr", ".csm", ".bip", ".bvhx", ".mvn", ".mvnx", ".tak", ".qtm", ".mot", ".sto"),
+    *(".anim", ".vmd", ".vrma", ".smd", ".ma", ".mb", ".max", ".c4d"),
 )
 ARCHIVES = (".zip", ".gz", ".xz", ".bz2", ".zst", ".7z", ".rar", ".tar", ".tgz")
 _KNOWN = frozenset(

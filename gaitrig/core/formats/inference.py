@@ -89,7 +89,7 @@ def infer(sample: Motion, unit_m: float | None, up: str | None, run: Callable[[]
         return gravity(_stood_up(run(), up), body) if run and body else None
 
     if unit_m is None:
-        unit_m, note = _unit(leg, _LEG_M) if leg > 1e-6 else _unit(span, _SPAN_M)
+        unit_m, note = unit_of_leg(leg) if leg > 1e-6 else _unit(span, _SPAN_M)
         if child := next((name for name in ("cm", "m", "mm") if _is_childs(leg * UNITS_M[name])), None):
             shown = None if has_odd_rate else pull()
             is_child, doubt_of_unit = _child_or_adult(
@@ -189,6 +189,11 @@ def _span(figure: Array) -> float:
 def _leg_length(body: BodyMap, positions: Array) -> float:
     chains = positions[:, [[leg.hip, leg.knee, leg.ankle] for leg in body.legs]]
     return float(np.median(norm(np.diff(chains, axis=2)).sum(2).mean(1)))
+
+
+def unit_of_leg(leg: float) -> tuple[float, str]:
+    """The unit in metres that gives a leg of this length life size, and a note."""
+    return _unit(leg, _LEG_M)
 
 
 def _unit(size: float, sizes_m: tuple[float, float, float]) -> tuple[float, str]:

@@ -26,7 +26,7 @@ from .files import StrPath
 from .marker_points import EXPORT_AGAIN, MAX_BYTES, Points, infer_unit_and_up
 from .reading import SPLIT, check_unit, reading
 from .table import format_of
-from .take import Layout, ReadOptions, Take, checked_up, to_z_up
+from .take import Layout, ReadOptions, Take, check_rate, checked_up, to_z_up
 from .text import encoding_notes
 
 _LARGEST = 1e9
@@ -42,9 +42,10 @@ def read_markers(
     given: Given | None = None,
     encoding: str | None = None,
     subject: str | None = None,
+    fps: float | None = None,
 ) -> Trial:
     """Read a trial into metres with Z up. What is not given is inferred; `given` is as for `find_roles`."""
-    first, *others = read_trials(path, unit_m=unit_m, up=up, given=given, encoding=encoding, subject=subject)
+    first, *others = read_trials(path, unit_m=unit_m, up=up, given=given, encoding=encoding, subject=subject, fps=fps)
     if not others:
         return first
     names = [repr(name_of(trial.subject)) for trial in (first, *others)]
@@ -60,12 +61,15 @@ def read_trials(
     given: Given | None = None,
     encoding: str | None = None,
     subject: str | None = None,
+    fps: float | None = None,
 ) -> list[Trial]:
     """One for each subject, the most complete first. `subject`, or a label that is given with its prefix, picks one."""
     with reading(path):
         check_unit(unit_m)
         up = None if up is None else checked_up(up)
+        check_rate(fps)
         points = _parse(Path(path), encoding)
+        points = replace(points, rate_hz=fps or points.rate_hz)
         trials = _interpret(points, unit_m, up, given, subject)
     if encoding:
         return trials
@@ -177,6 +181,7 @@ def read_fitted(path: StrPath, options: ReadOptions) -> Take:
         given=options.roles,
         encoding=options.encoding,
         subject=options.actor,
+        fps=options.fps,
     )
     return finish(fit_trial_steps(trial, options.roles, path)).as_take()
 

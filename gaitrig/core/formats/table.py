@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from ..body.actors import chosen, find_actors, leading
-from ..errors import FormatError
+from ..errors import FormatError, NoMotionError
 from . import bvh, c3d, packed, trc
+from .containers import opening
 from .files import StrPath
 from .marker_points import Points
+from .producers import acclaim, arrays, easymocap, landmark_table
+from .producers.sample import Sample, as_take, chosen_sample
 from .reading import check_unit, reading
-from .take import ReadOptions, Take, checked_up
+from .take import ReadOptions, Take, check_rate, checked_up
 
 _SNIFF_BYTES = 1 << 17  # a C3D file's parameters can lie this far in
 
@@ -28,6 +31,9 @@ class Format:
     read_points: Callable[[BinaryIO, int, str | None], Points] | None = (
         None  # if it holds markers: file, size, encoding
     )
+    # If its files may hold several takes, or other data than motion: what one holds.
+    samples: Callable[[StrPath, ReadOptions], list[Sample]] | None = None
+    files: Callable[[StrPath], list[Path]] = lambda path: [Path(path)]  # all that a take is read from, its own first
 
 
 def fit_markers(path: StrPath, options: ReadOptions) -> Take:
@@ -37,6 +43,24 @@ def fit_markers(path: StrPath, options: ReadOptions) -> Take:
     return read_fitted(path, options)
 
 
+def read_sample(path: StrPath, options: ReadOptions) -> Take:
+    """The `read` of every format that has `samples`."""
+    samples = _samples(path, options)
+    take = as_take(chosen_sample(samples, options.actor or "1"), options)
+    if options.actor is None and len(samples) > 1:
+        warning = f"The file holds {len(samples)} takes, and the first is used. Choose another with --actor."
+        return replace(take, warnings=(warning, *take.warnings))
+    return take
+
+
+def _samples(path: StrPath, options: ReadOptions) -> list[Sample]:
+    """Empty for a format that has one take in each file."""
+    samples = format_of(path).samples
+    if not (found := samples(path, options) if samples else []) and samples:
+        raise NoMotionError("it holds no take", "Export it again")
+    return found
+
+
 BVH = Format((".bvh",), bvh.sniff, bvh.read, bvh.write)
 PACKED = Format((".gait",), packed.sniff, packed.read)  # packing loses precision, so no result is packed unasked
 FORMATS = [
@@ -44,6 +68,10 @@ FORMATS = [
     Format((".trc",), trc.sniff, fit_markers, read_points=trc.read_points),
     PACKED,
     BVH,
+    Format((".npz", ".npy", ".pt", ".pkl"), opening.sniff, read_sample, samples=arrays.samples),
+    Format((".amc", ".asf"), acclaim.sniff, read_sample, samples=acclaim.samples, files=acclaim.files),
+    Format((".json",), easymocap.sniff, read_sample, samples=easymocap.samples, files=easymocap.frame_files),
+    Format((".csv",), landmark_table.sniff, read_sample, samples=landmark_table.samples),
 ]
 
 
@@ -77,14 +105,53 @@ def is_marker_file(path: StrPath) -> bool:
 def read_take(path: StrPath, *, may_fit: bool = False, **options: Any) -> Take:
     """A file of any format, with the fields of `ReadOptions`. Markers are refused unless it `may_fit` a figure."""
     with reading(path):
-        given, kind = ReadOptions(**options), format_of(path)
+        given, kind = _checked(options), format_of(path)
         Path(path).stat()  # that the file is missing is the first thing to say
         if kind.read_points and not may_fit:
             remedy = "First make a BVH file of it with 'gaitrig fix', or use Import Markers in Blender"
             raise FormatError("this is a trial of markers, and a skeleton is needed", remedy)
-        check_unit(given.unit_m)
-        take = kind.read(path, replace(given, up=None if given.up is None else checked_up(given.up)))
-        return take if given.actor is None or take.fit else _one_actor(take, given.actor)
+        take = kind.read(path, given)
+        take = _at_rate(take, given.fps) if given.fps else take
+        return take if given.actor is None or take.fit or kind.samples else _one_actor(take, given.actor)
+
+
+def read_takes(path: StrPath, **options: Any) -> list[Take]:
+    """Each sample or person of the file. The actors of a BVH file share their frames, and so are one take."""
+    with reading(path):
+        given = _checked(options)
+        samples = _samples(path, given) if given.actor is None else []
+        return [as_take(sample, given) for sample in samples] or [read_take(path, **options)]
+
+
+def count_takes(path: StrPath) -> int:
+    """How many `read_takes` would give, without fitting any. Raises NoMotionError for a file of other data."""
+    with reading(path):
+        return len(_samples(path, ReadOptions())) or 1
+
+
+def takes_among(paths: Iterable[Path]) -> list[Path]:
+    """A folder's files in order, but for those that are read with another, such as a skeleton or a later frame."""
+    paths, parts = sorted(paths), set[Path]()
+    for path in paths:
+        with suppress(OSError):  # the reader will say why
+            if path not in parts and (kind := by_suffix(path)) and path.is_file():
+                parts.update(kind.files(path)[1:])
+    return [path for path in paths if path not in parts]
+
+
+def _checked(options: dict[str, Any]) -> ReadOptions:
+    given = ReadOptions(**options)
+    check_unit(given.unit_m)
+    check_rate(given.fps)
+    return replace(given, up=None if given.up is None else checked_up(given.up))
+
+
+def _at_rate(take: Take, fps: float) -> Take:
+    """For a format whose reader keeps the file's own."""
+    if (slower := 1 / fps / take.motion.frame_time_s) == 1:
+        return take
+    contacts = tuple(one.retimed(lambda time_s: time_s * slower) for one in take.contacts)
+    return replace(take, motion=replace(take.motion, frame_time_s=1 / fps), contacts=contacts)
 
 
 def _one_actor(take: Take, which: str) -> Take:

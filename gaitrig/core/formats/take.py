@@ -10,7 +10,7 @@ import numpy as np
 
 from ..anim.motion import Motion
 from ..body.calibration import calibration_frames
-from ..errors import FormatError
+from ..errors import FormatError, is_within
 from ..gait.contacts import Contact
 from ..maths.rotations import Array
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # The file's axes, counted from 1 and signed, that become X, Y and Z. Each is a rotation; "Y" is Blender's.
 _SOURCES = {"Y": (1, -3, 2), "Z": (1, 2, 3), "X": (-3, 2, 1), "-Y": (1, 3, -2), "-Z": (1, -2, -3), "-X": (3, 2, -1)}
 UP_AXES = tuple(_SOURCES)
+RATES_HZ = (1.0, 10_000.0)  # the least and the most that can be given
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,14 @@ class ReadOptions:
     skip_frames: int | None = None
     encoding: str | None = None
     actor: str | None = None  # by name, or by number from 1
+    fps: float | None = None  # gives the rate, or overrules the file's
     roles: Given | None = None  # of markers, by their labels
     as_rig: bool = False  # the file may be a skeleton with no motion
+
+
+def check_rate(fps: float | None) -> None:
+    if fps is not None and not is_within(fps, *RATES_HZ):
+        raise FormatError(f"a take cannot have {fps!r} frames a second", "Give from {:g} to {:g}".format(*RATES_HZ))
 
 
 def checked_up(up: str) -> str:

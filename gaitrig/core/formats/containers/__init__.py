@@ -1,0 +1,1 @@
+"""Files of arrays: NumPy's, PyTorch's and joblib's, read without those libraries' loaders, which run code."""

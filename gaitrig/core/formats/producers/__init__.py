@@ -1,0 +1,1 @@
+"""The native files of video and text-to-motion tools."""
