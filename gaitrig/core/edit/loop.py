@@ -9,6 +9,7 @@ import numpy as np
 from ..anim.motion import Motion, sampled
 from ..body.body import move_pelvis
 from ..body.followers import attached
+from ..body.parts import BodyMap
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
 from ..gait.contacts import contact_mask
@@ -25,6 +26,7 @@ from .splice import Piece, chained, spliced
 
 _SETTLING_S = 3.0  # of laps either side of the one that is kept
 _LEAST_TRAVEL_M = 0.3  # of a lap with no stride: less is an idle's drift, more a slide or a roll
+_LEAST_STRIDE_M = 0.12
 _MOST_FRAMES = 500_000
 _SHORTEST_S, _LONGEST_S, _SHORTEST_IDLE_S = 0.35, 6.0, 1.5
 _SLOWEST_M_S = 0.3
@@ -50,21 +52,24 @@ def loop(clip: Clip, repeat: int = 1, in_place: bool | None = None) -> Loop:
 def loop_steps(clip: Clip, repeat: int = 1, in_place: bool | None = None) -> Steps[Loop]:
     if repeat < 1:  # before the slow part
         raise GaitRigError(f"it cannot be repeated {repeat} times", "Give a number of 1 or more")
-    piece, strides = best_cycle(clip)
-    period, step_s, parts = piece.last - piece.first, clip.motion.frame_time_s, clip.parts
+    return (yield from laps_steps(clip, *best_cycle(clip), repeat, in_place))
+
+
+def laps_steps(clip: Clip, piece: Piece, strides: int, repeat: int = 1, in_place: bool | None = None) -> Steps[Loop]:
+    """Of a cycle that has been chosen."""
+    period, step_s = piece.last - piece.first, clip.motion.frame_time_s
     if repeat > _MOST_FRAMES // period:
         raise GaitRigError(f"it cannot be repeated {repeat} times", f"Give a number from 1 to {_MOST_FRAMES // period}")
     yield 0.3
     laps = -(-frames_in(_SETTLING_S, step_s) // period)
-    ends_m = pelvis_of(piece.clip.motion.take(np.array([piece.first, piece.last])), parts)[0][:, :2]
-    travels = strides > 0 or bool(norm(ends_m[1] - ends_m[0]) > _LEAST_TRAVEL_M * clip.body.size)
+    travels = goes_somewhere(piece, strides)
     long, contacts, unedited = spliced([_straightened(piece, travels)] * (2 * laps + 1), turns=False)
     fixed = yield from part(planted_steps(clip, long, contacts, unedited), 0.3, 0.9)
 
     own, in_place = slice(laps * period, (laps + 1) * period + 1), clip.in_place if in_place is None else in_place
-    start = pelvis_of(clip.motion.take(slice(1)), parts)[0]
+    start = pelvis_of(clip.motion.take(slice(1)), clip.parts)[0]
     (before, _), (after, travel) = (
-        _repeated(one.take(own), clip, start, repeat, travels, in_place) for one in (long, fixed.motion)
+        repeated(one.take(own), clip.parts, start, repeat, travels, in_place) for one in (long, fixed.motion)
     )
     ground = Ground(clip.floor_m, None, -travel[:2] * in_place / (period * step_s))
     contacts = chained([(fixed.analysis.contacts, own.start, own.stop - 1)] * repeat, step_s)
@@ -74,6 +79,12 @@ def loop_steps(clip: Clip, repeat: int = 1, in_place: bool | None = None) -> Ste
         assessed(before, replace(clip, motion=after, contacts=contacts), ground),
     )
     return Loop(result, float(norm(travel)) / (period * step_s), period * step_s, strides)
+
+
+def goes_somewhere(piece: Piece, strides: int) -> bool:
+    """Whether a lap travels, or only drifts as an idle does, even one that shuffles its feet."""
+    ends_m = pelvis_of(piece.clip.motion.take(np.array([piece.first, piece.last])), piece.clip.parts)[0][:, :2]
+    return bool(norm(ends_m[1] - ends_m[0]) > (_LEAST_STRIDE_M if strides else _LEAST_TRAVEL_M) * piece.clip.body.size)
 
 
 def _straightened(piece: Piece, travels: bool) -> Piece:
@@ -90,19 +101,19 @@ def _straightened(piece: Piece, travels: bool) -> Piece:
     return replace(piece, clip=replace(piece.clip, motion=moved(motion, parts, back, place, path)))
 
 
-def _repeated(
-    lap: Motion, clip: Clip, start_m: Array, repeat: int, travels: bool, in_place: bool
+def repeated(
+    lap: Motion, parts: BodyMap, start_m: Array, repeat: int, travels: bool, in_place: bool
 ) -> tuple[Motion, Array]:
     """Laps that are exactly alike, and the travel of one. What the correction left of a gap is spread over the lap."""
     period = lap.frames - 1
     share = np.arange(lap.frames)[:, None] / period
     gap = to_rotvec(multiply(lap.rotations[0], inverse(lap.rotations[-1])))
-    place = pelvis_of(lap, clip.parts)[0]
+    place = pelvis_of(lap, parts)[0]
     paths = {joint: path + share * (path[0] - path[-1]) for joint, path in lap.translations_m.items()}
     closed = replace(lap, rotations=multiply(from_rotvec(gap * share[..., None]), lap.rotations), translations_m=paths)
     at, travel = np.arange(repeat * period + 1), (place[-1] - place[0]) * (travels, travels, 0)
     shift = (start_m - place[0]) * (1, 1, 0) + np.outer(at / period * (not in_place), travel)
-    return move_pelvis(closed.take(at % period), clip.parts, shift), travel
+    return move_pelvis(closed.take(at % period), parts, shift), travel
 
 
 def best_cycle(clip: Clip) -> tuple[Piece, int]:

@@ -1,0 +1,1 @@
+"""Clips as a game plays them."""
