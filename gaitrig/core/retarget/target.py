@@ -7,11 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from ..anim.kinematics import pose
-from ..anim.motion import Motion
+from ..anim.motion import Motion, Skeleton
 from ..body.body import Body, fit_body, pose_limbs, track
 from ..body.calibration import calibration_frames
 from ..body.mapping import map_body
+from ..body.parts import BodyMap
 from ..body.reference import standing_pose
+from ..body.rehanging import rest_positions_m
 from ..body.sole import BALL_HEIGHT_M
 from ..body.tracks import BALL
 from ..character import Character
@@ -22,6 +24,7 @@ from .rotations import Reference
 _ENOUGH_S = 30.0
 _SHORTEST_S = 0.3
 _HIGHEST_BALL_M = 0.1
+_ROOT_HEIGHT = 0.15  # of the pelvis's height above the ankles: a root bone lies about on the ground
 
 
 def learn_target(target: Motion, character: Character) -> tuple[Reference, float]:
@@ -65,3 +68,15 @@ def _on_its_floor(rest: Motion, body: Body) -> tuple[Body, float]:
     body = body.with_soles(replace(sole, lifts_m=sole.lifts_m + lift_m) for sole in body.soles)
     floats = top != body.parts.pelvis and levels[0] < feet_m - lift_m
     return body, near[0] if near else levels[0] if floats else max(0.0, feet_m - lift_m) * upright
+
+
+def floor_root(skeleton: Skeleton, parts: BodyMap, movers: list[int]) -> int | None:
+    """The topmost bone, if the pelvis travels on another and it is no part of the body.
+
+    `movers` are the joints that can travel, from the armature's object down to the pelvis.
+    """
+    if len(movers) < 3:
+        return None
+    top, pelvis, ankle = rest_positions_m(skeleton)[[movers[1], parts.pelvis, parts.legs[0].ankle]]
+    down = ankle - pelvis
+    return movers[1] if (ankle - top) @ down < _ROOT_HEIGHT * (down @ down) else None
