@@ -193,14 +193,19 @@ def on_root_bone(motion: Motion, found: Analysis, root: int | None, path: RootPa
 def travelling_root(motion: Motion, body: Body) -> int | None:
     """The joint that carries a take's root motion: one above the pelvis that stays upright and goes along under it."""
     pelvis = body.parts.pelvis
-    above = motion.skeleton.lineage(pelvis)[:0:-1]
+    lineage = motion.skeleton.lineage(pelvis)
+    above = lineage[:0:-1]
     world = pose(motion, [pelvis]) if above else Pose({}, {})
     for joint in above:
         place_m, turns = world.positions_m[joint], multiply(world.rotations[joint], inverse(world.rotations[joint][0]))
         away_m = world.positions_m[pelvis] - place_m
         moves = norm(np.ptp(place_m[:, :2], axis=0)) > _MOVED_M * body.size or np.abs(turns[:, 3]).max() > _TURNED
         is_under = np.median(away_m[:, 2]) > body.leg_m / 4 and np.median(norm(away_m[:, :2])) < body.leg_m
-        if moves and is_under and norm(turns[:, 1:3]).max() < _TURNED:
+        # One that bobs for hips that cannot move is only the hips' handle.
+        is_free = np.ptp(place_m[:, 2]) < 1e-3 or any(
+            one in motion.translations_m for one in lineage[: lineage.index(joint)]
+        )
+        if moves and is_under and is_free and norm(turns[:, 1:3]).max() < _TURNED:
             return joint
     return None
 

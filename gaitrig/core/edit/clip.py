@@ -9,13 +9,14 @@ import numpy as np
 
 from ..anim.motion import Motion, sampled
 from ..body.body import Body, move_pelvis, track
-from ..body.followers import fixed_followers
+from ..body.followers import fixed_followers, still_following
 from ..body.parts import BodyMap
 from ..body.tracks import BALL
 from ..character import Character
 from ..checks.quality import assess
 from ..checks.report import Report
 from ..correct.posture.goals import Goals, Unedited, goals_of
+from ..correct.root_motion import on_root_bone, travelling_root
 from ..correct.settings import Settings
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
@@ -58,6 +59,7 @@ class Clip:
     character: Character
     in_place: bool  # its source was, and the travel comes from the feet
     unedited: Motion | None = None  # frame for frame, once an edit has changed poses in which more than feet touch
+    root: int | None = None  # the joint that carried its source's root motion, and is to carry an edit's
 
     @property
     def parts(self) -> BodyMap:
@@ -107,6 +109,14 @@ def planted_steps(
     return replace(result, analysis=replace(result.analysis, contacts=contacts))
 
 
+def with_root_motion(clips: Sequence[Clip], result: Result) -> Result:
+    """An edit of these clips, with its travel and heading on the root bone if any of them had its own there."""
+    if (root := next((clip.root for clip in clips if clip.root is not None), None)) is None:
+        return result
+    motion, found = result.motion, result.analysis
+    return replace(result, motion=still_following(motion, on_root_bone(motion, found, root), found.body.parts))
+
+
 def goals_for(clip: Clip, ground: Ground) -> Goals | None:
     """None if only its feet touch."""
     found = Analysis(clip.body, ground, tuple(without_scene(clip.contacts, clip.as_it_was, clip.body)))
@@ -125,7 +135,7 @@ def like(first: Clip, clip: Clip) -> Clip:
     motion = on_pelvis(motion, first.parts, first.motion)
     moving = first.motion.translations_m.keys() | motion.translations_m.keys()
     motion = replace(motion, translations_m={joint: np.array(motion.translation_m(joint)) for joint in moving})
-    clip = replace(first, name=clip.name, motion=motion, contacts=clip.contacts, in_place=clip.in_place)
+    clip = replace(first, name=clip.name, motion=motion, contacts=clip.contacts, in_place=clip.in_place, root=clip.root)
     down = contact_mask(of_ground(clip.contacts), motion.frames, motion.frame_time_s)
     if down.any():
         floor_m = float(np.percentile(track(motion, first.body).soles_m[:, :, : BALL + 1, 2].min(2)[down], 30))
@@ -163,6 +173,11 @@ def _prepared(source: Source, first: Clip | None) -> Steps[Clip]:
     contacts = tuple(replace(one, target_m=None) for one in own.contacts if one.mode != "suppressed")
     character = replace(source.character, props={}, followers=fixed_followers(motion, own.body.parts))
     clip = Clip(source.name, motion, own.body, own.ground.height_m, contacts, character, found.ground.in_place)
+    clip = (
+        replace(clip, root=travelling_root(source.motion.take(slice(found.skip_frames, None)), found.body))
+        if own_bones
+        else clip
+    )
     return like(first, clip) if first else replace(clip, motion=on_pelvis(motion, clip.parts, motion))
 
 

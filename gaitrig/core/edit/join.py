@@ -13,7 +13,7 @@ from ..maths.progress import Steps, finish, part
 from ..maths.rotations import Array
 from ..maths.signals import frames_in
 from ..pipeline import Result
-from .clip import Clip, planted_steps
+from .clip import Clip, planted_steps, with_root_motion
 from .seams import calmest, distances_m, features, least_apart
 from .splice import Piece, spliced
 
@@ -65,7 +65,8 @@ def join_steps(clips: Sequence[Clip]) -> Steps[Joined]:
         seams.append(Seam(frame, pieces[-1].last, first, float(gaps[cells[best]])))
     joined = spliced([*pieces, Piece(clips[-1], first, clips[-1].motion.frames - 1)])
     yield 0.2
-    return Joined((yield from part(planted_steps(clips[0], *joined), 0.2, 1.0)), tuple(seams))
+    result = yield from part(planted_steps(clips[0], *joined), 0.2, 1.0)
+    return Joined(with_root_motion(clips, result), tuple(seams))
 
 
 def _candidates(clip: Clip, both_ends: bool) -> Array:

@@ -19,7 +19,7 @@ from ..maths.progress import Steps, finish, part
 from ..maths.rotations import UP, Array, from_axis_angle, from_rotvec, inverse, multiply, norm, rotate, to_rotvec
 from ..maths.signals import frames_in, smooth
 from ..pipeline import Result
-from .clip import Clip, assessed, planted_steps
+from .clip import Clip, assessed, planted_steps, with_root_motion
 from .pelvis import heading_rad, moved, pelvis_of
 from .seams import calmest, features, least_apart
 from .splice import Piece, chained, spliced
@@ -34,6 +34,7 @@ _LEAST_STEP_S = 0.1  # in the air
 # As gaps of the pose metric: a radian of turning, a speed wholly unlike the clip's usual one, and a further stride.
 _TURN_M, _PACE_M, _STRIDE_M = 0.15, 0.15, 0.01
 _MOST_UNLIKE = 0.6  # a seam's gap, over the usual gap between the clip's frames
+_MOST_UNLIKE_STRIDE = 0.8  # where the steps show a whole stride: a short take has no other, though its pace may change
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +79,7 @@ def laps_steps(clip: Clip, piece: Piece, strides: int, repeat: int = 1, in_place
         Analysis(clip.body, ground, contacts),
         assessed(before, replace(clip, motion=after, contacts=contacts), ground),
     )
-    return Loop(result, float(norm(travel)) / (period * step_s), period * step_s, strides)
+    return Loop(with_root_motion([clip], result), float(norm(travel)) / (period * step_s), period * step_s, strides)
 
 
 def goes_somewhere(piece: Piece, strides: int) -> bool:
@@ -149,8 +150,11 @@ def best_cycle(clip: Clip) -> tuple[Piece, int]:
         if costs.min() < least_m:
             least_m, best = costs.min(), (length, costs)
     length, costs = best
-    most_m = max(_MOST_UNLIKE * np.sqrt(2 * rows.var(0).sum()), 0.05 * size)
-    firsts = [first for (first,) in least_apart(costs, step_s) if norm(rows[first + length] - rows[first]) < most_m]
+    usual_m = np.sqrt(2 * rows.var(0).sum())
+    seams_m = {first: norm(rows[first + length] - rows[first]) for (first,) in least_apart(costs, step_s)}
+    firsts = [first for first, gap_m in seams_m.items() if gap_m < max(_MOST_UNLIKE * usual_m, 0.05 * size)]
+    if walks and not firsts:
+        firsts = [first for first, gap_m in seams_m.items() if gap_m < _MOST_UNLIKE_STRIDE * usual_m]
     if not firsts:
         remedy = "Use a take with a whole stride or more, in which the motion comes round again"
         raise GaitRigError("no stretch of it ends as it begins", remedy, source=clip.name)

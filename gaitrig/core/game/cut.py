@@ -34,9 +34,8 @@ _CYCLES = _GAITS | {"idle", "loop", "cycle"}
 _ONCE = {"to", "turn", "turning", "start", "stop", "end", "jump", "roll", "slide", "fall", "hit", "attack", "pivot"}
 _TURN_RAD = np.radians(40)
 _UNLIKE_M, _STIRS_M = 0.16, 0.09  # by the pose metric: from the nearest frame of a gait's lap, and of an idle's mean
-_STANDING_M_S = 0.35
+_SLOW_SHARE = 0.85  # of its pace: a gait that starts or stops may be twice as unlike its lap
 _STEADY_SHARE = 0.5  # of a gait's greatest speed, for its least
-_MOST_COMPARED = 400  # frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +68,9 @@ def cut_steps(source: Source, loops: bool | None = None) -> Steps[Cut]:
             notes = (f"It is left whole, since {error.cause}",) * is_named
         else:
             if loops or is_named or _is_cycle(clip, piece, strides):
-                made = (yield from part(laps_steps(clip, piece, strides, in_place=False), 0.5, 1.0)).result
+                made = (
+                    yield from part(laps_steps(replace(clip, root=None), piece, strides, in_place=False), 0.5, 1.0)
+                ).result
                 edits = tuple(one for one in made.analysis.contacts if one.origin == "user")
                 settings, travels = Settings(skip_frames=0, cyclic=True), goes_somewhere(piece, strides)
                 return Cut(source.name, made.motion, clip.parts, settings, edits, True, travels, strides)
@@ -113,9 +114,8 @@ def _is_cycle(clip: Clip, piece: Piece, strides: int) -> bool:
     pace, down = speeds_m_s(piece.clip)[lap], piece.clip.touching[lap]
     alternates = (down & ~down[:, ::-1]).mean(0).min() > 0.1
     is_gait = alternates and (pace.min() > _STEADY_SHARE * pace.max() or not goes_somewhere(piece, strides))
-    busy = rows[(speeds_m_s(clip) > _STANDING_M_S * size) | ~clip.touching.all(1)]
-    busy = busy[:: len(busy) // _MOST_COMPARED + 1]
-    is_all = distances_m(busy, features(piece.clip)[lap]).min(1).max(initial=0) < _UNLIKE_M * size
+    is_slow = (speeds_m_s(clip) < _SLOW_SHARE * pace.mean()) & clip.touching.any(1)
+    is_all = (distances_m(rows, features(piece.clip)[lap]).min(1) < _UNLIKE_M * size * (1 + is_slow)).all()
     hands_down = any(one.kind == "hand" and one.support == "ground" for one in clip.contacts)
     comes_again = clip.motion.frames > 2 * (piece.last - piece.first) and clip.touching.all(1).mean() < 0.6
     return bool(is_all and ((is_gait and not hands_down) or comes_again))

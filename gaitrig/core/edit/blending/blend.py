@@ -15,7 +15,7 @@ from ...maths.progress import Steps, finish, part
 from ...maths.rotations import Array, norm
 from ...maths.signals import frames_in, interpolated
 from ...pipeline import Result
-from ..clip import Clip, planted_steps
+from ..clip import Clip, planted_steps, with_root_motion
 from ..pelvis import heading_rad, pelvis_of
 from ..warping.stride import with_stride
 from .gait_cycle import GaitCycle
@@ -77,7 +77,7 @@ def blend_steps(
         _planted_at_pace(replace(clips[0], motion=motion, contacts=contacts, unedited=motion)), 0.3, 1.0
     )
     speed_m_s, *rates = pace(gaits, shares)
-    return Blend(result, tuple(means.tolist()), speed_m_s * scale, *rates)
+    return Blend(with_root_motion(clips, result), tuple(means.tolist()), speed_m_s * scale, *rates)
 
 
 def shares_of(weights: Any, clips: int) -> Array:
@@ -136,7 +136,7 @@ def _planted_at_pace(mix: Clip) -> Steps[tuple[Result, float]]:
 
 def _alone(clip: Clip, shares: Array) -> Steps[Blend]:
     motion = clip.motion
-    result = yield from planted_steps(clip, motion, clip.contacts, settings=_AS_IT_IS)
+    result = with_root_motion([clip], (yield from planted_steps(clip, motion, clip.contacts, settings=_AS_IT_IS)))
     try:
         return Blend(result, tuple(shares.tolist()), *pace([GaitCycle.of(clip)], np.ones((1, 1))))
     except GaitRigError:

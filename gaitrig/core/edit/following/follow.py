@@ -12,7 +12,7 @@ from ...errors import GaitRigError
 from ...maths.progress import Steps, finish, part
 from ...maths.rotations import UP, from_axis_angle
 from ...pipeline import Result
-from ..clip import Clip, planted_steps
+from ..clip import Clip, planted_steps, with_root_motion
 from ..loop import loop_steps
 from ..pelvis import heading_rad, pelvis_of
 from ..seams import calm_steps
@@ -79,7 +79,9 @@ def follow_steps(clips: Sequence[Clip], path: FloorPath) -> Steps[Followed]:
     notes += [f"Nothing of {clip.name} was used." for clip, used_s in zip(clips, seconds) if not used_s]
     if worst_m > _ON_PATH_M * first.body.size:
         notes.append("The pelvis leaves the path. Round its corners, or use slower clips that sway less.")
-    return Followed(result, path.length_m, worst_m, frame * step_s, seams, seconds, tuple(notes))
+    return Followed(
+        with_root_motion(clips, result), path.length_m, worst_m, frame * step_s, seams, seconds, tuple(notes)
+    )
 
 
 def _endless_steps(clips: Sequence[Clip]) -> Steps[tuple[Graph, dict[Clip, int], list[str]]]:
@@ -90,7 +92,7 @@ def _endless_steps(clips: Sequence[Clip]) -> Steps[tuple[Graph, dict[Clip, int],
     for done, number in enumerate(stranded):
         if not travels(clips[number]):
             continue
-        steps = loop_steps(clips[number], _LAPS, in_place=False)
+        steps = loop_steps(replace(clips[number], root=None), _LAPS, in_place=False)
         try:
             made = yield from part(steps, 0.4 + 0.3 * done / len(stranded), 0.4 + 0.3 * (done + 1) / len(stranded))
         except GaitRigError:

@@ -19,7 +19,7 @@ from ...maths.progress import Steps, finish, part
 from ...maths.rotations import UP, Array, norm
 from ...maths.signals import smooth
 from ...pipeline import Result
-from ..clip import Clip, assessed, planted_steps, retimed
+from ..clip import Clip, assessed, planted_steps, retimed, with_root_motion
 from ..pelvis import pelvis_of
 from .bands import Band, with_bands
 from .footprints import Footprint, as_footprints, moves_for, places, stance_at, stances, with_moves
@@ -148,6 +148,7 @@ def warp_steps(clip: Clip, wanted: Warp) -> Steps[Warped]:
     cut, ground = retimed(clip, np.arange(lead, lead + count)), ground.take(kept)
     report = assessed(uncorrected.motion.take(kept), cut, ground)
     result = Result(attached(cut.motion, clip.character.followers), Analysis(clip.body, ground, cut.contacts), report)
+    result = with_root_motion([clip], result)
     missed = {number: gap for number, gap in enumerate(gaps_m) if gap > _ON_FOOTPRINT_M}
     return Warped(result, stride, cadence, bool(cycle), shown(homes), shown(landed), missed, missed_offsets)
 
