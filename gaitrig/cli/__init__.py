@@ -29,13 +29,14 @@ class _Parser(argparse.ArgumentParser):
 
 def _parser() -> _Parser:
     # Imported here, where Ctrl-C is already handled.
-    from . import analyze, compare, demo, edit, fix, pack, warp
+    from . import analyze, clips, compare, demo, edit, fix, pack, warp
 
     parser = _Parser(prog="gaitrig", description="Plants the feet of motion captures.", allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"gaitrig {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for add_parser, run in (
         (fix.add_parser, fix.run),
+        (clips.add_parser, clips.run),
         (analyze.add_parser, analyze.run),
         (compare.add_parser, compare.run),
         (edit.add_blend, edit.run_blend),

@@ -71,12 +71,17 @@ def game_clip_steps(
     *,
     loops: bool | None = None,
     in_place: bool = False,
+    facing_rad: float | None = None,
 ) -> Steps[GameClip]:
-    """The clip has the `source`'s name. `target` and `character` are as for `retarget`; `loops` overrules the take."""
+    """The clip has the `source`'s name. `target` and `character` are as for `retarget`; `loops` overrules the take.
+
+    `facing_rad` is the heading of the character's forward, by default as `target` shows it.
+    """
     cut = yield from part(cut_steps(source, loops), 0.0, 0.4)
     steps = retarget_steps(cut.motion, target, cut.settings, cut.edits, character=character, source_parts=cut.parts)
     result = yield from part(steps, 0.4, 1.0)
-    return game_clip(cut, result, forward_rad(target, result.analysis.body.parts), in_place=in_place)
+    facing_rad = forward_rad(target, result.analysis.body.parts) if facing_rad is None else facing_rad
+    return game_clip(cut, result, facing_rad, in_place=in_place)
 
 
 def forward_rad(target: Motion, parts: BodyMap) -> float:
