@@ -24,7 +24,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     parser = commands.add_parser(
         "clips",
         help="make a game's clips from takes, in a copy of a glTF or VRM character",
-        description="Retarget and plant each take, start it at the origin facing forward, and loop it if it is a cycle.",
+        description="Retarget and plant each take, start it at the origin facing forward, and loop it if it repeats.",
     )
     add = parser.add_argument
     add(

@@ -29,7 +29,7 @@ class Keys:
 
 
 def linear_keys(motion: Motion, size: float = 1.0) -> Keys:
-    """No joint, nor the skin beside it, strays by more than the tolerance in the world: less on a body of small `size`."""
+    """No joint, nor the skin beside it, strays by more than the tolerance, which is less for a small `size`."""
     skeleton, tolerance_m, skin_m = motion.skeleton, TOLERANCE_M * min(size, 1.0), _SKIN_M * size
     joints = [joint for joint, is_end in enumerate(skeleton.is_end) if not is_end]
     wanted_m, levers_m = _points_m(motion, skin_m), np.full(len(skeleton.names), skin_m)
