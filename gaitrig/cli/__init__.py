@@ -42,6 +42,8 @@ def _parser() -> _Parser:
         (edit.add_blend, edit.run_blend),
         (edit.add_loop, edit.run_loop),
         (edit.add_join, edit.run_join),
+        (edit.add_mirror, edit.run_mirror),
+        (edit.add_trim, edit.run_trim),
         (warp.add_parser, warp.run),
         (edit.add_follow, edit.run_follow),
         (pack.add_pack, pack.run_pack),

@@ -1,4 +1,4 @@
-"""`gaitrig blend`, `loop`, `join` and `follow`, which make new motion from old, and what they share with `warp`."""
+"""`gaitrig blend`, `loop`, `join`, `mirror`, `trim` and `follow`, and what these edits share with `warp`."""
 
 from __future__ import annotations
 
@@ -13,7 +13,8 @@ from .inputs import add_contact_flags, add_reading, naming, read_input
 from .output import add_output_flags, check_outputs, json_file, report, warn
 
 if TYPE_CHECKING:
-    from ..core.edit.clip import Clip
+    from ..core.edit.clip import Clip, Source
+    from ..core.edit.planted import Planted
     from ..core.formats.take import Take
     from ..core.pipeline import Result
 
@@ -34,11 +35,33 @@ def read_clips(
 
     `contacts` is the file of `--contacts`, for a command that has one input.
     """
+    from ..core.edit.clip import prepare_steps
+    from ..core.maths.progress import finish
+
+    sources, takes = _read_sources(args, paths, others, contacts)
+    clips = finish(prepare_steps(sources))
+    for path, take in zip(paths, takes):
+        warn(path, take.warnings)
+    return clips, takes[0]
+
+
+def _read_planted(args: argparse.Namespace) -> tuple[Planted, Take]:
+    from ..core.edit.planted import as_it_is_steps
+    from ..core.maths.progress import finish
+
+    (source,), (take,) = _read_sources(args, [args.input], (), args.contacts)
+    planted = finish(as_it_is_steps(source))
+    warn(args.input, take.warnings)
+    return planted, take
+
+
+def _read_sources(
+    args: argparse.Namespace, paths: Sequence[str], others: Sequence[str | None], contacts: str | None
+) -> tuple[list[Source], list[Take]]:
     from ..core.character import Character
     from ..core.correct.settings import Settings
-    from ..core.edit.clip import Source, prepare_steps
+    from ..core.edit.clip import Source
     from ..core.formats.table import written_suffix
-    from ..core.maths.progress import finish
     from ..core.stored_contacts import check_no_objects, listed_edits
 
     check_outputs([*paths, *others, contacts], [args.output, json_file(args)], written_suffix(args.output))
@@ -49,10 +72,7 @@ def read_clips(
             edits = listed_edits(contacts, take, Settings(skip_frames=take.skip_frames), Character())
             check_no_objects(edits, take.motion.frame_time_s)
         sources.append(Source(path, take.motion, edits, skip_frames=take.skip_frames))
-    clips = finish(prepare_steps(sources))
-    for path, take in zip(paths, takes):
-        warn(path, take.warnings)
-    return clips, takes[0]
+    return sources, takes
 
 
 def write_edit(
@@ -161,6 +181,51 @@ def run_join(args: argparse.Namespace) -> None:
         for seam, one, other in zip(made.seams, args.inputs, args.inputs[1:])
     ]
     write_edit(args, take, made.result, {"seams": [asdict(seam) for seam in made.seams]}, lines)
+
+
+def add_mirror(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
+    parser = commands.add_parser(
+        "mirror",
+        help="exchange a take's left and right",
+        description="Exchange left and right, in the motion and in its contacts. It starts where the take does.",
+    )
+    parser.add_argument("input", metavar="IN", help="a BVH or .gait file")
+    add_contact_flags(parser)
+    add_edit_flags(parser)
+    return parser
+
+
+def run_mirror(args: argparse.Namespace) -> None:
+    from ..core.edit.mirror import mirror
+
+    planted, take = _read_planted(args)
+    with naming(args.input):
+        result = mirror(planted)
+    write_edit(args, take, result, {}, ["Left and right are exchanged."])
+
+
+def add_trim(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
+    parser = commands.add_parser(
+        "trim",
+        help="keep a stretch of a take",
+        description="Keep a stretch of a take, planted and with its contacts. Frames are those of IN, from 0.",
+    )
+    add = parser.add_argument
+    add("input", metavar="IN", help="a BVH or .gait file")
+    add("--frames", type=int, nargs=2, metavar=("FIRST", "LAST"), required=True, help="the first and last to keep")
+    add_contact_flags(parser)
+    add_edit_flags(parser)
+    return parser
+
+
+def run_trim(args: argparse.Namespace) -> None:
+    from ..core.edit.trim import trim
+
+    planted, take = _read_planted(args)
+    skipped = take.motion.frames - planted.motion.frames
+    result, first = trim(planted, args.frames[0], args.frames[1], skipped), max(args.frames[0], skipped)
+    last = first + result.motion.frames - 1
+    write_edit(args, take, result, {"first": first, "last": last}, [f"Frames {first} to {last} are kept."])
 
 
 def add_follow(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:

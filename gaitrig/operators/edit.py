@@ -1,4 +1,4 @@
-"""The list of clips, and the edits that use it: Loop, Join, Blend and Follow a Path."""
+"""The list of clips, and the edits that use it: Loop, Join, Mirror, Trim, Blend and Follow a Path."""
 
 # Blender declares properties as annotations.
 # mypy: disable-error-code="valid-type"
@@ -7,14 +7,15 @@ from contextlib import ExitStack
 from typing import Any
 
 import bpy
-from bpy.props import CollectionProperty, EnumProperty, StringProperty
+from bpy.props import CollectionProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Operator, PropertyGroup
 
 from ..core.errors import GaitRigError
 from ..core.maths.progress import Steps
+from ..scene.animation.timing import marked_range
 from ..scene.armature.solo import listed_actions, named_actions, playing_action
 from ..scene.armature.subject import armature_of
-from ..scene.edit import blend, follow, loop_join
+from ..scene.edit import blend, follow, loop_join, mirror_trim
 from ..scene.edit.clip_list import LoopOptions, keep_keys
 from ..scene.edit.loop_join import add_clips
 from ..scene.edit.riders import left_out
@@ -98,6 +99,37 @@ class GAITRIG_OT_join(Baking, OnClips, Operator):
 
     def edit(self, context: Any, owner: Any, actions: list[Any]) -> Steps[Outcome]:
         return loop_join.join(context, owner, actions)
+
+
+class GAITRIG_OT_mirror(Baking, OnOneClip, Operator):
+    """Make a new action of the one that plays with left and right exchanged, in its contacts too"""
+
+    bl_idname = "gaitrig.mirror"
+    bl_label = "Mirror"
+
+    def edit(self, context: Any, owner: Any, actions: list[Any]) -> Steps[Outcome]:
+        return mirror_trim.mirror(context, owner, actions[0])
+
+
+class GAITRIG_OT_trim(Baking, OnOneClip, Operator):
+    """Make a new action of a stretch of the one that plays, with its contacts"""
+
+    bl_idname = "gaitrig.trim"
+    bl_label = "Trim"
+
+    frame_start: IntProperty(
+        name="Start Frame", description="The first frame to keep. If not given, the scene's", options=ONCE
+    )
+    frame_end: IntProperty(
+        name="End Frame", description="The last frame to keep. If not given, the scene's", options=ONCE
+    )
+
+    def edit(self, context: Any, owner: Any, actions: list[Any]) -> Steps[Outcome]:
+        first, last = (
+            getattr(self, name) if self.properties.is_property_set(name) else own
+            for name, own in zip(("frame_start", "frame_end"), marked_range(context.scene))
+        )
+        return mirror_trim.trim(context, owner, actions[0], first, last)
 
 
 class GAITRIG_OT_add_clip(Reporting, Operator):
@@ -233,7 +265,7 @@ class GAITRIG_OT_follow_path(Baking, OnClips, Operator):
 
 def register(undo: ExitStack) -> None:
     add_classes(undo, GaitRigActionName, GAITRIG_OT_add_clip, GAITRIG_OT_remove_clip, GAITRIG_OT_move_clip)
-    add_classes(undo, GAITRIG_OT_loop, GAITRIG_OT_join)
+    add_classes(undo, GAITRIG_OT_loop, GAITRIG_OT_join, GAITRIG_OT_mirror, GAITRIG_OT_trim)
     blend.register(undo)
     add_classes(undo, GAITRIG_OT_blend, GAITRIG_OT_start_blend, GAITRIG_OT_stop_blend)
     follow.register(undo)

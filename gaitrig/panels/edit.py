@@ -82,6 +82,21 @@ class GAITRIG_PT_join(EditPanel, Panel):
             paragraph(self.layout, context, f"Joins the {count} clips, from the top down.")
 
 
+class GAITRIG_PT_mirror_trim(EditPanel, Panel):
+    bl_label = "Mirror and Trim"
+
+    def draw(self, context: Any) -> None:
+        scene, owner = context.scene, armature_of(context)
+        action = owner and playing_action(owner)
+        column = greyed(self.layout, context, None if action else "Select an armature that plays an action")
+        job_button(column, None, "gaitrig.mirror", "MOD_MIRROR")
+        row, prefix = column.row(align=True), "frame_preview" if scene.use_preview_range else "frame"
+        row.prop(scene, "use_preview_range", text="", toggle=True)
+        row.prop(scene, f"{prefix}_start", text="Start")
+        row.prop(scene, f"{prefix}_end", text="End")
+        job_button(column, None, "gaitrig.trim", "SEQ_STRIP_META")
+
+
 class GAITRIG_PT_blend(EditPanel, Panel):
     bl_label = "Blend"
 
@@ -130,4 +145,4 @@ class GAITRIG_PT_follow(EditPanel, Panel):
 
 
 def register(undo: ExitStack) -> None:
-    add_classes(undo, GAITRIG_UL_clips, GAITRIG_PT_edit, GAITRIG_PT_loop, GAITRIG_PT_join)
+    add_classes(undo, GAITRIG_UL_clips, GAITRIG_PT_edit, GAITRIG_PT_loop, GAITRIG_PT_join, GAITRIG_PT_mirror_trim)

@@ -80,6 +80,12 @@ def label(name: str) -> Label:
     return Label(part, side, kind, name[:3] if name[:4] in ("ORG-", "DEF-") else "")
 
 
+def sideless(name: str) -> tuple[str, ...]:
+    """What a joint's name shares with its partner's."""
+    tokens = _TOKEN.findall(unicodedata.normalize("NFKC", name))
+    return tuple(word for token in tokens for word in _unglued(token.lower()) if word not in _SIDES)
+
+
 def _unglued(word: str) -> tuple[str, ...]:
     """Split the side from "lfemur" or "leftfoot"."""
     if word not in _PARTS and word not in _KIND_OF:

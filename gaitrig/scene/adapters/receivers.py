@@ -111,9 +111,16 @@ class Receiver(ABC):
         """Those whose scale, and those whose every channel, an edit takes along as `edit.riders`."""
         return [], []
 
-    def own_clip_steps(self, action: Any, slot: int) -> Steps[Solo] | None:
-        """One of its own actions, on `skeleton`. None where `Adapter.solo_steps` gives that."""
+    def own_clip_steps(self, action: Any, slot: int, as_it_is: bool = False) -> Steps[Solo] | None:
+        """One of its own actions, on `skeleton`. None where `Adapter.solo_steps` gives that.
+
+        Unless it is wanted `as_it_is`, props beside the pelvis are counted from that, as `write` takes them.
+        """
         return None
+
+    def write_as_it_is(self, motion: Motion, name: str, span: Span) -> Any:
+        """As `write`, for a motion in which each joint is counted from its own parent."""
+        return self.write(motion, name, span)
 
     @abstractmethod
     def write(self, motion: Motion, name: str, span: Span) -> Any:
@@ -177,18 +184,23 @@ class BoneReceiver(Receiver):
             name for at, name in enumerate(self.bones) if name and at not in above and not hips & {*lineage(at)}
         ], []
 
-    def own_clip_steps(self, action: Any, slot: int) -> Steps[Solo]:
+    def own_clip_steps(self, action: Any, slot: int, as_it_is: bool = False) -> Steps[Solo]:
         solo = yield from own_steps(self.context.scene, self.target, action, slot, self.riding_bones()[0])
-        return solo if solo.is_stretched else replace(solo, motion=held_props.on_pelvis(self.target, solo.motion))
+        if solo.is_stretched or as_it_is:
+            return solo
+        return replace(solo, motion=held_props.on_pelvis(self.target, solo.motion))
 
     def write(self, motion: Motion, name: str, span: Span) -> Any:
+        return self.write_as_it_is(held_props.released(self.target, motion), name, span)
+
+    def write_as_it_is(self, motion: Motion, name: str, span: Span) -> Any:
         return write_action(self.target, self._playable(motion), name, span.first)
 
     def tracks(self, motion: Motion) -> Iterable[Track]:
-        return self.target.tracks(self._playable(motion))
+        return self.target.tracks(self._playable(held_props.released(self.target, motion)))
 
     def _playable(self, motion: Motion) -> Motion:
-        target, motion = self.target, held_props.released(self.target, motion)
+        target = self.target
         motion = within_limits(motion, target.parts, target.limits) if target.parts else motion
         return unsheared(target, motion, self.context.scene)
 

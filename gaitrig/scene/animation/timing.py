@@ -93,6 +93,14 @@ def scene_range(scene: Any) -> tuple[int, int]:
     return clock.to_action(scene.frame_start), clock.to_action(scene.frame_end)
 
 
+def marked_range(scene: Any) -> tuple[int, int]:
+    """The same, or the preview range while that is on."""
+    if not scene.use_preview_range:
+        return scene_range(scene)
+    clock = clock_of(scene)
+    return clock.to_action(scene.frame_preview_start), clock.to_action(scene.frame_preview_end)
+
+
 def play_until(scene: Any, last: int) -> None:
     """Lengthen the scene, if it ends before this frame of the timeline."""
     scene.frame_end = max(scene.frame_end, math.ceil(clock_of(scene).to_scene(last)))

@@ -31,7 +31,7 @@ def loop(context: Any, owner: Any, source: Any, repeat: int, travel: str) -> Ste
     action[SPEED] = made.speed_m_s
     results.seal(owner, action, slot)
     frames = round(made.period_s / clip.motion.frame_time_s)
-    return _outcome(owner, f'Looped into action "{action.name}": {frames} frames a lap at {made.speed_m_s:.2f} m/s')
+    return outcome_of(owner, f'Looped into action "{action.name}": {frames} frames a lap at {made.speed_m_s:.2f} m/s')
 
 
 def join(context: Any, owner: Any, sources: Sequence[Any]) -> Steps[Outcome]:
@@ -48,7 +48,7 @@ def join(context: Any, owner: Any, sources: Sequence[Any]) -> Steps[Outcome]:
         if seam.gap_m > _PUSHED_M * clips[0].body.size
     )
     where = f"frame{'s' * (len(frames) > 1)} {', '.join(map(str, frames))}"
-    return _outcome(owner, f'Joined into action "{action.name}" at {where}', warnings)
+    return outcome_of(owner, f'Joined into action "{action.name}" at {where}', warnings)
 
 
 def add_clips(context: Any, actions: Sequence[Any]) -> None:
@@ -62,7 +62,7 @@ def add_clips(context: Any, actions: Sequence[Any]) -> None:
     chosen.active_clip = len(chosen.clips) - 1
 
 
-def _outcome(owner: Any, message: str, warnings: tuple[str, ...] = ()) -> Outcome:
+def outcome_of(owner: Any, message: str, warnings: tuple[str, ...] = ()) -> Outcome:
     report = Subject.of(owner).report
     return Outcome(message + slide_left(report), (*warnings, *poor(report)))
 

@@ -6,14 +6,15 @@ Each is the translation of an extra joint, too small to count, so it is cut, fad
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...core.anim.motion import Motion, Skeleton
-from ...core.edit.clip import Clip
+from ...core.body.parts import BodyMap
 from ...core.maths.rotations import IDENTITY, Array
 from .. import compat
 from ..animation import bone_names, keys
@@ -26,6 +27,8 @@ _UNIT_M = 2.0**-40
 _MARK = "\0"  # begins a rider's name, as it can no bone's
 _STILL = 0.01
 _NAMED = 3
+_QUOTED = re.compile(r'(?<=\[")(?:[^"\\]|\\.)*')
+_FLIPPED = {"location": (0,), "rotation_euler": (1, 2), "rotation_quaternion": (2, 3), "rotation_axis_angle": (2, 3)}
 
 
 def riders_of(owner: Any, channels: Channels, scaled: Sequence[str], face: Sequence[str]) -> dict[Name, Array]:
@@ -54,14 +57,14 @@ def _transforms(
         )
 
 
-def mounted(clip: Clip, owner: Any, names: Sequence[Name], own: Mapping[Name, Array]) -> Clip:
+def mounted(motion: Motion, parts: BodyMap, owner: Any, names: Sequence[Name], own: Mapping[Name, Array]) -> Motion:
     """With a joint for each name. One that is not the clip's `own` rests."""
     if not names:
-        return clip
-    motion, old, count = clip.motion, clip.motion.skeleton, len(names)
+        return motion
+    old, count = motion.skeleton, len(names)
     skeleton = Skeleton(
         (*old.names, *(_MARK + json.dumps(name) for name in names)),
-        (*old.parents, *[clip.parts.pelvis] * count),
+        (*old.parents, *[parts.pelvis] * count),
         np.vstack([old.offsets_m, np.zeros((count, 3))]),
         (*old.is_end, *[True] * count),
     )
@@ -72,7 +75,25 @@ def mounted(clip: Clip, owner: Any, names: Sequence[Name], own: Mapping[Name, Ar
         at = np.maximum(np.arange(len(values) - motion.frames, len(values)), 0)  # less any calibration pose
         paths_m[joint] = np.outer(values[at], (_UNIT_M, 0, 0))
     rotations = np.hstack([motion.rotations, np.tile(IDENTITY, (motion.frames, count, 1))])
-    return replace(clip, motion=Motion(skeleton, rotations, paths_m, motion.frame_time_s))
+    return Motion(skeleton, rotations, paths_m, motion.frame_time_s)
+
+
+def mirrored(owner: Any, riders: Mapping[Name, Array]) -> dict[Name, Array]:
+    """As Blender pastes a pose flipped. One that only its partner had keys for is put at rest."""
+    found = {}
+    for (path, index), values in riders.items():
+        other, kind = _flipped(path), path.rpartition(".")[2]
+        if (standing := _value(owner, (other, index))) is None:
+            found[path, index] = values
+            continue
+        found[other, index] = -values if index in _FLIPPED.get(kind, ()) else values
+        if (other, index) not in riders:
+            found[path, index] = np.array([RESTING[kind][index] if kind in RESTING else standing])
+    return found
+
+
+def _flipped(path: str) -> str:
+    return _QUOTED.sub(lambda name: bpy.utils.flip_name(name[0]), path)
 
 
 def dismounted(motion: Motion) -> tuple[Motion, dict[Name, Array]]:
@@ -116,7 +137,8 @@ def left_out(scene: Any, owner: Any, sources: Sequence[Any]) -> tuple[str, ...]:
         actor, slot = actor_of(scene, owner, source)
         if actor == owner:
             lost |= {path for path in _moving(source, slot, _STILL) if not _is_kept(owner, path)}
-    if not lost or not (lost := lost - _moving(data.action, compat.slot_of(data), 0.0)):
+    kept = _moving(data.action, compat.slot_of(data), 0.0) if lost else set()
+    if not (lost := lost - kept - {*map(_flipped, kept)}):
         return ()
     names = ", ".join(sorted(lost)[:_NAMED]) + f" and {len(lost) - _NAMED} more" * (len(lost) > _NAMED)
     return (f"The new action does not animate {names}. Key that again on it",)
