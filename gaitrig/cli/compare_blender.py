@@ -1,4 +1,4 @@
-"""Running a comparison in a Blender of its own, which can neither touch an open file, nor chatter, nor hang on exit."""
+"""Running a job in a Blender of its own, which can neither touch an open file, nor chatter, nor hang on exit."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ job = json.load(open(os.environ["{_JOB}"]))
 spec = importlib.util.spec_from_file_location("gaitrig", job["package"])
 sys.modules["gaitrig"] = package = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(package)
-importlib.import_module("gaitrig.cli.compare_job").serve(job["args"])
+importlib.import_module("gaitrig.cli." + job["module"]).serve(job["args"])
 """
 _GET_BLENDER = (
     "Install Blender 4.2 or later from blender.org and put `blender` on the PATH, or set BLENDER to the program; "
@@ -37,10 +37,14 @@ _GET_LIBRARIES = (
 )
 
 
-def in_blender(args: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """What `compare_job` tells when it is done. All that it leaves behind is in `folder`."""
-    command, job = _command(), folder / "job.json"
-    job.write_text(json.dumps({"package": str(Path(__file__).parents[1] / "__init__.py"), "args": args}))
+def in_blender(
+    args: dict[str, Any], folder: Path, module: str = "compare_job", doing: str = "comparing"
+) -> dict[str, Any]:
+    """What the `module` tells when it is done. All that it leaves behind is in `folder`."""
+    command, job = _command(doing), folder / "job.json"
+    job.write_text(
+        json.dumps({"package": str(Path(__file__).parents[1] / "__init__.py"), "module": module, "args": args})
+    )
     own = {_JOB: str(job), **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder))}
     try:
         child = subprocess.Popen(
@@ -67,6 +71,12 @@ def in_blender(args: dict[str, Any], folder: Path) -> dict[str, Any]:
     return answer
 
 
+def tell(answer: dict[str, Any]) -> None:
+    """From within the job."""
+    with open(1, "wb", closefd=False) as pipe:
+        pipe.write(f"\n{PREFIX}{json.dumps(answer)}\n".encode())
+
+
 def no_room(reason: str | None) -> GaitRigError:
     cause = f"the draft cannot be written in the temporary folder ({reason})"
     return GaitRigError(cause, "Make room there, or set TMPDIR to another folder")
@@ -80,13 +90,13 @@ def _kill(child: Any) -> None:
     child.kill()
 
 
-def _command() -> list[str]:
+def _command(doing: str) -> list[str]:
     running = getattr(getattr(sys.modules.get("bpy"), "app", None), "binary_path", "")
     program = running or os.environ.get("BLENDER")
     if not program and ("bpy" in sys.modules or importlib.util.find_spec("bpy")):
         return [sys.executable, "-P", "-c", _START]
     if not (program := program or shutil.which("blender")):
-        raise GaitRigError("comparing needs Blender, and none was found", _GET_BLENDER)
+        raise GaitRigError(f"{doing} needs Blender, and none was found", _GET_BLENDER)
     start = f"exec({_START!r})"  # on one line, for a `blender` that is a batch file
     return [program, "--background", "--factory-startup", "--python-exit-code", "1", "--python-expr", start]
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from argparse import Namespace
 from dataclasses import replace
@@ -15,24 +14,19 @@ from ..core.maths.progress import finish
 from ..core.report.comparison.blind_test import blinded
 from ..core.report.comparison.versions import Source, Version, on_equal_terms
 from ..core.stored_contacts import check_no_objects, listed_edits
-from .compare_blender import PREFIX
+from .compare_blender import tell
 from .inputs import read_source
 
 
 def serve(args: dict[str, Any]) -> None:
     try:
-        _tell(_compare(Namespace(**args)))
+        tell(_compare(Namespace(**args)))
     except GaitRigError as error:
         source = "" if error.source == args["output"] else error.source  # a draft's name means nothing to the user
-        _tell({"error": {"cause": error.cause, "remedy": error.remedy, "source": source, "place": error.place}})
+        tell({"error": {"cause": error.cause, "remedy": error.remedy, "source": source, "place": error.place}})
     except MemoryError:
-        _tell({"error": {"cause": "the takes do not fit in memory", "remedy": "Show fewer of their --frames"}})
+        tell({"error": {"cause": "the takes do not fit in memory", "remedy": "Show fewer of their --frames"}})
     os._exit(0)  # Blender can hang on the way out
-
-
-def _tell(answer: dict[str, Any]) -> None:
-    with open(1, "wb", closefd=False) as pipe:
-        pipe.write(f"\n{PREFIX}{json.dumps(answer)}\n".encode())
 
 
 def _compare(args: Namespace) -> dict[str, Any]:
@@ -51,7 +45,7 @@ def _compare(args: Namespace) -> dict[str, Any]:
     look = Look(layout=args.layout, body=args.body, labels=labels, close_up=args.close_up is not False, marks=marks)
 
     def on_frame(done: int, count: int) -> None:
-        _tell({"progress": f"Rendered frame {done} of {count}"})
+        tell({"progress": f"Rendered frame {done} of {count}"})
 
     output.write(versions, look, Path(args.output), (args.size[0], args.size[1]), time_s, on_frame)
     return {"lines": lines, "warnings": warnings, "key": key, "colours": colours}

@@ -33,7 +33,9 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     add("-o", "--output", metavar="OUT", required=True, help="the file to write, or the folder if IN is one")
     add_json_flag(parser, "the report")
     add("--jobs", type=int, metavar="N", help="files of a folder to fix at once (default: one for each core)")
-    add_input(parser, what="a file of motion (BVH, .gait, SMPL, joints, AMC) or of markers (C3D, TRC), or a folder")
+    add_input(
+        parser, what="a file of motion (BVH, .gait, glTF, FBX, SMPL, joints, AMC) or of markers (C3D, TRC), or a folder"
+    )
     add_marker_flags(parser)
     _add_correction(parser)
     add_contact_flags(parser, saves=True)
@@ -52,7 +54,12 @@ def _add_correction(parser: argparse.ArgumentParser) -> None:
 
 def _add_retargeting(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("retargeting").add_argument
-    add("--onto", metavar="RIG.bvh", help=f"write this skeleton with IN's motion; '{_FIGURE}' is GaitRig's own figure")
+    add(
+        "--onto",
+        metavar="RIG",
+        help="write this skeleton (BVH) or character (glTF, VRM, FBX, .blend) with IN's motion; "
+        f"'{_FIGURE}' is GaitRig's own figure",
+    )
     add("--onto-unit", metavar="UNIT", help="as --unit, for RIG")
     add("--onto-up", metavar="AXIS", help="as --up, for RIG")
     add("--onto-encoding", metavar="NAME", help="as --encoding, for RIG")
@@ -128,24 +135,38 @@ def _refuse(args: argparse.Namespace, names: tuple[str, ...], cause: str, remedy
 def _fix_file(args: argparse.Namespace) -> None:
     from ..core.formats.contact_list import write_contacts
     from ..core.formats.table import count_takes, written_suffix
+    from .characters import is_character, open_character
+    from .fix_character import fix_into_copy, writes_character
     from .fix_figure import describe, report_lines
     from .fix_job import Job
     from .listing import numbered
 
     outputs = [args.output, args.save_map, args.save_contacts, args.angles, args.plot]
     inputs = [args.input, args.onto, args.map, args.contacts]
-    check_outputs(inputs, [*outputs, json_file(args)], written_suffix(args.output), JSON, JSON, CSV, HTML)
-    job, count = Job(args), count_takes(args.input) if args.actor is None else 1
-    more = {number: numbered(args.output, number) for number in range(2, count + 1)}
-    if more:
+    is_copy = writes_character(args)
+    suffix = Path(args.output).suffix.lower() if is_copy else written_suffix(args.output)
+    check_outputs(inputs, [*outputs, json_file(args)], suffix, JSON, JSON, CSV, HTML)
+    job, model, count = Job(args), open_character(args.input) if is_character(args.input) else None, 1
+    if args.actor is None and (is_copy or not model):
+        count = max(1, len(model.animations)) if model else count_takes(args.input)
+    if is_copy and not job.rig:
+        _refuse(args, ("fps",), "cannot retime a character's own animation", "Leave it out, or write a BVH file")
+    if count > 1:
         _refuse(args, _NEED_ONE_TAKE, f"is for one take, and {args.input} holds {count}", "Choose one with --actor N")
-        check_outputs(
-            [*inputs, *outputs, json_file(args)], list(more.values()), *[written_suffix(args.output)] * len(more)
-        )
-    done = job.run(args.input, args.output, may_fit=True, number=int(bool(more)))
-    others = {path: job.run(args.input, path, number=number) for number, path in more.items()}
-    document = {"version": None, "input": args.input, "output": args.output} | done.document
-    document["more_takes"] = [{"output": path} | own.document for path, own in others.items()]
+    more = {number: numbered(args.output, number) for number in range(2, count + 1) if not is_copy}
+    check_outputs([*inputs, *outputs, json_file(args)], list(more.values()), *[suffix] * len(more))
+    names: list[str | None] = [None] * count  # of the animations that are written
+    if is_copy:
+        written = fix_into_copy(args, job, model, count)
+        names, (done, *others) = list(written), written.values()
+    else:
+        done = job.run(args.input, args.output, may_fit=True, number=int(bool(more)), model=model)
+        others = [job.run(args.input, path, number=number) for number, path in more.items()]
+    document = {"version": None, "input": args.input, "output": args.output, "animation": names[0]} | done.document
+    document["more_takes"] = [
+        {"output": more.get(number, args.output), "animation": name} | own.document
+        for number, (name, own) in enumerate(zip(names[1:], others), 2)
+    ]
     if args.save_map is not None:
         write_bone_map(args.save_map, job.bone_map(done))
     if args.save_contacts is not None:
@@ -166,6 +187,8 @@ def _fix_file(args: argparse.Namespace) -> None:
         lines += [" ".join([f"Actor {actor['name']!r}.", *actor["notes"]]), *own.report.lines(), ""]
     if not done.result.actors:
         lines += [*done.result.report.lines(), "", *([*report_lines(figure), ""] if figure else [])]
-    for number, other in enumerate(others.values(), 2):
-        lines += [f"Take {number} of {count}: {other.document['frames']} frames.", *other.result.report.lines(), ""]
-    report(args, document, [*lines, *(f"Wrote {path}" for path in (*outputs, *others) if path)])
+    for number, (name, other) in enumerate(zip(names[1:], others), 2):
+        which = f"Animation {name!r}" if name else f"Take {number} of {count}"
+        lines += [f"{which}: {other.document['frames']} frames.", *other.result.report.lines(), ""]
+    lines += [f"The animation is named {names[0]!r}."] if is_copy and job.rig and not others else []
+    report(args, document, [*lines, *(f"Wrote {path}" for path in (*outputs, *more.values()) if path)])

@@ -19,13 +19,16 @@ from ..core.correct.kovar.options import KovarOptions
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError
 from ..core.formats.bone_map import BoneMap, read_bone_map
-from ..core.formats.table import read_take, write_take
+from ..core.formats.gltf import Model
+from ..core.formats.gltf.takes import with_roles
+from ..core.formats.table import write_take
 from ..core.formats.take import Layout, Take, check_rate, checked_up, to_z_up
 from ..core.formats.text import checked_encoding
 from ..core.gait.contacts import Contact
 from ..core.maths.progress import finish
 from ..core.onto_figure import character_of, fix_figure_steps
 from ..core.stored_contacts import check_no_objects, listed_edits
+from .characters import read_any
 from .fix_figure import Fitter, OnFigure
 from .flags import from_flags
 from .inputs import mapped_parts, naming, read_input, unit_length_m
@@ -73,11 +76,21 @@ class Job:
         self._fitter = Fitter(args) if args.figure else None
 
     def run(
-        self, source: str, output: str, *, draft: str | None = None, may_fit: bool = False, number: int = 0
+        self,
+        source: str,
+        output: str | None,
+        *,
+        draft: str | None = None,
+        may_fit: bool = False,
+        number: int = 0,
+        model: Model | None = None,
     ) -> Done:
-        """A `draft` is written in place of `output`. The last two are as for `read_input`."""
+        """A `draft` is written in place of `output`; with neither, nothing is. The rest is as for `read_input`."""
         args, rig = self._args, self.rig
-        take = read_input(args, source, takes_several=not rig and not self._fitter, may_fit=may_fit, number=number)
+        take = read_input(
+            args, source, takes_several=not rig and not self._fitter, may_fit=may_fit, number=number, model=model
+        )
+        take = self._as_mapped(take, "source")
         lab = take.fit
         settings = replace(self._settings, skip_frames=0 if lab else take.skip_setting(args.skip_frames))
         layout = rig.take.layout if rig else Layout(up=take.layout.up) if self._fitter or lab else take.layout
@@ -89,7 +102,7 @@ class Job:
             range_s = _range_s(args.frames, take.motion) if args.frames else None
             settings = replace(settings, range_s=range_s)
             parts = lab.figure.body.parts if lab else self._parts(take, "source")
-            character = Character(parts=parts)
+            character = replace(take.character or Character(), parts=parts)
             if lab and as_fitted:
                 character, take = character_of(lab.figure), replace(take, contacts=lab.edits)
             edits, source_contacts = listed_edits(args.contacts, take, settings, character), tuple[Contact, ...]()
@@ -110,12 +123,13 @@ class Job:
                     rig.take.motion,
                     settings,
                     edits,
-                    character=Character(parts=rig.parts),
+                    character=replace(rig.take.character or Character(), parts=rig.parts),
                     placement=self._placement(layout),
                     source_parts=parts,
                 )
         raw = None if rig or on_figure else take.raw
-        write_take(draft or output, Take(result.motion, layout, raw=raw), output)
+        if output is not None:
+            write_take(draft or output, Take(result.motion, layout, raw=raw), output)
         markers = {"first_frame": lab.first_frame, "rms_mm": 1000 * lab.rms_m} if lab else None
         document = self._document(take, result, on_figure) | {"markers": markers}
         return Done(take, parts, result, document, on_figure, as_fitted, source_contacts)
@@ -134,10 +148,21 @@ class Job:
         args = self._args
         with naming(path):
             given = {"unit_m": unit_length_m(args.onto_unit), "up": args.onto_up, "encoding": args.onto_encoding}
-            take = read_take(path, as_rig=True, skip_frames=0, **given)
-            check_alone(take.motion, "Save one as a rig, with 'gaitrig fix --actor NAME'")
+            take = self._as_mapped(read_any(path, as_rig=True, skip_frames=0, **given), "target")
+            if not take.character:
+                check_alone(take.motion, "Save one as a rig, with 'gaitrig fix --actor NAME'")
             parts = self._parts(take, "target") or map_body(take.motion)
         return Rig(path, take, parts)
+
+    def _as_mapped(self, take: Take, side: str) -> Take:
+        """A character's soles depend on which joints are its feet. One that is no biped says so here."""
+        if not isinstance(take.raw, Model) or (take.character and not getattr(self._map, side)):
+            return take
+        try:
+            return with_roles(take, getattr(self._map, side))
+        except GaitRigError as error:
+            error.place = f'with "{side}" of {self._args.map}' if getattr(self._map, side) else error.place
+            raise
 
     def _placement(self, layout: Layout) -> Placement:
         offset_m = to_z_up(np.array(self._args.offset or Placement.offset_m), layout.up) * layout.unit_m

@@ -6,6 +6,7 @@ import argparse
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..core.errors import GaitRigError
@@ -13,10 +14,13 @@ from ..core.errors import GaitRigError
 if TYPE_CHECKING:
     from ..core.body.parts import BodyMap
     from ..core.character import Character
+    from ..core.formats.gltf import Model
     from ..core.formats.take import Take
 
 
-_ACTOR_HELP = "the one to take from a file of several: its top joint, subject or person, or its number from 1"
+_ACTOR_HELP = (
+    "the one to take from a file of several: its top joint, subject, person or animation, or its number from 1"
+)
 
 
 def add_input(parser: argparse.ArgumentParser, name: str = "IN", what: str = "a file of motion, or a folder") -> None:
@@ -44,20 +48,27 @@ def is_file(path: str) -> bool:
 
 
 def read_input(
-    args: argparse.Namespace, path: str, *, takes_several: bool = False, may_fit: bool = False, number: int = 0
+    args: argparse.Namespace,
+    path: str,
+    *,
+    takes_several: bool = False,
+    may_fit: bool = False,
+    number: int = 0,
+    model: Model | None = None,
 ) -> Take:
     """Unless the command `takes_several` actors at once, `--actor` must choose among them.
 
-    `number` counts from 1 among the file's takes, if the command goes through them all.
+    `number` counts from 1 among the file's takes, if the command goes through them all. `model` is a
+    character's file, if it is open already.
     """
     from ..core.body.actors import check_alone
-    from ..core.formats.table import read_take
+    from .characters import read_any
 
     given = {name: getattr(args, name) for name in ("up", "skip_frames", "encoding", "fps")}
     given["actor"] = str(number) if number else args.actor
     roles = given_roles(args) if may_fit else None
-    take = read_take(path, may_fit=may_fit, unit_m=unit_length_m(args.unit), roles=roles, **given)
-    if args.actor is None and not takes_several and not take.fit:
+    take = read_any(path, model=model, may_fit=may_fit, unit_m=unit_length_m(args.unit), roles=roles, **given)
+    if args.actor is None and not takes_several and not take.fit and not take.character:
         with naming(path):
             check_alone(take.motion, "Run it for each, with --actor NAME")
     return take
@@ -71,7 +82,7 @@ def read_source(args: argparse.Namespace, path: str, *, takes_several: bool = Fa
     roles = None if args.map is None else read_bone_map(args.map, args.encoding).source
     take = read_input(args, path, takes_several=takes_several)
     with naming(path):
-        return take, Character(parts=mapped_parts(args, take, roles))
+        return take, replace(take.character or Character(), parts=mapped_parts(args, take, roles))
 
 
 @contextmanager
@@ -92,6 +103,8 @@ def mapped_parts(
     from ..core.formats.bone_map import respelt
 
     skeleton = take.motion.skeleton
+    if take.character and not roles:
+        return take.character.parts
     try:
         return from_roles(skeleton, respelt(roles, skeleton.names, take.layout.file_names)) if roles else None
     except GaitRigError as error:

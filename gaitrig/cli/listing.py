@@ -16,6 +16,7 @@ from .ledger import Ledger
 
 _REMEDIES = {
     **dict.fromkeys(SCENES, ("only Blender opens this format", "Use Fix Feet there, or export it as BVH")),
+    **dict.fromkeys((".fbx", ".blend"), ("only Blender opens this format", "Give it to the command on its own")),
     **dict.fromkeys(OTHER_MOTION, ("GaitRig does not read this format", "If it holds a take, convert it to BVH")),
     **dict.fromkeys(ARCHIVES, ("it is an archive", "If it holds takes, unpack it")),
 }
@@ -83,7 +84,7 @@ def list_takes(folder: Path, output: Path | None = None, *, one_a_file: bool = F
                 if why := _why_not(path, present):
                     skip(path, *why)
                 elif kind := by_suffix(path):
-                    counts[path] = count_takes(path) if kind.samples else 1
+                    counts[path] = count_takes(path) if kind.samples or kind.count else 1
             except NoMotionError:
                 continue
             except GaitRigError as error:
@@ -93,7 +94,7 @@ def list_takes(folder: Path, output: Path | None = None, *, one_a_file: bool = F
             name, kind = path.relative_to(folder).as_posix(), by_suffix(path)
             own = (
                 name + BVH
-                if kind and kind.samples and wanted[output_name(path.name).lower()] > 1
+                if kind and (kind.samples or kind.count) and wanted[output_name(path.name).lower()] > 1
                 else output_name(name)
             )
             numbers = range(1, count + 1) if count > 1 and not one_a_file else [0]
@@ -114,7 +115,7 @@ def _why_not(path: Path, present: Collection[str]) -> tuple[str, str] | None:
         return _REMEDIES.get(path.suffix.lower()) or _misnamed(path)
     if kind.read_points:
         return "it is a trial of markers", "Give it to 'gaitrig fix' on its own"
-    if kind.samples and not path.name.startswith("."):
+    if (kind.samples or (kind.count and by_content(path))) and not path.name.startswith("."):
         return None if by_content(path) is kind else _misnamed(path)
     if path.name.startswith(".") and (not kind.samples or count_takes(path)):
         return "its name starts with a dot", "Rename it"

@@ -173,5 +173,5 @@ def check_suffix(path: StrPath, own: str) -> None:
         if (own, suffix) == (BVH, GAIT):
             remedy += "; 'gaitrig pack' then makes a packed file"
         elif own == BVH and suffix in SCENES:
-            remedy += "; Blender can import that file and export it"
+            remedy += ", or put it onto a character with 'gaitrig fix --onto HERO.glb'"
         raise FormatError(cause, remedy, source=os.fspath(path))

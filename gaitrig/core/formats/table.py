@@ -13,6 +13,7 @@ from ..errors import FormatError, NoMotionError
 from . import bvh, c3d, packed, trc
 from .containers import opening
 from .files import StrPath
+from .gltf import takes as gltf
 from .marker_points import Points
 from .producers import acclaim, arrays, easymocap, landmark_table
 from .producers.sample import Sample, as_take, chosen_sample
@@ -34,6 +35,8 @@ class Format:
     # If its files may hold several takes, or other data than motion: what one holds.
     samples: Callable[[StrPath, ReadOptions], list[Sample]] | None = None
     files: Callable[[StrPath], list[Path]] = lambda path: [Path(path)]  # all that a take is read from, its own first
+    # If it holds a character, whose animations are the takes: how many there are.
+    count: Callable[[StrPath], int] | None = None
 
 
 def fit_markers(path: StrPath, options: ReadOptions) -> Take:
@@ -63,7 +66,9 @@ def _samples(path: StrPath, options: ReadOptions) -> list[Sample]:
 
 BVH = Format((".bvh",), bvh.sniff, bvh.read, bvh.write)
 PACKED = Format((".gait",), packed.sniff, packed.read)  # packing loses precision, so no result is packed unasked
+GLTF = Format(gltf.SUFFIXES, gltf.sniff, gltf.read, files=gltf.files, count=gltf.count)
 FORMATS = [
+    GLTF,
     Format((".c3d",), c3d.sniff, fit_markers, read_points=c3d.read_points),
     Format((".trc",), trc.sniff, fit_markers, read_points=trc.read_points),
     PACKED,
@@ -76,8 +81,9 @@ FORMATS = [
 
 
 def suffixes(*, markers: bool = False) -> list[str]:
-    """Those of the formats that hold skeletons, or of those that hold markers."""
-    return sorted(suffix for one in FORMATS if bool(one.read_points) == markers for suffix in one.suffixes)
+    """Those of the formats that hold skeletons, or of those that hold markers. Blender imports characters itself."""
+    kinds = (one for one in FORMATS if bool(one.read_points) == markers and not one.count)
+    return sorted(suffix for one in kinds for suffix in one.suffixes)
 
 
 def by_suffix(path: StrPath) -> Format | None:
@@ -102,23 +108,25 @@ def is_marker_file(path: StrPath) -> bool:
     return format_of(path).read_points is not None
 
 
-def read_take(path: StrPath, *, may_fit: bool = False, **options: Any) -> Take:
+def read_take(path: StrPath, *, may_fit: bool = False, kind: Format | None = None, **options: Any) -> Take:
     """A file of any format, with the fields of `ReadOptions`. Markers are refused unless it `may_fit` a figure."""
     with reading(path):
-        given, kind = _checked(options), format_of(path)
+        given, kind = _checked(options), kind or format_of(path)
         Path(path).stat()  # that the file is missing is the first thing to say
         if kind.read_points and not may_fit:
             remedy = "First make a BVH file of it with 'gaitrig fix', or use Import Markers in Blender"
             raise FormatError("this is a trial of markers, and a skeleton is needed", remedy)
         take = kind.read(path, given)
         take = _at_rate(take, given.fps) if given.fps else take
-        return take if given.actor is None or take.fit or kind.samples else _one_actor(take, given.actor)
+        return take if given.actor is None or take.fit or kind.samples or kind.count else _one_actor(take, given.actor)
 
 
 def read_takes(path: StrPath, **options: Any) -> list[Take]:
     """Each sample or person of the file. The actors of a BVH file share their frames, and so are one take."""
     with reading(path):
         given = _checked(options)
+        if given.actor is None and (count := format_of(path).count):
+            return [read_take(path, **options | {"actor": str(number + 1)}) for number in range(count(path))]
         samples = _samples(path, given) if given.actor is None else []
         return [as_take(sample, given) for sample in samples] or [read_take(path, **options)]
 
@@ -126,7 +134,7 @@ def read_takes(path: StrPath, **options: Any) -> list[Take]:
 def count_takes(path: StrPath) -> int:
     """How many `read_takes` would give, without fitting any. Raises NoMotionError for a file of other data."""
     with reading(path):
-        return len(_samples(path, ReadOptions())) or 1
+        return count(path) if (count := format_of(path).count) else len(_samples(path, ReadOptions())) or 1
 
 
 def takes_among(paths: Iterable[Path]) -> list[Path]:

@@ -15,6 +15,7 @@ from ..gait.contacts import Contact
 from ..maths.rotations import Array
 
 if TYPE_CHECKING:
+    from ..character import Character
     from ..markers.roles import Given
     from .markers import FittedTrial
 
@@ -55,6 +56,7 @@ class Take:
     from_video: bool = False  # then Remove Jitter is on unless the user switches it off
     pinned_root: bool = False  # the file has no travel, so a fix recovers it unless the user keeps the path
     raw: Any = field(default=None, repr=False)  # the file's own numbers, so that its writer can keep unchanged ones
+    character: Character | None = field(default=None, repr=False, kw_only=True)  # if the file has a skin or a bone map
 
     @property
     def edits(self) -> tuple[Contact, ...]:

@@ -17,6 +17,7 @@ from .nodes import PATHS, Transform, from_xyzw
 MAX_POSES = 5_000_000  # frames times joints
 _RATES_HZ = (30, 24, 25, 60, 50, 120, 100)
 _OWN_RATES_HZ = (19.0, 1000.0)  # keys that are further apart are poses, with motion between them
+_MOST_LISTED = 100
 _OFF_GRID = 0.02  # of a frame
 
 
@@ -44,16 +45,24 @@ def animation_names(document: Document, armature: Armature) -> dict[int, str]:
     }
 
 
-def chosen_animation(names: dict[int, str], which: str) -> int:
-    """By name, or by number from 1."""
+def listed(names: dict[int, str]) -> str:
+    return ", ".join(map(repr, list(names.values())[:_MOST_LISTED])) + " and more" * (len(names) > _MOST_LISTED)
+
+
+def check_animated(names: dict[int, str]) -> None:
     if not names:
         raise NoMotionError("it has no animation of its skeleton", "To put a take onto it, give it to --onto")
+
+
+def chosen_animation(names: dict[int, str], which: str) -> int:
+    """By number from 1, or by name."""
+    check_animated(names)
+    if which.isdecimal() and len(which) < 9 and 1 <= int(which) <= len(names):
+        return list(names)[int(which) - 1]
     for spelt in (str, str.casefold, lambda name: name.rpartition("|")[2].casefold()):
         if len(found := [number for number, name in names.items() if spelt(name) == spelt(which)]) == 1:
             return found[0]
-    if which.isdecimal() and len(which) < 9 and 1 <= int(which) <= len(names):
-        return list(names)[int(which) - 1]
-    raise FormatError(f"it has no animation {which!r}", f"Choose one of {', '.join(map(repr, names.values()))}")
+    raise FormatError(f"it has no animation {which!r}", f"Choose one of {listed(names)}")
 
 
 def play(document: Document, armature: Armature, number: int, name: str) -> Played:

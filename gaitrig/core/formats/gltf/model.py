@@ -71,7 +71,7 @@ class Model:
     def character(self) -> Character:
         parts, skin = self.anatomy.parts, self.skin
         root = floor_root(self.rest.skeleton, parts, self._movers)
-        return Character(parts=parts, shoes=skin and shoes_of(skin, self.motion, parts), skin=skin, root=root)
+        return Character(parts=parts, shoes=shoes_of(skin, self.motion, parts) if skin else None, skin=skin, root=root)
 
     @cached_property
     def forward(self) -> Array:
