@@ -33,8 +33,8 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
         metavar="[NAME=]TAKE",
         help="a file of motion, or a folder; unnamed, it has its file's name",
     )
-    add("--onto", required=True, metavar="HERO", help="the character: a .glb, .gltf or .vrm file")
-    add_output_flags(parser, "the .glb, .gltf or .vrm file to write")
+    add("--onto", required=True, metavar="HERO", help="the character: a glTF, VRM, FBX or .blend file")
+    add_output_flags(parser, "the .glb, .gltf, .vrm or .fbx file to write")
     add("--in-place", action="store_true", help="take the travel out (default: put it on a root joint)")
     add(
         "--loop", action="append", default=[], metavar="NAME", help="loop this clip, whatever it shows; may be repeated"
@@ -51,18 +51,20 @@ def run(args: argparse.Namespace) -> None:
     import numpy as np
 
     from ..core.formats.bone_map import BoneMap, read_bone_map
-    from ..core.formats.gltf import Clip, open_model, write_clips
+    from ..core.formats.gltf import Clip
     from ..core.game.clips import game_clip_steps
     from ..core.game.keys import linear_keys
     from ..core.maths.progress import finish
+    from .characters import WRITTEN, check_written, open_character, write_character
 
     takes = _named_takes(args)
-    if (suffix := Path(args.output).suffix.lower()) not in (".glb", ".gltf", ".vrm"):
-        raise GaitRigError("clips are written as glTF", "End the name in .glb, .gltf or .vrm", source=args.output)
+    if (suffix := Path(args.output).suffix.lower()) not in WRITTEN:
+        raise GaitRigError("clips are written as glTF or FBX", "End the name in .glb or .fbx", source=args.output)
+    check_written(args.output, args.onto)
     check_outputs([*(path for path, _ in takes.values()), args.onto, args.map], [args.output, json_file(args)], suffix)
     roles = BoneMap() if args.map is None else read_bone_map(args.map, args.encoding)
     with naming(args.onto):
-        model = open_model(args.onto, roles.target)
+        model = open_character(args.onto, roles.target)
         character, (x, y, _) = model.character, model.forward
     sources = {name: _source(args, name, path, number, roles.source) for name, (path, number) in takes.items()}
     adds_root = character.root is None and not args.in_place
@@ -83,7 +85,7 @@ def run(args: argparse.Namespace) -> None:
         rows.append(
             _row(made, takes[name][0], keys.count / (motion.frames * (len(keys.rotations) + len(keys.translations))))
         )
-    warnings = write_clips(args.output, model, clips, add_root=adds_root, keep_animations=not args.only_clips)
+    warnings = write_character(args.output, model, clips, add_root=adds_root, keep_animations=not args.only_clips)
     warn(args.onto, (*model.warnings, *warnings))
 
     root = None if character.root is None else model.rest.skeleton.names[character.root]

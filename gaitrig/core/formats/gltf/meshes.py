@@ -42,7 +42,10 @@ def _pieces(document: Document, armature: Armature) -> Iterator[tuple[Array, Arr
     """For each primitive: points, triangles, influences, weights and its node."""
     nodes, numbers = armature.nodes, {node: number for number, node in enumerate(armature.joints)}
     is_shown = not nodes.shown.isdisjoint(numbers)
-    for node, entry in enumerate(document.all("nodes")):
+    entries = document.all("nodes")
+    # In the order in which Blender makes them, since the core thins the skin out as it comes.
+    for node in sorted(nodes.parents, key=lambda one: "skin" in entries[one] and nodes.parents[one] != armature.top):
+        entry = entries[node]
         if "mesh" not in entry or (is_shown and node not in nodes.shown):
             continue
         bind = armature.binds.get(document.number("skins", entry["skin"])) if "skin" in entry else None
