@@ -47,6 +47,9 @@ class Copy:
     def accessor(self, values: Array, kind: str) -> int:
         """Equal arrays share one."""
         stored = np.ascontiguousarray(values, "<f4")
+        if kind == "MAT4":  # a skin's matrices may not share a view with keys
+            entry = {"bufferView": self._view(stored.tobytes()), "componentType": FLOAT}
+            return self.append("accessors", entry | {"count": len(stored), "type": kind})
         if (key := (kind, stored.tobytes())) not in self._accessors:
             if self._float_view < 0:
                 self._float_view = self._view(self._floats)
