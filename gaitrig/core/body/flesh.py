@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -26,12 +27,22 @@ _CLAPPING_POINTS = 700
 _SLAB_M = 0.09  # the least height of a slice of the trunk
 _STICKS_OUT = 0.6  # of a segment's own radius: a piece that sticks out further is worn or carried
 _THIN = 0.12  # a piece that fills less of its box is a sheet
+# Each skin's latest, since take after take goes onto one character.
+_KNOWN: WeakKeyDictionary[Skin, dict[tuple[Skeleton, BodyMap, float], Volumes | None]] = WeakKeyDictionary()
 
 
 def volumes_of(motion: Motion, body: Body, skin: Skin | None) -> Volumes:
     """From the skin, if it covers the trunk and the legs."""
     if skin is None:
         return from_proportions(motion, body)
+    known, key = _KNOWN.setdefault(skin, {}), (motion.skeleton, body.parts, round(body.size, 9))
+    if key not in known:
+        known.clear()
+        known[key] = _from_skin(motion, body, skin)
+    return known[key] or from_proportions(motion, body)
+
+
+def _from_skin(motion: Motion, body: Body, skin: Skin) -> Volumes | None:
     skeleton, parts, size = motion.skeleton, body.parts, body.size
     heads_m, segments = heads_of(skeleton), _segments(skeleton, parts)
     whole, triangles, meshes = _on_skeleton(skin, skeleton, heads_m)
@@ -65,7 +76,7 @@ def volumes_of(motion: Motion, body: Body, skin: Skin | None) -> Volumes:
         name: full for name, own in solids.items() if (full := [one for one in own if len(one[1]) >= _LEAST_POINTS])
     }
     if not {"pelvis", "trunk"} & solids.keys() or not any(name.endswith(("thigh", "shin")) for name in solids):
-        return from_proportions(motion, body)
+        return None
 
     patches: Clouds = {}
     for name, pieces in solids.items():

@@ -53,11 +53,7 @@ def loop(clip: Clip, repeat: int = 1, in_place: bool | None = None) -> Loop:
 def loop_steps(clip: Clip, repeat: int = 1, in_place: bool | None = None) -> Steps[Loop]:
     if repeat < 1:  # before the slow part
         raise GaitRigError(f"it cannot be repeated {repeat} times", "Give a number of 1 or more")
-    return (yield from laps_steps(clip, *best_cycle(clip), repeat, in_place))
-
-
-def laps_steps(clip: Clip, piece: Piece, strides: int, repeat: int = 1, in_place: bool | None = None) -> Steps[Loop]:
-    """Of a cycle that has been chosen."""
+    piece, strides = best_cycle(clip)
     period, step_s = piece.last - piece.first, clip.motion.frame_time_s
     if repeat > _MOST_FRAMES // period:
         raise GaitRigError(f"it cannot be repeated {repeat} times", f"Give a number from 1 to {_MOST_FRAMES // period}")
@@ -80,6 +76,13 @@ def laps_steps(clip: Clip, piece: Piece, strides: int, repeat: int = 1, in_place
         assessed(before, replace(clip, motion=after, contacts=contacts), ground),
     )
     return Loop(with_root_motion([clip], result), float(norm(travel)) / (period * step_s), period * step_s, strides)
+
+
+def rough_lap(piece: Piece, strides: int) -> Motion:
+    """One closed lap, for a caller that plants it."""
+    period, travels, parts = piece.last - piece.first, goes_somewhere(piece, strides), piece.clip.parts
+    lap = spliced([_straightened(piece, travels)] * 3, turns=False)[0].take(slice(period, 2 * period + 1))
+    return repeated(lap, parts, np.zeros(3), 1, travels, False)[0]
 
 
 def goes_somewhere(piece: Piece, strides: int) -> bool:
@@ -117,8 +120,11 @@ def repeated(
     return move_pelvis(closed.take(at % period), parts, shift), travel
 
 
-def best_cycle(clip: Clip) -> tuple[Piece, int]:
-    """The piece whose last frame is most like its first, and its strides: none if the clip takes no steps."""
+def best_cycle(clip: Clip, *, rough: bool = False) -> tuple[Piece, int]:
+    """The piece whose last frame is most like its first, and its strides: none if the clip takes no steps.
+
+    Seams are tried out planted, unless the choice may be `rough`.
+    """
     step_s, size = clip.motion.frame_time_s, clip.body.size
     place = pelvis_of(clip.motion, clip.parts)[0][:, :2]
     speed = norm(np.gradient(smooth(place, 0.3 / step_s), axis=0))
@@ -158,7 +164,9 @@ def best_cycle(clip: Clip) -> tuple[Piece, int]:
     if not firsts:
         remedy = "Use a take with a whole stride or more, in which the motion comes round again"
         raise GaitRigError("no stretch of it ends as it begins", remedy, source=clip.name)
-    chosen, blur_s = calmest([(Piece(clip, first, first + length),) * 2 for first in firsts], costs[firsts])
+    chosen, blur_s = calmest(
+        [(Piece(clip, first, first + length),) * 2 for first in firsts], costs[firsts], rough=rough
+    )
     first = firsts[chosen]
     piece = replace(_between_frames(clip, rows, first, length), blur_s=blur_s)
     return piece, int(steps[first + length, 0] - steps[first, 0])

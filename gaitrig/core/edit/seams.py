@@ -57,10 +57,12 @@ def distances_m(these: Array, those: Array) -> Array:
     return np.sqrt(np.maximum(squares, 0))
 
 
-def calmest(seams: Sequence[tuple[Piece, Piece]], costs_m: Sequence[float] | Array) -> tuple[int, float]:
+def calmest(
+    seams: Sequence[tuple[Piece, Piece]], costs_m: Sequence[float] | Array, *, rough: bool = False
+) -> tuple[int, float]:
     """Of pairs of pieces from the same two clips, the one that costs least once its jolt is counted.
 
-    With it comes the least blur that leaves it no more abrupt than the clips are.
+    With it comes the least blur that leaves it no more abrupt than the clips are. A `rough` trial plants nothing.
     """
     clips = [piece.clip for piece in seams[0]]
     own = _greatest(clips)
@@ -77,10 +79,10 @@ def calmest(seams: Sequence[tuple[Piece, Piece]], costs_m: Sequence[float] | Arr
     best_m, best = np.inf, 0
     for number in np.argsort(costs_m).tolist():
         if costs_m[number] < best_m and cost_m(number, False) < best_m:  # only then is it worth correcting
-            best_m, best = min((best_m, best), (cost_m(number, True), number))
+            best_m, best = min((best_m, best), (cost_m(number, not rough), number))
     jolts = {}
     for blur_s in _BLURS_S:
-        jolts[blur_s] = jolt(best, True, blur_s)
+        jolts[blur_s] = jolt(best, not rough, blur_s)
         if jolts[blur_s] <= 1:
             break
     return best, min(jolts, key=jolts.__getitem__)

@@ -26,6 +26,7 @@ from ..maths.progress import Steps, part
 from ..maths.rotations import UP, Array, from_axis_angle, norm, rotate, wrapped
 from ..pipeline import Result, retarget_steps
 from .cut import Cut, cut_steps
+from .footwork import with_clean_steps
 
 __all__ = ["Cut", "GameClip", "cut_steps", "forward_rad", "game_clip", "game_clip_steps"]
 
@@ -99,7 +100,9 @@ def game_clip(cut: Cut, result: Result, facing_rad: float, *, in_place: bool = F
         motion, travel_m = repeated(motion, parts, start_m, 1, cut.travels, False)
         path = _lap_path(motion, result, travel_m)
     else:
-        path = root_path(motion, found)
+        path, travel_m = root_path(motion, found), None
+    stepping, contacts = with_clean_steps(motion, found, travel_m)
+    motion = still_following(motion, stepping, parts)
     turn_rad, start_m = facing_rad - path.headings_rad[0], path.places_m[0]
     yaw = from_axis_angle(UP, turn_rad)
     root = RootPath(rotate(yaw, path.places_m - start_m), path.headings_rad + turn_rad)
@@ -116,7 +119,7 @@ def game_clip(cut: Cut, result: Result, facing_rad: float, *, in_place: bool = F
     else:
         motion = moved(motion, parts, turn_rad, start_m, np.zeros(3))
     motion = still_following(before, on_pelvis(motion, parts, result.motion), parts)
-    contacts = tuple(replace(one, target_m=None) for one in found.contacts)
+    contacts = tuple(replace(one, target_m=None) for one in contacts)
     placed = Result(motion, replace(found, ground=ground, contacts=contacts), result.report)
     return GameClip(cut.name, placed, root, speed_m_s, cut.loops, cut.strides, cut.notes)
 

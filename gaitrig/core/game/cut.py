@@ -16,10 +16,10 @@ from ..body.parts import BodyMap
 from ..correct.root_motion import root_path
 from ..correct.settings import Settings
 from ..edit.clip import Clip, Source, prepare_steps
-from ..edit.loop import best_cycle, goes_somewhere, laps_steps
+from ..edit.loop import best_cycle, goes_somewhere, rough_lap
 from ..edit.pelvis import pelvis_of
 from ..edit.seams import distances_m, features
-from ..edit.splice import Piece
+from ..edit.splice import Piece, chained
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
 from ..gait.contacts import Contact
@@ -61,19 +61,17 @@ def cut_steps(source: Source, loops: bool | None = None) -> Steps[Cut]:
     if loops or (loops is None and not words & _ONCE):
         try:
             (clip,) = yield from part(prepare_steps([source]), 0.0, 0.5)
-            piece, strides = best_cycle(clip)
+            piece, strides = best_cycle(clip, rough=True)
         except GaitRigError as error:
             if loops:
                 raise
             notes = (f"It is left whole, since {error.cause}",) * is_named
         else:
             if loops or is_named or _is_cycle(clip, piece, strides):
-                made = (
-                    yield from part(laps_steps(replace(clip, root=None), piece, strides, in_place=False), 0.5, 1.0)
-                ).result
-                edits = tuple(one for one in made.analysis.contacts if one.origin == "user")
+                own = chained([(piece.clip.contacts, piece.first, piece.last)], clip.motion.frame_time_s)
+                edits = tuple(one for one in own if one.origin == "user")
                 settings, travels = Settings(skip_frames=0, cyclic=True), goes_somewhere(piece, strides)
-                return Cut(source.name, made.motion, clip.parts, settings, edits, True, travels, strides)
+                return Cut(source.name, rough_lap(piece, strides), clip.parts, settings, edits, True, travels, strides)
     settings = Settings(skip_frames=source.skip_frames, cyclic=False)
     found = yield from part(analyse_steps(source.motion, settings, source.edits, character=source.character), 0.5, 1.0)
     settings = replace(settings, skip_frames=0, root="recover" if found.ground.in_place else "hips")
