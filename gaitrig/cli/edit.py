@@ -151,11 +151,14 @@ def run_loop(args: argparse.Namespace) -> None:
     made = loop(clip, args.repeat, args.in_place)
     in_place = made.result.analysis.ground.in_place
     metrics = {"speed_m_s": made.speed_m_s, "period_s": made.period_s, "strides": made.strides, "in_place": in_place}
+    metrics["rise_m_s"] = made.rise_m_s
     speed = f"{made.speed_m_s:.3f} m/s ({made.speed_m_s / take.layout.unit_m:.5g} of the file's units a second)"
     lines = [
         f"A lap is {made.strides} stride{'s' * (made.strides != 1)} in {made.period_s:.3f} s.",
         f"It runs in place; move it at {speed}." if in_place else f"It travels at {speed}.",
     ]
+    if made.rise_m_s:
+        lines.append(f"It {'climbs' if made.rise_m_s > 0 else 'descends'} {abs(made.rise_m_s):.3f} m a second.")
     write_edit(args, take, made.result, metrics, lines)
 
 

@@ -16,7 +16,7 @@ from ..character import Character
 from ..checks.quality import assess
 from ..checks.report import Report
 from ..correct.posture.goals import Goals, Unedited, goals_of
-from ..correct.root_motion import on_root_bone, travelling_root
+from ..correct.root_motion import RootPath, on_root_bone, travelling_root
 from ..correct.settings import Settings
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
@@ -25,6 +25,7 @@ from ..gait.ground import Ground
 from ..maths.progress import Steps, part
 from ..maths.rotations import UP, Array
 from ..pipeline import Result, analyse_steps, fix_steps, retarget_steps
+from .footing import ground_under
 from .holding import without_scene
 from .pelvis import on_pelvis
 
@@ -46,7 +47,7 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class Clip:
-    """A planted take that travels over a level floor, with no calibration pose and no joint above its pelvis moving.
+    """A planted take that travels, with no calibration pose and no joint above its pelvis moving.
 
     Clips that were prepared together share their skeleton, rate, body and floor.
     """
@@ -60,6 +61,7 @@ class Clip:
     in_place: bool  # its source was, and the travel comes from the feet
     unedited: Motion | None = None  # frame for frame, once an edit has changed poses in which more than feet touch
     root: int | None = None  # the joint that carried its source's root motion, and is to carry an edit's
+    uneven: bool = False  # it goes over steps or a slope, and `floor_m` is only the lowest of that
 
     @property
     def parts(self) -> BodyMap:
@@ -67,7 +69,11 @@ class Clip:
 
     @property
     def ground(self) -> Ground:
-        return Ground(self.floor_m)
+        return self.ground_under(self.motion, self.contacts)
+
+    def ground_under(self, motion: Motion, contacts: Sequence[Contact]) -> Ground:
+        """Of an edit of it."""
+        return ground_under(motion, self.body, contacts, self.floor_m) if self.uneven else Ground(self.floor_m)
 
     @property
     def touching(self) -> Array:
@@ -104,17 +110,18 @@ def planted_steps(
     `unedited` shows how hands lay on the body and how knees rolled, if the edit has changed that.
     """
     contacts, unedited = tuple(sorted(contacts, key=lambda contact: contact.start_s)), unedited or Unedited(motion)
-    known = Analysis(clip.body, clip.ground, tuple(without_scene(contacts, unedited, clip.body)), made=True)
+    ground = clip.ground_under(unedited.motion, contacts)  # closing a seam lifts the feet, but not the treads
+    known = Analysis(clip.body, ground, tuple(without_scene(contacts, unedited, clip.body)), made=True)
     result = yield from fix_steps(motion, settings, (), known, character=clip.character, unedited=unedited)
     return replace(result, analysis=replace(result.analysis, contacts=contacts))
 
 
-def with_root_motion(clips: Sequence[Clip], result: Result) -> Result:
+def with_root_motion(clips: Sequence[Clip], result: Result, path: RootPath | None = None) -> Result:
     """An edit of these clips, with its travel and heading on the root bone if any of them had its own there."""
     if (root := next((clip.root for clip in clips if clip.root is not None), None)) is None:
         return result
     motion, found = result.motion, result.analysis
-    return replace(result, motion=still_following(motion, on_root_bone(motion, found, root), found.body.parts))
+    return replace(result, motion=still_following(motion, on_root_bone(motion, found, root, path), found.body.parts))
 
 
 def goals_for(clip: Clip, ground: Ground) -> Goals | None:
@@ -132,12 +139,13 @@ def assessed(before: Motion, after: Clip, ground: Ground) -> Report:
 def like(first: Clip, clip: Clip) -> Clip:
     """A clip that has the first one's bones, at its rate and with its body and floor."""
     floor_m, motion = clip.floor_m, _at_rate(replace(clip.motion, skeleton=first.motion.skeleton), first.motion)
-    motion = on_pelvis(motion, first.parts, first.motion)
+    motion, uneven = on_pelvis(motion, first.parts, first.motion), clip.uneven
     moving = first.motion.translations_m.keys() | motion.translations_m.keys()
     motion = replace(motion, translations_m={joint: np.array(motion.translation_m(joint)) for joint in moving})
     clip = replace(first, name=clip.name, motion=motion, contacts=clip.contacts, in_place=clip.in_place, root=clip.root)
+    clip = replace(clip, uneven=uneven)
     down = contact_mask(of_ground(clip.contacts), motion.frames, motion.frame_time_s)
-    if down.any():
+    if down.any() and not uneven:
         floor_m = float(np.percentile(track(motion, first.body).soles_m[:, :, : BALL + 1, 2].min(2)[down], 30))
     return replace(clip, motion=move_pelvis(motion, first.parts, (first.floor_m - floor_m) * UP))
 
@@ -173,6 +181,7 @@ def _prepared(source: Source, first: Clip | None) -> Steps[Clip]:
     contacts = tuple(replace(one, target_m=None) for one in own.contacts if one.mode != "suppressed")
     character = replace(source.character, props={}, followers=fixed_followers(motion, own.body.parts))
     clip = Clip(source.name, motion, own.body, own.ground.height_m, contacts, character, found.ground.in_place)
+    clip = replace(clip, uneven=own.ground.uneven)
     clip = (
         replace(clip, root=travelling_root(source.motion.take(slice(found.skip_frames, None)), found.body))
         if own_bones
@@ -186,8 +195,19 @@ def _check(motion: Motion, found: Analysis) -> None:
         raise GaitRigError(f"it lasts under {_SHORTEST_S} s", "Use a longer take")
     if all(one.mode == "suppressed" for one in found.contacts if one.support == "ground" or one.kind == "foot"):
         raise GaitRigError("no foot rests on the ground", "Use a take that stands, walks or crawls, or add contacts")
-    if found.ground.uneven:
-        raise GaitRigError("it goes over steps or a slope", "Use a take on level ground")
+
+
+def on_ground_of(clips: Sequence[Clip]) -> Clip:
+    """The first, to plant an edit of them all by."""
+    return replace(clips[0], uneven=any(clip.uneven for clip in clips))
+
+
+def check_level(clips: Sequence[Clip]) -> None:
+    """For the edits that move footprints, which know no ground to put them on."""
+    for clip in clips:
+        if clip.uneven:
+            remedy = "Use a take on level ground, or trim this one to its level part"
+            raise GaitRigError("it goes over steps or a slope", remedy, source=clip.name)
 
 
 def _same_bones(motion: Motion, first: Clip) -> bool:

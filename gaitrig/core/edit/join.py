@@ -13,7 +13,7 @@ from ..maths.progress import Steps, finish, part
 from ..maths.rotations import Array
 from ..maths.signals import frames_in
 from ..pipeline import Result
-from .clip import Clip, planted_steps, with_root_motion
+from .clip import Clip, on_ground_of, planted_steps, with_root_motion
 from .seams import calmest, distances_m, features, least_apart
 from .splice import Piece, spliced
 
@@ -51,6 +51,10 @@ def join_steps(clips: Sequence[Clip]) -> Steps[Joined]:
         lost = np.add.outer(leaves, enters)
         costs = gaps + _LOSS_M_S * clip.body.size * clip.motion.frame_time_s * lost
         costs[lost > max(_MOST_LOST * (min(clip.motion.frames, following.motion.frames) - 1), lost.min())] = np.inf
+        if clip.uneven or following.uneven:  # two feet that are down may not stand equally far apart in height
+            ours, theirs = clip.touching[::-1][leaves, None], following.touching[enters]
+            on_one_foot = (ours == theirs).all(2) & (ours.sum(2) == 1) & np.isfinite(costs)
+            costs[~on_one_foot & on_one_foot.any()] = np.inf
         cells, last = least_apart(costs, clip.motion.frame_time_s), clip.motion.frames - 1
         options = [
             (
@@ -65,7 +69,7 @@ def join_steps(clips: Sequence[Clip]) -> Steps[Joined]:
         seams.append(Seam(frame, pieces[-1].last, first, float(gaps[cells[best]])))
     joined = spliced([*pieces, Piece(clips[-1], first, clips[-1].motion.frames - 1)])
     yield 0.2
-    result = yield from part(planted_steps(clips[0], *joined), 0.2, 1.0)
+    result = yield from part(planted_steps(on_ground_of(clips), *joined), 0.2, 1.0)
     return Joined(with_root_motion(clips, result), tuple(seams))
 
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..anim.motion import Motion, sampled
-from ..body.body import move_pelvis
+from ..body.body import Body, move_pelvis
 from ..body.followers import attached
 from ..body.parts import BodyMap
+from ..correct.root_motion import RootPath, root_path
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
 from ..gait.contacts import contact_mask
@@ -20,6 +21,7 @@ from ..maths.rotations import UP, Array, from_axis_angle, from_rotvec, inverse, 
 from ..maths.signals import frames_in, smooth
 from ..pipeline import Result
 from .clip import Clip, assessed, planted_steps, with_root_motion
+from .footing import LEAST_RISE_M, soles_m
 from .pelvis import heading_rad, moved, pelvis_of
 from .seams import calmest, features, least_apart
 from .splice import Piece, chained, spliced
@@ -43,6 +45,7 @@ class Loop:
     speed_m_s: float  # over the ground, also if it runs in place
     period_s: float
     strides: int  # in a lap
+    rise_m_s: float = 0.0  # on steps or a slope
 
 
 def loop(clip: Clip, repeat: int = 1, in_place: bool | None = None) -> Loop:
@@ -64,18 +67,39 @@ def loop_steps(clip: Clip, repeat: int = 1, in_place: bool | None = None) -> Ste
     fixed = yield from part(planted_steps(clip, long, contacts, unedited), 0.3, 0.9)
 
     own, in_place = slice(laps * period, (laps + 1) * period + 1), clip.in_place if in_place is None else in_place
-    start = pelvis_of(clip.motion.take(slice(1)), clip.parts)[0]
-    (before, _), (after, travel) = (
-        repeated(one.take(own), clip.parts, start, repeat, travels, in_place) for one in (long, fixed.motion)
-    )
-    ground = Ground(clip.floor_m, None, -travel[:2] * in_place / (period * step_s))
+    # On steps or a slope the lap stays where the take has it, so that it still fits them.
+    first = piece.clip.motion.take(np.array([piece.first])) if clip.uneven else clip.motion.take(slice(1))
+    start, kept = pelvis_of(first, clip.parts)[0], [one.take(own) for one in (long, fixed.motion)]
+    rise_m = lap_rise_m(kept[0], clip.body) if clip.uneven else 0.0
+    climbs = bool(rise_m)
+    kept = [move_pelvis(one, clip.parts, -laps * rise_m * UP) for one in kept] if climbs else kept
+    # Ground that sinks as it passes cannot be described, so a climb is judged before its travel is taken out.
+    stays = in_place and not clip.uneven
+    (before, _), (after, travel) = (repeated(one, clip.parts, start, repeat, travels, stays, climbs) for one in kept)
     contacts = chained([(fixed.analysis.contacts, own.start, own.stop - 1)] * repeat, step_s)
-    result = Result(
-        attached(after, clip.character.followers),
-        Analysis(clip.body, ground, contacts),
-        assessed(before, replace(clip, motion=after, contacts=contacts), ground),
-    )
-    return Loop(with_root_motion([clip], result), float(norm(travel)) / (period * step_s), period * step_s, strides)
+    treadmill_m_s = -travel[:2] * in_place / (period * step_s)
+    ground = clip.ground_under(after, contacts) if clip.uneven else Ground(clip.floor_m, None, treadmill_m_s)
+    report = assessed(before, replace(clip, motion=after, contacts=contacts), ground)
+    if in_place and clip.uneven:
+        after = repeated(kept[1], clip.parts, start, repeat, travels, True, climbs)[0]
+        ground = Ground(float(soles_m(after, clip.body).min()), None, treadmill_m_s)
+    result = Result(attached(after, clip.character.followers), Analysis(clip.body, ground, contacts), report)
+    path = _even_climb(result, travel[2] / period) if ground.uneven and clip.root is not None else None
+    speed_m_s, rise_m_s = np.array([norm(travel[:2]), travel[2]]) / (period * step_s)
+    return Loop(with_root_motion([clip], result, path), float(speed_m_s), period * step_s, strides, float(rise_m_s))
+
+
+def lap_rise_m(lap: Motion, body: Body) -> float:
+    """0 if it is too little for a step or a slope."""
+    rise_m = float(np.diff(pelvis_of(lap.take(np.array([0, -1])), body.parts)[0][:, 2])[0])
+    return rise_m if abs(rise_m) > LEAST_RISE_M * body.size else 0.0
+
+
+def _even_climb(laps: Result, rise_m: float) -> RootPath:
+    """A root that rises so much on every frame. The feet show no ground beyond the ends, where laps must meet."""
+    path, heights_m = root_path(laps.motion, laps.analysis), rise_m * np.arange(laps.motion.frames)
+    heights_m += np.median(path.places_m[:, 2] - heights_m)
+    return replace(path, places_m=np.column_stack([path.places_m[:, :2], heights_m]))
 
 
 def rough_lap(piece: Piece, strides: int) -> Motion:
@@ -106,7 +130,7 @@ def _straightened(piece: Piece, travels: bool) -> Piece:
 
 
 def repeated(
-    lap: Motion, parts: BodyMap, start_m: Array, repeat: int, travels: bool, in_place: bool
+    lap: Motion, parts: BodyMap, start_m: Array, repeat: int, travels: bool, in_place: bool, climbs: bool = False
 ) -> tuple[Motion, Array]:
     """Laps that are exactly alike, and the travel of one. What the correction left of a gap is spread over the lap."""
     period = lap.frames - 1
@@ -115,7 +139,7 @@ def repeated(
     place = pelvis_of(lap, parts)[0]
     paths = {joint: path + share * (path[0] - path[-1]) for joint, path in lap.translations_m.items()}
     closed = replace(lap, rotations=multiply(from_rotvec(gap * share[..., None]), lap.rotations), translations_m=paths)
-    at, travel = np.arange(repeat * period + 1), (place[-1] - place[0]) * (travels, travels, 0)
+    at, travel = np.arange(repeat * period + 1), (place[-1] - place[0]) * (travels, travels, climbs)
     shift = (start_m - place[0]) * (1, 1, 0) + np.outer(at / period * (not in_place), travel)
     return move_pelvis(closed.take(at % period), parts, shift), travel
 

@@ -15,7 +15,8 @@ from ..gait.contacts import Contact, contact_mask
 from ..maths.progress import Steps, finish, part
 from ..maths.rotations import UP, Array, from_axis_angle, rotate
 from ..maths.signals import frames_in, jolt, rate, running_max, smooth
-from .clip import Clip, planted_steps
+from .clip import Clip, on_ground_of, planted_steps
+from .footing import levels_m
 from .pelvis import heading_rad
 from .splice import Piece, margin_frames, spliced
 
@@ -42,6 +43,8 @@ def features(clip: Clip) -> Array:
     at = pose(clip.motion, weights).positions_m
     points = np.stack([at[joint] for joint in weights], 1)
     velocities = rate(smooth(points, _BLUR_S / step_s), step_s)
+    if clip.uneven:
+        points = points - (levels_m(clip.motion, clip.body, clip.touching) - clip.floor_m)[:, None, None] * UP
     to_heading = from_axis_angle(UP, -heading_rad(clip.motion, parts))[:, None]
     shares = np.sqrt(np.array([*weights.values()]) / sum(weights.values()))[:, None]
     rows = [rotate(to_heading, part) * shares for part in (points - points[:, :1] * (1, 1, 0), _AHEAD_S * velocities)]
@@ -106,7 +109,7 @@ def _greatest(clips: Iterable[Clip]) -> Array:
 
 
 def _jolt(ending: Piece, beginning: Piece, own: Array, planted: bool) -> float:
-    clip, reach = ending.clip, 2 * margin_frames(ending.clip)
+    clip, reach = on_ground_of([ending.clip, beginning.clip]), 2 * margin_frames(ending.clip)
     ending = replace(ending, first=max(ending.first, ending.last - reach))
     tried = spliced([ending, replace(beginning, last=min(beginning.last, beginning.first + reach))])
     motion = finish(planted_steps(clip, *tried)).motion if planted else tried[0]

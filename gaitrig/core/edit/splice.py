@@ -16,9 +16,10 @@ from ..anim.motion import Motion
 from ..body.parts import HANDS
 from ..correct.posture.goals import Unedited, is_held
 from ..gait.contacts import Contact
-from ..maths.rotations import Array, continuous, from_rotvec, inverse, multiply, to_rotvec, unit
+from ..maths.rotations import UP, Array, continuous, from_rotvec, inverse, multiply, to_rotvec, unit
 from ..maths.signals import ease, frames_in, smooth
 from .clip import Clip, are_alike
+from .footing import LEAST_RISE_M, levels_m, soles_m
 from .pelvis import heading_rad, moved, pelvis_of
 
 _MARGIN_S = 0.45
@@ -43,7 +44,7 @@ def margin_frames(clip: Clip) -> int:
 def spliced(pieces: Sequence[Piece], *, turns: bool = True) -> tuple[Motion, tuple[Contact, ...], Unedited | None]:
     """Each piece goes on from where the last one ends and, if it `turns`, the way that one faces.
 
-    Where more than the feet touch, the same with its seams left open comes too.
+    Where more than the feet touch or the ground is uneven, the same with its seams left open comes too.
     """
     clip, pieces = pieces[0].clip, _unbroken(pieces)
     step_s, paths = (
@@ -59,7 +60,7 @@ def spliced(pieces: Sequence[Piece], *, turns: bool = True) -> tuple[Motion, tup
         rotations[own], places[own] = motion.rotations[first : last + 1], _places_m(motion, paths)[first : last + 1]
     contacts = chained(((piece.clip.contacts, piece.first, piece.last) for piece in pieces), step_s)
     contacts, unedited = tuple(_let_go(contacts, starts[1:-1] * step_s, step_s)), None
-    if any(map(is_held, contacts)):
+    if any(map(is_held, contacts)) or any(piece.clip.uneven for piece in pieces):
         cut = replace(
             clip.motion, rotations=rotations.copy(), translations_m=dict(zip(paths, places.swapaxes(0, 1).copy()))
         )
@@ -154,7 +155,8 @@ def _placed(pieces: Sequence[Piece], spare: int, turns: bool) -> list[tuple[Moti
     """Each piece in the world with some frames to spare, and its first and last frame among them."""
     parts = pieces[0].clip.parts
     placed: list[tuple[Motion, int, int]] = []
-    for piece in pieces:
+    lift_m = 0.0
+    for earlier, piece in zip([pieces[0], *pieces], pieces):
         lead = min(spare, piece.first)
         motion = piece.clip.motion.take(slice(piece.first - lead, piece.last + spare + 1))
         if placed:
@@ -165,9 +167,23 @@ def _placed(pieces: Sequence[Piece], spare: int, turns: bool) -> list[tuple[Moti
                 pelvis_of(one.take(np.array([at])), parts)[0] * (1, 1, 0)
                 for one, at in ((motion, lead), (before, last))
             )
-            motion = moved(motion, parts, turns * float(gaps.mean()), here, there)
+            lift_m += _rise_m(earlier, piece)
+            motion = moved(motion, parts, turns * float(gaps.mean()), here, there + lift_m * UP)
         placed.append((motion, lead, lead + piece.last - piece.first))
     return placed
+
+
+def _rise_m(ending: Piece, beginning: Piece) -> float:
+    """How far the later piece must be lifted to stand where the earlier one does: on one tread, if a foot is down."""
+    if not (ending.clip.uneven or beginning.clip.uneven):
+        return 0.0
+    ends, body = ((ending.clip, ending.last), (beginning.clip, beginning.first)), ending.clip.body
+    if (down := ending.clip.touching[ending.last] & beginning.clip.touching[beginning.first]).any():
+        was_m, now_m = (soles_m(clip.motion.take(slice(at, at + 1)), body)[0, down].mean() for clip, at in ends)
+    else:
+        was_m, now_m = (levels_m(clip.motion, body, clip.touching)[at] for clip, at in ends)
+    is_level = ending.clip is beginning.clip and abs(was_m - now_m) < LEAST_RISE_M * body.size  # a lap on a landing
+    return 0.0 if is_level else float(was_m - now_m)
 
 
 def _shared(one: Motion, at: int, other: Motion, other_at: int, reach: int) -> Array:

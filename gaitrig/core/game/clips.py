@@ -18,7 +18,7 @@ from ..body.parts import BodyMap
 from ..character import Character
 from ..correct.root_motion import RootPath, on_root_bone, root_path
 from ..edit.clip import Source
-from ..edit.loop import repeated
+from ..edit.loop import lap_rise_m, repeated
 from ..edit.pelvis import heading_rad, moved, on_pelvis, pelvis_of
 from ..gait.contacts import Contact
 from ..gait.ground import Ground
@@ -97,7 +97,8 @@ def game_clip(cut: Cut, result: Result, facing_rad: float, *, in_place: bool = F
     parts = found.body.parts
     if cut.loops:
         start_m = pelvis_of(motion.take(slice(1)), parts)[0]
-        motion, travel_m = repeated(motion, parts, start_m, 1, cut.travels, False)
+        climbs = found.ground.uneven and bool(lap_rise_m(motion, found.body))
+        motion, travel_m = repeated(motion, parts, start_m, 1, cut.travels, False, climbs)
         path = _lap_path(motion, result, travel_m)
     else:
         path, travel_m = root_path(motion, found), None

@@ -56,7 +56,7 @@ def test_a_take_in_place_gets_its_travel_and_a_calibration_pose_is_dropped():
 
 @pytest.mark.parametrize(
     ("motion", "cause"),
-    [(takes.stairs().motion, "steps"), (takes.hanging().motion, "no foot"), (WALK.motion.take(slice(3)), "under")],
+    [(takes.hanging().motion, "no foot"), (WALK.motion.take(slice(3)), "under")],
 )
 def test_a_clip_that_cannot_be_edited_is_named(motion, cause):
     with pytest.raises(GaitRigError, match=f"clip 1: .*{cause}"):

@@ -19,7 +19,7 @@ from ...maths.progress import Steps, finish, part
 from ...maths.rotations import UP, Array, norm
 from ...maths.signals import smooth
 from ...pipeline import Result
-from ..clip import Clip, assessed, planted_steps, retimed, with_root_motion
+from ..clip import Clip, assessed, check_level, planted_steps, retimed, with_root_motion
 from ..pelvis import pelvis_of
 from .bands import Band, with_bands
 from .footprints import Footprint, as_footprints, moves_for, places, stance_at, stances, with_moves
@@ -175,6 +175,7 @@ def check_travels(clip: Clip) -> None:
 
 
 def _check(clip: Clip, wanted: Warp) -> None:
+    check_level([clip])
     if wanted.footprints:
         check_travels(clip)
     slack_s = clip.motion.frame_time_s / 2
