@@ -40,14 +40,16 @@ class Armature:
 
     @classmethod
     def of(cls, document: Document, named: Collection[int] = ()) -> Armature:
-        """The one with most bones, or with the `named` nodes. In a file with no skin every node is a bone."""
+        """The one with most bones, or with the `named` nodes. A file with no skin has its nodes for bones."""
         nodes = Nodes.of(document)
         binds = {number: _bind(document, skin) for number, skin in enumerate(document.all("skins"))}
         groups = [(binds[number][0], skin.get("skeleton")) for number, skin in enumerate(document.all("skins"))]
         groups = [(own, None if base is None else document.number("nodes", base)) for own, base in groups]
         if not groups and not named and len(nodes.shown) < 2:
             raise NoMotionError("it has no skeleton", "Export the character with its armature")
-        tops = _tops(nodes, [*groups, *([(list(named), None)] if named else [])] or [(sorted(nodes.shown), None)])
+        tops = _tops(
+            nodes, [*groups, *([(list(named), None)] if named else [])] or [(_unskinned_joints(document, nodes), None)]
+        )
         sizes = {top: [node for node, own in tops.items() if own == top] for top in set(tops.values())}
         top = max(
             sorted(sizes), key=lambda one: [len({*sizes[one]} & {*among}) for among in (named, nodes.shown, tops)]
@@ -155,6 +157,20 @@ def _bind(document: Document, skin: dict) -> tuple[list[int], Array]:
     if len(matrices := document.array(skin["inverseBindMatrices"], "MAT4")) < len(joints):
         raise damaged("a skin has fewer bind matrices than joints")
     return joints, matrices[: len(joints)].reshape(-1, 4, 4).swapaxes(1, 2).astype(float)
+
+
+def _unskinned_joints(document: Document, nodes: Nodes) -> list[int]:
+    """All nodes but those that only hold their parent's mesh."""
+    entries = document.all("nodes")
+
+    def is_flesh(node: int) -> bool:
+        parent = nodes.parents[node]
+        return (
+            "mesh" in entries[node] and not nodes.children[node] and parent != SCENE and "mesh" not in entries[parent]
+        )
+
+    animated = {one["target"].get("node") for animation in document.all("animations") for one in animation["channels"]}
+    return [node for node in sorted(nodes.shown) if node in animated or not is_flesh(node)]
 
 
 def _tops(nodes: Nodes, groups: list[tuple[list[int], int | None]]) -> dict[int, int]:

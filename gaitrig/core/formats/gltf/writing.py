@@ -159,7 +159,7 @@ def _add_root(copy: Copy, armature: Armature) -> int:
         skin, first = tree["skins"][number], min(joints, key=lambda node: len(armature.nodes.lineage(node)))
         own = inverses[joints.index(first)]
         for node in armature.nodes.lineage(first):
-            own = own @ matrix_of(armature.zero[node]) if node in armature.joints else own
+            own = matrix_of(armature.zero[node]) @ own if node in armature.joints else own
         matrices = np.concatenate([inverses, own[None]])
         matrices[-1, 3] = 0, 0, 0, 1
         skin["joints"] = [*joints, root]
