@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from ..anim.motion import Motion
-from ..body.body import track
+from ..body.body import pose_legs
 from ..body.followers import still_following
 from ..body.parts import BodyMap
+from ..body.skin import Skin
 from ..character import Character
 from ..correct.root_motion import RootPath, on_root_bone, root_path
 from ..edit.clip import Source
@@ -27,6 +28,7 @@ from ..maths.rotations import UP, Array, from_axis_angle, norm, rotate, wrapped
 from ..pipeline import Result, retarget_steps
 from .cut import Cut, cut_steps
 from .footwork import with_clean_steps
+from .long_arms import with_hands_clear
 
 __all__ = ["Cut", "GameClip", "cut_steps", "forward_rad", "game_clip", "game_clip_steps"]
 
@@ -82,7 +84,7 @@ def game_clip_steps(
     steps = retarget_steps(cut.motion, target, cut.settings, cut.edits, character=character, source_parts=cut.parts)
     result = yield from part(steps, 0.4, 1.0)
     facing_rad = forward_rad(target, result.analysis.body.parts) if facing_rad is None else facing_rad
-    return game_clip(cut, result, facing_rad, in_place=in_place)
+    return game_clip(cut, result, facing_rad, in_place=in_place, skin=character.skin)
 
 
 def forward_rad(target: Motion, parts: BodyMap) -> float:
@@ -91,7 +93,9 @@ def forward_rad(target: Motion, parts: BodyMap) -> float:
     return round(float(heading_rad(rest, parts)[0]) / (np.pi / 2)) * np.pi / 2
 
 
-def game_clip(cut: Cut, result: Result, facing_rad: float, *, in_place: bool = False) -> GameClip:
+def game_clip(
+    cut: Cut, result: Result, facing_rad: float, *, in_place: bool = False, skin: Skin | None = None
+) -> GameClip:
     """`result` is the cut on the character, whose forward is the heading `facing_rad`."""
     motion, found = result.motion, result.analysis
     parts = found.body.parts
@@ -103,7 +107,7 @@ def game_clip(cut: Cut, result: Result, facing_rad: float, *, in_place: bool = F
     else:
         path, travel_m = root_path(motion, found), None
     stepping, contacts = with_clean_steps(motion, found, travel_m)
-    motion = still_following(motion, stepping, parts)
+    motion = still_following(motion, with_hands_clear(stepping, found, skin, cut.loops), parts)
     turn_rad, start_m = facing_rad - path.headings_rad[0], path.places_m[0]
     yaw = from_axis_angle(UP, turn_rad)
     root = RootPath(rotate(yaw, path.places_m - start_m), path.headings_rad + turn_rad)
@@ -126,9 +130,11 @@ def game_clip(cut: Cut, result: Result, facing_rad: float, *, in_place: bool = F
 
 
 def _lap_path(lap: Motion, result: Result, travel_m: Array) -> RootPath:
-    """Straight and even, under the hips' mean place."""
+    """Straight and even, under the middle of the legs: a runner's feet trail behind the hips."""
     found, share = result.analysis, np.linspace(0, 1, lap.frames)[:, None]
-    middle_m = (track(lap, found.body).pelvis_m - share * travel_m)[:-1].mean(0)
+    at_m = pose_legs(lap, found.body.parts).positions_m
+    legs_m = np.mean([at_m[joint] for leg in found.body.parts.legs for joint in (leg.hip, leg.knee, leg.ankle)], 0)
+    middle_m = (legs_m - share * travel_m)[:-1].mean(0)
     facing_rad = float(heading_rad(lap, found.body.parts)[:-1].mean())
     if travel_m[:2].any():
         aside_rad = float(wrapped(np.arctan2(travel_m[0], -travel_m[1]) - facing_rad))

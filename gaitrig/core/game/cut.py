@@ -13,6 +13,7 @@ import numpy as np
 from ..anim.motion import Motion, sampled
 from ..body.calibration import calibration_frames
 from ..body.parts import BodyMap
+from ..correct.posture.goals import is_held
 from ..correct.root_motion import root_path
 from ..correct.settings import Settings
 from ..edit.clip import Clip, Source, prepare_steps
@@ -69,7 +70,8 @@ def cut_steps(source: Source, loops: bool | None = None) -> Steps[Cut]:
         else:
             if loops or is_named or _is_cycle(clip, piece, strides):
                 own = chained([(piece.clip.contacts, piece.first, piece.last)], clip.motion.frame_time_s)
-                edits = tuple(one for one in own if one.origin == "user")
+                # Until it is planted, the feet slip at the seam, and would not be found to stand there.
+                edits = tuple(replace(one, origin="user") for one in own if one.origin == "user" or not is_held(one))
                 settings, travels = Settings(skip_frames=0, cyclic=True), goes_somewhere(piece, strides)
                 return Cut(source.name, rough_lap(piece, strides), clip.parts, settings, edits, True, travels, strides)
     settings = Settings(skip_frames=source.skip_frames, cyclic=False)
