@@ -81,3 +81,25 @@ def test_the_bone_map_is_taken_at_its_word(tmp_path):
     at = heads(figure.owner)
     assert np.ptp(at["Peg"][:, 1]) > 0.5
     assert np.abs(at["Peg"] - at[ankle]).max() < 1e-4
+
+
+@pytest.mark.parametrize("has_hands", [True, False])
+def test_leaf_bones_at_made_up_tails_change_nothing(tmp_path, has_hands):
+    """As a glTF character has them once it has been through FBX."""
+    source, skins_m = on_stage(tmp_path, WALK), []
+    for figure in (characters.build(name=name) for name in ("Plain", "Odd")):
+        with rerigging.editing(figure.owner) as bones:
+            for _, elbow, wrist in figure.arms:
+                for bone in [*bones[wrist].children_recursive, *[bones[wrist]] * (not has_hands)]:
+                    bones.remove(bone)
+                last = bones[wrist if has_hands else elbow]
+                last.tail = last.head + last.vector.orthogonal().normalized() * 0.25
+            for bone in [bone for bone in bones if not bone.children and figure.owner.name == "Odd"]:
+                rerigging.added(bones, f"{bone.name}_end", bone.tail, bone.tail + bone.vector, bone)
+        for _, elbow, wrist in () if has_hands else figure.arms:
+            groups = figure.skin.vertex_groups
+            hand = [one.index for one in figure.skin.data.vertices if one.groups[0].group == groups[wrist].index]
+            groups[elbow].add(hand, 1, "REPLACE")
+            groups.remove(groups[wrist])
+        skins_m.append(walked(source, figure))
+    assert np.linalg.norm(skins_m[0] - skins_m[1], axis=-1).max() < SAME_M

@@ -123,15 +123,28 @@ def _dropped(tree: Tree) -> set[int]:
     return {one for joint in through for one in skeleton.children[joint] if skeleton.is_end[one]}
 
 
+def _tails(tree: Tree) -> set[int]:
+    """The leaf bones that an FBX export adds at the tails of skinned bones. They say no more than those tails did."""
+    names, loads, children = tree.skeleton.names, tree.extents.loads, tree.skeleton.children
+    return {
+        joint
+        for joint, parent in enumerate(tree.skeleton.parents)
+        if parent >= 0 and loads[parent] and not loads[joint] and names[joint] == f"{names[parent]}_end"
+        if tree.parents.count(parent) == 1 and all(tree.skeleton.is_end[one] for one in children[joint])
+    }
+
+
 def _mapped(tree: Tree, motion: Motion) -> BodyMap:
     """While limbs are looked for, each leaf ends where its skin does: importers make tails up."""
-    extents, skeleton, dropped = tree.extents, tree.skeleton, _dropped(tree)
+    extents, tails = tree.extents, _tails(tree)
+    dropped = _dropped(tree) | {end for tail in tails for end in tree.skeleton.children[tail]}
+    skeleton = replace(tree.skeleton, is_end=tuple(own or at in tails for at, own in enumerate(tree.skeleton.is_end)))
     ends = [end for end, is_end in enumerate(skeleton.is_end) if is_end and end not in dropped]
     leaves = [leaf for end in ends if extents.loads[leaf := skeleton.parents[end]]]
     trial = Rehanging.of(skeleton, tree.parents, {leaf: _skin_end_m(extents, leaf) for leaf in leaves}, dropped)
     sources = list(trial.sources)
     bulks = extents.bulks[sources] * ~np.isin(sources, list(tree.spurs)) if extents.is_known else None
-    return renumbered(map_body(trial.applied(motion), bulks), sources)
+    return renumbered(map_body(trial.applied(replace(motion, skeleton=skeleton)), bulks), sources)
 
 
 def _skin_end_m(extents: Extents, joint: int) -> Array:
@@ -152,9 +165,10 @@ def _wanderers(tree: Tree, motion: Motion, parts: BodyMap) -> set[int]:
 def _finished(tree: Tree, motion: Motion, parts: BodyMap, roles: Mapping[str, str] | None) -> Anatomy:
     """With the ends that stand in for hands and toes put where the skin is."""
     extents, skeleton, ends_m = tree.extents, tree.skeleton, {}
-    heads_m, arms = extents.heads_m, [arm for arm in parts.arms if arm]
+    heads_m, arms, tails = extents.heads_m, [arm for arm in parts.arms if arm], set() if roles else _tails(tree)
+    is_end = [own or joint in tails for joint, own in enumerate(skeleton.is_end)]
     for arm in arms:
-        if arm.wrist == arm.elbow or skeleton.is_end[arm.wrist] or (not roles and _is_finger(tree, arm.wrist)):
+        if arm.wrist == arm.elbow or is_end[arm.wrist] or (not roles and _is_finger(tree, arm.wrist)):
             forearm = arm.elbow if arm.wrist == arm.elbow else tree.parents[arm.wrist]
             fingers = [one for one in tree.flesh if tree.parents[one] == forearm and _is_finger(tree, one)]
             if fingers:
@@ -162,7 +176,7 @@ def _finished(tree: Tree, motion: Motion, parts: BodyMap, roles: Mapping[str, st
             elif extents.loads[forearm]:
                 ends_m[forearm] = _skin_end_m(extents, forearm)
     for leg in parts.legs:
-        if extents.loads[leg.ankle] and leg.ball is not None and skeleton.is_end[leg.ball]:
+        if extents.loads[leg.ankle] and leg.ball is not None and is_end[leg.ball]:
             end_m, shin_m = _skin_end_m(extents, leg.ankle), heads_m[leg.hip] - heads_m[leg.ankle]
             level = [reject(one, shin_m / norm(shin_m)) for one in (end_m, heads_m[leg.ball] - heads_m[leg.ankle])]
             if norm(level[0]) > 0.5 * norm(end_m) and not angle_between(*level) < _MOST_TAIL_RAD:
@@ -185,6 +199,7 @@ def _finished(tree: Tree, motion: Motion, parts: BodyMap, roles: Mapping[str, st
         survey = Survey(rehanging.applied(motion), np.append(extents.bulks, [0, 0])[list(rehanging.sources)])
         legs = [build_leg(survey, leg.hip, leg.knee, leg.ankle) for leg in parts.legs]
         strays = {*rehanging.moved} - {*carriers(parts)}
+        legs = [replace(leg, ball=added[leg.ankle], tip=None) if leg.ankle in added else leg for leg in legs]
         parts = replace(parts, legs=tuple(was if now.ball in strays else now for was, now in zip(parts.legs, legs)))
     return Anatomy(rehanging, parts)
 
