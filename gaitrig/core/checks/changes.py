@@ -58,6 +58,8 @@ def compare(
     shift_m = now.legs_m["pelvis"] - was.legs_m["pelvis"]
     path_m, rise_m, sound = norm(shift_m[:, :2]), shift_m[:, 2], ~broken
     travels_m, rescaled = _travel(was, now, float(path_m.max()), size)
+    # Other feet make other strides than the legs' lengths alone do.
+    rescaled |= new_body and path_m.max() < _MOST_PATH_M * size + _RESCALES[1] * travels_m[0]
     travel = f"; travel went from {travels_m[0]:.2f} to {travels_m[1]:.2f} m"
     problems = [] if rescaled else name.lengths(path_m * sound, _MOST_PATH_M, "the path moved by {}" + travel)
 
@@ -84,7 +86,8 @@ def compare(
         problems += pushed or artifact.lengths(_under_m(after), _FAR_UNDER_M, "the body is {} under its floor")
 
     move_m, moved, move_frame, posed = _moves(was, now, sound, name, new_body)
-    added_m_s2, pops = _pops(was, now, artifact)
+    gentle_m_s2 = _GENTLE_M_S2 * (max(size, 1) if new_body else 1)  # a giant keeps the performer's pace
+    added_m_s2, pops = _pops(was, now, artifact, gentle_m_s2)
     changes = Changes(
         joint_mm=1000 * move_m,
         joint=moved,
@@ -150,7 +153,7 @@ def _moves(
     return (*largest, posed)
 
 
-def _pops(was: Landmarks, now: Landmarks, name: _Namer) -> tuple[float, list[Problem]]:
+def _pops(was: Landmarks, now: Landmarks, name: _Namer, gentle_m_s2: float) -> tuple[float, list[Problem]]:
     """The most that any joint's acceleration grew, and where it is far beyond the input's."""
     added, worst, peaks = 0.0, np.zeros(was.frames), np.zeros(was.frames)
     whose, joints = np.zeros(was.frames, int), [*was.legs_m, *was.upper_m]
@@ -158,8 +161,8 @@ def _pops(was: Landmarks, now: Landmarks, name: _Namer) -> tuple[float, list[Pro
         for joint in old:
             before, after = (jolt(one[joint], step_s) / was.sample_s**2 for one in (old, new))
             added = max(added, float((after - before).max()))
-            if after.max() > _MOST_POP * _GENTLE_M_S2:
-                usual = max(float(np.percentile(before, 99)), _GENTLE_M_S2)
+            if after.max() > _MOST_POP * gentle_m_s2:
+                usual = max(float(np.percentile(before, 99)), gentle_m_s2)
                 ratio = was.by_frame(after / np.maximum(running_max(before, frames_in(_JOIN_S, step_s)), usual))
                 worse = ratio > worst
                 worst[worse], peaks[worse], whose[worse] = ratio[worse], was.by_frame(after)[worse], joints.index(joint)
