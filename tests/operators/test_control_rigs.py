@@ -71,8 +71,7 @@ def test_controls_are_picked_once_and_the_result_can_be_detected_and_be_a_source
     record.contacts.clear()
     ops.detect_contacts()
     assert np.abs(np.subtract([(row.frame_start, row.frame_end) for row in record.contacts], spans)).max() <= 3
-    with pytest.raises(RuntimeError, match="Retarget again"):
-        ops.fix_feet()
+    assert ops.fix_feet() == {"FINISHED"}
 
     second = characters.build("unreal4", name="Second")
     ops.retarget(source="Hero", target="Second")
