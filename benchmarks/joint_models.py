@@ -17,7 +17,7 @@ import numpy as np
 from gaitrig.core.anim.motion import Motion
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.body.parts import SIDES
-from gaitrig.core.character import Placement
+from gaitrig.core.character import Character, Placement
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.figure.decompose import fitted, onto_axes
 from gaitrig.core.figure.design import Design
@@ -46,7 +46,9 @@ def off_axis_deg(rotations: Array) -> float:
 def on_figure(motion: Motion) -> Motion:
     """The captured rotations, whole and uncorrected, on the figure's skeleton."""
     rest, settings = ANATOMICAL.motion(Angles.pose({})), Settings(cyclic=False, skip_frames=0)
-    return finish(uncorrected_steps(motion, rest, settings, (), character_of(ANATOMICAL), Placement(), None))[0].motion
+    return finish(uncorrected_steps(motion, rest, settings, (), character_of(ANATOMICAL), Placement(), Character()))[
+        0
+    ].motion
 
 
 def errors_deg(figure: Figure, motion: Motion) -> Array:

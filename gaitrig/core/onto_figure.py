@@ -22,7 +22,7 @@ from .maths.progress import Steps, finish, part
 from .maths.rotations import Array
 from .pipeline import Result, correct_retargeted_steps, fix_steps, uncorrected_steps
 
-_DEFAULTS, _IN_ITS_PLACE = Settings(), Placement()
+_DEFAULTS, _BARE, _IN_ITS_PLACE = Settings(), Character(), Placement()
 _UNCHANGED = 1e-9
 
 
@@ -77,7 +77,13 @@ def onto_figure(
     """Return the source's motion, planted, in the angles of a figure of this design."""
     return finish(
         onto_figure_steps(
-            source, design, settings, edits, fit_axes=fit_axes, placement=placement, source_parts=source_parts
+            source,
+            design,
+            settings,
+            edits,
+            fit_axes=fit_axes,
+            placement=placement,
+            performer=Character(parts=source_parts),
         )
     )
 
@@ -90,13 +96,13 @@ def onto_figure_steps(
     *,
     fit_axes: bool = True,
     placement: Placement = _IN_ITS_PLACE,
-    source_parts: BodyMap | None = None,
+    performer: Character = _BARE,
     surface: Surface | None = None,
     props: Mapping[str, Prop] | None = None,
 ) -> Steps[Fitted]:
     given = Figure.of(design)
     rest = given.motion(Angles.pose({}))
-    steps = uncorrected_steps(source, rest, settings, edits, character_of(given, surface), placement, source_parts)
+    steps = uncorrected_steps(source, rest, settings, edits, character_of(given, surface), placement, performer)
     stretch, found = yield from part(steps, 0.0, 0.2)
     figure = Figure.of(fitted(given, stretch.motion)) if fit_axes else given
     original = untwisted(figure, onto_axes(stretch.motion, given, figure))

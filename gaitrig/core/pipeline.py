@@ -120,7 +120,13 @@ def retarget(
             raise error.within(name) from None
     return finish(
         retarget_steps(
-            source, target, settings, edits, character=character, placement=placement, source_parts=source_parts
+            source,
+            target,
+            settings,
+            edits,
+            character=character,
+            placement=placement,
+            performer=Character(parts=source_parts),
         )
     )
 
@@ -158,9 +164,10 @@ def retarget_steps(
     *,
     character: Character = _BARE,
     placement: Placement = _IN_ITS_PLACE,
-    source_parts: BodyMap | None = None,
+    performer: Character = _BARE,
 ) -> Steps[Result]:
-    uncorrected = uncorrected_steps(source, target, settings, edits, character, placement, source_parts)
+    """`performer` has the source's parts and shoes."""
+    uncorrected = uncorrected_steps(source, target, settings, edits, character, placement, performer)
     work, found = yield from part(uncorrected, 0.0, 0.35)
     followers = character.followers or followers_at_rest(
         target.skeleton, work.parts, character.skin, character.constrained, character.connected
@@ -178,24 +185,24 @@ def uncorrected_steps(
     edits: Sequence[Contact],
     character: Character,
     placement: Placement,
-    source_parts: BodyMap | None,
+    performer: Character,
 ) -> Steps[tuple[WorkingRange, Analysis]]:
     """The first half of `retarget`: the take and what was found in it, on the target."""
-    work = WorkingRange.of(source, settings, source_parts)
+    work = WorkingRange.of(source, settings, performer.parts)
     try:
         figure, floor_m = learn_target(target, character)
         if settings.root == "bone":
             root_bone(target.skeleton, figure.body.parts, character.root)
     except GaitRigError as error:
         raise error.within("target") from None
-    found = yield from part(work.examine(edits, settings, _BARE), 0.15, 0.7)
+    found = yield from part(work.examine(edits, settings, performer), 0.15, 0.7)
     first = track(source.take(slice(work.skip, work.skip + 1)), found.body).pelvis_m[0]
     retargeting = Retargeting(
         Reference.of(work.motion, found.body), figure, placement, np.append(first[:2], found.ground.height_m), floor_m
     )
     heading = from_axis_angle(UP, placement.heading_rad)
     had = Source(work.motion, found.body, from_proportions(work.motion, found.body), found.ground, heading)
-    moved = replace(work, motion=retargeting.motion(work.motion), parts=figure.body.parts, source=had)
+    moved = replace(work, motion=retargeting.motion(found, work.motion), parts=figure.body.parts, source=had)
     if settings.balance:
         from_feet_m = retargeting.vectors_m(centre_from_feet_m(work.motion, found.body))
         moved = replace(moved, performer=Performer(from_feet_m, figure.body.leg_m / found.body.leg_m))

@@ -6,7 +6,8 @@ from typing import Any
 
 from bpy.types import Panel
 
-from ..scene.armature.characters import BY_HAND, is_no_biped
+from ..scene.armature.anatomy import BY_HAND
+from ..scene.armature.characters import is_no_biped
 from ..scene.armature.reading import POSE_POSITION
 from ..scene.armature.subject import Subject, armature_of, hindrance
 from ..scene.retarget import pairing

@@ -9,7 +9,7 @@ from ..core.checks.report import gravest, has_slide
 from ..core.errors import GaitRigError, NoBipedError
 from ..core.gait.analysis import Analysis
 from ..core.maths.progress import Steps, T
-from .armature import characters
+from .armature.anatomy import BY_HAND
 
 _UNPLANTED = "No foot rests on the ground, so none was planted. Add contacts in the list if one should"
 
@@ -53,5 +53,5 @@ def named(steps: Steps[T], owner: Any) -> Steps[T]:
         return (yield from steps)
     except GaitRigError as error:
         if isinstance(error, NoBipedError):
-            error.remedy = characters.BY_HAND
+            error.remedy = BY_HAND
         raise error.within(owner.name) from None

@@ -154,7 +154,12 @@ def _prepared(source: Source, first: Clip | None) -> Steps[Clip]:
     else:
         character = replace(first.character, parts=first.parts)
         steps = retarget_steps(
-            motion, first.motion, settings, edits, character=character, source_parts=found.body.parts
+            motion,
+            first.motion,
+            settings,
+            edits,
+            character=character,
+            performer=Character(parts=found.body.parts, shoes=source.character.shoes),
         )
     result = yield from part(steps, 0.2, 1.0)
     every = merge(result.analysis.contacts, loose, motion.frame_time_s) if loose else result.analysis.contacts

@@ -13,10 +13,11 @@ from ..body.parts import FEET
 from ..body.tracks import BALL, Tracks
 from ..character import Placement
 from ..gait.analysis import Analysis
-from ..gait.contacts import Contact
-from ..gait.ground import Ground
+from ..gait.contacts import Contact, contact_mask
+from ..gait.ground import Ground, floor_under
 from ..maths.rotations import UP, Array, cross, dot, from_axis_angle, inverse, multiply, norm, reject, rotate, unit
 from ..maths.signals import ease, frames_in, running_max, smooth
+from .feet import in_shoes
 from .rotations import Reference, local_rotations, world_rotations
 
 _ROOM_M = 0.07  # between the middles of two legs
@@ -41,8 +42,12 @@ class Retargeting:
     def _strides(self) -> float:
         return 1.0 if self.placement.keep_footprints else self._legs
 
-    def motion(self, motion: Motion) -> Motion:
+    def motion(self, found: Analysis, motion: Motion) -> Motion:
         world, reference, body = pose(motion), self.target.reference, self.target.body
+        if any(sole.half_width_m for sole in body.soles):
+            tracks = track(motion, found.body, world)
+            touching = contact_mask(found.contacts, motion.frames, motion.frame_time_s, effectors=tracks.sites)
+            world = in_shoes(world, tracks, floor_under(tracks, found.ground, touching), self.source, body)
         heading = from_axis_angle(UP, self.placement.heading_rad)
         wanted = {
             joint: multiply(heading, own) for joint, own in world_rotations(world, self.source, self.target).items()

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from ...core.anim.motion import Motion
-from ...core.body.parts import BodyMap
 from ...core.character import Character
 from ...core.correct.settings import Settings
 from ...core.errors import GaitRigError
@@ -78,11 +77,11 @@ class FigureAdapter(Adapter):
         changes, report = keyed.changes(fitted.angles), report_in_world(fitted.result.report, keyed.stand, span)
         return Fixed(subject, channels, changes, fitted.result, report, figure.skeleton.names, poor(report), None, said)
 
-    def as_source(self, scene: Any) -> tuple[Channels, Motion, BodyMap, Bones]:
+    def as_source(self, scene: Any) -> tuple[Channels, Motion, Character, Bones]:
         if not (keyed := self.shown(scene)) or not keyed.channels.curves:
             return super().as_source(scene)
         bones = [name if name in self.figure.index else None for name in self.figure.skeleton.names]
-        return keyed.channels, keyed.in_world(), self.figure.body.parts, bones
+        return keyed.channels, keyed.in_world(), Character(parts=self.figure.body.parts), bones
 
     def as_file(self, scene: Any) -> tuple[Motion, Span]:
         return (keyed.in_world(), keyed.span) if (keyed := self.shown(scene)) else super().as_file(scene)

@@ -11,7 +11,6 @@ import numpy as np
 from ...core.anim.kinematics import pose
 from ...core.anim.motion import Motion, Skeleton
 from ...core.body.actors import find_actors, joined
-from ...core.body.parts import BodyMap
 from ...core.character import Character
 from ...core.correct.methods import METHODS, unstretchable
 from ...core.correct.settings import Settings
@@ -142,7 +141,7 @@ class Adapter:
             return None
         return self._played(context, ground_mesh, "world", may_step=False)
 
-    def as_source(self, scene: Any) -> tuple[Channels, Motion, BodyMap, Bones]:
+    def as_source(self, scene: Any) -> tuple[Channels, Motion, Character, Bones]:
         """What it plays in the world, to be retargeted."""
         owner, channels = self.owner, played_channels(Subject.of(self.owner), scene)
         reading = read(owner, channels, scene)
@@ -171,8 +170,10 @@ class Adapter:
             return (yield from own_steps(scene, target_of(owner, scene), action, slot))
         channels = channels_of(scene, owner, action, slot, {})
         reading = read(owner, channels, scene)
-        motion, parts, _ = characters.as_source(bpy.context, owner, reading, reading.motion)
-        return Solo(motion, parts, contacts.edits(records.with_contacts(action, slot), channels.span), channels.span)
+        motion, performer, _ = characters.as_source(bpy.context, owner, reading, reading.motion)
+        edits = contacts.edits(records.with_contacts(action, slot), channels.span)
+        parts = performer.parts or characters.found_parts(owner, motion)
+        return Solo(motion, parts, edits, channels.span, shoes=performer.shoes)
 
     def sliders(self) -> list[list[str]]:
         """The data paths of the custom properties that pose it, a list for each joint."""

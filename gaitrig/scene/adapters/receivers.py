@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from ...core.anim.motion import Motion, Skeleton
-from ...core.body.parts import BodyMap
 from ...core.body.skin import Skin
 from ...core.character import Character, Placement, Prop
 from ...core.correct.joint_limits import within_limits
@@ -66,7 +65,7 @@ class Receiver(ABC):
         self,
         source_name: str,
         motion: Motion,
-        parts: BodyMap | None,
+        performer: Character,
         settings: Settings,
         edits: Sequence[Contact],
         placement: Placement,
@@ -79,7 +78,7 @@ class Receiver(ABC):
         props = pinning.props_of(self.context.scene, self.owner, edits, span, self.stand) if span else {}
         edits = edits if span else pinning.unpinned(edits)
         try:
-            return (yield from self._retarget_steps(motion, parts, settings, edits, placement, props))
+            return (yield from self._retarget_steps(motion, performer, settings, edits, placement, props))
         except GaitRigError as error:
             error.source = self.owner.name if error.source == "target" else source_name
             raise
@@ -130,7 +129,7 @@ class Receiver(ABC):
     def _retarget_steps(
         self,
         motion: Motion,
-        parts: BodyMap | None,
+        performer: Character,
         settings: Settings,
         edits: Sequence[Contact],
         placement: Placement,
@@ -198,7 +197,7 @@ class BoneReceiver(Receiver):
     def _retarget_steps(
         self,
         motion: Motion,
-        parts: BodyMap | None,
+        performer: Character,
         settings: Settings,
         edits: Sequence[Contact],
         placement: Placement,
@@ -206,7 +205,7 @@ class BoneReceiver(Receiver):
     ) -> Steps[Result]:
         rest, character = self.target.motion, replace(self.character, props=props)
         result = yield from retarget_steps(
-            motion, rest, settings, edits, character=character, placement=placement, source_parts=parts
+            motion, rest, settings, edits, character=character, placement=placement, performer=performer
         )
         return limited(result, self.target.limits)
 
@@ -261,7 +260,7 @@ class FigureReceiver(Receiver):
     def _retarget_steps(
         self,
         motion: Motion,
-        parts: BodyMap | None,
+        performer: Character,
         settings: Settings,
         edits: Sequence[Contact],
         placement: Placement,
@@ -278,7 +277,7 @@ class FigureReceiver(Receiver):
             edits,
             fit_axes=self._fits,
             placement=placement,
-            source_parts=parts,
+            performer=performer,
             surface=self.character.surface,
             props=props,
         )

@@ -22,6 +22,7 @@ from .joints import OBJECT
 from .placement import is_rigged
 from .reading import Reading
 
+BY_HAND = f"If it is a biped, name its bones under {setups.WHERE}"
 _SAME_PLACE = 0.01  # of a bone's length
 
 
@@ -51,7 +52,7 @@ def anatomy_of(owner: Any, motion: Motion, bones: Bones, skin: Skin | None, role
         return find_anatomy(motion, skin and skin.renamed(joints), named, deforming=deforming, connected=connected)
     except BodyError as error:
         if not roles:
-            error.remedy = f"If it is a biped, name its bones under {setups.WHERE}"
+            error.remedy = BY_HAND
         elif roles == setups.roles_of(owner):  # the armature's own map, and not a file's
             error.remedy = f"Fix it under {setups.WHERE}, or press Find Bones there"
         raise error.within(owner.name) from None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 from ...core.anim.motion import Motion, Skeleton
 from ...core.body.mapping import map_body
 from ...core.body.parts import BodyMap, renumbered
-from ...core.body.shoes import shoes_of
+from ...core.body.shoes import Shoe, shoes_of
 from ...core.character import Character, Surface
 from ...core.errors import BodyError, GaitRigError
 from ...core.maths.rotations import Array, norm, to_matrix
@@ -21,13 +22,12 @@ from ..stored.setups import Bones
 from ..targets import Target, open_target
 from ..targets.constraints import constrained
 from . import overrides
-from .anatomy import Rehung, joint_names, rehung
+from .anatomy import BY_HAND, Rehung, joint_names, rehung
 from .joints import OBJECT
 from .reading import Reading
 from .reference import with_reference
 from .skin import skin_of, skins
 
-BY_HAND = f"If it is a biped, name its bones under {setups.WHERE}"
 _LONGEST_LEG_M = 2.0  # no performer has longer ones
 _MOST_TIMES = 3.0  # the character's legs
 
@@ -40,15 +40,27 @@ def of_reading(
     parts, reading, skin, shoes = own.parts, own.reading, own.skin, None
     if skin:
         parts = parts or found_parts(owner, reading.motion)
-        sizes = np.round(reading.sizes_m / reading.size_m, 3)  # less importers' noise
-        if shoes := shoes_of(skin, reading.motion, parts):
-            ankles = sizes[[leg.ankle for leg in parts.legs]]
-            left, right = (replace(shoe, points_m=shoe.points_m * size) for shoe, size in zip(shoes, ankles))
-            shoes = left, right
-        skin = replace(skin, points_m=skin.points_m * sizes[parts.pelvis], heads_m=skin.heads_m * sizes[parts.pelvis])
+        shoes, size = _shoes(own, parts), _sizes(reading)[parts.pelvis]
+        skin = replace(skin, points_m=skin.points_m * size, heads_m=skin.heads_m * size)
     root = _root(open_target(owner, context.scene, roles=setups.roles_of(owner)), reading) if with_root else None
     surface = ground_of(context, owner, ground_mesh)
     return own, Character(parts=parts, shoes=shoes, skin=skin, root=root, surface=surface)
+
+
+def _sizes(reading: Reading) -> Array:
+    return np.round(reading.sizes_m / reading.size_m, 3)  # less importers' noise
+
+
+def _shoes(own: Rehung, parts: BodyMap) -> tuple[Shoe, Shoe] | None:
+    shoes = shoes_of(own.skin, own.reading.motion, parts) if own.skin else None
+    return _scaled(shoes, _sizes(own.reading)[[leg.ankle for leg in parts.legs]])
+
+
+def _scaled(shoes: tuple[Shoe, Shoe] | None, sizes: Iterable[Any]) -> tuple[Shoe, Shoe] | None:
+    if not shoes:
+        return None
+    left, right = (replace(shoe, points_m=shoe.points_m * size) for shoe, size in zip(shoes, sizes))
+    return left, right
 
 
 def own_anatomy(context: Any, owner: Any, reading: Reading, motion: Motion, *, may_touch: bool = True) -> Rehung:
@@ -63,11 +75,12 @@ def own_anatomy(context: Any, owner: Any, reading: Reading, motion: Motion, *, m
     return own
 
 
-def as_source(context: Any, owner: Any, reading: Reading, motion: Motion) -> tuple[Motion, BodyMap, Bones]:
-    """`motion` on an ordinary skeleton, with its parts and the bone of each joint."""
+def as_source(context: Any, owner: Any, reading: Reading, motion: Motion) -> tuple[Motion, Character, Bones]:
+    """`motion` on an ordinary skeleton, with its parts and shoes, and the bone of each joint."""
     own = own_anatomy(context, owner, reading, motion)
     motion = own.rehanging.applied(motion)
-    return motion, with_reference(own.parts or found_parts(owner, motion), owner, reading), own.reading.rig.bones
+    parts = with_reference(own.parts or found_parts(owner, motion), owner, reading)
+    return motion, Character(parts=parts, shoes=_shoes(own, parts)), own.reading.rig.bones
 
 
 def of_target(context: Any, target: Target, ground_mesh: str) -> Character:
@@ -120,19 +133,22 @@ def to_zero_pose_m(reading: Reading) -> Array:
     return to_matrix(reading.rests[OBJECT]) * reading.size_m
 
 
-def at_size_of(target: Skeleton, target_parts: BodyMap | None, motion: Motion, parts: BodyMap) -> Motion:
-    """`motion`, shrunk about its object to the target's size if it dwarfs both the target and any person.
+def at_size_of(
+    target: Skeleton, target_parts: BodyMap | None, motion: Motion, performer: Character
+) -> tuple[Motion, Character]:
+    """The source, shrunk about its object to the target's size if it dwarfs both the target and any person.
 
     Otherwise a take that starts four steps from its origin would put the character hundreds of metres away.
     """
-    leg_m = _leg_m(motion.skeleton, parts)
+    leg_m = _leg_m(motion.skeleton, performer.parts or map_body(motion))
     if not target_parts or leg_m < _LONGEST_LEG_M or (scale := _leg_m(target, target_parts) / leg_m) * _MOST_TIMES > 1:
-        return motion
+        return motion, performer
     paths_m = {joint: path_m * scale for joint, path_m in motion.translations_m.items()}
     origin_m = motion.translation_m(OBJECT)
     paths_m[OBJECT] = origin_m[0] + (origin_m - origin_m[0]) * scale
     skeleton = replace(motion.skeleton, offsets_m=motion.skeleton.offsets_m * scale)
-    return replace(motion, skeleton=skeleton, translations_m=paths_m)
+    performer = replace(performer, shoes=_scaled(performer.shoes, (scale, scale)))
+    return replace(motion, skeleton=skeleton, translations_m=paths_m), performer
 
 
 def _leg_m(skeleton: Skeleton, parts: BodyMap) -> float:

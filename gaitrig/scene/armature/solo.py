@@ -13,6 +13,7 @@ import numpy as np
 from ...core.anim.kinematics import pose
 from ...core.anim.motion import Motion
 from ...core.body.parts import BodyMap, Leg
+from ...core.body.shoes import Shoe
 from ...core.errors import GaitRigError
 from ...core.gait.contacts import Contact
 from ...core.maths.progress import Steps
@@ -98,6 +99,7 @@ class Solo:
     edits: list[Contact]
     span: Span
     is_stretched: bool = False  # so that its bones at their own lengths would miss the ground
+    shoes: tuple[Shoe, Shoe] | None = None
 
 
 def target_of(owner: Any, scene: Any) -> Target:
@@ -139,7 +141,11 @@ def own_steps(
     is_stretched = any(_stretch(motion, leg, heads) > _MOST_STRETCH for leg in parts.legs)
     motion = replace(motion, translations_m=true_paths_m) if is_stretched or given else motion
     return Solo(
-        motion, parts, contacts.edits(records.with_contacts(action, slot), channels.span), channels.span, is_stretched
+        motion,
+        parts,
+        contacts.edits(records.with_contacts(action, slot), channels.span),
+        channels.span,
+        is_stretched,
     )
 
 

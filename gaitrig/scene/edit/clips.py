@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...core.character import Placement
+from ...core.character import Character, Placement
 from ...core.correct.settings import Settings
 from ...core.edit.clip import Clip, Source, like, prepare_steps
 from ...core.maths.progress import Steps, part
@@ -38,8 +38,9 @@ def clips_steps(context: Any, owner: Any, actions: Sequence[Any]) -> Steps[tuple
         solo = yield from part(steps or adapter_of(actor).solo_steps(scene, action, slot), 0.0, 0.2)
         source = Source(action.name, solo.motion, solo.edits, character)
         if is_foreign := actor != owner or solo.is_stretched:
-            motion = at_size_of(receiver.skeleton, character.parts, solo.motion, solo.parts)
-            onto = receiver.retarget_steps(action.name, motion, solo.parts, Settings(), solo.edits, Placement())
+            performer = Character(parts=solo.parts, shoes=solo.shoes)
+            motion, performer = at_size_of(receiver.skeleton, character.parts, solo.motion, performer)
+            onto = receiver.retarget_steps(action.name, motion, performer, Settings(), solo.edits, Placement())
             result = yield from part(onto, 0.2, 0.6)
             source = replace(source, motion=receiver.in_world(result), skip_frames=result.analysis.skip_frames)
         else:

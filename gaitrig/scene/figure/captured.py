@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...core.anim.motion import Motion
-from ...core.character import Placement
+from ...core.character import Character, Placement
 from ...core.correct.settings import Settings
 from ...core.errors import GaitRigError
 from ...core.figure.design import Design
@@ -72,7 +72,7 @@ def decompose_again(context: Any, owner: Any, figure: Figure, *, fit_axes: bool)
         edits,
         fit_axes=fit_axes,
         placement=placement,
-        source_parts=figure.body.parts,
+        performer=Character(parts=figure.body.parts),
         surface=ground_of(context, owner, mesh, receiver.stand),
         props=pinning.props_of(context.scene, owner, edits, span, receiver.stand),
     )

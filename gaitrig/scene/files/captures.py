@@ -15,6 +15,7 @@ from ...core.anim.motion import Motion
 from ...core.body.actors import find_actors, leading
 from ...core.body.parts import BodyMap
 from ...core.body.roles import from_roles
+from ...core.character import Character
 from ...core.edit.rates import at_rate
 from ...core.errors import BodyError, FormatError, GaitRigError
 from ...core.formats.table import PACKED, by_suffix, read_take, suffixes
@@ -198,7 +199,7 @@ def retarget_folder(context: Any, folder: Path, owner: Any, chosen: Any, source:
                     parts = lent
                 elif is_posed:
                     warnings.append(f'{where} has another rest pose than "{source.name}", so not its reference pose')
-                steps = receiver.work_out(where, one.motion, parts, one.edits)
+                steps = receiver.work_out(where, one.motion, Character(parts=parts), one.edits)
                 result = yield from part(steps, start, stop)
             except GaitRigError as error:
                 errors.append(error.within(where))

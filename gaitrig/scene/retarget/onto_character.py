@@ -9,7 +9,7 @@ from typing import Any
 
 from ...core.anim.motion import Motion
 from ...core.body.mapping import map_body
-from ...core.body.parts import BodyMap
+from ...core.character import Character
 from ...core.gait.contacts import Contact
 from ...core.maths.progress import Steps, part
 from ...core.pipeline import Result
@@ -38,18 +38,18 @@ class Retargeter:
         self,
         name: str,
         motion: Motion,
-        parts: BodyMap | None,
+        performer: Character,
         edits: Sequence[Contact] = (),
         cyclic: bool = False,
         span: Span | None = None,
     ) -> Steps[Result]:
         """Changes nothing. `name` is the source's, for errors."""
         settings = options.take_settings(self.chosen, cyclic)
-        result = yield from self.receiver.retarget_steps(name, motion, parts, settings, edits, self.placement, span)
+        result = yield from self.receiver.retarget_steps(name, motion, performer, settings, edits, self.placement, span)
         own = result.analysis.body.parts
         if own.head is not None and all(own.arms):
             return result
-        lost = unmapped(parts or map_body(motion), own, result.motion.frames)
+        lost = unmapped(performer.parts or map_body(motion), own, result.motion.frames)
         return replace(result, report=replace(result.report, problems=(*lost, *result.report.problems)))
 
     def write(self, name: str, result: Result, first_frame: int, rows: Sequence[contacts.Handed] = ()) -> Any:
@@ -81,15 +81,16 @@ def retarget(context: Any, source: Any, owner: Any, chosen: Any) -> Steps[Outcom
     """Put the action that `source` plays onto `owner`. It replaces an untouched result of the same source."""
     subject, onto = Subject.of(source), Retargeter(context, owner, chosen)
     yield 0.05
-    channels, motion, parts, bones = adapter_of(source).as_source(context.scene)
-    span, motion = channels.span, at_size_of(onto.receiver.skeleton, onto.parts, motion, parts)
+    channels, motion, performer, bones = adapter_of(source).as_source(context.scene)
+    motion, performer = at_size_of(onto.receiver.skeleton, onto.parts, motion, performer)
+    span, parts = channels.span, performer.parts or map_body(motion)
     name = subject.original.name
     record = _last_result(owner, subject)
     rows = contacts.handed(subject.record, record, span)
     yield 0.15
     edits = contacts.edits_in([row for row, _ in rows], span)
     steps = onto.work_out(
-        source.name, motion, parts, edits, marked_cyclic(subject, channels), replace(span, strip=None)
+        source.name, motion, performer, edits, marked_cyclic(subject, channels), replace(span, strip=None)
     )
     result = yield from part(steps, 0.15, 0.9)
 

@@ -6,7 +6,7 @@ import takes
 from control_rigs import tie, with_bones, with_ik
 from stage import bpy, scene  # noqa: F401
 
-from gaitrig.core.character import Placement
+from gaitrig.core.character import Character, Placement
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.maths.progress import finish
 from gaitrig.core.maths.rotations import angle_between
@@ -19,7 +19,7 @@ FRAMES = range(1, 31, 4)
 def retarget(owner):
     receiver = adapter_of(owner).receiver(bpy.context)
     motion = takes.walk(seconds=1).motion
-    result = finish(receiver.retarget_steps("walk", motion, None, Settings(), (), Placement()))
+    result = finish(receiver.retarget_steps("walk", motion, Character(), Settings(), (), Placement()))
     receiver.write_take(result, "Take", "walk", 1)
     return receiver.warnings
 

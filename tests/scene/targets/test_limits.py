@@ -6,7 +6,7 @@ from control_rigs import limit, played, tie, with_ik
 from stage import bpy, scene  # noqa: F401
 
 from gaitrig.core.anim.kinematics import pose
-from gaitrig.core.character import Placement
+from gaitrig.core.character import Character, Placement
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.maths.progress import finish
 from gaitrig.core.maths.rotations import from_rotvec, multiply, norm
@@ -29,7 +29,7 @@ def wobbly_walk():
 
 def retarget(owner, made):
     receiver = adapter_of(owner).receiver(bpy.context)
-    result = finish(receiver.retarget_steps("walk", made.motion, None, Settings(), (), Placement()))
+    result = finish(receiver.retarget_steps("walk", made.motion, Character(), Settings(), (), Placement()))
     receiver.write_take(result, "Take", "walk", 1)
     return result.motion, played(owner, receiver.target, result.motion)
 

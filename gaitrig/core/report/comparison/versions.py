@@ -82,7 +82,12 @@ class Source:
         for number, model in enumerate(models):
             design = Design(height_m=height_m, model=model.replace("-", "_"))  # type: ignore[arg-type]
             steps = onto_figure_steps(
-                self.motion, design, self.settings, self.edits, source_parts=parts, props=self.character.props
+                self.motion,
+                design,
+                self.settings,
+                self.edits,
+                performer=Character(parts=parts),
+                props=self.character.props,
             )
             fitted = yield from part(steps, number / len(models), (number + 1) / len(models))
             versions.append(Version(title(model), fitted.result.motion, fitted.result.analysis, fitted.figure))
