@@ -16,8 +16,8 @@ MAY_USE = {
 }
 CORE = (
     *("errors", "option_fields", "maths", "anim", "body", "character", "gait", "figure", "dynamics", "correct"),
-    *("retarget", "checks", "markers", "compress", "formats", "pipeline", "study", "onto_figure", "stored_contacts"),
-    *("edit", "synthetic", "report"),
+    *("retarget", "checks", "markers", "compress", "formats", "ordinary", "pipeline", "study", "onto_figure"),
+    *("stored_contacts", "edit", "synthetic", "report"),
 )
 BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf", "addon_utils"}
 WITHOUT_BLENDER = {"core", "cli"}

@@ -5,14 +5,15 @@ from __future__ import annotations
 import argparse
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import GaitRigError
-from .inputs import add_contact_flags, add_reading, naming, read_input
+from .inputs import add_contact_flags, add_reading, naming, ordinary, read_input
 from .output import add_output_flags, check_outputs, json_file, report, warn
 
 if TYPE_CHECKING:
+    from ..core.body.rehanging import Rehanging
     from ..core.edit.clip import Clip
     from ..core.formats.take import Take
     from ..core.pipeline import Result
@@ -29,12 +30,12 @@ def add_edit_flags(parser: argparse.ArgumentParser) -> None:
 
 def read_clips(
     args: argparse.Namespace, paths: Sequence[str], others: Sequence[str | None] = (), contacts: str | None = None
-) -> tuple[tuple[Clip, ...], Take]:
-    """The clips, and the first one's file. `others` are further inputs that no output may replace.
+) -> tuple[tuple[Clip, ...], Take, Rehanging]:
+    """The clips, the first one's file, and the way back from its clip to that file's parents.
 
+    `others` are further inputs that no output may replace.
     `contacts` is the file of `--contacts`, for a command that has one input.
     """
-    from ..core.character import Character
     from ..core.correct.settings import Settings
     from ..core.edit.clip import Source, prepare_steps
     from ..core.formats.table import written_suffix
@@ -43,26 +44,33 @@ def read_clips(
 
     check_outputs([*paths, *others, contacts], [args.output, json_file(args)], written_suffix(args.output))
     takes = [read_input(args, path) for path in paths]
-    sources = []
+    sources, rehangings = [], []
     for path, take in zip(paths, takes):
         with naming(path):
-            edits = listed_edits(contacts, take, Settings(skip_frames=take.skip_frames), Character())
+            own, settings = ordinary(args, take, None), Settings(skip_frames=take.skip_frames)
+            edits = listed_edits(contacts, replace(take, motion=own.motion), settings, own.character)
             check_no_objects(edits, take.motion.frame_time_s)
-        sources.append(Source(path, take.motion, edits, skip_frames=take.skip_frames))
+        sources.append(Source(path, own.motion, edits, character=own.character, skip_frames=take.skip_frames))
+        rehangings.append(own.rehanging)
     clips = finish(prepare_steps(sources))
     for path, take in zip(paths, takes):
         warn(path, take.warnings)
-    return clips, takes[0]
+    return clips, takes[0], rehangings[0]
 
 
 def write_edit(
-    args: argparse.Namespace, take: Take, result: Result, metrics: Mapping[str, Any], lines: Sequence[str]
+    args: argparse.Namespace,
+    take: Take,
+    rehanging: Rehanging,
+    result: Result,
+    metrics: Mapping[str, Any],
+    lines: Sequence[str],
 ) -> None:
     """In the layout of `take`. `metrics` join the JSON, and `lines` say the same in words."""
     from ..core.formats.table import write_take
     from ..core.formats.take import Take
 
-    motion = result.motion
+    motion = rehanging.undone(result.motion)
     write_take(args.output, Take(motion, take.layout))
     sizes = {"frames": motion.frames, "frame_time_s": motion.frame_time_s, "unit_m": take.layout.unit_m}
     checked = result.report.of_edit()
@@ -97,7 +105,7 @@ def run_blend(args: argparse.Namespace) -> None:
     shares_of(weights, len(args.inputs))  # before the slow part
     if args.seconds is not None:
         frames_for(args.seconds, 1.0)
-    clips, take = read_clips(args, args.inputs)
+    clips, take, rehanging = read_clips(args, args.inputs)
     made = blend(clips, weights, args.seconds)
     metrics = {
         "shares": made.shares,
@@ -106,7 +114,7 @@ def run_blend(args: argparse.Namespace) -> None:
         "turning_deg_s": math.degrees(made.turning_rad_s),
     }
     lines = [f"{share:4.0%}  {path}" for share, path in zip(made.shares, args.inputs)]
-    write_edit(args, take, made.result, metrics, [*lines, f"{made.summary}."])
+    write_edit(args, take, rehanging, made.result, metrics, [*lines, f"{made.summary}."])
 
 
 def add_loop(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
@@ -127,7 +135,7 @@ def add_loop(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
 def run_loop(args: argparse.Namespace) -> None:
     from ..core.edit.loop import loop
 
-    (clip,), take = read_clips(args, [args.input], contacts=args.contacts)
+    (clip,), take, rehanging = read_clips(args, [args.input], contacts=args.contacts)
     made = loop(clip, args.repeat, args.in_place)
     in_place = made.result.analysis.ground.in_place
     metrics = {"speed_m_s": made.speed_m_s, "period_s": made.period_s, "strides": made.strides, "in_place": in_place}
@@ -136,7 +144,7 @@ def run_loop(args: argparse.Namespace) -> None:
         f"A lap is {made.strides} stride{'s' * (made.strides != 1)} in {made.period_s:.3f} s.",
         f"It runs in place; move it at {speed}." if in_place else f"It travels at {speed}.",
     ]
-    write_edit(args, take, made.result, metrics, lines)
+    write_edit(args, take, rehanging, made.result, metrics, lines)
 
 
 def add_join(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
@@ -153,14 +161,14 @@ def add_join(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
 def run_join(args: argparse.Namespace) -> None:
     from ..core.edit.join import join
 
-    clips, take = read_clips(args, args.inputs)
+    clips, take, rehanging = read_clips(args, args.inputs)
     made = join(clips)
     lines = [
         f"Frame {seam.frame}: from frame {seam.leaves} of {one} to frame {seam.enters} of {other}, "
         f"{1000 * seam.gap_m:.0f} mm apart."
         for seam, one, other in zip(made.seams, args.inputs, args.inputs[1:])
     ]
-    write_edit(args, take, made.result, {"seams": [asdict(seam) for seam in made.seams]}, lines)
+    write_edit(args, take, rehanging, made.result, {"seams": [asdict(seam) for seam in made.seams]}, lines)
 
 
 def add_follow(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
@@ -191,8 +199,8 @@ def run_follow(args: argparse.Namespace) -> None:
     elif not _RADII_M[0] <= abs(args.circle) <= _RADII_M[1]:
         remedy = "Give a radius from {:g} to {:g} m".format(*_RADII_M)
         raise GaitRigError(f"a circle of radius {args.circle:g} m cannot be followed", remedy, source="--circle")
-    clips, take = read_clips(args, args.inputs, [args.path])
+    clips, take, rehanging = read_clips(args, args.inputs, [args.path])
     made = follow(clips, path or circle_from(clips[0], args.circle))
     metrics = {name: getattr(made, name) for name in ("length_m", "worst_m", "worst_s", "seams", "notes")}
     metrics["clips"] = [{"input": name, "used_s": used_s} for name, used_s in zip(args.inputs, made.seconds)]
-    write_edit(args, take, made.result, metrics, [*made.lines(), *made.notes])
+    write_edit(args, take, rehanging, made.result, metrics, [*made.lines(), *made.notes])

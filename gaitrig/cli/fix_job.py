@@ -10,8 +10,8 @@ import numpy as np
 
 from ..core import pipeline
 from ..core.anim.motion import Motion
-from ..core.body.actors import check_alone
-from ..core.body.mapping import map_body
+from ..core.body.actors import check_alone, find_actors
+from ..core.body.anatomy import find_anatomy
 from ..core.body.parts import BodyMap
 from ..core.body.roles import to_roles
 from ..core.character import Character, Placement
@@ -25,10 +25,11 @@ from ..core.formats.text import checked_encoding
 from ..core.gait.contacts import Contact
 from ..core.maths.progress import finish
 from ..core.onto_figure import character_of, fix_figure_steps
+from ..core.ordinary import Ordinary
 from ..core.stored_contacts import check_no_objects, listed_edits
 from .fix_figure import Fitter, OnFigure
 from .flags import from_flags
-from .inputs import mapped_parts, naming, read_input, unit_length_m
+from .inputs import naming, ordinary, read_input, unit_length_m
 from .output import as_sentences, warn
 
 _JSON_VERSION = 1
@@ -39,13 +40,13 @@ _RESHAPE = ("joints", "valgus", "offset", "heading")  # with these, a fitted fig
 class Rig:
     path: str
     take: Take
-    parts: BodyMap
+    own: Ordinary
 
 
 @dataclass(frozen=True, eq=False)
 class Done:
-    take: Take
-    parts: BodyMap | None  # the take's, where the user gave them
+    take: Take  # on an ordinary skeleton
+    parts: BodyMap | None  # the take's, unless it has several actors and no map
     result: pipeline.Result
     document: dict[str, Any]  # what --json writes, but for the paths
     on_figure: OnFigure | None
@@ -85,7 +86,10 @@ class Job:
         with naming(source, rig.path if rig else source):
             range_s = _range_s(args.frames, take.motion) if args.frames else None
             settings = replace(settings, range_s=range_s)
-            parts = lab.figure.body.parts if lab else self._parts(take, "source")
+            own, parts = None, lab.figure.body.parts if lab else None
+            if not lab and (self._map.source or not find_actors(take.motion)):
+                own = ordinary(args, take, self._map.source)
+                take, parts = replace(take, motion=own.motion), own.character.parts
             character = Character(parts=parts)
             if lab and as_fitted:
                 character, take = character_of(lab.figure), replace(take, contacts=lab.edits)
@@ -96,32 +100,39 @@ class Job:
             if lab and as_fitted:
                 on_figure = OnFigure(finish(fix_figure_steps(lab.figure, lab.angles, settings, edits)))
                 result = on_figure.fitted.result
+                motion = result.motion
             elif self._fitter:
                 on_figure = self._fitter.fit(take.motion, settings, self._placement(layout), parts, edits)
                 result = on_figure.fitted.result
+                motion = result.motion
             elif rig is None:
                 result = pipeline.fix(take.motion, settings, edits, character=character)
+                motion = own.changed(result.motion) if own else result.motion
             else:
                 result = pipeline.retarget(
                     take.motion,
-                    rig.take.motion,
+                    rig.own.motion,
                     settings,
                     edits,
-                    character=Character(parts=rig.parts),
+                    character=rig.own.character,
                     placement=self._placement(layout),
                     source_parts=parts,
                 )
+                motion = rig.own.rehanging.undone(result.motion)
         raw = None if rig or on_figure else take.raw
-        write_take(draft or output, Take(result.motion, layout, raw=raw), output)
+        write_take(draft or output, Take(motion, layout, raw=raw), output)
         markers = {"first_frame": lab.first_frame, "rms_mm": 1000 * lab.rms_m} if lab else None
         document = self._document(take, result, on_figure) | {"markers": markers}
         return Done(take, parts, result, document, on_figure, as_fitted, source_contacts)
 
     def bone_map(self, done: Done) -> BoneMap:
         """The map that was used."""
-        motion, rig = done.take.motion, self.rig
-        parts = done.parts or map_body(motion.take(slice(done.take.skip_frames, None)))
-        return BoneMap(to_roles(motion.skeleton, parts), to_roles(rig.take.motion.skeleton, rig.parts) if rig else {})
+        skeleton, parts, onto = done.take.motion.skeleton, done.parts, self.rig and self.rig.own
+        if not parts:
+            found = find_anatomy(done.take.motion.take(slice(done.take.skip_frames, None)))
+            skeleton, parts = found.rehanging.skeleton, found.parts
+        target = to_roles(onto.motion.skeleton, onto.character.parts) if onto and onto.character.parts else {}
+        return BoneMap(to_roles(skeleton, parts), target)
 
     def warn_of_rig(self) -> None:
         if self.rig:
@@ -133,15 +144,11 @@ class Job:
             given = {"unit_m": unit_length_m(args.onto_unit), "up": args.onto_up, "encoding": args.onto_encoding}
             take = read_take(path, as_rig=True, skip_frames=0, **given)
             check_alone(take.motion, "Save one as a rig, with 'gaitrig fix --actor NAME'")
-            parts = self._parts(take, "target") or map_body(take.motion)
-        return Rig(path, take, parts)
+            return Rig(path, take, ordinary(args, take, self._map.target, "target"))
 
     def _placement(self, layout: Layout) -> Placement:
         offset_m = to_z_up(np.array(self._args.offset or Placement.offset_m), layout.up) * layout.unit_m
         return from_flags(Placement, self._args, offset_m=tuple(offset_m.tolist()))
-
-    def _parts(self, take: Take, side: str) -> BodyMap | None:
-        return mapped_parts(self._args, take, getattr(self._map, side), side)
 
     def _document(self, take: Take, result: pipeline.Result, on_figure: OnFigure | None) -> dict[str, Any]:
         rig = self.rig

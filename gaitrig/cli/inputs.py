@@ -6,14 +6,15 @@ import argparse
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..core.errors import GaitRigError
 
 if TYPE_CHECKING:
-    from ..core.body.parts import BodyMap
     from ..core.character import Character
     from ..core.formats.take import Take
+    from ..core.ordinary import Ordinary
 
 
 _ACTOR_HELP = "the one to take from a file of several: its top joint or subject, or its number from 1"
@@ -56,15 +57,18 @@ def read_input(args: argparse.Namespace, path: str, *, takes_several: bool = Fal
     return take
 
 
-def read_source(args: argparse.Namespace, path: str, *, takes_several: bool = False) -> tuple[Take, Character]:
-    """A take, and its character as `--map` gives it."""
-    from ..core.character import Character
+def read_source(args: argparse.Namespace, path: str) -> tuple[Take, Character]:
+    """A take on an ordinary skeleton, and its character as `--map` gives it."""
+    take = read_input(args, path)
+    with naming(path):
+        own = ordinary(args, take, source_roles(args))
+    return replace(take, motion=own.motion), own.character
+
+
+def source_roles(args: argparse.Namespace) -> Mapping[str, str] | None:
     from ..core.formats.bone_map import read_bone_map
 
-    roles = None if args.map is None else read_bone_map(args.map, args.encoding).source
-    take = read_input(args, path, takes_several=takes_several)
-    with naming(path):
-        return take, Character(parts=mapped_parts(args, take, roles))
+    return None if args.map is None else read_bone_map(args.map, args.encoding).source
 
 
 @contextmanager
@@ -77,18 +81,17 @@ def naming(source: str, target: str = "") -> Iterator[None]:
         raise
 
 
-def mapped_parts(
-    args: argparse.Namespace, take: Take, roles: Mapping[str, str] | None, side: str = "source"
-) -> BodyMap | None:
-    """`roles` are one side of `--map`. None leaves the parts to be found."""
-    from ..core.body.roles import from_roles
+def ordinary(args: argparse.Namespace, take: Take, roles: Mapping[str, str] | None, side: str = "source") -> Ordinary:
+    """`roles` are one side of `--map`. Without them the parts are found."""
+    from ..core.character import Character
     from ..core.formats.bone_map import respelt
+    from ..core.ordinary import Ordinary
 
-    skeleton = take.motion.skeleton
     try:
-        return from_roles(skeleton, respelt(roles, skeleton.names, take.layout.file_names)) if roles else None
+        roles = roles and respelt(roles, take.motion.skeleton.names, take.layout.file_names)
+        return Ordinary.of(take.motion, Character(), take.skip_frames, roles)
     except GaitRigError as error:
-        error.place = f'with "{side}" of {args.map}'
+        error.place = f'with "{side}" of {args.map}' if roles else error.place
         raise
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..core.errors import GaitRigError
+from ..core.errors import BodyError, GaitRigError
 from ..core.formats.files import GAIT
-from .inputs import add_contact_flags, add_input, add_map_flag, is_folder, naming, read_source
+from .inputs import add_contact_flags, add_input, add_map_flag, is_folder, naming, ordinary, read_input, source_roles
 from .output import add_output_flags, as_sentences, check_outputs, json_file, report, warn
 
 if TYPE_CHECKING:
@@ -39,17 +40,25 @@ def add_pack(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
 
 
 def run_pack(args: argparse.Namespace) -> None:
+    from ..core.character import Character
     from ..core.correct.settings import Settings
     from ..core.formats.packed import write_packed
     from ..core.maths.progress import finish
     from ..core.stored_contacts import complete_steps, listed_edits
 
     _check_files(args, GAIT, args.map, args.contacts)
-    take, character = read_source(args, args.input, takes_several=True)
+    roles, take = source_roles(args), read_input(args, args.input, takes_several=True)
     with naming(args.input):
+        try:
+            own = ordinary(args, take, roles)
+            body, character = replace(take, motion=own.motion), own.character
+        except BodyError:  # any skeleton can be packed
+            if roles:
+                raise
+            body, character = take, Character()
         settings = Settings(skip_frames=take.skip_frames)
-        known = take.contacts if args.contacts is None else listed_edits(args.contacts, take, settings, character)
-        contacts, notes = finish(complete_steps(take.motion, known, take.skip_frames, character.parts))
+        known = take.contacts if args.contacts is None else listed_edits(args.contacts, body, settings, character)
+        contacts, notes = finish(complete_steps(body.motion, known, take.skip_frames, character.parts))
     input_bytes = Path(args.input).stat().st_size
     made = write_packed(
         args.output, take.motion, take.layout, contacts, args.tolerance / 1000, skip_frames=take.skip_frames

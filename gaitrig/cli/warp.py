@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
     pace, bands = Pace(args.speed, args.stride, args.cadence), [Band(*one) for one in args.band or ()]
     outputs = [args.output, args.write_footprints, json_file(args)]
     check_outputs([args.input, args.footprints, args.contacts], outputs, written_suffix(args.output))
-    (clip,), take = read_clips(args, [args.input], contacts=args.contacts)
+    (clip,), take, rehanging = read_clips(args, [args.input], contacts=args.contacts)
     step_s, first = clip.motion.frame_time_s, take.motion.frames - clip.motion.frames
     if args.write_footprints is not None:
         check_travels(clip)
@@ -68,7 +68,7 @@ def run(args: argparse.Namespace) -> None:
     if args.write_footprints is not None:
         write_footprints(args.write_footprints, made.footprints, step_s, first)
     line = f"Speed is {speed:.3f} times the take's: stride {made.stride:.3f}, cadence {made.cadence:.3f}."
-    write_edit(args, take, made.result, metrics | {"unmet": warnings}, [line])
+    write_edit(args, take, rehanging, made.result, metrics | {"unmet": warnings}, [line])
     for warning in warnings:
         complain(f"warning: {args.input}: {warning}.")
 

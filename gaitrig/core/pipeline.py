@@ -29,6 +29,7 @@ from .gait.analysis import Analysis
 from .gait.contacts import Contact
 from .maths.progress import Steps, finish, part
 from .maths.rotations import UP, from_axis_angle
+from .ordinary import Ordinary
 from .retarget.placing import Retargeting
 from .retarget.rotations import Reference
 from .retarget.target import learn_target
@@ -55,7 +56,8 @@ def analyse(
     `motion` has local rotations (frames, joints, 4) as quaternions wxyz, and lengths in metres with Z up. `edits` are
     contacts that win over the detected ones; their times, and the result's, are seconds from the first frame.
     """
-    return finish(analyse_steps(motion, settings, edits, character=character))
+    own = Ordinary.of(motion, character, settings.skip_frames)
+    return own.as_given(finish(analyse_steps(own.motion, settings, edits, character=own.character)))
 
 
 def fix(
@@ -73,7 +75,15 @@ def fix(
     """
     if not tasks and (actors := find_actors(motion, character.parts)):
         return _fix_each(motion, actors, settings, edits, character.parts)
-    return finish(fix_steps(motion, settings, edits, character=character, tasks=tasks))
+    return _fix_one(motion, settings, edits, character, tasks)
+
+
+def _fix_one(
+    motion: Motion, settings: Settings, edits: Sequence[Contact], character: Character, tasks: Sequence[Task] = ()
+) -> Result:
+    own = Ordinary.of(motion, character, settings.skip_frames)
+    result = finish(fix_steps(own.motion, settings, edits, character=own.character, tasks=tasks))
+    return replace(result, motion=own.changed(result.motion), analysis=own.as_given(result.analysis))
 
 
 def _fix_each(
@@ -85,7 +95,7 @@ def _fix_each(
     for actor in actors:
         own_edits, character = (edits, Character(parts=own_parts)) if actor is lead else ((), _BARE)
         try:
-            results[actor.name] = finish(fix_steps(actor.motion, settings, own_edits, character=character))
+            results[actor.name] = _fix_one(actor.motion, settings, own_edits, character)
         except GaitRigError as error:
             error.place = error.place or f"actor {actor.name!r}"
             raise
@@ -113,22 +123,27 @@ def retarget(
     radians. `edits` are the source's, `character` is the target's, and the report's "before" is the uncorrected
     retarget.
     """
-    for name, motion in (("source", source), ("target", target)):
-        try:
-            check_alone(motion)
-        except GaitRigError as error:
-            raise error.within(name) from None
-    return finish(
-        retarget_steps(
-            source,
-            target,
-            settings,
-            edits,
-            character=character,
-            placement=placement,
-            performer=Character(parts=source_parts),
-        )
+    had = _alone("source", source, Character(parts=source_parts), settings.skip_frames)
+    has = _alone("target", target, character, 0)
+    steps = retarget_steps(
+        had.motion,
+        has.motion,
+        settings,
+        edits,
+        character=has.character,
+        placement=placement,
+        performer=had.character,
     )
+    result = finish(steps)
+    return replace(result, motion=has.rehanging.undone(result.motion), analysis=has.as_given(result.analysis))
+
+
+def _alone(name: str, motion: Motion, character: Character, skip_frames: int | None) -> Ordinary:
+    try:
+        check_alone(motion)
+        return Ordinary.of(motion, character, skip_frames)
+    except GaitRigError as error:
+        raise error.within(name) from None
 
 
 def analyse_steps(

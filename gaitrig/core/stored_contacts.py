@@ -15,6 +15,7 @@ from .formats.take import Take
 from .gait.contacts import Contact, contact_mask
 from .maths.progress import Steps
 from .maths.signals import runs
+from .ordinary import Ordinary
 from .pipeline import analyse, analyse_steps
 
 _MOST_ROUNDS = 4
@@ -29,9 +30,8 @@ def complete_steps(
     if any(contact.origin == "detected" for contact in known):
         return tuple(known), ()
     try:
-        found = yield from analyse_steps(
-            motion, Settings(skip_frames=skip_frames), known, character=Character(parts=parts)
-        )
+        own = Ordinary.of(motion, Character(parts=parts), skip_frames)
+        found = yield from analyse_steps(own.motion, Settings(skip_frames=skip_frames), known, character=own.character)
     except BodyError as error:
         return tuple(known), (f"No contacts can be found: {error.cause}.",)
     return found.contacts, ()

@@ -34,6 +34,7 @@ from .markers.roles import right_handed
 from .markers.trial import Trial
 from .maths.progress import Steps, finish, part
 from .maths.rotations import Array
+from .ordinary import Ordinary
 
 _JSON_VERSION = 1
 __all__ = ["Study", "study_motion", "study_motion_steps", "study_trial", "study_trial_steps"]
@@ -169,7 +170,8 @@ def study_motion(
     and its sex; with None, the loads are left out. Raises `GaitRigError` for a take that cannot be studied.
     """
     check_alone(motion)
-    return finish(study_motion_steps(motion, settings, edits, character=character, physique=physique))
+    own = Ordinary.of(motion, character, settings.skip_frames)
+    return finish(study_motion_steps(own.motion, settings, edits, character=own.character, physique=physique))
 
 
 def study_trial(trial: Trial, roles: Roles, *, physique: Physique | None = _ANYONE) -> Study:

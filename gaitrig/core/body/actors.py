@@ -12,6 +12,7 @@ from ..anim.kinematics import pose, world_positions_m
 from ..anim.motion import Motion, Skeleton
 from ..errors import BodyError, GaitRigError
 from ..maths.rotations import inverse, multiply, norm, rotate
+from .anatomy import find_anatomy
 from .mapping import map_body
 from .parts import BodyMap
 
@@ -48,7 +49,9 @@ def find_actors(motion: Motion, parts: BodyMap | None = None) -> tuple[Actor, ..
 
 def leading(actors: Sequence[Actor], motion: Motion, parts: BodyMap | None = None) -> Actor:
     """The one that an analysis of the whole take describes, and so the one whose contacts the user edits."""
-    ankle = (parts or map_body(motion)).legs[0].ankle
+    ankle = None
+    with suppress(BodyError):  # their feet may hang from their roots
+        ankle = (parts or map_body(motion)).legs[0].ankle
     return next((actor for actor in actors if ankle in actor.joints), actors[0])
 
 
@@ -138,8 +141,9 @@ def _legs_of(sample: Motion, top: int, parts: BodyMap | None) -> list[int] | Non
     if len(_below(sample.skeleton, top)) >= _LEAST_JOINTS:
         with suppress(BodyError):
             actor = _actor(sample, top)
-            leg = map_body(actor.motion).legs[0]
-            return [actor.joints[leg.hip], actor.joints[leg.knee]]
+            found = find_anatomy(actor.motion)
+            leg = found.parts.legs[0]
+            return [actor.joints[found.rehanging.sources[joint]] for joint in (leg.hip, leg.knee)]
     return None
 
 

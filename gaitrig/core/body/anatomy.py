@@ -26,6 +26,7 @@ from .survey import Survey
 _WRIST_SHARE = 0.85  # of the way along the skin of a forearm that has no hand
 _MOST_TAIL_RAD = np.radians(35)  # between a foot's tail and its skin, seen from above
 _MOST_WANDER = 0.5  # of the leg's length: a bone that roams further about the nearest part is a thing of its own
+_MOST_STRAY = 0.15  # likewise, for a part of the body from the one that carries it, in most poses
 _MOST_POSES = 32
 
 
@@ -66,6 +67,8 @@ def find_anatomy(
             return found
         raise
     join_as_mapped(tree, parts)
+    if not roles and not tree.extents.is_known and _parts_in_motion(tree, motion, parts):
+        return found or Anatomy(Rehanging.none(skeleton), map_body(motion))
     if tree.extents.is_known:
         join_strays(tree, parts, _wanderers(tree, motion, parts))
     else:  # the rest may as well be controls
@@ -88,6 +91,17 @@ def _is_ordinary(motion: Motion, parts: BodyMap) -> bool:
     at = lineage.index(leg.hip)
     is_one_root = skeleton.parents[parts.pelvis] >= 0 or len(skeleton.children[parts.pelvis]) < 4
     return is_one_root and bool(norm(steps_m[at:].sum(0)) <= FARTHEST_PELVIS * norm(steps_m[:at]).sum())
+
+
+def _parts_in_motion(tree: Tree, motion: Motion, parts: BodyMap) -> bool:
+    """Whether a joint of the body leaves its new parent. In a capture's zero pose, any bones may happen to meet."""
+    moved = [joint for joint in carriers(parts) if tree.parents[joint] not in (tree.skeleton.parents[joint], -1)]
+    if not moved or motion.frames < 2:
+        return False
+    (at_m, rotations), above = few_poses(motion), [tree.parents[joint] for joint in moved]
+    paths_m = rotate(inverse(rotations[above]), at_m[moved] - at_m[above])
+    strays_m = np.median(norm(paths_m - np.median(paths_m, axis=1, keepdims=True)), axis=1)
+    return bool(strays_m.max() > _MOST_STRAY * Frame(tree.extents.heads_m, parts).leg_m)
 
 
 def _found_parts(tree: Tree, motion: Motion) -> BodyMap:

@@ -8,7 +8,7 @@ from ..anim.kinematics import world_positions_m
 from ..anim.motion import Motion
 from ..errors import BodyError
 from ..maths.rotations import Array, angle_between, norm, to_rotvec
-from .mapping import map_body
+from .anatomy import find_anatomy
 
 _MAX_COPIES = 30  # of the calibration frame
 _MAX_BLEND_FRAMES, _MAX_BLEND_S = 6, 0.14  # no actor leaves a pose and settles so quickly
@@ -37,7 +37,7 @@ def calibration_frames(motion: Motion) -> int:
     away_m = norm(positions_m[count] - positions_m[0]).mean()
     if not blend or away_m < max(0.02 * size_m, 0.6 * steps_m[:count].sum()):
         return 0
-    return count if _is_zero_pose(start, count) or _is_spread_out(start, positions_m[0]) else 0
+    return count if _is_zero_pose(start, count) or _is_spread_out(start) else 0
 
 
 def _jump_frames(steps_m: Array, most_frames: int) -> int:
@@ -57,12 +57,13 @@ def _is_zero_pose(motion: Motion, later: int) -> bool:
     return bool(turned.any() and np.mean(first_rad[turned] < np.radians(0.01)) > 0.7)
 
 
-def _is_spread_out(motion: Motion, positions_m: Array) -> bool:
+def _is_spread_out(motion: Motion) -> bool:
     """Straight legs side by side, and straight arms that are raised alike."""
     try:
-        body = map_body(motion)
+        found = find_anatomy(motion)
     except BodyError:
         return False
+    body, positions_m = found.parts, world_positions_m(found.rehanging.applied(motion.take(slice(1))))[0]
     limbs = [(leg.hip, leg.knee, leg.ankle) for leg in body.legs]
     limbs += [(arm.shoulder, arm.elbow, arm.wrist) for arm in body.arms if arm]
     bones = np.diff(positions_m[np.array(limbs)], axis=1)

@@ -141,7 +141,7 @@ def _named_leader(skeleton: Skeleton, joint: int, parts: BodyMap) -> int | None:
     if not (found := _ENGINE.search(skeleton.names[joint])):
         return None
     side, is_foot = found[2][0].lower() != "l", found[1].lower() == "foot"  # the gun is in the right hand
-    left = parts.legs[0].hip if is_foot else parts.arms[0] and parts.arms[0].shoulder
+    left = parts.legs[0].hip if is_foot else parts.arms[0].shoulder if parts.arms[0] else None
     side ^= left is not None and label(skeleton.names[left]).side < 0  # it goes with its namesake, on either side
     if is_foot:
         return parts.legs[side].ankle

@@ -26,8 +26,8 @@ _PLAIN_ARMS = np.cos(np.radians(60))  # between the lines of the shoulders and o
 
 def leftness(survey: Survey, one: Leg, other: Leg) -> float:
     """A guess, positive if the first leg is the left: feet point forwards and knees bend backwards."""
-    across = survey.span(other.hip, one.hip)
-    return float(dot(sum(2 * _knee(survey, leg) + _toes(survey, leg) for leg in (one, other)), across).mean())
+    leftward = np.add(*(2 * _knee(survey, leg) + _toes(survey, leg) for leg in (one, other)))
+    return float(dot(leftward, survey.span(other.hip, one.hip)).mean())
 
 
 def by_bones(survey: Survey, one: Leg, other: Leg, *, stands: bool) -> int:
@@ -60,7 +60,7 @@ def by_skin(skeleton: Skeleton, parts: BodyMap, skin: Skin | None) -> int:
     return _agreed(votes)
 
 
-def arms_by_legs(poses: Survey, legs: Sequence[Leg], shoulders: Sequence[int]) -> float:
+def arms_by_legs(poses: Survey, legs: Sequence[Leg], shoulders: Sequence[int] | Array) -> float:
     """The cosine between the lines of the hips and of the shoulders: positive if the first of each share a side."""
     return float(dot(unit(poses.span(legs[1].hip, legs[0].hip)), unit(poses.span(shoulders[1], shoulders[0]))).mean())
 

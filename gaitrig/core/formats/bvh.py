@@ -12,8 +12,8 @@ import numpy as np
 from ..anim.kinematics import world_positions_m
 from ..anim.motion import Motion
 from ..body.actors import chosen
+from ..body.anatomy import find_anatomy
 from ..body.calibration import calibration_frames
-from ..body.mapping import map_body
 from ..errors import BodyError, FormatError, is_count
 from ..maths.rotations import UP, unit
 from .bvh_channels import adds_offsets, layout_of, portable, to_motion, to_table
@@ -174,10 +174,10 @@ def _zero_pose(table: Table, unit_m: float | None, up: str | None) -> Take:
 def _standing_axis(pose: Motion) -> str | None:
     """The axis along which the legs and trunk lie. A zero pose has no floor to go by: its hips may be at the origin."""
     try:
-        parts = map_body(pose)
+        found = find_anatomy(pose)
     except BodyError:
         return None
-    places = world_positions_m(pose)[0]
+    parts, places = found.parts, world_positions_m(found.rehanging.applied(pose))[0]
     rises = [places[leg.hip] - places[leg.ankle] for leg in parts.legs]
     rises += [places[top] - places[[leg.hip for leg in parts.legs]].mean(0) for top in (parts.spine + parts.neck)[-1:]]
     return next((axis for axis in UP_AXES if (unit(np.array(rises)) @ from_z_up(UP, axis) > _STANDING).all()), None)

@@ -12,8 +12,9 @@ import numpy as np
 
 from ..anim.kinematics import pose, world_positions_m
 from ..anim.motion import Motion
-from ..body.mapping import map_body
+from ..body.anatomy import find_anatomy
 from ..body.parts import BodyMap
+from ..body.rehanging import Rehanging
 from ..errors import BodyError
 from ..maths.rotations import UP, Array, cross, dot, norm, unit
 from ..maths.signals import ease, runs
@@ -64,9 +65,10 @@ def infer(sample: Motion, unit_m: float | None, up: str | None, run: Callable[[]
     has_odd_rate = run is not None and sample.frames > 1 and frame_time_s > _SLOWEST_S
     if unit_m is not None and up is not None and not has_odd_rate:
         return Inferred(unit_m, up, frame_time_s, notes, doubts)
-    body = None
+    body, rehanging = None, Rehanging.none(sample.skeleton)
     with suppress(BodyError):
-        body = map_body(sample)
+        found = find_anatomy(sample)
+        body, rehanging, sample = found.parts, found.rehanging, found.rehanging.applied(sample)
     positions = world_positions_m(sample)
     figure = positions[:, _figure_joints(sample, body)]
     span, leg = _span(figure), _leg_length(body, positions) if body else 0.0
@@ -86,7 +88,7 @@ def infer(sample: Motion, unit_m: float | None, up: str | None, run: Callable[[]
 
     @cache
     def pull() -> float | None:
-        return gravity(_stood_up(run(), up), body) if run and body else None
+        return gravity(_stood_up(rehanging.applied(run()), up), body) if run and body else None
 
     if unit_m is None:
         unit_m, note = _unit(leg, _LEG_M) if leg > 1e-6 else _unit(span, _SPAN_M)

@@ -71,8 +71,7 @@ def rehung(owner: Any, reading: Reading, skin: Skin | None, roles: Mapping[str, 
     rig, as_it_is = reading.rig, Rehanging.none(reading.motion.skeleton)
     skin = skin and skin.renamed(_leaders(owner))
     by_joint = skin and skin.renamed(joint_names(rig.skeleton, rig.bones))
-    # A capture is taken as the command line takes it, and Rigify's own names tell its anatomy.
-    if not roles and ((rig.source and not skin) or _is_rigify(owner)):
+    if not roles and _is_rigify(owner):  # its own names tell its anatomy
         return Rehung(reading, as_it_is, reading, None, by_joint)
     try:
         anatomy = anatomy_of(owner, motion, rig.bones, skin, roles)

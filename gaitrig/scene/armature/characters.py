@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...core.anim.motion import Motion, Skeleton
+from ...core.body.anatomy import find_anatomy
 from ...core.body.mapping import map_body
 from ...core.body.parts import BodyMap, renumbered
 from ...core.body.shoes import Shoe, shoes_of
@@ -170,7 +171,7 @@ def is_no_biped(owner: Any) -> bool:
 @lru_cache(maxsize=8)  # a panel asks at every redraw
 def _has_legs(names: tuple[str, ...], parents: tuple[int, ...], offsets_m: bytes, is_end: tuple[bool, ...]) -> bool:
     try:
-        map_body(Motion.at_rest(Skeleton(names, parents, np.frombuffer(offsets_m).reshape(-1, 3), is_end)))
+        find_anatomy(Motion.at_rest(Skeleton(names, parents, np.frombuffer(offsets_m).reshape(-1, 3), is_end)))
     except BodyError:
         return False
     return True

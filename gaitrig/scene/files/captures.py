@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from ...core.errors import BodyError, FormatError, GaitRigError
 from ...core.formats.table import PACKED, by_suffix, read_take, suffixes
 from ...core.gait.contacts import Contact
 from ...core.maths.progress import Steps, part
+from ...core.ordinary import Ordinary
 from ...core.stored_contacts import after_calibration
 from .. import compat
 from ..animation import timing
@@ -87,6 +88,13 @@ def parts_if_fitting(motion: Motion, roles: Mapping[str, str]) -> BodyMap | None
         return from_roles(motion.skeleton, roles) if roles else None
     except BodyError:
         return None
+
+
+def _ordinary(motion: Motion, roles: Mapping[str, str]) -> Ordinary:
+    """Likewise, however those joints hang."""
+    with suppress(BodyError):
+        return Ordinary.of(motion, Character(), roles=roles)
+    return Ordinary.of(motion, Character())
 
 
 def _through_blender(context: Any, path: Path) -> tuple[list[Capture], tuple[str, ...]]:
@@ -194,12 +202,13 @@ def retarget_folder(context: Any, folder: Path, owner: Any, chosen: Any, source:
             start, stop = (0.9 * (number + share / len(captures)) / len(paths) for share in (at, at + 1))
             where = f"{path.name}, {one.label}" if one.label else path.name
             try:
-                parts = parts_if_fitting(one.motion, roles)
-                if is_posed and (lent := lent_reference(source, one.motion, parts)):
+                own = _ordinary(one.motion, roles)
+                parts = own.character.parts
+                if is_posed and (lent := lent_reference(source, own.motion, parts)):
                     parts = lent
                 elif is_posed:
                     warnings.append(f'{where} has another rest pose than "{source.name}", so not its reference pose')
-                steps = receiver.work_out(where, one.motion, Character(parts=parts), one.edits)
+                steps = receiver.work_out(where, own.motion, Character(parts=parts), one.edits)
                 result = yield from part(steps, start, stop)
             except GaitRigError as error:
                 errors.append(error.within(where))

@@ -27,6 +27,7 @@ from ...core.markers.trial import Trial, held, is_seen
 from ...core.maths.progress import Steps, part
 from ...core.maths.rotations import UP
 from ...core.onto_figure import fix_figure_steps
+from ...core.ordinary import Ordinary
 from ...core.pipeline import analyse_steps
 from ...core.stored_contacts import after_calibration
 from ...core.synthetic.demo import demo_motion
@@ -175,7 +176,8 @@ def _prepare(
         return Prepared(name, take, motion, None, 0.0, tuple(notes), landed, edits)
     analysis = None
     try:
-        analysis = yield from analyse_steps(on_object(motion, np.zeros(3)), edits=edits)
+        body = Ordinary.of(on_object(motion, np.zeros(3)), Character())
+        analysis = body.as_given((yield from analyse_steps(body.motion, edits=edits, character=body.character)))
         floor_m = analysis.ground.height_m
     except BodyError as error:
         floor_m = _lowest_m(motion)
