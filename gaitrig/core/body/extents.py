@@ -15,6 +15,7 @@ from .skin import Skin
 
 _FEWEST_BONES = 7  # a skin on fewer is shoes or a prop, and says nothing of the body
 _OWN_SHARE = 0.45  # of a bone's greatest weight: a vertex with more is part of its shape
+_BLENDED = 0.1  # of a vertex's weight
 _COPY = 1e-3  # of the figure's size: nearer than this, two heads are in one place
 
 
@@ -28,6 +29,7 @@ class Extents:
     loads: Array  # vertices' worth of skin
     boxes_m: Array  # (joints, 2, 3): the lowest and highest corner of the skin; the head, where there is none
     tips_m: Array  # the far end of the skin, or else its only child, or else its own head
+    blends: Array  # (joints, joints): whether the two move a vertex together
 
     @classmethod
     def of(cls, skeleton: Skeleton, skin: Skin | None, deforming: Collection[str] | None = None) -> Extents:
@@ -36,8 +38,9 @@ class Extents:
         for joint, children in enumerate(skeleton.children):
             if len(children) == 1:
                 tips_m[joint] = heads_m[children[0]]
+        blends = np.zeros((len(names), len(names)), bool)
         if skin is None or len(skin.loads.keys() & {*names}) < _FEWEST_BONES:
-            return cls(heads_m, *_likely_flesh(skeleton, deforming), loads, boxes_m, tips_m)
+            return cls(heads_m, *_likely_flesh(skeleton, deforming), loads, boxes_m, tips_m, blends)
 
         joints = {name: joint for joint, name in enumerate(names)}
         known = {bone: joints[name] for bone, name in enumerate(skin.bones) if name in joints}
@@ -57,7 +60,12 @@ class Extents:
             along = unit(box_m.mean(0))
             loads[joint], boxes_m[joint] = weights.sum(), heads_m[joint] + box_m
             tips_m[joint] = heads_m[joint] + along * (points_m @ along).max()
-        extents = cls(heads_m, loads > 0, True, loads, boxes_m, tips_m)
+        pairs = np.zeros((len(skin.bones), len(skin.bones)), bool)
+        rows, columns = np.nonzero(skin.weights[:, 1:] > _BLENDED)
+        pairs[skin.owners[rows], skin.influences[rows, columns + 1]] = True
+        blends[np.ix_([*known.values()], [*known.values()])] = (pairs | pairs.T)[np.ix_([*known], [*known])]
+        np.fill_diagonal(blends, False)
+        extents = cls(heads_m, loads > 0, True, loads, boxes_m, tips_m, blends)
         extents._credit_originals(skeleton)
         return extents
 
@@ -91,7 +99,7 @@ class Extents:
             and not any(self.flesh[child] for child in skeleton.children[joint])
         ]
         for copy in copies if len(copies) >= _FEWEST_BONES else ():
-            for values in (self.loads, self.boxes_m, self.tips_m):
+            for values in (self.loads, self.boxes_m, self.tips_m, self.blends, self.blends.T):
                 values[parents[copy]] = values[copy]
             self.flesh[parents[copy]], self.flesh[copy], self.loads[copy] = True, False, 0
 

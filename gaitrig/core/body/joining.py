@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..anim.motion import Skeleton
-from ..maths.rotations import Array, norm, unit
+from ..maths.rotations import Array, dot, norm, unit
 from .extents import Extents, along_segment
 from .names import Label, label
 from .parts import BodyMap, carriers
@@ -17,6 +17,7 @@ _ADRIFT = 0.06  # of the figure's size: a bone that is further from its parent's
 _WITHIN, _FARTHEST_TIP = 0.01, 0.09  # likewise
 _NEXT = {"thigh": ("shin", "leg"), "shin": ("foot",), "leg": ("foot",), "upperarm": ("forearm",), "forearm": ("hand",)}
 _TOUCHING, _LOOSELY_TOUCHING = 0.35, 0.85  # of a bone's length, between its tip and the head of the next
+_ONWARD = np.cos(np.radians(30))
 # Shares of the leg's length.
 FARTHEST_PELVIS = 0.5  # from between the hips
 _SAME_PLACE = 0.015
@@ -75,11 +76,16 @@ def join_chains(tree: Tree) -> None:
     labels = [label(name) for name in skeleton.names]
     named = np.array([[_goes_on(labels[owner], labels[joint]) for owner in owners] for joint in adrift])
     is_near = gaps_m < _FARTHEST_TIP * size_m  # a sword's tip is near to much, for its length
-    rows, columns = np.nonzero(is_near & (shares < np.where(within | named, _LOOSELY_TOUCHING, _TOUCHING)))
+    # Where skin bends smoothly, neighbours share vertices. A hand that rests on a thigh shares none with it.
+    blended, is_smooth = extents.blends[adrift][:, owners], extents.blends.any(1)
+    is_apart = ~blended & ~named & is_smooth[adrift][:, None] & is_smooth[owners]
+    fits = is_near & (shares < np.where(within | named, _LOOSELY_TOUCHING, _TOUCHING))
+    fits &= ~(is_apart & (fits & blended).any(1, keepdims=True))
+    rows, columns = np.nonzero(fits)
     # Of two bones in one place, the one with more skin is the limb's own.
     loads = np.log1p(extents.loads)
     ranks = (
-        (shares + gaps_m / size_m - 0.3 * named + 0.2 * ~is_last)[rows, columns]
+        (shares + gaps_m / size_m - 0.3 * named + 0.2 * ~is_last + 0.5 * is_apart)[rows, columns]
         + costs[columns]
         - 0.01 * (loads[adrift][rows] + loads[owners][columns])
     )
@@ -97,6 +103,24 @@ def join_chains(tree: Tree) -> None:
             for one in skeleton.children[owner]:
                 is_beside = norm(extents.heads_m[one] - extents.heads_m[joint]) < _TOUCHING * lengths_m[column]
                 tree.spurs.update([one] if is_beside and 0 < extents.loads[one] < extents.loads[joint] else [])
+    _join_by_skin(tree, [joint for joint in adrift if joint not in joined], taken)
+
+
+def _join_by_skin(tree: Tree, loose: list[int], taken: set[int]) -> None:
+    """Skin that is as wide as it is long shows no tip. The next bone starts at its edge, and leads away from it."""
+    extents, heads_m = tree.extents, tree.extents.heads_m
+    ends = [one for one in tree.flesh if extents.loads[one] and one not in taken]
+    ends = [one for one in ends if not extents.flesh[list(tree.skeleton.children[one])].any()]
+    links = []
+    for joint in (one for one in loose if ends and extents.loads[one] and tree.anchor(one) is None):
+        onward = dot(unit(heads_m[joint] - heads_m[ends]), unit(extents.middle_m(joint) - heads_m[joint]))
+        touches = extents.gap_m(heads_m[joint], np.array(ends)) < 2 * _WITHIN * extents.size_m
+        is_next = touches & (onward > _ONWARD) & (extents.blends[joint, ends] | ~extents.blends[ends].any(1))
+        links += [(-onward[at], joint, ends[at]) for at in np.flatnonzero(is_next)]
+    for _, joint, owner in sorted(links):
+        if tree.anchor(joint) is None and owner not in taken and joint not in tree.lineage(owner):
+            tree.hang(joint, owner, continues=True)
+            taken.add(owner)
 
 
 def _goes_on(upper: Label, lower: Label) -> bool:
@@ -147,17 +171,32 @@ def join_trunk(tree: Tree, parts: BodyMap) -> None:
         if pelvis not in tree.lineage(joint) and rises and not is_face:
             tree.hang(joint, chain[-1], continues=True)
             loose -= {one for one in loose if joint in tree.lineage(one)}
+        elif pelvis not in tree.lineage(joint) and (link := _gap_for(tree, frame, joint, chain)):
+            tree.hang(joint, link[0])
+            tree.hang(link[1], joint, continues=True)
+            loose -= {one for one in loose if joint in tree.lineage(one)}
 
     chain = spine()
     for arm in arms:
         top = _arm_top(tree, frame, arm.shoulder, size_m)
         holder = next((one for one in tree.lineage(top) if one in chain), None)
-        if holder is None or (heights_m[holder] < 0.3 * frame.trunk_m and tree.is_adrift(top, size_m)):
+        is_guess = tree.parents[top] != tree.skeleton.parents[top]  # by a tip, which may differ between the sides
+        if holder is None or is_guess or (heights_m[holder] < 0.3 * frame.trunk_m and tree.is_adrift(top, size_m)):
             below_m = min(heights_m[top], heights_m[arm.shoulder]) - 2 * _SAME_PLACE * frame.leg_m
             ribs = [one for one in chain if label(tree.skeleton.names[one]).part not in ("neck", "head")]
             chest = [pelvis, *(one for one in ribs if heights_m[one] < below_m)][-1]
             if chest != holder:
                 tree.hang(top, chest)
+
+
+def _gap_for(tree: Tree, frame: Frame, joint: int, chain: list[int]) -> tuple[int, int] | None:
+    """Two vertebrae that were joined past this one."""
+    heads_m = tree.extents.heads_m
+    for below, above in pairwise(chain) if tree.extents.loads[joint] else ():
+        share, off_m = along_segment(heads_m[joint], heads_m[below], heads_m[above])
+        if tree.skeleton.parents[above] != below and 0.1 < share < 0.9 and off_m < 2 * _MIDLINE * frame.leg_m:
+            return below, above
+    return None
 
 
 def _pelvis(tree: Tree, parts: BodyMap, frame: Frame, central: list[int]) -> int | None:
@@ -174,8 +213,12 @@ def _pelvis(tree: Tree, parts: BodyMap, frame: Frame, central: list[int]) -> int
             return next((one for one in holders if tree.parents[one] >= 0 or extents.flesh[one]), seat)
     near = [joint for joint in near if not {*tree.lineage(joint)[1:]} & {*near}]
     named = [joint for joint in near if label(tree.skeleton.names[joint]).part in ("pelvis", "hip")]
+    # A vertebra may start nearer to the hips than the pelvis does, whose skin rises to them from below.
+    hips_m = extents.heads_m[[leg.hip for leg in parts.legs[:2]]]
+    under = [joint for joint in near if frame.heights_m[joint] < _SAME_PLACE * frame.leg_m]
+    under = [joint for joint in under if extents.gap_m(hips_m, joint).max() < _MIDLINE * frame.leg_m]
     return min(
-        named or near,
+        named or under or near,
         key=lambda joint: (round(frame.from_hips_m[joint] / (_SAME_PLACE * frame.leg_m)), _tilt(tree, frame, joint)),
         default=None,
     )

@@ -27,6 +27,7 @@ _FITTING = {
 }
 _MOST_UNLIKE = 1.15  # a segment against the other side's
 _MOST_UNEVEN = 2.5  # a limb's two segments against each other
+_LEAST_HEAD = 0.25  # its skin against the neck's
 _FARTHEST_PELVIS = 0.7  # from the hips, in leg lengths
 
 
@@ -37,7 +38,7 @@ def doubts(motion: Motion, parts: BodyMap, skin: Skin | None = None) -> dict[str
     if facing < 0 and not skin:  # an inertial suit's pelvis may only be turned
         facing = by_bones(survey, *parts.legs[:2], stands=True)
     found = [*_missing(roles), *_skinless(survey, roles, skin), *_misnamed(survey, roles, facing)]
-    found += _misshapen(survey, parts)
+    found += [*_misshapen(survey, parts), *_low_head(survey, parts, skin)]
     found += [(f"{side}_hip", "feet point backwards: swap left and right") for side in SIDES if facing < 0]
     return dict(reversed(found))  # the first reason is the weightiest
 
@@ -71,6 +72,16 @@ def _misnamed(survey: Survey, roles: dict[str, str], facing: int) -> Iterator[tu
                 yield role, "names overruled: the feet show that it is on this side"
         elif named.part and named.part not in _FITTING[part]:
             yield role, "named as another part"
+
+
+def _low_head(survey: Survey, parts: BodyMap, skin: Skin | None) -> Iterator[tuple[str, str]]:
+    """A small head on a large neck and a crest on a head look alike, so only a name can tell."""
+    names, head = survey.skeleton.names, parts.head
+    if not skin or head is None or parts.neck or label(names[head]).part:
+        return
+    above = [joint for joint in survey.bones_on(head) if names[joint] in skin.loads]
+    if len(above) == 1 and skin.loads[names[above[0]]] > _LEAST_HEAD * skin.loads.get(names[head], 0):
+        yield "head", f"may be the neck, and {names[above[0]]} the head"
 
 
 def _misshapen(survey: Survey, parts: BodyMap) -> Iterator[tuple[str, str]]:

@@ -96,16 +96,28 @@ def _arm_costs(survey: Survey, legs: Pairs, at: int, arms: Pairs) -> Array:
     """The cost of each pair as the arms that go with one pair of legs."""
     hips, shoulders, seat = legs.joints[at, :, 0], arms.joints[:, :, 0], legs.forks[at]
     trunks = norm(survey.middle(*shoulders.T) - survey.middle(*hips)).mean(-1)
-    costs = arms.costs + 1.5 * np.minimum(outside(arms.widths, 0.4, 0.85), 1.5)
+    costs = arms.costs + 1.5 * np.minimum(outside(arms.widths, 0.4, 0.85), 1.5 if survey.flesh is None else 3)
     costs += 2.5 * outside(arms.lengths / legs.lengths[at], 0.52, 0.75)
     costs += 2 * outside(trunks / legs.lengths[at], 0.4, 0.8)
     from_fork = survey.distance(arms.forks, shoulders[:, 0]) / arms.lengths
     costs += 1.5 * outside(from_fork, 0, 0.8) * _is_telling(survey, arms.forks)
     # Skeletons grow from the pelvis to the chest, not the other way.
     costs += 2.5 * survey.carries[seat, arms.forks] * (1 + (arms.forks != seat)) * _is_telling(survey, arms.forks)
+    costs += _skin_costs(survey, legs.joints[at], arms)
     tangled = (survey.carries[shoulders[..., None], hips] | survey.carries[hips, shoulders[..., None]]).any((1, 2))
     apart = ~survey.carries[arms.forks, survey.skeleton.lineage(seat)[-1]]
     return np.where(tangled | apart | (trunks < 0.2 * legs.lengths[at]), np.inf, costs)
+
+
+def _skin_costs(survey: Survey, legs: Array, arms: Pairs) -> Array | float:
+    """A character's shoulders lie to either side of it, unlike two fingers. Its forearms outweigh locks of hair."""
+    if survey.bulks is None:
+        return 0.0
+    rest, shoulders, carried = survey.at_rest(), arms.joints[:, :, 0].T, survey.bulks @ survey.carries
+    aside = dot(rest.positions[shoulders] - rest.middle(*legs[:, 0]), unit(rest.span(*legs[:, 0])))[..., 0]
+    lopsided = np.abs(aside.sum(0)) / np.maximum(np.abs(aside).sum(0), 1e-12)
+    shares = carried[arms.joints[:, :, 1]].sum(1) / max(carried[legs[:, 1]].sum(), 1e-24)
+    return 6 * np.maximum(lopsided - 0.5, 0) + np.minimum(1.5 * outside(shares, 0.15, np.inf), 1.5)
 
 
 def _is_telling(survey: Survey, forks: Array) -> Array:
