@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...core.body.skin import Skin
-from ...core.maths.rotations import Array
+from ...core.maths.rotations import Array, norm
 from ..meshes import mesh_of, vertices
 
 _MOST_INFLUENCES = 4
+_COARSE, _DENSE, _FINE_ENOUGH = 1000, 20_000, 60_000  # vertices
+_NEAR = 0.007  # of a dense mesh's size: vertices that so short an edge joins have much the same weights
+_EVERY = 8
 
 
 def skins(context: Any, owner: Any) -> list[Any]:
@@ -34,9 +38,12 @@ def skin_of(context: Any, owner: Any, to_zero_pose_m: Array, *, may_touch: bool 
     if not (meshes := skins(context, owner)):
         return None
     if may_touch and not all(_is_bare(one, owner) for one in meshes):
-        with at_rest(context, owner) as depsgraph:
-            shown = [one.evaluated_get(depsgraph) for one in meshes]
-            pieces = [_piece(one, own, owner, _to_armature(own, owner)) for one, own in zip(meshes, shown)]
+        with at_rest(context, owner) as depsgraph, ExitStack() as copies:
+            places = [_to_armature(one.evaluated_get(depsgraph), owner) for one in meshes]
+            pieces = []
+            for one, place in zip(meshes, places):
+                quick = _subdivisions(one) and copies.enter_context(_quickly_subdivided(one, context.scene))
+                pieces.append(_piece(one, quick or one.evaluated_get(depsgraph), owner, place))
     elif any(modifier.type == "MIRROR" for one in meshes for modifier in one.modifiers):
         return None  # half a body would mislead
     else:
@@ -94,20 +101,60 @@ def at_rest(context: Any, owner: Any) -> Iterator[Any]:
         context.view_layer.update()
 
 
+def _subdivisions(mesh: Any) -> list[Any]:
+    """The modifiers that would take Blender seconds."""
+    is_slow = len(mesh.data.vertices) > _COARSE and mesh.mode != "EDIT"
+    return [one for one in mesh.modifiers if is_slow and one.type == "SUBSURF" and one.show_viewport and one.levels]
+
+
+@contextmanager
+def _quickly_subdivided(mesh: Any, scene: Any) -> Iterator[Any]:
+    """An evaluated copy. The limit surface is what is slow, and plain subdivision soon comes close to it."""
+    double, stage = mesh.copy(), bpy.data.scenes.new("GaitRig")
+    try:
+        most = max(1, int(np.emath.logn(4, _FINE_ENOUGH / len(mesh.data.vertices))))
+        for one in _subdivisions(double):
+            one.levels, one.use_limit_surface = min(one.levels + one.use_limit_surface, most), False
+        stage.collection.objects.link(double)
+        double.hide_viewport, stage.frame_current = False, scene.frame_current
+        stage.view_layers[0].update()
+        yield double.evaluated_get(stage.view_layers[0].depsgraph)
+    finally:
+        bpy.data.objects.remove(double)
+        bpy.data.scenes.remove(stage)
+
+
 def _piece(skin: Any, evaluated: Any, owner: Any, to_armature: Any) -> tuple[Array, Array, Array, Array]:
     """Points in the armature's space, triangles, influences and weights. Vertices that no bone moves are left out."""
     with mesh_of(evaluated) as mesh:
         points = vertices(mesh, to_armature)
         triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
         mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
-        influences, weights = _weights(skin, mesh, owner)
+        read, like = np.unique(_stand_ins(points, triangles), return_inverse=True)
+        influences, weights = (values[like] for values in _weights(skin, mesh, owner, read))
     moved = weights[:, 0] > 0
     triangles = (np.cumsum(moved) - 1)[triangles[moved[triangles].all(1)]]
     return points[moved], triangles, influences[moved], weights[moved] / weights[moved].sum(1, keepdims=True)
 
 
-def _weights(skin: Any, mesh: Any, owner: Any) -> tuple[Array, Array]:
-    bones, shape = owner.data.bones, (len(mesh.vertices), _MOST_INFLUENCES)
+def _stand_ins(points: Array, triangles: Array) -> Array:
+    """For each vertex, the one whose weights it takes. Blender gives those only one by one, so a dense mesh shares."""
+    own = np.arange(len(points))
+    if len(points) < _DENSE:
+        return own
+    starts, ends = triangles.ravel(), np.roll(triangles, 1, 1).ravel()
+    short = norm(points[starts] - points[ends]) < _NEAR * np.ptp(points, axis=0).max()
+    starts, ends = starts[short], ends[short]
+    found = np.where(np.random.default_rng(0).integers(_EVERY, size=len(own)) == 0, own, -1)
+    for _ in range(2):
+        reached = (found[starts] < 0) & (found[ends] >= 0)
+        found[starts[reached]] = found[ends[reached]]
+    return np.where(found < 0, own, found)
+
+
+def _weights(skin: Any, mesh: Any, owner: Any, read: Array) -> tuple[Array, Array]:
+    """Of the vertices that are `read`."""
+    bones, shape = owner.data.bones, (len(read), _MOST_INFLUENCES)
     numbers = {name: number for number, name in enumerate(bones.keys())}
     influences, weights = np.zeros(shape, int), np.zeros(shape)
     if (parent := parent_bone(skin, owner)) in numbers:
@@ -119,7 +166,7 @@ def _weights(skin: Any, mesh: Any, owner: Any) -> tuple[Array, Array]:
         return influences, weights
     found = [
         (row, groups[one.group], one.weight)
-        for row, vertex in enumerate(mesh.vertices)
+        for row, vertex in enumerate(map(mesh.vertices.__getitem__, read.tolist()))
         for one in vertex.groups
         if one.group in groups
     ]

@@ -51,6 +51,14 @@ def test_feet_and_hands_on_the_root_are_found(family, named):
     assert found.parts.legs[0].knee in found.rehanging.skeleton.lineage(found.parts.legs[0].ankle)
 
 
+def test_a_nameless_head_with_much_skin_above_it_may_be_the_neck():
+    rig = rigs.build("mixamo")
+    skeleton = replace(rig.skeleton, names=tuple(f"joint{joint}" for joint in range(len(rig.skeleton.names))))
+    motion, skin = Motion.at_rest(skeleton), replace(skinned(rig), bones=skeleton.names)
+    assert doubts(motion, rig.body, skin) == {}
+    assert "may be the neck" in doubts(motion, replace(rig.body, neck=(), head=rig.body.neck[-1]), skin)["head"]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_any_parents_keep_the_poses_and_untouched_frames_come_back_to_the_bit(seed):
     random, walk = np.random.default_rng(seed), takes.walk(seconds=0.5).motion
