@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,6 +35,16 @@ def poor(report: dict[str, Any]) -> tuple[str, ...]:
         *(_UNPLANTED for one in problems if one["kind"] == "no_contacts"),
         *([gravest(others)] if others else []),
     )
+
+
+def once_each(warnings: Sequence[str]) -> tuple[str, ...]:
+    """Without the forecast that a constraint keeps a bone pointing, where another warning has measured that."""
+
+    def is_measured(text: str) -> bool:
+        cause, found, _ = text.removeprefix("The ").partition(" keeps it pointing")
+        return bool(found) and any(f"{sentence(cause)} overrides" in one for one in warnings)
+
+    return tuple(one for one in warnings if not is_measured(one))
 
 
 def sentence(text: str) -> str:

@@ -1,9 +1,11 @@
 """An engine's twist and IK bones, as Blender evaluates them and as the command line writes them."""
 
 import characters
+import numpy as np
 import pytest
 import rigs
 import takes
+from control_rigs import with_bones, with_ik
 from stage import bpy, heads, on_stage, scene  # noqa: F401
 
 from gaitrig.cli import main
@@ -61,3 +63,31 @@ def test_a_connected_ik_bone_takes_its_parent_along_and_the_rig_s_old_keys_give_
     hero.pose.bones["ik_foot_l"].keyframe_insert("location")
     ops.retarget(source=source.name, target=hero.name)
     assert behind_mm(heads(hero)) < 0.1
+
+
+def beside(owner, name, shift):
+    head = np.add(owner.data.bones[f"mixamorig:{name}"].head_local, shift)
+    return head, np.add(head, (0, 0, 0.05))
+
+
+@pytest.mark.parametrize("ik", [False, True])
+@pytest.mark.parametrize("job", ["fix_feet", "loop"])
+def test_markers_and_dead_poles_follow_with_or_without_live_ik(tmp_path, ik, job):
+    source, hero = on_stage(tmp_path, WALK), with_ik()[0] if ik else characters.build().owner
+    places = {"ik_foot_l": ("LeftFoot", 0, 0), "ik_hand_gun": ("RightHand", 0.4, 0)}
+    for side in () if ik else ("Left", "Right"):
+        places |= {f"{side}A": (f"{side}Leg", -0.4, 0.4), f"{side}B": (f"{side}ForeArm", 0.3, 0.3)}
+    with_bones(hero, {name: (None, *beside(hero, at, (0, y, 0))) for name, (at, y, _) in places.items()})
+    with_bones(hero, {"Socket": (None, *beside(hero, "Hips", (0, -0.5, -0.4)))})
+
+    def check():
+        at = heads(hero)
+        for name, (leader, _, away) in places.items():
+            assert np.abs(norm(at[name] - at[f"mixamorig:{leader}"]) - away).max() < 0.002, name
+
+    ops.retarget(source=source.name, target=hero.name)
+    check()
+    assert np.ptp(heads(hero)["Socket"], axis=0).max() < 1e-5
+    options = {"loop": {"action": hero.animation_data.action.name}, "fix_feet": {"root": "IN_PLACE"}}[job]
+    assert getattr(ops, job)(**options) == {"FINISHED"}
+    check()

@@ -169,8 +169,23 @@ def test_a_moved_figure_walks_on_a_ground_mesh(figure):
     assert stage.heads(figure, FRAMES[::2])["ball_pivot.L"][:, 2].min() == pytest.approx(0.6, abs=0.004)
 
 
+@pytest.mark.parametrize("name", ["femur.L", "tibia.R", "foot.L"])
+def test_a_limit_is_refused_only_if_it_acts(figure, name):
+    posed, seen = figure.pose.bones[name], []
+    for frame in stage.frames(figure):
+        bpy.context.scene.frame_set(frame)
+        seen.append(posed.matrix_basis.to_euler("XYZ").x)
+    limit = posed.constraints.new("LIMIT_ROTATION")
+    limit.owner_space, limit.euler_order, limit.use_limit_x = "LOCAL", "XYZ", True
+    limit.min_x, limit.max_x = min(seen) - 0.02, max(seen) - 0.02
+    with pytest.raises(RuntimeError, match="would override"):
+        ops.fix_feet()
+    limit.max_x += 0.04
+    assert ops.fix_feet() == {"FINISHED"}
+
+
 def test_what_would_override_the_legs_is_refused(figure):
-    figure.pose.bones["foot.L"].constraints.new("LIMIT_ROTATION")
+    figure.pose.bones["foot.L"].constraints.new("LIMIT_ROTATION").use_limit_x = True
     with pytest.raises(RuntimeError, match=r'on bone "foot\.L" would override'):
         ops.fix_feet()
     figure.pose.bones["foot.L"].constraints[0].mute = True

@@ -105,6 +105,12 @@ def test_a_look_at_is_named_and_its_harmless_neighbour_is_not(source, hero):
     assert "Compare lists" in next_step(bpy.context)
 
 
+def test_a_look_at_is_warned_of_once(source, hero):
+    posed(hero, "Head").constraints.new("DAMPED_TRACK").target = empty((3, 0, 1))
+    outcome = finish(retarget(bpy.context, source, hero.owner, bpy.context.scene.gaitrig))
+    assert sum("Damped Track" in one for one in outcome.warnings) == 1
+
+
 def test_each_of_two_causes_is_named_with_its_own_part(source, hero):
     posed(hero, "Head").constraints.new("DAMPED_TRACK").target = empty((3, 0, 1))
     for curve in posed(hero, "LeftArm").driver_add("rotation_quaternion"):

@@ -1,4 +1,7 @@
-"""Bones that sit on a foot or a hand but hang elsewhere: an engine's `ik_foot` and `ik_hand`, and dead IK controls."""
+"""Bones that sit on a foot or a hand but hang elsewhere: an engine's `ik_foot` and `ik_hand`, and dead IK controls.
+
+A dead pole goes with its thigh or upper arm.
+"""
 
 from __future__ import annotations
 
@@ -10,9 +13,10 @@ import numpy as np
 
 from ..anim.kinematics import pose, world_positions_m
 from ..anim.motion import Motion, Skeleton
-from ..maths.rotations import Array, inverse, multiply, norm, rotate, to_rotvec
+from ..maths.rotations import Array, cross, inverse, multiply, norm, rotate, to_rotvec, unit
 from .names import label
 from .parts import BodyMap
+from .rehanging import rest_positions_m
 from .skin import Skin
 
 _ENGINE = re.compile(r"(?:^|[:|])ik[_. ]?(foot|hand)[_. ]?(l|r|left|right|gun)$", re.IGNORECASE)
@@ -20,6 +24,8 @@ _ENGINE = re.compile(r"(?:^|[:|])ik[_. ]?(foot|hand)[_. ]?(l|r|left|right|gun)$"
 _ON, _NEAR = 0.015, 0.2
 _TRAVELLED = 0.5
 _OWN_SIDE = 0.7  # of its distance from the other foot or hand: a root between the feet belongs to neither
+_POLE_AWAY = 0.05, 2.5
+_POLE_AIM = np.cos(np.radians(30))  # off straight ahead of a knee, or behind an elbow
 _MOST_SAMPLES = 40
 _FIXED_M, _FIXED_RAD = 0.01, np.radians(3)
 _UNSEEN_M = 1e-6
@@ -28,7 +34,7 @@ _UNSEEN_M = 1e-6
 @dataclass(frozen=True, eq=False)
 class Follower:
     joint: int
-    leader: int  # an ankle or a wrist
+    leader: int  # an ankle or a wrist; for a pole, a hip or a shoulder
     offset_m: Array  # in the leader's frame
     rotation: Array  # likewise
 
@@ -42,7 +48,9 @@ def followers_at_rest(
     loose = [joint for joint in _loose(skeleton, parts) if joint not in taken]
     # The engine's own belong on their limbs, wherever the rig has left them.
     named = {joint: leader for joint in loose if (leader := _named_leader(skeleton, joint, parts)) is not None}
-    found = {one.joint: one for one in _followers(rest, _leaders(rest, parts, loose, skin is not None) | named)}
+    plain = [joint for joint in loose if skin or label(skeleton.names[joint]).kind]
+    leaders = _poles(skeleton, parts, plain) | _leaders(rest, parts, loose, skin is not None) | named
+    found = {one.joint: one for one in _followers(rest, leaders)}
     found |= {joint: replace(found[joint], offset_m=np.zeros(3)) for joint in named}
     for joint in sorted(connected, reverse=True):  # one that cannot leave its parent takes that along
         if (one := found.get(joint)) and (parent := skeleton.parents[joint]) in loose and parent not in named:
@@ -55,7 +63,15 @@ def followers_in(motion: Motion, parts: BodyMap) -> tuple[Follower, ...]:
     if not (loose := _loose(motion.skeleton, parts)):
         return ()
     motion = motion.take(slice(None, None, motion.frames // _MOST_SAMPLES + 1))
-    return _followers(motion.take(slice(1)), _leaders(motion, parts, loose, False))
+    poles = _poles(motion.skeleton, parts, loose)
+    world = pose(motion, [*poles, *poles.values()])
+    at_m, rotations = world.positions_m, world.rotations
+    poles = {
+        pole: top
+        for pole, top in poles.items()
+        if np.ptp(rotate(inverse(rotations[top]), at_m[pole] - at_m[top]), axis=0).max() < _FIXED_M
+    }
+    return _followers(motion.take(slice(1)), poles | _leaders(motion, parts, loose, False))
 
 
 def fixed_followers(motion: Motion, parts: BodyMap) -> tuple[Follower, ...]:
@@ -171,6 +187,22 @@ def _leaders(motion: Motion, parts: BodyMap, loose: Sequence[int], are_skinless:
         if gaps[nearest] < min(most, _OWN_SIDE * gaps[second]) and not is_copy and end not in skeleton.lineage(joint):
             leaders[joint] = end
     return leaders
+
+
+def _poles(skeleton: Skeleton, parts: BodyMap, loose: Sequence[int]) -> dict[int, int]:
+    """The top of its limb, by pole: one of a pair of leaf bones that rest ahead of the knees, or behind the elbows."""
+    if not (leaves := [one for one in loose if all(skeleton.is_end[child] for child in skeleton.children[one])]):
+        return {}
+    at_m, limbs, found = rest_positions_m(skeleton), np.array(_limbs(parts)), dict[int, int]()
+    (left, right), leg_m = limbs[:2], norm(np.diff(at_m[limbs[0]], axis=0)).sum()
+    ahead = unit(cross(at_m[left[0]] - at_m[right[0]], at_m[left[0]] + at_m[right[0]] - at_m[left[2]] - at_m[right[2]]))
+    for pair, way in ((limbs[:2], ahead), (limbs[len(parts.legs) :], -ahead)):
+        spans_m = at_m[leaves] - at_m[pair[:, 1], None]
+        aims, aways = unit(spans_m) @ way, norm(spans_m) / leg_m
+        fits = (aims > _POLE_AIM) & (aways > _POLE_AWAY[0]) & (aways < _POLE_AWAY[1])
+        if len(pair) == 2 and (fits := fits & (aways < aways[::-1] - 1e-6)).any(1).all():
+            found |= {leaves[at]: int(top) for at, top in zip((aims * fits).argmax(1), pair[:, 0])}
+    return found
 
 
 def _followers(frame: Motion, leaders: Mapping[int, int]) -> tuple[Follower, ...]:

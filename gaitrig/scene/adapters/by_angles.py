@@ -20,12 +20,13 @@ from ..animation import stack
 from ..animation.channels import Channels
 from ..animation.timing import Span
 from ..armature.characters import ground_of
+from ..armature.limits import LIMITS, is_idle
 from ..armature.playing import marked_cyclic, played_channels
 from ..armature.solo import Solo, channels_of, playing_action
 from ..armature.subject import Subject
 from ..figure import layers
 from ..figure.actions import Keyed, report_in_world, scale_of
-from ..figure.bones import TRAVELLING
+from ..figure.bones import TRAVELLING, own_rotations
 from ..figure.sliders import path
 from ..fix import contacts, pinning
 from ..outcome import named, poor
@@ -46,7 +47,7 @@ class FigureAdapter(Adapter):
         records.check_version(subject.original)
         channels = stack.playing(subject, scene) if stack.is_layered(subject) else super().original(scene)[1]
         legs = {above for leg in self.figure.body.parts.legs for above in skeleton.lineage(leg.joints[-1])}
-        if problem := self._overriding({skeleton.names[joint] for joint in legs}):
+        if problem := self._overriding({skeleton.names[joint] for joint in legs}, self._idle(channels, scene)):
             raise GaitRigError(f"{problem} would override the result", "Disable it", source=owner.name)
         return subject, channels
 
@@ -127,7 +128,22 @@ class FigureAdapter(Adapter):
     def _plays_as_read(self, subject: Subject, scene: Any) -> bool:
         return not self._overriding(self.figure.index)
 
-    def _overriding(self, bones: Container[str]) -> str | None:
+    def _idle(self, channels: Channels, scene: Any) -> list[Any]:
+        """The limits on its bones that the action never reaches."""
+        owner, figure, driven = self.owner, self.figure, {one.data_path for one in self.owner.animation_data.drivers}
+        own = (posed for posed in owner.pose.bones if posed.name in figure.index)
+        limits = [(posed, one) for posed in own for one in posed.constraints if one.type in LIMITS]
+        if not limits:
+            return []
+        motion = figure.motion(Keyed.of(owner, figure, channels, scene).angles)
+        return [
+            one
+            for posed, one in limits
+            if not (one.type == "LIMIT_LOCATION" and posed.path_from_id("location") in driven)
+            and is_idle(posed, one, channels, own_rotations(posed.bone, figure, motion))
+        ]
+
+    def _overriding(self, bones: Container[str], idle: Container[Any] = ()) -> str | None:
         """A constraint or a driver of the user's that moves one of these bones, in words."""
         owner, figure = self.owner, self.figure
         moving = (joint for joint in figure.joints.values() if any(move.link in bones for move in joint.moves))
@@ -137,7 +153,7 @@ class FigureAdapter(Adapter):
             if curve.data_path in paths and not curve.mute:
                 return f"the driver on {curve.data_path}"
         for bone in owner.pose.bones:
-            for one in bone.constraints:
+            for one in (one for one in bone.constraints if one not in idle):
                 chain = [bone, *bone.parent_recursive][: getattr(one, "chain_count", 1) or None]
                 if one.is_valid and one.influence and not one.mute and any(link.name in bones for link in chain):
                     return f'constraint "{one.name}" on bone "{bone.name}"'

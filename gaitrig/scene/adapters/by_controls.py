@@ -30,6 +30,7 @@ from ..targets import Target
 from ..targets.constraints import acting, aims, carriers, chain, copied, has_target, parent_by, reaching
 from ..targets.ik import is_understood
 
+_FOLLOWING_M = 0.05
 _UNSEEN = 1e-6
 
 
@@ -72,11 +73,15 @@ class Controlled:
     def changes_steps(self, scene: Any, before: Motion, after: Motion) -> Steps[list[Change]]:
         target, owner, was, now = self.target, self.subject.owner, pose(before), pose(after)
         bones = owner.pose.bones
-        parents = (bones[name].parent.name for name in target.follows if bones[name].parent)
-        names: list[Any] = list({*target.follows, *parents, *target.goals.values()})
+        follows = {**target.follows, **target.markers}
+        parents = (bones[name].parent.name for name in follows if bones[name].parent)
+        names: list[Any] = list({*follows, *parents, *target.goals.values()})
         found = yield from stepped_bones(scene, owner, self.subject.original, self.subject.slot, self.channels, names)
         axes, heads_m = (dict(zip(names, values)) for values in found)
-        moves = {name: _Move.of(was, now, joint) for name, joint in target.follows.items()}
+        for name, joint in target.markers.items():  # one that this action leaves behind is left alone
+            if np.ptp(norm(heads_m[name] - was.positions_m[joint])) > _FOLLOWING_M:
+                del follows[name]
+        moves = {name: _Move.of(was, now, joint) for name, joint in follows.items()}
         self._take_up_slack(moves, was, heads_m)
         whole = _Move.of(was, now, OBJECT)
         changes, fixed = list(self._object_changes(scene, whole, now)), self._overridden()

@@ -41,11 +41,16 @@ def limited(result: Result, limits: Limits) -> Result:
     return replace(result, motion=motion, report=replace(result.report, after=seen.after, problems=problems))
 
 
-def is_idle(posed: Any, constraint: Any, channels: Channels) -> bool:
-    """Whether the curves alone show that this is a limit, and that the bone never passes it."""
+def is_idle(posed: Any, constraint: Any, channels: Channels, rotations: Array | None = None) -> bool:
+    """Whether the curves alone show that this is a limit, and that the bone never passes it.
+
+    `rotations` are the bone's own, where drivers give them.
+    """
     if constraint.type == "LIMIT_ROTATION":
         limit = _limit(IDENTITY, _order(posed, constraint), _ranges(constraint))
-        return not limit or (constraint.owner_space == "LOCAL" and not limit.acts(channels.rotations(posed)).any())
+        if not limit or constraint.owner_space != "LOCAL":
+            return not limit
+        return not limit.acts(channels.rotations(posed) if rotations is None else rotations).any()
     if constraint.type not in ("LIMIT_LOCATION", "LIMIT_SCALE"):
         return False
     low, high = (

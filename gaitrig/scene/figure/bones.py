@@ -11,11 +11,24 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ...core.anim.kinematics import pose
+from ...core.anim.motion import Motion
 from ...core.body.parts import SIDES
 from ...core.errors import GaitRigError
 from ...core.figure.anatomy import NECK, TRUNK, Link, link_name
 from ...core.figure.figure import Figure
-from ...core.maths.rotations import UP, Array, cross, from_matrix, norm, reject, rotate, to_matrix, unit
+from ...core.maths.rotations import (
+    UP,
+    Array,
+    cross,
+    from_matrix,
+    inverse,
+    multiply,
+    norm,
+    reject,
+    rotate,
+    to_matrix,
+    unit,
+)
 
 TRAVELLING = ("root", "pelvis")  # their axes are the figure's, so their locations read as X, Y and Z
 _BACK = np.array([0.0, 1.0, 0.0])
@@ -29,6 +42,16 @@ def axes_of(link: Link) -> Array:
     way = _BACK if link.name in TRAVELLING or norm(way) < _LEAST_M else unit(way)
     front = unit(reject(UP if abs(way[1]) > 0.7 else -_BACK, way))
     return from_matrix(np.column_stack([cross(way, front), way, front]))
+
+
+def own_rotations(bone: Any, figure: Figure, motion: Motion) -> Array:
+    """Those that the bone's channels have in this motion of the figure. They count from the bind pose."""
+    links, rest = {link.name: link for link in figure.links}, bone.matrix_local
+    rotations = multiply(motion.rotations[:, figure.index[bone.name]], axes_of(links[bone.name]))
+    if not bone.parent or bone.parent.name not in links:
+        return multiply(inverse(axes_of(links[bone.name])), rotations)
+    bound = np.array((bone.parent.matrix_local.inverted() @ rest).to_quaternion())
+    return multiply(inverse(multiply(axes_of(links[bone.parent.name]), bound)), rotations)
 
 
 def length_m(link: Link) -> float:

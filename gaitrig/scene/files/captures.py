@@ -33,7 +33,7 @@ from ..armature.reference import lent_reference
 from ..armature.subject import Subject
 from ..compat import fitted
 from ..fix import contacts
-from ..outcome import Outcome, poor
+from ..outcome import Outcome, once_each, poor
 from ..retarget.onto_character import Retargeter, activate
 from ..stored import origins, reference_poses, setups
 from ..targets.target import RESTING
@@ -230,7 +230,7 @@ def retarget_folder(context: Any, folder: Path, owner: Any, chosen: Any, source:
     activate(context, owner)
     takes = f", with {len(results)} takes" * (len(results) > len(done))
     message = f"Retargeted {len(done)} of {len(paths)} files{takes}. Choose their actions in the Action Editor"
-    return Outcome(message, (*warnings, *map(str, errors)))
+    return Outcome(message, (*once_each(warnings), *map(str, errors)))
 
 
 def _captures_in(folder: Path) -> tuple[list[Path], list[str]]:

@@ -20,7 +20,7 @@ from ..armature.characters import at_size_of
 from ..armature.playing import left_out, marked_cyclic
 from ..armature.subject import Subject
 from ..fix import contacts, options
-from ..outcome import Outcome, poor, slide_left
+from ..outcome import Outcome, once_each, poor, slide_left
 from ..overlay import traces
 from ..seen.checking import as_seen, stored, unmapped
 from ..stored import records, results, setups
@@ -102,7 +102,7 @@ def retarget(context: Any, source: Any, owner: Any, chosen: Any) -> Steps[Outcom
     setups.show([(source, edited or setups.as_roles(parts, motion.skeleton, bones), bool(edited)), onto.shown_map()])
     activate(context, owner)
     report, warnings = Subject.of(owner).report, (*onto.warnings, *left_out(source, motion, parts))
-    return Outcome(f'Retargeted into action "{action.name}"{slide_left(report)}', (*warnings, *poor(report)))
+    return Outcome(f'Retargeted into action "{action.name}"{slide_left(report)}', once_each((*warnings, *poor(report))))
 
 
 def _last_result(owner: Any, source: Subject) -> Any:

@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from ...core.anim.motion import Motion
-from ...core.body.parts import BodyMap
+from ...core.body.followers import followers_at_rest
+from ...core.body.parts import BodyMap, renumbered
 from ...core.correct.joint_limits import Limit
 from ...core.errors import BodyError, GaitRigError
 from ...core.maths.rotations import IDENTITY, Array, norm, rotate
@@ -29,6 +30,7 @@ from .constraints import (
     aims,
     carriers,
     chain,
+    constrained,
     copied,
     has_target,
     is_tied_within,
@@ -61,6 +63,7 @@ def open_constrained(rest: Rest, picked: Mapping[str, str], roles: Mapping[str, 
         return open_fk(whole)
     picks = Picks.of(tree, parts, picked)
     plan = make_plan(tree, parts, picks)
+    plan.markers.update(_markers(tree, parts, plan))
     target = replace(
         open_fk(tree),
         posable=tuple(rest.joints),
@@ -69,6 +72,7 @@ def open_constrained(rest: Rest, picked: Mapping[str, str], roles: Mapping[str, 
         goals=picks.goals,
         follows=plan.follows
         | {pole.control: plan.follows.get(pole.first, plan.follows[pole.tip]) for pole in plan.poles},
+        markers={name: joint for name, (joint, _) in plan.markers.items()},
         limits=_limits(tree, plan),
         looks=tuple(plan.looks),
     )
@@ -130,6 +134,8 @@ def _tracks(tree: BoneTree, plan: Plan, motion: Motion) -> Iterator[Track]:
     for look in carried:
         place = places[look.joint]
         poser.put(look.bones[-1], Place(place.rotations, rest.head_m(look.bones[0]), place.apply(look.point_m)))
+    for name, (joint, point_m) in plan.markers.items():
+        poser.put(name, Place(places[joint].rotations, rest.head_m(name), places[joint].apply(point_m)))
     starts = Poser(rest)
     for pole in plan.poles:
         tips_m, upper = poser.place(pole.goal).apply(rest.head_m(pole.goal)), poser.place(pole.first)
@@ -214,6 +220,7 @@ class Plan:
     rotation_only: set[str] = field(default_factory=set)
     poles: list[Pole] = field(default_factory=list)
     looks: list[Look] = field(default_factory=list)
+    markers: dict[str, tuple[int, Array]] = field(default_factory=dict)  # bone -> its joint, and its place at rest
 
 
 def make_plan(tree: BoneTree, parts: BodyMap, picks: Picks) -> Plan:
@@ -258,6 +265,23 @@ def make_plan(tree: BoneTree, parts: BodyMap, picks: Picks) -> Plan:
             plan.poles.append(Pole(control, pole, ik.pole_angle, rotated[-1], rotated[0], goal, middle, is_locked))
     plan.looks.extend(_looks(tree, parts, plan, [*filter(None, goals), *(pole.bone for pole in plan.poles)]))
     return plan
+
+
+def _markers(tree: BoneTree, parts: BodyMap, plan: Plan) -> Iterator[tuple[str, tuple[int, Array]]]:
+    """The followers, such as `ik_foot_l`, among the bones that the core is not given."""
+    rest, owner, bones = tree.rest, tree.rest.owner, tree.rest.reading.rig.bones
+    names = (name or tree.bones[parent] for name, parent in zip(tree.bones, tree.skeleton.parents))  # an end's bone
+    every = renumbered(parts, [rest.joints.get(name or "", OBJECT) for name in names])
+    in_use = {*constrained(owner), *tree.joints, *plan.follows, *(pole.control for pole in plan.poles)}
+    in_use |= {name for look in plan.looks for name in look.bones}
+    connected = [joint for name, joint in rest.joints.items() if owner.data.bones[name].use_connect]
+    for one in followers_at_rest(rest.motion.skeleton, every, rest.skin, in_use, connected):
+        name, leader = str(bones[one.joint]), str(bones[one.leader])
+        point_m = rest.head_m(leader) + one.offset_m
+        carrier = next((plan.follows[one] for one in carriers(owner.pose.bones[name]) if one in plan.follows), OBJECT)
+        rides = carrier != OBJECT and tree.joints[leader] in tree.skeleton.lineage(carrier)  # on its limb's control
+        if not rides or not np.allclose(point_m, rest.head_m(name), atol=1e-5):
+            yield name, (tree.joints[leader], point_m)
 
 
 def _looks(tree: BoneTree, parts: BodyMap, plan: Plan, placed: list[str]) -> Iterator[Look]:

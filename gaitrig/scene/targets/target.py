@@ -206,6 +206,7 @@ class Target:
     warnings: tuple[str, ...] = ()  # for the user
     controls: Mapping[str, str] = field(default_factory=dict)  # the IK controls by role, found or picked
     follows: Mapping[str, int] = field(default_factory=dict)  # under constraints: bone -> the joint that it moves as
+    markers: Mapping[str, int] = field(default_factory=dict)  # likewise, of bones that nothing ties to their limbs
     goals: Mapping[int, str] = field(default_factory=dict)  # an ankle -> the bone that its leg's IK reaches for
     limits: Limits = field(default_factory=dict)
     looks: tuple[Look, ...] = ()
