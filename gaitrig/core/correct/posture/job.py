@@ -22,7 +22,7 @@ from .holds import SOUND_M, Hold, arm_strain_m, still_hold, within_reach
 from .linkage import TRUNK, collar_of
 from .on_body import meeting_hold, resting_hold
 from .on_props import prop_hold
-from .tasks import BodyTask, Keep, SkinTask, Stand
+from .tasks import BodyTask, Gaze, Keep, SkinTask, Stand
 
 MARGIN_S = 0.5  # a joint stays as it is on frames further from where it is needed
 _CLEARING_S = 1 / 15
@@ -157,6 +157,8 @@ class Job:
             if len(nodes) and (TRUNK in groups or (site and site.name in groups)):
                 at = np.clip(frames[nodes], hold.frames.start, hold.frames.stop - 1) - hold.frames.start
                 yield Keep(hold, nodes, at, shares[at], np.diff(frames[nodes]) <= self.every)
+        if TRUNK in groups and body.parts.head is not None:
+            yield Gaze(body.parts.head)
         planted = [one for one in self.goals.contacts if one.support == "ground"]
         for site in body.feet:
             if TRUNK in groups or site.name in groups:

@@ -21,6 +21,7 @@ _SLIDING = 100.0, 0.0, 1.0
 _ON_BODY = 300.0, 0.0, 1.0
 _MEETING = 3e3, 0.0, 20.0
 _NEAR_ITS_PLACE = {"plant": 0.3, "slide": 100.0}
+_GAZE = 0.4
 _FOOTPRINT, _SWING = 3.0, 0.3
 
 Needs = Iterator[tuple[str, Array]]  # groups of unknowns, each with the nodes on which it must move
@@ -160,3 +161,17 @@ class Stand:
         weights = np.where(self.touching[:, None], (_FOOTPRINT, _FOOTPRINT, _END[0]), _SWING) * ~self.loose[:, None]
         yield _rows(nodes, slopes, weights / size**2, was_m - now_m)
         yield _no_slip(nodes, slopes, was_m - now_m, self.stuck * _END[1] / size**2)
+
+
+@dataclass(frozen=True)
+class Gaze:
+    """The neck makes up for the trunk, so that the head looks where the performer's did."""
+
+    head: int
+
+    def rows(self, moved: Moved) -> Iterator[Rows]:
+        nodes, axes = np.arange(len(moved.values)), moved.change(self.head)[..., :3]
+        still = _along_axes(moved, self.head, nodes, np.zeros((len(nodes), 3)))
+        for was, now in zip(np.eye(3), axes.transpose(2, 0, 1)):
+            slopes = _along_axes(moved, self.head, nodes, now) - still
+            yield _rows(nodes, slopes, np.full(len(nodes), _GAZE), was - now)
