@@ -30,7 +30,7 @@ from .gait.contacts import Contact
 from .maths.progress import Steps, finish, part
 from .maths.rotations import UP, from_axis_angle
 from .ordinary import Ordinary
-from .retarget.placing import Retargeting
+from .retarget.placing import Retargeting, on_true_floor
 from .retarget.rotations import Reference
 from .retarget.target import learn_target
 from .retarget.twist import with_shared_twist
@@ -215,8 +215,8 @@ def uncorrected_steps(
     retargeting = Retargeting(
         Reference.of(work.motion, found.body), figure, placement, np.append(first[:2], found.ground.height_m), floor_m
     )
-    heading = from_axis_angle(UP, placement.heading_rad)
-    had = Source(work.motion, found.body, from_proportions(work.motion, found.body), found.ground, heading)
+    levelled, heading = on_true_floor(work.motion, found), from_axis_angle(UP, placement.heading_rad)
+    had = Source(levelled, found.body, from_proportions(work.motion, found.body), found.ground, heading)
     moved = replace(work, motion=retargeting.motion(found, work.motion), parts=figure.body.parts, source=had)
     if settings.balance:
         from_feet_m = retargeting.vectors_m(centre_from_feet_m(work.motion, found.body))

@@ -50,7 +50,10 @@ def find_anatomy(
     where there is none. `connected` joints cannot leave their parents. Raises BodyError unless it is a biped.
     """
     skeleton, found = motion.skeleton, None
-    if skin is None and not roles and not any(label(name).layer == "DEF" for name in skeleton.names):
+    layers = {label(name).layer for name in skeleton.names} if skin is None and not roles else None
+    if layers and "ORG" in layers and deforming is None:  # a whole Rigify rig, whose ORG- bones are the body
+        return Anatomy(Rehanging.none(skeleton), map_body(motion))
+    if layers and "DEF" not in layers:
         try:
             found = Anatomy(Rehanging.none(skeleton), map_body(motion))
         except BodyError:

@@ -135,10 +135,6 @@ def of_feet(contacts: Iterable[Contact]) -> tuple[Contact, ...]:
     return tuple(contact for contact in contacts if contact.effector.endswith("_foot"))
 
 
-def of_hands(contacts: Iterable[Contact]) -> tuple[Contact, ...]:
-    return tuple(contact for contact in contacts if contact.effector.endswith("_hand"))
-
-
 def of_others(contacts: Iterable[Contact]) -> tuple[Contact, ...]:
     """Those of every site but the feet."""
     return tuple(contact for contact in contacts if not contact.effector.endswith("_foot"))

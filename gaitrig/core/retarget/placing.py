@@ -8,18 +8,19 @@ import numpy as np
 
 from ..anim.kinematics import Pose, pose
 from ..anim.motion import Motion
-from ..body.body import Body, move_pelvis, pose_limbs, track
+from ..body.body import Body, move_pelvis, pose_legs, pose_limbs, track
 from ..body.parts import FEET
 from ..body.tracks import BALL, Tracks
 from ..character import Placement
 from ..gait.analysis import Analysis
-from ..gait.contacts import Contact, contact_mask
-from ..gait.ground import Ground, floor_under
+from ..gait.contacts import Contact, contact_mask, feet_down
+from ..gait.ground import Ground, floor_under, wander_m
 from ..maths.rotations import UP, Array, cross, dot, from_axis_angle, inverse, multiply, norm, reject, rotate, unit
 from ..maths.signals import ease, frames_in, running_max, smooth
 from .feet import in_shoes
 from .rotations import Reference, local_rotations, world_rotations
 
+_WANDER_S, _STEADY_M = 0.25, 0.02  # less than that may be the feet's own doing
 _ROOM_M = 0.07  # between the middles of two legs
 _KEPT_SHARE = 0.75  # of a gap that was smaller than that already
 _PASSING_M = 0.2
@@ -93,6 +94,17 @@ class Retargeting:
     def _placed(self, points_m: Array) -> Array:
         start = self.start_m * [1, 1, 0] + self.floor_m * UP + self.placement.offset_m
         return start + self.vectors_m(points_m - self.start_m)
+
+
+def on_true_floor(motion: Motion, found: Analysis) -> Motion:
+    """With the slow wander of the capture's floor taken out, so that its heights can be kept on another body."""
+    tracks = track(motion, found.body, pose_legs(motion, found.body.parts))
+    if not (touching := feet_down(found.contacts, tracks)).any():
+        return motion
+    rise_m = wander_m(tracks, floor_under(tracks, found.ground, touching), touching).mean(1)
+    rise_m = smooth(rise_m, _WANDER_S / motion.frame_time_s)
+    rise_m -= np.clip(rise_m, *np.multiply((-_STEADY_M, _STEADY_M), found.body.size))
+    return move_pelvis(motion, found.body.parts, -np.outer(rise_m, UP)) if rise_m.any() else motion
 
 
 def _hips_m(world: Pose, body: Body) -> Array:

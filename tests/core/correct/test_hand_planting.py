@@ -14,7 +14,7 @@ from gaitrig.core.correct.posture.goals import goals_of
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.correct.tasks import Task
 from gaitrig.core.gait.analysis import Analysis
-from gaitrig.core.gait.contacts import Contact, of_hands
+from gaitrig.core.gait.contacts import Contact, of_others
 from gaitrig.core.gait.ground import Ground
 from gaitrig.core.maths.least_squares import Term
 from gaitrig.core.maths.progress import finish
@@ -27,13 +27,13 @@ FLOOR = Ground()
 
 
 def planted(motion, contacts, ground=FLOOR, blend_weights=1.0):
-    found = Analysis(hands.body_of(motion), ground, of_hands(contacts))
+    found = Analysis(hands.body_of(motion), ground, of_others(contacts))
     job = Correction(found, Settings(), Character(), blend_weights * np.ones(motion.frames))
     return finish(plant_steps(motion, replace(job, goals=goals_of(motion, found, Settings(), Character()))))[0]
 
 
 def problems(motion, contacts, ground=FLOOR):
-    found = Analysis(hands.body_of(motion), ground, of_hands(contacts))
+    found = Analysis(hands.body_of(motion), ground, of_others(contacts))
     return missed_contacts(motion, goals_of(motion, found, Settings(), Character()))
 
 

@@ -6,7 +6,7 @@ from takes import hands
 
 from gaitrig.core.body.parts import HANDS
 from gaitrig.core.formats.bvh import read_bvh
-from gaitrig.core.gait.contacts import Contact, contact_mask, merge, of_feet, of_hands
+from gaitrig.core.gait.contacts import Contact, contact_mask, merge, of_feet, of_others
 from gaitrig.core.gait.ground import Ground
 from gaitrig.core.gait.hands import detect_hands
 from gaitrig.core.maths.rotations import UP
@@ -102,6 +102,6 @@ def test_picking_something_up_is_no_contact(row):
 def test_hands_and_feet_keep_apart():
     foot, hand = Contact("left_foot", 0.0, 1.0), Contact("left_hand", 0.5, 2.0, origin="user")
     both = merge([foot], [hand], 0.5)
-    assert (of_feet(both), of_hands(both)) == ((foot,), (hand,))
+    assert (of_feet(both), of_others(both)) == ((foot,), (hand,))
     assert contact_mask(both, 5, 0.5).sum(0).tolist() == [3, 0]
     assert contact_mask(both, 5, 0.5, effectors=HANDS).sum(0).tolist() == [4, 0]
