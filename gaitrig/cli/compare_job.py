@@ -65,6 +65,7 @@ def _read_versions(args: Namespace) -> tuple[list[Version], list[str]]:
         warnings += [f"{path}: {warning}" for warning in take.warnings]
         try:
             settings = Settings(skip_frames=take.skip_setting(args.skip_frames), keep_path=args.keep_path)
+            settings = settings.for_capture(take.from_video, take.pinned_root)
             edits = listed_edits(args.contacts, take, settings, character)
             if len(args.inputs) == 1:
                 check_no_objects(edits, take.motion.frame_time_s)

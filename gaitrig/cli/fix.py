@@ -46,6 +46,7 @@ def add_parser(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
 def _add_correction(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("correction").add_argument
     add_flags(add, Settings, "detect", "correct", "fix", with_defaults=True)
+    add("--no-denoise", action="store_true", help="leave a take from video as noisy as it is")
     add("--feet", choices=("both", "left", "right"), default="both", help="the feet to plant (default: both)")
     add("--frames", type=int, nargs=2, metavar=("FIRST", "LAST"), help="fix only these, easing in and out")
 
@@ -91,6 +92,8 @@ def run(args: argparse.Namespace) -> int:
         _refuse(args, ("clearance",), "turns limbs, which --level global does not", "Leave one of them out")
     if args.root in ("in-place", "recover"):
         _refuse(args, ("keep_path",), f"holds the path that --root {args.root} would change", "Leave one of them out")
+    if args.denoise:
+        _refuse(args, ("no_denoise",), "undoes --denoise", "Leave one of them out")
     if args.jobs is not None and args.jobs < 1:
         raise GaitRigError(f"--jobs is {args.jobs}", "Give 1 or more")
     if is_folder(args.input):

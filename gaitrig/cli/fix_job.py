@@ -80,6 +80,7 @@ class Job:
         take = read_input(args, source, takes_several=not rig and not self._fitter, may_fit=may_fit, number=number)
         lab = take.fit
         settings = replace(self._settings, skip_frames=0 if lab else take.skip_setting(args.skip_frames))
+        settings = settings.for_capture(take.from_video and not args.no_denoise, take.pinned_root)
         layout = rig.take.layout if rig else Layout(up=take.layout.up) if self._fitter or lab else take.layout
         as_fitted = bool(lab and not rig and not any(getattr(args, name) for name in _RESHAPE) and args.height is None)
         if as_fitted and args.clearance is not None:

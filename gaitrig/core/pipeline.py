@@ -9,7 +9,7 @@ import numpy as np
 
 from .anim.motion import Motion
 from .body.actors import Actor, check_alone, find_actors, joined, leading
-from .body.body import track
+from .body.body import move_pelvis, track
 from .body.followers import attached, followers_at_rest, still_following
 from .body.parts import BodyMap
 from .body.proportions import from_proportions
@@ -29,6 +29,9 @@ from .gait.analysis import Analysis
 from .gait.contacts import Contact
 from .maths.progress import Steps, finish, part
 from .maths.rotations import UP, from_axis_angle
+from .recover.faults import Fault
+from .recover.up import find_up
+from .recover.upright import levelled
 from .retarget.placing import Retargeting
 from .retarget.rotations import Reference
 from .retarget.target import learn_target
@@ -145,9 +148,29 @@ def fix_steps(
 ) -> Steps[Result]:
     """`known` is what `analyse` gave for the same arguments, and saves working it out again."""
     work = WorkingRange.of(motion, settings, known.body.parts if known else character.parts)
+    if not (tasks or unedited or (known and known.made)) and (
+        level := _levelled(motion, work, settings, edits, character)
+    ):
+        (motion, work), known = level, None
     work = replace(work, unedited=unedited)
     found = yield from part(work.examine(edits, settings, character, known), 0.0, 0.2)
     return (yield from part(_correct(motion, work, found, settings, character, tasks), 0.2, 0.95))
+
+
+def _levelled(
+    take: Motion, work: WorkingRange, settings: Settings, edits: Sequence[Contact], character: Character
+) -> tuple[Motion, WorkingRange] | None:
+    """The take and its range in a level world, if theirs is tilted and nothing ties the take to its place."""
+    kept = settings.keep_path or settings.range_s or settings.ground == "uneven" or settings.level == "global"
+    placed = character.surface or character.body or any(one.target_m is not None or one.object_name for one in edits)
+    if kept or placed or not settings.strength:
+        return None
+    own = work.motion if work.travel_m is None else move_pelvis(work.motion, work.parts, -work.travel_m)
+    if (up := find_up(own, work.parts)) is None:
+        return None
+    take = levelled(take, work.parts, up, 0 if work.blends_in else work.skip, settings.strength)
+    settings = replace(settings, skip_frames=work.skip)
+    return take, replace(WorkingRange.of(take, settings, work.parts), blends_in=work.blends_in, up=up)
 
 
 def retarget_steps(
@@ -182,6 +205,7 @@ def uncorrected_steps(
 ) -> Steps[tuple[WorkingRange, Analysis]]:
     """The first half of `retarget`: the take and what was found in it, on the target."""
     work = WorkingRange.of(source, settings, source_parts)
+    source, work = _levelled(source, work, settings, edits, _BARE) or (source, work)
     try:
         figure, floor_m = learn_target(target, character)
         if settings.root == "bone":
@@ -225,15 +249,16 @@ def _correct(
     job = work.correction(found, settings, character, tasks)
     planted, found = yield from plant_steps(work.motion, job)
     fixed, analysis = work.applied(planted, take, job), work.in_take(found)
+    analysis = replace(analysis, undone=work.notes)
     goals = job.goals and job.goals.take(work.shown[analysis.skip_frames :])
-    report = replace(_report(take, fixed, analysis, goals), balance=work.departures(planted, job))
+    report = replace(_report(take, fixed, analysis, goals, work.mended), balance=work.departures(planted, job))
     fixed = on_root_bone(fixed, analysis, character.root) if settings.root == "bone" else fixed
     fixed = attached(fixed, character.followers) if character.followers else still_following(given, fixed, work.parts)
     return Result(fixed, analysis, report)
 
 
-def _report(take: Motion, fixed: Motion, analysis: Analysis, goals: Goals | None) -> Report:
+def _report(take: Motion, fixed: Motion, analysis: Analysis, goals: Goals | None, mended: Sequence[Fault]) -> Report:
     skip = analysis.skip_frames
     own, live = analysis.from_frame(skip, take.frame_time_s), slice(skip, None)
     goals = goals and replace(goals, ground=own.ground, contacts=[one for one in own.contacts if goals.counts(one)])
-    return assess(take.take(live), fixed.take(live), own.body, own.ground, own.contacts, goals).shifted(skip)
+    return assess(take.take(live), fixed.take(live), own.body, own.ground, own.contacts, goals, mended).shifted(skip)

@@ -6,7 +6,7 @@ from typing import Any
 
 from bpy.types import Panel
 
-from .common import Sidebar, job_button
+from .common import Sidebar, job_button, subject_of
 
 _KOVAR = ("joint_blend", "ankle_blend", "root_filter", "knee_damping", "stretch", "fix_penetration")
 
@@ -55,6 +55,10 @@ class GAITRIG_PT_take(Sidebar, Panel):
     def draw(self, context: Any) -> None:
         for name in ("ground", "ground_mesh", "root", "cyclic", "hands", "denoise", "balance"):
             self.layout.prop(context.scene.gaitrig, name)
+        if (subject := subject_of(context)) and subject.record:
+            column = self.layout.column(heading="This Action", align=True)
+            column.prop(subject.record, "from_video")
+            column.prop(subject.record, "pinned_root")
 
 
 class GAITRIG_PT_keys(Sidebar, Panel):

@@ -86,3 +86,25 @@ def renumbered(parts: BodyMap, numbers: Mapping[int, int] | Sequence[int]) -> Bo
 def label(site: str) -> str:
     """As in a message: "left foot"."""
     return site.replace("_", " ")
+
+
+def sides_of(parts: BodyMap) -> tuple[str, ...]:
+    return tuple(label(foot.removesuffix("_foot")) for foot in parts.feet)
+
+
+def leg_joints(parts: BodyMap) -> dict[str, int]:
+    names = ("hip", "knee", "ankle", "toe", "toe tip")
+    found = {
+        f"{side} {name}": joint
+        for side, leg in zip(sides_of(parts), parts.legs)
+        for name, joint in zip(names, (leg.hip, leg.knee, leg.ankle, leg.ball, leg.tip))
+    }
+    return {name: joint for name, joint in found.items() if joint is not None}
+
+
+def upper_joints(parts: BodyMap) -> dict[str, int]:
+    found = {} if parts.head is None else {"head": parts.head}
+    for side, arm in zip(SIDES, parts.arms):
+        if arm:
+            found |= {f"{side} shoulder": arm.shoulder, f"{side} elbow": arm.elbow, f"{side} wrist": arm.wrist}
+    return found

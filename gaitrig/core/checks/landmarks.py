@@ -9,7 +9,7 @@ import numpy as np
 
 from ..anim.kinematics import Pose, pose
 from ..anim.motion import Motion
-from ..body.parts import SIDES, BodyMap, label
+from ..body.parts import BodyMap, leg_joints, sides_of, upper_joints
 from ..maths.rotations import Array, norm
 from ..maths.signals import frames_in, rate, running_max, smooth
 
@@ -20,28 +20,6 @@ _FLOOR_PERCENTILE = 20
 _LEVEL_STEP_M = 0.005
 _UPRIGHT_M = 1.0  # from the lowest joint to the head
 _AS_LOW_M = 0.03
-
-
-def _sides(parts: BodyMap) -> tuple[str, ...]:
-    return tuple(label(foot.removesuffix("_foot")) for foot in parts.feet)
-
-
-def leg_joints(parts: BodyMap) -> dict[str, int]:
-    names = ("hip", "knee", "ankle", "toe", "toe tip")
-    found = {
-        f"{side} {name}": joint
-        for side, leg in zip(_sides(parts), parts.legs)
-        for name, joint in zip(names, (leg.hip, leg.knee, leg.ankle, leg.ball, leg.tip))
-    }
-    return {name: joint for name, joint in found.items() if joint is not None}
-
-
-def upper_joints(parts: BodyMap) -> dict[str, int]:
-    found = {} if parts.head is None else {"head": parts.head}
-    for side, arm in zip(SIDES, parts.arms):
-        if arm:
-            found |= {f"{side} shoulder": arm.shoulder, f"{side} elbow": arm.elbow, f"{side} wrist": arm.wrist}
-    return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +39,10 @@ class Landmarks:
         upper = {name: joint for name, joint in upper_joints(parts).items() if not name.endswith("shoulder")}
         at = pose(motion.take(slice(None, None, stride)), upper.values()).positions_m
         legs_m = {name: legs.positions_m[joint] for name, joint in leg_joints(parts).items()}
-        hips_m = [legs_m.pop(f"{side} hip") for side in _sides(parts)]
+        hips_m = [legs_m.pop(f"{side} hip") for side in sides_of(parts)]
         legs_m = {"pelvis": np.add.reduce(hips_m) / len(hips_m)} | legs_m
         return cls(
-            legs_m, {name: at[joint] for name, joint in upper.items()}, _sides(parts), stride, motion.frame_time_s
+            legs_m, {name: at[joint] for name, joint in upper.items()}, sides_of(parts), stride, motion.frame_time_s
         )
 
     @property

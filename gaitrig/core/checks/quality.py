@@ -18,7 +18,7 @@ from ..gait.ground import Ground, floor_under
 from ..gait.stillness import stillest_velocity
 from ..maths.rotations import Array, angle_between, cross, norm, unit
 from ..maths.signals import frames_in, jolt, running_max, runs
-from .broken import find_faults, remains
+from ..recover.faults import Fault, find_faults, remains
 from .changes import compare
 from .landmarks import Landmarks
 from .report import Problem, Quality, Report
@@ -83,16 +83,22 @@ class _Measures:
 
 
 def assess(
-    before: Motion, after: Motion, body: Body, ground: Ground, contacts: Sequence[Contact], goals: Goals | None = None
+    before: Motion,
+    after: Motion,
+    body: Body,
+    ground: Ground,
+    contacts: Sequence[Contact],
+    goals: Goals | None = None,
+    mended: Sequence[Fault] = (),
 ) -> Report:
-    """With `goals`, the whole body is measured too."""
+    """With `goals`, the whole body is measured too. `mended` are the faults of the capture that were repaired."""
     step_s, size, sites = before.frame_time_s, body.size, body.parts.feet
     feet = [one for one in of_feet(contacts) if one.support == "ground"]
     stances = _Stances.of(feet, sites, before.frames, step_s, size)
     was = _measure(before, body, ground, stances)
     now = _measure(after, body, ground, stances, was.down)
 
-    faults, broken = _input_faults(before, after, body, was.marks, now.marks)
+    faults, broken = _input_faults(before, after, body, was.marks, now.marks, mended)
     # Shoes and a ground mesh are the user's wish for another height.
     new_floor = bool(ground.surface) or any(sole.half_width_m for sole in body.soles)
     changes, harm = compare(
@@ -142,13 +148,18 @@ def _doubts(contacts: Sequence[Contact], sites: tuple[str, ...], step_s: float, 
 
 
 def _input_faults(
-    before: Motion, after: Motion, body: Body, was: Landmarks, now: Landmarks
+    before: Motion, after: Motion, body: Body, was: Landmarks, now: Landmarks, mended: Sequence[Fault]
 ) -> tuple[list[Problem], Array]:
     """What was broken in the input and whether it still is; and the frames that fixing it had to move."""
     faults = find_faults(before, body.parts, was.legs_m["pelvis"], body.size)
     left = find_faults(after, body.parts, now.legs_m["pelvis"], body.size) if faults else []
     problems, broken = [], np.zeros(before.frames, bool)
+    for fault in mended:
+        problems.append(Problem(fault.first_frame, fault.last_frame, f"the input's {fault.text}; repaired", "input"))
+        broken[max(0, fault.first_frame - 1) : fault.last_frame + 2] = True
     for fault in faults:
+        if fault.kind != "shake" and any(map(fault.overlaps, mended)) and not any(map(fault.overlaps, left)):
+            continue
         stays = remains(fault, left, before, after, body.parts)
         text = f"the input's {fault.text}; {'still in' if stays else 'not found in'} the result"
         problems.append(Problem(fault.first_frame, fault.last_frame, text, "input"))

@@ -7,12 +7,15 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ..anim.kinematics import world_positions_m
 from ..anim.motion import Motion
 from ..maths.rotations import Array, continuous, norm, unit
-from ..maths.signals import local_mean, smooth
+from ..maths.signals import frames_in, jolt, local_mean, running_max, smooth
+from .blending import blend
 
 _SIGMAS_S = (0.01, 0.015, 0.022, 0.033, 0.05)
 _SPIKE = 8.0  # times the usual departure from the neighbouring frames
+_POP, _POP_S, _UNSEEN_M, _ROUNDS = 1.1, 0.06, 0.003, 2
 
 
 def denoise(motion: Motion) -> Motion:
@@ -22,7 +25,20 @@ def denoise(motion: Motion) -> Motion:
     for joint in np.flatnonzero(np.ptp(rotations, axis=0).any(1)):
         rotations[:, joint] = unit(_calm(_without_spikes(continuous(rotations[:, joint]), 0.01), step_s))
     paths = {joint: _calm(_without_spikes(path, 0.005), step_s) for joint, path in motion.translations_m.items()}
-    return replace(motion, rotations=rotations, translations_m=paths)
+    calm = replace(motion, rotations=rotations, translations_m=paths)
+    for _ in range(_ROUNDS):
+        if not (popped := _popped(motion, calm)).any():
+            break
+        reach = max(1, frames_in(_POP_S, step_s))
+        calm = blend(calm, motion, smooth(running_max(popped * 1.0, 2 * reach), reach / 1.5).clip(0, 1))
+    return calm
+
+
+def _popped(motion: Motion, calm: Motion) -> Array:
+    """(frames,): joints that absorb a blow together no longer do, where only some of them were smoothed."""
+    step_s = motion.frame_time_s
+    before, after = (jolt(world_positions_m(one), step_s) for one in (motion, calm))
+    return (after > _POP * running_max(before, max(1, frames_in(_POP_S, step_s))) + _UNSEEN_M).any(1)
 
 
 def _without_spikes(signal: Array, least: float) -> Array:

@@ -27,12 +27,16 @@ _ROOT_SMOOTH_S = 0.3
 def with_travel(
     take: Motion, work: WorkingRange, found: Analysis, root: RootMotion
 ) -> tuple[Motion, WorkingRange, Analysis]:
-    """With the travel recovered from the feet or taken out, if `root` asks for either."""
-    if not (change := {"recover": recovered, "in_place": in_place}.get(root)):
+    """With the travel recovered from the feet or taken out, if `root` asks for either. The take moves as its range."""
+    change = {"recover": recovered, "in_place": in_place}.get(root)
+    if not change and work.travel_m is None:
         return take, work, found
-    moved, found = change(work.motion, found)
-    work = replace(work, motion=work.as_started(moved))
-    return work.as_take(work.motion, take), work, found
+    moved, found = change(work.motion, found) if change else (work.motion, found)
+    moved, pelvis = work.as_started(moved), work.parts.pelvis
+    was, now = (pose(one, [pelvis]).positions_m[pelvis] for one in (work.motion, moved))
+    shift_m = (now - was + (0.0 if work.travel_m is None or work.source else work.travel_m))[work.shown]
+    shift_m[: work.skip] *= work.blends_in
+    return move_pelvis(take, work.parts, shift_m), replace(work, motion=moved), found
 
 
 def recovered(motion: Motion, found: Analysis) -> tuple[Motion, Analysis]:

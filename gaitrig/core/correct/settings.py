@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 from ..errors import GaitRigError, is_count
@@ -86,7 +86,7 @@ class Settings:
     denoise: bool = option(
         False,
         "Remove Jitter",
-        "First remove spikes and jitter from the whole body, without lag. For noisy captures",
+        "First repair glitches of tracking, and remove spikes and jitter without lag. For noisy captures",
         changes_contacts=True,
     )
     balance: bool = option(
@@ -101,7 +101,16 @@ class Settings:
     )
     range_s: tuple[float, float] | None = None  # eases in and out inside this span; other frames stay identical
     skip_frames: int | None = None  # leading frames of calibration pose, left as they are; None: infer them
+    pinned_root: bool = False  # the take has lost its travel, which is recovered before `root` places it
     kovar: KovarOptions = field(default_factory=KovarOptions)  # for that level alone
+
+    def for_capture(self, from_video: bool, pinned_root: bool) -> Settings:
+        """With what a take's own format calls for."""
+        return replace(self, denoise=self.denoise or from_video, pinned_root=self.pinned_root or pinned_root)
+
+    @property
+    def recovers_root(self) -> bool:
+        return self.root == "recover" or (self.pinned_root and not self.keep_path and self.range_s is None)
 
     def __post_init__(self) -> None:
         check_options(self)

@@ -21,6 +21,10 @@ from ..gait.cycle import Cycle, find_cycle
 from ..maths.progress import Steps
 from ..maths.rotations import Array
 from ..maths.signals import frames_in
+from ..recover.faults import Fault
+from ..recover.repair import repaired
+from ..recover.root import is_pinned, lost_travel_m
+from ..recover.upright import tilt_note
 from .balance import Balance, Departures, Performer
 from .blending import blend, range_weights
 from .denoise import denoise
@@ -46,6 +50,9 @@ class WorkingRange:
     performer: Performer | None = None  # of a retargeted take that is to balance
     source: Source | None = None  # of a retargeted take
     unedited: Unedited | None = None  # of an edit
+    mended: tuple[Fault, ...] = ()  # in the frames after the calibration pose
+    travel_m: Array | None = None  # (frames, 3): how far a pinned root was moved
+    up: Array | None = None  # of a world that was levelled
 
     @classmethod
     def of(cls, take: Motion, settings: Settings, parts: BodyMap | None = None) -> WorkingRange:
@@ -54,6 +61,7 @@ class WorkingRange:
             raise GaitRigError(f"skipping {skip} frames leaves none of its {take.frames}", "Skip fewer frames")
         motion = take.take(slice(skip, None))
         parts = parts or map_body(motion)
+        motion, mended = repaired(motion, parts) if settings.denoise else (motion, ())
         frames, margin = np.arange(motion.frames), 0
         if cycle := find_cycle(motion, parts, settings.cyclic):
             margin, frames = cycle.margin, cycle.laps(motion.frames)[1]
@@ -63,19 +71,34 @@ class WorkingRange:
             motion = motion.take(frames)
         if settings.denoise:
             motion = denoise(motion)
+        travel_m = None
+        if settings.recovers_root and (settings.pinned_root or is_pinned(motion, parts)):
+            travel_m = lost_travel_m(motion, parts)
+            travel_m[:, :2] -= travel_m[margin, :2]
+            motion = move_pelvis(motion, parts, travel_m)
         blends_in = settings.skip_frames is None and skip > 1
-        return cls(motion, parts, frames + skip, margin - skip, skip, blends_in, take.frames, cycle)
+        work = cls(motion, parts, frames + skip, margin - skip, skip, blends_in, take.frames, cycle)
+        return replace(work, mended=mended, travel_m=travel_m)
 
     @property
     def shown(self) -> Array:
         """For each frame of the take, one of these. The frames of a calibration pose show the first real one."""
         return np.maximum(np.arange(self.count), self.skip) + self.lead
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was done to the whole take."""
+        count = len(self.mended)
+        notes = [] if self.up is None else [tilt_note(self.up)]
+        notes += ["The root was pinned, and its path was recovered"] * (self.travel_m is not None)
+        return (*notes, *[f"{count} fault{'s' * (count > 1)} of tracking repaired"] * bool(count))
+
     def examine(
         self, edits: Sequence[Contact], settings: Settings, character: Character, known: Analysis | None = None
     ) -> Steps[Analysis]:
         """What is `known` of the take serves, unless it knows nothing of the frames that were added."""
         step_s = self.motion.frame_time_s
+        known = known if self.travel_m is None else None
         if known and len(self.frames) == self.count - self.skip:
             return known.from_frame(self.skip, step_s)
         if known and known.lapped and known.lapped[0] == self.cycle:

@@ -41,6 +41,7 @@ class Analysis:
     skip_frames: int = 0
     lapped: tuple[Cycle, Analysis] | None = None  # of a take that loops: what was found with its further laps
     made: bool = False  # the motion is retargeted, edited or about to be, so it has no marks to keep
+    undone: tuple[str, ...] = ()  # in words: what was done to the whole take before this was found
 
     def lowered(self, by_m: float) -> Analysis:
         """For the take moved down. The user's contacts must have no targets, and the ground no surface."""
@@ -56,7 +57,7 @@ class Analysis:
     @property
     def notes(self) -> tuple[str, ...]:
         """What was found, in words."""
-        return ground_notes(self.ground, self.contacts)
+        return (*self.undone, *ground_notes(self.ground, self.contacts))
 
 
 def ground_notes(ground: Ground, contacts: Sequence[Contact]) -> tuple[str, ...]:

@@ -8,12 +8,12 @@ from ..anim.motion import Motion
 from ..body.body import move_pelvis
 from ..body.mapping import map_body
 from ..body.parts import BodyMap
-from ..maths.rotations import UP, Array, angle_between, between
-from .stick import Stick, turned
+from ..maths.rotations import IDENTITY, UP, Array, angle_between, between, slerp
+from .stick import Stick, carrier, turned
 from .up import find_up
 
 _DRIFT_M = 0.3  # a floor whose height changes by more has steps, and the lowest is put on zero
-_ON_AXIS_RAD = np.radians(3)
+_ON_AXIS_RAD, _STEEP_RAD = np.radians([3, 15])
 
 
 def upright(motion: Motion, parts: BodyMap | None = None, *, knows_up: bool = False) -> tuple[Motion, tuple[str, ...]]:
@@ -30,9 +30,19 @@ def upright(motion: Motion, parts: BodyMap | None = None, *, knows_up: bool = Fa
     return move_pelvis(motion, parts, -floor_height_m(Stick.of(motion, parts)) * UP), tuple(notes)
 
 
-def levelled(motion: Motion, parts: BodyMap, up: Array, first: int = 0) -> Motion:
-    """With `up` turned onto Z, about the feet's place in the `first` frame."""
-    return turned(motion, parts, between(up, UP), Stick.of(motion.take(np.array([first])), parts).balls_m[0].mean(0))
+def levelled(motion: Motion, parts: BodyMap, up: Array, skip: int = 0, share: float = 1.0) -> Motion:
+    """With `up` turned onto Z, about the feet's first place. The `skip` frames of a calibration pose stay as they are.
+
+    A world that leaned steeply had no floor, so that is put on zero.
+    """
+    start_m = Stick.of(motion.take(np.array([skip])), parts).balls_m[0].mean(0)
+    level = turned(motion, parts, slerp(IDENTITY, between(up, UP), share), start_m)
+    if angle_between(up, UP) > _STEEP_RAD:
+        level = move_pelvis(level, parts, -share * floor_height_m(Stick.of(level.take(slice(skip, None)), parts)) * UP)
+    level.rotations[:skip] = motion.rotations[:skip]
+    joint = carrier(motion, parts)
+    level.translations_m[joint][:skip] = motion.translation_m(joint)[:skip]
+    return level
 
 
 def tilt_note(up: Array) -> str:

@@ -126,7 +126,8 @@ class Adapter:
         if passes_a_limit(changes) and (rig := Controlled.of(context.scene, subject, channels)):
             return (yield from part(_fix_controls_steps(context, rig, settings, ground_mesh), 0.95, 1.0))
         report = _stored(result, reading.span, settings)
-        analysed = None if character.surface or settings.root != "hips" else with_rigid_feet(reading, character)
+        moved = character.surface or settings.root != "hips" or result.analysis.undone
+        analysed = None if moved else with_rigid_feet(reading, character)
         warnings = (*warnings, *poor(report), *said)
         return Fixed(subject, channels, changes, result, report, reading.rig.bones, warnings, analysed)
 

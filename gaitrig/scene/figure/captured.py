@@ -32,9 +32,10 @@ from .originals import KEPT_SETTINGS, Landed
 from .rig import create_figure
 
 
-def land(motion: Motion, height_m: float, edits: Sequence[Contact] = ()) -> Steps[Landed]:
+def land(motion: Motion, height_m: float, edits: Sequence[Contact], take: Take) -> Steps[Landed]:
     """A height of 0 is the performer's own. Changes nothing in Blender."""
-    settings, design = Settings(skip_frames=0), Design(height_m=height_m or performer_height_m(motion))
+    settings = Settings(skip_frames=0).for_capture(take.from_video, take.pinned_root)
+    design = Design(height_m=height_m or performer_height_m(motion))
     return Landed.of(
         (yield from onto_figure_steps(motion, design, settings, pinning.unpinned(edits))), settings, Placement(), ""
     )

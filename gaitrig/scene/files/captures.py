@@ -53,6 +53,7 @@ class Capture:
     label: str  # what tells it from the file's others; empty if it is alone
     motion: Motion
     edits: tuple[Contact, ...] = ()  # the contacts that a user edited in the file
+    kind: tuple[bool, bool] = (False, False)  # whether it is from video, and whether its root is pinned
 
 
 def capture_suffixes() -> list[str]:
@@ -67,7 +68,8 @@ def read_captures(context: Any, path: Path) -> tuple[list[Capture], tuple[str, .
     else:
         take = read_take(path)
         motion, warnings = take.motion.take(slice(take.skip_frames, None)), tuple(take.warnings)
-        takes = [Capture("", motion, tuple(one for one in after_calibration(take, motion) if one.origin == "user"))]
+        edits = tuple(one for one in after_calibration(take, motion) if one.origin == "user")
+        takes = [Capture("", motion, edits, (take.from_video, take.pinned_root))]
     found = []
     for one in takes:
         motion = at_rate(one.motion, timing.as_in_file(timing.frame_time_s(context.scene), one.motion.frame_time_s))
@@ -198,7 +200,7 @@ def retarget_folder(context: Any, folder: Path, owner: Any, chosen: Any, source:
                     parts = lent
                 elif is_posed:
                     warnings.append(f'{where} has another rest pose than "{source.name}", so not its reference pose')
-                steps = receiver.work_out(where, one.motion, parts, one.edits)
+                steps = receiver.work_out(where, one.motion, parts, one.edits, capture=one.kind)
                 result = yield from part(steps, start, stop)
             except GaitRigError as error:
                 errors.append(error.within(where))

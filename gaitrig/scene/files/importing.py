@@ -170,7 +170,7 @@ def _prepare(
     if edits:
         notes.append(f"{len(edits)} of its contacts {'is an edit' if len(edits) == 1 else 'are edits'}.")
     if figure_height_m is not None:
-        landed = yield from captured.land(motion, figure_height_m, edits)
+        landed = yield from captured.land(motion, figure_height_m, edits, take)
         notes.append(f"Put on a figure of {landed.fitted.figure.design.height_m:.2f} m, with its axes fitted.")
         return Prepared(name, take, motion, None, 0.0, tuple(notes), landed, edits)
     analysis = None
@@ -205,6 +205,9 @@ def _add(context: Any, one: Prepared, first_frame: int) -> Any:
     if one.sampling:
         origins.keep_frames(owner.data, one.take, one.sampling, span)
     subject = Subject.of(owner)
+    if one.take.from_video or one.take.pinned_root:
+        record = records.ensure(subject.original, subject.slot)
+        record.from_video, record.pinned_root = one.take.from_video, one.take.pinned_root
     if one.stored:
         contacts.append(records.ensure(subject.original, subject.slot), one.stored, span)
     if one.analysis:

@@ -50,6 +50,7 @@ def fix(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
         raise GaitRigError("a layer cannot be laid over a strip that is being tweaked", remedy, source=owner.name)
     span = channels.span
     settings = options.settings(chosen, span, marked_cyclic(subject, channels))
+    settings = settings.for_capture(*records.capture_of(subject.record))
     fixed = yield from adapter.fix_steps(context, subject, channels, settings, chosen.ground_mesh)
 
     subject, report, analysis = fixed.subject, fixed.report, fixed.result.analysis
@@ -69,7 +70,8 @@ def fix(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     if fixed.analysed:
         traces.keep(owner, original, span, fixed.analysed, analysis)
     traces.keep(owner, action, span, seen.motion, analysis)
-    return Outcome(fixed.message + _message(report, action, chosen), warnings)
+    undone = "".join(f"{note}. " for note in analysis.undone)
+    return Outcome(fixed.message + undone + _message(report, action, chosen), warnings)
 
 
 def _message(report: dict[str, Any], action: Any, chosen: Any) -> str:

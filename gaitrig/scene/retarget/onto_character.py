@@ -42,9 +42,10 @@ class Retargeter:
         edits: Sequence[Contact] = (),
         cyclic: bool = False,
         span: Span | None = None,
+        capture: tuple[bool, bool] = (False, False),
     ) -> Steps[Result]:
-        """Changes nothing. `name` is the source's, for errors."""
-        settings = options.take_settings(self.chosen, cyclic)
+        """Changes nothing. `name` is the source's, for errors. `capture` goes to `Settings.for_capture`."""
+        settings = options.take_settings(self.chosen, cyclic).for_capture(*capture)
         result = yield from self.receiver.retarget_steps(name, motion, parts, settings, edits, self.placement, span)
         own = result.analysis.body.parts
         if own.head is not None and all(own.arms):
@@ -89,7 +90,13 @@ def retarget(context: Any, source: Any, owner: Any, chosen: Any) -> Steps[Outcom
     yield 0.15
     edits = contacts.edits_in([row for row, _ in rows], span)
     steps = onto.work_out(
-        source.name, motion, parts, edits, marked_cyclic(subject, channels), replace(span, strip=None)
+        source.name,
+        motion,
+        parts,
+        edits,
+        marked_cyclic(subject, channels),
+        replace(span, strip=None),
+        records.capture_of(subject.record),
     )
     result = yield from part(steps, 0.15, 0.9)
 

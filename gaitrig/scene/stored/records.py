@@ -201,6 +201,16 @@ class GaitRigRecord(PropertyGroup):
         name="Contact", description="Click to go to this contact", update=_go_to_contact, options=FIXED
     )
     notes: StringProperty(description="What detection found, a line each")
+    from_video: BoolProperty(
+        name="From Video",
+        description="Remove Jitter is on for this action, whatever it is for others",
+        options=FIXED,
+    )
+    pinned_root: BoolProperty(
+        name="Recover Pinned Root",
+        description="This action has no travel, so find it from the feet in all three axes",
+        options=FIXED,
+    )
     fixed: PointerProperty(type=Action, description="The latest fixed action made from this one")
     wrists: StringProperty(description="JSON: the bones of the left and the right wrist")
     site_bones: StringProperty(description="JSON: for each site but the feet and hands, the bones that it lies between")
@@ -248,6 +258,11 @@ def with_contacts(action: Any, slot: int) -> Any:
     """The record that holds the action's contacts, which for a fix is its original's. None if there is none."""
     record = find(action, slot)
     return find(record.original, slot) if record and record.original else record
+
+
+def capture_of(record: Any) -> tuple[bool, bool]:
+    """The arguments of `Settings.for_capture`. There may be no record."""
+    return (record.from_video, record.pinned_root) if record else (False, False)
 
 
 def register(undo: ExitStack) -> None:

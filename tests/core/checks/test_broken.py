@@ -8,10 +8,10 @@ import takes
 from takes.hands import cartwheel
 
 from gaitrig.core.body.mapping import map_body
-from gaitrig.core.checks.broken import find_faults
 from gaitrig.core.checks.quality import assess
 from gaitrig.core.maths.rotations import IDENTITY, UP, from_axis_angle, multiply
 from gaitrig.core.pipeline import analyse, fix
+from gaitrig.core.recover.faults import find_faults
 
 WALK = takes.walk().motion
 PARTS = map_body(WALK)

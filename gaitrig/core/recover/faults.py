@@ -10,10 +10,9 @@ import numpy as np
 
 from ..anim.kinematics import pose
 from ..anim.motion import Motion
-from ..body.parts import BodyMap
+from ..body.parts import BodyMap, leg_joints, upper_joints
 from ..maths.rotations import Array, dot, norm
 from ..maths.signals import frames_in, runs
-from .landmarks import leg_joints, upper_joints
 
 _TELEPORT_M, _TELEPORT_M_S = 0.06, 4.0  # a step of the pelvis differs from those around it by both
 _LUNGE_M, _LUNGE_RAD_S = 0.6, 3.0  # a keyed lunge may go this far in a frame, but its limbs snap with it
@@ -34,7 +33,7 @@ _FEWEST_SHAKING_FRAMES, _LONGEST_SHAKING_STEP_S = 24, 0.051  # with less, shakin
 
 @dataclass(frozen=True)
 class Fault:
-    kind: str  # teleport, flip, frozen, zeros or shake
+    kind: str  # teleport, flip, swap, frozen, zeros or shake
     first_frame: int
     last_frame: int
     text: str  # follows "the input's"
@@ -47,17 +46,17 @@ def find_faults(motion: Motion, parts: BodyMap, pelvis_m: Array, size: float) ->
     """In every frame, since a glitch may last only one. `pelvis_m` is (frames, 3)."""
     if motion.frames < 4:
         return []
-    step_s, joints = motion.frame_time_s, _turning(motion, parts)
+    step_s, joints = motion.frame_time_s, turning(motion, parts)
     curves = {name: np.asarray(motion.rotations[:, joint], float, order="F") for name, joint in joints.items()}
     whole = {"body": pose(motion, [parts.pelvis]).rotations[parts.pelvis]}
-    turns_rad = {name: _turns_rad(curve) for name, curve in (whole | curves).items()}
-    steps_m, mean_rad = np.diff(pelvis_m, axis=0), np.mean(list(turns_rad.values()), 0)
+    steps_rad = {name: turns_rad(curve) for name, curve in (whole | curves).items()}
+    steps_m, mean_rad = np.diff(pelvis_m, axis=0), np.mean(list(steps_rad.values()), 0)
 
-    found = _zeros(list(curves.values()), np.max(list(turns_rad.values()), 0))
+    found = _zeros(list(curves.values()), np.max(list(steps_rad.values()), 0))
     # A tracker that comes back jumps, and a body that flips throws its limbs: the first to be found names the fault.
     for more in (
         _frozen(list(curves.values()), mean_rad, norm(steps_m) / size, step_s),
-        *(_flips(name, own, step_s) for name, own in turns_rad.items()),
+        *(_flips(name, own, step_s) for name, own in steps_rad.items()),
         _teleports(steps_m, mean_rad, step_s, size),
     ):
         taken = np.zeros(motion.frames + 1, bool)
@@ -76,19 +75,19 @@ def remains(fault: Fault, left: Sequence[Fault], before: Motion, after: Motion, 
         return False
     # Any fix stirs such frames, so that they no longer repeat exactly. A repair closes most of the jump out of them,
     # and not only in the legs.
-    last, joints = fault.last_frame, list(_turning(before, parts).values())
+    last, joints = fault.last_frame, list(turning(before, parts).values())
     beside = last + 1 if last + 1 < before.frames else max(0, fault.first_frame - 2)
     poses = np.array([after.rotations[last, joints], *before.rotations[[last, beside]][:, joints]], float)
-    moved_rad, jump_rad = _turns_rad(poses)
+    moved_rad, jump_rad = turns_rad(poses)
     return bool(((moved_rad < jump_rad / 2) & (jump_rad > _STILL_RAD)).sum() > (jump_rad > _STILL_RAD).sum() / 3)
 
 
-def _turning(motion: Motion, parts: BodyMap) -> dict[str, int]:
+def turning(motion: Motion, parts: BodyMap) -> dict[str, int]:
     named = leg_joints(parts) | upper_joints(parts)
     return {name: joint for name, joint in named.items() if not motion.skeleton.is_end[joint]}
 
 
-def _turns_rad(rotations: Array) -> Array:
+def turns_rad(rotations: Array) -> Array:
     """From each frame to the next."""
     now, then = rotations[:-1], rotations[1:]
     squares = dot(rotations, rotations)  # stored rotations are not quite unit, which would read as a rotation
@@ -101,7 +100,7 @@ def _near(at: Array, count: int) -> Array:
     return np.minimum(near, 2 * count - 2 - near)
 
 
-def _around(steps: Array, at: Array) -> Array:
+def around(steps: Array, at: Array) -> Array:
     """A median, so that a jump back does not count."""
     return np.median(steps[_near(at, len(steps))], 1)
 
@@ -112,34 +111,34 @@ def _paired(at: Array, amounts: Array, step_s: float) -> list[tuple[int, int, fl
     return [(int(at[own[0]]) + 1, int(max(at[own[0]] + 1, at[own[-1]])), float(amounts[own].max())) for own in groups]
 
 
-def _flips(name: str, turns_rad: Array, step_s: float) -> list[Fault]:
+def _flips(name: str, steps_rad: Array, step_s: float) -> list[Fault]:
     least_rad = max(_FLIP_RAD, _FLIP_RAD_S * step_s) * (1 if name.endswith(("ankle", "toe")) else _LIMB_FLIP)
-    if not len(at := np.flatnonzero(turns_rad > least_rad)):
+    if not len(at := np.flatnonzero(steps_rad > least_rad)):
         return []
-    at = at[turns_rad[at] > _SUDDEN * _around(turns_rad, at)]
-    spans = _paired(at, np.degrees(turns_rad[at]), step_s)
+    at = at[steps_rad[at] > _SUDDEN * around(steps_rad, at)]
+    spans = _paired(at, np.degrees(steps_rad[at]), step_s)
     return [Fault("flip", first, last, f"{name} flips by {most:.0f} degrees") for first, last, most in spans]
 
 
-def _teleports(steps_m: Array, turns_rad: Array, step_s: float, size: float) -> list[Fault]:
+def _teleports(steps_m: Array, steps_rad: Array, step_s: float, size: float) -> list[Fault]:
     least_m = max(_TELEPORT_M, _TELEPORT_M_S * step_s) * size
     if not len(at := np.flatnonzero(norm(steps_m) > least_m)):
         return []
-    off_m = norm(steps_m[at] - _around(steps_m, at))
+    off_m = norm(steps_m[at] - around(steps_m, at))
     nearest_m = np.min([norm(steps_m[at] - steps_m[near]) for near in _near(at, len(steps_m)).T[1:3]], 0)
-    snaps = turns_rad[at] > np.maximum(_LUNGE_RAD_S * step_s, 1.5 * _around(turns_rad, at))
+    snaps = steps_rad[at] > np.maximum(_LUNGE_RAD_S * step_s, 1.5 * around(steps_rad, at))
     jumps = (np.minimum(off_m, nearest_m) > least_m) & ~(snaps & (off_m < _LUNGE_M * size))
     spans = _paired(at[jumps], 1000 * off_m[jumps], step_s)
     return [Fault("teleport", first, last, f"root teleports by {most:.0f} mm") for first, last, most in spans]
 
 
-def _zeros(curves: list[Array], turns_rad: Array) -> list[Fault]:
+def _zeros(curves: list[Array], steps_rad: Array) -> list[Fault]:
     """A clip may well pass through its zero pose, but not jump to it."""
     zero = np.ones(len(curves[0]), bool)
     for curve in curves:
         if not (zero := zero & (norm(curve[:, 1:]) < _ZERO_RAD)).any():
             return []
-    jumps = np.pad(turns_rad, 2)
+    jumps = np.pad(steps_rad, 2)
     return [
         Fault("zeros", start, stop - 1, "rotations are all zero")
         for start, stop in runs(zero)
@@ -148,20 +147,20 @@ def _zeros(curves: list[Array], turns_rad: Array) -> list[Fault]:
     ]
 
 
-def _frozen(curves: list[Array], turns_rad: Array, steps_m: Array, step_s: float) -> list[Fault]:
+def _frozen(curves: list[Array], steps_rad: Array, steps_m: Array, step_s: float) -> list[Fault]:
     """Repeated frames that break into a movement. A pose that is held is eased into, or left in a new direction."""
     found, fast_rad = [], _MOVING_RAD_S * step_s
-    for start, stop in runs((turns_rad < _STILL_RAD) & (steps_m < _STILL_M)):
+    for start, stop in runs((steps_rad < _STILL_RAD) & (steps_m < _STILL_M)):
         # Stepped keys hold too, but no two of their steps in a row move.
-        if start < 2 or (stop - start) * step_s < _FROZEN_S or turns_rad[start - 2 : start].min() < _STILL_RAD:
+        if start < 2 or (stop - start) * step_s < _FROZEN_S or steps_rad[start - 2 : start].min() < _STILL_RAD:
             continue
-        abrupt = turns_rad[start - 1] > max(fast_rad, _EASED * turns_rad[start - 2])
-        if stop + 1 < len(turns_rad):
+        abrupt = steps_rad[start - 1] > max(fast_rad, _EASED * steps_rad[start - 2])
+        if stop + 1 < len(steps_rad):
             into, out = (np.ravel([curve[at + 1] - curve[at] for curve in curves]) for at in (start - 1, stop))
-            beside_rad = turns_rad[[start - 1, stop + 1]]
+            beside_rad = steps_rad[[start - 1, stop + 1]]
             # It goes on as fast as it stopped, after a jump that makes up for the time that was lost.
             catches_up = (
-                turns_rad[stop] > max(fast_rad, 2 * beside_rad.mean()) and beside_rad.min() > beside_rad.max() / 4
+                steps_rad[stop] > max(fast_rad, 2 * beside_rad.mean()) and beside_rad.min() > beside_rad.max() / 4
             )
             broken = catches_up or (abrupt and into @ out > _GOES_ON * np.sqrt((into @ into) * (out @ out)))
         else:
