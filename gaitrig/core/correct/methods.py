@@ -16,7 +16,7 @@ from ..body.tracks import TIP, Tracks
 from ..character import Character, Joints
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
-from ..gait.contacts import of_ground
+from ..gait.contacts import contact_mask, of_ground
 from ..gait.ground import Floor, floor_under, wander_m
 from ..maths.progress import Steps, part
 from ..maths.rotations import Array, dot
@@ -85,7 +85,9 @@ class Correction:
 
     def stay(self, motion: Motion) -> Array:
         hold: PathHold = "in_place" if self.found.ground.in_place else "loose" if self.found.made else "near"
-        return stay_weights("kept" if self.settings.keep_path else hold, motion.frames, motion.frame_time_s)
+        frames, step_s = motion.frames, motion.frame_time_s
+        standing = contact_mask(self.on_ground.contacts, frames, step_s, ("plant",), self.found.body.parts.feet).all(1)
+        return stay_weights("kept" if self.settings.keep_path else hold, frames, step_s, standing)
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,14 @@ import numpy as np
 
 from ..maths.least_squares import Term, Values
 from ..maths.rotations import Array, dot, norm, unit
-from ..maths.signals import ramp, running_max
+from ..maths.signals import ramp, running_max, runs
 from ..maths.two_bone import Bend
 
 PathHold = Literal["loose", "near", "in_place", "kept"]  # how firmly the pelvis keeps to its path
 KEPT = 1e9
 _STAY = {"loose": (0.04, 0.04), "near": (0.28, 0.1), "in_place": (1.0, 1.0), "kept": (KEPT, 0.1)}  # along, and up
 _STAY_AT_ENDS, _ENDS_S = 2.0, 0.25  # so that a take starts and ends on its marks
+_STAY_STANDING, _STAND_S = 3.0, 2.5  # or straight legs would swing the hips far aside to level a foot
 _PELVIS_SMOOTH_S = 0.15
 _PELVIS_DAMPING_S = 0.12  # or an offset would coast on through a flight
 _END_SMOOTH_S = 0.05
@@ -87,10 +88,15 @@ class Stay(Task):
         yield Term({"pelvis": 1.0}, (_PELVIS_SMOOTH_S / state.step_s) ** 4, order=2)
 
 
-def stay_weights(hold: PathHold, frames: int, step_s: float) -> Array:
+def stay_weights(hold: PathHold, frames: int, step_s: float, standing: Array | None = None) -> Array:
+    """`standing` (frames,) is where all feet are down."""
     weights, at = np.tile(np.repeat(_STAY[hold], (2, 1)), (frames, 1)), np.arange(frames)
     if hold == "near":
         weights[:, :2] += _STAY_AT_ENDS * np.exp(-np.minimum(np.minimum(at, at[::-1]) * step_s / _ENDS_S, 30))[:, None]
+        for start, stop in () if standing is None else runs(standing):
+            if (stop - start) * step_s > _STAND_S:
+                inside = np.minimum(at - start + frames * (start == 0), stop - at + frames * (stop == frames))
+                weights[start:stop, :2] += _STAY_STANDING * ramp(inside[start:stop, None] * step_s, (0, _STAND_S / 4))
     return weights
 
 

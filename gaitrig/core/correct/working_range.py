@@ -106,7 +106,14 @@ class WorkingRange:
         edits = [edit.shifted(-self.skip * step_s) for edit in checked_edits(edits, step_s, self.parts.feet)]
         edits = self.cycle.repeated_with_targets(edits, self.motion, self.parts) if self.cycle else edits
         steps = examine(
-            self.motion, self.parts, edits, settings.ground, character.shoes, settings.hands, character.body
+            self.motion,
+            self.parts,
+            edits,
+            settings.ground,
+            character.shoes,
+            settings.hands,
+            character.body,
+            settings.denoise,
         )
         return (yield from steps)
 

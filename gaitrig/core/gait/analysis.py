@@ -80,11 +80,12 @@ def examine(
     shoes: Sequence[Shoe] | None = None,
     hands: bool = False,
     known: Body | None = None,
+    noisy: bool = False,
 ) -> Steps[Analysis]:
     """Analyse every frame of `motion`: the feet, which also show the ground, and with `hands` the other sites."""
     motion = steady_feet(motion, parts)
     world = pose_limbs(motion, parts)
-    found, floor_m = yield from _examine_feet(motion, parts, world, of_feet(edits), kind, shoes, known)
+    found, floor_m = yield from _examine_feet(motion, parts, world, of_feet(edits), kind, shoes, known, noisy)
     others = _detect_others(Posed(motion, world), found, floor_m) if hands else []
     every = found.contacts + merge(others, of_others(edits), motion.frame_time_s)
     return replace(found, contacts=tuple(sorted(every, key=lambda contact: contact.start_s)))
@@ -106,6 +107,7 @@ def _examine_feet(
     kind: GroundKind,
     shoes: Sequence[Shoe] | None,
     known: Body | None,
+    noisy: bool,
 ) -> Steps[tuple[Analysis, Array]]:
     """Also (frames,): the height at which the capture has its floor."""
     step_s = motion.frame_time_s
@@ -147,7 +149,7 @@ def _examine_feet(
     floor = floor_under(tracks, ground, touching)
     wander = wander_m(tracks, floor, touching)
     contacts = with_slides(contacts, tracks, ground, tracks.soles_m[..., 2] - floor.heights_m - wander[..., None])
-    ground = replace(ground, drops_m=drops_m(tracks, ground, floor, wander, feet_down(contacts, tracks)))
+    ground = replace(ground, drops_m=drops_m(tracks, ground, floor, wander, feet_down(contacts, tracks), noisy))
     floor_m = (floor.heights_m[..., BALL] + wander).min(1)
     return Analysis(body, ground, with_phases(contacts, tracks, floor, wander)), floor_m
 

@@ -203,15 +203,21 @@ def wander_m(tracks: Tracks, floor: Floor, touching: Array) -> Array:
     return np.where(lands, wander, wander.sum(1, keepdims=True) / max(1, lands.sum()))
 
 
-def drops_m(tracks: Tracks, ground: Ground, floor: Floor, wander_m: Array, touching: Array) -> Array | None:
+def drops_m(
+    tracks: Tracks, ground: Ground, floor: Floor, wander_m: Array, touching: Array, noisy: bool = False
+) -> Array | None:
     """The value of `Ground.drops_m`, from the `floor` that has none.
 
-    Ground is known only near footholds. A foot that goes well below it has gone past its edge.
+    Ground is known only near footholds. A foot that goes well below it has gone past its edge; in a `noisy`
+    take on a level floor, only if it is still down there at an end of the take.
     """
     clearance = (tracks.soles_m[..., 2] - floor.heights_m) / tracks.size
     depths = wander_m / tracks.size - clearance[..., : BALL + 1].min(2)
     length = float(norm(tracks.soles_m[0, 0, TIP] - tracks.soles_m[0, 0, HEEL])) / tracks.size
     gone = _past_edges(depths, touching, max(th.LEDGE_M, length / 2), tracks.frame_time_s)
+    if noisy and not ground.uneven:
+        below = gone & (depths > 0)
+        gone &= (np.logical_and.accumulate(gone) & below[0]) | (np.logical_and.accumulate(gone[::-1])[::-1] & below[-1])
     if ground.uneven:  # nothing shows the ground before a foot's first foothold or after its last
         gone |= ~np.logical_or.accumulate(touching) | ~np.logical_or.accumulate(touching[::-1])[::-1]
     drops = (gone * np.maximum(wander_m / tracks.size - clearance.min(2) + th.LEDGE_ROOM_M, 0))[..., None]

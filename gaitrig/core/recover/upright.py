@@ -9,14 +9,18 @@ from ..body.body import move_pelvis
 from ..body.mapping import map_body
 from ..body.parts import BodyMap
 from ..maths.rotations import IDENTITY, UP, Array, angle_between, between, slerp
+from ..maths.signals import frames_in, runs
 from .stick import Stick, carrier, turned
 from .up import find_up
 
 _DRIFT_M = 0.3  # a floor whose height changes by more has steps, and the lowest is put on zero
+_DOWN_M, _JUMP_M, _SAME_FLOOR_S = 0.04, 0.2, 1.5
 _ON_AXIS_RAD, _STEEP_RAD = np.radians([3, 15])
 
 
-def upright(motion: Motion, parts: BodyMap | None = None, *, knows_up: bool = False) -> tuple[Motion, tuple[str, ...]]:
+def upright(
+    motion: Motion, parts: BodyMap | None = None, *, knows_up: bool = False, from_video: bool = False
+) -> tuple[Motion, tuple[str, ...]]:
     """For a reader: the take with Z up and its floor at zero, and notes of what that took.
 
     `motion` is in metres, and may lie at any angle unless the file `knows_up`.
@@ -27,7 +31,23 @@ def upright(motion: Motion, parts: BodyMap | None = None, *, knows_up: bool = Fa
         up = axis if axis.any() and axis[2] < 1 else up
         motion = levelled(motion, parts, up)
         notes.append(f"{tilt_note(up)}.")
+    if from_video and (drift_m := _drift_in_flight_m(Stick.of(motion, parts))).any():
+        motion = move_pelvis(motion, parts, -np.outer(drift_m, UP))
+        notes.append(f"Its floor drifted by {np.abs(drift_m).max():.2f} m during jumps, and was put back.")
     return move_pelvis(motion, parts, -floor_height_m(Stick.of(motion, parts)) * UP), tuple(notes)
+
+
+def _drift_in_flight_m(stick: Stick) -> Array:
+    """(frames,): a tracker loses the floor while no foot is on it. It is put back evenly, which keeps a parabola."""
+    lowest_m, reach = stick.lowest_m(UP) / stick.size, frames_in(_SAME_FLOOR_S, stick.frame_time_s)
+    above_m, drift_m = lowest_m - stick.floor_m(UP) / stick.size, np.zeros(len(lowest_m))
+    jumps = [(a, b) for a, b in runs(above_m > _DOWN_M) if a > 0 and b < len(above_m) and above_m[a:b].max() > _JUMP_M]
+    edges = [0, *np.ravel(jumps).astype(int).tolist(), len(above_m)]
+    for earlier, start, stop, later in zip(edges[::2], edges[1::2], edges[2::2], edges[3::2]):
+        rise_m = lowest_m[stop : min(later, stop + reach)].min() - lowest_m[max(earlier, start - reach) : start].min()
+        if _DOWN_M < abs(rise_m) < _DRIFT_M:
+            drift_m += rise_m * np.interp(np.arange(len(drift_m)), [start - 1, stop], [0, 1])
+    return drift_m * stick.size
 
 
 def levelled(motion: Motion, parts: BodyMap, up: Array, skip: int = 0, share: float = 1.0) -> Motion:
