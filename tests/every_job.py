@@ -10,6 +10,7 @@ from stage import bpy
 SAMPLES = ROOT / "tests" / "samples"
 # Each job's sample, active armature and properties.
 JOBS = {
+    "import_motion": ("takes", "fixed", {"filepath": str(SAMPLES / "walk.bvh"), "use_file_rate": True}),
     "import_bvh": ("takes", "fixed", {"filepath": str(SAMPLES / "walk.bvh"), "use_file_rate": True}),
     "import_packed": ("takes", "fixed", {"filepath": str(SAMPLES / "demo_v1.gait")}),
     "import_markers": ("takes", "fixed", {"filepath": "trial.c3d", "plant": False}),

@@ -1,11 +1,16 @@
 """Seeded damage that knows each format's structure. `rng` is a `random.Random`."""
 
+import io
 import json
+import os
 import re
 import struct
+import zipfile
+import zlib
 
 import numpy as np
 
+ROUNDS = int(os.environ.get("GAITRIG_FUZZ_ROUNDS", "12"))
 NUMBERS = [0, 1, -1, 2, 0.5, 1e-5, 1e-9, 1e-300, 99, 1e4, 65535, 9e6, 9e8, -9e11, 1e200, 1e308]
 VALUES = [*NUMBERS, 10**400, float("nan"), float("inf"), None, True, "", "a\nb\x1b", "\ud800", "x" * 5000, [], [[]], {}]
 WORDS = [*map(repr, NUMBERS), "nan", "-inf", "1e999", "9" * 5000, "", '"', ",", ";", "\t", "\n", "\0", "é", "\x85", "٣"]
@@ -104,5 +109,31 @@ def c3d(rng, content):
         at = rng.choice(places) - rng.choice([0, 0, 0, 1, 2, 4])
         word = struct.pack("<H", rng.choice([0, 1, 2, 255, 32767, 65535]))
         new = rng.choice([word, struct.pack("<f", rng.choice([*NUMBERS[:-2], 3e38, float("nan")])), rng.randbytes(1)])
+        content[max(at, 0) : max(at, 0) + len(new)] = new
+    return bytes(content[: rng.randrange(len(content)) if rng.random() < 0.1 else None])
+
+
+def arrays(rng, content):
+    """A NumPy, PyTorch or joblib file. Damage goes inside an archive, whose checksums would otherwise catch it all."""
+    if content.startswith(b"x\x9c") and rng.random() < 0.8:
+        return zlib.compress(arrays(rng, zlib.decompress(content)))
+    if content.startswith(b"PK") and rng.random() < 0.8:
+        with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(out := io.BytesIO(), "w") as new:
+            chosen = rng.choice(old.namelist()[:1] * 2 + old.namelist())
+            for name in old.namelist():
+                new.writestr(name, arrays(rng, old.read(name)) if name == chosen else old.read(name))
+        return out.getvalue()
+    if content.startswith(b"\x93NUMPY") and b"'|O'" not in content[:40] and rng.random() < 0.6:
+        values = np.load(io.BytesIO(content))
+        if values.ndim > 1:
+            with np.errstate(all="ignore"):
+                values = curves(rng, values[0] if len(values) == 1 else values)
+            np.save(out := io.BytesIO(), rng.choice([values, values, values, values.T, values[None], values[0]]))
+            return out.getvalue()
+    content = bytearray(content)
+    words = [found.end() for found in re.finditer(rb"[A-Za-z_]{5,}", content)] or [0]
+    for _ in range(rng.choice([1, 1, 3])):
+        at = rng.choice([rng.choice(words) + rng.randrange(-8, 30)] * 3 + [rng.randrange(len(content))])
+        new = rng.choice([rng.randbytes(1), b"\0", b"\xff" * 4, b"\xff\xff\xff\x7f", b"9", b"(", b"R", b"N", b"0"])
         content[max(at, 0) : max(at, 0) + len(new)] = new
     return bytes(content[: rng.randrange(len(content)) if rng.random() < 0.1 else None])

@@ -21,6 +21,7 @@ from typing import Any
 from ..core.checks.report import gravest, has_slide
 from ..core.errors import FormatError
 from ..core.formats.files import write_atomically
+from ..core.formats.producers.sample import says_rate
 from ..core.formats.table import by_suffix
 
 LEDGER_NAME = ".gaitrig-done.jsonl"
@@ -144,7 +145,8 @@ def metrics_of(document: Mapping[str, Any]) -> dict[str, Any]:
     metrics |= {key: round(report["changes"][key], 2) for key in _MOVES}
     metrics |= {"contacts": report["contacts"], "problem": gravest(report["problems"]) if report["problems"] else ""}
     metrics |= {f"{part}_jolt_ratio": round(ratio, 3) for part, ratio in report["jolts"].items()}
-    return metrics | {"poor_stretches": len(report["problems"]), "message": " ".join(document["warnings"])}
+    said = [*document["warnings"], *filter(says_rate, document["notes"])]
+    return metrics | {"poor_stretches": len(report["problems"]), "message": " ".join(said)}
 
 
 def adopt_table(ledger: Ledger, earlier: Mapping[str, Entry], now: Mapping[str, Mapping[str, Any]]) -> None:

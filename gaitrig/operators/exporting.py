@@ -18,7 +18,6 @@ from ..scene.compat import RELATIVE_PATH
 from ..scene.files.exporting import export_bvh, export_packed, offered_path, output_path
 from ..scene.outcome import Outcome
 from ..scene.registry import ONCE, add_classes, add_menu_entry
-from .importing import BVH_ENTRY, PACKED_ENTRY
 from .job import BrowsingJob, OnArmature, Reporting, WritesFile
 
 
@@ -120,5 +119,7 @@ class GAITRIG_OT_export_packed(_AsImported, ExportJob, Operator):
 
 def register(undo: ExitStack) -> None:
     add_classes(undo, GAITRIG_OT_export_bvh, GAITRIG_OT_export_packed)
-    add_menu_entry(undo, bpy.types.TOPBAR_MT_file_export, GAITRIG_OT_export_bvh, BVH_ENTRY)
-    add_menu_entry(undo, bpy.types.TOPBAR_MT_file_export, GAITRIG_OT_export_packed, PACKED_ENTRY)
+    add_menu_entry(undo, bpy.types.TOPBAR_MT_file_export, GAITRIG_OT_export_bvh, "Motion Capture with GaitRig (.bvh)")
+    add_menu_entry(
+        undo, bpy.types.TOPBAR_MT_file_export, GAITRIG_OT_export_packed, "Packed Motion with GaitRig (.gait)"
+    )

@@ -19,14 +19,18 @@ from ..core.formats.take import UP_AXES
 from ..core.maths.progress import Steps
 from ..scene.compat import RELATIVE_PATH
 from ..scene.files import importing
-from ..scene.files.importing import Placing, import_trials
+from ..scene.files.importing import Markers, Placing
 from ..scene.outcome import Outcome
 from ..scene.registry import ONCE, UNSEEN, add_classes, add_menu_entry
 from .job import BrowsingJob, Job, OutsideEditMode
 from .reduce import Baking
 
-BVH_ENTRY = "Motion Capture with GaitRig (.bvh)"
-PACKED_ENTRY = f"Packed Motion with GaitRig ({GAIT})"
+_ENTRY = "Motion with GaitRig (.bvh, .npz, .pt, .c3d and more)"
+_EVERY_SUFFIX = (*suffixes(), *suffixes(markers=True))
+
+
+def _glob(endings: Sequence[str]) -> str:
+    return ";".join(f"*{suffix}" for suffix in endings)
 
 
 class ImportJob(OutsideEditMode, Baking, BrowsingJob):
@@ -67,6 +71,14 @@ class ImportJob(OutsideEditMode, Baking, BrowsingJob):
         items=[("AUTO", "Infer", "Tell from how the figure stands"), *((one, one, f"{one} is up") for one in UP_AXES)],
         options=ONCE,
     )
+    fps: FloatProperty(
+        name="Rate",
+        description="The file's frames a second, such as those of its video. 0 takes the file's own, or the usual",
+        min=0.0,
+        soft_max=240.0,
+        step=100,
+        options=ONCE,
+    )
     encoding: StringProperty(
         name="Encoding",
         description="The text encoding of the file's names, such as cp1251, cp932 or gbk. Empty infers it",
@@ -85,9 +97,14 @@ class ImportJob(OutsideEditMode, Baking, BrowsingJob):
 
     def overruled(self) -> dict[str, Any]:
         up = None if self.up == "AUTO" else self.up
-        return {"unit_m": self.unit_m or None, "up": up, "encoding": self.encoding.strip() or None}
+        return {
+            "unit_m": self.unit_m or None,
+            "up": up,
+            "fps": self.fps or None,
+            "encoding": self.encoding.strip() or None,
+        }
 
-    def draw_options(self, own: Sequence[str], overruling: str) -> None:
+    def draw_options(self, own: Sequence[str], overruling: Sequence[str]) -> None:
         """Those of every importer, after its `own` and before its last."""
         layout: Any = self.layout  # type: ignore[attr-defined]
         layout.use_property_split, layout.use_property_decorate = True, False
@@ -96,7 +113,7 @@ class ImportJob(OutsideEditMode, Baking, BrowsingJob):
         if self.reduce_keys:
             layout.prop(self, "tolerance_mm")
         layout.label(text="Overrule what is inferred:")
-        for name in ("unit_m", "up", "encoding", overruling):
+        for name in ("fps", "unit_m", "up", "encoding", *overruling):
             layout.prop(self, name)
 
 
@@ -128,24 +145,30 @@ class ImportTakes(ImportJob):
         options=ONCE,
     )
 
+    def shown(self) -> Sequence[str]:
+        return ("onto", "height_m") if self.onto == "ANATOMICAL" else ("onto",)
+
     def draw(self, context: Any) -> None:
-        self.draw_options(("onto", "height_m") if self.onto == "ANATOMICAL" else ("onto",), "skip_frames")
+        self.draw_options(self.shown(), ("skip_frames",))
 
     def steps(self, context: Any) -> Steps[Outcome]:
+        return self.take_steps(context)
+
+    def take_steps(self, context: Any, markers: Markers | None = None) -> Steps[Outcome]:
         overruled = self.overruled() | {"skip_frames": None if self.skip_frames < 0 else self.skip_frames}
         height_m = self.height_m if self.onto == "ANATOMICAL" else None
         placing = importing.Placing(self.use_file_rate, self.frame_start, self.fit_scene, height_m)
-        return importing.import_files(context, self.paths(), placing, overruled)
+        return importing.import_files(context, self.paths(), placing, overruled, markers)
 
 
 class GAITRIG_OT_import_bvh(ImportTakes, Operator):
-    """Import motion captures (.bvh or .gait) at life size and true speed, standing on the floor"""
+    """Import motion captures at life size and true speed, standing on the floor"""
 
     bl_idname = "gaitrig.import_bvh"
     bl_label = "Import BVH"
     bl_options = {"REGISTER", "UNDO"}
 
-    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in suffixes()), options={"HIDDEN"})
+    filter_glob: StringProperty(default=_glob(suffixes()), options={"HIDDEN"})
 
 
 class GAITRIG_OT_import_packed(ImportTakes, Operator):
@@ -156,24 +179,6 @@ class GAITRIG_OT_import_packed(ImportTakes, Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     filter_glob: StringProperty(default=f"*{GAIT}", options={"HIDDEN"})
-
-
-class Dropped:
-    @classmethod
-    def poll_drop(cls, context: Any) -> bool:
-        return bool(context.area and context.area.type in ("VIEW_3D", "OUTLINER", "DOPESHEET_EDITOR"))
-
-
-class GAITRIG_FH_bvh(Dropped, FileHandler):
-    bl_label = "Motion Capture (GaitRig)"
-    bl_import_operator = GAITRIG_OT_import_bvh.bl_idname
-    bl_file_extensions = ";".join(suffix for suffix in suffixes() if suffix != GAIT)
-
-
-class GAITRIG_FH_packed(Dropped, FileHandler):
-    bl_label = "Packed Motion (GaitRig)"
-    bl_import_operator = GAITRIG_OT_import_packed.bl_idname
-    bl_file_extensions = GAIT
 
 
 class GAITRIG_OT_demo(OutsideEditMode, Job, Operator):
@@ -187,17 +192,12 @@ class GAITRIG_OT_demo(OutsideEditMode, Job, Operator):
         return importing.add_demo(context)
 
 
-class GAITRIG_OT_import_markers(ImportJob, Operator):
-    """Import a gait lab's C3D or TRC trials, each as a figure of the subject's size that follows the markers"""
+class ImportTrials(ImportJob):
+    """For the formats that hold markers."""
 
-    bl_idname = "gaitrig.import_markers"
-    bl_label = "Import Markers"
-    bl_options = {"REGISTER", "UNDO"}
-
-    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in suffixes(markers=True)), options={"HIDDEN"})
     plant: BoolProperty(
         name="Plant Feet",
-        description="Run Fix Feet on the result. Without it, the angles are as measured",
+        description="Run Fix Feet on the figure that is fitted to markers. Without it, the angles are as measured",
         default=True,
     )
     show_markers: BoolProperty(name="Add Markers", description="Also add each marker as a small animated empty")
@@ -207,34 +207,65 @@ class GAITRIG_OT_import_markers(ImportJob, Operator):
         options=ONCE,
     )
 
-    def draw(self, context: Any) -> None:
-        self.draw_options(("plant", "show_markers"), "markers")
-
-    def steps(self, context: Any) -> Steps[Outcome]:
+    def for_markers(self, *, only: bool = False) -> Markers:
         given: dict[str, list[str]] = {}
         for pair in filter(str.strip, self.markers.replace(";", ",").split(",")):
             role, _, label = (text.strip() for text in pair.partition("="))
             if not role or not label:
                 raise GaitRigError(f"Marker Names has {pair.strip()!r}", "Give a role and a label, as in left_heel=M12")
             given.setdefault(role, []).append(label)
-        placing, overruled = Placing(self.use_file_rate, self.frame_start, self.fit_scene), self.overruled()
-        overruled["given"] = given
-        paths = self.paths()
-        return (yield from import_trials(context, paths, placing, overruled, plant=self.plant, show=self.show_markers))
+        return Markers(self.plant, self.show_markers, given, only)
 
 
-class GAITRIG_FH_markers(Dropped, FileHandler):
-    bl_label = "Markers (GaitRig)"
-    bl_import_operator = GAITRIG_OT_import_markers.bl_idname
-    bl_file_extensions = ";".join(suffixes(markers=True))
+class GAITRIG_OT_import_markers(ImportTrials, Operator):
+    """Import a gait lab's C3D or TRC trials, each as a figure of the subject's size that follows the markers"""
+
+    bl_idname = "gaitrig.import_markers"
+    bl_label = "Import Markers"
+    bl_options = {"REGISTER", "UNDO"}
+
+    filter_glob: StringProperty(default=_glob(suffixes(markers=True)), options={"HIDDEN"})
+
+    def draw(self, context: Any) -> None:
+        self.draw_options(("plant", "show_markers"), ("markers",))
+
+    def steps(self, context: Any) -> Steps[Outcome]:
+        placing = Placing(self.use_file_rate, self.frame_start, self.fit_scene)
+        return importing.import_files(context, self.paths(), placing, self.overruled(), self.for_markers(only=True))
+
+
+class GAITRIG_OT_import_motion(ImportTakes, ImportTrials, Operator):
+    """Import captures, the results of video and text-to-motion tools, or a lab's markers, standing on the floor"""
+
+    bl_idname = "gaitrig.import_motion"
+    bl_label = "Import"
+    bl_options = {"REGISTER", "UNDO"}
+
+    filter_glob: StringProperty(default=_glob(_EVERY_SUFFIX), options={"HIDDEN"})
+
+    def draw(self, context: Any) -> None:
+        """Only the options that the chosen files have."""
+        are_trials = {path.suffix.lower() in suffixes(markers=True) for path in self.paths()}
+        own, last = ([], []) if are_trials == {True} else (list(self.shown()), ["skip_frames"])
+        if True in are_trials:
+            own, last = [*own, "plant", "show_markers"], [*last, "markers"]
+        self.draw_options(own, last)
+
+    def steps(self, context: Any) -> Steps[Outcome]:
+        return self.take_steps(context, self.for_markers())
+
+
+class GAITRIG_FH_motion(FileHandler):
+    bl_label = "Motion (GaitRig)"
+    bl_import_operator = GAITRIG_OT_import_motion.bl_idname
+    bl_file_extensions = ";".join(_EVERY_SUFFIX)
+
+    @classmethod
+    def poll_drop(cls, context: Any) -> bool:
+        return bool(context.area and context.area.type in ("VIEW_3D", "OUTLINER", "DOPESHEET_EDITOR"))
 
 
 def register(undo: ExitStack) -> None:
-    add_classes(undo, GAITRIG_OT_import_bvh, GAITRIG_FH_bvh, GAITRIG_OT_import_packed, GAITRIG_FH_packed)
-    add_classes(undo, GAITRIG_OT_demo)
-    add_menu_entry(undo, bpy.types.TOPBAR_MT_file_import, GAITRIG_OT_import_bvh, BVH_ENTRY)
-    add_menu_entry(undo, bpy.types.TOPBAR_MT_file_import, GAITRIG_OT_import_packed, PACKED_ENTRY)
-    add_classes(undo, GAITRIG_OT_import_markers, GAITRIG_FH_markers)
-    add_menu_entry(
-        undo, bpy.types.TOPBAR_MT_file_import, GAITRIG_OT_import_markers, "Markers with GaitRig (.c3d, .trc)"
-    )
+    add_classes(undo, GAITRIG_OT_import_motion, GAITRIG_FH_motion, GAITRIG_OT_demo)
+    add_classes(undo, GAITRIG_OT_import_bvh, GAITRIG_OT_import_packed, GAITRIG_OT_import_markers)
+    add_menu_entry(undo, bpy.types.TOPBAR_MT_file_import, GAITRIG_OT_import_motion, _ENTRY)

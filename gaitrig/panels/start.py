@@ -50,10 +50,8 @@ class GAITRIG_PT_import(Sidebar, Panel):
     def draw(self, context: Any) -> None:
         grid = self.layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         grid.scale_y = 1.2
-        job_button(grid, None, "gaitrig.import_bvh")
-        job_button(grid, None, "gaitrig.import_packed")
+        job_button(grid, None, "gaitrig.import_motion")
         job_button(grid, None, "gaitrig.demo")
-        job_button(grid, None, "gaitrig.import_markers")
         column = self.layout.column(align=True)
         if owner := armature_of(context):
             column.label(text=owner.name, icon="OUTLINER_OB_ARMATURE", translate=False)

@@ -112,4 +112,4 @@ def test_a_dropped_file_has_an_importer():
     (handler,) = (
         one for one in bpy.types.FileHandler.__subclasses__() if one.is_registered and ".gait" in one.bl_file_extensions
     )
-    assert handler.is_registered and handler.bl_import_operator == "gaitrig.import_packed"
+    assert handler.is_registered and handler.bl_import_operator == "gaitrig.import_motion"

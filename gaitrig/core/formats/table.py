@@ -33,7 +33,7 @@ class Format:
     )
     # If its files may hold several takes, or other data than motion: what one holds.
     samples: Callable[[StrPath, ReadOptions], list[Sample]] | None = None
-    files: Callable[[StrPath], list[Path]] = lambda path: [Path(path)]  # all that a take is read from, its own first
+    files: Callable[[StrPath], list[Path]] = lambda path: [Path(path)]  # all that a take is read from
 
 
 def fit_markers(path: StrPath, options: ReadOptions) -> Take:
@@ -108,7 +108,7 @@ def read_take(path: StrPath, *, may_fit: bool = False, **options: Any) -> Take:
         given, kind = _checked(options), format_of(path)
         Path(path).stat()  # that the file is missing is the first thing to say
         if kind.read_points and not may_fit:
-            remedy = "First make a BVH file of it with 'gaitrig fix', or use Import Markers in Blender"
+            remedy = "First make a BVH file of it with 'gaitrig fix', or use Import in Blender"
             raise FormatError("this is a trial of markers, and a skeleton is needed", remedy)
         take = kind.read(path, given)
         take = _at_rate(take, given.fps) if given.fps else take
@@ -129,13 +129,21 @@ def count_takes(path: StrPath) -> int:
         return len(_samples(path, ReadOptions())) or 1
 
 
+def may_hold_takes(path: StrPath) -> bool:
+    """False only for a sound file of other data. Of a damaged one, the reader will say more."""
+    try:
+        return count_takes(path) > 0
+    except FormatError as error:
+        return not isinstance(error, NoMotionError)
+
+
 def takes_among(paths: Iterable[Path]) -> list[Path]:
     """A folder's files in order, but for those that are read with another, such as a skeleton or a later frame."""
     paths, parts = sorted(paths), set[Path]()
     for path in paths:
         with suppress(OSError):  # the reader will say why
             if path not in parts and (kind := by_suffix(path)) and path.is_file():
-                parts.update(kind.files(path)[1:])
+                parts.update(one for one in kind.files(path) if one != path)
     return [path for path in paths if path not in parts]
 
 

@@ -17,7 +17,9 @@ from ...core.body.parts import BodyMap
 from ...core.body.roles import from_roles
 from ...core.edit.rates import at_rate
 from ...core.errors import BodyError, FormatError, GaitRigError
-from ...core.formats.table import PACKED, by_suffix, read_take, suffixes
+from ...core.formats.producers.sample import says_rate
+from ...core.formats.table import PACKED, by_suffix, may_hold_takes, read_takes, suffixes, takes_among
+from ...core.formats.take import Take
 from ...core.gait.contacts import Contact
 from ...core.maths.progress import Steps, part
 from ...core.stored_contacts import after_calibration
@@ -66,10 +68,9 @@ def read_captures(context: Any, path: Path) -> tuple[list[Capture], tuple[str, .
     if path.suffix.lower() in _IMPORTERS:
         takes, warnings = _through_blender(context, path)
     else:
-        take = read_take(path)
-        motion, warnings = take.motion.take(slice(take.skip_frames, None)), tuple(take.warnings)
-        edits = tuple(one for one in after_calibration(take, motion) if one.origin == "user")
-        takes = [Capture("", motion, edits, (take.from_video, take.pinned_root))]
+        own = read_takes(path)
+        takes = [_capture(take, str(number) * (len(own) > 1)) for number, take in enumerate(own, 1)]
+        warnings = tuple(dict.fromkeys(one for take in own for one in (*take.warnings, *filter(says_rate, take.notes))))
     found = []
     for one in takes:
         motion = at_rate(one.motion, timing.as_in_file(timing.frame_time_s(context.scene), one.motion.frame_time_s))
@@ -80,6 +81,12 @@ def read_captures(context: Any, path: Path) -> tuple[list[Capture], tuple[str, .
             for number, actor in enumerate(actors, 1)
         ] or [replace(one, motion=motion)]
     return found, warnings
+
+
+def _capture(take: Take, label: str) -> Capture:
+    motion = take.motion.take(slice(take.skip_frames, None))
+    edits = tuple(one for one in after_calibration(take, motion) if one.origin == "user")
+    return Capture(label, motion, edits, (take.from_video, take.pinned_root))
 
 
 def parts_if_fitting(motion: Motion, roles: Mapping[str, str]) -> BodyMap | None:
@@ -232,19 +239,21 @@ def _captures_in(folder: Path) -> tuple[list[Path], list[str]]:
     except OSError as error:
         cause = f"the folder cannot be read ({error.strerror})"
         raise GaitRigError(cause, "Choose a folder of captures", source=str(folder)) from None
-    paths = [one for one in every if one.suffix.lower() in capture_suffixes()]
+    paths = [one for one in takes_among(every) if one.suffix.lower() in capture_suffixes() and may_hold_takes(one)]
     trials = [one for one in every if one.suffix.lower() in suffixes(markers=True)]
     plain = {one.stem for one in paths if by_suffix(one) is not PACKED}
     copies = [one for one in paths if by_suffix(one) is PACKED and one.stem in plain]
     paths = [one for one in paths if one not in copies]
     if not paths:
         raise GaitRigError(
-            "the folder has no BVH, FBX or glTF file, and no packed one", "Choose another", source=str(folder)
+            "the folder has no BVH, FBX or glTF file, and no other that holds a take",
+            "Choose another",
+            source=str(folder),
         )
     return paths, [
         *(
             f"{one.name} was passed over, as the packed copy of a file beside it. Rename it if it is not"
             for one in copies
         ),
-        *(f"{one.name} was passed over, as a marker trial. Use Import Markers, and then Retarget" for one in trials),
+        *(f"{one.name} was passed over, as a marker trial. Use Import, and then Retarget" for one in trials),
     ]

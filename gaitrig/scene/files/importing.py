@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from ...core.edit.rates import Sampling
 from ...core.errors import BodyError, GaitRigError
 from ...core.formats.bvh import Take
 from ...core.formats.markers import FittedTrial, fit_trial_steps, read_trials
-from ...core.formats.table import read_take
+from ...core.formats.table import is_marker_file, read_takes, takes_among
 from ...core.gait.analysis import Analysis
 from ...core.gait.contacts import Contact
 from ...core.markers.subjects import name_of
@@ -75,31 +75,97 @@ class Prepared:
     path: Path | None = None
     sampling: Sampling | None = None  # how `motion` was made of the take
     cast: tuple[Cast, int] | None = None  # if it is one of a file's actors: all of them, and its number
+    markers: Trial | None = None  # those to be added with it
 
 
-def import_files(context: Any, paths: Sequence[Path], placing: Placing, overruled: Mapping[str, Any]) -> Steps[Outcome]:
-    """Import each file that can be read. `overruled` goes to `read_take`. The first may set the scene's rate."""
+@dataclass(frozen=True)
+class Markers:
+    """What is done with a lab's trials."""
+
+    plant: bool = True
+    show: bool = False
+    given: Mapping[str, Sequence[str]] = field(default_factory=dict)  # roles, by their labels
+    only: bool = False  # a file that holds none is refused
+
+
+def import_files(
+    context: Any, paths: Sequence[Path], placing: Placing, overruled: Mapping[str, Any], markers: Markers | None = None
+) -> Steps[Outcome]:
+    """Import each take that can be read. `overruled` goes to `read_takes`. The first may set the scene's rate.
+
+    Without `markers`, a trial is refused.
+    """
     if not paths:
-        raise GaitRigError("no file is chosen", "Choose a BVH or .gait file")
-    ready: list[Prepared] = []
-    errors, warnings = [], []
-    step_s = timing.frame_time_s(context.scene)
+        raise GaitRigError("no file is chosen", "Choose a file of motion or of markers")
+    batch, paths = _Batch(placing, timing.frame_time_s(context.scene)), sorted(takes_among(paths), key=paths.index)
     for number, path in enumerate(paths):
+        if markers and (markers.only or is_marker_file(path)):
+            steps = batch.read_trials(path, overruled, markers)
+        else:
+            steps = batch.read_takes(path, overruled)
         try:
-            take = read_take(path, **overruled)
-            if placing.use_file_rate and not ready:
-                step_s = take.motion.frame_time_s
-            steps = _prepare_actors(path, take, step_s, placing.figure_height_m)
-            yield (number + 0.4) / len(paths)
-            ready += yield from part(steps, (number + 0.4) / len(paths), (number + 0.9) / len(paths))
-            warnings += [f"{path.name}: {warning}" for warning in take.warnings]
+            yield from part(steps, number / len(paths), (number + 0.95) / len(paths))
         except GaitRigError as error:
-            errors.append(error.within(str(path)))
-    if not ready:
-        raise errors[0]
-    add_all(context, ready, placing)
-    said = [" ".join([f"Imported {one.name}, {one.motion.frames} frames.", *one.notes]) for one in ready]
-    return Outcome("\n".join(said), (*warnings, *map(str, errors)))
+            batch.errors.append(error.within(str(path)))
+    if not batch.ready:
+        raise batch.errors[0]
+    for owner, one in zip(add_all(context, batch.ready, placing), batch.ready):
+        if trial := one.markers:
+            _add_markers(context, owner, trial, Span(placing.first_frame, trial.frames, trial.frame_time_s))
+    said = [" ".join([f"Imported {one.name}, {one.motion.frames} frames.", *one.notes]) for one in batch.ready]
+    return Outcome("\n".join(said), (*batch.warnings, *map(str, batch.errors)))
+
+
+@dataclass
+class _Batch:
+    """What has been read so far."""
+
+    placing: Placing
+    step_s: float
+    ready: list[Prepared] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    errors: list[GaitRigError] = field(default_factory=list)
+
+    def _step_s(self, own_s: float) -> float:
+        if self.placing.use_file_rate and not self.ready:
+            self.step_s = own_s
+        return self.step_s
+
+    def read_takes(self, path: Path, overruled: Mapping[str, Any]) -> Steps[None]:
+        takes = read_takes(path, **overruled)
+        yield 0.4
+        for index, take in enumerate(takes):
+            name = f"{fitted(path.stem, 58)} {index + 1}" if len(takes) > 1 else path.stem
+            step_s = self._step_s(take.motion.frame_time_s)
+            steps = _prepare_actors(path, name, take, step_s, self.placing.figure_height_m)
+            self.ready += yield from part(steps, *(0.4 + 0.6 * at / len(takes) for at in (index, index + 1)))
+            self.warnings += [f"{path.name}: {warning}" for warning in take.warnings]
+
+    def read_trials(self, path: Path, overruled: Mapping[str, Any], markers: Markers) -> Steps[None]:
+        """Each subject that can be fitted."""
+        options = {name: value for name, value in overruled.items() if name != "skip_frames"}
+        trials = read_trials(path, given=markers.given, **options)
+        for index, trial in enumerate(trials):
+            subject = name_of(trial.subject) if len(trials) > 1 else ""
+            steps = self._fit(path, f"{path.stem} {subject}" if subject else path.stem, trial, markers)
+            try:
+                yield from part(steps, index / len(trials), (index + 1) / len(trials))
+            except GaitRigError as error:
+                error.place = error.place or subject
+                self.errors.append(error.within(str(path)))
+
+    def _fit(self, path: Path, name: str, trial: Trial, markers: Markers) -> Steps[None]:
+        read = yield from part(fit_trial_steps(trial, markers.given, path), 0.0, 0.6)
+        step_s = self._step_s(read.angles.frame_time_s)
+        own = read.resampled(timing.as_in_file(step_s, read.angles.frame_time_s))
+        landed = yield from part(_land(own, markers.plant), 0.6, 1.0)
+        notes, shown = list(read.trial.notes), own.trial if markers.show else None
+        if own.angles.frames != read.angles.frames:
+            notes.append(f"Resampled from {1 / read.angles.frame_time_s:.4g} to {1 / step_s:.4g} frames a second.")
+        self.ready.append(
+            Prepared(name, read.as_take(), landed.motion, None, 0.0, tuple(notes), landed, path=path, markers=shown)
+        )
+        self.warnings += [f"{path.name}: {warning}" for warning in (*read.trial.warnings, *unplanted(landed.analysis))]
 
 
 def add_demo(context: Any) -> Steps[Outcome]:
@@ -127,11 +193,11 @@ def add_all(context: Any, ready: Sequence[Prepared], placing: Placing) -> list[A
 
 
 def _prepare_actors(
-    path: Path, take: Take, frame_time_s: float, figure_height_m: float | None
+    path: Path, name: str, take: Take, frame_time_s: float, figure_height_m: float | None
 ) -> Steps[list[Prepared]]:
     """One for each actor. They keep their places towards each other, and their frames stay in step."""
     if not (actors := parted(take.motion)):
-        return [_stood(replace((yield from _prepare(path.stem, take, frame_time_s, figure_height_m)), path=path))]
+        return [_stood(replace((yield from _prepare(name, take, frame_time_s, figure_height_m)), path=path))]
     whole, cast, ready = take.motion.take(slice(take.skip_frames, None)), Cast.new(take.motion.skeleton, actors), []
     sampling = Sampling.of(whole, timing.as_in_file(frame_time_s, whole.frame_time_s))
     for number, actor in enumerate(actors):
@@ -140,7 +206,7 @@ def _prepare_actors(
             if number
             else replace(take, motion=actor.motion)
         )
-        steps = _prepare(f"{fitted(path.stem, 58)} {number + 1}", own, frame_time_s, figure_height_m, sampling)
+        steps = _prepare(f"{fitted(name, 58)} {number + 1}", own, frame_time_s, figure_height_m, sampling)
         one = yield from part(steps, number / len(actors), (number + 1) / len(actors))
         notes = (*one.notes, f"It is actor {number + 1} of {len(actors)}.")
         ready.append(replace(one, path=path, notes=notes, cast=None if one.landed else (cast, number)))
@@ -220,56 +286,6 @@ def _add(context: Any, one: Prepared, first_frame: int) -> Any:
         if all(contact.origin == "detected" for contact in one.stored):  # edits have since been rounded to frames
             remember(motion, Settings(), Character(), (), analysis)
     return owner
-
-
-def import_trials(
-    context: Any, paths: Sequence[Path], placing: Placing, overruled: Mapping[str, Any], *, plant: bool, show: bool
-) -> Steps[Outcome]:
-    """Import each subject that can be fitted. `overruled` goes to `read_trials`. The first may set the rate."""
-    if not paths:
-        raise GaitRigError("no file is chosen", "Choose a C3D or TRC file")
-    ready: list[Prepared] = []
-    trials, errors, warnings = [], list[GaitRigError](), []
-    step_s = timing.frame_time_s(context.scene)
-    for path, name, found, (start, middle, stop) in _subjects(paths, overruled, errors):
-        try:
-            read = yield from part(fit_trial_steps(found, overruled.get("given"), path), start, middle)
-            if placing.use_file_rate and not ready:
-                step_s = read.angles.frame_time_s
-            own = read.resampled(timing.as_in_file(step_s, read.angles.frame_time_s))
-            landed = yield from part(_land(own, plant), middle, stop)
-        except GaitRigError as error:
-            error.place = error.place or name.removeprefix(path.stem).strip()
-            errors.append(error.within(str(path)))
-            continue
-        notes = list(read.trial.notes)
-        if own.angles.frames != read.angles.frames:
-            notes.append(f"Resampled from {1 / read.angles.frame_time_s:.4g} to {1 / step_s:.4g} frames a second.")
-        ready.append(Prepared(name, read.as_take(), landed.motion, None, 0.0, tuple(notes), landed, path=path))
-        trials.append(own.trial)
-        warnings += [f"{path.name}: {warning}" for warning in (*read.trial.warnings, *unplanted(landed.analysis))]
-    if not ready:
-        raise errors[0]
-    for owner, trial in zip(add_all(context, ready, placing), trials):
-        if show:
-            _add_markers(context, owner, trial, Span(placing.first_frame, trial.frames, trial.frame_time_s))
-    said = [" ".join([f"Imported {one.name}, {one.motion.frames} frames.", *one.notes]) for one in ready]
-    return Outcome("\n".join(said), (*warnings, *map(str, errors)))
-
-
-def _subjects(
-    paths: Sequence[Path], overruled: Mapping[str, Any], errors: list[GaitRigError]
-) -> Iterator[tuple[Path, str, Trial, list[float]]]:
-    """Each with its name and its shares of the progress. A file that cannot be read adds to `errors`."""
-    for number, path in enumerate(paths):
-        try:
-            trials = read_trials(path, **overruled)
-        except GaitRigError as error:
-            errors.append(error)
-            continue
-        for index, trial in enumerate(trials):
-            name = f"{path.stem} {name_of(trial.subject)}" if len(trials) > 1 else path.stem
-            yield path, name, trial, [(number + (index + share) / len(trials)) / len(paths) for share in (0, 0.6, 0.95)]
 
 
 def _land(own: FittedTrial, plant: bool) -> Steps[Landed]:

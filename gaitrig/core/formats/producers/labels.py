@@ -23,7 +23,7 @@ _FASTEST_M_S = 0.6
 
 
 def labelled_stances(motion: Motion, labels: Array, from_video: bool) -> tuple[Contact, ...]:
-    """Edits for the labelled stances that detection mostly misses, if the foot is then low and not swinging.
+    """Edits for the labelled stances that detection mostly misses or takes for slides, if the foot is then low and not swinging.
 
     A foot with no label may still be down: producers label by speed, and so leave out the feet that slide most.
     """
@@ -32,7 +32,7 @@ def labelled_stances(motion: Motion, labels: Array, from_video: bool) -> tuple[C
         return ()
     motion = denoise(motion) if from_video else motion
     found = finish(examine(motion, map_body(motion), (), "auto"))
-    tracks, detected = track(motion, found.body), contact_mask(found.contacts, motion.frames, step_s)
+    tracks, detected = track(motion, found.body), contact_mask(found.contacts, motion.frames, step_s, ("plant",))
     soles_m = smooth(tracks.soles_m, _BLUR_S / step_s) / tracks.size
     lowest_m = soles_m[..., 2].min(2)
     floor_m = opened(lowest_m.min(1), frames_in(_LONGEST_FLIGHT_S / 2, step_s))

@@ -148,7 +148,7 @@ def _from_vectors(order: Order, rows: Array, step_s: float, unit_m: float | None
 
 
 def from_array(order: Order, values: Array, step_s: float, unit_m: float | None) -> Built:
-    values = floats(values[:, :75])
+    values = floats(values[:, : 75 if order is MEDIAPIPE else None])  # not its face
     if values.shape[-1] == 4 and (values[..., 3] > 0).any():
         values[values[..., 3] <= 0] = np.nan
     points = {name: values[:, at, :3] for at, name in enumerate(order.names) if name != "-"}

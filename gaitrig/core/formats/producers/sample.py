@@ -24,6 +24,7 @@ MAX_FRAMES, MAX_TAKES = 500_000, 1000
 _LARGEST = 1e7
 _MOST_LISTED = 5
 _RATE_KEYS = ("mocap_framerate", "mocap_frame_rate", "fps", "frame_rate", "framerate")
+_NO_RATE = "The file has no rate"
 _PINNED_M = 0.002
 
 
@@ -57,7 +58,7 @@ def as_take(sample: Sample, options: ReadOptions) -> Take:
     )
     if not (options.fps or sample.stated_hz):
         whose = "Give the video's own" if sample.from_video else "Give another"
-        notes.append(f"The file has no rate, so {rate_hz:g} frames a second is assumed. {whose} with --fps.")
+        notes.append(f"{_NO_RATE}, so {rate_hz:g} frames a second is assumed. {whose} as --fps or Rate.")
     if not is_count(skip := options.skip_frames or 0) or skip >= motion.frames:
         cause = f"{skip!r} of its {motion.frames} frames cannot be skipped"
         raise FormatError(cause, f"Give a number from 0 to {motion.frames - 1}")
@@ -72,6 +73,11 @@ def as_take(sample: Sample, options: ReadOptions) -> Take:
             take = replace(take, contacts=stances)
             notes.append(f"The file's contact labels add {len(stances)} to the contacts that are detected.")
     return replace(take, notes=tuple(notes))
+
+
+def says_rate(note: str) -> bool:
+    """For a folder run, which shows no other notes."""
+    return note.startswith(_NO_RATE)
 
 
 def chosen_sample(samples: Sequence[Sample], which: str) -> Sample:
