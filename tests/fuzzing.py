@@ -10,10 +10,14 @@ import zlib
 
 import numpy as np
 
-ROUNDS = int(os.environ.get("GAITRIG_FUZZ_ROUNDS", "12"))
 NUMBERS = [0, 1, -1, 2, 0.5, 1e-5, 1e-9, 1e-300, 99, 1e4, 65535, 9e6, 9e8, -9e11, 1e200, 1e308]
 VALUES = [*NUMBERS, 10**400, float("nan"), float("inf"), None, True, "", "a\nb\x1b", "\ud800", "x" * 5000, [], [[]], {}]
 WORDS = [*map(repr, NUMBERS), "nan", "-inf", "1e999", "9" * 5000, "", '"', ",", ";", "\t", "\n", "\0", "é", "\x85", "٣"]
+
+
+def seeds(usual):
+    """GAITRIG_FUZZ=100:600 gives those in place of the usual few."""
+    return range(*map(int, os.environ.get("GAITRIG_FUZZ", f"0:{usual}").split(":")))
 
 
 def tree(rng, value):

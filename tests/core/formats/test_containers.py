@@ -137,13 +137,13 @@ def test_deep_nesting_does_not_overflow_the_stack():
 
 
 def test_a_damaged_pickle_gives_data_or_one_message():
-    rng, value = random.Random(0), {"a": np.eye(2), "b": [np.float32(1), {1, 2}, np.array([{}, "x"], object)]}
+    value = {"a": np.eye(2), "b": [np.float32(1), {1, 2}, np.array([{}, "x"], object)]}
     for data in (
         pickle.dumps(value, 2),
         pickle.dumps(value, 5),
         made.joblib({1: np.eye(2)}),
         made.loose_tensor(np.eye(2)) + b".",
     ):
-        for _ in range(40 * fuzzing.ROUNDS):
+        for rng in map(random.Random, fuzzing.seeds(500)):
             with suppress(FormatError):
                 unpickled(fuzzing.arrays(rng, data))

@@ -143,7 +143,7 @@ def test_labels_are_evidence_and_not_truth():
     assert not labelled_stances(walk.motion, np.zeros((count, 2), bool), False)
     stand = takes.stand(seconds=3).motion
     rotations, leg = stand.rotations.copy(), map_body(stand).legs[0]
-    shuffle = made.from_axis_angle(made.X, 0.12 * np.sin(np.arange(stand.frames) * step_s * 4))
+    shuffle = made.from_axis_angle(made.X, 0.2 * np.sin(np.arange(stand.frames) * step_s * 2))
     rotations[:, leg.hip] = made.multiply(shuffle, rotations[:, leg.hip])
     sliding = type(stand)(stand.skeleton, rotations, stand.translations_m, step_s)
     edits = labelled_stances(sliding, np.ones((stand.frames, 2), bool), False)
@@ -191,9 +191,9 @@ def damaged(rng, name, content):
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_damaged_file_gives_a_finite_take_or_one_message(tmp_path, layout):
-    files, rng = LAYOUTS[layout](), random.Random(layout)
+    files = LAYOUTS[layout]()
     path = written(tmp_path, files)
-    for _ in range(fuzzing.ROUNDS):
+    for rng in (random.Random(f"{layout} {seed}") for seed in fuzzing.seeds(12)):
         name = rng.choice(list(files)[:2])
         written(tmp_path, {name: damaged(rng, name, files[name])})
         with suppress(GaitRigError), warnings.catch_warnings():

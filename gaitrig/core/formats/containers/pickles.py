@@ -50,7 +50,7 @@ def unpickled(data: bytes | memoryview, storages: Storages | None = None) -> Any
     """Dicts, lists, tuples, numbers, text and arrays. Tensors become arrays, and sets and arrays of objects lists."""
     try:
         return _Machine(memoryview(data), storages).whole()
-    except (IndexError, KeyError, TypeError, ValueError, AttributeError, OverflowError):
+    except (IndexError, KeyError, TypeError, ValueError, AttributeError, OverflowError, BufferError):
         raise damaged("its pickle makes no sense") from None
 
 

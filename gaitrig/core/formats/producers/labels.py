@@ -23,7 +23,7 @@ _FASTEST_M_S = 0.6
 
 
 def labelled_stances(motion: Motion, labels: Array, from_video: bool) -> tuple[Contact, ...]:
-    """Edits for the labelled stances that detection mostly misses or takes for slides, if the foot is then low and not swinging.
+    """Edits for labelled stances that detection mostly misses or calls slides, if the foot is low and slow.
 
     A foot with no label may still be down: producers label by speed, and so leave out the feet that slide most.
     """

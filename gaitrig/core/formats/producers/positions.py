@@ -23,6 +23,7 @@ from .smpl import BODY, ORDERS
 LEGS = sided("UpLeg Leg Foot")
 _LEAST_SEEN = 0.1  # of the frames; a point that is seen in fewer is left out
 _FLAT = 1e-3  # the thickness, over the length, of points that lie on a line
+_ON_FLOOR_M, _STANDING_HIP_M = 0.12, 0.5
 _BACKWARDS = -0.15
 _OTHER = dict(zip(SIDES, SIDES[::-1]))
 _ASPECTS = (16 / 9, 4 / 3, 1.0, 3 / 4, 9 / 16)
@@ -144,7 +145,7 @@ def _from_vectors(order: Order, rows: Array, step_s: float, unit_m: float | None
         raise FormatError("its feature vectors are still normalised", remedy)
     built = from_array(order, rotate(facing[:, None], local) + travel[:, None], step_s, unit_m)
     # KIT's labels do not say which side is which.
-    return replace(built, labels=foot_labels(rows[:, -4:]) if count == len(BODY) else None)
+    return replace(built, labels=foot_labels(rows[:, -4:]) if count == len(BODY) else None, knows_up=True)
 
 
 def from_array(order: Order, values: Array, step_s: float, unit_m: float | None) -> Built:
@@ -194,7 +195,14 @@ def from_points(order: Order, points: Mapping[str, Array], step_s: float, unit_m
     if _faces_backwards(points):
         points = {re.sub("Left|Right", lambda side: _OTHER[side[0]], name): own for name, own in points.items()}
         notes.append("Its knees would bend backwards, as in mirrored axes, so left and right are exchanged.")
-    return Built(fit_joints(points, step_s, curved=order.curved), notes)
+    knows_up = not order.from_video and _stands_on_y(points)
+    return Built(fit_joints(points, step_s, curved=order.curved), notes, knows_up=knows_up)
+
+
+def _stands_on_y(points_m: Mapping[str, Array]) -> bool:
+    """As generated motion does, so that a stoop is not taken for a leaning world."""
+    lowest_m = np.min([own[:, 1] for own in points_m.values()], axis=0)
+    return bool(abs(np.median(lowest_m)) < _ON_FLOOR_M and np.median(points_m["LeftUpLeg"][:, 1]) > _STANDING_HIP_M)
 
 
 def _bridged(points: Mapping[str, Array]) -> tuple[dict[str, Array], Array]:

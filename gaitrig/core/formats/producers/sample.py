@@ -33,6 +33,7 @@ class Built:
     motion: Motion  # in metres. Its zero pose has Y up, and its root is in the file's axes
     notes: Sequence[str] = ()
     labels: Array | None = None  # (frames, 2): where the producer has the left and the right foot down
+    knows_up: bool = False  # the numbers bear out the producer's convention
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +66,8 @@ def as_take(sample: Sample, options: ReadOptions) -> Take:
     is_pinned = motion.frames > 1 and np.sort(np.ptp(motion.translation_m(0), axis=0))[1] < _PINNED_M
     take = Take(motion, Layout(), skip, stores_skip_frames=True, from_video=sample.from_video, pinned_root=is_pinned)
     with suppress(BodyError):  # a job that needs a biped will say so
-        motion, stood = upright(
-            motion, knows_up=sample.knows_up or options.up is not None, from_video=sample.from_video
-        )
+        knows_up = sample.knows_up or built.knows_up or options.up is not None
+        motion, stood = upright(motion, knows_up=knows_up, from_video=sample.from_video)
         take, notes = replace(take, motion=motion), [*notes, *stood]
         if built.labels is not None and (stances := labelled_stances(motion, built.labels, sample.from_video)):
             take = replace(take, contacts=stances)

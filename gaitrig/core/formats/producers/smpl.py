@@ -156,7 +156,8 @@ def parameters(content: Mapping[Any, Any], labels: Array | None = None) -> list[
     model = "SMPL-X" if is_x else "SMPL-H" if len(groups[0]) == 52 else "SMPL"
     rate_hz = stated_rate(content)
     builders = (_builder(list(zip(groups, own)), own_path, is_x, labels) for own, own_path in zip(each, paths))
-    return [Sample(f"{model} parameters", build, stated_hz=rate_hz, up="Z") for build in builders]
+    up = "Y" if "Rh" in content else "Z"  # HY-Motion's, or AMASS's
+    return [Sample(f"{model} parameters", build, stated_hz=rate_hz, up=up) for build in builders]
 
 
 def rows(values: Array) -> list[Sample]:
