@@ -72,7 +72,7 @@ class ImportJob(OutsideEditMode, Baking, BrowsingJob):
         options=ONCE,
     )
     fps: FloatProperty(
-        name="Rate",
+        name="Rate (fps)",
         description="The file's frames a second, such as those of its video. 0 takes the file's own, or the usual",
         min=0.0,
         soft_max=240.0,

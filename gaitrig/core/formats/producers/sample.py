@@ -63,7 +63,7 @@ def as_take(sample: Sample, options: ReadOptions) -> Take:
     if not is_count(skip := options.skip_frames or 0) or skip >= motion.frames:
         cause = f"{skip!r} of its {motion.frames} frames cannot be skipped"
         raise FormatError(cause, f"Give a number from 0 to {motion.frames - 1}")
-    is_pinned = motion.frames > 1 and np.sort(np.ptp(motion.translation_m(0), axis=0))[1] < _PINNED_M
+    is_pinned = motion.frames > 1 and bool(np.sort(np.ptp(motion.translation_m(0), axis=0))[1] < _PINNED_M)
     take = Take(motion, Layout(), skip, stores_skip_frames=True, from_video=sample.from_video, pinned_root=is_pinned)
     with suppress(BodyError):  # a job that needs a biped will say so
         knows_up = sample.knows_up or built.knows_up or options.up is not None
