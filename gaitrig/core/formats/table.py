@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any, BinaryIO
 
 from ..body.actors import chosen, find_actors, leading
 from ..errors import FormatError, NoMotionError
 from . import bvh, c3d, packed, trc
-from .containers import opening
 from .files import StrPath
 from .marker_points import Points
-from .producers import acclaim, arrays, easymocap, landmark_table
 from .producers.sample import Sample, as_take, chosen_sample
 from .reading import check_unit, reading
 from .take import ReadOptions, Take, check_rate, checked_up
@@ -55,10 +55,22 @@ def read_sample(path: StrPath, options: ReadOptions) -> Take:
 
 def _samples(path: StrPath, options: ReadOptions) -> list[Sample]:
     """Empty for a format that has one take in each file."""
-    samples = format_of(path).samples
-    if not (found := samples(path, options) if samples else []) and samples:
+    if not (samples := format_of(path).samples):
+        return []
+    if not S_ISREG(Path(path).stat().st_mode):  # a pipe would never end
+        raise NoMotionError("this is not a file", "Choose an ordinary one")
+    if not (found := samples(path, options)):
         raise NoMotionError("it holds no take", "Export it again")
     return found
+
+
+def _later(module: str, name: str) -> Callable[..., Any]:
+    """A function in `producers/`, imported when it is called, so that a BVH file need not wait for it."""
+    return lambda *given: getattr(import_module(f".producers.{module}", __package__), name)(*given)
+
+
+def _producers(suffixes: tuple[str, ...], module: str) -> Format:
+    return Format(suffixes, _later(module, "sniff"), read_sample, samples=_later(module, "samples"))
 
 
 BVH = Format((".bvh",), bvh.sniff, bvh.read, bvh.write)
@@ -68,10 +80,10 @@ FORMATS = [
     Format((".trc",), trc.sniff, fit_markers, read_points=trc.read_points),
     PACKED,
     BVH,
-    Format((".npz", ".npy", ".pt", ".pkl"), opening.sniff, read_sample, samples=arrays.samples),
-    Format((".amc", ".asf"), acclaim.sniff, read_sample, samples=acclaim.samples, files=acclaim.files),
-    Format((".json",), easymocap.sniff, read_sample, samples=easymocap.samples, files=easymocap.frame_files),
-    Format((".csv",), landmark_table.sniff, read_sample, samples=landmark_table.samples),
+    _producers((".npz", ".npy", ".pt", ".pkl"), "arrays"),
+    replace(_producers((".amc", ".asf"), "acclaim"), files=_later("acclaim", "files")),
+    replace(_producers((".json",), "easymocap"), files=_later("easymocap", "frame_files")),
+    _producers((".csv",), "landmark_table"),
 ]
 
 

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ...errors import FormatError
-from ..containers.opening import content_of
+from ..containers.opening import content_of, sniff
 from ..files import StrPath
 from ..take import ReadOptions
 from . import kimodo, positions, smpl
 from .sample import Sample, no_motion, numeric
 
+__all__ = ["samples", "sniff"]
 _LEAST_POSE = 45  # numbers in a frame of anything that might be motion
 
 
