@@ -15,6 +15,8 @@ from ..maths.rotations import Array, cross, dot, norm, unit
 from ..maths.signals import ease, frames_in, runs
 
 _TAKE_HOLD_S = 0.035  # a contact takes hold and lets go over this long, or over a frame
+_TAKE_HOLD_SHARE = 0.04  # of a stance as brief as a run's, whose landing would else be a skid
+_SEEN_FRAME_S = 1 / 60  # shorter frames are never seen one by one
 _FIRST_WEIGHT = 1e-3
 _PIVOT_BLEND_M = 0.00002, 0.002  # the heights that count as equal, in a foot that rolls and in one that twists
 _ROLL_OVER_TWIST = 40.0
@@ -78,11 +80,13 @@ def plants(contacts: Iterable[Contact], frames: int, frame_time_s: float, feet: 
 
 def _contact_weights(held: Array, step_s: float) -> Array:
     contact_weight, frames = np.zeros(held.shape), len(held)
+    least_s = step_s * min(1.0, step_s / _SEEN_FRAME_S)
     for side in range(held.shape[1]):
         for start, stop in runs(held[:, side]):
             at = np.arange(start, stop)
             inside = np.minimum(at - start if start else frames, stop - 1 - at if stop < frames else frames)
-            ramp_s = min(max(_TAKE_HOLD_S, step_s), (stop - start) * step_s / 4)
+            lasts_s = (stop - start) * step_s
+            ramp_s = min(max(min(_TAKE_HOLD_S, _TAKE_HOLD_SHARE * lasts_s), least_s), lasts_s / 4)
             contact_weight[at, side] = _FIRST_WEIGHT ** np.maximum(0, 1 - (inside + 0.5) * step_s / ramp_s)
     return contact_weight
 

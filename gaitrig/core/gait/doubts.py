@@ -84,6 +84,9 @@ def _mask(rests: Sequence[_Rest], tracks: Tracks) -> Array:
 def _remains(rests: Sequence[_Rest], moving: Array, speeds: Array, tracks: Tracks) -> list[_Rest]:
     """What is left where the feet are not `moving`, measured and in order of time."""
     heights, kept = midway(tracks.soles_m[..., 2].min(2)) / tracks.size, []
+    firm_m_s = th.FIRM_M_S[0]
+    if len(rests) > th.FEW_FOOTHOLDS:  # as firm as the take's other stances
+        firm_m_s = max(firm_m_s, th.AT_REST_RATIO * _usual(rests, speeds))
     for rest in rests:
         whole = not moving[rest.steps].any()
         for first, last in [(0, rest.stop - rest.start)] if whole else runs(~moving[rest.steps]):
@@ -91,7 +94,7 @@ def _remains(rests: Sequence[_Rest], moving: Array, speeds: Array, tracks: Track
             level_m, speed_m_s = (median(values[start:stop, rest.side].tolist()) for values in (heights, speeds))
             lasts_s = (stop - start) * tracks.frame_time_s
             # What the take's end leaves of a contact may as well be a moment of a swing.
-            sliver = speed_m_s > th.FIRM_M_S[0] and (start == 0 or stop == len(moving)) and stop - start < len(moving)
+            sliver = speed_m_s > firm_m_s and (start == 0 or stop == len(moving)) and stop - start < len(moving)
             if (whole and not sliver) or lasts_s >= th.SHORTEST_REST_S:
                 kept.append(_Rest(rest.contact, rest.side, start, stop, level_m, speed_m_s))
     return sorted(kept, key=lambda rest: rest.start)
