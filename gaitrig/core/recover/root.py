@@ -15,8 +15,9 @@ from ..anim.kinematics import pose
 from ..anim.motion import Motion
 from ..body.body import fit_body, pose_legs, track
 from ..body.parts import BodyMap
+from ..body.sole import BALL_HEIGHT_M
 from ..body.tracks import TIP
-from ..maths.rotations import UP, Array, dot, norm
+from ..maths.rotations import UP, Array, dot
 from ..maths.signals import frames_in, interpolated, smooth, spline
 from .stick import Stick, carrier
 
@@ -63,9 +64,8 @@ def lost_travel_m(motion: Motion, parts: BodyMap) -> Array:
     down = np.flatnonzero(supports >= 0)
     chosen = interpolated(np.arange(len(supports)), down, speeds[down, supports[down]])
     for one in flights:
-        # A foot that is leaving or landing already goes along, so the faster of two steps is the truer.
-        ends = [own for own in (chosen[max(0, one.first - 2) : one.first], chosen[one.last : one.last + 2]) if len(own)]
-        chosen[max(0, one.first - 1) : one.last + 1] = np.mean([own[norm(own).argmax()] for own in ends], 0)
+        ends = chosen[max(0, one.first - 2) : one.first][::-1], chosen[one.last : one.last + 2]
+        chosen[max(0, one.first - 1) : one.last + 1] = np.mean([_launch(own) for own in ends if len(own)], 0)
         times_s = np.arange(one.last - one.first + 1) * step_s
         heights_m[one.first : one.last + 1] = one.height_m + times_s * (one.rise_m_s - _GRAVITY_M_S2 * times_s / 2)
     chosen = smooth(chosen, _GLIDE_BLUR_S / step_s)
@@ -76,11 +76,18 @@ def lost_travel_m(motion: Motion, parts: BodyMap) -> Array:
     return spline(path_m, np.arange(motion.frames) / every) - stick.centre_m
 
 
+def _launch(speeds: Array) -> Array:
+    """From the steps nearest to a flight, nearest first. A foot that already goes along makes that one read slow."""
+    nearest, other = speeds[0], speeds[-1]
+    return other if nearest @ other > nearest @ nearest else nearest
+
+
 def _sites(motion: Motion, parts: BodyMap, stick: Stick) -> list[Array]:
     """For each foot, and for the rest of the body: (frames, points, 3) of where it would touch the floor."""
     world, heights_m = pose_legs(motion, parts), stick.feet_heights_m(UP)
     rests = 1 / (1 + ((heights_m - heights_m.min(1, keepdims=True)) / (0.01 * stick.size)) ** 2)
     soles_m = track(motion, fit_body(motion, parts, world, rests), world).soles_m
+    soles_m[..., 2] -= BALL_HEIGHT_M * stick.size
     soles_m[:, :, TIP, 2] += _TOES_DIG_M * stick.size
     return [*soles_m.swapaxes(0, 1), stick.others_m - stick.radii_m[:, None] * UP]
 

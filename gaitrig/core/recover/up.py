@@ -113,7 +113,10 @@ def _heard(stick: Stick, up: Array, flat: Array | None) -> _Verdict | None:
             best = balance + floor
         else:  # stairs lie in no level plane, but their treads do
             treads = soles and plane.misfit(given) > _AGREE and balance.quarrel(soles) < _AGREE / 2
-            best, floor = balance, soles if treads else None
+            floor = soles if treads else None
+            best = (
+                balance + floor if floor and floor.quarrel(plane) > _AGREE else balance
+            )  # on a slope they lie with it
         up = unit(np.append(best.lean, 1.0) @ axes)
     gains = [one.misfit(given) - one.misfit(best.lean) if one else 0.0 for one in (balance, floor)]
     resting_m_s = weighted_median(speeds_m_s.ravel(), support.ravel())

@@ -14,7 +14,7 @@ from .stick import Stick, carrier, turned
 from .up import find_up
 
 _DRIFT_M = 0.3  # a floor whose height changes by more has steps, and the lowest is put on zero
-_DOWN_M, _JUMP_M, _SAME_FLOOR_S = 0.04, 0.2, 1.5
+_DOWN_M, _JUMP_M, _SAME_FLOOR_S = 0.04, 0.1, 1.5
 _ON_AXIS_RAD, _STEEP_RAD = np.radians([3, 15])
 
 

@@ -1,0 +1,66 @@
+"""A take that comes from video is calmed, and its pinned root recovered, with no option given."""
+
+import json
+
+import numpy as np
+import pytest
+import takes
+from stage import bpy, scene  # noqa: F401
+
+from gaitrig.cli import main
+from gaitrig.core.anim.kinematics import world_positions_m
+from gaitrig.core.formats.bvh import read_bvh
+
+ops = bpy.ops.gaitrig
+JOINTS = (
+    "Hips RightUpLeg RightLeg RightFoot LeftUpLeg LeftLeg LeftFoot Spine Neck Head Head "
+    "LeftArm LeftForeArm LeftHand RightArm RightForeArm RightHand"
+)
+
+
+@pytest.fixture
+def path(tmp_path):
+    """As VideoPose3D gives a walk: 17 joints about the hips, with the camera's Y down. One frame faces backwards."""
+    walk = takes.walk(seconds=3).motion
+    at = world_positions_m(walk)[:, [walk.skeleton.names.index(name) for name in JOINTS.split()]]
+    at[:, 10, 2] += 0.12
+    at -= at[:, :1]
+    at[40:43] *= -1, -1, 1
+    np.save(path := tmp_path / "walk.npy", at[..., [0, 2, 1]] * [1, -1, 1])
+    return path
+
+
+def travel_m(owner):
+    places = []
+    for frame in (1, 60):
+        bpy.context.scene.frame_set(frame)
+        places.append(owner.matrix_world @ next(bone for bone in owner.pose.bones if len(bone.children) > 2).head)
+    return (places[1] - places[0]).length
+
+
+def test_on_the_command_line(path):
+    out, said = path.with_suffix(".bvh"), path.with_suffix(".json")
+    for flags, is_on in (((), True), (("--no-denoise", "--keep-path"), False)):
+        assert not main(["fix", str(path), "--fps", "30", "-o", str(out), "--json", str(said), *flags])
+        problems = json.loads(said.read_text())["report"]["problems"]
+        assert any(one["text"].endswith("repaired") for one in problems) == is_on
+        assert (np.ptp(read_bvh(out).motion.translation_m(0), axis=0).max() > 2) == is_on
+
+
+def test_fix_feet_follows_the_actions_switches(path):
+    ops.import_bvh(filepath=str(path), use_file_rate=True)
+    owner = bpy.context.object
+    record = owner.animation_data.action.gaitrig[0]
+    for is_on in (True, False):
+        ops.fix_feet()
+        assert ("repaired" in owner.animation_data.action.gaitrig[0].report) == is_on
+        assert (travel_m(owner) > 1) == is_on
+        record.from_video = record.pinned_root = False
+
+
+def test_retarget_does_too(path):
+    ops.import_bvh(filepath=str(path), use_file_rate=True)
+    source = bpy.context.object
+    ops.demo()
+    ops.retarget(source=source.name, target=(target := bpy.context.object).name)
+    assert "repaired" in target.animation_data.action.gaitrig[0].report and travel_m(target) > 1
