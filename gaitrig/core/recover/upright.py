@@ -42,9 +42,9 @@ def _drift_in_flight_m(stick: Stick) -> Array:
     lowest_m, reach = stick.lowest_m(UP) / stick.size, frames_in(_SAME_FLOOR_S, stick.frame_time_s)
     above_m, drift_m = lowest_m - stick.floor_m(UP) / stick.size, np.zeros(len(lowest_m))
     jumps = [(a, b) for a, b in runs(above_m > _DOWN_M) if a > 0 and b < len(above_m) and above_m[a:b].max() > _JUMP_M]
-    edges = [0, *np.ravel(jumps).astype(int).tolist(), len(above_m)]
-    for earlier, start, stop, later in zip(edges[::2], edges[1::2], edges[2::2], edges[3::2]):
-        rise_m = lowest_m[stop : min(later, stop + reach)].min() - lowest_m[max(earlier, start - reach) : start].min()
+    for start, stop in jumps:
+        left_m = lowest_m - drift_m
+        rise_m = left_m[stop : stop + reach].min() - left_m[max(0, start - reach) : start].min()
         if _DOWN_M < abs(rise_m) < _DRIFT_M:
             drift_m += rise_m * np.interp(np.arange(len(drift_m)), [start - 1, stop], [0, 1])
     return drift_m * stick.size
