@@ -21,6 +21,8 @@ from typing import Any
 from ..core.checks.report import gravest, has_slide
 from ..core.errors import FormatError
 from ..core.formats.files import write_atomically
+from ..core.formats.producers.sample import says_rate
+from ..core.formats.table import by_suffix
 
 LEDGER_NAME = ".gaitrig-done.jsonl"
 _VERSION = 2
@@ -62,6 +64,14 @@ def digest(path: Path) -> str:
     return ""
 
 
+def source_digest(path: Path) -> str:
+    """With the other files that its take is read from, such as a skeleton."""
+    with suppress(OSError):
+        if (kind := by_suffix(path)) and len(files := kind.files(path)) > 1:
+            return hashlib.sha256("".join(map(digest, files)).encode()).hexdigest()
+    return digest(path)
+
+
 class Ledger:
     def __init__(self, folder: Path) -> None:
         self.path = folder / LEDGER_NAME
@@ -94,7 +104,7 @@ class Ledger:
     def made_from(self, name: str, options: str, source: Path) -> Entry | None:
         """The entry, if the same input and options made the output."""
         entry = self.entries.get(name)
-        return entry if entry and entry.options == options and entry.input == digest(source) else None
+        return entry if entry and entry.options == options and entry.input == source_digest(source) else None
 
     def way_to(self, folder: Path) -> str:
         """From the record's own folder, so that the two can be moved together."""
@@ -135,7 +145,8 @@ def metrics_of(document: Mapping[str, Any]) -> dict[str, Any]:
     metrics |= {key: round(report["changes"][key], 2) for key in _MOVES}
     metrics |= {"contacts": report["contacts"], "problem": gravest(report["problems"]) if report["problems"] else ""}
     metrics |= {f"{part}_jolt_ratio": round(ratio, 3) for part, ratio in report["jolts"].items()}
-    return metrics | {"poor_stretches": len(report["problems"]), "message": " ".join(document["warnings"])}
+    said = [*document["warnings"], *filter(says_rate, document["notes"])]
+    return metrics | {"poor_stretches": len(report["problems"]), "message": " ".join(said)}
 
 
 def adopt_table(ledger: Ledger, earlier: Mapping[str, Entry], now: Mapping[str, Mapping[str, Any]]) -> None:
