@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import GaitRigError
-from .inputs import add_marker_flags, add_reading, is_file, is_folder, mapped_parts, naming, read_input
+from .inputs import add_marker_flags, add_reading, is_file, is_folder, naming, ordinary, read_input
 from .output import add_output_flags, as_sentences, check_outputs, complain, json_file, report, warn
 
 if TYPE_CHECKING:
@@ -146,7 +147,11 @@ def _source(args: argparse.Namespace, name: str, path: str, number: int, roles: 
 
     take = read_input(args, path, may_fit=True, number=number)
     with naming(path):
-        character = Character(parts=take.fit.figure.body.parts if take.fit else mapped_parts(args, take, roles))
+        if take.fit:
+            character = Character(parts=take.fit.figure.body.parts)
+        else:
+            own = ordinary(args, take, roles)
+            take, character = replace(take, motion=own.motion), own.character
         edits = listed_edits(None, take, Settings(skip_frames=take.skip_frames), character)
         check_no_objects(edits, take.motion.frame_time_s)
     warn(path, take.warnings)

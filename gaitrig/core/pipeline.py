@@ -9,7 +9,7 @@ import numpy as np
 
 from .anim.motion import Motion
 from .body.actors import Actor, check_alone, find_actors, joined, leading
-from .body.body import track
+from .body.body import move_pelvis, track
 from .body.followers import attached, followers_at_rest, still_following
 from .body.parts import BodyMap
 from .body.proportions import from_proportions
@@ -29,7 +29,11 @@ from .gait.analysis import Analysis
 from .gait.contacts import Contact
 from .maths.progress import Steps, finish, part
 from .maths.rotations import UP, from_axis_angle
-from .retarget.placing import Retargeting
+from .ordinary import Ordinary
+from .recover.faults import Fault
+from .recover.up import find_up
+from .recover.upright import levelled
+from .retarget.placing import Retargeting, on_true_floor
 from .retarget.rotations import Reference
 from .retarget.target import learn_target
 from .retarget.twist import with_shared_twist
@@ -55,7 +59,8 @@ def analyse(
     `motion` has local rotations (frames, joints, 4) as quaternions wxyz, and lengths in metres with Z up. `edits` are
     contacts that win over the detected ones; their times, and the result's, are seconds from the first frame.
     """
-    return finish(analyse_steps(motion, settings, edits, character=character))
+    own = Ordinary.of(motion, character, settings.skip_frames)
+    return own.as_given(finish(analyse_steps(own.motion, settings, edits, character=own.character)))
 
 
 def fix(
@@ -73,7 +78,15 @@ def fix(
     """
     if not tasks and (actors := find_actors(motion, character.parts)):
         return _fix_each(motion, actors, settings, edits, character.parts)
-    return finish(fix_steps(motion, settings, edits, character=character, tasks=tasks))
+    return _fix_one(motion, settings, edits, character, tasks)
+
+
+def _fix_one(
+    motion: Motion, settings: Settings, edits: Sequence[Contact], character: Character, tasks: Sequence[Task] = ()
+) -> Result:
+    own = Ordinary.of(motion, character, settings.skip_frames)
+    result = finish(fix_steps(own.motion, settings, edits, character=own.character, tasks=tasks))
+    return replace(result, motion=own.changed(result.motion), analysis=own.as_given(result.analysis))
 
 
 def _fix_each(
@@ -85,7 +98,7 @@ def _fix_each(
     for actor in actors:
         own_edits, character = (edits, Character(parts=own_parts)) if actor is lead else ((), _BARE)
         try:
-            results[actor.name] = finish(fix_steps(actor.motion, settings, own_edits, character=character))
+            results[actor.name] = _fix_one(actor.motion, settings, own_edits, character)
         except GaitRigError as error:
             error.place = error.place or f"actor {actor.name!r}"
             raise
@@ -113,16 +126,27 @@ def retarget(
     radians. `edits` are the source's, `character` is the target's, and the report's "before" is the uncorrected
     retarget.
     """
-    for name, motion in (("source", source), ("target", target)):
-        try:
-            check_alone(motion)
-        except GaitRigError as error:
-            raise error.within(name) from None
-    return finish(
-        retarget_steps(
-            source, target, settings, edits, character=character, placement=placement, source_parts=source_parts
-        )
+    had = _alone("source", source, Character(parts=source_parts), settings.skip_frames)
+    has = _alone("target", target, character, 0)
+    steps = retarget_steps(
+        had.motion,
+        has.motion,
+        settings,
+        edits,
+        character=has.character,
+        placement=placement,
+        performer=had.character,
     )
+    result = finish(steps)
+    return replace(result, motion=has.rehanging.undone(result.motion), analysis=has.as_given(result.analysis))
+
+
+def _alone(name: str, motion: Motion, character: Character, skip_frames: int | None) -> Ordinary:
+    try:
+        check_alone(motion)
+        return Ordinary.of(motion, character, skip_frames)
+    except GaitRigError as error:
+        raise error.within(name) from None
 
 
 def analyse_steps(
@@ -145,9 +169,29 @@ def fix_steps(
 ) -> Steps[Result]:
     """`known` is what `analyse` gave for the same arguments, and saves working it out again."""
     work = WorkingRange.of(motion, settings, known.body.parts if known else character.parts)
+    if not (tasks or unedited or (known and known.made)) and (
+        level := _levelled(motion, work, settings, edits, character)
+    ):
+        (motion, work), known = level, None
     work = replace(work, unedited=unedited)
     found = yield from part(work.examine(edits, settings, character, known), 0.0, 0.2)
     return (yield from part(_correct(motion, work, found, settings, character, tasks), 0.2, 0.95))
+
+
+def _levelled(
+    take: Motion, work: WorkingRange, settings: Settings, edits: Sequence[Contact], character: Character
+) -> tuple[Motion, WorkingRange] | None:
+    """The take and its range in a level world, if theirs is tilted and nothing ties the take to its place."""
+    kept = settings.keep_path or settings.range_s or settings.ground == "uneven" or settings.level == "global"
+    placed = character.surface or character.body or any(one.target_m is not None or one.object_name for one in edits)
+    if kept or placed or not settings.strength:
+        return None
+    own = work.motion if work.travel_m is None else move_pelvis(work.motion, work.parts, -work.travel_m)
+    if (up := find_up(own, work.parts)) is None:
+        return None
+    take = levelled(take, work.parts, up, 0 if work.blends_in else work.skip, settings.strength)
+    settings = replace(settings, skip_frames=work.skip)
+    return take, replace(WorkingRange.of(take, settings, work.parts), blends_in=work.blends_in, up=up)
 
 
 def retarget_steps(
@@ -158,9 +202,10 @@ def retarget_steps(
     *,
     character: Character = _BARE,
     placement: Placement = _IN_ITS_PLACE,
-    source_parts: BodyMap | None = None,
+    performer: Character = _BARE,
 ) -> Steps[Result]:
-    uncorrected = uncorrected_steps(source, target, settings, edits, character, placement, source_parts)
+    """`performer` has the source's parts and shoes."""
+    uncorrected = uncorrected_steps(source, target, settings, edits, character, placement, performer)
     work, found = yield from part(uncorrected, 0.0, 0.35)
     followers = character.followers or followers_at_rest(
         target.skeleton, work.parts, character.skin, character.constrained, character.connected
@@ -178,24 +223,25 @@ def uncorrected_steps(
     edits: Sequence[Contact],
     character: Character,
     placement: Placement,
-    source_parts: BodyMap | None,
+    performer: Character,
 ) -> Steps[tuple[WorkingRange, Analysis]]:
     """The first half of `retarget`: the take and what was found in it, on the target."""
-    work = WorkingRange.of(source, settings, source_parts)
+    work = WorkingRange.of(source, settings, performer.parts)
+    source, work = _levelled(source, work, settings, edits, performer) or (source, work)
     try:
         figure, floor_m = learn_target(target, character)
         if settings.root == "bone":
             root_bone(target.skeleton, figure.body.parts, character.root)
     except GaitRigError as error:
         raise error.within("target") from None
-    found = yield from part(work.examine(edits, settings, _BARE), 0.15, 0.7)
+    found = yield from part(work.examine(edits, settings, performer), 0.15, 0.7)
     first = track(source.take(slice(work.skip, work.skip + 1)), found.body).pelvis_m[0]
     retargeting = Retargeting(
         Reference.of(work.motion, found.body), figure, placement, np.append(first[:2], found.ground.height_m), floor_m
     )
-    heading = from_axis_angle(UP, placement.heading_rad)
-    had = Source(work.motion, found.body, from_proportions(work.motion, found.body), found.ground, heading)
-    moved = replace(work, motion=retargeting.motion(work.motion), parts=figure.body.parts, source=had)
+    levelled, heading = on_true_floor(work.motion, found), from_axis_angle(UP, placement.heading_rad)
+    had = Source(levelled, found.body, from_proportions(work.motion, found.body), found.ground, heading)
+    moved = replace(work, motion=retargeting.motion(found, work.motion), parts=figure.body.parts, source=had)
     if settings.balance:
         from_feet_m = retargeting.vectors_m(centre_from_feet_m(work.motion, found.body))
         moved = replace(moved, performer=Performer(from_feet_m, figure.body.leg_m / found.body.leg_m))
@@ -225,15 +271,16 @@ def _correct(
     job = work.correction(found, settings, character, tasks)
     planted, found = yield from plant_steps(work.motion, job)
     fixed, analysis = work.applied(planted, take, job), work.in_take(found)
+    analysis = replace(analysis, undone=work.notes)
     goals = job.goals and job.goals.take(work.shown[analysis.skip_frames :])
-    report = replace(_report(take, fixed, analysis, goals), balance=work.departures(planted, job))
+    report = replace(_report(take, fixed, analysis, goals, work.mended), balance=work.departures(planted, job))
     fixed = on_root_bone(fixed, analysis, character.root) if settings.root == "bone" else fixed
     fixed = attached(fixed, character.followers) if character.followers else still_following(given, fixed, work.parts)
     return Result(fixed, analysis, report)
 
 
-def _report(take: Motion, fixed: Motion, analysis: Analysis, goals: Goals | None) -> Report:
+def _report(take: Motion, fixed: Motion, analysis: Analysis, goals: Goals | None, mended: Sequence[Fault]) -> Report:
     skip = analysis.skip_frames
     own, live = analysis.from_frame(skip, take.frame_time_s), slice(skip, None)
     goals = goals and replace(goals, ground=own.ground, contacts=[one for one in own.contacts if goals.counts(one)])
-    return assess(take.take(live), fixed.take(live), own.body, own.ground, own.contacts, goals).shifted(skip)
+    return assess(take.take(live), fixed.take(live), own.body, own.ground, own.contacts, goals, mended).shifted(skip)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ from ..core.checks.report import gravest, has_slide
 from ..core.errors import GaitRigError, NoBipedError
 from ..core.gait.analysis import Analysis
 from ..core.maths.progress import Steps, T
-from .armature import characters
+from .armature.anatomy import BY_HAND
 
 _UNPLANTED = "No foot rests on the ground, so none was planted. Add contacts in the list if one should"
 
@@ -36,6 +37,16 @@ def poor(report: dict[str, Any]) -> tuple[str, ...]:
     )
 
 
+def once_each(warnings: Sequence[str]) -> tuple[str, ...]:
+    """Without the forecast that a constraint keeps a bone pointing, where another warning has measured that."""
+
+    def is_measured(text: str) -> bool:
+        cause, found, _ = text.removeprefix("The ").partition(" keeps it pointing")
+        return bool(found) and any(f"{sentence(cause)} overrides" in one for one in warnings)
+
+    return tuple(one for one in warnings if not is_measured(one))
+
+
 def sentence(text: str) -> str:
     """`str.capitalize` would spoil the names of bones."""
     return text[:1].upper() + text[1:]
@@ -53,5 +64,5 @@ def named(steps: Steps[T], owner: Any) -> Steps[T]:
         return (yield from steps)
     except GaitRigError as error:
         if isinstance(error, NoBipedError):
-            error.remedy = characters.BY_HAND
+            error.remedy = BY_HAND
         raise error.within(owner.name) from None

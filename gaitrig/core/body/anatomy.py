@@ -26,6 +26,7 @@ from .survey import Survey
 _WRIST_SHARE = 0.85  # of the way along the skin of a forearm that has no hand
 _MOST_TAIL_RAD = np.radians(35)  # between a foot's tail and its skin, seen from above
 _MOST_WANDER = 0.5  # of the leg's length: a bone that roams further about the nearest part is a thing of its own
+_MOST_STRAY = 0.15  # likewise, for a part of the body from the one that carries it, in most poses
 _MOST_POSES = 32
 
 
@@ -49,7 +50,10 @@ def find_anatomy(
     where there is none. `connected` joints cannot leave their parents. Raises BodyError unless it is a biped.
     """
     skeleton, found = motion.skeleton, None
-    if skin is None and not roles and not any(label(name).layer == "DEF" for name in skeleton.names):
+    layers = {label(name).layer for name in skeleton.names} if skin is None and not roles else None
+    if layers and "ORG" in layers and deforming is None:  # a whole Rigify rig, whose ORG- bones are the body
+        return Anatomy(Rehanging.none(skeleton), map_body(motion))
+    if layers and "DEF" not in layers:
         try:
             found = Anatomy(Rehanging.none(skeleton), map_body(motion))
         except BodyError:
@@ -66,6 +70,8 @@ def find_anatomy(
             return found
         raise
     join_as_mapped(tree, parts)
+    if not roles and not tree.extents.is_known and _parts_in_motion(tree, motion, parts):
+        return found or Anatomy(Rehanging.none(skeleton), map_body(motion))
     if tree.extents.is_known:
         join_strays(tree, parts, _wanderers(tree, motion, parts))
     else:  # the rest may as well be controls
@@ -88,6 +94,17 @@ def _is_ordinary(motion: Motion, parts: BodyMap) -> bool:
     at = lineage.index(leg.hip)
     is_one_root = skeleton.parents[parts.pelvis] >= 0 or len(skeleton.children[parts.pelvis]) < 4
     return is_one_root and bool(norm(steps_m[at:].sum(0)) <= FARTHEST_PELVIS * norm(steps_m[:at]).sum())
+
+
+def _parts_in_motion(tree: Tree, motion: Motion, parts: BodyMap) -> bool:
+    """Whether a joint of the body leaves its new parent. In a capture's zero pose, any bones may happen to meet."""
+    moved = [joint for joint in carriers(parts) if tree.parents[joint] not in (tree.skeleton.parents[joint], -1)]
+    if not moved or motion.frames < 2:
+        return False
+    (at_m, rotations), above = few_poses(motion), [tree.parents[joint] for joint in moved]
+    paths_m = rotate(inverse(rotations[above]), at_m[moved] - at_m[above])
+    strays_m = np.median(norm(paths_m - np.median(paths_m, axis=1, keepdims=True)), axis=1)
+    return bool(strays_m.max() > _MOST_STRAY * Frame(tree.extents.heads_m, parts).leg_m)
 
 
 def _found_parts(tree: Tree, motion: Motion) -> BodyMap:
@@ -123,15 +140,28 @@ def _dropped(tree: Tree) -> set[int]:
     return {one for joint in through for one in skeleton.children[joint] if skeleton.is_end[one]}
 
 
+def _tails(tree: Tree) -> set[int]:
+    """The leaf bones that an FBX export adds at the tails of skinned bones. They say no more than those tails did."""
+    names, loads, children = tree.skeleton.names, tree.extents.loads, tree.skeleton.children
+    return {
+        joint
+        for joint, parent in enumerate(tree.skeleton.parents)
+        if parent >= 0 and loads[parent] and not loads[joint] and names[joint] == f"{names[parent]}_end"
+        if tree.parents.count(parent) == 1 and all(tree.skeleton.is_end[one] for one in children[joint])
+    }
+
+
 def _mapped(tree: Tree, motion: Motion) -> BodyMap:
     """While limbs are looked for, each leaf ends where its skin does: importers make tails up."""
-    extents, skeleton, dropped = tree.extents, tree.skeleton, _dropped(tree)
+    extents, tails = tree.extents, _tails(tree)
+    dropped = _dropped(tree) | {end for tail in tails for end in tree.skeleton.children[tail]}
+    skeleton = replace(tree.skeleton, is_end=tuple(own or at in tails for at, own in enumerate(tree.skeleton.is_end)))
     ends = [end for end, is_end in enumerate(skeleton.is_end) if is_end and end not in dropped]
     leaves = [leaf for end in ends if extents.loads[leaf := skeleton.parents[end]]]
     trial = Rehanging.of(skeleton, tree.parents, {leaf: _skin_end_m(extents, leaf) for leaf in leaves}, dropped)
     sources = list(trial.sources)
     bulks = extents.bulks[sources] * ~np.isin(sources, list(tree.spurs)) if extents.is_known else None
-    return renumbered(map_body(trial.applied(motion), bulks), sources)
+    return renumbered(map_body(trial.applied(replace(motion, skeleton=skeleton)), bulks), sources)
 
 
 def _skin_end_m(extents: Extents, joint: int) -> Array:
@@ -152,9 +182,10 @@ def _wanderers(tree: Tree, motion: Motion, parts: BodyMap) -> set[int]:
 def _finished(tree: Tree, motion: Motion, parts: BodyMap, roles: Mapping[str, str] | None) -> Anatomy:
     """With the ends that stand in for hands and toes put where the skin is."""
     extents, skeleton, ends_m = tree.extents, tree.skeleton, {}
-    heads_m, arms = extents.heads_m, [arm for arm in parts.arms if arm]
+    heads_m, arms, tails = extents.heads_m, [arm for arm in parts.arms if arm], set() if roles else _tails(tree)
+    is_end = [own or joint in tails for joint, own in enumerate(skeleton.is_end)]
     for arm in arms:
-        if arm.wrist == arm.elbow or skeleton.is_end[arm.wrist] or (not roles and _is_finger(tree, arm.wrist)):
+        if arm.wrist == arm.elbow or is_end[arm.wrist] or (not roles and _is_finger(tree, arm.wrist)):
             forearm = arm.elbow if arm.wrist == arm.elbow else tree.parents[arm.wrist]
             fingers = [one for one in tree.flesh if tree.parents[one] == forearm and _is_finger(tree, one)]
             if fingers:
@@ -162,7 +193,7 @@ def _finished(tree: Tree, motion: Motion, parts: BodyMap, roles: Mapping[str, st
             elif extents.loads[forearm]:
                 ends_m[forearm] = _skin_end_m(extents, forearm)
     for leg in parts.legs:
-        if extents.loads[leg.ankle] and leg.ball is not None and skeleton.is_end[leg.ball]:
+        if extents.loads[leg.ankle] and leg.ball is not None and is_end[leg.ball]:
             end_m, shin_m = _skin_end_m(extents, leg.ankle), heads_m[leg.hip] - heads_m[leg.ankle]
             level = [reject(one, shin_m / norm(shin_m)) for one in (end_m, heads_m[leg.ball] - heads_m[leg.ankle])]
             if norm(level[0]) > 0.5 * norm(end_m) and not angle_between(*level) < _MOST_TAIL_RAD:
@@ -185,6 +216,7 @@ def _finished(tree: Tree, motion: Motion, parts: BodyMap, roles: Mapping[str, st
         survey = Survey(rehanging.applied(motion), np.append(extents.bulks, [0, 0])[list(rehanging.sources)])
         legs = [build_leg(survey, leg.hip, leg.knee, leg.ankle) for leg in parts.legs]
         strays = {*rehanging.moved} - {*carriers(parts)}
+        legs = [replace(leg, ball=added[leg.ankle], tip=None) if leg.ankle in added else leg for leg in legs]
         parts = replace(parts, legs=tuple(was if now.ball in strays else now for was, now in zip(parts.legs, legs)))
     return Anatomy(rehanging, parts)
 

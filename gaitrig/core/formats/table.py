@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any, BinaryIO
 
 from ..body.actors import chosen, find_actors, leading
 from ..errors import FormatError, NoMotionError
 from . import bvh, c3d, packed, trc
-from .containers import opening
 from .files import StrPath
 from .gltf import takes as gltf
 from .marker_points import Points
-from .producers import acclaim, arrays, easymocap, landmark_table
 from .producers.sample import Sample, as_take, chosen_sample
 from .reading import check_unit, reading
 from .take import ReadOptions, Take, check_rate, checked_up
@@ -34,7 +34,7 @@ class Format:
     )
     # If its files may hold several takes, or other data than motion: what one holds.
     samples: Callable[[StrPath, ReadOptions], list[Sample]] | None = None
-    files: Callable[[StrPath], list[Path]] = lambda path: [Path(path)]  # all that a take is read from, its own first
+    files: Callable[[StrPath], list[Path]] = lambda path: [Path(path)]  # all that a take is read from
     # If it holds a character, whose animations are the takes: how many there are.
     count: Callable[[StrPath], int] | None = None
 
@@ -58,10 +58,22 @@ def read_sample(path: StrPath, options: ReadOptions) -> Take:
 
 def _samples(path: StrPath, options: ReadOptions) -> list[Sample]:
     """Empty for a format that has one take in each file."""
-    samples = format_of(path).samples
-    if not (found := samples(path, options) if samples else []) and samples:
+    if not (samples := format_of(path).samples):
+        return []
+    if not S_ISREG(Path(path).stat().st_mode):  # a pipe would never end
+        raise NoMotionError("this is not a file", "Choose an ordinary one")
+    if not (found := samples(path, options)):
         raise NoMotionError("it holds no take", "Export it again")
     return found
+
+
+def _later(module: str, name: str) -> Callable[..., Any]:
+    """A function in `producers/`, imported when it is called, so that a BVH file need not wait for it."""
+    return lambda *given: getattr(import_module(f".producers.{module}", __package__), name)(*given)
+
+
+def _producers(suffixes: tuple[str, ...], module: str) -> Format:
+    return Format(suffixes, _later(module, "sniff"), read_sample, samples=_later(module, "samples"))
 
 
 BVH = Format((".bvh",), bvh.sniff, bvh.read, bvh.write)
@@ -73,10 +85,10 @@ FORMATS = [
     Format((".trc",), trc.sniff, fit_markers, read_points=trc.read_points),
     PACKED,
     BVH,
-    Format((".npz", ".npy", ".pt", ".pkl"), opening.sniff, read_sample, samples=arrays.samples),
-    Format((".amc", ".asf"), acclaim.sniff, read_sample, samples=acclaim.samples, files=acclaim.files),
-    Format((".json",), easymocap.sniff, read_sample, samples=easymocap.samples, files=easymocap.frame_files),
-    Format((".csv",), landmark_table.sniff, read_sample, samples=landmark_table.samples),
+    _producers((".npz", ".npy", ".pt", ".pkl"), "arrays"),
+    replace(_producers((".amc", ".asf"), "acclaim"), files=_later("acclaim", "files")),
+    replace(_producers((".json",), "easymocap"), files=_later("easymocap", "frame_files")),
+    _producers((".csv",), "landmark_table"),
 ]
 
 
@@ -114,7 +126,7 @@ def read_take(path: StrPath, *, may_fit: bool = False, kind: Format | None = Non
         given, kind = _checked(options), kind or format_of(path)
         Path(path).stat()  # that the file is missing is the first thing to say
         if kind.read_points and not may_fit:
-            remedy = "First make a BVH file of it with 'gaitrig fix', or use Import Markers in Blender"
+            remedy = "First make a BVH file of it with 'gaitrig fix', or use Import in Blender"
             raise FormatError("this is a trial of markers, and a skeleton is needed", remedy)
         take = kind.read(path, given)
         take = _at_rate(take, given.fps) if given.fps else take
@@ -137,13 +149,21 @@ def count_takes(path: StrPath) -> int:
         return count(path) if (count := format_of(path).count) else len(_samples(path, ReadOptions())) or 1
 
 
+def may_hold_takes(path: StrPath) -> bool:
+    """False only for a sound file of other data. Of a damaged one, the reader will say more."""
+    try:
+        return count_takes(path) > 0
+    except FormatError as error:
+        return not isinstance(error, NoMotionError)
+
+
 def takes_among(paths: Iterable[Path]) -> list[Path]:
     """A folder's files in order, but for those that are read with another, such as a skeleton or a later frame."""
     paths, parts = sorted(paths), set[Path]()
     for path in paths:
         with suppress(OSError):  # the reader will say why
             if path not in parts and (kind := by_suffix(path)) and path.is_file():
-                parts.update(kind.files(path)[1:])
+                parts.update(one for one in kind.files(path) if one != path)
     return [path for path in paths if path not in parts]
 
 

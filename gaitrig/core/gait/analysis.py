@@ -41,6 +41,7 @@ class Analysis:
     skip_frames: int = 0
     lapped: tuple[Cycle, Analysis] | None = None  # of a take that loops: what was found with its further laps
     made: bool = False  # the motion is retargeted, edited or about to be, so it has no marks to keep
+    undone: tuple[str, ...] = ()  # in words: what was done to the whole take before this was found
 
     def lowered(self, by_m: float) -> Analysis:
         """For the take moved down. The user's contacts must have no targets, and the ground no surface."""
@@ -56,7 +57,7 @@ class Analysis:
     @property
     def notes(self) -> tuple[str, ...]:
         """What was found, in words."""
-        return ground_notes(self.ground, self.contacts)
+        return (*self.undone, *ground_notes(self.ground, self.contacts))
 
 
 def ground_notes(ground: Ground, contacts: Sequence[Contact]) -> tuple[str, ...]:
@@ -83,11 +84,12 @@ def examine(
     shoes: Sequence[Shoe] | None = None,
     hands: bool = False,
     known: Body | None = None,
+    noisy: bool = False,
 ) -> Steps[Analysis]:
     """Analyse every frame of `motion`: the feet, which also show the ground, and with `hands` the other sites."""
     motion = steady_feet(motion, parts)
     world = pose_limbs(motion, parts)
-    found, floor_m = yield from _examine_feet(motion, parts, world, of_feet(edits), kind, shoes, known)
+    found, floor_m = yield from _examine_feet(motion, parts, world, of_feet(edits), kind, shoes, known, noisy)
     others = _detect_others(Posed(motion, world), found, floor_m) if hands else []
     every = found.contacts + merge(others, of_others(edits), motion.frame_time_s)
     return replace(found, contacts=tuple(sorted(every, key=lambda contact: contact.start_s)))
@@ -109,6 +111,7 @@ def _examine_feet(
     kind: GroundKind,
     shoes: Sequence[Shoe] | None,
     known: Body | None,
+    noisy: bool,
 ) -> Steps[tuple[Analysis, Array]]:
     """Also (frames,): the height at which the capture has its floor."""
     step_s = motion.frame_time_s
@@ -150,7 +153,7 @@ def _examine_feet(
     floor = floor_under(tracks, ground, touching)
     wander = wander_m(tracks, floor, touching)
     contacts = with_slides(contacts, tracks, ground, tracks.soles_m[..., 2] - floor.heights_m - wander[..., None])
-    ground = replace(ground, drops_m=drops_m(tracks, ground, floor, wander, feet_down(contacts, tracks)))
+    ground = replace(ground, drops_m=drops_m(tracks, ground, floor, wander, feet_down(contacts, tracks), noisy))
     floor_m = (floor.heights_m[..., BALL] + wander).min(1)
     return Analysis(body, ground, with_phases(contacts, tracks, floor, wander)), floor_m
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...core.anim.motion import Motion
-from ...core.character import Placement
+from ...core.character import Character, Placement
 from ...core.correct.settings import Settings
 from ...core.errors import GaitRigError
 from ...core.figure.design import Design
@@ -32,9 +32,10 @@ from .originals import KEPT_SETTINGS, Landed
 from .rig import create_figure
 
 
-def land(motion: Motion, height_m: float, edits: Sequence[Contact] = ()) -> Steps[Landed]:
+def land(motion: Motion, height_m: float, edits: Sequence[Contact], take: Take) -> Steps[Landed]:
     """A height of 0 is the performer's own. Changes nothing in Blender."""
-    settings, design = Settings(skip_frames=0), Design(height_m=height_m or performer_height_m(motion))
+    settings = Settings(skip_frames=0).for_capture(take.from_video, take.pinned_root)
+    design = Design(height_m=height_m or performer_height_m(motion))
     return Landed.of(
         (yield from onto_figure_steps(motion, design, settings, pinning.unpinned(edits))), settings, Placement(), ""
     )
@@ -72,7 +73,7 @@ def decompose_again(context: Any, owner: Any, figure: Figure, *, fit_axes: bool)
         edits,
         fit_axes=fit_axes,
         placement=placement,
-        source_parts=figure.body.parts,
+        performer=Character(parts=figure.body.parts),
         surface=ground_of(context, owner, mesh, receiver.stand),
         props=pinning.props_of(context.scene, owner, edits, span, receiver.stand),
     )

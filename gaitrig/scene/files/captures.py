@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,11 +15,15 @@ from ...core.anim.motion import Motion
 from ...core.body.actors import find_actors, leading
 from ...core.body.parts import BodyMap
 from ...core.body.roles import from_roles
+from ...core.character import Character
 from ...core.edit.rates import at_rate
 from ...core.errors import BodyError, FormatError, GaitRigError
-from ...core.formats.table import PACKED, by_suffix, read_take, suffixes
+from ...core.formats.producers.sample import says_rate
+from ...core.formats.table import PACKED, by_suffix, may_hold_takes, read_takes, suffixes, takes_among
+from ...core.formats.take import Take
 from ...core.gait.contacts import Contact
 from ...core.maths.progress import Steps, part
+from ...core.ordinary import Ordinary
 from ...core.stored_contacts import after_calibration
 from .. import compat
 from ..animation import timing
@@ -31,7 +35,7 @@ from ..armature.reference import lent_reference
 from ..armature.subject import Subject
 from ..compat import fitted
 from ..fix import contacts
-from ..outcome import Outcome, poor
+from ..outcome import Outcome, once_each, poor
 from ..retarget.onto_character import Retargeter, activate
 from ..stored import origins, reference_poses, setups
 from ..targets.target import RESTING
@@ -53,6 +57,7 @@ class Capture:
     label: str  # what tells it from the file's others; empty if it is alone
     motion: Motion
     edits: tuple[Contact, ...] = ()  # the contacts that a user edited in the file
+    kind: tuple[bool, bool] = (False, False)  # whether it is from video, and whether its root is pinned
 
 
 def capture_suffixes() -> list[str]:
@@ -65,9 +70,9 @@ def read_captures(context: Any, path: Path) -> tuple[list[Capture], tuple[str, .
     if path.suffix.lower() in _IMPORTERS:
         takes, warnings = _through_blender(context, path)
     else:
-        take = read_take(path)
-        motion, warnings = take.motion.take(slice(take.skip_frames, None)), tuple(take.warnings)
-        takes = [Capture("", motion, tuple(one for one in after_calibration(take, motion) if one.origin == "user"))]
+        own = read_takes(path)
+        takes = [_capture(take, str(number) * (len(own) > 1)) for number, take in enumerate(own, 1)]
+        warnings = tuple(dict.fromkeys(one for take in own for one in (*take.warnings, *filter(says_rate, take.notes))))
     found = []
     for one in takes:
         motion = at_rate(one.motion, timing.as_in_file(timing.frame_time_s(context.scene), one.motion.frame_time_s))
@@ -80,12 +85,25 @@ def read_captures(context: Any, path: Path) -> tuple[list[Capture], tuple[str, .
     return found, warnings
 
 
+def _capture(take: Take, label: str) -> Capture:
+    motion = take.motion.take(slice(take.skip_frames, None))
+    edits = tuple(one for one in after_calibration(take, motion) if one.origin == "user")
+    return Capture(label, motion, edits, (take.from_video, take.pinned_root))
+
+
 def parts_if_fitting(motion: Motion, roles: Mapping[str, str]) -> BodyMap | None:
     """A map that was made for one capture serves each that has its joints."""
     try:
         return from_roles(motion.skeleton, roles) if roles else None
     except BodyError:
         return None
+
+
+def _ordinary(motion: Motion, roles: Mapping[str, str]) -> Ordinary:
+    """Likewise, however those joints hang."""
+    with suppress(BodyError):
+        return Ordinary.of(motion, Character(), roles=roles)
+    return Ordinary.of(motion, Character())
 
 
 def _through_blender(context: Any, path: Path) -> tuple[list[Capture], tuple[str, ...]]:
@@ -193,12 +211,13 @@ def retarget_folder(context: Any, folder: Path, owner: Any, chosen: Any, source:
             start, stop = (0.9 * (number + share / len(captures)) / len(paths) for share in (at, at + 1))
             where = f"{path.name}, {one.label}" if one.label else path.name
             try:
-                parts = parts_if_fitting(one.motion, roles)
-                if is_posed and (lent := lent_reference(source, one.motion, parts)):
+                own = _ordinary(one.motion, roles)
+                parts = own.character.parts
+                if is_posed and (lent := lent_reference(source, own.motion, parts)):
                     parts = lent
                 elif is_posed:
                     warnings.append(f'{where} has another rest pose than "{source.name}", so not its reference pose')
-                steps = receiver.work_out(where, one.motion, parts, one.edits)
+                steps = receiver.work_out(where, own.motion, Character(parts=parts), one.edits, capture=one.kind)
                 result = yield from part(steps, start, stop)
             except GaitRigError as error:
                 errors.append(error.within(where))
@@ -220,7 +239,7 @@ def retarget_folder(context: Any, folder: Path, owner: Any, chosen: Any, source:
     activate(context, owner)
     takes = f", with {len(results)} takes" * (len(results) > len(done))
     message = f"Retargeted {len(done)} of {len(paths)} files{takes}. Choose their actions in the Action Editor"
-    return Outcome(message, (*warnings, *map(str, errors)))
+    return Outcome(message, (*once_each(warnings), *map(str, errors)))
 
 
 def _captures_in(folder: Path) -> tuple[list[Path], list[str]]:
@@ -230,19 +249,21 @@ def _captures_in(folder: Path) -> tuple[list[Path], list[str]]:
     except OSError as error:
         cause = f"the folder cannot be read ({error.strerror})"
         raise GaitRigError(cause, "Choose a folder of captures", source=str(folder)) from None
-    paths = [one for one in every if one.suffix.lower() in capture_suffixes()]
+    paths = [one for one in takes_among(every) if one.suffix.lower() in capture_suffixes() and may_hold_takes(one)]
     trials = [one for one in every if one.suffix.lower() in suffixes(markers=True)]
     plain = {one.stem for one in paths if by_suffix(one) is not PACKED}
     copies = [one for one in paths if by_suffix(one) is PACKED and one.stem in plain]
     paths = [one for one in paths if one not in copies]
     if not paths:
         raise GaitRigError(
-            "the folder has no BVH, FBX or glTF file, and no packed one", "Choose another", source=str(folder)
+            "the folder has no BVH, FBX or glTF file, and no other that holds a take",
+            "Choose another",
+            source=str(folder),
         )
     return paths, [
         *(
             f"{one.name} was passed over, as the packed copy of a file beside it. Rename it if it is not"
             for one in copies
         ),
-        *(f"{one.name} was passed over, as a marker trial. Use Import Markers, and then Retarget" for one in trials),
+        *(f"{one.name} was passed over, as a marker trial. Use Import, and then Retarget" for one in trials),
     ]

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...core.anim.motion import Motion
 from ...core.body.mapping import map_body
-from ...core.body.parts import BodyMap
+from ...core.character import Character
 from ...core.gait.contacts import Contact
 from ...core.maths.progress import Steps, part
 from ...core.pipeline import Result
@@ -20,7 +20,7 @@ from ..armature.characters import at_size_of
 from ..armature.playing import left_out, marked_cyclic
 from ..armature.subject import Subject
 from ..fix import contacts, options
-from ..outcome import Outcome, poor, slide_left
+from ..outcome import Outcome, once_each, poor, slide_left
 from ..overlay import traces
 from ..seen.checking import as_seen, stored, unmapped
 from ..stored import records, results, setups
@@ -38,18 +38,19 @@ class Retargeter:
         self,
         name: str,
         motion: Motion,
-        parts: BodyMap | None,
+        performer: Character,
         edits: Sequence[Contact] = (),
         cyclic: bool = False,
         span: Span | None = None,
+        capture: tuple[bool, bool] = (False, False),
     ) -> Steps[Result]:
-        """Changes nothing. `name` is the source's, for errors."""
-        settings = options.take_settings(self.chosen, cyclic)
-        result = yield from self.receiver.retarget_steps(name, motion, parts, settings, edits, self.placement, span)
+        """Changes nothing. `name` is the source's, for errors. `capture` goes to `Settings.for_capture`."""
+        settings = options.take_settings(self.chosen, cyclic).for_capture(*capture)
+        result = yield from self.receiver.retarget_steps(name, motion, performer, settings, edits, self.placement, span)
         own = result.analysis.body.parts
         if own.head is not None and all(own.arms):
             return result
-        lost = unmapped(parts or map_body(motion), own, result.motion.frames)
+        lost = unmapped(performer.parts or map_body(motion), own, result.motion.frames)
         return replace(result, report=replace(result.report, problems=(*lost, *result.report.problems)))
 
     def write(self, name: str, result: Result, first_frame: int, rows: Sequence[contacts.Handed] = ()) -> Any:
@@ -81,15 +82,22 @@ def retarget(context: Any, source: Any, owner: Any, chosen: Any) -> Steps[Outcom
     """Put the action that `source` plays onto `owner`. It replaces an untouched result of the same source."""
     subject, onto = Subject.of(source), Retargeter(context, owner, chosen)
     yield 0.05
-    channels, motion, parts, bones = adapter_of(source).as_source(context.scene)
-    span, motion = channels.span, at_size_of(onto.receiver.skeleton, onto.parts, motion, parts)
+    channels, motion, performer, bones = adapter_of(source).as_source(context.scene)
+    motion, performer = at_size_of(onto.receiver.skeleton, onto.parts, motion, performer)
+    span, parts = channels.span, performer.parts or map_body(motion)
     name = subject.original.name
     record = _last_result(owner, subject)
     rows = contacts.handed(subject.record, record, span)
     yield 0.15
     edits = contacts.edits_in([row for row, _ in rows], span)
     steps = onto.work_out(
-        source.name, motion, parts, edits, marked_cyclic(subject, channels), replace(span, strip=None)
+        source.name,
+        motion,
+        performer,
+        edits,
+        marked_cyclic(subject, channels),
+        replace(span, strip=None),
+        records.capture_of(subject.record),
     )
     result = yield from part(steps, 0.15, 0.9)
 
@@ -101,7 +109,7 @@ def retarget(context: Any, source: Any, owner: Any, chosen: Any) -> Steps[Outcom
     setups.show([(source, edited or setups.as_roles(parts, motion.skeleton, bones), bool(edited)), onto.shown_map()])
     activate(context, owner)
     report, warnings = Subject.of(owner).report, (*onto.warnings, *left_out(source, motion, parts))
-    return Outcome(f'Retargeted into action "{action.name}"{slide_left(report)}', (*warnings, *poor(report)))
+    return Outcome(f'Retargeted into action "{action.name}"{slide_left(report)}', once_each((*warnings, *poor(report))))
 
 
 def _last_result(owner: Any, source: Subject) -> Any:

@@ -24,6 +24,7 @@ MAX_FRAMES, MAX_TAKES = 500_000, 1000
 _LARGEST = 1e7
 _MOST_LISTED = 5
 _RATE_KEYS = ("mocap_framerate", "mocap_frame_rate", "fps", "frame_rate", "framerate")
+_NO_RATE = "The file has no rate"
 _PINNED_M = 0.002
 
 
@@ -32,6 +33,7 @@ class Built:
     motion: Motion  # in metres. Its zero pose has Y up, and its root is in the file's axes
     notes: Sequence[str] = ()
     labels: Array | None = None  # (frames, 2): where the producer has the left and the right foot down
+    knows_up: bool = False  # the numbers bear out the producer's convention
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,19 +59,25 @@ def as_take(sample: Sample, options: ReadOptions) -> Take:
     )
     if not (options.fps or sample.stated_hz):
         whose = "Give the video's own" if sample.from_video else "Give another"
-        notes.append(f"The file has no rate, so {rate_hz:g} frames a second is assumed. {whose} with --fps.")
+        notes.append(f"{_NO_RATE}, so {rate_hz:g} frames a second is assumed. {whose} as --fps or Rate.")
     if not is_count(skip := options.skip_frames or 0) or skip >= motion.frames:
         cause = f"{skip!r} of its {motion.frames} frames cannot be skipped"
         raise FormatError(cause, f"Give a number from 0 to {motion.frames - 1}")
-    is_pinned = motion.frames > 1 and np.sort(np.ptp(motion.translation_m(0), axis=0))[1] < _PINNED_M
+    is_pinned = motion.frames > 1 and bool(np.sort(np.ptp(motion.translation_m(0), axis=0))[1] < _PINNED_M)
     take = Take(motion, Layout(), skip, stores_skip_frames=True, from_video=sample.from_video, pinned_root=is_pinned)
     with suppress(BodyError):  # a job that needs a biped will say so
-        motion, stood = upright(motion, knows_up=sample.knows_up or options.up is not None)
+        knows_up = sample.knows_up or built.knows_up or options.up is not None
+        motion, stood = upright(motion, knows_up=knows_up, from_video=sample.from_video)
         take, notes = replace(take, motion=motion), [*notes, *stood]
         if built.labels is not None and (stances := labelled_stances(motion, built.labels, sample.from_video)):
             take = replace(take, contacts=stances)
             notes.append(f"The file's contact labels add {len(stances)} to the contacts that are detected.")
     return replace(take, notes=tuple(notes))
+
+
+def says_rate(note: str) -> bool:
+    """For a folder run, which shows no other notes."""
+    return note.startswith(_NO_RATE)
 
 
 def chosen_sample(samples: Sequence[Sample], which: str) -> Sample:
