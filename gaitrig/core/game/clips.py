@@ -81,7 +81,8 @@ def game_clip_steps(
     `facing_rad` is the heading of the character's forward, by default as `target` shows it.
     """
     cut = yield from part(cut_steps(source, loops), 0.0, 0.4)
-    steps = retarget_steps(cut.motion, target, cut.settings, cut.edits, character=character, source_parts=cut.parts)
+    performer = replace(source.character, parts=cut.parts)
+    steps = retarget_steps(cut.motion, target, cut.settings, cut.edits, character=character, performer=performer)
     result = yield from part(steps, 0.4, 1.0)
     facing_rad = forward_rad(target, result.analysis.body.parts) if facing_rad is None else facing_rad
     return game_clip(cut, result, facing_rad, in_place=in_place, skin=character.skin)
