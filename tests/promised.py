@@ -8,6 +8,8 @@ import inspect
 # As in docs/python.md, under gaitrig.core: the names, and the members of them and of their results.
 _NAMES = {
     "formats.bvh": "read_bvh write_bvh Take.motion Take.layout Take.notes Take.warnings",
+    "formats.gltf": "open_model write_clips Clip Model.rest Model.motion Model.character Model.forward Model.warnings "
+    "Model.playing",
     "pipeline": "analyse fix retarget Analysis.contacts Analysis.notes Analysis.body Result.motion Result.analysis "
     "Result.report Report.lines Report.as_dict",
     "study": "study_motion study_trial Study.as_dict Study.lines Study.phase_at",
@@ -18,7 +20,7 @@ _NAMES = {
     "gait.contacts": "Contact",
     "errors": "GaitRigError",
 }
-_UNPROMISED = ("original", "tasks", "source_parts", "physique")
+_UNPROMISED = ("original", "tasks", "source_parts", "physique", "rotation_keys", "translation_keys", "corrects")
 
 
 def names():
