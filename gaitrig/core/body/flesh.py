@@ -118,6 +118,8 @@ def _on_skeleton(skin: Skin, skeleton: Skeleton, heads_m: Array) -> tuple[Cloud,
     cells = np.round((skin.points_m - skin.points_m.min(0)) / (1e-4 * np.ptp(skin.points_m) + 1e-12)).astype(np.int64)
     keys = ((skin.meshes * 2**14 + cells[:, 0]) * 2**14 + cells[:, 1]) * 2**14 + cells[:, 2]
     _, first, welded = np.unique(keys, return_index=True, return_inverse=True)
+    # In the mesh's own order. That of the cells changes with the last bit of a coordinate.
+    first, welded = np.sort(first), np.argsort(np.argsort(first))[welded]
     cloud = Cloud(
         skin.points_m + shift_m,
         np.zeros(len(weights)),
@@ -229,17 +231,20 @@ def _surface(cloud: Cloud, triangles: Array, spacing_m: float, most: int) -> Clo
 
 
 def _sliced(cloud: Cloud, along: Array, count: int) -> list[Cloud]:
-    """In equal lengths."""
+    """In about equal lengths: a symmetric model has vertices at the very middle."""
     if not len(cloud):
         return []
     lengths = cloud.points_m @ along
-    numbers = ((lengths - lengths.min()) / (np.ptp(lengths) * (1 + 1e-9) + 1e-12) * count).astype(int)
+    numbers = ((lengths - lengths.min()) / (np.ptp(lengths) * 1.0037 + 1e-12) * count).astype(int)
     return [cloud.take(numbers == number) for number in range(count)]
 
 
 def _halved(cloud: Cloud, times: int) -> list[Cloud]:
     """Across its longest side, if `times` is not 0."""
-    halves = _sliced(cloud, np.eye(3)[np.ptp(cloud.points_m, axis=0).argmax()], 2) if len(cloud) and times else [cloud]
+    if not len(cloud) or not times:
+        return [cloud] if len(cloud) else []
+    longest = (np.ptp(cloud.points_m, axis=0) * [1.002, 1.001, 1]).argmax()  # of equal sides, the first
+    halves = _sliced(cloud, np.eye(3)[longest], 2)
     return [half for half in halves if len(half)]
 
 

@@ -10,13 +10,15 @@ import numpy as np
 
 from ..anim.kinematics import Pose, pose
 from ..anim.motion import Motion
-from ..maths.rotations import Array, norm, to_matrix, unit
+from ..maths.rotations import Array, from_rotvec, norm, rotate, to_matrix, unit
 from .parts import SIDES
 
 _PLANES = 64
 _ERROR_M = 0.003  # of a patch's outline against the skin's
-_LEAST_POINTS, _MOST_POINTS, _MOST_CANDIDATES = 20, 96, 1500
+_LEAST_POINTS, _MOST_POINTS = 20, 96
 _PAST_M = 0.01
+# Models are square and symmetric. Seen along their own axes many points tie, and the last bit would choose among them.
+_ASKEW = from_rotvec(np.array([0.013, 0.021, 0.034]))
 
 
 @cache
@@ -47,20 +49,21 @@ class Cloud:
         """A few points that reach as far in every direction, and some more spread between them."""
         if len(self) <= least:
             return self
-        ways = directions(250)
+        ways = rotate(_ASKEW, directions(250))
         extremes = np.unique((ways.astype(np.float32) @ self.points_m.T.astype(np.float32)).argmax(1))
         reaches_m = ways @ self.points_m[extremes].T
         chosen: list[int] = []
+        favours = 1 + 0.01 * (np.arange(len(ways)) * 0.618 % 1)  # opposite ways tie
         wanted_m, had_m = reaches_m.max(1), reaches_m.min(1)
         while len(chosen) < _MOST_POINTS and (short_m := wanted_m - had_m).max() > _ERROR_M * size:
-            best = reaches_m[short_m.argmax()].argmax()
+            best = reaches_m[(short_m * favours).argmax()].argmax()
             chosen.append(extremes[best])
             had_m = np.maximum(had_m, reaches_m[:, best])
-        chosen, some = chosen or [0], np.arange(0, len(self), 1 + len(self) // _MOST_CANDIDATES)
-        away_m = norm(self.points_m[some, None] - self.points_m[chosen]).min(1)
+        chosen, points_m = chosen or [0], self.points_m + np.roll(self.points_m, 1, 1) * _ASKEW[1:]
+        away_m = norm(points_m[:, None] - points_m[chosen]).min(1)
         for _ in range(max(least - len(chosen), least // 3)):
-            chosen.append(some[away_m.argmax()])
-            away_m = np.minimum(away_m, norm(self.points_m[some] - self.points_m[chosen[-1]]))
+            chosen.append(int(away_m.argmax()))
+            away_m = np.minimum(away_m, norm(points_m - points_m[chosen[-1]]))
         return self.take(np.array(chosen))
 
 
