@@ -39,6 +39,8 @@ def open_character(path: str, roles: Mapping[str, str] | None = None) -> Model:
         said = _convert(Path(os.path.realpath(path)), draft := folder / "character.glb", "reading")
         model = open_model(draft, roles)
     model.document.path = Path(path)
+    for animation in model.document.all("animations"):  # Blender repeats an action that both plays and is stashed
+        animation["channels"] = list({str(one["target"]): one for one in animation["channels"]}.values())
     return replace(model, warnings=(*said, *model.warnings))
 
 

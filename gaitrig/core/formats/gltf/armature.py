@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
@@ -50,9 +51,11 @@ class Armature:
         tops = _tops(
             nodes, [*groups, *([(list(named), None)] if named else [])] or [(_unskinned_joints(document, nodes), None)]
         )
-        sizes = {top: [node for node, own in tops.items() if own == top] for top in set(tops.values())}
+        sizes: dict[int, list[int]] = {}
+        for node, own in tops.items():
+            sizes.setdefault(own, []).append(node)
         top = max(
-            sorted(sizes), key=lambda one: [len({*sizes[one]} & {*among}) for among in (named, nodes.shown, tops)]
+            sizes, key=lambda one: [sum(node in among for node in sizes[one]) for among in (named, nodes.shown, tops)]
         )
         if len(bones := sizes[top]) > MAX_JOINTS:
             raise over_limit("joints", MAX_JOINTS)
@@ -178,9 +181,9 @@ def _tops(nodes: Nodes, groups: list[tuple[list[int], int | None]]) -> dict[int,
     bones: set[int] = set()
     for joints, base in groups:
         lineages = [nodes.lineage(node) for node in (*joints, *([] if base is None else [base]))]
-        shared = set(lineages[0]).intersection(*lineages) - set(joints)
-        top = next((node for node in lineages[0] if node in shared and not {*nodes.lineage(node)} & {*joints}), SCENE)
-        bones.update({node for lineage in lineages[: len(joints)] for node in lineage} - {*nodes.lineage(top)})
+        shared = set(lineages[0]).intersection(*lineages)
+        above = list(takewhile((shared - set(joints)).__contains__, lineages[0][::-1]))
+        bones.update({node for lineage in lineages[: len(joints)] for node in lineage} - {*above})
     tops: dict[int, int] = {}
     for node, parent in nodes.parents.items():
         if node in bones:
