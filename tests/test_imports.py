@@ -22,7 +22,8 @@ CORE = (
 )
 BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf", "addon_utils"}
 WITHOUT_BLENDER = {"core", "cli"}
-ALSO_USES = {"gaitrig/cli/compare_job.py": {"scene"}}  # it runs in a Blender of its own
+# Each runs in a Blender of its own.
+ALSO_USES = {"gaitrig/cli/compare_job.py": {"scene"}, "gaitrig/cli/convert_job.py": {"scene"}}
 SOURCES = sorted(path.relative_to(ROOT) for path in (ROOT / "gaitrig").rglob("*.py"))
 
 

@@ -6,16 +6,15 @@ import os
 from pathlib import Path
 from typing import Any
 
-import bpy
-
 from ..core.errors import GaitRigError
+from ..scene.files.converting import to_fbx, to_gltf
 from .compare_blender import tell
 
 
 def serve(args: dict[str, Any]) -> None:
     source, draft = Path(args["source"]), Path(args["draft"])
     try:
-        warnings = _to_fbx(source, draft, args["rate_hz"]) if args["rate_hz"] else _to_gltf(source, draft)
+        warnings = to_fbx(source, draft, args["rate_hz"]) if args["rate_hz"] else to_gltf(source, draft)
         tell({"warnings": warnings})
     except GaitRigError as error:
         tell({"error": {"cause": error.cause, "remedy": error.remedy}})
@@ -23,59 +22,3 @@ def serve(args: dict[str, Any]) -> None:
         said = str(error).strip().splitlines()[-1].removeprefix("Error: ").rstrip(".")
         tell({"error": {"cause": f"Blender failed on it ({said})", "remedy": "Check that it opens in Blender"}})
     os._exit(0)  # Blender can hang on the way out
-
-
-def _to_gltf(source: Path, draft: Path) -> list[str]:
-    data: Any = bpy.data
-    if source.suffix.lower() == ".blend":
-        bpy.ops.wm.open_mainfile(filepath=str(source), load_ui=False, use_scripts=False)
-    else:
-        bpy.ops.wm.read_homefile(use_empty=True)
-        bpy.ops.import_scene.fbx(filepath=str(source), use_image_search=False)
-
-    def is_outside(path: str, library: Any = None) -> bool:
-        return not Path(os.path.realpath(bpy.path.abspath(path, library=library))).is_relative_to(source.parent)
-
-    for library in (one for one in data.libraries if not one.packed_file and is_outside(one.filepath)):
-        cause = f"it links to {library.filepath!r}, which is outside its own folder"
-        raise GaitRigError(cause, "Use File > External Data > Pack Linked Libraries")
-    # The copy may be published, and must not take along whatever file a stranger's model points at.
-    strays = [
-        one for one in data.images if one.filepath and not one.packed_file and is_outside(one.filepath, one.library)
-    ]
-    warnings = [f"The image {one.filepath!r} is left out, since it is outside the model's folder." for one in strays]
-    data.batch_remove(strays)
-    if not (armatures := [one for one in data.objects if one.type == "ARMATURE"]):
-        raise GaitRigError("it has no armature", "Choose the file of a rigged character")
-    bpy.ops.export_scene.gltf(
-        filepath=str(draft),
-        use_active_scene=True,
-        use_renderable=True,
-        export_apply=True,
-        export_def_bones=any(bone.constraints for one in armatures if one.pose for bone in one.pose.bones),
-    )
-    return warnings
-
-
-def _to_fbx(source: Path, draft: Path, rate_hz: float) -> list[str]:
-    bpy.ops.wm.read_homefile(use_empty=True)
-    context: Any = bpy.context
-    render = context.scene.render
-    render.fps = max(1, round(rate_hz))
-    bpy.ops.import_scene.gltf(filepath=str(source), disable_bone_shape=True)
-    # The importer stashes each animation on a track. Only as strips do they keep their plain names.
-    for data in filter(None, (one.animation_data for one in context.scene.objects)):
-        data.action = None
-        for track in data.nla_tracks:
-            track.mute = False
-            for strip in track.strips:
-                strip.name = track.name
-    bpy.ops.export_scene.fbx(
-        filepath=str(draft),
-        add_leaf_bones=False,
-        bake_anim_use_all_actions=False,
-        bake_anim_simplify_factor=0.0,
-        path_mode="COPY",
-        embed_textures=True,
-    )
-    return []

@@ -12,15 +12,14 @@ from ...core.anim.motion import Motion, Skeleton
 from ...core.body.parts import BodyMap
 from ...core.body.rehanging import Rehanging
 from ...core.errors import BodyError
-from ...core.maths.rotations import multiply, norm
+from ...core.maths.rotations import multiply
+from ...core.retarget.target import floor_root
 from ..animation.baking import Track
 from ..animation.channels import rotation_name
 from ..armature.anatomy import anatomy_of, rehung_bones
 from ..armature.joints import OBJECT
 from ..stored.setups import Bones
 from .target import RESTING, Rest, Target
-
-_ROOT_HEIGHT = 0.15  # of the pelvis's height above the ankles: a root bone lies about on the ground
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,13 +88,7 @@ class BoneTree:
 
     @property
     def root(self) -> int | None:
-        """The topmost bone, if the pelvis travels on another and it is no part of the body."""
-        if not self.parts or len(self.movers) < 3:
-            return None
-        joints = self.movers[1], self.parts.pelvis, self.parts.legs[0].ankle
-        top, pelvis, ankle = (self.rest.head_m(str(self.bones[joint])) for joint in joints)
-        down = ankle - pelvis
-        return self.movers[1] if (ankle - top) @ down < _ROOT_HEIGHT * norm(down) ** 2 else None
+        return floor_root(self.skeleton, self.parts, self.movers) if self.parts else None
 
     def groups(self, joint_of: Callable[[str], int | None]) -> tuple[tuple[str, ...], ...]:
         """For each joint, the deforming bones that `joint_of` gives to it."""
