@@ -28,6 +28,9 @@ JOBS = {
     "bake_to_bones": ("figure", "figure", {"frame_end": 5}),
     "loop": ("edits", "looped", {"action": "looped"}),
     "join": ("edits", "looped", {"actions": [{"name": "looped"}, {"name": "warped"}]}),
+    "mirror": ("edits", "looped", {"action": "looped"}),
+    "trim": ("edits", "looped", {"action": "looped", "frame_start": 2, "frame_end": 12}),
+    "make_game_clips": ("takes", "hero", {"directory": "takes"}),
     "blend": ("edits", "looped", {}),
     "start_blend": ("edits", "looped", {}),
     "follow_path": ("edits", "looped", {"curve": "Path"}),
@@ -51,7 +54,7 @@ def prepare(name):
     if name == "import_markers":
         trial = marked()
         write_c3d(Path("trial.c3d"), trial.labels, trial.positions_m[:30] * 1000, rate_hz=60)
-    elif name == "retarget_folder":
+    elif name in ("retarget_folder", "make_game_clips"):
         Path("takes").mkdir()
         Path("takes/one.bvh").write_bytes((SAMPLES / "walk.bvh").read_bytes())
     elif name == "follow_path":

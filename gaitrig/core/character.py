@@ -58,6 +58,7 @@ class Character:
     shoes: tuple[Shoe, Shoe] | None = None  # None: fit the soles to the bones
     skin: Skin | None = None
     root: int | None = None  # the ancestor of the pelvis that takes root motion; None: the topmost joint
+    turned_rad: float = 0.0  # about the vertical, from the zero pose's axes to its own, as when its object is turned
     surface: Surface | None = None  # what it walks on; None: the take's own ground
     props: Mapping[str, Prop] = field(default_factory=dict)  # by `Contact.object_name`
     body: Body | None = None  # where its soles and knees are known exactly

@@ -274,7 +274,8 @@ def _correct(
     analysis = replace(analysis, undone=work.notes)
     goals = job.goals and job.goals.take(work.shown[analysis.skip_frames :])
     report = replace(_report(take, fixed, analysis, goals, work.mended), balance=work.departures(planted, job))
-    fixed = on_root_bone(fixed, analysis, character.root) if settings.root == "bone" else fixed
+    if settings.root == "bone":
+        fixed = on_root_bone(fixed, analysis, character.root, turned_rad=character.turned_rad)
     fixed = attached(fixed, character.followers) if character.followers else still_following(given, fixed, work.parts)
     return Result(fixed, analysis, report)
 

@@ -15,6 +15,7 @@ from . import (
     figure_motion,
     figure_pose,
     gait,
+    game,
     importing,
     job,
     reduce,
@@ -26,5 +27,5 @@ from . import (
 def register(undo: ExitStack) -> None:
     for module in (importing, character, reference, feet, compare, exporting, reduce, edit, warp, gait, dynamics):
         module.register(undo)
-    for module in (figure, figure_pose, figure_motion, job):  # a running job is stopped before its class goes
+    for module in (game, figure, figure_pose, figure_motion, job):  # a running job is stopped before its class goes
         module.register(undo)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import ExitStack
 
 from ..scene.registry import add_classes
-from . import character, compare, contacts, dynamics, edit, figure, fix, gait, start, warp
+from . import character, compare, contacts, dynamics, edit, figure, fix, gait, game, start, warp
 
 
 def register(undo: ExitStack) -> None:
@@ -18,5 +18,6 @@ def register(undo: ExitStack) -> None:
     add_classes(undo, fix.GAITRIG_PT_take, contacts.GAITRIG_PT_overlay, fix.GAITRIG_PT_keys)
     edit.register(undo)
     warp.register(undo)
-    add_classes(undo, edit.GAITRIG_PT_blend, edit.GAITRIG_PT_follow, gait.GAITRIG_PT_gait, dynamics.GAITRIG_PT_weight)
+    add_classes(undo, edit.GAITRIG_PT_blend, edit.GAITRIG_PT_follow, game.GAITRIG_UL_game_clips, game.GAITRIG_PT_game)
+    add_classes(undo, gait.GAITRIG_PT_gait, dynamics.GAITRIG_PT_weight)
     figure.register(undo)

@@ -59,14 +59,22 @@ def with_choices(button: Any, context: Any, only: Set[str] | None = None) -> Non
             setattr(button, name, getattr(chosen, name))
 
 
-def job_button(layout: Any, context: Any, operator: str, icon: str = "NONE", height: float = 1.0, **given: Any) -> None:
+def job_button(
+    layout: Any,
+    context: Any,
+    operator: str,
+    icon: str = "NONE",
+    height: float = 1.0,
+    text: str | None = None,
+    **given: Any,
+) -> None:
     """A button that turns into a progress bar while its job runs. With a `context`, it passes the panel's choices."""
     row = layout.row(align=True)
     row.scale_y = height
     if operator in progress:
         row.progress(factor=progress[operator], text=f"{progress[operator]:.0%}  (Esc cancels)")
         return
-    button = row.operator(operator, icon=icon)
+    button = row.operator(operator, icon=icon, **({"text": text} if text else {}))
     if context:
         with_choices(button, context)
     elif "reduce_keys" in button.bl_rna.properties:

@@ -12,6 +12,7 @@ from .edit import clip_list, warp_settings
 from .figure import fields, gauges, originals
 from .fix import recall
 from .gait import analysing, footfalls, freshness
+from .game import clip_set
 from .overlay import bone_map, drawing, traces
 from .registry import add_callback, add_forgetting
 from .retarget import glance
@@ -26,6 +27,7 @@ def register(undo: ExitStack) -> None:
             reference_poses,
             compare_settings,
             clip_list,
+            clip_set,
             warp_settings,
             dynamics_settings,
             weighing,

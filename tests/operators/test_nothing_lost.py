@@ -13,7 +13,7 @@ from gaitrig.scene.files.exporting import offered_path
 
 ops = bpy.ops.gaitrig
 EXPORTS = {"export_bvh": "bvh", "export_packed": "gait", "export_gait": "csv", "save_plots": "html"}
-EXPORTS |= {"save_bone_map": "json"}
+EXPORTS |= {"save_bone_map": "json", "export_game_clips": "glb"}
 
 
 def contents():
@@ -72,7 +72,8 @@ def test_an_export_that_cannot_be_written_costs_nothing(name, tmp_path, monkeypa
         return str(raised.value)
 
     monkeypatch.chdir(tmp_path)
-    open_sample(*(("figure", "figure") if name == "save_plots" else ("takes", "fixed")))
+    samples = {"save_plots": ("figure", "figure"), "export_game_clips": ("game_clips", "walk")}
+    open_sample(*samples.get(name, ("takes", "fixed")))
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "open.blend"))
     (old := Path(f"old.{EXPORTS[name]}")).write_text("old")
     (link := old.with_stem("link")).symlink_to("open.blend")

@@ -199,7 +199,7 @@ def test_rigify_holds_the_tolerance(human, tmp_path):
 
 
 BAKES = ["import_bvh", "import_packed", "import_markers", "retarget", "retarget_folder", "bake_to_bones"]
-BAKES += ["join", "blend", "follow_path", "import_motion"]
+BAKES += ["join", "blend", "follow_path", "import_motion", "mirror", "trim", "make_game_clips"]
 
 
 def test_the_choice_is_tried_on_every_job_that_has_it():

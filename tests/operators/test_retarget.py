@@ -170,7 +170,7 @@ def test_a_wandering_floor_is_levelled(tmp_path):
 
 
 @pytest.mark.parametrize("family", ["unreal4", "mixamo"])
-def test_travel_moves_to_the_root_bone_or_else_the_object(tmp_path, family):
+def test_travel_moves_to_the_root_bone_which_is_added_if_need_be(tmp_path, family):
     figure = characters.build(family)
     on_stage(tmp_path, WALK.motion)
     on_hips = retargeted(figure)
@@ -178,7 +178,7 @@ def test_travel_moves_to_the_root_bone_or_else_the_object(tmp_path, family):
     path = []
     for frame in frames(figure.owner):
         bpy.context.scene.frame_set(frame)
-        path.append((figure.owner.pose.bones["root"].head if family == "unreal4" else figure.owner.location)[:])
+        path.append(figure.owner.pose.bones["root"].head[:])
     hips = heads(figure.owner)[figure.hips]
     assert np.abs(np.array(path)[:, 2]).max() < 0.005
     assert norm((hips - path)[:, :2]).max() < 0.1

@@ -7,6 +7,7 @@ import takes
 from stage import bpy, gap_mm, heads, on_stage, scene  # noqa: F401
 
 from gaitrig.core.formats.bvh import write_bvh
+from gaitrig.scene import compat
 
 ops = bpy.ops.gaitrig
 WALK = takes.walk(seconds=2)
@@ -31,9 +32,12 @@ def test_a_source_in_centimetres_keeps_the_character_near_its_object(tmp_path, k
 
 
 def test_a_strip_that_moves_the_object_does_not_carry_off_the_next_take(hero):
-    ops.retarget(root="BONE")
+    ops.retarget()
     wanted = heads(hero)
-    ops.fix_feet(output="LAYER")
+    ops.fix_feet(root="BONE")
+    data = hero.animation_data
+    compat.add_strip(data.nla_tracks.new(), data.action, compat.slot_of(data))
+    data.action = None
     bpy.context.scene.frame_set(50)
     ops.retarget()
     assert gap_mm(heads(hero), wanted) < 1

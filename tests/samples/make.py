@@ -190,6 +190,12 @@ def contacts_v3():
     ops.detect_contacts()
 
 
+def game_clips_v1():
+    ops.import_bvh(filepath="walk.bvh")
+    ops.make_game_clips()
+    bpy.context.object.gaitrig_game.clips[0].name = "stroll"
+
+
 def save(name):
     bpy.data.texts.new("stored").write(json.dumps(stored()))
     bpy.context.scene.render.filepath = "//"

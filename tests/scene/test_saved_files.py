@@ -44,6 +44,13 @@ def test_every_stored_value_reads_as_it_did(name):
     assert len(old) >= 4 and not differences(old, stored())
 
 
+def test_old_game_clips_are_exported(tmp_path):
+    opened("game_clips_v1", "walk")
+    assert ops.export_game_clips(filepath=str(tmp_path / "out.fbx"), engine="UNITY") == {"FINISHED"}
+    (clip,) = json.loads((tmp_path / "out.clips.json").read_text())["clips"]
+    assert (clip["name"], clip["loop"]) == ("stroll", True) and clip["speed_m_s"] > 0.8 and clip["contacts"]
+
+
 def test_an_old_fix_is_compared_kept_and_exported(tmp_path):
     owner = opened("takes_v1", "fixed")
     count, after = len(bpy.data.actions), heads(owner, [30])

@@ -175,7 +175,9 @@ def _lead_in(course: Array, lap: int, frames: int, repeats: bool) -> Array:
     return np.vstack(laps[:-1])[-frames:]
 
 
-def on_root_bone(motion: Motion, found: Analysis, root: int | None, path: RootPath | None = None) -> Motion:
+def on_root_bone(
+    motion: Motion, found: Analysis, root: int | None, path: RootPath | None = None, turned_rad: float = 0.0
+) -> Motion:
     """The same poses in the world, with a root that is on the `path` (default: the body's own) and faces as it does."""
     skeleton, parts, path = motion.skeleton, found.body.parts, path or root_path(motion, found)
     lineage = skeleton.lineage(parts.pelvis)
@@ -184,8 +186,9 @@ def on_root_bone(motion: Motion, found: Analysis, root: int | None, path: RootPa
     at, turn = world.positions_m, world.rotations
     # The root's own left is its axis that is nearest to the line between the hips at rest.
     rest_m = pose(Motion.at_rest(skeleton), [leg.hip for leg in parts.legs]).positions_m
-    across = (rest_m[parts.legs[0].hip] - rest_m[parts.legs[1].hip])[0]
-    left = rotate(turn[root][0], np.sign(across) * (np.arange(3) == np.abs(across).argmax()))
+    axes = from_axis_angle(UP, turned_rad)
+    across = rotate(inverse(axes), (rest_m[parts.legs[0].hip] - rest_m[parts.legs[1].hip])[0])
+    left = rotate(multiply(turn[root][0], axes), np.sign(across) * (np.arange(3) == np.abs(across).argmax()))
     was_rad = np.arctan2(left[1], left[0]) if abs(left[2]) < _STEEP else path.headings_rad[0]
     # The hips carry what the root does not, on the joint that travelled before.
     below = lineage[: lineage.index(root)]

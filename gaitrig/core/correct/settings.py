@@ -31,7 +31,7 @@ _GROUNDS = {
 }
 _ROOT_MOTIONS = {
     "hips": ("On Hips", "Keep the travel on the hips", 0),
-    "bone": ("On Root Bone", "Move it to the root bone, smoothed and on the ground; with none, to the object", 1),
+    "bone": ("On Root Bone", "Move it to the root bone, on the ground. With none, Retarget adds one", 1),
     "in_place": ("In Place", "Take it out", 2),
     "recover": ("From Feet", "Recover it from the planted feet, for a take that has none", 3),
 }

@@ -121,7 +121,8 @@ def with_root_motion(clips: Sequence[Clip], result: Result, path: RootPath | Non
     if (root := next((clip.root for clip in clips if clip.root is not None), None)) is None:
         return result
     motion, found = result.motion, result.analysis
-    return replace(result, motion=still_following(motion, on_root_bone(motion, found, root, path), found.body.parts))
+    rooted = on_root_bone(motion, found, root, path, clips[0].character.turned_rad)
+    return replace(result, motion=still_following(motion, rooted, found.body.parts))
 
 
 def goals_for(clip: Clip, ground: Ground) -> Goals | None:

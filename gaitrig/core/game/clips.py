@@ -6,6 +6,7 @@ the character with the cut's `settings`, `edits` and `parts`, and gives the resu
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -30,7 +31,7 @@ from .cut import Cut, cut_steps
 from .footwork import with_clean_steps
 from .long_arms import with_hands_clear
 
-__all__ = ["Cut", "GameClip", "cut_steps", "forward_rad", "game_clip", "game_clip_steps"]
+__all__ = ["Cut", "GameClip", "cut_steps", "extras_of", "forward_rad", "game_clip", "game_clip_steps"]
 
 _COMPASS_RAD = np.pi / 4  # games blend clips that go ahead, aside, back and between those
 _OFF_COURSE_RAD = np.radians(20)  # a gait that is nearer than this to such a way is meant to go that way
@@ -54,17 +55,22 @@ class GameClip:
 
     @property
     def extras(self) -> dict[str, Any]:
-        """What goes with it into a game, under the key `gaitrig`."""
-        rows = [
-            {"effector": one.effector.upper(), "start_s": round(one.start_s, 5), "end_s": round(one.end_s, 5)}
-            for one in self.contacts
-        ]
-        return {"speed_m_s": round(self.speed_m_s, 5), "loop": self.loops, "contacts": rows}
+        return extras_of(self.speed_m_s, self.loops, self.contacts)
 
-    def on_root(self, root: int | None = None) -> Motion:
+    def on_root(self, root: int | None = None, turned_rad: float = 0.0) -> Motion:
         """With the travel on that joint above the pelvis, by default the topmost."""
         motion, found = self.result.motion, self.result.analysis
-        return still_following(motion, on_root_bone(motion, found, root, self.root), found.body.parts)
+        return still_following(motion, on_root_bone(motion, found, root, self.root, turned_rad), found.body.parts)
+
+
+def extras_of(speed_m_s: float, loops: bool, contacts: Iterable[Contact]) -> dict[str, Any]:
+    """What goes with a clip into a game, under the key `gaitrig`."""
+    rows = [
+        {"effector": one.effector.upper(), "start_s": round(one.start_s, 5), "end_s": round(one.end_s, 5)}
+        for one in contacts
+        if one.mode == "plant"
+    ]
+    return {"speed_m_s": round(speed_m_s, 5), "loop": loops, "contacts": rows}
 
 
 def game_clip_steps(

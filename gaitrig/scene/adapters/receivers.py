@@ -24,13 +24,14 @@ from ...core.maths.progress import Steps
 from ...core.maths.rotations import UP, Array, from_axis_angle, to_matrix
 from ...core.onto_figure import character_of, onto_figure_steps
 from ...core.pipeline import Result, retarget_steps
+from ...core.retarget.target import learn_target
 from .. import compat
 from ..animation.baking import Track, action_of
 from ..animation.timing import Span
 from ..armature import characters
 from ..armature.limits import limited
 from ..armature.placement import is_rigged
-from ..armature.solo import Solo, own_steps, target_of
+from ..armature.solo import Solo, own_actions, own_steps, target_of
 from ..figure import actions, layers, originals
 from ..figure.originals import Landed
 from ..figure.rig import redesign
@@ -39,9 +40,10 @@ from ..fix.contacts import Handed
 from ..squash.shear import shear_warnings, unsheared
 from ..stored import records, results, setups
 from ..stored.setups import Bones
-from ..targets import held_props, write_action
+from ..targets import Target, held_props, write_action
 from ..targets.keeping import animated_looks
-from ..targets.opening import check_editable
+from ..targets.opening import check_editable, moves_object
+from ..targets.rooting import add_root, check_rootable, on_added_root, with_object_still
 
 
 class Receiver(ABC):
@@ -50,6 +52,7 @@ class Receiver(ABC):
     skeleton: Skeleton
     bones: Bones  # for each joint
     warnings: tuple[str, ...] = ()
+    added_root: tuple[Target, str] | None = None  # the armature once a take has given it a root bone, and that bone
     stand: Any = None  # (4, 4), to the world from the space that it is solved in, if that is another
     skin: Skin | None = None  # by its own bones, whatever joint each is taken to follow
 
@@ -80,7 +83,7 @@ class Receiver(ABC):
         try:
             return (yield from self._retarget_steps(motion, performer, settings, edits, placement, props))
         except GaitRigError as error:
-            error.source = self.owner.name if error.source == "target" else source_name
+            error.source = self.owner.name if error.source in ("target", self.owner.name) else source_name
             raise
 
     def write_take(self, result: Result, name: str, capture: str, first_frame: int, rows: Sequence[Handed] = ()) -> Any:
@@ -101,6 +104,10 @@ class Receiver(ABC):
 
     def in_world(self, result: Result) -> Motion:
         return result.motion
+
+    def as_played(self, result: Result) -> Result:
+        """A take that has been written, with the object where it is then."""
+        return result
 
     def found_roles(self) -> dict[str, str] | None:
         """The bone in each role. None if it needs no bone map."""
@@ -216,14 +223,40 @@ class BoneReceiver(Receiver):
         props: Mapping[str, Prop],
     ) -> Steps[Result]:
         rest, character = self.target.motion, replace(self.character, props=props)
+        if settings.root == "bone" and self.target.root is None:
+            check_rootable(self.owner)
         result = yield from retarget_steps(
             motion, rest, settings, edits, character=character, placement=placement, performer=performer
         )
         return limited(result, self.target.limits)
 
     def _play_take(self, result: Result, name: str, span: Span) -> Any:
-        motion = unsheared(self.target, result.motion, self.context.scene)
-        return write_action(self.target, motion, name, span.first, keep=True)
+        return self.play_on_bones(result.motion, name, span, keep=True)
+
+    def play_on_bones(self, motion: Motion, name: str, span: Span, *, keep: bool) -> Any:
+        """What the motion has on the object goes on a root bone, which is added for it."""
+        target, motion = self.target, unsheared(self.target, motion, self.context.scene)
+        if self.added_root or moves_object(target, motion):
+            target, root = self.ensure_root()
+            motion = on_added_root(motion, target, root)
+        return write_action(target, motion, name, span.first, keep=keep)
+
+    def ensure_root(self) -> tuple[Target, str]:
+        """For an armature that had none. `target` stays as it was, since motions have been worked out for that."""
+        scene, owner = self.context.scene, self.owner
+        if not self.added_root:
+            name = add_root(self.context, self.target, self.floor_m, own_actions(scene, owner))
+            self.added_root = target_of(owner, scene), name
+        return self.added_root
+
+    @cached_property
+    def floor_m(self) -> float:
+        return learn_target(self.target.motion, self.character)[1]
+
+    def as_played(self, result: Result) -> Result:
+        return (
+            replace(result, motion=with_object_still(result.motion, self.target.motion)) if self.added_root else result
+        )
 
 
 class FigureReceiver(Receiver):

@@ -45,7 +45,9 @@ def of_reading(
         skin = replace(skin, points_m=skin.points_m * size, heads_m=skin.heads_m * size)
     root = _root(open_target(owner, context.scene, roles=setups.roles_of(owner)), reading) if with_root else None
     surface = ground_of(context, owner, ground_mesh)
-    return own, Character(parts=parts, shoes=shoes, skin=skin, root=root, surface=surface)
+    return own, Character(
+        parts=parts, shoes=shoes, skin=skin, root=root, surface=surface, turned_rad=_turned_rad(reading)
+    )
 
 
 def _sizes(reading: Reading) -> Array:
@@ -95,6 +97,7 @@ def of_target(context: Any, target: Target, ground_mesh: str) -> Character:
         shoes=shoes,
         skin=skin,
         root=target.root,
+        turned_rad=_turned_rad(target.rest.reading),
         surface=surface,
         connected=_connected(target),
         constrained=constrained(owner),
@@ -128,6 +131,11 @@ def ground_of(context: Any, owner: Any, name: str, stand: Array | None = None) -
 def _root(target: Target, reading: Reading) -> int | None:
     """The target's root among the reading's joints."""
     return None if target.root is None else reading.rig.bones.index(bones_of(target)[target.root])
+
+
+def _turned_rad(reading: Reading) -> float:
+    axis = max(to_zero_pose_m(reading).T, key=lambda one: np.hypot(*one[:2]))
+    return float(np.arctan2(axis[1], axis[0]))
 
 
 def to_zero_pose_m(reading: Reading) -> Array:

@@ -74,6 +74,16 @@ def actor_of(scene: Any, owner: Any, action: Any) -> tuple[Any, int]:
     return best
 
 
+def own_actions(scene: Any, owner: Any) -> list[tuple[Any, int]]:
+    """Each action of this file that is the armature's more than any other's, with its slot."""
+    found = []
+    for action in (one for one in bpy.data.actions if not one.library):
+        if any(_share_moved(owner, action, slot) > 0.5 for slot, _ in _slots(owner, action)):
+            actor, slot = actor_of(scene, owner, action)
+            found += [(action, slot)] * (actor.data == owner.data)
+    return found
+
+
 def _armatures() -> list[Any]:
     return [one for one in bpy.data.objects if one.type == "ARMATURE" and one.pose]
 

@@ -65,8 +65,8 @@ def capture_suffixes() -> list[str]:
     return [*suffixes(), *_IMPORTERS]
 
 
-def read_captures(context: Any, path: Path) -> tuple[list[Capture], tuple[str, ...]]:
-    """Every actor of every take in the file, at the scene's rate, and warnings."""
+def read_captures(context: Any, path: Path, *, at_own_rate: bool = False) -> tuple[list[Capture], tuple[str, ...]]:
+    """Every actor of every take in the file, by default at the scene's rate, and warnings."""
     if path.suffix.lower() in _IMPORTERS:
         takes, warnings = _through_blender(context, path)
     else:
@@ -75,7 +75,8 @@ def read_captures(context: Any, path: Path) -> tuple[list[Capture], tuple[str, .
         warnings = tuple(dict.fromkeys(one for take in own for one in (*take.warnings, *filter(says_rate, take.notes))))
     found = []
     for one in takes:
-        motion = at_rate(one.motion, timing.as_in_file(timing.frame_time_s(context.scene), one.motion.frame_time_s))
+        step_s = timing.as_in_file(timing.frame_time_s(context.scene), one.motion.frame_time_s)
+        motion = one.motion if at_own_rate else at_rate(one.motion, step_s)
         actors = find_actors(motion)
         lead = leading(actors, motion) if actors else None
         found += [
@@ -99,7 +100,7 @@ def parts_if_fitting(motion: Motion, roles: Mapping[str, str]) -> BodyMap | None
         return None
 
 
-def _ordinary(motion: Motion, roles: Mapping[str, str]) -> Ordinary:
+def as_ordinary(motion: Motion, roles: Mapping[str, str]) -> Ordinary:
     """Likewise, however those joints hang."""
     with suppress(BodyError):
         return Ordinary.of(motion, Character(), roles=roles)
@@ -197,7 +198,7 @@ def _leaving_nothing(context: Any) -> Iterator[None]:
 def retarget_folder(context: Any, folder: Path, owner: Any, chosen: Any, source: Any) -> Steps[Outcome]:
     """Carries on past a bad file. `source`, if any, lends its edited bone map and its reference pose."""
     roles, is_posed = (setups.roles_of(source), bool(reference_poses.load(source))) if source else ({}, False)
-    (paths, passed_over), receiver = _captures_in(folder), Retargeter(context, owner, chosen)
+    (paths, passed_over), receiver = captures_in(folder), Retargeter(context, owner, chosen)
     results, errors, warnings, done = [], [], [*receiver.warnings, *passed_over], set()
     for number, path in enumerate(paths):
         yield 0.9 * number / len(paths)
@@ -211,7 +212,7 @@ def retarget_folder(context: Any, folder: Path, owner: Any, chosen: Any, source:
             start, stop = (0.9 * (number + share / len(captures)) / len(paths) for share in (at, at + 1))
             where = f"{path.name}, {one.label}" if one.label else path.name
             try:
-                own = _ordinary(one.motion, roles)
+                own = as_ordinary(one.motion, roles)
                 parts = own.character.parts
                 if is_posed and (lent := lent_reference(source, own.motion, parts)):
                     parts = lent
@@ -242,7 +243,7 @@ def retarget_folder(context: Any, folder: Path, owner: Any, chosen: Any, source:
     return Outcome(message, (*once_each(warnings), *map(str, errors)))
 
 
-def _captures_in(folder: Path) -> tuple[list[Path], list[str]]:
+def captures_in(folder: Path) -> tuple[list[Path], list[str]]:
     """And a warning for each other file of motion."""
     try:
         every = sorted(one for one in folder.iterdir() if one.name[0] != ".")

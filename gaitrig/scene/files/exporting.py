@@ -24,7 +24,6 @@ from ...core.formats.files import check_suffix, check_writable, identity
 from ...core.formats.packed import write_packed_steps
 from ...core.formats.table import read_take
 from ...core.formats.take import Layout
-from ...core.gait.contacts import Contact, merge
 from ...core.maths.progress import Steps, part
 from ...core.stored_contacts import complete_steps, within
 from ..adapters import adapter_of
@@ -68,7 +67,7 @@ def export_packed(context: Any, owner: Any, path: str, tolerance_m: float, chose
     records.check_version(Subject.of(owner).original)
     played = _with_cast(context, owner, chosen)
     motion, skip, warnings = played.motion, played.skip_frames, played.warnings
-    listed = _contacts(played.subject, played.span)
+    listed = contacts.standing(played.subject.record, played.span)
     if is_layered(played.subject):  # what was detected is of one action alone
         listed = tuple(one for one in listed if one.origin == "user")
     own = within(listed, motion.take(slice(skip, None)))
@@ -86,11 +85,6 @@ def export_packed(context: Any, owner: Any, path: str, tolerance_m: float, chose
     what = f"{motion.frames} frames and {count or 'no'} contact{'s' * (count != 1)}"
     size = f"{made.size_bytes:,} bytes, within {1000 * made.error_m:.2f} mm"
     return Outcome(f"Wrote {what} to {path}: {size}", (*warnings, *notes))
-
-
-def _contacts(subject: Subject, span: Span) -> tuple[Contact, ...]:
-    detected = (one for one in contacts.listed(subject.record, span) if one.origin == "detected")
-    return tuple(merge(detected, contacts.edits(subject.record, span), span.frame_time_s))
 
 
 def _with_cast(context: Any, owner: Any, chosen: Any) -> _Played:
@@ -135,7 +129,7 @@ def _holds(subject: Subject, motion: Motion, span: Span) -> list[Hold]:
     except BodyError:
         return []
     ends, touching = _last_joints(parts), dict[int, Any]()
-    for one in (one for one in _contacts(subject, span) if one.mode != "suppressed"):
+    for one in (one for one in contacts.standing(subject.record, span) if one.mode != "suppressed"):
         for end in (ends[name] for name in (one.effector, one.support) if ends.get(name) is not None):
             touching.setdefault(end, np.zeros(span.count, bool))[one.frames(span.frame_time_s, span.count)] = True
     return [(motion.skeleton.lineage(end), frames) for end, frames in touching.items()]

@@ -11,7 +11,7 @@ import bpy
 
 from ...core.body.parts import HANDS, SIDES, BodyMap
 from ...core.gait.analysis import Analysis
-from ...core.gait.contacts import HAND_PIVOTS, Contact, Phase
+from ...core.gait.contacts import HAND_PIVOTS, Contact, Phase, merge
 from ..animation.timing import Span
 from ..stored.records import object_name, pivot_name
 from ..stored.setups import Bones
@@ -26,6 +26,12 @@ _ALSO_PLAYED = ("effector", "origin", "confidence", "from_capture")
 def listed(record: Any, span: Span) -> list[Contact]:
     """Every row, as it stands."""
     return [_contact(row, span) for row in _as_played(record.contacts, span)] if record else []
+
+
+def standing(record: Any, span: Span) -> tuple[Contact, ...]:
+    """The user's, and what they leave of the detected ones."""
+    detected = (one for one in listed(record, span) if one.origin == "detected")
+    return merge(detected, edits(record, span), span.frame_time_s)
 
 
 def edits(record: Any, span: Span) -> list[Contact]:

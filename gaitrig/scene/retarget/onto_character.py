@@ -58,6 +58,7 @@ class Retargeter:
         wanted = f"{compat.fitted(name, 36)} on {compat.fitted(self.owner.name, 19)}"
         action = self.receiver.write_take(result, wanted, name, first_frame, rows)
         span = Span(first_frame, result.motion.frames, result.motion.frame_time_s)
+        result = self.receiver.as_played(result)
         scene, skin = self.receiver.context.scene, self.receiver.skin
         seen = as_seen(scene, self.owner, result, self.receiver.bones, first_frame, skin=skin)
         Subject.of(self.owner).record.report = json.dumps(stored(scene, self.owner, seen.report, span))
@@ -109,7 +110,10 @@ def retarget(context: Any, source: Any, owner: Any, chosen: Any) -> Steps[Outcom
     setups.show([(source, edited or setups.as_roles(parts, motion.skeleton, bones), bool(edited)), onto.shown_map()])
     activate(context, owner)
     report, warnings = Subject.of(owner).report, (*onto.warnings, *left_out(source, motion, parts))
-    return Outcome(f'Retargeted into action "{action.name}"{slide_left(report)}', once_each((*warnings, *poor(report))))
+    added = ". A root bone was added" * bool(onto.receiver.added_root)
+    return Outcome(
+        f'Retargeted into action "{action.name}"{slide_left(report)}{added}', once_each((*warnings, *poor(report)))
+    )
 
 
 def _last_result(owner: Any, source: Subject) -> Any:

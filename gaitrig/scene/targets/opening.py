@@ -118,6 +118,10 @@ def write_action(target: Target, motion: Motion, name: str, first_frame: int, *,
     return action
 
 
+def moves_object(target: Target, motion: Motion) -> bool:
+    return any(_object_tracks(target.rest, motion))
+
+
 def _object_tracks(rest: Rest, motion: Motion) -> Iterator[Track]:
     """None, unless the motion moves the object itself."""
     owner, reading = rest.owner, rest.reading

@@ -1,0 +1,1 @@
+"""A character's clips for a game: making them, and their export."""
