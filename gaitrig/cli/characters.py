@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..core.errors import GaitRigError
 from ..core.formats.files import one_by_one, write_atomically
-from ..core.formats.gltf import Clip, Model, open_model, takes, write_clips
 from ..core.formats.reading import reading
 from ..core.formats.table import GLTF, by_content, format_of, read_take
 from ..core.formats.take import ReadOptions, Take
-from .compare_blender import in_blender, no_room
+
+if TYPE_CHECKING:  # a BVH file need not wait for these
+    from ..core.formats.gltf import Clip, Model
 
 FBX, BLEND = ".fbx", ".blend"
-WRITTEN = (*takes.SUFFIXES, FBX)
+WRITTEN = (*GLTF.suffixes, FBX)
 
 
 def needs_blender(path: str) -> bool:
@@ -31,6 +31,8 @@ def is_character(path: str) -> bool:
 
 
 def open_character(path: str, roles: Mapping[str, str] | None = None) -> Model:
+    from ..core.formats.gltf import open_model
+
     if not needs_blender(path):
         return open_model(path, roles)
     with reading(path), Path(path).open("rb"):  # Blender would say less of why it cannot
@@ -48,16 +50,20 @@ def read_any(path: str, *, model: Model | None = None, may_fit: bool = False, **
     """As `read_take`, for FBX and .blend too. `model` is the file, if it is open already."""
     if not model and not needs_blender(path):
         return read_take(path, may_fit=may_fit, **options)
+    from ..core.formats.gltf.takes import take_of
+
     own = model or open_character(path)
 
     def read(_: object, given: ReadOptions) -> Take:
-        return takes.take_of(own, given)
+        return take_of(own, given)
 
     return read_take(path, kind=replace(GLTF, read=read), **options)
 
 
-def write_character(path: str, model: Model, clips: Sequence[Clip], **options: bool) -> tuple[str, ...]:
+def write_character(path: str, model: Model, clips: Sequence[Clip], **options: Any) -> tuple[str, ...]:
     """As `write_clips`, for FBX too."""
+    from ..core.formats.gltf import write_clips
+
     if Path(path).suffix.lower() != FBX:
         return write_clips(path, model, clips, **options)
     with _draft_folder(path) as folder:
@@ -80,6 +86,8 @@ def check_written(path: str, character: str) -> None:
 
 
 def _convert(source: Path, draft: Path, doing: str, rate_hz: float = 0.0) -> list[str]:
+    from .compare_blender import in_blender
+
     args = {"source": str(source), "draft": str(draft), "rate_hz": rate_hz}
     suffix = (source if doing == "reading" else draft).suffix.lower()
     return in_blender(args, draft.parent, "convert_job", f"{doing} a {suffix} file")["warnings"]
@@ -88,6 +96,10 @@ def _convert(source: Path, draft: Path, doing: str, rate_hz: float = 0.0) -> lis
 @contextmanager
 def _draft_folder(path: str) -> Iterator[Path]:
     """Errors name the user's file, and not a draft."""
+    import tempfile
+
+    from .compare_blender import no_room
+
     try:
         with tempfile.TemporaryDirectory(prefix="gaitrig-", ignore_cleanup_errors=True) as folder:
             yield Path(folder)

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..core.errors import GaitRigError
-from ..core.formats.gltf import Clip, Model
-from ..core.formats.gltf.armature import unique
 from .characters import WRITTEN, check_written, is_character, write_character
 from .fix_job import Done, Job
 from .output import warn
+
+if TYPE_CHECKING:
+    from ..core.formats.gltf import Model
 
 
 def writes_character(args: argparse.Namespace) -> bool:
@@ -24,6 +26,9 @@ def writes_character(args: argparse.Namespace) -> bool:
 
 def fix_into_copy(args: argparse.Namespace, job: Job, source: Model | None, count: int) -> dict[str, Done]:
     """By the names of the animations that are written. `source` is the input, if that is a character."""
+    from ..core.formats.gltf import Clip
+    from ..core.formats.gltf.armature import unique
+
     done: list[Done] = []
     for number in range(1, count + 1):
         try:

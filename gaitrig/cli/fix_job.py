@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from ..core.correct.kovar.options import KovarOptions
 from ..core.correct.settings import Settings
 from ..core.errors import GaitRigError
 from ..core.formats.bone_map import BoneMap, read_bone_map
-from ..core.formats.gltf import Model
-from ..core.formats.gltf.takes import with_roles
 from ..core.formats.table import write_take
 from ..core.formats.take import Layout, Take, check_rate, checked_up, to_z_up
 from ..core.formats.text import checked_encoding
@@ -34,6 +32,9 @@ from .fix_figure import Fitter, OnFigure
 from .flags import from_flags
 from .inputs import naming, ordinary, read_input, unit_length_m
 from .output import as_sentences, warn
+
+if TYPE_CHECKING:
+    from ..core.formats.gltf import Model
 
 _JSON_VERSION = 1
 _RESHAPE = ("joints", "valgus", "offset", "heading")  # with these, a fitted figure is retargeted like any take
@@ -168,8 +169,10 @@ class Job:
 
     def _as_mapped(self, take: Take, side: str) -> Take:
         """A character's soles depend on which joints are its feet. One that is no biped says so here."""
-        if not isinstance(take.raw, Model) or (take.character and not getattr(self._map, side)):
+        if not take.character or (take.character.parts and not getattr(self._map, side)):
             return take
+        from ..core.formats.gltf.takes import with_roles
+
         try:
             return with_roles(take, getattr(self._map, side))
         except GaitRigError as error:

@@ -12,9 +12,8 @@ from typing import Any, BinaryIO
 
 from ..body.actors import chosen, find_actors, leading
 from ..errors import FormatError, NoMotionError
-from . import bvh, c3d, packed, trc
+from . import bvh, c3d, gltf_signs, packed, trc
 from .files import StrPath
-from .gltf import takes as gltf
 from .marker_points import Points
 from .producers.sample import Sample, as_take, chosen_sample
 from .reading import check_unit, reading
@@ -67,9 +66,9 @@ def _samples(path: StrPath, options: ReadOptions) -> list[Sample]:
     return found
 
 
-def _later(module: str, name: str) -> Callable[..., Any]:
-    """A function in `producers/`, imported when it is called, so that a BVH file need not wait for it."""
-    return lambda *given: getattr(import_module(f".producers.{module}", __package__), name)(*given)
+def _later(module: str, name: str, folder: str = "producers") -> Callable[..., Any]:
+    """A function that is imported when it is called, so that a BVH file need not wait for it."""
+    return lambda *given: getattr(import_module(f".{folder}.{module}", __package__), name)(*given)
 
 
 def _producers(suffixes: tuple[str, ...], module: str) -> Format:
@@ -78,7 +77,13 @@ def _producers(suffixes: tuple[str, ...], module: str) -> Format:
 
 BVH = Format((".bvh",), bvh.sniff, bvh.read, bvh.write)
 PACKED = Format((".gait",), packed.sniff, packed.read)  # packing loses precision, so no result is packed unasked
-GLTF = Format(gltf.SUFFIXES, gltf.sniff, gltf.read, files=gltf.files, count=gltf.count)
+GLTF = Format(
+    gltf_signs.SUFFIXES,
+    gltf_signs.sniff,
+    _later("takes", "read", "gltf"),
+    files=_later("takes", "files", "gltf"),
+    count=_later("takes", "count", "gltf"),
+)
 FORMATS = [
     GLTF,
     Format((".c3d",), c3d.sniff, fit_markers, read_points=c3d.read_points),
@@ -138,7 +143,8 @@ def read_takes(path: StrPath, **options: Any) -> list[Take]:
     with reading(path):
         given = _checked(options)
         if given.actor is None and (count := format_of(path).count):
-            return [read_take(path, **options | {"actor": str(number + 1)}) for number in range(count(path))]
+            options.pop("actor", None)
+            return [read_take(path, actor=str(number + 1), **options) for number in range(count(path))]
         samples = _samples(path, given) if given.actor is None else []
         return [as_take(sample, given) for sample in samples] or [read_take(path, **options)]
 

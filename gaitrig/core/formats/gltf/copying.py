@@ -15,7 +15,8 @@ import numpy as np
 from ...errors import FormatError
 from ...maths.rotations import Array
 from ..files import StrPath
-from .document import BINARY_CHUNK, FLOAT, JSON_CHUNK, MAGIC, MAX_FILE_MB, MESHOPT, Document, over_limit
+from ..gltf_signs import MAGIC
+from .document import BINARY_CHUNK, FLOAT, JSON_CHUNK, MAX_FILE_MB, MESHOPT, Document, over_limit
 
 _IMAGES = {
     "image/png": rb"\x89PNG",

@@ -19,12 +19,13 @@ import numpy as np
 from ...errors import FormatError
 from ...maths.rotations import Array
 from ..files import StrPath
+from ..gltf_signs import MAGIC
 from ..reading import reading
 
 MAX_FILE_MB = 1024  # with its buffers
 MAX_NUMBERS = 100_000_000  # of all that is read from its accessors
 AGAIN = "Export it again as glTF 2.0"
-MAGIC, JSON_CHUNK, BINARY_CHUNK = b"glTF", b"JSON", b"BIN\0"
+JSON_CHUNK, BINARY_CHUNK = b"JSON", b"BIN\0"
 MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
 FLOAT = 5126
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", FLOAT: "<f4"}

@@ -9,22 +9,15 @@ from pathlib import Path
 
 from ...anim.motion import Motion
 from ...body.calibration import calibration_frames
+from ...character import Character
 from ...errors import BodyError, FormatError
 from ..files import StrPath
 from ..take import Layout, ReadOptions, Take
 from .animations import animation_names, check_animated, listed
 from .armature import UP, Armature
-from .document import MAGIC, Document, parsing
+from .document import Document, parsing
 from .humanoid import humanoid_nodes
 from .model import Model, open_model
-
-SUFFIXES = (".glb", ".gltf", ".vrm")
-_KEYS = (b'"asset"', b'"accessors"', b'"bufferViews"', b'"buffers"')
-
-
-def sniff(start: bytes) -> bool:
-    is_json = start.removeprefix(b"\xef\xbb\xbf").lstrip()[:1] == b"{"
-    return start[:4] == MAGIC or (is_json and any(key in start for key in _KEYS))
 
 
 def read(path: StrPath, options: ReadOptions) -> Take:
@@ -71,7 +64,8 @@ def _take(model: Model, skip_frames: int | None) -> Take:
     try:
         motion, character = model.motion, model.character
     except BodyError:  # the job will say so, unless it is given a bone map
-        motion, character = model.played.motion if model.played else Motion.at_rest(model.armature.skeleton), None
+        motion = model.played.motion if model.played else Motion.at_rest(model.armature.skeleton)
+        character = Character(skin=model.skin)
     if skip_frames is not None and not 0 <= skip_frames < motion.frames:
         raise FormatError(f"{skip_frames} of its {motion.frames} frames cannot be skipped", "Skip fewer")
     skip = calibration_frames(motion) if skip_frames is None else skip_frames
