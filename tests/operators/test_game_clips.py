@@ -122,7 +122,7 @@ def test_actions_become_plainly_named_clips(tmp_path):
         owner.gaitrig_game.active_clip = number
         root = heads(owner)["root"]
         assert np.abs(root[0]).max() < 1e-4 and root[-1, 1] < -1 and owner.location.length == 0
-    names = "walk on Hero loop fixed.001", "Armature|run|Layer0", "walk on ice", "walk loop mirrored", "loop"
+    names = "walk on Hero loop fixed.001", "Armature|run|Layer0", "walk on ice", "walk on Hero mirrored trimmed", "loop"
     assert [*map(plain_name, names)] == ["walk", "run", "walk on ice", "walk mirrored", "loop"]
 
 

@@ -62,7 +62,8 @@ def plain_name(name: str) -> str:
     pieces = name.split("|")
     plain = next((one for one in pieces[1:] if one and not _SAYS_NOTHING.fullmatch(one)), pieces[0])
     onto = "".join(f"| on {re.escape(compat.fitted(one, 19))}" for one in armatures)
-    return re.sub(rf"(?:{_ADDED}{onto})+(?=(?: mirrored)*$)", "", plain).strip() or name
+    added = re.findall(rf"(?:{_ADDED}{onto}| mirrored)*$", plain)[0]
+    return (plain.removesuffix(added) + " mirrored" * (added.count(" mirrored") % 2)).strip() or name
 
 
 def register(undo: ExitStack) -> None:
