@@ -11,7 +11,7 @@ from ..anim.motion import Motion, Skeleton
 from ..maths.rotations import Array, angle_between, norm, to_matrix, unit
 from .names import label, sideless
 from .parts import BodyMap
-from .reference import LEFT
+from .reference import LEFT, standing_pose
 
 _ALIKE_RAD = np.radians(8)  # between a bone and its partner's image: within this, bones tell more than a take
 _SAME_TWIST_RAD = np.radians(30)  # a take shows a limb's twist only roughly
@@ -56,6 +56,7 @@ class Symmetry:
             return unit(np.array([own, other]))
 
         lopsided: set[int] = set()
+        stands = standing_pose(motion, parts)[1]  # if not, bones that lie alike may still be rolled differently
         for joint, parent in enumerate(skeleton.parents):
             if joint not in partners:
                 _pair(skeleton, rest_m, joint, partners, frames)
@@ -74,7 +75,7 @@ class Symmetry:
                 prior = frames[parent]
                 is_twisted = np.trace(prior.T @ posed(joint)) < 1 + 2 * np.cos(_SAME_TWIST_RAD)
                 is_limb = any(joint in chain for pair in limbs for chain in pair)
-                prior = posed(joint) if joint in lopsided or (is_twisted and is_limb) else prior
+                prior = posed(joint) if joint in lopsided or (is_twisted and is_limb and not stands) else prior
                 # Such a foot goes by its sole, which must lie as flat as the other did.
                 by_sole = joint in lopsided and ankles & {*skeleton.lineage(joint)}
                 frames[joint] = prior if by_sole else _fitted(bones(joint), prior)

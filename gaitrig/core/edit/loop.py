@@ -106,7 +106,8 @@ def rough_lap(piece: Piece, strides: int) -> Motion:
     """One closed lap, for a caller that plants it."""
     period, travels, parts = piece.last - piece.first, goes_somewhere(piece, strides), piece.clip.parts
     lap = spliced([_straightened(piece, travels)] * 3, turns=False)[0].take(slice(period, 2 * period + 1))
-    return repeated(lap, parts, np.zeros(3), 1, travels, False)[0]
+    climbs = piece.clip.uneven and bool(lap_rise_m(lap, piece.clip.body))
+    return repeated(lap, parts, np.zeros(3), 1, travels, False, climbs)[0]
 
 
 def goes_somewhere(piece: Piece, strides: int) -> bool:

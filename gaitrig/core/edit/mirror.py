@@ -9,7 +9,7 @@ import numpy as np
 from ..anim.kinematics import pose, world_positions_m
 from ..anim.motion import Motion
 from ..body.body import Body
-from ..body.followers import attached, fixed_followers
+from ..body.followers import attached, fixed_followers, placed
 from ..body.parts import carriers
 from ..body.reference import LEFT
 from ..body.symmetry import Symmetry, reflection
@@ -45,7 +45,8 @@ def mirror_steps(take: Planted) -> Steps[Result]:
     normal, point_m = _plane(was, body, symmetry.left)
     flip, shift_m = reflection(normal), 2 * normal * (normal @ point_m)
     followers = fixed_followers(was, body.parts)
-    motion = attached(_mirrored(was, body, symmetry, flip, shift_m), followers)
+    image = _mirrored(was, body, symmetry, flip, shift_m)
+    motion = attached(image, followers)
     contacts = tuple(_exchanged(one, flip, shift_m) for one in take.found.contacts)
     found = Analysis(body, _ground(take.found.ground, flip), contacts, made=True)
     yield 0.3
@@ -53,6 +54,10 @@ def mirror_steps(take: Planted) -> Steps[Result]:
     joints = [joint for joint in carriers(body.parts) if joint in symmetry.partners]
     images_m = world_positions_m(was)[:, [symmetry.partners[joint] for joint in joints]] @ flip + shift_m
     if norm(world_positions_m(motion)[:, joints] - images_m).max() < _EXACT_M * body.size:
+        # A pair that follows the limbs may do so loosely, and then each as the other did.
+        pairs = [one.joint for one in followers if symmetry.partners.get(one.joint, one.joint) != one.joint]
+        world = pose(image, pairs)
+        motion = placed(motion, *({at: own[at] for at in pairs} for own in (world.rotations, world.positions_m)))
         if not (take.character.shoes or take.character.body):  # soles that were learnt from the take go with it
             found = replace(found, body=_with_soles_exchanged(body, symmetry))
         return Result(motion, found, assess(motion, motion, found.body, found.ground, contacts))
@@ -94,10 +99,13 @@ def _mirrored(motion: Motion, body: Body, symmetry: Symmetry, flip: Array, shift
         return bool(np.ptp(was.positions_m[joint], axis=0).max() > _STILL or _turns(was.rotations[joint]))
 
     idle = {joint for joint in range(len(skeleton.names)) if not moves(joint)}
+    posed = {joint for joint in idle if norm(motion.rotations[0, joint, 1:]) > _STILL}
+    posed |= {joint for joint in paths_m if norm(paths_m[joint][0] - skeleton.offsets_m[joint]) > _STILL}
     for joint, parent in enumerate(skeleton.parents):
         back, partner = inverse(turns[parent]), symmetry.partners.get(joint)
         is_loose = parent in above[1:] or parent < 0  # the body's turns do not reach it
-        if partner is not None and not (is_loose and {joint, partner} <= idle and joint != pelvis):
+        stays = is_loose and joint != pelvis and {joint, partner} <= (idle if partner == joint else idle - posed)
+        if partner is not None and not stays:
             only_travels = joint in above[1:] and norm(was.rotations[joint][:, 1:]).max() < _STILL
             if not skeleton.is_end[joint] and not only_travels:
                 # A reflection is a half turn and a change of sign, and the two signs cancel.

@@ -12,7 +12,7 @@ from takes.seated import on_knees
 
 from gaitrig.cli import main
 from gaitrig.core.anim.kinematics import pose, world_positions_m
-from gaitrig.core.anim.motion import Motion
+from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.edit.clip import Source
 from gaitrig.core.edit.mirror import mirror
@@ -115,6 +115,23 @@ def test_fingers_twist_bones_and_ik_bones_are_mirrored():
             turn = multiply(inverse(now.rotations[at]), was.rotations[other] * [1, 1, -1, -1])
             assert norm(turn[:, 1:]).max() < 0.01, name
     assert norm(now.positions_m[names.index("ik_hand_gun")] - now.positions_m[names.index("hand_r")]).max() < 1e-3
+
+
+def test_a_pair_of_bones_that_is_only_posed_changes_sides():
+    take = planted(TURN)
+    old, motion = TURN.skeleton, take.motion
+    names, offsets_m = (*old.names, "LeftMark", "RightMark"), np.vstack([old.offsets_m, (0.3, 0, 0), (-0.3, 0, 0)])
+    skeleton = Skeleton(
+        ("Root", *names),
+        (-1, *np.add(old.parents, 1).tolist(), 0, 0),
+        np.vstack([np.zeros(3), offsets_m]),
+        (False, *old.is_end, False, False),
+    )
+    rotations = np.tile(IDENTITY, (motion.frames, len(skeleton.names), 1))
+    rotations[:, 1:-2] = motion.rotations
+    paths = {1: motion.translation_m(0), len(names): np.tile((-0.5, 0.2, 0), (motion.frames, 1))}
+    take = planted(Motion(skeleton, rotations, paths, motion.frame_time_s))
+    assert max(misses_mm(take.motion, mirror(take).motion).values()) < 2
 
 
 def test_a_rest_pose_that_is_not_symmetrical_gives_the_same_mirror():

@@ -7,6 +7,7 @@ import pytest
 import takes
 
 from gaitrig.core.anim.kinematics import world_positions_m
+from gaitrig.core.character import Character
 from gaitrig.core.edit.blending.blend import blend
 from gaitrig.core.edit.clip import Source, prepare_steps
 from gaitrig.core.edit.following.follow import circle_from, follow
@@ -14,6 +15,7 @@ from gaitrig.core.edit.join import join
 from gaitrig.core.edit.loop import loop
 from gaitrig.core.edit.warping.warp import Warp, warp
 from gaitrig.core.errors import GaitRigError
+from gaitrig.core.game.clips import game_clip_steps
 from gaitrig.core.maths.progress import finish
 from gaitrig.core.pipeline import fix
 
@@ -49,6 +51,11 @@ def test_a_loop_of_stairs_goes_on_from_tread_to_tread(way):
     assert made.rise_m_s * made.period_s == pytest.approx(0.34 * way * made.strides, abs=0.005)
     at = world_positions_m(loop(clip, 2, in_place=True).result.motion)
     assert np.abs(at[-1] - at[0]).max() < 1e-9
+
+
+def test_a_game_clip_of_stairs_climbs_on_its_root():
+    made = finish(game_clip_steps(Source("walk", UP.motion), UP.motion.take(slice(0)), Character()))
+    assert made.loops and made.root.places_m[-1, 2] == pytest.approx(0.34 * made.strides, abs=0.01)
 
 
 def test_a_loop_of_a_slope_keeps_its_grade():
