@@ -80,9 +80,7 @@ def smooth_steps(
             _legs(part, body, world, footing.take(window), blend_weights[window], begun) if footing else ([], {})
         )
         free = (blend_weights[window] > 0) & bool(tasks or (footing and not footing.sound[window].all()))
-        starts_m = {
-            site.name: world.positions_m[site.limb.end] for site in body.sites if site.limb.end in world.positions_m
-        }
+        starts_m = {site.name: world.positions_m[site.limb.end] for site in body.feet}
         starts_m["pelvis"] = world.positions_m[body.parts.pelvis]
         state = State(np.arange(part.frames), window.start, step_s, body.size, starts_m)
         offsets = solve(state, limbs, Stay(stay[window]), tasks, free, begun) | rotvecs

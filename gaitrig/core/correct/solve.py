@@ -46,7 +46,7 @@ def solve(
         pin(name, values.shape[1], free[nodes], begun[f"coarse {name}"][::every] if f"coarse {name}" in begun else None)
         for name, values in first.items()
     ]
-    far = any(task.moves_far for task in tasks) or any(limb.moves_far for limb in limbs)
+    far = any(task.moves_far for task in tasks)
     ripple = frames_in(_RIPPLE_S, state.step_s)
     tasks = [stay, *tasks, *(task for limb in limbs for task in limb.every)]
     if far:  # too far for a linear step, so everything first goes there as if limbs had any length

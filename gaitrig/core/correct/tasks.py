@@ -54,7 +54,7 @@ class State:
     starts_m: Mapping[str, Array]  # (window's frames, 3): where the pelvis and each limb's end are with no offset
     offsets: Values = field(default_factory=dict)  # (nodes, size), from the pass before
     number: int = 0  # of the pass
-    moves_far: bool = False  # some task or limb does
+    moves_far: bool = False  # some task does
     refines: int = 0  # in the last solve, of one site on every frame: how many frames a node stood for before
 
     def start_m(self, unknown: str) -> Array:
@@ -110,7 +110,6 @@ class Touch(Task):
     slid_m: Array  # how far the pivot has moved over the surface since the first frame
     gap_m: Array  # from the surface to the lowest point
     to_target_m: Array  # to the place at which it is held; NaN where any will do
-    normals: Array | None = None  # of the surface, if the gap is not a height
 
     def terms(self, state: State) -> Iterable[Term]:
         at, site, step_s = state.nodes, {self.site: 1.0}, state.step_s
@@ -119,16 +118,9 @@ class Touch(Task):
         down, gap_m, to_target_m = np.minimum(weight[1:], weight[:-1]), self.gap_m[at], self.to_target_m[at]
         stuck = np.minimum(down, np.minimum(sticks[1:], sticks[:-1]))
         yield Term(site, (_NO_SLIP_S / step_s * stuck) ** 2 * _LEVEL, -np.diff(self.slid_m[at], axis=0), order=1)
-        if self.normals is None:
-            yield Term(site, (_NO_BOUNCE_S / step_s * down) ** 2 * _UPRIGHT, -np.diff(gap_m), order=1)
-            yield Term(site, _NO_HOVER * weight**2 * _UPRIGHT, -gap_m)
-        else:
-            yield Term({self.site: self.normals[at]}, _NO_HOVER * weight**2, -gap_m)
+        yield Term(site, (_NO_BOUNCE_S / step_s * down) ** 2 * _UPRIGHT, -np.diff(gap_m), order=1)
+        yield Term(site, _NO_HOVER * weight**2 * _UPRIGHT, -gap_m)
         yield Term(site, _ON_TARGET * weight**2 * np.isfinite(to_target_m) * _LEVEL, np.nan_to_num(to_target_m))
-
-    def take(self, frames: slice) -> Touch:
-        arrays = {name: values[frames] for name, values in vars(self).items() if isinstance(values, np.ndarray)}
-        return replace(self, **arrays)  # type: ignore[arg-type]
 
 
 @dataclass(eq=False)
@@ -139,7 +131,6 @@ class AboveFloor(Task):
     site: str
     least_m: Array  # (frames,): the least that it must rise
     touches: Array  # (frames,): where `Touch` holds it anyway
-    whole_take: bool = False  # its arrays are not cut to the window
     _hits: Array = field(init=False)
 
     def terms(self, state: State) -> Iterable[Term]:
@@ -151,17 +142,14 @@ class AboveFloor(Task):
         else:  # letting go of the floor and hitting it again could go on for ever, so after a while hits are kept
             self._hits = (depth_m > 0) | (self._hits & (state.number > 2))
         weights = max(state.refines, 1) ** 3 * _NO_SINK * self._hits[:, None] * _UPRIGHT
-        yield Term({self.site: 1.0}, weights, self._least_m(state))
+        yield Term({self.site: 1.0}, weights, self.least_m[state.nodes])
 
     def misfit_m(self, state: State) -> Array:
         depth_m = self._depth_m(state)
         return state.size * ((depth_m > _SINK_SLACK_M) & ~self._hits) if state.refines else depth_m / 3
 
     def _depth_m(self, state: State) -> Array:
-        return self._least_m(state) - state.offsets[self.site][:, 2]
-
-    def _least_m(self, state: State) -> Array:
-        return self.least_m[state.nodes + self.whole_take * state.first_frame]
+        return self.least_m[state.nodes] - state.offsets[self.site][:, 2]
 
 
 @dataclass(eq=False)
@@ -175,7 +163,6 @@ class Reach(Task):
     site: str
     reach_m: Array  # (frames, 3): from the limb's base to its end
     bend: Bend
-    stiff_rad: float = np.pi  # it resists straightening from this flexion on, or from the capture's if that is less
     _lost: Array | float = 0.0
 
     @property
@@ -190,9 +177,8 @@ class Reach(Task):
         target = limb.bend.span_m(was + added) - slope * added - dot(along, limb.reach_m)
         yield Term({self.site: along, "pelvis": -along, self.flexion: -slope[:, None]}, _RIGID, target)
         # Straightening costs its fourth power, and more the less is left, which keeps a knee from passing straight.
-        easy, room = np.maximum(was - self.stiff_rad, 0), np.maximum(_MOST_FLEXION_RAD - was, 0)
-        used = np.maximum(-added - easy, 0) / np.maximum(was - easy, 0.03)
-        yield Term(flexion, 6 * _LOCKING * (size * used) ** 2, (added + easy) * 2 / 3 - easy)
+        used, room = np.maximum(-added, 0) / np.maximum(was, 0.03), np.maximum(_MOST_FLEXION_RAD - was, 0)
+        yield Term(flexion, 6 * _LOCKING * (size * used) ** 2, added * 2 / 3)
         yield Term(flexion, 100 * size**2 * (added > room), room)
         if state.number and state.moves_far:  # an end that has slid off along the tangent would swing back and forth
             lost = ramp(np.abs(limb.overreach_m(state.offsets)) / size, _LOST_M)
@@ -225,11 +211,10 @@ class Style(Task):
     """A limb changes little, and smoothly."""
 
     limb: Reach
-    weight: float = 1.0
 
     def terms(self, state: State) -> Iterable[Term]:
-        site, flexion, bending = self.limb.site, self.limb.flexion, self.weight * (_FLEXION_M_RAD * state.size) ** 2
-        yield Term({site: 1.0, "pelvis": -1.0}, self.weight)
+        site, flexion, bending = self.limb.site, self.limb.flexion, (_FLEXION_M_RAD * state.size) ** 2
+        yield Term({site: 1.0, "pelvis": -1.0}, 1.0)
         yield Term({site: 1.0}, (_END_SMOOTH_S / state.step_s) ** 4, order=2)
         yield Term({flexion: 1.0}, bending)
         yield Term({flexion: 1.0}, bending * (_FLEXION_SMOOTH_S / state.step_s) ** 4, order=2)
@@ -242,9 +227,7 @@ class LimbTasks:
     reach: Reach
     touch: Touch
     floor: AboveFloor
-    style_weight: float = 1.0
-    moves_far: bool = False  # as a hand may, to a place that the user gave
 
     @property
     def every(self) -> Sequence[Task]:
-        return Style(self.reach, self.style_weight), self.touch, self.floor, self.reach
+        return Style(self.reach), self.touch, self.floor, self.reach
