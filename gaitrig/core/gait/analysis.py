@@ -146,6 +146,10 @@ def _examine_feet(
         body = body.with_soles(replace(sole, lifts_m=sole.lifts_m + lift) for sole, lift in zip(body.soles, lifts_m))
         tracks = replace(tracks, soles_m=tracks.soles_m - np.multiply.outer(lifts_m, UP)[:, None])
     uneven_treads = treads(footholds(tracks, touching), terrain, tracks, height_m) if terrain.uneven else None
+    if uneven_treads is not None and (low_m := uneven_treads[..., 0].min()) < height_m - th.STEP_M * tracks.size:
+        # Small rises, such as a stool's rungs, make one terrace, whose usual height is not the floor's.
+        height_m = float(low_m)
+        uneven_treads = treads(footholds(tracks, touching), terrain, tracks, height_m)
     ground = Ground(height_m, uneven_treads, treadmill)
 
     contacts = trimmed(contacts, tracks, treadmill, still.drift_m_s)

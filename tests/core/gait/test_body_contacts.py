@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import corpus
 import numpy as np
 import pytest
 import takes
@@ -5,6 +8,7 @@ from takes import hands, stunts, touching
 
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.errors import GaitRigError
+from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.gait.contacts import Contact, is_plain
 from gaitrig.core.pipeline import analyse
 
@@ -83,3 +87,11 @@ def test_whole_body_off_finds_none():
 def test_a_contact_that_cannot_be_is_refused(wrong):
     with pytest.raises(GaitRigError):
         Contact(**{"effector": "left_knee", "start_s": 0, "end_s": 1} | wrong)
+
+
+@corpus.needs_corpus
+def test_the_floor_is_under_a_stools_rungs_though_the_feet_are_mostly_on_them():
+    motion = read_bvh(corpus.MOCAP / "whole-body/14_27_high-stool.bvh").motion.take(slice(120, 960, 4))
+    found = analyse(replace(motion, frame_time_s=1 / 30))
+    assert found.ground.uneven and found.ground.height_m == pytest.approx(0, abs=0.02)
+    assert ("seat", "unseen") in {(one.effector, one.support) for one in found.contacts}
