@@ -1,6 +1,7 @@
 """Retarget onto skinned characters, measured on the skin that Blender shows."""
 
 import characters
+import corpus
 import numpy as np
 import pytest
 import rigs
@@ -10,6 +11,7 @@ from mathutils.bvhtree import BVHTree
 from stage import bpy, on_stage, scene  # noqa: F401
 from takes import hands, touching
 
+from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.maths.rotations import norm
 from gaitrig.scene.armature.subject import Subject
 
@@ -107,3 +109,34 @@ def test_a_cape_and_a_sword_change_nothing(tmp_path, make):
     hung_on(hero, "A", hero.arms[0][2], wrist_m + np.array([0.05, -1.0, -0.02]), wrist_m + np.array([0.09, 0.1, 0.02]))
     hung_on(hero, "B", hero.bone(hero.rig.body.spine[-1]), (-0.45, 0.2, 0.3), (0.45, 0.22, 1.45))
     assert norm(retargeted(tmp_path, motion, hero) - bare_m).max() < 0.002
+
+
+# From the joint of the bone that carries it: the corners of its box.
+WORN = {
+    "dagger": (lambda hero: hero.arms[0][2], (0.05, -0.32, -0.02), (0.08, 0.08, 0.02)),
+    "shield": (lambda hero: hero.arms[0][1], (-0.1, -0.3, 0.06), (0.4, 0.3, 0.09)),
+    "plait": (lambda hero: hero.bone(hero.rig.body.head), (-0.04, 0.17, -0.65), (0.04, 0.25, -0.25)),
+    "backpack": (lambda hero: hero.bone(hero.rig.body.spine[-1]), (-0.17, 0.13, -0.25), (0.17, 0.4, 0.15)),
+    "tail": (lambda hero: hero.hips, (-0.04, 0.12, -0.1), (0.04, 0.8, 0.0)),
+}
+
+
+@pytest.mark.parametrize(
+    ("thing", "make"),
+    [("dagger", hands.crawl), ("shield", takes.walk), *((one, takes.lying) for one in ("plait", "backpack", "tail"))],
+)
+def test_what_is_worn_or_held_changes_nothing(tmp_path, thing, make):
+    hero, motion, (bone_of, *corners_m) = characters.build(), make().motion.take(slice(60)), WORN[thing]
+    bare_m = retargeted(tmp_path, motion, hero)
+    hero.owner.animation_data.action = None
+    for bone in hero.owner.pose.bones:
+        bone.matrix_basis.identity()
+    hung_on(hero, "A", bone_of(hero), *np.add(hero.owner.data.bones[bone_of(hero)].head_local, corners_m))
+    assert norm(retargeted(tmp_path, motion, hero) - bare_m).max() < 0.002
+
+
+@corpus.needs_corpus
+def test_a_chibi_rolls_over_its_head_and_stays_above_the_floor(tmp_path):
+    motion = read_bvh(corpus.MOCAP / "whole-body/0017_ParkourRoll001.bvh").motion.resampled(1 / 30).take(slice(54, 102))
+    hero = characters.build(proportions=rigs.Proportions(legs=0.35, trunk=0.7, arms=0.5, width=1.1, head=3.0))
+    assert retargeted(tmp_path, motion, hero, range(1, 49))[..., 2].min() > -0.015

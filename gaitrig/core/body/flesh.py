@@ -9,13 +9,14 @@ from itertools import pairwise
 import numpy as np
 
 from ..anim.motion import Motion, Skeleton
-from ..maths.rotations import Array, cross, norm, unit
+from ..maths.rotations import Array, cross, norm, reject, unit
 from .body import Body
 from .parts import HANDS, BodyMap
 from .proportions import Clouds, assembled, from_proportions, heads_of, limb_bones
 from .skin import Skin
 from .volumes import Cloud, Patch, Volumes, directions
 
+_AXIAL = "pelvis", "trunk", "head"
 _HEIGHT_M = 1.75
 _LEAST_POINTS = 8  # of a segment that has skin
 _SPACING_M, _HAND_SPACING_M = 0.02, 0.006
@@ -25,7 +26,9 @@ _HAND_POINTS = 36
 _CLAPPING_POINTS = 700
 _SLAB_M = 0.09  # the least height of a slice of the trunk
 _STICKS_OUT = 0.6  # of a segment's own radius: a piece that sticks out further is worn or carried
-_THIN = 0.12  # a piece that fills less of its box is a sheet
+_CHEST = 0.6  # of the way from the hips to the shoulders
+_ASIDE = 0.12  # the least cosine between the side that a cape hangs on and any of its points
+_LEAST_HAND, _PROP_HANDS = 0.2, 1.6  # in arms, a hand that is more than a stump; and in hands, the shortest prop
 
 
 def volumes_of(motion: Motion, body: Body, skin: Skin | None) -> Volumes:
@@ -33,21 +36,43 @@ def volumes_of(motion: Motion, body: Body, skin: Skin | None) -> Volumes:
     if skin is None:
         return from_proportions(motion, body)
     skeleton, parts, size = motion.skeleton, body.parts, body.size
-    heads_m, segments = heads_of(skeleton), _segments(skeleton, parts)
-    whole, triangles, meshes = _on_skeleton(skin, skeleton, heads_m)
-    names = np.array([name for name, _ in segments])
-    kept = ~_is_loose(whole, triangles, meshes, names, body, skeleton, heads_m) & (names[whole.joints[:, 0]] != "")
-    size = max(size, float(np.ptp(whole.points_m[kept], axis=0).max()) / _HEIGHT_M) if kept.any() else size
-    vertices, triangles = whole, triangles[kept[triangles].all(1)]
-    whole = _surface(vertices, triangles, _SPACING_M * size, _MOST_POINTS)
-    owners, carriers = names[whole.joints[:, 0]], np.array([joint for _, joint in segments])[whole.joints[:, 0]]
+    heads_m, (names, carriers) = heads_of(skeleton), map(np.array, zip(*_segments(skeleton, parts)))
+    vertices, triangles, meshes = _on_skeleton(skin, skeleton, heads_m)
+    kept = ~_is_loose(vertices, triangles, meshes, names, parts, skeleton, heads_m)
+    kept &= names[vertices.joints[:, 0]] != ""
+    size = max(size, float(np.ptp(vertices.points_m[kept], axis=0).max()) / _HEIGHT_M) if kept.any() else size
+    triangles = triangles[kept[triangles].all(1)]
+    solids = _solids(_surface(vertices, triangles, _SPACING_M * size, _MOST_POINTS), names, carriers, parts, heads_m)
+    if not {"pelvis", "trunk"} & solids.keys() or not any(name.endswith(("thigh", "shin")) for name in solids):
+        return from_proportions(motion, body)
 
+    patches: Clouds = {}
+    for name, pieces in solids.items():
+        least = {"least": _HAND_POINTS} if name in HANDS else {}
+        halves = [(joint, half) for joint, one in pieces for half in (_halved(one) if name in _AXIAL else [one])]
+        patches[name] = [(joint, one.outline(size, **least)) for joint, one in halves]
+    up_m = heads_m[(parts.pelvis, *parts.spine, *parts.neck)[-1]] - heads_m[parts.legs[0].ankle]
+    for name in solids.keys() & _AXIAL:  # a waist is hollow, and one hull would fill it
+        solids[name] = [(joint, slab) for joint, one in solids[name] for slab in _slabs(one, _nearest_axis(up_m), size)]
+    surfaces = {}
+    for name in HANDS:
+        if own_hand := solids.get(name):  # fingers must not pass through each other, which an outline does not show
+            on_hand = (names[vertices.joints[triangles, 0]] == name).sum(1) > 1
+            dense = _surface(vertices, triangles[on_hand], _HAND_SPACING_M * size, _CLAPPING_POINTS)
+            clouds = [(own_hand[0][0], dense)] if len(dense) else own_hand
+            surfaces[name] = [Patch.of(one, joint, heads_m) for joint, one in clouds]
+    return replace(assembled(patches, solids, heads_m, size, is_skin=True), surfaces=surfaces)
+
+
+def _solids(whole: Cloud, names: Array, carriers: Array, parts: BodyMap, heads_m: Array) -> Clouds:
+    """The skin, cut into pieces that move nearly as one. `names` and `carriers` are those of `_segments`."""
+    owners, carriers = names[whole.joints[:, 0]], carriers[whole.joints[:, 0]]
     solids: Clouds = {}
     for name, (start, end) in limb_bones(parts).items():
         own = whole.take(owners == name)
         solids[name] = [(start, one) for one in _sliced(own, heads_m[end] - heads_m[start], 3)]
     for name, leg in zip(parts.feet, parts.legs):
-        solids[name] = [(leg.ankle, one) for one in _halved(whole.take(owners == name), 1)]
+        solids[name] = [(leg.ankle, one) for one in _halved(whole.take(owners == name))]
     for name, arm in zip(HANDS, parts.arms):
         if arm:
             along_m, forearm = heads_m[arm.wrist] - heads_m[arm.elbow], name.replace("hand", "forearm")
@@ -58,31 +83,12 @@ def volumes_of(motion: Motion, body: Body, skin: Skin | None) -> Volumes:
                 joint, own = arm.elbow, both.take(is_hand)
                 solids[forearm] = [(joint, one) for one in _sliced(both.take(~is_hand), along_m, 3)]
             solids[name] = [(joint, one) for one in _sliced(own, along_m, 2)]
-    for name in ("pelvis", "trunk", "head"):
+    for name in _AXIAL:
         chosen = np.unique(carriers[owners == name]).tolist()
         solids[name] = [(joint, whole.take((owners == name) & (carriers == joint))) for joint in chosen]
-    solids = {
+    return {
         name: full for name, own in solids.items() if (full := [one for one in own if len(one[1]) >= _LEAST_POINTS])
     }
-    if not {"pelvis", "trunk"} & solids.keys() or not any(name.endswith(("thigh", "shin")) for name in solids):
-        return from_proportions(motion, body)
-
-    patches: Clouds = {}
-    for name, pieces in solids.items():
-        least = {"least": _HAND_POINTS} if name in HANDS else {}
-        halves = [(joint, half) for joint, one in pieces for half in _halved(one, name in ("pelvis", "trunk", "head"))]
-        patches[name] = [(joint, one.outline(size, **least)) for joint, one in halves]
-    up_m = heads_m[(parts.pelvis, *parts.spine, *parts.neck)[-1]] - heads_m[parts.legs[0].ankle]
-    for name in {"pelvis", "trunk", "head"} & solids.keys():  # a waist is hollow, and one hull would fill it
-        solids[name] = [(joint, slab) for joint, one in solids[name] for slab in _slabs(one, _nearest_axis(up_m), size)]
-    surfaces = {}
-    for name in HANDS:
-        if own_hand := solids.get(name):  # fingers must not pass through each other, which an outline does not show
-            on_hand = (names[vertices.joints[triangles, 0]] == name).sum(1) > 1
-            dense = _surface(vertices, triangles[on_hand], _HAND_SPACING_M * size, _CLAPPING_POINTS)
-            clouds = [(own_hand[0][0], dense)] if len(dense) else own_hand
-            surfaces[name] = [Patch.of(one, joint, heads_m) for joint, one in clouds]
-    return replace(assembled(patches, solids, heads_m, size, is_skin=True), surfaces=surfaces)
 
 
 def _segments(skeleton: Skeleton, parts: BodyMap) -> list[tuple[str, int]]:
@@ -129,59 +135,85 @@ def _pieces(count: int, triangles: Array) -> Array:
 
 
 def _is_loose(
-    cloud: Cloud, triangles: Array, meshes: Array, names: Array, body: Body, skeleton: Skeleton, heads_m: Array
+    cloud: Cloud, triangles: Array, meshes: Array, names: Array, parts: BodyMap, skeleton: Skeleton, heads_m: Array
 ) -> Array:
-    """(vertices,): what is held in a hand, and what hangs from the trunk and sticks far out of it."""
-    parts, owners, loose = body.parts, cloud.joints[:, 0], np.zeros(len(cloud), bool)
+    """(vertices,): what is held in a hand, what hangs from the trunk or sticks far out of it, and long hair."""
+    owners, loose = cloud.joints[:, 0], np.zeros(len(cloud), bool)
     segment, pieces = names[owners], _pieces(len(cloud), triangles)
     for name, arm in zip(HANDS, parts.arms):
         if arm:
-            on_hand = np.isin(segment, (name, name.replace("hand", "forearm")))
-            loose |= _held(cloud, pieces, meshes, on_hand, heads_m[[arm.shoulder, arm.elbow, arm.wrist]])
+            on_hand, on_forearm = segment == name, segment == name.replace("hand", "forearm")
+            arm_m = float(norm(np.diff(heads_m[[arm.shoulder, arm.elbow, arm.wrist]], axis=0)).sum())
+            bare = on_hand & np.isin(meshes, meshes[~(on_hand | on_forearm)])
+            loose |= _held(cloud, pieces, meshes, on_hand | on_forearm, arm_m)
+            loose |= _held(cloud, pieces, meshes, on_hand, _least_prop_m(cloud.points_m[bare & ~loose], arm_m))
 
-    on_trunk = np.isin(segment, ("pelvis", "trunk"))
     frame = [parts.pelvis, *parts.spine, *parts.neck, *(arm.collar for arm in parts.arms if arm and arm.collar)]
-    on_frame = on_trunk & np.isin(owners, [above for joint in frame for above in skeleton.lineage(joint)])
+    on_frame = np.isin(owners, [above for joint in frame for above in skeleton.lineage(joint)])
     hips_m = heads_m[[leg.hip for leg in parts.legs]].mean(0)
     tops = [arm.shoulder for arm in parts.arms if arm] or frame[-1:]
     axis_m = hips_m + np.outer(np.linspace(0, 1, 6), heads_m[tops].mean(0) - hips_m)
-    # The trunk proper goes round the spine. A cape, a quiver or a scarf's end lies to one side of it.
-    ways, core = directions(40), np.zeros(len(cloud), bool)
-    for own in _groups(pieces, on_frame):
-        if ((axis_m @ ways.T - (cloud.points_m[own] @ ways.T).max(0)).max(1) < 0).any() and not _is_draped(
-            cloud.points_m[own], axis_m
-        ):
-            core[own] = True
-    if core.any():
-        reaches_m = (cloud.points_m[core] @ ways.T).max(0)
-        radius_m = np.ptp(cloud.points_m[core] @ ways.T, axis=0).min() / 2
-        out = (cloud.points_m @ ways.T - reaches_m).max(1) > _STICKS_OUT * radius_m
-        for own in _groups(pieces * len(names) + owners * ~on_frame, on_trunk & ~core):
-            loose[own] |= out[own].any() or _is_draped(cloud.points_m[own], axis_m)
+    loose |= _worn(cloud, pieces, np.isin(segment, ("pelvis", "trunk")), on_frame, axis_m)
+    for own in _groups(pieces, segment == "head"):  # one hull round a head and its plait would fill the back
+        if _hangs_aside(cloud.points_m[own], axis_m):
+            loose[own] = _heights(cloud.points_m[own], axis_m) < 1
     return loose
+
+
+def _worn(cloud: Cloud, pieces: Array, on_trunk: Array, on_frame: Array, axis_m: Array) -> Array:
+    """(vertices,). The trunk proper goes round the spine. A cape, a quiver, a tail or a scarf's end lies to one side.
+
+    `on_frame` is the skin of the spine's own bones, and `axis_m` runs from the hips to the shoulders.
+    """
+    ways, owners = directions(40), cloud.joints[:, 0]
+    core, worn = np.zeros((2, len(cloud)), bool)
+    for own in _groups(pieces, on_trunk & on_frame):
+        surrounds = ((axis_m @ ways.T - (cloud.points_m[own] @ ways.T).max(0)).max(1) < 0).any()
+        core[own] = surrounds and not _is_draped(cloud.points_m[own], axis_m)
+    if core.any():
+        reaches_m = cloud.points_m[core] @ ways.T
+        out = (cloud.points_m @ ways.T - reaches_m.max(0)).max(1) > _STICKS_OUT * np.ptp(reaches_m, axis=0).min() / 2
+        for own in _groups(pieces * (owners.max() + 1) + owners * ~on_frame, on_trunk & ~core):
+            worn[own] = out[own].any() or _is_draped(cloud.points_m[own], axis_m)
+    return worn
+
+
+def _heights(points_m: Array, axis_m: Array) -> Array:
+    """0 at the hips and 1 at the shoulders."""
+    along_m = axis_m[-1] - axis_m[0]
+    return (points_m - axis_m[0]) @ along_m / (along_m @ along_m + 1e-12)
 
 
 def _is_draped(points_m: Array, axis_m: Array) -> bool:
     """Whether it hangs along most of the trunk's height on one side only, however it is fastened at the neck."""
-    along, length_m = unit(axis_m[-1] - axis_m[0]), float(norm(axis_m[-1] - axis_m[0]))
-    heights_m = (points_m - axis_m[0]) @ along
-    low = heights_m < 0.6 * length_m
-    if np.ptp(heights_m) < 0.8 * length_m or not low.any():
-        return False
-    radial_m = points_m[low] - axis_m[0] - np.outer(heights_m[low], along)
-    return bool(((radial_m @ unit(radial_m.mean(0))) > _THIN * norm(radial_m)).all())
+    return bool(np.ptp(_heights(points_m, axis_m)) >= 0.8) and _hangs_aside(points_m, axis_m)
 
 
-def _held(cloud: Cloud, pieces: Array, meshes: Array, on_hand: Array, arm_m: Array) -> Array:
+def _hangs_aside(points_m: Array, axis_m: Array) -> bool:
+    """Whether it reaches below the chest, and there keeps to one side of the spine."""
+    low_m = points_m[_heights(points_m, axis_m) < _CHEST]
+    radial_m = reject(low_m - axis_m[0], unit(axis_m[-1] - axis_m[0]))
+    return bool(len(low_m) and (radial_m @ unit(radial_m.mean(0)) > _ASIDE * norm(radial_m)).all())
+
+
+def _spread_m(points_m: Array) -> float:
+    return float(np.ptp(points_m @ directions(40).T, axis=0).max()) if len(points_m) else 0.0
+
+
+def _least_prop_m(hand_m: Array, arm_m: float) -> float:
+    """`hand_m` is the hand's skin in the body's own mesh. With none, a rigid thing may be the hand itself."""
+    spread_m = _spread_m(hand_m)
+    return float(np.clip(_PROP_HANDS * spread_m, arm_m / 2, arm_m)) if spread_m > _LEAST_HAND * arm_m else arm_m
+
+
+def _held(cloud: Cloud, pieces: Array, meshes: Array, on_hand: Array, least_m: float) -> Array:
     """(vertices,): rigid things on a hand that are too big to be part of it, and others on the same bone."""
     held, owners = np.zeros(len(cloud), bool), cloud.joints[:, 0]
-    length_m = float(norm(np.diff(arm_m, axis=0)).sum())
     for labels in (meshes, pieces):
         for own in _groups(labels, on_hand & ~held):
-            if (labels == labels[own[0]]).sum() > len(own) or np.ptp(owners[own]) or cloud.weights[own, 0].min() < 0.99:
-                continue
-            spread_m = np.ptp(cloud.points_m[own] @ directions(40).T, axis=0).max()
-            held[own] = spread_m > length_m
+            is_whole = (labels == labels[own[0]]).sum() == len(own)
+            if is_whole and not np.ptp(owners[own]) and cloud.weights[own, 0].min() >= 0.99:
+                held[own] = _spread_m(cloud.points_m[own]) > least_m
     for joint in np.unique(owners[held]).tolist():  # a socket for one prop holds nothing else but props
         own = on_hand & (owners == joint)
         if not (np.isin(meshes, meshes[own]) & ~on_hand).any() and (on_hand & ~own).any():
@@ -226,9 +258,9 @@ def _sliced(cloud: Cloud, along: Array, count: int) -> list[Cloud]:
     return [cloud.take(numbers == number) for number in range(count)]
 
 
-def _halved(cloud: Cloud, times: int) -> list[Cloud]:
-    """Across its longest side, if `times` is not 0."""
-    halves = _sliced(cloud, np.eye(3)[np.ptp(cloud.points_m, axis=0).argmax()], 2) if len(cloud) and times else [cloud]
+def _halved(cloud: Cloud) -> list[Cloud]:
+    """Across its longest side."""
+    halves = _sliced(cloud, np.eye(3)[np.ptp(cloud.points_m, axis=0).argmax()], 2) if len(cloud) else []
     return [half for half in halves if len(half)]
 
 
