@@ -16,8 +16,7 @@ from ..maths.rotations import Array
 from ..maths.signals import frames_in, running_max, runs
 from .report import BodyQuality, Problem
 
-_POOR_M = {"foot": 0.01, "hand": 0.01}, 0.03  # of a miss; and for sites whose flesh gives, or twice that as they slide
-_POOR_ON_BODY_M = 0.03
+_POOR_END_M, _POOR_FLESH_M = 0.01, 0.03  # of a miss: by a hand or foot, and where flesh gives
 _POOR_FLOOR_M, _POOR_OVERLAP_M = 0.02, 0.04
 _GLANCE_S, _MOST_AT_ONCE = 1 / 15, 2000
 _JOIN_S = 0.3  # stretches this close are named as one
@@ -53,12 +52,17 @@ def missed_contacts(motion: Motion, goals: Goals) -> list[Problem]:
     """Those that slide, or that miss their support or their target."""
     problems = []
     for hold, _ in holds_of(motion, goals):
-        most_m = _POOR_ON_BODY_M if hold.carrier is not None else _POOR_M[0].get(hold.contact.kind, _POOR_M[1])
-        most_m *= goals.volumes.size * (1 + (not hold.sticks and hold.contact.kind not in _POOR_M[0]))
+        most_m = _poor_m(hold) * goals.volumes.size
         if poor := [text.format(round(1000 * far_m)) for text, far_m in _faults_m(hold).items() if far_m > most_m]:
             text = f"{label(hold.contact.effector)} {' and '.join(poor)}"
             problems.append(Problem(hold.frames.start, hold.frames.stop - 1, text))
     return problems
+
+
+def _poor_m(hold: Hold) -> float:
+    if hold.contact.kind in ("hand", "foot"):
+        return _POOR_END_M if hold.carrier is None else _POOR_FLESH_M
+    return _POOR_FLESH_M if hold.sticks else 2 * _POOR_FLESH_M
 
 
 def _faults_m(hold: Hold) -> dict[str, float]:

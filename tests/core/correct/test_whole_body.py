@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import corpus
 import numpy as np
 import pytest
 import takes
@@ -11,9 +12,12 @@ from takes.touching import at
 from gaitrig.core.anim.motion import Motion
 from gaitrig.core.correct.posture import solve
 from gaitrig.core.correct.settings import Settings
+from gaitrig.core.figure.design import Design
+from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.gait.contacts import Contact
 from gaitrig.core.maths.least_squares import Problem, Rows, Term
 from gaitrig.core.maths.rotations import norm
+from gaitrig.core.onto_figure import onto_figure
 from gaitrig.core.pipeline import fix, retarget
 
 BUILDS = {
@@ -136,3 +140,11 @@ def test_rows_give_the_dense_least_squares_answer(seed):
     )
     found = Problem(frames, {"x": size}, [Term({"x": 1.0}, 1.0)], [single, double]).solve()["x"]
     assert found.ravel() == pytest.approx(wanted)
+
+
+@corpus.needs_corpus
+def test_the_figures_stiff_ankle_does_not_swing_its_knee_into_the_floor():
+    motion = read_bvh(corpus.MOCAP / "whole-body/0017_ParkourRoll001.bvh").motion.take(slice(216, 408, 4))
+    for height_m in (1.6, 1.75):
+        result = onto_figure(replace(motion, frame_time_s=1 / 30), Design(height_m=height_m), fit_axes=False).result
+        assert result.report.body["after"].floor_mm < 10 and not result.report.body["after"].missed_contacts

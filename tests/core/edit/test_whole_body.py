@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cache
 
+import corpus
 import numpy as np
 import pytest
 import takes
@@ -20,6 +21,7 @@ from gaitrig.core.edit.warping.bands import Band
 from gaitrig.core.edit.warping.offsets import Offset
 from gaitrig.core.edit.warping.stride import Pace
 from gaitrig.core.edit.warping.warp import Warp, warp
+from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.gait.contacts import Contact
 from gaitrig.core.maths.progress import finish
 from gaitrig.core.maths.rotations import IDENTITY, UP, norm
@@ -155,3 +157,9 @@ def test_a_blend_keeps_hands_together_only_if_nearly_all_of_it_does():
         assert spans(result, "left_hand", "right_hand") == [slice(0, result.motion.frames)]
         assert np.abs(apart_mm(result.motion) - apart_mm(first.motion)[0]).max() < 6
     assert not spans(blend([first, free], [2, 1], 3.0).result, "left_hand", "right_hand")
+
+
+@corpus.needs_corpus
+def test_a_knee_that_is_planted_across_a_poor_seam_holds():
+    motion = read_bvh(corpus.MOCAP / "whole-body/0007_Crawling001.bvh").motion.resampled(1 / 30)
+    assert join(clips(motion) * 2).result.report.body["after"].missed_contacts == 0

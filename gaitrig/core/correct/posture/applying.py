@@ -23,42 +23,43 @@ def applied(job: Job, frames: Array, rotvecs: dict[int, Array]) -> Motion:
     """`rotvecs` are each joint's, in its parent's frame, on those `frames`. What they leave alone stays to the bit."""
     if not rotvecs:
         return job.motion
-    motion, body, parents = job.motion, job.goals.body, job.motion.skeleton.parents
+    motion = job.motion
     rotations, shift_m = motion.rotations.copy("K"), np.zeros((motion.frames, 3))
     for first, last in runs(running_max(np.any([own.any(1) for own in rotvecs.values()], 0) * 1.0, 1) > 0):
-        span, nodes = slice(frames[first], frames[last - 1] + 1), frames[first:last] - frames[first]
-        at, own, changed = np.arange(span.stop - span.start) / job.every, rotations[span], {}
-        for joint, rotvec in rotvecs.items():
-            where = np.interp(at, np.arange(last - first), rotvec[first:last].any(1)) * job.blend_weights[span] > 0
-            change, changed[joint] = spline(rotvec[first:last], at)[where], where
-            if joint == SHIFT:
-                shift_m[span][where] = change * body.size
-            else:
-                own[where, joint] = multiply(from_rotvec(change), own[where, joint])
-        was, now = Posed(motion.take(span)), Posed(replace(motion.take(span), rotations=own.copy()))
-        if body.parts.pelvis in changed:  # it turns about the hips
-            shift_m[span] += (trunk_m(was, body.parts)[0] - trunk_m(now, body.parts)[0]) * changed[body.parts.pelvis][
-                :, None
-            ]
-        for site in body.sites:
-            end, above = site.limb.end, parents[site.limb.end]
-            where = np.any([changed.get(joint, at < 0) for joint in motion.skeleton.lineage(end)], 0)
-            if end in job.keeps and where.any():
-                old, new = was.world(end).rotations, now.world(end).rotations[above]
-                kept = slerp(multiply(new, inverse(old[above])), IDENTITY, job.keeps[end][span])
-                own[where, end] = multiply(inverse(new), multiply(kept, old[end]))[where]
-        now = Posed(replace(now.motion, rotations=own.copy()))
-        for site in body.sites if job.every > 1 else ():
-            if (where := changed.get(site.limb.base, at < 0)).any() and (
-                site in body.feet or job.held(site.name).any()
-            ):
-                offsets_m = now.at_m(site.limb.end) + shift_m[span] - was.at_m(site.limb.end)
-                for joint, rotated in _reached(
-                    job, now, site, _exact_m(job, site, span, nodes, offsets_m) - offsets_m
-                ).items():
-                    own[where, joint] = rotated[where]
+        span = slice(frames[first], frames[last - 1] + 1)
+        own = {joint: rotvec[first:last] for joint, rotvec in rotvecs.items()}
+        _apply(job, span, frames[first:last] - frames[first], own, rotations[span], shift_m[span])
     motion = replace(motion, rotations=rotations)
-    return move_pelvis(motion, body.parts, shift_m) if shift_m.any() else motion
+    return move_pelvis(motion, job.goals.body.parts, shift_m) if shift_m.any() else motion
+
+
+def _apply(job: Job, span: slice, nodes: Array, rotvecs: dict[int, Array], rotations: Array, shift_m: Array) -> None:
+    """Changes one span's `rotations` and the pelvis's `shift_m` in place."""
+    was, body, skeleton = Posed(job.motion.take(span)), job.goals.body, job.motion.skeleton
+    at, changed = np.arange(len(shift_m)) / job.every, {}
+    for joint, rotvec in rotvecs.items():
+        where = changed[joint] = np.interp(at, np.arange(len(nodes)), rotvec.any(1)) * job.blend_weights[span] > 0
+        change = spline(rotvec, at)[where]
+        if joint == SHIFT:
+            shift_m[where] = change * body.size
+        else:
+            rotations[where, joint] = multiply(from_rotvec(change), rotations[where, joint])
+    now, nowhere = Posed(replace(was.motion, rotations=rotations.copy())), np.zeros(len(at), bool)
+    if body.parts.pelvis in changed:  # it turns about the hips
+        shift_m += (trunk_m(was, body.parts)[0] - trunk_m(now, body.parts)[0]) * changed[body.parts.pelvis][:, None]
+    for end, keeps in job.keeps.items():
+        if (where := np.any([changed.get(joint, nowhere) for joint in skeleton.lineage(end)], 0)).any():
+            above = skeleton.parents[end]
+            old, new = was.world(end).rotations, now.world(end).rotations[above]
+            kept = slerp(multiply(new, inverse(old[above])), IDENTITY, keeps[span])
+            rotations[where, end] = multiply(inverse(new), multiply(kept, old[end]))[where]
+    now = Posed(replace(was.motion, rotations=rotations.copy()))
+    for site in body.sites if job.every > 1 else ():
+        if (where := changed.get(site.limb.base, nowhere)).any() and (site in body.feet or job.held(site.name).any()):
+            offsets_m = now.at_m(site.limb.end) + shift_m - was.at_m(site.limb.end)
+            missing_m = _exact_m(job, site, span, nodes, offsets_m) - offsets_m
+            for joint, rotated in _reached(job, now, site, missing_m).items():
+                rotations[where, joint] = rotated[where]
 
 
 def _exact_m(job: Job, site: Site, span: slice, nodes: Array, offsets_m: Array) -> Array:
@@ -67,10 +68,8 @@ def _exact_m(job: Job, site: Site, span: slice, nodes: Array, offsets_m: Array) 
     for hold, shares in zip(job.holds, job.shares):
         if hold.contact.effector != site.name or hold.carrier is not None:
             continue
-        own, lead = (
-            np.arange(max(hold.frames.start, span.start), min(hold.frames.stop, span.stop)) - span.start,
-            span.start - hold.frames.start,
-        )
+        own = np.arange(max(hold.frames.start, span.start), min(hold.frames.stop, span.stop)) - span.start
+        lead = span.start - hold.frames.start
         if (inside := np.intersect1d(nodes, own)).size:
             exact_m = hold.offsets_m[own + lead] + interpolated(
                 own, inside, offsets_m[inside] - hold.offsets_m[inside + lead]

@@ -111,10 +111,8 @@ class NearFloor:
             * (had_m > -_NO_FLOOR_M * source.body.size)
         )
         self.nodes = np.flatnonzero(weights)
-        self.weights, self.wanted_m = (
-            weights[self.nodes],
-            goals.ground.height_m + np.maximum(had_m[self.nodes], 0) * goals.scale,
-        )
+        self.weights = weights[self.nodes]
+        self.wanted_m = goals.ground.height_m + np.maximum(had_m[self.nodes], 0) * goals.scale
         self._off_m = (
             np.abs(posed.lowest_m(self.patches)[self.nodes] - self.wanted_m) if len(self.nodes) else self.weights
         )

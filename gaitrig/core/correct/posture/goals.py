@@ -81,6 +81,7 @@ class Goals:
     props: Mapping[str, Prop] = field(default_factory=dict)
     clearance: float = 0.0  # the share of the limbs' overlap with the body that is to go
     feet_only: bool = False  # the other sites' contacts do not count
+    has_limits: bool = False  # its joints cannot make every rotation
 
     def counts(self, contact: Contact) -> bool:
         return contact.kind == "foot" or not self.feet_only
@@ -137,4 +138,5 @@ def goals_of(
         return None
     volumes, clearance = volumes_of(motion, found.body, character.skin), settings.clearance if source else 0.0
     source = source or Source(motion, found.body, volumes, found.ground)
-    return Goals(found.body, found.ground, contacts, volumes, source, character.props, clearance, not settings.hands)
+    goals = Goals(found.body, found.ground, contacts, volumes, source, character.props, clearance)
+    return replace(goals, feet_only=not settings.hands, has_limits=character.joints is not None)

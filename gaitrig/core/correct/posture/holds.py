@@ -27,7 +27,8 @@ _LEVEL_FAVOUR_M = 0.02
 _ROLLS_M = 0.035  # how far a knee's or the seat's joint moves as its flesh rolls on the spot
 _WOBBLES_M, _FLESH_M = 0.008, 0.15  # it does so with no turn, and for each radian
 _LEAST_FLESH_M = 0.035
-_FLESH_DOUBT_M = {"seat": 0.1, "belly": 0.1, "back": 0.08, "chest": 0.08, "shin": 0.0}, 0.06  # and for the other sites
+# How far above the floor a performer's guessed volume may be while the real flesh touches it.
+_FLESH_DOUBTS_M, _OTHER_DOUBT_M = {"seat": 0.1, "belly": 0.1, "back": 0.08, "chest": 0.08, "shin": 0.0}, 0.06
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,7 @@ class Hold:
     is_placed: bool = False  # the offsets are exact in all directions
     carrier: int | None = None  # the joint of the same body that it rests on
     on_floor: bool = False
+    is_firm: bool = False  # an edit may have joined two plants into one, which takes more force to hold
 
     @property
     def sticks(self) -> bool:
@@ -104,7 +106,8 @@ def still_hold(posed: Posed, goals: Goals, contact: Contact, frames: slice) -> H
     offsets_m, gap_m = -slid_m(points_m, pivots), _gap_m(posed, goals, patches, path_m)
     if contact.kind not in ("hand", "foot"):
         offsets_m += _rolled_m(goals, contact, frames)
-    hold = Hold(contact, frames, joint, path_m, offsets_m * (contact.mode == "plant"))
+    is_firm = bool(goals.source.edit) and contact.mode == "plant"
+    hold = Hold(contact, frames, joint, path_m, offsets_m * (contact.mode == "plant"), is_firm=is_firm)
 
     if contact.target_m is not None:
         own = pivots == pivots.min()
@@ -172,7 +175,7 @@ def _wanted_gap_m(goals: Goals, contact: Contact, frames: slice, gap_m: Array) -
     if not goals.is_retargeted:  # planting the feet may have brought it nearer
         return np.clip(0, np.minimum(had_m, gap_m), np.maximum(had_m, gap_m))
     if goals.volumes.is_skin:
-        doubt_m = _FLESH_DOUBT_M[0].get(contact.kind, _FLESH_DOUBT_M[1]) * size
+        doubt_m = _FLESH_DOUBTS_M.get(contact.kind, _OTHER_DOUBT_M) * size
         usual_m = np.percentile(had_m, 80 if contact.mode == "plant" else 20)
         return np.maximum(had_m - np.clip(usual_m, 0, doubt_m), 0)
     flesh_m = max(float(patch.radii_m.max()) for patch in patches) * goals.scale

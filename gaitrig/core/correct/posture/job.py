@@ -26,6 +26,7 @@ from .tasks import BodyTask, Gaze, Keep, SkinTask, Stand
 
 MARGIN_S = 0.5  # a joint stays as it is on frames further from where it is needed
 _CLEARING_S = 1 / 15
+_LANDING_S = 0.1
 _LOOSEST = 1e-4  # a task's weight at the ends of a frame range
 _HANDOVER_S = 0.25  # a contact lets go for this long to reach its neighbour's target
 _FOLLOWS_TARGET_M, _FOLLOWS_M = 0.1, 0.35  # how far beyond its arm's reach the body follows a hand
@@ -102,15 +103,16 @@ class Job:
 
     @cached_property
     def keeps(self) -> dict[int, Array]:
-        """How far each foot and hand keeps its rotation in the world: a hand only near a contact."""
+        """How far each foot and hand keeps its rotation in the world."""
         sites = [one for one in self.goals.body.sites if one.name not in self.frozen]
-        return {
-            site.limb.end: self._eased(self.held(site.name), 1.5 * MARGIN_S)
-            if site.name in HANDS
-            else np.ones(self.motion.frames)
-            for site in sites
-            if not self.motion.skeleton.is_end[site.limb.end]
-        }
+        return {one.limb.end: self._keep(one.name) for one in sites if not self.motion.skeleton.is_end[one.limb.end]}
+
+    def _keep(self, site: str) -> Array:
+        if site in HANDS:
+            return self._eased(self.held(site), 1.5 * MARGIN_S)
+        if self.goals.has_limits:  # an ankle that cannot twist would later swing the knee round to hold the foot so
+            return self._eased(1.0 - self._untouched(site), _LANDING_S)
+        return np.ones(self.motion.frames)
 
     @cached_property
     def pressed(self) -> dict[str, Array]:
@@ -150,10 +152,8 @@ class Job:
         body, count, step_s = self.goals.body, self.motion.frames, self.motion.frame_time_s
         for hold, shares in zip(self.holds, self.shares):
             near = self.near(hold.frames) if hold.carrier is not None else hold.frames
-            nodes, site = (
-                np.arange(*np.searchsorted(frames, (near.start, near.stop))),
-                limb_of(body, hold.contact.effector),
-            )
+            nodes = np.arange(*np.searchsorted(frames, (near.start, near.stop)))
+            site = limb_of(body, hold.contact.effector)
             if len(nodes) and (TRUNK in groups or (site and site.name in groups)):
                 at = np.clip(frames[nodes], hold.frames.start, hold.frames.stop - 1) - hold.frames.start
                 yield Keep(hold, nodes, at, shares[at], np.diff(frames[nodes]) <= self.every)

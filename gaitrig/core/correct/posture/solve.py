@@ -6,7 +6,7 @@ that brushes the hip costs four unknowns, and a take that needs nothing is retur
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -28,8 +28,9 @@ from .on_props import carried_by_props, turned_with_props
 from .tasks import BodyTask, Keep, SkinTask
 
 _WINDOW_NODES, _LOOK_AHEAD_S = 1200, 2.0
-_MOST_PASSES = 24
-_LONGEST_STEP, _SETTLED, _EXACT = 0.3, 0.008, 0.002  # in radians, or metres at size 1
+_FREE_PASSES, _MOST_PASSES = 10, 30
+_LEAST_BRAKE, _MOST_BRAKINGS = 0.1, 2
+_LONGEST_STEP, _DITHER, _SETTLED, _EXACT = 0.3, 0.06, 0.008, 0.002  # in radians, or metres at size 1
 _FIRST_BEND_RAD, _MOST_FLEXION_RAD = 0.12, np.radians(155)
 _LOCKING, _FOLDING = 0.01, 100.0
 _HELD_CLEAR = 0.01  # a clearance that only keeps what there is
@@ -124,45 +125,75 @@ def _free(
 
 def _minimised(linkage: Linkage, tasks: Sequence[BodyTask], values: Array, loose: Array, step_s: float) -> Array:
     """Gauss-Newton, with each node's step cut short where it is long, and damped where it swings to and fro."""
-    posed, nodes = linkage.posed, len(values)
-    weights, smooth_s, stiff_rad = np.repeat(
-        [(one.weight, one.smooth_s, one.stiff_rad) for one in linkage.unknowns],
-        [one.size for one in linkage.unknowns],
-        0,
-    ).T
-    flexions_rad = {
-        linkage.columns[one.joint].start: limb_bend(
-            posed.motion.skeleton, linkage.body, posed.world(), one.site.limb
-        ).flexion_rad
-        for one in linkage.unknowns
-        if one.site
-    }
-    for column, was_rad in flexions_rad.items():  # a straight limb shows no way to shorten
+    restraint = _Restraint(linkage, step_s)
+    settled = _EXACT if any(isinstance(task, Keep) for task in tasks) else _SETTLED
+    for column, was_rad in restraint.flexions_rad.items():  # a straight limb shows no way to shorten
         values[:, column] += np.maximum(_FIRST_BEND_RAD - was_rad, 0) * loose[:, column]
-    damping, last = np.full(nodes, 0.1), np.zeros_like(values)
-    for _ in range(_MOST_PASSES):
-        moved, strain = Moved(linkage, values), (values / stiff_rad) ** 2
-        stiffness, pull = weights * (1 + 3 * strain + damping[:, None]), -weights * (1 + strain) * values
-        for column, was_rad in flexions_rad.items():
-            own_stiffness, own_pull = _hinge_ends(was_rad, values[:, column])
-            stiffness[:, column] += own_stiffness
-            pull[:, column] += own_pull
-        stiffness += _PINNED * ~loose
-        terms = [Term({"joints": 1.0}, stiffness, pull / stiffness)]
-        for order in (1, 2):
-            steps = np.diff(values, order, axis=0)
-            terms.append(Term({"joints": 1.0}, weights * (smooth_s / step_s) ** (2 * order) + 0 * steps, -steps, order))
+    damping, brake, last = np.full(len(values), 0.1), np.zeros(len(values)), np.zeros_like(values)
+    for number in range(_MOST_PASSES):
+        moved = Moved(linkage, values)
         rows = [one for task in tasks for one in task.rows(moved)]
-        step = Problem(nodes, {"joints": linkage.size}, terms, rows).solve()["joints"] * loose
+        problem = Problem(len(values), {"joints": linkage.size}, restraint.terms(values, damping, loose), rows)
+        step, brake = _braked_step(problem, brake, loose, _MOST_BRAKINGS * linkage.has(TRUNK))
         longest = running_max(np.abs(step).max(1), 2)
         swings = running_max(1.0 * ((step * last).sum(1) < -0.25 * (last**2).sum(1) - _SETTLED**2), 2)
         damping = np.where(swings > 0, 4 * damping + 2, 0.7 * damping)
         shares = smooth(_LONGEST_STEP / np.maximum(longest, _LONGEST_STEP) * (1 - 0.4 * swings), 1.0)
         last = step * np.clip(shares, 0, 1)[:, None]
         values = values + last
-        if longest.max() < (_EXACT if any(isinstance(task, Keep) for task in tasks) else _SETTLED):
+        if longest.max() < settled:
             break
+        # Skin that lets go of the floor and hits it again would dither for ever, so the last small steps are braked.
+        dithers = number >= _FREE_PASSES and longest.max() < _DITHER
+        brake = 2 * brake + _LEAST_BRAKE if dithers else 0.3 * brake
     return values
+
+
+def _braked_step(problem: Problem, brake: Array, loose: Array, tries: int) -> tuple[Array, Array]:
+    """A step, and the `brake` (nodes,) on all unknowns alike that keeps it short.
+
+    Arms move most cheaply. Unbraked, they would spin round and round to lift a shoulder that the trunk should lift.
+    """
+    while True:
+        step = problem.solve([Term({"joints": 1.0}, brake)] if brake.any() else [])["joints"] * loose
+        too_long = np.maximum(np.abs(step).max(1) / _LONGEST_STEP, 1)
+        if not tries or too_long.max() < 2:
+            return step, brake
+        brake = brake + (brake + _LEAST_BRAKE) * (smooth(running_max(too_long, 4), 2.0) ** 2 - 1).clip(0)
+        tries -= 1
+
+
+class _Restraint:
+    """What keeps the unknowns small and smooth, and the hinges within their range."""
+
+    def __init__(self, linkage: Linkage, step_s: float) -> None:
+        unknowns, posed = linkage.unknowns, linkage.posed
+        self.weights, smooth_s, self.stiff_rad = np.repeat(
+            [(one.weight, one.smooth_s, one.stiff_rad) for one in unknowns], [one.size for one in unknowns], 0
+        ).T
+        self.smooth_nodes = smooth_s / step_s
+        self.flexions_rad = {
+            linkage.columns[one.joint].start: limb_bend(
+                posed.motion.skeleton, linkage.body, posed.world(), one.site.limb
+            ).flexion_rad
+            for one in unknowns
+            if one.site
+        }
+
+    def terms(self, values: Array, damping: Array, loose: Array) -> Iterator[Term]:
+        """For a step from `values`."""
+        weights, strain = self.weights, (values / self.stiff_rad) ** 2
+        stiffness, pull = weights * (1 + 3 * strain + damping[:, None]), -weights * (1 + strain) * values
+        for column, was_rad in self.flexions_rad.items():
+            own_stiffness, own_pull = _hinge_ends(was_rad, values[:, column])
+            stiffness[:, column] += own_stiffness
+            pull[:, column] += own_pull
+        stiffness += _PINNED * ~loose
+        yield Term({"joints": 1.0}, stiffness, pull / stiffness)
+        for order in (1, 2):
+            steps = np.diff(values, order, axis=0)
+            own = np.broadcast_to(weights * self.smooth_nodes ** (2 * order), steps.shape)
+            yield Term({"joints": 1.0}, own, -steps, order)
 
 
 def _hinge_ends(was_rad: Array, added_rad: Array) -> tuple[Array, Array]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,11 +15,19 @@ from ...maths.rotations import Array, dot, norm
 from .holds import Hold
 from .linkage import Moved, collar_of
 
-_END = 1e4, 3e5, np.inf  # a hand or foot: on its support, against slipping, and the greatest force
-_RESTING = 500.0, 3e3, 2.0  # any other site
-_SLIDING = 100.0, 0.0, 1.0
-_ON_BODY = 300.0, 0.0, 1.0
-_MEETING = 3e3, 0.0, 20.0
+
+class Grip(NamedTuple):
+    weight: float  # on its support
+    no_slip: float
+    most_force: float
+
+
+_END = Grip(1e4, 3e5, np.inf)  # a hand or foot
+_RESTING = Grip(500.0, 3e3, 2.0)  # any other site
+_SLIDING = Grip(100.0, 0.0, 1.0)
+_ON_BODY = Grip(300.0, 0.0, 1.0)
+_MEETING = Grip(3e3, 0.0, 20.0)
+_FIRMER = 10.0
 _NEAR_ITS_PLACE = {"plant": 0.3, "slide": 100.0}
 _GAZE = 0.4
 _FOOTPRINT, _SWING = 3.0, 0.3
@@ -81,22 +89,16 @@ class Keep:
         was_m, offsets_m = hold.path_m[self.at], hold.offsets_m[self.at]
         now_m, wanted_m = moved.place_m(hold.joint, was_m, nodes), was_m + offsets_m
         if hold.carrier is not None:
-            wanted_m, meets = moved.place_m(hold.carrier, wanted_m, nodes), hold.contact.support in HANDS
-            arms = [hold.contact.effector, *([hold.contact.support] * meets)]
-            groups, (weight, _, force) = [*arms, *map(collar_of, arms)], _MEETING if meets else _ON_BODY
-            slopes = _along_axes(moved, hold.joint, nodes, now_m, groups)
-            slopes -= _along_axes(moved, hold.carrier, nodes, wanted_m, groups)
-            yield _rows(
-                nodes, slopes, self.shares * capped(weight, norm(wanted_m - now_m), force, size), wanted_m - now_m
-            )
+            yield self._on_body(moved, hold.carrier, now_m, moved.place_m(hold.carrier, wanted_m, nodes))
             return
         is_end = hold.contact.kind in ("hand", "foot")
         weight, no_slip, force = _END if is_end else _RESTING if hold.sticks else _SLIDING
-        force *= 1 + 9 * (hold.contact.origin == "user")
+        if not is_end and (hold.is_firm or hold.contact.origin == "user"):
+            no_slip, force = _FIRMER * no_slip, _FIRMER * force
         slopes, errors_m = _along_axes(moved, hold.joint, nodes, now_m), wanted_m - now_m
         if hold.normals is not None:
             normals = hold.normals[self.at]
-            yield self._on_support(moved, normals, now_m, errors_m, (weight, force))
+            yield self._on_support(moved, normals, now_m, errors_m, Grip(weight, no_slip, force))
             across = np.eye(3) - normals[:, :, None] * normals[:, None]
             slopes, errors_m = across @ slopes, (across @ errors_m[..., None])[..., 0]
         if hold.is_placed:
@@ -110,9 +112,17 @@ class Keep:
                 nodes, slopes, errors_m, weights * self.joined * np.minimum(self.shares[1:], self.shares[:-1])
             )
 
-    def _on_support(
-        self, moved: Moved, normals: Array, now_m: Array, errors_m: Array, firmness: tuple[float, float]
-    ) -> Rows:
+    def _on_body(self, moved: Moved, carrier: int, now_m: Array, wanted_m: Array) -> Rows:
+        """Only the arms give way."""
+        contact, nodes, errors_m = self.hold.contact, self.nodes, wanted_m - now_m
+        arms = [name for name in HANDS if name in (contact.effector, contact.support)]
+        groups, grip = [*arms, *map(collar_of, arms)], _MEETING if contact.support in HANDS else _ON_BODY
+        slopes = _along_axes(moved, self.hold.joint, nodes, now_m, groups)
+        slopes -= _along_axes(moved, carrier, nodes, wanted_m, groups)
+        weights = capped(grip.weight, norm(errors_m), grip.most_force, moved.linkage.body.size)
+        return _rows(nodes, slopes, self.shares * weights, errors_m)
+
+    def _on_support(self, moved: Moved, normals: Array, now_m: Array, errors_m: Array, grip: Grip) -> Rows:
         """Once the site has turned, another of its points may be the lowest."""
         hold, nodes, posed, size = self.hold, self.nodes, moved.linkage.posed, moved.linkage.body.size
         if not hold.patches:
@@ -123,7 +133,7 @@ class Keep:
                 ((normals[:, None] @ posed.points_m(one)[nodes])[:, 0] - one.radii_m).min(1) for one in hold.patches
             ]
             missing_m = np.min(was_m, 0) + dot(hold.offsets_m[self.at], normals) - heights_m
-        return Rows(nodes, slopes, self.shares * capped(firmness[0], missing_m, firmness[1], size), missing_m)
+        return Rows(nodes, slopes, self.shares * capped(grip.weight, missing_m, grip.most_force, size), missing_m)
 
 
 def on_support(moved: Moved, patches: Sequence[Patch], nodes: Array, normals: Array) -> tuple[Array, Array]:
@@ -158,9 +168,9 @@ class Stand:
         was_m, size = moved.linkage.posed.at_m(self.ankle), moved.linkage.body.size
         nodes, now_m = np.arange(len(was_m)), moved.place_m(self.ankle, was_m)
         slopes = _along_axes(moved, self.ankle, nodes, now_m)
-        weights = np.where(self.touching[:, None], (_FOOTPRINT, _FOOTPRINT, _END[0]), _SWING) * ~self.loose[:, None]
+        weights = np.where(self.touching[:, None], (_FOOTPRINT, _FOOTPRINT, _END.weight), _SWING) * ~self.loose[:, None]
         yield _rows(nodes, slopes, weights / size**2, was_m - now_m)
-        yield _no_slip(nodes, slopes, was_m - now_m, self.stuck * _END[1] / size**2)
+        yield _no_slip(nodes, slopes, was_m - now_m, self.stuck * _END.no_slip / size**2)
 
 
 @dataclass(frozen=True)
