@@ -56,7 +56,7 @@ def _apply(job: Job, span: slice, nodes: Array, rotvecs: dict[int, Array], rotat
     now = Posed(replace(was.motion, rotations=rotations.copy()))
     for site in body.sites if job.every > 1 else ():
         if (where := changed.get(site.limb.base, nowhere)).any() and (site in body.feet or job.held(site.name).any()):
-            offsets_m = now.at_m(site.limb.end) + shift_m - was.at_m(site.limb.end)
+            offsets_m: Array = now.at_m(site.limb.end) + shift_m - was.at_m(site.limb.end)
             missing_m = _exact_m(job, site, span, nodes, offsets_m) - offsets_m
             for joint, rotated in _reached(job, now, site, missing_m).items():
                 rotations[where, joint] = rotated[where]
