@@ -45,7 +45,7 @@ def depth_mm(hero, frames_m, probe, solid):
 
 def with_broad_hips(hero):
     for index in vertices(hero, hero.hips):
-        hero.skin.data.vertices[index].co.x *= 2.0
+        hero.skin.data.vertices[index].co.x *= 2.3
         hero.skin.data.vertices[index].co.y *= 2.0
     return hero
 
