@@ -13,7 +13,7 @@ from ..body.parts import BodyMap
 from ..correct.root_motion import RootPath, root_path
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
-from ..gait.contacts import contact_mask
+from ..gait.contacts import Contact, contact_mask
 from ..gait.cycle import find_cycle
 from ..gait.ground import Ground
 from ..maths.progress import Steps, finish, part
@@ -102,12 +102,14 @@ def _even_climb(laps: Result, rise_m: float) -> RootPath:
     return replace(path, places_m=np.column_stack([path.places_m[:, :2], heights_m]))
 
 
-def rough_lap(piece: Piece, strides: int) -> Motion:
-    """One closed lap, for a caller that plants it."""
-    period, travels, parts = piece.last - piece.first, goes_somewhere(piece, strides), piece.clip.parts
-    lap = spliced([_straightened(piece, travels)] * 3, turns=False)[0].take(slice(period, 2 * period + 1))
-    climbs = piece.clip.uneven and bool(lap_rise_m(lap, piece.clip.body))
-    return repeated(lap, parts, np.zeros(3), 1, travels, False, climbs)[0]
+def rough_lap(piece: Piece, strides: int, start: int) -> tuple[Motion, tuple[Contact, ...]]:
+    """One closed lap from that frame of the piece on, and its contacts, for a caller that plants it."""
+    period, travels, clip = piece.last - piece.first, goes_somewhere(piece, strides), piece.clip
+    long, contacts, _ = spliced([_straightened(piece, travels)] * 4, turns=False)
+    lap = long.take(slice(period + start, 2 * period + start + 1))
+    climbs = clip.uneven and bool(lap_rise_m(lap, clip.body))
+    own = chained([(contacts, period + start, 2 * period + start)], lap.frame_time_s)
+    return repeated(lap, clip.parts, np.zeros(3), 1, travels, False, climbs)[0], own
 
 
 def goes_somewhere(piece: Piece, strides: int) -> bool:

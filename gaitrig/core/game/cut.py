@@ -20,13 +20,13 @@ from ..edit.clip import Clip, Source, prepare_steps
 from ..edit.loop import best_cycle, goes_somewhere, rough_lap
 from ..edit.pelvis import pelvis_of
 from ..edit.seams import distances_m, features
-from ..edit.splice import Piece, chained
+from ..edit.splice import Piece
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
 from ..gait.contacts import Contact
 from ..maths.progress import Steps, part
 from ..maths.rotations import Array, norm
-from ..maths.signals import rate, smooth
+from ..maths.signals import rate, runs, smooth
 from ..pipeline import analyse_steps
 
 _QUICKEST_S = 1 / 60  # between frames
@@ -69,11 +69,12 @@ def cut_steps(source: Source, loops: bool | None = None) -> Steps[Cut]:
             notes = (f"It is left whole, since {error.cause}",) * is_named
         else:
             if loops or is_named or _is_cycle(clip, piece, strides):
-                own = chained([(piece.clip.contacts, piece.first, piece.last)], clip.motion.frame_time_s)
+                lap, own = rough_lap(piece, strides, _first_frame(piece))
                 # Until it is planted, the feet slip at the seam, and would not be found to stand there.
                 edits = tuple(replace(one, origin="user") for one in own if one.origin == "user" or not is_held(one))
-                settings, travels = Settings(skip_frames=0, cyclic=True), goes_somewhere(piece, strides)
-                return Cut(source.name, rough_lap(piece, strides), clip.parts, settings, edits, True, travels, strides)
+                settings = Settings(skip_frames=0, cyclic=True)
+                travels = goes_somewhere(piece, strides)
+                return Cut(source.name, lap, clip.parts, settings, edits, True, travels, strides)
     settings = Settings(skip_frames=source.skip_frames, cyclic=False)
     found = yield from part(analyse_steps(source.motion, settings, source.edits, character=source.character), 0.5, 1.0)
     settings = replace(settings, skip_frames=0, root="recover" if found.ground.in_place else "hips")
@@ -81,6 +82,15 @@ def cut_steps(source: Source, loops: bool | None = None) -> Steps[Cut]:
     edits = tuple(one.shifted(-skip_s) for one in source.edits if one.end_s >= skip_s)
     motion = source.motion.take(slice(found.skip_frames, None))
     return Cut(source.name, motion, found.body.parts, settings, edits, notes=notes)
+
+
+def _first_frame(piece: Piece) -> int:
+    """The middle of the left foot's stance, so that a game can blend any two gaits in phase."""
+    down = piece.clip.touching[piece.first : piece.last, 0]
+    if down.all() or not down.any():
+        return 0
+    start, stop = max(runs(np.tile(down, 2)), key=lambda run: run[1] - run[0])
+    return (start + stop) // 2 % len(down)
 
 
 def _at_game_rate(source: Source) -> Source:

@@ -60,7 +60,7 @@ def with_clean_steps(motion: Motion, found: Analysis, lap_m: Array | None) -> tu
     swings = ease((pace_m_s - _SWING_M_S[0]) / np.ptp(_SWING_M_S)) * np.isfinite(free_s)
     lacks_m = np.maximum(_CLEAR_M * scale - heights_m[own], 0) * swings * ease(np.minimum(free_s / _CLEARING_S, 1))
     lifts_m = smooth(running_max(lacks_m, frames_in(_LIFT_BLUR_S, step_s)), _LIFT_BLUR_S / step_s)
-    lifts_m = (lifts_m * ease(np.minimum(free_s / _CLEARING_S, 1)))[shown]
+    lifts_m = (lifts_m * ease(np.minimum(2 * free_s / _CLEARING_S, 1)))[shown]
 
     rotations, still = motion.rotations.copy(), np.zeros((frames, 3))
     for site, lift_m in zip(body.feet, lifts_m.T):
