@@ -49,7 +49,10 @@ def main() -> int:
         environment = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
         environment |= {"PYTHONPYCACHEPREFIX": folder, "OUT": (out := str(Path(folder, "out.glb")))}
         for number, hero in enumerate(args.heroes):
-            commands = [sys.executable, "-m", "gaitrig", "clips", *named, "--onto", hero, "-o", out], [*blender, ROUND_TRIP]
+            commands = (
+                [sys.executable, "-m", "gaitrig", "clips", *named, "--onto", hero, "-o", out],
+                [*blender, ROUND_TRIP],
+            )
             runs = range(args.runs + (number == 0))
             rows.append([min(processor_s(one, environment | {"HERO": str(hero)}) for _ in runs) for one in commands])
             print(f"{hero.name:24}{rows[-1][0]:10.2f}{rows[-1][1]:12.2f}", flush=True)

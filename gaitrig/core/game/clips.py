@@ -18,6 +18,8 @@ from ..body.followers import still_following
 from ..body.parts import BodyMap
 from ..body.skin import Skin
 from ..character import Character
+from ..checks.quality import assess
+from ..checks.report import Report
 from ..correct.root_motion import RootPath, on_root_bone, root_path
 from ..edit.clip import Source
 from ..edit.loop import lap_rise_m, repeated
@@ -33,6 +35,7 @@ from .long_arms import with_hands_clear
 
 __all__ = ["Cut", "GameClip", "cut_steps", "extras_of", "forward_rad", "game_clip", "game_clip_steps"]
 
+_SLIDES = " foot slides "
 _COMPASS_RAD = np.pi / 4  # games blend clips that go ahead, aside, back and between those
 _OFF_COURSE_RAD = np.radians(20)  # a gait that is nearer than this to such a way is meant to go that way
 
@@ -113,8 +116,9 @@ def game_clip(
         path = _lap_path(motion, result, travel_m)
     else:
         path, travel_m = root_path(motion, found), None
-    stepping, contacts = with_clean_steps(motion, found, travel_m)
+    stepping, contacts = with_clean_steps(motion, found, skin, travel_m)
     motion = still_following(motion, with_hands_clear(stepping, found, skin, cut.loops), parts)
+    report = _with_final_slides(result, motion, contacts)
     turn_rad, start_m = facing_rad - path.headings_rad[0], path.places_m[0]
     yaw = from_axis_angle(UP, turn_rad)
     root = RootPath(rotate(yaw, path.places_m - start_m), path.headings_rad + turn_rad)
@@ -132,8 +136,17 @@ def game_clip(
         motion = moved(motion, parts, turn_rad, start_m, np.zeros(3))
     motion = still_following(before, on_pelvis(motion, parts, result.motion), parts)
     contacts = tuple(replace(one, target_m=None) for one in contacts)
-    placed = Result(motion, replace(found, ground=ground, contacts=contacts), result.report)
+    placed = Result(motion, replace(found, ground=ground, contacts=contacts), report)
     return GameClip(cut.name, placed, root, speed_m_s, cut.loops, cut.strides, cut.notes)
+
+
+def _with_final_slides(planted: Result, motion: Motion, contacts: tuple[Contact, ...]) -> Report:
+    """The report of the planting, but for the feet's slide, which is that of the finished clip in its own contacts."""
+    found, report = planted.analysis, planted.report
+    final = assess(planted.motion, motion, found.body, found.ground, contacts)
+    problems = [one for one in final.problems if _SLIDES in one.text]
+    problems += [one for one in report.problems if _SLIDES not in one.text]
+    return replace(report, after=final.after, slides_measured=final.slides_measured, problems=tuple(problems))
 
 
 def _lap_path(lap: Motion, result: Result, travel_m: Array) -> RootPath:

@@ -11,15 +11,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..anim.kinematics import Pose
+from ..anim.kinematics import Pose, pose
 from ..anim.motion import Motion
 from ..body.body import Body, pose_legs, track
+from ..body.skin import Skin
 from ..body.tracks import HEEL, TIP
 from ..correct.reach import reach
 from ..gait.analysis import Analysis
 from ..gait.contacts import Contact, contact_mask
 from ..maths.rotations import UP, Array, cross, norm, rotate
 from ..maths.signals import ease, frames_in, running_max, runs, since_and_until, smooth
+from .lowest import lowest_m, skin_below
 
 _SOLE_M = 0.27  # long, on an adult. The other lengths grow with the sole or the leg, whichever is the larger
 _CLEAR_M, _CLEARING_S = 0.018, 0.07  # under a swinging foot, and how soon after a stance
@@ -29,7 +31,9 @@ _LIFT_BLUR_S = 0.025
 _MOST_TRIMMED_S = 0.1
 
 
-def with_clean_steps(motion: Motion, found: Analysis, lap_m: Array | None) -> tuple[Motion, tuple[Contact, ...]]:
+def with_clean_steps(
+    motion: Motion, found: Analysis, skin: Skin | None, lap_m: Array | None
+) -> tuple[Motion, tuple[Contact, ...]]:
     """With swings clear of the floor, and stances cut to where the foot is still. `lap_m` is a loop's travel."""
     body, step_s, frames = found.body, motion.frame_time_s, motion.frames
     if frames < 3 or found.ground.uneven or found.ground.in_place:
@@ -38,6 +42,9 @@ def with_clean_steps(motion: Motion, found: Analysis, lap_m: Array | None) -> tu
     soles_m = track(motion, body, world).soles_m - found.ground.height_m * UP
     scale = max(body.size, float(norm(soles_m[0, :, TIP] - soles_m[0, :, HEEL]).mean()) / _SOLE_M)
     heights_m = (soles_m[..., 2] - _edges_m(body, world)).min(2)
+    for side, leg in enumerate(body.parts.legs):
+        if shoe_m := skin and skin_below(skin, motion.skeleton, leg.ankle, 2 * _SOLE_M * scale):
+            heights_m[:, side] = lowest_m(shoe_m, pose(motion, shoe_m, world)) - found.ground.height_m
     touching, planted = (
         contact_mask(found.contacts, frames, step_s, modes, body.parts.feet)
         for modes in (("plant", "slide"), ("plant",))

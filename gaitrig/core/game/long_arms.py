@@ -12,14 +12,14 @@ from ..body.skin import Skin
 from ..correct.posture.goals import is_held
 from ..correct.reach import limb_hinge
 from ..gait.analysis import Analysis
-from ..maths.rotations import from_axis_angle, inverse, multiply, norm, rotate
+from ..maths.rotations import from_axis_angle, inverse, multiply, norm
 from ..maths.signals import frames_in, running_max, smooth
+from .lowest import lowest_m, skin_below
 
 _CLEAR_SHARE = 0.025  # of the character's height
 _BLUR_S = 0.08
 # A hanging hand rises little at first as its elbow bends, so it is bent in steps.
 _PASSES, _GAIN, _STEP_RAD = 10, 4.0, 0.15
-_MOST_POINTS = 60  # of a joint's skin
 
 
 def with_hands_clear(motion: Motion, found: Analysis, skin: Skin | None, loops: bool) -> Motion:
@@ -35,18 +35,9 @@ def with_hands_clear(motion: Motion, found: Analysis, skin: Skin | None, loops: 
         arm_m = float(
             norm(np.diff([world.positions_m[one][0] for one in (limb.base, limb.middle, limb.end)], axis=0)).sum()
         )
-        points_m = {}
-        for bone, name in enumerate(skin.bones):
-            if name in skeleton.names and limb.middle in skeleton.lineage(joint := skeleton.names.index(name)):
-                own_m = skin.points_m[skin.owners == bone] - skin.heads_m[bone]
-                if len(own_m) and norm(own_m).max() < arm_m:
-                    points_m[joint] = own_m[:: len(own_m) // _MOST_POINTS + 1]
+        points_m = skin_below(skin, skeleton, limb.middle, arm_m)
         for _ in range(_PASSES if points_m else 0):
-            lows_m = [
-                world.positions_m[joint][:, 2] + rotate(world.rotations[joint][:, None], own_m)[..., 2].min(1)
-                for joint, own_m in points_m.items()
-            ]
-            if (lacks_m := np.maximum(least_m - np.min(lows_m, 0), 0)).max() < 0.005 * arm_m:
+            if (lacks_m := np.maximum(least_m - lowest_m(points_m, world), 0)).max() < 0.005 * arm_m:
                 break
             lacks_m = smooth(running_max(lacks_m[laps], frames_in(2 * _BLUR_S, step_s)), _BLUR_S / step_s)[shown]
             bend = from_axis_angle(

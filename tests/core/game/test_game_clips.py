@@ -1,5 +1,8 @@
+from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
+import corpus
 import numpy as np
 import pytest
 import rigs
@@ -11,9 +14,13 @@ from gaitrig.core.character import Character
 from gaitrig.core.edit.clip import Source
 from gaitrig.core.edit.pelvis import heading_rad, moved, pelvis_of
 from gaitrig.core.errors import GaitRigError
+from gaitrig.core.formats.bvh import read_bvh
+from gaitrig.core.formats.gltf import open_model
 from gaitrig.core.game.clips import cut_steps, game_clip_steps
+from gaitrig.core.game.keys import TOLERANCE_M, linear_keys
 from gaitrig.core.maths.progress import finish
-from gaitrig.core.maths.rotations import norm
+from gaitrig.core.maths.rotations import norm, rotate, slerp
+from gaitrig.core.maths.signals import interpolated
 from gaitrig.core.pipeline import analyse
 
 RIG = rigs.build("unreal5", proportions=rigs.CHILD)
@@ -100,3 +107,51 @@ def test_half_a_step_is_left_whole_with_a_note_unless_it_must_loop():
     assert "left whole" in finish(cut_steps(source)).notes[0]
     with pytest.raises(GaitRigError, match="ends as it begins"):
         finish(cut_steps(source, True))
+
+
+def test_gaits_start_in_the_middle_of_the_left_stance():
+    for clip in (made("walk"), made("run")):
+        first, last = (one for one in clip.contacts if one.effector == "left_foot")
+        assert first.start_s == 0 and first.end_s == pytest.approx(last.end_s - last.start_s, abs=0.1)
+
+
+def test_fewer_keys_stay_within_the_tolerance():
+    motion = made("walk").on_root()
+    keys = linear_keys(motion)
+    rotations = motion.rotations.copy()
+    for joint, frames in keys.rotations.items():
+        for start, stop in pairwise(frames):
+            rotations[start:stop, joint] = slerp(
+                *motion.rotations[[start, stop], joint], np.arange(stop - start) / (stop - start)
+            )
+    paths = {
+        joint: interpolated(np.arange(motion.frames), frames, motion.translations_m[joint][frames])
+        for joint, frames in keys.translations.items()
+    }
+    played = replace(motion, rotations=rotations, translations_m=paths)
+    assert norm(world_positions_m(played) - world_positions_m(motion)).max() <= TOLERANCE_M
+    assert keys.count < 0.6 * motion.frames * len(keys.rotations)
+
+
+@corpus.needs_corpus
+@pytest.mark.parametrize("file", ["quaternius/RobotExpressive.glb", "kaykit/Knight.glb"])
+def test_long_arms_and_swinging_shoes_keep_off_the_floor(file):
+    model, take = open_model(corpus.SHARED / "characters" / file), read_bvh(corpus.MOCAP / "games105" / "walk60.bvh")
+    clip = finish(game_clip_steps(Source("walk", take.motion), model.rest, model.character))
+    motion, skin = model.as_stored(clip.result.motion), model.skin
+    world, tall_m = pose(motion), np.ptp(skin.points_m[:, 2])
+
+    def lowest_m(*words):
+        lows_m = []
+        for bone, name in enumerate(skin.bones):
+            if name.lower().startswith(words) and len(own_m := skin.points_m[skin.owners == bone] - skin.heads_m[bone]):
+                joint = motion.skeleton.names.index(name)
+                lows_m.append(
+                    (world.positions_m[joint][:, None] + rotate(world.rotations[joint][:, None], own_m)).min(1)
+                )
+        return np.min(lows_m, 0)[:, 2]
+
+    first, last = (one for one in clip.contacts if one.effector == "left_foot")
+    swing = slice(*(round(time_s / motion.frame_time_s) for time_s in (first.end_s + 0.12, last.start_s - 0.12)))
+    assert lowest_m("foot.l", "toes.l")[swing].min() > 0.002 * tall_m
+    assert lowest_m("ring", "middle", "hand.").min() > 0.015 * tall_m
