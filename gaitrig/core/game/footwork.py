@@ -16,7 +16,7 @@ from ..anim.motion import Motion
 from ..body.body import Body, pose_legs, track
 from ..body.skin import Skin
 from ..body.tracks import HEEL, TIP
-from ..correct.reach import reach
+from ..correct.reach import limb_bend, reach
 from ..gait.analysis import Analysis
 from ..gait.contacts import Contact, contact_mask
 from ..maths.rotations import UP, Array, cross, norm, rotate
@@ -69,12 +69,14 @@ def with_clean_steps(
     lifts_m = smooth(running_max(lacks_m, frames_in(_LIFT_BLUR_S, step_s)), _LIFT_BLUR_S / step_s)
     lifts_m = (lifts_m * ease(np.minimum(2 * free_s / _CLEARING_S, 1)))[shown]
 
-    rotations, still = motion.rotations.copy(), np.zeros((frames, 3))
+    rotations, still, at_m = motion.rotations.copy(), np.zeros((frames, 3)), world.positions_m
     for site, lift_m in zip(body.feet, lifts_m.T):
-        lifted = lift_m > 1e-6
-        for joint, turned in reach(
-            motion.skeleton, body, world, site, np.outer(lift_m, UP), still[:, 0], still, still
-        ).items():
+        lifted, shift_m, limb = lift_m > 1e-6, np.outer(lift_m, UP), site.limb
+        bend, span_m = limb_bend(motion.skeleton, body, world, limb), at_m[limb.end] - at_m[limb.base]
+        more_rad = (bend.flexion_for(norm(span_m + shift_m)) - bend.flexion_for(norm(span_m))) * np.copysign(
+            1, bend.flexion_rad
+        )
+        for joint, turned in reach(motion.skeleton, body, world, site, shift_m, more_rad, still, still).items():
             rotations[lifted, joint] = turned[lifted]
     return replace(motion, rotations=rotations), tuple(_cut_to(found, stances[shown], step_s))
 
