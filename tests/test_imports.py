@@ -18,7 +18,7 @@ CORE = (
     *("errors", "option_fields", "maths", "anim", "body", "character", "gait", "figure", "dynamics", "recover"),
     *("correct", "retarget", "checks", "markers", "joints", "compress", "formats", "ordinary", "pipeline", "study"),
     "onto_figure",
-    *("stored_contacts", "edit", "synthetic", "report"),
+    *("stored_contacts", "edit", "game", "synthetic", "report"),
 )
 BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf", "addon_utils"}
 WITHOUT_BLENDER = {"core", "cli"}
