@@ -88,7 +88,7 @@ def _first_frame(piece: Piece) -> int:
     """The middle of the left foot's stance, so that a game can blend any two gaits in phase."""
     down = piece.clip.touching[piece.first : piece.last, 0]
     if down.all() or not down.any():
-        return 0
+        return len(down) // 2  # far from the splice
     start, stop = max(runs(np.tile(down, 2)), key=lambda run: run[1] - run[0])
     return (start + stop) // 2 % len(down)
 
