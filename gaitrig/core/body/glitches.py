@@ -8,7 +8,7 @@ import numpy as np
 
 from ..anim.kinematics import pose
 from ..anim.motion import Motion
-from ..maths.rotations import dot, slerp
+from ..maths.rotations import Array, dot, from_rotvec, inverse, multiply, slerp, to_rotvec
 from ..maths.signals import frames_in
 from .parts import BodyMap
 
@@ -26,8 +26,19 @@ def steady_feet(motion: Motion, parts: BodyMap) -> Motion:
         for first, last in _glitches(motion, joint):
             rotations = rotations.copy("K") if rotations is motion.rotations else rotations
             own, shares = rotations[:, joint], np.linspace(0, 1, last - first + 1)[1:-1]
-            own[first + 1 : last] = slerp(own[[first] * len(shares)], own[[last] * len(shares)], shares)
+            if len(shares):
+                own[first + 1 : last] = slerp(own[[first] * len(shares)], own[[last] * len(shares)], shares)
+            else:
+                _ease_over(own, first, frames_in(_EASE_S, motion.frame_time_s))
     return motion if rotations is motion.rotations else replace(motion, rotations=rotations)
+
+
+def _ease_over(rotations: Array, step: int, ease: int) -> None:
+    """Spread a jump that stays over the frames around it. They keep their own motion, which may be a landing's."""
+    at = np.arange(max(step - ease, 0), min(step + ease + 2, len(rotations)))
+    jump = to_rotvec(multiply(rotations[step + 1], inverse(rotations[step])))
+    shares = np.linspace(0, 1, len(at)) - (at > step)
+    rotations[at] = multiply(from_rotvec(np.outer(shares, jump)), rotations[at])
 
 
 def _glitches(motion: Motion, joint: int) -> list[tuple[int, int]]:
@@ -39,13 +50,11 @@ def _glitches(motion: Motion, joint: int) -> list[tuple[int, int]]:
     # A foot that stays put under a quick leg has not jumped.
     before, after = (pose(motion.take(jumps + later), [joint]).rotations[joint] for later in (0, 1))
     jumps = jumps[np.abs(dot(before, after)) < most]
-    half, ease = max(3, frames_in(_AROUND_S, step_s)), frames_in(_EASE_S, step_s)
+    half = max(3, frames_in(_AROUND_S, step_s))
     spans: list[tuple[int, int]] = []
     for step in jumps.tolist():
         around = np.arccos(np.minimum(cosines[max(0, step - half) : step + half + 1], 1))
         if np.arccos(cosines[step]) > _SUDDEN * np.median(around):
             again = spans and (step - spans[-1][1]) * step_s < _LONGEST_S
             spans.append((spans.pop()[0] if again else step, step + 1))
-    # A joint that jumps and stays is eased over.
-    spans = [(first, last) if last - first > 1 else (first - ease, last + ease) for first, last in spans]
-    return [(max(first, 0), min(last, len(cosines))) for first, last in spans]
+    return spans
