@@ -13,6 +13,7 @@ from ..scene.animation.timing import Clock
 from ..scene.armature.subject import Subject, armature_of, hindrance
 
 _BAKING = {"reduce_keys", "tolerance_mm"}  # the choices that every job which bakes an action has
+_LEFT_TO_ACTION = {"denoise", "root"}  # if given, their defaults would overrule the action's own switches
 _LETTER_PX, _MARGINS_PX = 6.0, 50
 _MOST_LISTED = 5
 
@@ -55,7 +56,7 @@ def with_choices(button: Any, context: Any, only: Set[str] | None = None) -> Non
     for name in names & (only or names):
         if (own := chosen.bl_rna.properties.get(name)) and own.type == "POINTER":
             setattr(button, name, getattr(getattr(chosen, name), "name", ""))
-        elif own:
+        elif own and not (name in _LEFT_TO_ACTION and getattr(chosen, name) == own.default):
             setattr(button, name, getattr(chosen, name))
 
 

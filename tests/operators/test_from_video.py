@@ -10,6 +10,7 @@ from stage import bpy, scene  # noqa: F401
 from gaitrig.cli import main
 from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.formats.bvh import read_bvh
+from gaitrig.panels.common import with_choices
 
 ops = bpy.ops.gaitrig
 JOINTS = (
@@ -64,3 +65,24 @@ def test_retarget_does_too(path):
     ops.demo()
     ops.retarget(source=source.name, target=(target := bpy.context.object).name)
     assert "repaired" in target.animation_data.action.gaitrig[0].report and travel_m(target) > 1
+
+
+def test_a_scripts_own_choices_win(path):
+    ops.import_bvh(filepath=str(path), use_file_rate=True)
+    source = bpy.context.object
+    ops.fix_feet(denoise=False)
+    assert "repaired" not in source.animation_data.action.gaitrig[0].report and travel_m(source) > 1
+    ops.fix_feet(root="HIPS")
+    assert "repaired" in source.animation_data.action.gaitrig[0].report and travel_m(source) < 1
+    ops.demo()
+    ops.retarget(source=source.name, target=(target := bpy.context.object).name, denoise=False, root="HIPS")
+    assert "repaired" not in target.animation_data.action.gaitrig[0].report and travel_m(target) < 1
+
+
+def test_the_panels_defaults_leave_it_to_the_action():
+    button = bpy.context.window_manager.operator_properties_last("gaitrig.fix_feet")
+    with_choices(button, bpy.context)
+    assert button.is_property_set("balance") and not any(map(button.is_property_set, ("denoise", "root")))
+    bpy.context.scene.gaitrig.denoise = True
+    with_choices(button, bpy.context)
+    assert button.denoise

@@ -175,7 +175,7 @@ def reference_v1():
 
 
 def contacts_v3():
-    """A row for every site and every support."""
+    """A row for every site and every support, on a pinned take from video."""
     from gaitrig.scene.stored import records
 
     bpy.ops.mesh.primitive_cube_add(size=0.1, location=(0.3, -0.3, 0.9))
@@ -188,6 +188,8 @@ def contacts_v3():
         pinned = "Rail" * (support == "OBJECT")
         ops.add_contact(effector=hand, frame_start=frame, frame_end=frame, support=support, object=pinned)
     ops.detect_contacts()
+    record = bpy.context.object.animation_data.action.gaitrig[0]
+    record.from_video = record.pinned_root = True
 
 
 def save(name):

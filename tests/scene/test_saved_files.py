@@ -185,7 +185,9 @@ def test_old_contacts_are_on_the_ground_and_their_record_is_upgraded_for_a_new_k
 
 
 def test_a_version_3_file_has_every_site_and_support_and_its_object():
-    rows = Subject.of(opened("contacts_v3", "touching")).record.contacts
+    record = Subject.of(opened("contacts_v3", "touching")).record
+    rows = record.contacts
+    assert record.from_video and record.pinned_root
     assert len({row.effector for row in rows}) == 15 and len({row.support for row in rows}) == 12
     assert [row.object for row in rows if row.support == "OBJECT"] == [bpy.data.objects["Rail"]]
     assert ops.fix_feet() == {"FINISHED"}

@@ -50,7 +50,7 @@ def fix(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
         raise GaitRigError("a layer cannot be laid over a strip that is being tweaked", remedy, source=owner.name)
     span = channels.span
     settings = options.settings(chosen, span, marked_cyclic(subject, channels))
-    settings = settings.for_capture(*records.capture_of(subject.record))
+    settings = options.for_capture(settings, chosen, *records.capture_of(subject.record))
     fixed = yield from adapter.fix_steps(context, subject, channels, settings, chosen.ground_mesh)
 
     subject, report, analysis = fixed.subject, fixed.report, fixed.result.analysis

@@ -152,6 +152,14 @@ def take_settings(options: Any, marked_cyclic: bool) -> Settings:
     return replace(chosen, cyclic=True) if marked_cyclic and chosen.cyclic is None else chosen
 
 
+def for_capture(chosen: Settings, options: Any, from_video: bool, pinned_root: bool) -> Settings:
+    """With what the take calls for, unless the operator was told otherwise."""
+    stays = pinned_root and options.root == "HIPS" and options.properties.is_property_set("root")
+    return chosen.for_capture(
+        from_video and not options.properties.is_property_set("denoise"), pinned_root and not stays
+    )
+
+
 def placement(options: Any, unit_m: float) -> Placement:
     values = _values(options, options_of(Placement))
     values["offset_m"] = tuple(length * unit_m for length in options.offset)

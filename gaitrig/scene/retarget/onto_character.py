@@ -44,8 +44,8 @@ class Retargeter:
         span: Span | None = None,
         capture: tuple[bool, bool] = (False, False),
     ) -> Steps[Result]:
-        """Changes nothing. `name` is the source's, for errors. `capture` goes to `Settings.for_capture`."""
-        settings = options.take_settings(self.chosen, cyclic).for_capture(*capture)
+        """Changes nothing. `name` is the source's, for errors. `capture` goes to `options.for_capture`."""
+        settings = options.for_capture(options.take_settings(self.chosen, cyclic), self.chosen, *capture)
         result = yield from self.receiver.retarget_steps(name, motion, performer, settings, edits, self.placement, span)
         own = result.analysis.body.parts
         if own.head is not None and all(own.arms):

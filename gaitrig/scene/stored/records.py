@@ -261,7 +261,7 @@ def with_contacts(action: Any, slot: int) -> Any:
 
 
 def capture_of(record: Any) -> tuple[bool, bool]:
-    """The arguments of `Settings.for_capture`. There may be no record."""
+    """Whether it is from video, and whether its root is pinned. There may be no record."""
     return (record.from_video, record.pinned_root) if record else (False, False)
 
 
