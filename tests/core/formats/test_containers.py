@@ -42,7 +42,7 @@ class MakesFolder:
         return os.mkdir, (str(self.path),)
 
 
-@pytest.mark.parametrize("protocol", [2, 4, 5])
+@pytest.mark.parametrize("protocol", [0, 2, 4, 5])
 @pytest.mark.parametrize("name", CONTAINERS)
 def test_another_function_is_refused_by_name_and_not_called(tmp_path, name, protocol):
     data = pickle.dumps({"poses": np.zeros((2, 72)), "trans": MakesFolder(tmp_path / "ran")}, protocol)
@@ -60,7 +60,7 @@ def test_a_module_that_is_named_is_not_imported(data):
     assert "this" not in sys.modules
 
 
-@pytest.mark.parametrize("protocol", [2, 3, 4, 5])
+@pytest.mark.parametrize("protocol", range(6))
 def test_plain_data_comes_out_as_it_went_in(protocol):
     grid = np.arange(24.0).reshape(2, 3, 4)
     arrays = [
@@ -139,6 +139,7 @@ def test_deep_nesting_does_not_overflow_the_stack():
 def test_a_damaged_pickle_gives_data_or_one_message():
     value = {"a": np.eye(2), "b": [np.float32(1), {1, 2}, np.array([{}, "x"], object)]}
     for data in (
+        pickle.dumps(value, 0),
         pickle.dumps(value, 2),
         pickle.dumps(value, 5),
         made.joblib({1: np.eye(2)}),

@@ -1,5 +1,7 @@
 """Each producer's layout gives the walk that was put in it, upright and on the floor."""
 
+import io
+import pickle
 import random
 import warnings
 from contextlib import suppress
@@ -201,3 +203,30 @@ def test_a_damaged_file_gives_a_finite_take_or_one_message(tmp_path, layout):
             for take in read_takes(path):
                 assert np.isfinite(world_positions_m(take.motion)).all()
         written(tmp_path, {name: files[name]})
+
+
+def smpl_walk(**changed):
+    file = np.load(io.BytesIO(made.amass()))
+    return {key: file[key] for key in ("poses", "trans")} | changed
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        lambda: npy(np.stack([made.walk()[2]] * 2, 1)),
+        lambda: npz(**{key: np.stack([smpl_walk()[key]] * 2, 1) for key in ("poses", "trans")}),
+        lambda: pickle.dumps([smpl_walk(), smpl_walk()], 2),
+        lambda: pickle.dumps({"walk": smpl_walk(), "again": smpl_walk(), "by": "me"}, 0),
+    ],
+)
+def test_people_within_frames_and_takes_in_a_list_or_by_name(tmp_path, content):
+    found = read_takes(written(tmp_path, {"a.pkl": content()}))
+    assert [take.motion.frames for take in found] == [FRAMES, FRAMES]
+
+
+def test_a_translation_in_centimetres_asks_for_its_unit(read):
+    content = npz(**smpl_walk(trans=100 * smpl_walk()["trans"]))
+    with pytest.raises(FormatError, match="hardly in metres"):
+        read(content)
+    given, true = (take.motion.translation_m(0) for take in (read(content, unit_m=0.01), read(npz(**smpl_walk()))))
+    assert np.allclose(given, true, atol=1e-4)

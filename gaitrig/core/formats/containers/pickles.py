@@ -5,6 +5,8 @@ Python's own unpickler is not used even with stand-ins, since it sets aside what
 
 from __future__ import annotations
 
+import codecs
+import re
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,6 +25,14 @@ _BYTES = {b"C": "<B", b"B": "<I", b"\x8e": "<Q", b"\x96": "<Q"}
 _CONSTANTS = {b"N": None, b"\x88": True, b"\x89": False, b")": ()}
 _TUPLES = {b"\x85": 1, b"\x86": 2, b"\x87": 3}
 _PUTS, _GETS = {b"q": "<B", b"r": "<I"}, {b"h": "<B", b"j": "<I"}
+_SPELT: dict[bytes, Callable[[bytes], Any]] = {  # protocol 0, the default of Python 2, has a line for each value
+    b"I": int,
+    b"L": lambda line: int(line.rstrip(b"L")),
+    b"F": float,
+    b"S": lambda line: codecs.decode(line[1:-1], "unicode_escape"),
+    b"V": lambda line: codecs.decode(line, "raw_unicode_escape"),
+}
+_LINE = re.compile(rb"[^\n]*\n")
 _STORAGES = {
     **{"Half": "f2", "Float": "f4", "Double": "f8", "Bool": "b1", "Byte": "u1"},
     **{"Char": "i1", "Short": "i2", "Int": "i4", "Long": "i8"},
@@ -97,9 +107,13 @@ class _Machine:
     def _number(self, form: str) -> Any:
         return struct.unpack(form, self._take(struct.calcsize(form)))[0]
 
-    def _line(self) -> str:
-        length = bytes(self._data[self._at : self._at + _LONGEST_LINE]).index(b"\n")
-        return str(self._take(length + 1)[:-1], "utf-8", "replace")
+    def _line(self) -> bytes:
+        if not (line := _LINE.match(self._data, self._at)):
+            raise damaged("its pickle ends within a line")
+        return bytes(self._take(line.end() - self._at)[:-1])
+
+    def _named(self) -> _Name:
+        return _stand_in(*(str(self._line(), "utf-8", "replace") for _ in range(2)))
 
     def _load(self) -> Any:
         stack: list[Any] = []
@@ -113,14 +127,18 @@ class _Machine:
                 memo[self._number(_PUTS[code]) if code in _PUTS else len(memo)] = stack[-1]
             elif code in _GETS:
                 stack.append(memo[self._number(_GETS[code])])
+            elif code == b"p":
+                memo[int(self._line())] = stack[-1]
+            elif code == b"g":
+                stack.append(memo[int(self._line())])
             elif code == b"(":
                 below.append(stack)
                 stack = []
-            elif code in b"teu\x90\x911":
+            elif code in b"tldeu\x90\x911":
                 items, stack = stack, below.pop()
                 _close(code, stack, [_built(item) for item in items])
             elif code == b"i":
-                _stand_in(self._line(), self._line())
+                self._named()
                 raise damaged("its pickle makes no sense")
             else:
                 self._step(code, stack)
@@ -137,6 +155,8 @@ class _Machine:
             stack.append(str(text, "latin-1" if code in b"UT" else "utf-8", "replace"))
         elif code in _BYTES:
             stack.append(self._take(self._number(_BYTES[code])))
+        elif code in _SPELT:
+            stack.append(_SPELT[code](self._line()))
         elif code in _CONSTANTS:
             stack.append(_CONSTANTS[code])
         elif code in _TUPLES:
@@ -149,7 +169,7 @@ class _Machine:
         elif code == b"\x8a":
             stack.append(int.from_bytes(self._take(self._number("<B")), "little", signed=True))
         elif code in b"c\x93":
-            stack.append(_stand_in(*((self._line(), self._line()) if code == b"c" else popped(2))))
+            stack.append(self._named() if code == b"c" else _stand_in(*popped(2)))
         elif code in b"R\x81":
             stack.append(self._made(*popped(2)))
         elif code == b"b":
@@ -162,7 +182,7 @@ class _Machine:
         elif code in b"\x80\x95":  # the protocol, and the length of a frame
             self._take(1 if code == b"\x80" else 8)
         else:
-            cause = f"its pickle has a step ({code[0]:#04x}) that plain data of protocol 2 to 5 does not need"
+            cause = f"its pickle has a step ({code[0]:#04x}) that plain data does not need"
             raise FormatError(cause, "Save the arrays with numpy.savez")
 
     def _storage(self, name: _Name, key: Any, _device: Any, count: Any) -> Array:
@@ -217,7 +237,7 @@ class _Machine:
             made.value = made.value.newbyteorder(">") if state[1] == ">" else made.value
         elif made.kind == "array":
             shape, kind, is_fortran, data = state[-4:]
-            made.value = self._array(data, kind, shape, is_fortran is True)
+            made.value = self._array(data, kind, shape, type(is_fortran) in (bool, int) and is_fortran == 1)
         elif made.kind == "joblib":
             made.value = self._joblib_array(state)
         else:
@@ -281,6 +301,9 @@ def _key(value: Any) -> Any:
 
 def _close(code: bytes, stack: list[Any], items: list[Any]) -> None:
     """Do with the items since a mark what the opcode says."""
+    if code in b"ld":
+        stack.append([] if code == b"l" else {})
+        code = b"e" if code == b"l" else b"u"
     if code in b"t\x91":
         stack.append(tuple(items))
     elif code == b"u":

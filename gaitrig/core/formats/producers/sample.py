@@ -24,6 +24,7 @@ MAX_FRAMES, MAX_TAKES = 500_000, 1000
 _LARGEST = 1e7
 _MOST_LISTED = 5
 _RATE_KEYS = ("mocap_framerate", "mocap_frame_rate", "fps", "frame_rate", "framerate")
+_MOST_PEOPLE = 6  # so few frames in each of many samples are rather the people of each frame
 _NO_RATE = "The file has no rate"
 _PINNED_M = 0.002
 
@@ -134,7 +135,9 @@ def check_takes(count: int) -> None:
 
 
 def batch(values: Array, axes: int) -> list[Array]:
-    """The takes in an array, each with this many axes. Any before those count samples."""
+    """The takes in an array, each with this many axes. Any before those count samples, or a frame's people."""
+    if values.ndim == axes + 1 and 0 < values.shape[1] <= _MOST_PEOPLE and len(values) > 2 * values.shape[1]:
+        values = values.swapaxes(0, 1)
     check_takes(int(np.prod(values.shape[:-axes])))
     return [values[at] for at in np.ndindex(values.shape[:-axes])]
 

@@ -13,7 +13,7 @@ import numpy as np
 from ...errors import FormatError
 from ...joints.gaps import bridged, bridged_rotations, is_known
 from ...joints.human import AVERAGE_M, SIDES, Z, assembled
-from ...maths.rotations import Array, from_axis_angle, from_matrix, from_rotvec, multiply, rotate
+from ...maths.rotations import Array, from_axis_angle, from_matrix, from_rotvec, multiply, norm, rotate
 from ..containers.limits import damaged
 from ..containers.opening import content_of
 from .labels import foot_labels
@@ -47,6 +47,7 @@ ORDERS = {22: BODY, 24: BODY, 52: BODY + HANDS, 55: BODY + FACE + HANDS}
 PELVIS_M = np.array([0.0, -0.22, 0.03])  # roughly where SMPL has it, from its origin
 _X_ARMS_LOWER_RAD = np.radians(5)
 _MOST_IN_VIEW = 100
+_FASTEST_M_S = 20.0
 _ROOT_KEYS, _BODY_KEYS = ("root_orient", "global_orient"), ("pose_body", "body_pose")
 _PATH_KEYS = ("trans", "transl", "smpl_trans", "root_trans")
 _EXTRAS = (
@@ -80,6 +81,10 @@ def posed(
         raise FormatError("its poses and its translation have different numbers of frames", "Export it again")
     if not (is_known(root).any() and is_known(path_m).any()):
         raise FormatError("the body is not seen in any frame", "Export it again")
+    speeds_m_s = norm(np.diff(bridged(path_m), axis=0)) / step_s
+    if unit_m is None and len(speeds_m_s) > 2 and (usual_m_s := np.median(speeds_m_s)) > _FASTEST_M_S:
+        cause = f"its root would travel at {usual_m_s:.0f} m/s, so its translation is hardly in metres"
+        raise FormatError(cause, "Give its unit, as in --unit cm")
     lost = ~np.all([is_known(path_m), *(is_known(local[name]) for name in BODY)], axis=0)
     rotations = {name: bridged_rotations(own) for name, own in local.items()}
     for group in (HANDS, FACE):
