@@ -26,7 +26,7 @@ _RESTING_M_S, _RESTING_SHARE, _OVERHEAD_M = 0.12, 0.1, 0.25
 # Standard errors: of balance along and across the body, and of a sole's pitch and roll against the zero pose's.
 _BALANCE_RAD, _SOLE_RAD = np.radians([2.5, 1.5]), np.radians([6.0, 4.0])
 _HEIGHT_M, _SIDES_M, _DRIFT_RAD = 0.008, 0.006, np.radians(0.7)  # of a foothold, between two feet, of a whole floor
-_FOOTHOLD_S, _VAGUE_RAD = 0.6, np.radians(5)
+_FOOTHOLD_S, _VAGUE_RAD, _DOUBT_RAD = 0.6, np.radians(5), np.radians(10)
 _AGREE, _PROOF = 9.0, 12.0  # squared standard errors
 
 
@@ -73,6 +73,8 @@ def find_up(motion: Motion, parts: BodyMap, *, from_camera: bool = False) -> Arr
     if not (best and best.agreed and best.tilt_rad < _STEEP_RAD):
         if _lies(stick, line, from_camera):
             return None
+        if from_camera and (pushed := _over_hands_and_feet(stick)) is not None:
+            return pushed if angle_between(pushed, UP) > _STEEP_RAD / 2 else None
         # Whoever falls or gets up stands at one end.
         guesses = [line, *(_body_line(stick, end) for end in (slice(_END_FRAMES), slice(-_END_FRAMES, None)))]
         verdicts = [one for one in (best, *(_heard(stick, guess, flat) for guess in guesses)) if one]
@@ -158,6 +160,18 @@ def _lies(stick: Stick, line: Array, from_camera: bool) -> bool:
     return on_zero or not (from_camera or _travels(stick, line))
 
 
+def _over_hands_and_feet(stick: Stick) -> Array | None:
+    """Up, if hands and feet keep their places towards each other while the chest rises and sinks, as in push-ups."""
+    if stick.wrists_m.shape[1] != 2:
+        return None
+    spans_m = norm(stick.wrists_m[:, :, None] - stick.ankles_m[:, None]) / stick.size
+    along = unit(stick.wrists_m.mean(1) - stick.ankles_m.mean(1))
+    over_m = reject(stick.chest_m - stick.wrists_m.mean(1), along) / stick.size
+    slack_m, stroke_m = (np.ptp(np.percentile(one, [10, 90], axis=0), axis=0).max() for one in (spans_m, norm(over_m)))
+    beside_chest = np.median(dot(stick.wrists_m.mean(1) - stick.chest_m, along)) > -_OVERHEAD_M * stick.size
+    return unit(over_m.mean(0)) if beside_chest and stroke_m > max(_CLEAR_M, 3 * slack_m) else None
+
+
 def _zero_pose_up(motion: Motion, parts: BodyMap) -> Array | None:
     """If the zero pose has flat feet."""
     at = few_poses(Motion.at_rest(motion.skeleton))[0][:, 0]
@@ -173,7 +187,9 @@ def _support(stick: Stick, up: Array) -> tuple[Array, Array]:
     paths = smooth(np.stack([stick.ankles_m, stick.balls_m]).swapaxes(0, 1), 0.02 / step_s) / stick.size
     speeds, heights = norm(rate(paths, step_s)).mean(1), stick.feet_heights_m(up) / stick.size
     if norm(np.ptp(reject(stick.hips_m, up), axis=0)) < 0.02 * stick.size:  # pinned, so that resting feet move
-        unrest = (2 * (heights - heights.min(1, keepdims=True)) / _LOW_M) ** 2
+        # Of feet that stand apart, a wrong `up` lifts one, and balance over the other alone would lean it further.
+        apart_m = norm(reject(np.diff(stick.ankles_m, axis=1), up)) / stick.size
+        unrest = ((heights - heights.min(1, keepdims=True)) / (_LOW_M / 2 + _DOUBT_RAD * apart_m)) ** 2
     else:
         above = heights - running_min(heights.min(1), frames_in(0.2, step_s))[:, None]
         usual = np.percentile(speeds.min(1), 25)

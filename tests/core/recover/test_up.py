@@ -1,13 +1,18 @@
+import os
+from pathlib import Path
+
 import numpy as np
 import pytest
 import takes
-from takes import stunts
+from takes import hands, stunts
 
 from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.body.mapping import map_body
 from gaitrig.core.correct.settings import Settings
-from gaitrig.core.maths.rotations import UP
+from gaitrig.core.formats.table import read_take
+from gaitrig.core.maths.rotations import UP, angle_between
 from gaitrig.core.pipeline import fix, retarget
+from gaitrig.core.recover.stick import Stick
 from gaitrig.core.recover.up import find_up
 from gaitrig.core.recover.upright import upright
 
@@ -66,6 +71,23 @@ def test_a_take_in_camera_space_comes_out_standing_on_zero(make, degrees):
     stood, _ = upright(takes.moved(takes.tilted(truth, degrees, 30), np.tile([0.3, 4.0, -1.5], (truth.frames, 1))))
     assert lean_deg(stood, truth) < 3
     assert abs(np.median(lowest_m(stood) - lowest_m(truth))) < 0.03
+
+
+def test_a_pinned_dancer_is_not_balanced_over_the_lower_foot():
+    path = Path(os.environ.get("GAITRIG_SHARED", ""), "sources/videopose3d/dance.npy")
+    if not path.is_file():
+        pytest.skip("needs the shared files")
+    motion = read_take(path).motion
+    stick = Stick.of(motion, map_body(motion))
+    assert np.degrees(angle_between((stick.hips_m - stick.ankles_m.mean(1)).mean(0), UP)) < 5
+
+
+@pytest.mark.parametrize("degrees", [0, 60, 110])
+def test_push_ups_in_camera_space_are_not_stood_on_their_feet(degrees):
+    made = hands.push_ups()
+    truth = getattr(made, "motion", made)
+    stood, _ = upright(takes.moved(takes.tilted(truth, degrees, 30), np.tile([0.3, 4.0, -1.5], (truth.frames, 1))))
+    assert lean_deg(stood, truth) < 8
 
 
 def test_a_floor_that_a_video_loses_in_a_jump_is_put_back_but_a_high_box_is_kept():
