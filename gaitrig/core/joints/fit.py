@@ -49,7 +49,9 @@ def fit_joints(points_m: Mapping[str, Array], frame_time_s: float, *, curved: bo
     Hips, knees and ankles are needed. `Nose` and each side's `Ear`, `IndexKnuckle` and `PinkyKnuckle` help to turn
     the head and hands. If `curved`, the joints lie as a body model's do; otherwise an upright back is straight.
     """
-    return _Fit(dict(points_m), frame_time_s, curved).motion()
+    # The fit blurs what the data leave open. Frozen frames must stay frozen, or they could not be found and repaired.
+    moves = np.any([np.diff(own, axis=0, prepend=np.nan).any(1) for own in points_m.values()], axis=0)
+    return _Fit(dict(points_m), frame_time_s, curved).motion().take(np.flatnonzero(moves)[moves.cumsum() - 1])
 
 
 def _turn(rest: tuple[Array, Array], now: tuple[Array, Array]) -> Array:

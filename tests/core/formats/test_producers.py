@@ -22,6 +22,7 @@ from gaitrig.core.formats.table import read_take, read_takes
 from gaitrig.core.gait.contacts import contact_mask
 from gaitrig.core.maths.rotations import norm, to_rotvec, unit
 from gaitrig.core.pipeline import analyse
+from gaitrig.core.recover.repair import repaired
 
 PINNED = {"4d-humans", "videopose3d"}
 FROM_VIDEO = ("gvhmr", "wham", "motion-x", "easymocap", "tram", "4d", "videopose3d", "freemocap")
@@ -230,3 +231,20 @@ def test_a_translation_in_centimetres_asks_for_its_unit(read):
         read(content)
     given, true = (take.motion.translation_m(0) for take in (read(content, unit_m=0.01), read(npz(**smpl_walk()))))
     assert np.allclose(given, true, atol=1e-4)
+
+
+@pytest.mark.parametrize(("left", "what"), [([1, 4, 7, 10], "legs"), ([13, 16, 18, 20], "arms")])
+def test_points_with_their_sides_exchanged_are_swapped_back(read, left, what):
+    points, right = made.walk()[2].copy(), [at + 1 for at in left]
+    points[10:16, left + right] = points[10:16, right + left]
+    take = read(npy(points))
+    assert np.allclose(world_positions_m(take.motion), world_positions_m(read(npy(made.walk()[2])).motion))
+    assert f"The {what} were swapped in frames 10 to 15, and are swapped back." in take.notes
+
+
+def test_frozen_points_can_be_found_and_repaired(read):
+    points = made.walk()[2].copy()
+    points[10:16] = points[9]
+    motion = read(npy(points), fps=30).motion
+    mended = repaired(motion, map_body(motion))[1]
+    assert [(one.kind, one.first_frame, one.last_frame) for one in mended] == [("frozen", 10, 15)]

@@ -15,6 +15,7 @@ from ...joints.fit import fit_joints
 from ...joints.gaps import bridged, is_known
 from ...joints.human import END, FINGERS, SIDES, Y, sided
 from ...maths.rotations import Array, cross, dot, from_axis_angle, norm, rotate, unit
+from ...maths.signals import runs
 from ..inference import unit_of_leg
 from .labels import foot_labels
 from .sample import Built, Sample, batch, floats, gap_notes, member, stated_rate
@@ -25,6 +26,7 @@ _LEAST_SEEN = 0.1  # of the frames; a point that is seen in fewer is left out
 _FLAT = 1e-3  # the thickness, over the length, of points that lie on a line
 _ON_FLOOR_M, _STANDING_HIP_M = 0.12, 0.5
 _BACKWARDS = -0.15
+_OPPOSED, _REVERSED = -0.7, 1.5  # a cosine that no spine twists to; a step of a unit vector that no body turns
 _OTHER = dict(zip(SIDES, SIDES[::-1]))
 _ASPECTS = (16 / 9, 4 / 3, 1.0, 3 / 4, 9 / 16)
 
@@ -173,7 +175,8 @@ def _fingers(points: Mapping[str, Array], hands: Sequence[Array]) -> dict[str, A
 def from_points(order: Order, points: Mapping[str, Array], step_s: float, unit_m: float | None) -> Built:
     """`points` are in the file's unit, with NaN where one is lost."""
     points, lost = _bridged(points)
-    notes = gap_notes(lost)
+    points, swaps = _unswapped(points)
+    notes = gap_notes(lost) + swaps
     if order is MEDIAPIPE and _are_of_an_image(points):
         points, aspect = _with_true_aspect(points)
         notes.append(f"They are shares of an image, which is taken to be {aspect:.2f} times as wide as high.")
@@ -224,6 +227,26 @@ def _bridged(points: Mapping[str, Array]) -> tuple[dict[str, Array], Array]:
     limbs = [name for name in (*LEGS, *sided("Arm ForeArm Hand")) if name in about]
     lost, hips = ~np.all([is_known(about[name]) for name in limbs], axis=0), bridged(hips)
     return {name: hips + bridged(own) for name, own in about.items()}, lost
+
+
+def _unswapped(points: dict[str, Array]) -> tuple[dict[str, Array], list[str]]:
+    """Where the hips turn right against the shoulders, the pair that jumped has its sides exchanged. And notes."""
+    if not all(name in points for name in sided("Arm")):
+        return points, []
+    across = np.stack([unit(points[f"Left{name}"] - points[f"Right{name}"]) for name in ("UpLeg", "Arm")], 1)
+    facing, steps = dot(across[:, 0], across[:, 1]), np.pad(norm(np.diff(across, axis=0)), [(1, 1), (0, 0)])
+    points, notes = {name: own.copy() for name, own in points.items()}, []
+    for start, stop in runs(facing < 0):
+        jumps = steps[[start, stop]].max(0)
+        if facing[start:stop].min() < _OPPOSED and jumps.max() > _REVERSED:
+            are_legs = bool(jumps[0] > jumps[1])
+            for left, right in ((name, f"Right{name[4:]}") for name in points if name.startswith("Left")):
+                if right in points and re.search("Leg|Foot|Toe" if are_legs else "Shoulder|Arm|Hand|Knuckle", left):
+                    own, other = points[left][start:stop], points[right][start:stop]
+                    own[:], other[:] = other.copy(), own.copy()
+            what = "legs" if are_legs else "arms"
+            notes.append(f"The {what} were swapped in frames {start} to {stop - 1}, and are swapped back.")
+    return points, notes
 
 
 def _in_words(name: str) -> str:
