@@ -17,6 +17,7 @@ from .inputs import (
     is_folder,
     naming,
     read_source,
+    recovered,
     unit_length_m,
 )
 from .output import add_json_flag, as_sentences, check_outputs, json_file, report, warn
@@ -54,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
     from ..core.report.gait_files import content, rows
 
     if is_folder(args.input):
-        raise GaitRigError("this is a folder", "Give one BVH, C3D or TRC file", source=args.input)
+        raise GaitRigError("this is a folder", "Give one file", source=args.input)
     outputs = [json_file(args), args.csv, args.html, args.forces]
     check_outputs([args.input, args.map, args.contacts], outputs, JSON, CSV, HTML, CSV)
     physique = Physique(mass_kg=args.mass, sex=args.sex)
@@ -87,6 +88,7 @@ def _of_skeleton(args: argparse.Namespace, physique: Physique) -> tuple[Study, d
     if args.marker:
         raise GaitRigError("--marker is for C3D and TRC files", "Name a skeleton's joints with --map")
     take, character = read_source(args, args.input)
+    take = recovered(take)
     settings = Settings(cyclic=args.cyclic, skip_frames=take.skip_setting(args.skip_frames))
     edits = listed_edits(args.contacts, take, settings, character)
     study = study_motion(take.motion, settings, edits, character=character, physique=physique)

@@ -9,7 +9,7 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import GaitRigError
-from .inputs import add_contact_flags, add_reading, naming, ordinary, read_input
+from .inputs import add_contact_flags, add_reading, naming, ordinary, read_input, recovered
 from .output import add_output_flags, check_outputs, json_file, report, warn
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def _read_sources(
     from ..core.stored_contacts import check_no_objects, listed_edits
 
     check_outputs([*paths, *others, contacts], [args.output, json_file(args)], written_suffix(args.output))
-    takes = [read_input(args, path) for path in paths]
+    takes = [recovered(read_input(args, path)) for path in paths]
     sources, rehangings = [], []
     for path, take in zip(paths, takes):
         with naming(path):

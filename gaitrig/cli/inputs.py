@@ -82,6 +82,20 @@ def read_source(args: argparse.Namespace, path: str) -> tuple[Take, Character]:
     return replace(take, motion=own.motion), own.character
 
 
+def recovered(take: Take, *, calms: bool = True) -> Take:
+    """For a command that has no such options: with the path and the repairs that a fix would begin with."""
+    from ..core.correct.settings import Settings
+    from ..core.correct.working_range import WorkingRange
+
+    calms = calms and take.from_video
+    if not (calms or take.pinned_root):
+        return take
+    settings = Settings(skip_frames=take.skip_frames, cyclic=False).for_capture(calms, take.pinned_root)
+    work = WorkingRange.of(take.motion, settings)
+    notes = (*take.notes, *["Its jitter was removed."] * calms, *(f"{note}." for note in work.notes))
+    return replace(take, motion=work.as_take(work.motion, take.motion), notes=notes, pinned_root=False)
+
+
 def source_roles(args: argparse.Namespace) -> Mapping[str, str] | None:
     from ..core.formats.bone_map import read_bone_map
 

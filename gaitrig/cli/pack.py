@@ -10,7 +10,17 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.errors import BodyError, GaitRigError
 from ..core.formats.files import GAIT
-from .inputs import add_contact_flags, add_input, add_map_flag, is_folder, naming, ordinary, read_input, source_roles
+from .inputs import (
+    add_contact_flags,
+    add_input,
+    add_map_flag,
+    is_folder,
+    naming,
+    ordinary,
+    read_input,
+    recovered,
+    source_roles,
+)
 from .output import add_output_flags, as_sentences, check_outputs, json_file, report, warn
 
 if TYPE_CHECKING:
@@ -49,6 +59,7 @@ def run_pack(args: argparse.Namespace) -> None:
     _check_files(args, GAIT, args.map, args.contacts)
     roles, take = source_roles(args), read_input(args, args.input, takes_several=True)
     with naming(args.input):
+        take = recovered(take, calms=False)  # a packed file cannot say that its root is pinned
         try:
             own = ordinary(args, take, roles)
             body, character = replace(take, motion=own.motion), own.character

@@ -10,6 +10,7 @@ from stage import bpy, scene  # noqa: F401
 from gaitrig.cli import main
 from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.formats.bvh import read_bvh
+from gaitrig.core.formats.table import read_take
 from gaitrig.panels.common import with_choices
 
 ops = bpy.ops.gaitrig
@@ -46,6 +47,15 @@ def test_on_the_command_line(path):
         problems = json.loads(said.read_text())["report"]["problems"]
         assert any(one["text"].endswith("repaired") for one in problems) == is_on
         assert (np.ptp(read_bvh(out).motion.translation_m(0), axis=0).max() > 2) == is_on
+
+
+def test_analyze_and_pack_have_the_path_too(path):
+    said, packed = path.with_suffix(".json"), path.with_suffix(".gait")
+    assert not main(["analyze", str(path), "--json", str(said)])
+    notes = " ".join(json.loads(said.read_text())["notes"])
+    assert "recovered" in notes and "repaired" in notes and "in place" not in notes
+    assert not main(["pack", str(path), "-o", str(packed)])
+    assert np.ptp(read_take(packed).motion.translation_m(0), axis=0).max() > 2
 
 
 def test_fix_feet_follows_the_actions_switches(path):
