@@ -1,9 +1,7 @@
-import os
-from pathlib import Path
-
 import numpy as np
 import pytest
 import takes
+from corpus import SHARED
 from takes import hands, stunts
 
 from gaitrig.core.anim.kinematics import world_positions_m
@@ -74,7 +72,7 @@ def test_a_take_in_camera_space_comes_out_standing_on_zero(make, degrees):
 
 
 def test_a_pinned_dancer_is_not_balanced_over_the_lower_foot():
-    path = Path(os.environ.get("GAITRIG_SHARED", ""), "sources/videopose3d/dance.npy")
+    path = SHARED / "sources/videopose3d/dance.npy"
     if not path.is_file():
         pytest.skip("needs the shared files")
     motion = read_take(path).motion
@@ -84,8 +82,7 @@ def test_a_pinned_dancer_is_not_balanced_over_the_lower_foot():
 
 @pytest.mark.parametrize("degrees", [0, 60, 110])
 def test_push_ups_in_camera_space_are_not_stood_on_their_feet(degrees):
-    made = hands.push_ups()
-    truth = getattr(made, "motion", made)
+    truth = hands.push_ups().motion
     stood, _ = upright(takes.moved(takes.tilted(truth, degrees, 30), np.tile([0.3, 4.0, -1.5], (truth.frames, 1))))
     assert lean_deg(stood, truth) < 8
 
