@@ -11,6 +11,7 @@ import takes
 from corpus import ROOT
 from marked_figure import marked
 from marker_files import write_c3d
+from producer_files import LAYOUTS
 from stage import curves, imported, scene  # noqa: F401
 
 from gaitrig.cli import _parser, main
@@ -64,6 +65,7 @@ def test_the_commands_on_the_other_pages_run(walk):
     write_bvh("jog.bvh", takes.run(seconds=3).motion)
     for name in ("hero.bvh", "brute.bvh"):
         Path(name).write_bytes(walk.read_bytes())
+    Path("hmr4d_results.pt").write_bytes(*LAYOUTS["gvhmr"]().values())
     trial = marked()
     write_c3d(Path("trial.c3d"), trial.labels, 1000 * trial.positions_m, rate_hz=1 / trial.frame_time_s)
     text = "\n".join(text for path, text in PAGES.items() if path.name != "command-line.md")
