@@ -6,7 +6,7 @@ from marked_figure import marked
 from marker_files import write_c3d
 from stage import bpy, imported, scene, sliding_file  # noqa: F401
 
-from gaitrig.core.formats.table import FORMATS
+from gaitrig.core.formats.table import FORMATS, GLTF
 
 
 def test_files_of_every_kind_are_dropped_together(tmp_path):
@@ -32,7 +32,8 @@ def test_one_handler_takes_every_suffix():
     (handler,) = (
         one for one in bpy.types.FileHandler.__subclasses__() if one.is_registered and "GAITRIG" in one.__name__
     )
-    assert set(handler.bl_file_extensions.split(";")) == {suffix for one in FORMATS for suffix in one.suffixes}
+    own = {suffix for one in FORMATS if one is not GLTF for suffix in one.suffixes}  # Blender imports glTF itself
+    assert set(handler.bl_file_extensions.split(";")) == own
     assert handler.bl_import_operator == "gaitrig.import_motion"
 
 

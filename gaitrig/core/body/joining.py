@@ -17,6 +17,7 @@ _ADRIFT = 0.06  # of the figure's size: a bone that is further from its parent's
 _WITHIN, _FARTHEST_TIP = 0.01, 0.09  # likewise
 _NEXT = {"thigh": ("shin", "leg"), "shin": ("foot",), "leg": ("foot",), "upperarm": ("forearm",), "forearm": ("hand",)}
 _TOUCHING, _LOOSELY_TOUCHING = 0.35, 0.85  # of a bone's length, between its tip and the head of the next
+_LONGEST_BONE = 4  # times its skin. A child that is further off only hangs there, as feet may from the pelvis
 _ONWARD = np.cos(np.radians(30))
 # Shares of the leg's length.
 FARTHEST_PELVIS = 0.5  # from between the hips
@@ -65,7 +66,11 @@ def join_chains(tree: Tree) -> None:
     tips = [(joint, extents.tips_m[joint], 0.0) for joint in tree.flesh]
     for joint in tree.flesh:  # tails are made up by importers, and skin may stop short, so children show tips too
         children = skeleton.children[joint] if len(skeleton.children[joint]) < 3 else ()
-        tips += [(joint, extents.heads_m[one], 0.15 * extents.flesh[one]) for one in children]
+        most_m = (
+            _LONGEST_BONE * norm(extents.tips_m[joint] - extents.heads_m[joint]) if extents.loads[joint] else np.inf
+        )
+        near = (one for one in children if norm(extents.heads_m[one] - extents.heads_m[joint]) < most_m)
+        tips += [(joint, extents.heads_m[one], 0.15 * extents.flesh[one]) for one in near]
     owners, tips_m, costs = map(np.array, zip(*tips))
     lengths_m = norm(tips_m - extents.heads_m[owners])
     gaps_m = norm(extents.heads_m[adrift][:, None] - tips_m)
