@@ -146,7 +146,8 @@ def _examine_feet(
         body = body.with_soles(replace(sole, lifts_m=sole.lifts_m + lift) for sole, lift in zip(body.soles, lifts_m))
         tracks = replace(tracks, soles_m=tracks.soles_m - np.multiply.outer(lifts_m, UP)[:, None])
     uneven_treads = treads(footholds(tracks, touching), terrain, tracks, height_m) if terrain.uneven else None
-    if uneven_treads is not None and (low_m := uneven_treads[..., 0].min()) < height_m - th.STEP_M * tracks.size:
+    low_m = height_m if uneven_treads is None or known or shoes else uneven_treads[..., 0].min()
+    if low_m < height_m - th.STEP_M * tracks.size:
         # Small rises, such as a stool's rungs, make one terrace, whose usual height is not the floor's.
         height_m = float(low_m)
         uneven_treads = treads(footholds(tracks, touching), terrain, tracks, height_m)
