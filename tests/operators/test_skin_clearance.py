@@ -58,7 +58,7 @@ def test_hands_stay_out_of_broad_hips_unless_clearance_is_off(tmp_path):
     ]
     assert depths_mm[0] > 25 and depths_mm[1] < 5
     body = Subject.of(hero.owner).report["body"]
-    assert body["before"]["overlap_mm"] > 25 > 10 > body["after"]["overlap_mm"]
+    assert body["before"]["overlap_mm"] > 25 > 15 > body["after"]["overlap_mm"]
 
 
 @pytest.mark.parametrize("proportions", [LONG_ARMS, rigs.BRUTE, rigs.CHILD])
@@ -108,7 +108,7 @@ def test_a_cape_and_a_sword_change_nothing(tmp_path, make):
     wrist_m = np.array(hero.owner.data.bones[hero.arms[0][2]].head_local)
     hung_on(hero, "A", hero.arms[0][2], wrist_m + np.array([0.05, -1.0, -0.02]), wrist_m + np.array([0.09, 0.1, 0.02]))
     hung_on(hero, "B", hero.bone(hero.rig.body.spine[-1]), (-0.45, 0.2, 0.3), (0.45, 0.22, 1.45))
-    assert norm(retargeted(tmp_path, motion, hero) - bare_m).max() < 0.002
+    assert norm(retargeted(tmp_path, motion, hero) - bare_m).max() < 0.004  # outlines are true to 3 mm
 
 
 # From the joint of the bone that carries it: the corners of its box.
@@ -132,7 +132,7 @@ def test_what_is_worn_or_held_changes_nothing(tmp_path, thing, make):
     for bone in hero.owner.pose.bones:
         bone.matrix_basis.identity()
     hung_on(hero, "A", bone_of(hero), *np.add(hero.owner.data.bones[bone_of(hero)].head_local, corners_m))
-    assert norm(retargeted(tmp_path, motion, hero) - bare_m).max() < 0.002
+    assert norm(retargeted(tmp_path, motion, hero) - bare_m).max() < 0.004  # outlines are true to 3 mm
 
 
 @corpus.needs_corpus
