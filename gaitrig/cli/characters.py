@@ -68,8 +68,8 @@ def write_character(path: str, model: Model, clips: Sequence[Clip], **options: A
         return write_clips(path, model, clips, **options)
     with _draft_folder(path) as folder:
         source, draft = folder / "character.glb", folder / "character.fbx"
-        with one_by_one():
-            warnings = write_clips(source, model, clips, **options)
+        with one_by_one():  # Blender would follow a link to any file, and put that file into the FBX
+            warnings = write_clips(source, model, clips, keep_links=False, **options)
         said = _convert(source, draft, "writing", 1 / min(clip.motion.frame_time_s for clip in clips))
         content = draft.read_bytes()
     write_atomically(path, [content])

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import takes
 from corpus import SHARED
-from gltf_files import NAMES, WALK, gap_mm, hero, parts_of
+from gltf_files import NAMES, PNG, WALK, gap_mm, hero, parts_of
 from stage import bpy, by_name, heads, imported, scene  # noqa: F401
 from stage import gap_mm as paths_gap_mm
 
@@ -130,6 +130,18 @@ def test_fbx_and_blend_go_through_blender(capsys):
     assert fix("out.fbx --actor take --strength 0 -o again.glb") == 0
     name = next(one["name"] for one in parts_of("again.glb")[0]["animations"] if one["name"].endswith("take"))
     assert gap_mm(read_take("again.glb", actor=name).motion, read_take("wanted.glb", actor="take").motion) < 1
+
+
+def test_an_fbx_takes_along_no_image_from_outside_the_models_folder(capsys):
+    Path("model").mkdir()
+    (private := Path("private.png").resolve()).write_bytes(PNG + b"secret")
+    file = hero()
+    file.json |= {"images": [{"uri": str(private)}], "textures": [{"source": 0}]}
+    file.json["materials"][0]["pbrMetallicRoughness"] = {"baseColorTexture": {"index": 0}}
+    file.save("model/hero.glb")
+    assert fix("take.bvh --onto model/hero.glb -o out.fbx") == 0
+    assert b"secret" not in Path("out.fbx").read_bytes()
+    assert "An image is left out" in capsys.readouterr().err
 
 
 def test_with_no_blender_only_fbx_is_refused(monkeypatch, capsys):

@@ -26,6 +26,9 @@ _IMAGES = {
     "image/avif": rb"....ftypavi",
     "image/vnd-ms.dds": rb"DDS ",
 }
+_WHITE_PIXEL = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGP4DwABAQEAsTj2FAAAAABJRU5ErkJggg=="
+)
 # Extensions that are known to refer to no accessor and no buffer view but by the key "bufferView".
 _PLAIN = re.compile(
     r"(KHR|EXT)_(materials_|texture_|lights_|xmp|meshopt_|mesh_quantization|draco_|animation_pointer|node_).*|VRM(C_.*)?"
@@ -60,9 +63,9 @@ class Copy:
             self._floats += key[1]
         return self._accessors[key]
 
-    def pieces(self, name: StrPath) -> list[Any]:
+    def pieces(self, name: StrPath, keep_links: bool = True) -> list[Any]:
         """The file's bytes: JSON alone for a name that ends in .gltf. The copy is then spent."""
-        self._embed_images()
+        self._embed_images(keep_links)
         binary = self._binary(self._in_use())
         buffer = self.json["buffers"][0]
         if is_text := Path(name).suffix.lower() == ".gltf":
@@ -78,21 +81,28 @@ class Copy:
         self._added[number := self.append("bufferViews", {})] = content
         return number
 
-    def _embed_images(self) -> None:
+    def _embed_images(self, keep_links: bool) -> None:
         """So that the copy may lie in any folder. What is no image is not taken along."""
+
+        def leave(image: dict[str, Any], cause: str) -> None:
+            self.warnings.append(f"An image is left {'as a link' if keep_links else 'out'}: {cause}.")
+            if not keep_links:
+                del image["uri"]
+                image.update(bufferView=self._view(_WHITE_PIXEL), mimeType="image/png")
+
         for image in self.json.get("images", ()):
             if (uri := image.get("uri", "data:"))[:5].lower() == "data:":
                 continue
             try:
                 content = self._document.fetch(uri)
             except FormatError as error:
-                self.warnings.append(f"An image is left as a link: {error.cause}.")
+                leave(image, error.cause)
                 continue
             if kind := next((kind for kind, start in _IMAGES.items() if re.match(start, content, re.DOTALL)), None):
                 del image["uri"]
                 image.update(bufferView=self._view(content), mimeType=kind)
             else:
-                self.warnings.append(f"An image is left as a link: {uri!r} is of no format that glTF has.")
+                leave(image, f"{uri!r} is of no format that glTF has")
 
     def _in_use(self) -> list[int]:
         """Drops the arrays of animations that are gone. Gives the former numbers of the buffer views that stay."""

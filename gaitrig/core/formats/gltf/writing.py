@@ -45,11 +45,12 @@ def write_clips(
     add_root: bool = False,
     keep_animations: bool = True,
     name: StrPath | None = None,
+    keep_links: bool = True,
 ) -> tuple[str, ...]:
     """Write the model with the clips, and return any warnings. A clip replaces an animation of the same name.
 
     `add_root` puts a joint above all others, which moves as joint 0 does. `name` chooses between .glb and .gltf, if
-    `path` is only a draft.
+    `path` is only a draft. Without `keep_links`, an image that cannot be taken along becomes plain white.
     """
     armature, motions = model.armature, [model.as_stored(clip.motion) for clip in clips]
     found = [
@@ -97,7 +98,7 @@ def write_clips(
             animations[played.number if played else len(old) + at] = entry
         if animations:
             copy.json["animations"] = list(animations.values())
-        pieces = copy.pieces(name or path)
+        pieces = copy.pieces(name or path, keep_links)
     write_atomically(path, pieces)
     return tuple(copy.warnings)
 
