@@ -6,6 +6,7 @@ from pathlib import Path
 
 import bpy
 import characters
+import gltf_files
 import pytest
 import takes
 from corpus import ROOT
@@ -66,6 +67,7 @@ def test_the_commands_on_the_other_pages_run(walk):
     for name in ("hero.bvh", "brute.bvh"):
         Path(name).write_bytes(walk.read_bytes())
     Path("hmr4d_results.pt").write_bytes(*LAYOUTS["gvhmr"]().values())
+    gltf_files.hero().save("hero.glb")
     trial = marked()
     write_c3d(Path("trial.c3d"), trial.labels, 1000 * trial.positions_m, rate_hz=1 / trial.frame_time_s)
     text = "\n".join(text for path, text in PAGES.items() if path.name != "command-line.md")
