@@ -19,6 +19,7 @@ from .producers.sample import Sample, as_take, chosen_sample
 from .reading import check_unit, reading
 from .take import ReadOptions, Take, check_rate, checked_up
 
+_VIDEO_SUFFIXES = ".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm"
 _SNIFF_BYTES = 1 << 17  # a C3D file's parameters can lie this far in
 
 
@@ -130,6 +131,9 @@ def read_take(path: StrPath, *, may_fit: bool = False, kind: Format | None = Non
     with reading(path):
         given, kind = _checked(options), kind or format_of(path)
         Path(path).stat()  # that the file is missing is the first thing to say
+        if kind is BVH and Path(path).suffix.lower() in _VIDEO_SUFFIXES and not by_content(path):
+            remedy = "First run a tool such as GVHMR, WHAM or FreeMoCap on it, and give that tool's result"
+            raise FormatError("this is a video, and a file of motion is needed", remedy)
         if kind.read_points and not may_fit:
             remedy = "First make a BVH file of it with 'gaitrig fix', or use Import in Blender"
             raise FormatError("this is a trial of markers, and a skeleton is needed", remedy)
