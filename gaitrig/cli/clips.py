@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
 
     takes = _named_takes(args)
     if (suffix := Path(args.output).suffix.lower()) not in WRITTEN:
-        raise GaitRigError("clips are written as glTF or FBX", "End the name in .glb or .fbx", source=args.output)
+        raise GaitRigError("clips are written as glTF or FBX", "End it with .glb or .fbx", source=args.output)
     check_written(args.output, args.onto)
     check_outputs([*(path for path, _ in takes.values()), args.onto, args.map], [args.output, json_file(args)], suffix)
     roles = BoneMap() if args.map is None else read_bone_map(args.map, args.encoding)

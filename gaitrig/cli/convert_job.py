@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import GaitRigError
-from ..scene.files.converting import to_fbx, to_gltf
 from .compare_blender import tell
 
 
 def serve(args: dict[str, Any]) -> None:
+    from ..scene.files.converting import to_fbx, to_gltf  # only Blender can
+
     source, draft = Path(args["source"]), Path(args["draft"])
     try:
         warnings = to_fbx(source, draft, args["rate_hz"]) if args["rate_hz"] else to_gltf(source, draft)

@@ -14,8 +14,8 @@ from .output import add_output_flags, check_outputs, json_file, report, warn
 
 if TYPE_CHECKING:
     from ..core.body.rehanging import Rehanging
+    from ..core.edit.analysed import Analysed
     from ..core.edit.clip import Clip, Source
-    from ..core.edit.planted import Planted
     from ..core.formats.take import Take
     from ..core.pipeline import Result
 
@@ -47,14 +47,14 @@ def read_clips(
     return clips, takes[0], rehanging
 
 
-def _read_planted(args: argparse.Namespace) -> tuple[Planted, Take, Rehanging]:
-    from ..core.edit.planted import as_it_is_steps
+def _read_analysed(args: argparse.Namespace) -> tuple[Analysed, Take, Rehanging]:
+    from ..core.edit.analysed import as_it_is_steps
     from ..core.maths.progress import finish
 
     (source,), (take,), rehanging = _read_sources(args, [args.input], (), args.contacts)
-    planted = finish(as_it_is_steps(source))
+    found = finish(as_it_is_steps(source))
     warn(args.input, take.warnings)
-    return planted, take, rehanging
+    return found, take, rehanging
 
 
 def _read_sources(
@@ -209,9 +209,9 @@ def add_mirror(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
 def run_mirror(args: argparse.Namespace) -> None:
     from ..core.edit.mirror import mirror
 
-    planted, take, rehanging = _read_planted(args)
+    found, take, rehanging = _read_analysed(args)
     with naming(args.input):
-        result = mirror(planted)
+        result = mirror(found)
     write_edit(args, take, rehanging, result, {}, ["Left and right are exchanged."])
 
 
@@ -219,7 +219,7 @@ def add_trim(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
     parser = commands.add_parser(
         "trim",
         help="keep a stretch of a take",
-        description="Keep a stretch of a take, planted and with its contacts. Frames are those of IN, from 0.",
+        description="Keep a stretch of a take as it is, with its contacts. Frames are those of IN, from 0.",
     )
     add = parser.add_argument
     add("input", metavar="IN", help="a BVH or .gait file")
@@ -232,9 +232,9 @@ def add_trim(commands: argparse._SubParsersAction) -> argparse.ArgumentParser:
 def run_trim(args: argparse.Namespace) -> None:
     from ..core.edit.trim import trim
 
-    planted, take, rehanging = _read_planted(args)
-    skipped = take.motion.frames - planted.motion.frames
-    result, first = trim(planted, args.frames[0], args.frames[1], skipped), max(args.frames[0], skipped)
+    found, take, rehanging = _read_analysed(args)
+    skipped = take.motion.frames - found.motion.frames
+    result, first = trim(found, args.frames[0], args.frames[1], skipped), max(args.frames[0], skipped)
     last = first + result.motion.frames - 1
     write_edit(args, take, rehanging, result, {"first": first, "last": last}, [f"Frames {first} to {last} are kept."])
 

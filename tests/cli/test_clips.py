@@ -56,7 +56,7 @@ def test_a_folder_gives_a_clip_for_each_take():
         ("x=takes", "names of its files"),
         ("takes --loop c", "no clip is named 'c'"),
         ("takes -o hero.glb", "would replace the input"),
-        ("takes -o out.bvh", "End the name in .glb"),
+        ("takes -o out.bvh", "End it with .glb"),
     ],
 )
 def test_bad_input_gets_a_message_and_writes_nothing(words, message, capsys):

@@ -12,6 +12,7 @@ from contextlib import suppress
 from itertools import permutations, product
 from pathlib import Path
 
+import gltf_files
 import pytest
 from corpus import ROOT
 
@@ -31,6 +32,9 @@ COMMANDS = [
     "compare in.bvh --contacts in.contacts -o out.png",
     f"blend in.bvh in2.bvh {EDITED}",
     f"loop in.bvh --contacts in.contacts {EDITED}",
+    f"mirror in.bvh --contacts in.contacts {EDITED}",
+    f"trim in.bvh --frames 2 20 --contacts in.contacts {EDITED}",
+    "clips in.bvh --onto in.glb --map in.map -o out.glb --json out.json",
     f"join in.bvh in2.bvh {EDITED}",
     f"warp in.bvh --contacts in.contacts --footprints in.json {EDITED} --write-footprints out.map",
     f"follow in.bvh --path in.csv {EDITED}",
@@ -39,7 +43,7 @@ COMMANDS = [
     "demo -o .",
     "compare in.bvh in2.bvh --map in.map --blind -o out.png",
 ]
-OUTPUTS = ["out.bvh", "out.json", "out.map", "out.csv", "out.html", "out.gait", "out.png", "demo_before.bvh"]
+OUTPUTS = ["out.bvh", "out.json", "out.map", "out.csv", "out.html", "out.gait", "out.png", "out.glb", "demo_before.bvh"]
 LIMITED = """
 import importlib, json, os, pkgutil, resource, sys
 from gaitrig.cli import main
@@ -65,6 +69,7 @@ def folder(monkeypatch):
         monkeypatch.setenv("PYTHONPATH", str(ROOT))
         for own, sample in INPUTS.items():
             shutil.copy(SAMPLES / sample, own)
+        gltf_files.hero().save("in.glb")
         Path("in.map").write_text('{"format": "gaitrig-bone-map", "version": 1}')
         Path("in.contacts").write_text('{"format": "gaitrig-contacts", "version": 1, "contacts": []}')
         for output in OUTPUTS:

@@ -153,7 +153,7 @@ def test_a_leg_with_no_size_is_refused_and_a_hidden_hand_is_not(tmp_path, scale)
 
 @pytest.mark.parametrize("weight", [0, 1])
 def test_a_foot_that_does_not_hang_from_its_leg_is_not_torn_off(tmp_path, weight):
-    """Without skin it is an IK goal, as game rigs have."""
+    """Without skin it is an IK goal, as game rigs have, and goes on following too."""
     figure = walker(tmp_path, {})
     owner, ankle = figure.owner, figure.bone(figure.rig.body.legs[0].ankle)
     path = heads(owner)[ankle]
@@ -169,4 +169,4 @@ def test_a_foot_that_does_not_hang_from_its_leg_is_not_torn_off(tmp_path, weight
     ops.fix_feet()
     fixed = heads(owner)
     assert np.abs(fixed[ankle] - path).max() > 0.01
-    assert np.abs(fixed["Shoe"] - (fixed[ankle] if weight else path)).max() < 1e-4
+    assert np.abs(fixed["Shoe"] - fixed[ankle]).max() < 1e-4

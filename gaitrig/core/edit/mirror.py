@@ -23,9 +23,9 @@ from ..maths.progress import Steps, finish
 from ..maths.rotations import UP, Array, cross, from_matrix, inverse, multiply, norm, reject, rotate, unit
 from ..pipeline import Result, fix_steps
 from ..retarget.rotations import Reference
+from .analysed import Analysed
 from .holding import without_scene
 from .pelvis import with_pelvis
-from .planted import Planted
 
 _FACES = np.cos(np.radians(60))  # a fighter stands this far round and still faces forward
 _ON_AXIS_M = 0.25
@@ -33,12 +33,12 @@ _EXACT_M = 5e-4
 _STILL = 1e-6
 
 
-def mirror(take: Planted) -> Result:
+def mirror(take: Analysed) -> Result:
     """It starts where the take does."""
     return finish(mirror_steps(take))
 
 
-def mirror_steps(take: Planted) -> Steps[Result]:
+def mirror_steps(take: Analysed) -> Steps[Result]:
     was, body = take.motion, take.found.body
     reference = pose(Reference.of(was, body, take.character.skin).reference).rotations
     symmetry = Symmetry.of(was, body.parts, np.concatenate([reference[at] for at in range(len(reference) - 1)]))

@@ -6,11 +6,11 @@ from ..checks.quality import assess
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
 from ..pipeline import Result
-from .planted import Planted
+from .analysed import Analysed
 from .splice import within
 
 
-def trim(take: Planted, first: int, last: int, counted_from: int = 0) -> Result:
+def trim(take: Analysed, first: int, last: int, counted_from: int = 0) -> Result:
     """Both frames are kept, as far as the take has them. Its first frame has the number `counted_from`."""
     step_s, end = take.motion.frame_time_s, counted_from + take.motion.frames - 1
     start, stop = max(first, counted_from), min(last, end)
@@ -21,4 +21,4 @@ def trim(take: Planted, first: int, last: int, counted_from: int = 0) -> Result:
     kept = within(take.found.contacts, own.start * step_s, (own.stop - 1) * step_s)
     contacts = tuple(one.shifted(-own.start * step_s) for one in kept)
     motion, found = take.motion.take(own), Analysis(take.found.body, take.found.ground.take(own), contacts)
-    return Result(motion, found, assess(take.before.take(own), motion, found.body, found.ground, contacts))
+    return Result(motion, found, assess(motion, motion, found.body, found.ground, contacts))

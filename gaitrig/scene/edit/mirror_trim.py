@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+from ...core.edit.analysed import as_it_is_steps
 from ...core.edit.mirror import mirror_steps
-from ...core.edit.planted import as_it_is_steps
 from ...core.edit.trim import trim as trimmed
 from ...core.maths.progress import Steps, part
 from .. import compat

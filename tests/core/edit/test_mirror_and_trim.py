@@ -14,9 +14,9 @@ from gaitrig.cli import main
 from gaitrig.core.anim.kinematics import pose, world_positions_m
 from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.correct.settings import Settings
+from gaitrig.core.edit.analysed import as_it_is_steps
 from gaitrig.core.edit.clip import Source
 from gaitrig.core.edit.mirror import mirror
-from gaitrig.core.edit.planted import as_it_is_steps
 from gaitrig.core.edit.trim import trim
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.formats.bvh import read_bvh, write_bvh
@@ -174,6 +174,11 @@ def test_trim_keeps_those_frames_and_cuts_the_contacts():
     for first, last in ((30, 30), (40, 20), (500, 600)):
         with pytest.raises(GaitRigError, match=r"take: .*leave no motion.*from 0 to"):
             trim(take, first, last)
+
+
+def test_trim_leaves_even_a_sliding_take_as_it_is():
+    sliding = takes.drifting(takes.walk(seconds=3).motion)
+    assert np.array_equal(trim(planted(sliding), 10, 50).motion.rotations, sliding.rotations[10:51])
 
 
 def test_the_commands(tmp_path, capsys):

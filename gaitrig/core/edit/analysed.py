@@ -10,29 +10,28 @@ from ..correct.settings import Settings
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
 from ..maths.progress import Steps
-from ..pipeline import fix_steps
+from ..pipeline import analyse_steps
 from .clip import Source
 
 
 @dataclass(frozen=True, eq=False)
-class Planted:
+class Analysed:
     """With no calibration pose."""
 
     name: str
-    before: Motion  # for the report
     motion: Motion
     found: Analysis
     character: Character
 
 
-def as_it_is_steps(source: Source) -> Steps[Planted]:
+def as_it_is_steps(source: Source) -> Steps[Analysed]:
     settings = Settings(skip_frames=source.skip_frames)
     try:
-        result = yield from fix_steps(source.motion, settings, source.edits, character=source.character)
+        whole = yield from analyse_steps(source.motion, settings, source.edits, character=source.character)
     except GaitRigError as error:
         error.source = source.name
         raise
-    live = slice(result.analysis.skip_frames, None)
-    found = result.analysis.from_frame(live.start, source.motion.frame_time_s)
+    live = slice(whole.skip_frames, None)
+    found = whole.from_frame(live.start, source.motion.frame_time_s)
     character = replace(source.character, props={})
-    return Planted(source.name, source.motion.take(live), result.motion.take(live), found, character)
+    return Analysed(source.name, source.motion.take(live), found, character)
