@@ -134,7 +134,8 @@ def test_no_capture_is_replaced_by_another_format(command, capsys):
 def test_no_suffix_is_given_another_format(command, capsys):
     for output in named(command, "out"):
         own = {".map": ".csv" if "--forces" in command else ".json"}.get(Path(output).suffix, Path(output).suffix)
-        for suffix in {".bvh", ".gait", ".json", ".csv", ".html", ".FBX", ".glb", ".png", ".xlsx"} - {own}:
+        written = {own, ".FBX"} if own == ".glb" else {own}  # a character goes into either
+        for suffix in {".bvh", ".gait", ".json", ".csv", ".html", ".FBX", ".glb", ".png", ".xlsx"} - written:
             assert f"End it with {own}" in refused(capsys, command, output, f"new{suffix}")
 
 

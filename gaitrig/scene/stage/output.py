@@ -54,7 +54,7 @@ def render(
     own: Any = scene
     suffix, source = Path(path).suffix.lower(), os.fspath(path)
     if suffix not in (".png", ".mp4"):
-        raise FormatError("this is neither a picture nor a video", "End it with .png or .mp4", source=source)
+        raise FormatError("this is neither a picture nor a video", "End the name in .png or .mp4", source=source)
     is_video, start, end = suffix == ".mp4", scene.frame_start, scene.frame_end
     if not all(_LEAST_PIXELS <= count <= _MOST_PIXELS and not (is_video and count % 2) for count in size):
         remedy = f"Give {'even ' * is_video}sides from {_LEAST_PIXELS} to {_MOST_PIXELS} pixels"
