@@ -40,12 +40,14 @@ def linear_keys(motion: Motion, size: float = 1.0) -> Keys:
     keys = Keys({}, {}, replace(motion, rotations=rotations.copy(), translations_m=(paths := {})))
     allowed_m = np.full(len(levers_m), tolerance_m * _TIGHTER)
     while joints:
-        for joint in joints:
-            # A quaternion moves by half its angle.
-            most = allowed_m[joint] / levers_m[joint] / 2
-            keys.rotations[joint], keys.played.rotations[:, joint] = _corners(rotations[:, joint], most)
-            if joint in motion.translations_m:
-                keys.translations[joint], paths[joint] = _corners(motion.translations_m[joint], allowed_m[joint])
+        # A quaternion moves by half its angle.
+        keyed, curves = _corners(rotations[:, joints].swapaxes(0, 1), allowed_m[joints] / levers_m[joints] / 2)
+        keys.rotations.update(zip(joints, map(np.flatnonzero, keyed)))
+        keys.played.rotations[:, joints] = curves.swapaxes(0, 1)
+        if moving := [joint for joint in joints if joint in motion.translations_m]:
+            keyed, curves = _corners(np.array([motion.translations_m[joint] for joint in moving]), allowed_m[moving])
+            keys.translations.update(zip(moving, map(np.flatnonzero, keyed)))
+            paths.update(zip(moving, curves))
         strays = np.flatnonzero(norm(_points_m(keys.played, skin_m) - wanted_m).max((0, 2)) > tolerance_m)
         joints = sorted({above for joint in strays for above in skeleton.lineage(joint) if not skeleton.is_end[above]})
         allowed_m[joints] *= _TIGHTER
@@ -58,22 +60,31 @@ def _points_m(motion: Motion, skin_m: float) -> Array:
     return np.stack([at_m, *(at_m + rotate(rotations, skin_m * axis) for axis in np.eye(3)[:2])])
 
 
-def _corners(values: Array, most: float) -> tuple[Array, Array]:
-    """The keys, and the curve through them. Each stretch is split where it strays most, until none strays."""
-    frames = np.arange(len(values))
-    keyed = np.isin(frames, frames[[0, -1]])
-    if len(values) < 3 or not np.ptp(values, axis=0).any():
-        return frames[keyed], values
-    while True:
-        keys = frames[keyed]
-        stretch = np.minimum(np.cumsum(keyed) - 1, len(keys) - 2)
-        start, stop = keys[stretch], keys[stretch + 1]
-        share = (frames - start) / (stop - start)
+def _corners(values: Array, most: Array) -> tuple[Array, Array]:
+    """Of (curves, frames, parts): which frames get keys, and the curves through those.
+
+    Each stretch is split where it strays most, until none strays by more than its curve's `most`.
+    """
+    count, frames = values.shape[:2]
+    keyed = np.zeros((count, frames), bool)
+    keyed[:, [0, -1]] = True
+    # End to end, since keys part each curve from the next.
+    at = np.flatnonzero(~keyed & np.ptp(values, axis=1).any(1)[:, None])
+    keyed, values = keyed.ravel(), values.reshape(count * frames, -1)
+    curves = values.astype(float)
+    while len(at):
+        keys = np.flatnonzero(keyed)
+        after = np.searchsorted(keys, at)
+        start, stop = keys[after - 1], keys[after]
+        share = (at - start) / (stop - start)
         if values.shape[1] == 4:
-            curve = slerp(values[start], values[stop], share)
+            curves[at] = slerp(values[start], values[stop], share)
         else:
-            curve = values[start] + share[:, None] * (values[stop] - values[start])
-        gaps = norm(curve - values) * ~keyed
-        if gaps.max() <= most:
-            return keys, curve
-        keyed |= (gaps > most) & (gaps == np.maximum.reduceat(gaps, keys[:-1])[stretch])
+            curves[at] = values[start] + share[:, None] * (values[stop] - values[start])
+        gaps, begins = norm(curves[at] - values[at]), at == start + 1
+        worst = np.maximum.reduceat(gaps, np.flatnonzero(begins))[np.cumsum(begins) - 1]
+        strays = worst > most[at // frames]
+        corners = at[strays & (gaps == worst)]
+        keyed[corners], curves[corners] = True, values[corners]
+        at = at[strays & (gaps < worst)]
+    return keyed.reshape(count, frames), curves.reshape(count, frames, -1)

@@ -14,6 +14,7 @@ from .signals import running_max
 Values = dict[str, Array]  # unknown -> (frames, size)
 
 _FIXED = 1e14
+_FEW_FRAMES = 2000  # up to which all parts of an unknown are quicker at once than one by one
 _STENCILS = ((1.0,), (-1.0, 1.0), (1.0, -2.0, 1.0))
 
 
@@ -87,6 +88,17 @@ class Problem:
         if count <= 0:
             return
         pairs = [(a, b, stencil[a] * stencil[b]) for a in range(len(stencil)) for b in range(a, len(stencil))]
+        if len(term.factors) == 1 and count <= _FEW_FRAMES:
+            ((name, factor),) = term.factors.items()
+            if np.ndim(factor) == 0 and len(part := self._parts[name]) > 1:
+                own, weighted = slice(part.start, part.stop), np.transpose(term.weight) * factor
+                pull, coupling = weighted * np.transpose(term.target), weighted * factor
+                for lag, share in enumerate(stencil):
+                    right[own, lag : lag + count] += share * pull
+                diagonals = np.einsum("liit->lit", bands)
+                for lag, later, share in pairs:
+                    diagonals[later - lag, own, lag : lag + count] += share * coupling
+                return
         for number, row in enumerate(self._rows(term)):
             weight, target = (_column(value, number) for value in (term.weight, term.target))
             pulls = isinstance(target, np.ndarray) or target != 0

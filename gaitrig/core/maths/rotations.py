@@ -12,6 +12,8 @@ Array = NDArray[Any]
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 UP = np.array([0.0, 0.0, 1.0])
 
+_FEW = 1500  # numbers. Up to so many, NumPy's calls cost more than their arithmetic, so there are ways with fewer calls
+
 
 def _parts(values: Array) -> Array:
     """With the last axis first, and each part in one piece of memory, where NumPy is several times quicker."""
@@ -22,6 +24,21 @@ def _joined(*parts: Array) -> Array:
     """Along a new last axis. They stay apart in memory, so the next function need not part them again."""
     values = np.array(parts)
     return values.transpose(*range(1, values.ndim), 0)
+
+
+def _few(a: Array, b: Array) -> tuple[Array, Array, tuple[int, ...]] | None:
+    """Both as (parts, count or 1), and their leading axes. None if they are many, or broadcast in an unusual way."""
+    if not (0 < a.size <= _FEW and 0 < b.size <= _FEW and a.dtype == b.dtype == float):
+        return None
+    if not (a.ndim == 1 or b.ndim == 1 or a.shape[:-1] == b.shape[:-1]):
+        return None
+    shape = a.shape[:-1] or b.shape[:-1]
+    return a.reshape(-1, a.shape[-1]).T, b.reshape(-1, b.shape[-1]).T, shape
+
+
+def _summed(table: Array, a: Array, b: Array) -> Array:
+    """Each row of the `table` says how to add up the products of each part of `a` with each of `b`."""
+    return table.dot(np.multiply(a[:, None], b, order="C").reshape(table.shape[1], -1))
 
 
 def dot(a: Array, b: Array) -> Array:
@@ -38,6 +55,8 @@ def unit(vectors: Array) -> Array:
 
 
 def cross(a: Array, b: Array) -> Array:
+    if few := _few(a, b):
+        return _summed(_CROSS, few[0], few[1]).T.reshape(*few[2], 3)
     (ax, ay, az), (bx, by, bz) = _parts(a), _parts(b)
     return _joined(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
 
@@ -58,8 +77,16 @@ def wrapped(angles_rad: Array) -> Array:
 
 def multiply(a: Array, b: Array) -> Array:
     """The rotation `b` followed by `a`."""
-    (aw, ax, ay, az), (bw, bx, by, bz) = _parts(a), _parts(b)
-    return _joined(
+    if a.size == b.size == 4 and a.dtype == b.dtype == float:
+        return np.array(_product(a.ravel().tolist(), b.ravel().tolist()), ndmin=max(a.ndim, b.ndim))
+    if few := _few(a, b):
+        return _summed(_PRODUCT, few[0], few[1]).T.reshape(*few[2], 4)
+    return _joined(*_product(_parts(a), _parts(b)))
+
+
+def _product(a: Any, b: Any) -> tuple[Any, ...]:
+    (aw, ax, ay, az), (bw, bx, by, bz) = a, b
+    return (
         aw * bw - ax * bx - ay * by - az * bz,
         aw * bx + ax * bw + ay * bz - az * by,
         aw * by - ax * bz + ay * bw + az * bx,
@@ -67,14 +94,29 @@ def multiply(a: Array, b: Array) -> Array:
     )
 
 
+_PRODUCT = np.array(_product(np.eye(4)[:, :, None], np.eye(4)[:, None])).reshape(4, 16)
+_CROSS = _PRODUCT.reshape(4, 4, 4)[1:, 1:, 1:].reshape(3, 9)
+
+
 def inverse(rotations: Array) -> Array:
     return rotations * np.array([1.0, -1.0, -1.0, -1.0])
 
 
 def rotate(rotations: Array, vectors: Array) -> Array:
-    (w, x, y, z), (vx, vy, vz) = _parts(rotations), _parts(vectors)
+    if rotations.size == 4 and vectors.size == 3 and rotations.dtype == vectors.dtype == float:
+        turned = _rotated(rotations.ravel().tolist(), vectors.ravel().tolist())
+        return np.array(turned, ndmin=max(rotations.ndim, vectors.ndim))
+    if few := _few(rotations, vectors):
+        own, vector, shape = few
+        twice = 2 * _summed(_CROSS, own[1:], vector)
+        return (vector + own[0] * twice + _summed(_CROSS, own[1:], twice)).T.reshape(*shape, 3)
+    return _joined(*_rotated(_parts(rotations), _parts(vectors)))
+
+
+def _rotated(rotation: Any, vector: Any) -> tuple[Any, ...]:
+    (w, x, y, z), (vx, vy, vz) = rotation, vector
     tx, ty, tz = 2 * (y * vz - z * vy), 2 * (z * vx - x * vz), 2 * (x * vy - y * vx)
-    return _joined(vx + w * tx + (y * tz - z * ty), vy + w * ty + (z * tx - x * tz), vz + w * tz + (x * ty - y * tx))
+    return vx + w * tx + (y * tz - z * ty), vy + w * ty + (z * tx - x * tz), vz + w * tz + (x * ty - y * tx)
 
 
 def from_rotvec(rotvecs: Array) -> Array:
@@ -114,7 +156,16 @@ def continuous(rotations: Array) -> Array:
     return steady
 
 
+# What the matrix has beyond the identity, from the products of the parts: twice w (v x e) + v x (v x e), for each axis e.
+_MATRIX, _UNTURNED = np.zeros((3, 3, 4, 4)), np.eye(3).ravel()
+_MATRIX[:, :, 0, 1:] = 2 * _CROSS.reshape(3, 3, 3).swapaxes(1, 2)
+_MATRIX[:, :, 1:, 1:] = 2 * np.einsum("iak,kbj->ijab", *[_CROSS.reshape(3, 3, 3)] * 2)
+
+
 def to_matrix(rotations: Array) -> Array:
+    if few := _few(rotations, rotations):
+        beyond = _summed(_MATRIX.reshape(9, 16), few[0], few[1]).T
+        return np.add(beyond, _UNTURNED, order="C").reshape(*few[2], 3, 3)
     w, x, y, z = rotations[..., 0], rotations[..., 1], rotations[..., 2], rotations[..., 3]
     entries = [
         *(1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)),

@@ -42,10 +42,10 @@ _ARM, _LEG = Firmness(150.0, 1.0, 0.002), Firmness(100.0, 0.12, 0.012)
 
 @dataclass(frozen=True, eq=False)
 class Hits:
-    """The deepest point of a patch in a hull, on each node on which there is one."""
+    """The deepest point of each patch in a hull, on each node on which there is one."""
 
     hull: int
-    patch: int
+    patches: Array
     nodes: Array
     depths_m: Array
     points_m: Array
@@ -91,70 +91,80 @@ class Probes:
         self._centres_m = np.stack([posed.place_m(one.joint, one.centre_m) for one in patches], -1)
         self._reaches_m = np.array([one.reach_m for one in patches])
 
+    @cached_property
+    def _points(self) -> tuple[Array, Array]:
+        """(patches, frames, 3, points) and the radii. Small patches are filled up with points that hit nothing."""
+        radii_m = np.full((len(self.patches), max(len(one.radii_m) for one in self.patches)), -np.inf)
+        points_m = np.zeros((len(radii_m), self.posed.motion.frames, 3, radii_m.shape[1]))
+        for number, patch in enumerate(self.patches):
+            own = slice(len(patch.radii_m))
+            points_m[number, ..., own], radii_m[number, own] = self.posed.points_m(patch), patch.radii_m
+        return points_m, radii_m
+
     def hits(self, moved: Moved | None, allowed_m: Array, outward: Sequence[Outward] = ()) -> Iterator[Hits]:
-        """Of each patch in each hull. `allowed_m` is (hulls, frames, patches)."""
+        """In each hull. `allowed_m` is (hulls, frames, patches)."""
         centres_m, frames = self._centres_m, {}
         if moved:
-            each = (moved.place_m(one.joint, centres_m[..., number]) for number, one in enumerate(self.patches))
-            centres_m = np.stack(list(each), -1)
-        for number, hull in enumerate(self.hulls):
+            changes = np.array([moved.change(one.joint) for one in self.patches])
+            centres_m = np.einsum("pfij,fjp->fip", changes[..., :3], centres_m) + changes[..., 3].transpose(1, 2, 0)
+        every_reach_m = self._reaches_m - allowed_m.min(1).clip(max=0)
+        for number, (hull, reaches_m) in enumerate(zip(self.hulls, every_reach_m)):
             if hull.joint not in frames:
                 matrix = moved.matrix(hull.joint) if moved else self.posed.matrix(hull.joint)
                 back = np.ascontiguousarray(matrix[..., :3].swapaxes(1, 2))
                 frames[hull.joint] = back, matrix[..., 3:], back @ (centres_m - matrix[..., 3:])
             back, origin_m, own_m = frames[hull.joint]
-            reaches_m = self._reaches_m - allowed_m[number].min(0).clip(max=0)
             beyond_m = np.maximum(np.maximum(own_m - hull.high_m[:, None], hull.low_m[:, None] - own_m), 0)
-            for column, near in enumerate(np.einsum("fip,fip->pf", beyond_m, beyond_m) < reaches_m[:, None] ** 2):
-                if not (nodes := np.flatnonzero(near)).size:
-                    continue
-                patch, room_m = self.patches[column], allowed_m[number, :, column]
-                # No point is further inside than it is behind the plane that the patch's middle is nearest to.
-                planes_m = own_m[nodes, :, column] @ hull.normals.T - hull.offsets_m
-                plane = planes_m.argmax(1)
-                near = planes_m[np.arange(len(nodes)), plane] < reaches_m[column]
-                nodes, plane = nodes[near], plane[near]
-                change = moved.change(patch.joint)[nodes] if moved else np.eye(3, 4)
-                turned, shift_m = back[nodes] @ change[..., :3], back[nodes] @ (change[..., 3:] - origin_m[nodes])
-                points_m = turned @ self.posed.points_m(patch)[nodes] + shift_m
-                behind_m = hull.offsets_m[plane, None] + patch.radii_m - (hull.normals[plane, None] @ points_m)[:, 0]
-                rows, points = np.nonzero(behind_m > np.minimum(room_m[nodes], 0)[:, None])
-                nodes, point_m, ways_m = _deepest(
-                    hull, nodes[rows], points_m[rows, :, points], patch.radii_m[points], room_m
-                )
-                if not len(nodes):
-                    continue
-                scores_m, excess_m = ways_m, -ways_m.max(1) - room_m[nodes]
-                if outward:
-                    bone, side = (
-                        np.einsum("fi,fij->fj", one[nodes], self.posed.matrix(hull.joint)[nodes, :, :3])
-                        for one in outward[number]
-                    )
-                    way = unit(unit(reject(own_m[nodes, :, column] - hull.centre_m, bone)) + _SIDEWAYS * side)
-                    scores_m = ways_m + excess_m[:, None] * (way @ hull.normals[: hull.exposed].T)
-                plane = scores_m.argmax(1)
-                out, in_world_m = (np.einsum("fi,fij->fj", one, back[nodes]) for one in (hull.normals[plane], point_m))
-                depth_m = -ways_m[np.arange(len(nodes)), plane] - room_m[nodes]
-                yield Hits(number, column, nodes, depth_m, in_world_m + origin_m[nodes, :, 0], out)
+            patches, nodes = (np.einsum("fip,fip->pf", beyond_m, beyond_m) < reaches_m[:, None] ** 2).nonzero()
+            if not len(nodes):
+                continue
+            # No point is further inside than it is behind the plane that the patch's middle is nearest to.
+            planes_m = own_m[nodes, :, patches] @ hull.normals.T - hull.offsets_m
+            plane = planes_m.argmax(1)
+            near = planes_m[np.arange(len(nodes)), plane] < reaches_m[patches]
+            patches, nodes, plane = patches[near], nodes[near], plane[near]
+            if not len(nodes):
+                continue
+            change = changes[patches, nodes] if moved else np.eye(3, 4)
+            turned, shift_m = back[nodes] @ change[..., :3], back[nodes] @ (change[..., 3:] - origin_m[nodes])
+            points_m, radii_m = turned @ self._points[0][patches, nodes] + shift_m, self._points[1][patches]
+            behind_m = hull.offsets_m[plane, None] + radii_m - (hull.normals[plane, None] @ points_m)[:, 0]
+            room_m = allowed_m[number, nodes, patches]
+            rows, points = (behind_m > np.minimum(room_m, 0)[:, None]).nonzero()
+            if not len(rows):
+                continue
+            rows, point_m, ways_m = _deepest(hull, rows, points_m[rows, :, points], radii_m[rows, points], room_m)
+            if not len(rows):
+                continue
+            patches, nodes, room_m, scores_m = patches[rows], nodes[rows], room_m[rows], ways_m
+            if outward:
+                axes, excess_m = self.posed.matrix(hull.joint)[nodes, :, :3], -ways_m.max(1) - room_m
+                bone, side = (np.einsum("fi,fij->fj", one[nodes], axes) for one in outward[number])
+                way = unit(unit(reject(own_m[nodes, :, patches] - hull.centre_m, bone)) + _SIDEWAYS * side)
+                scores_m = ways_m + excess_m[:, None] * (way @ hull.normals[: hull.exposed].T)
+            plane = scores_m.argmax(1)
+            out, in_world_m = (np.einsum("fi,fij->fj", one, back[nodes]) for one in (hull.normals[plane], point_m))
+            depth_m = -ways_m[np.arange(len(nodes)), plane] - room_m
+            yield Hits(number, patches, nodes, depth_m, in_world_m + origin_m[nodes, :, 0], out)
 
     def depths_m(self, allowed_m: Array | float = 0.0) -> Array:
         """(hulls, frames, patches), beyond what is allowed."""
         depths_m = np.zeros((len(self.hulls), self.posed.motion.frames, len(self.patches)))
         for hits in self.hits(None, allowed_m + depths_m):
-            depths_m[hits.hull, hits.nodes, hits.patch] = hits.depths_m
+            depths_m[hits.hull, hits.nodes, hits.patches] = hits.depths_m
         return depths_m
 
 
-def _deepest(hull: Hull, nodes: Array, points_m: Array, radii_m: Array, room_m: Array) -> tuple[Array, Array, Array]:
-    """The nodes on which a point is deeper than its room, the deepest there, and its distance from each way out."""
+def _deepest(hull: Hull, rows: Array, points_m: Array, radii_m: Array, room_m: Array) -> tuple[Array, Array, Array]:
+    """The rows on which a point is deeper than its room, the deepest there, and its distance from each way out."""
     beyond_m = hull.normals.astype(np.float32) @ points_m.T.astype(np.float32)
     beyond_m -= hull.offsets_m[:, None].astype(np.float32)
     depths_m = radii_m - beyond_m[: hull.exposed].max(0)
-    inside = (depths_m > room_m[nodes]) & (beyond_m[hull.exposed :].max(0, initial=-np.inf) < radii_m)
+    inside = (depths_m > room_m[rows]) & (beyond_m[hull.exposed :].max(0, initial=-np.inf) < radii_m)
     order = np.flatnonzero(inside)
-    order = order[np.lexsort((-depths_m[order], nodes[order]))]
-    order = order[np.diff(nodes[order], prepend=-1) > 0]
-    return nodes[order], points_m[order], beyond_m[: hull.exposed, order].T - radii_m[order, None]
+    order = order[np.lexsort((-depths_m[order], rows[order]))]
+    order = order[np.append(-1, rows[order])[:-1] < rows[order]]
+    return rows[order], points_m[order], beyond_m[: hull.exposed, order].T - radii_m[order, None]
 
 
 class Clear:
@@ -209,12 +219,18 @@ class Clear:
         site, firmness, size = self.pairing.site, self.pairing.firmness, self.goals.volumes.size
         if not moved.linkage.has(site):
             return
-        for hits in self.probes.hits(moved, self._allowed_m, self._outward):
-            weights, targets_m = pushing(hits.depths_m, firmness.weight, _ONSET_M * size)
-            weights = capped(weights, targets_m, firmness.most_force, size) * self.shares[hits.nodes]
-            joint = self.probes.patches[hits.patch].joint
-            slopes = moved.slopes(joint, hits.nodes, hits.points_m, hits.ways, (site, collar_of(site)))
-            yield Rows(hits.nodes, slopes, weights, targets_m)
+        if not (hits := list(self.probes.hits(moved, self._allowed_m, self._outward))):
+            return
+        patches, nodes, depths_m, points_m, ways = map(
+            np.concatenate, zip(*((one.patches, one.nodes, one.depths_m, one.points_m, one.ways) for one in hits))
+        )
+        weights, targets_m = pushing(depths_m, firmness.weight, _ONSET_M * size)
+        weights = capped(weights, targets_m, firmness.most_force, size) * self.shares[nodes]
+        joints = np.array([one.joint for one in self.probes.patches])[patches]
+        for joint in sorted(set(joints.tolist())):
+            own = joints == joint
+            slopes = moved.slopes(joint, nodes[own], points_m[own], ways[own], (site, collar_of(site)))
+            yield Rows(nodes[own], slopes, weights[own], targets_m[own])
 
 
 def _overlap_m(pairing: Pairing, volumes: Volumes, posed: Posed) -> Array:
