@@ -60,7 +60,8 @@ class Cloud:
             chosen.append(extremes[best])
             had_m = np.maximum(had_m, reaches_m[:, best])
         chosen, points_m = chosen or [0], self.points_m + np.roll(self.points_m, 1, 1) * _ASKEW[1:]
-        away_m = norm(points_m[:, None] - points_m[chosen]).min(1)
+        points_m = np.asfortranarray(points_m)  # each axis in one piece, where NumPy is several times quicker
+        away_m = np.min([norm(points_m - points_m[one]) for one in chosen], 0)
         for _ in range(max(least - len(chosen), least // 3)):
             chosen.append(int(away_m.argmax()))
             away_m = np.minimum(away_m, norm(points_m - points_m[chosen[-1]]))

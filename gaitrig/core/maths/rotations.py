@@ -156,7 +156,7 @@ def continuous(rotations: Array) -> Array:
     return steady
 
 
-# What the matrix has beyond the identity, from the products of the parts: twice w (v x e) + v x (v x e), for each axis e.
+# What the matrix has beyond the identity: twice w (v x e) + v x (v x e), for each axis e.
 _MATRIX, _UNTURNED = np.zeros((3, 3, 4, 4)), np.eye(3).ravel()
 _MATRIX[:, :, 0, 1:] = 2 * _CROSS.reshape(3, 3, 3).swapaxes(1, 2)
 _MATRIX[:, :, 1:, 1:] = 2 * np.einsum("iak,kbj->ijab", *[_CROSS.reshape(3, 3, 3)] * 2)

@@ -31,18 +31,16 @@ class OffFloor:
         self.posed, self.goals, self.shares, self.pressed = posed, goals, shares, pressed
         self._source = goals.in_source(frames)
         self._least_m: dict[Patch, Array] = {}
-        self._floors_m = {
-            patch: goals.floor_m(posed.place_m(patch.joint, patch.centre_m))
-            for own in goals.volumes.patches.values()
-            for patch in own
+        self._centres_m = {
+            patch: posed.place_m(patch.joint, patch.centre_m) for own in goals.volumes.patches.values() for patch in own
         }
+        self._floors_m = {patch: goals.floor_m(centre_m) for patch, centre_m in self._centres_m.items()}
 
     def depths_m(self) -> Iterator[tuple[str, Array]]:
         """Of each patch that comes near the floor, with its segment."""
         for segment, own in self.goals.volumes.patches.items():
             for patch in own:
-                centre_m = self.posed.place_m(patch.joint, patch.centre_m)
-                if (centre_m[:, 2] - patch.reach_m < self._floors_m[patch]).any():
+                if (self._centres_m[patch][:, 2] - patch.reach_m < self._floors_m[patch]).any():
                     yield segment, self._limit_m(segment, patch) - self.posed.lowest_m([patch])
 
     def needs(self) -> Needs:
@@ -61,7 +59,7 @@ class OffFloor:
             for patch in own:
                 if not moved.linkage.moves(patch.joint):
                     continue
-                centre_m = moved.place_m(patch.joint, self.posed.place_m(patch.joint, patch.centre_m))
+                centre_m = moved.place_m(patch.joint, self._centres_m[patch])
                 if (near := np.flatnonzero(centre_m[:, 2] - patch.reach_m < self._floors_m[patch])).size:
                     heights_m, points_m = lowest(moved, patch, near, UP)
                     depths_m = self._limit_m(segment, patch)[near] - heights_m
