@@ -3,8 +3,8 @@
     python benchmarks/game_clips.py [--blender PROGRAM] [--takes IDLE WALK RUN] [HERO.glb ...]
 
 Needs the bpy module or a Blender program, and a Unix. Times are of the processor, the least of a few runs, so a busy
-machine matters little. With no files given it uses those in ../shared, or $GAITRIG_SHARED. Exits with 1 if the
-characters together take longer than in Blender.
+machine matters little. With no files given it uses those in ../shared, or $GAITRIG_SHARED. Exits with 1 if any
+character takes longer than in Blender.
 """
 
 import argparse
@@ -56,10 +56,11 @@ def main() -> int:
             runs = range(args.runs + (number == 0))
             rows.append([min(processor_s(one, environment | {"HERO": str(hero)}) for _ in runs) for one in commands])
             print(f"{hero.name:24}{rows[-1][0]:10.2f}{rows[-1][1]:12.2f}", flush=True)
-    ours_s, theirs_s = map(sum, zip(*rows))
-    print(f"{'together':24}{ours_s:10.2f}{theirs_s:12.2f}")
-    print(f"It is the quicker on {sum(ours < theirs for ours, theirs in rows)} of {len(rows)} characters.")
-    return int(ours_s >= theirs_s)
+    slower = [hero.name for hero, (ours_s, theirs_s) in zip(args.heroes, rows) if ours_s >= theirs_s]
+    print(f"It is the quicker on {len(rows) - len(slower)} of {len(rows)} characters.")
+    if slower:
+        print(f"It is the slower on {', '.join(slower)}.")
+    return int(bool(slower))
 
 
 if __name__ == "__main__":
