@@ -55,8 +55,8 @@ def press(key, at=None, **held):
 def click(operator):
     """Run the mouse down the sidebar, asking Blender what it is over, and click the operator's button."""
     side = region("UI")
-    for y in range(side.y + side.height - _STEP_PX, side.y, -_STEP_PX):
-        at = side.x + side.width // 3, y
+    rows = range(side.y + side.height - _STEP_PX, side.y, -_STEP_PX)
+    for at in ((side.x + thirds * side.width // 3, y) for y in rows for thirds in (1, 2)):
         yield from send("MOUSEMOVE", "NOTHING", at)
         if _command_under_mouse().startswith(f"bpy.ops.{operator}("):
             yield from press("LEFTMOUSE", at)

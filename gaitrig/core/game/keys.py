@@ -37,7 +37,8 @@ def linear_keys(motion: Motion, size: float = 1.0) -> Keys:
         if (parent := skeleton.parents[joint]) >= 0:
             levers_m[parent] = max(levers_m[parent], levers_m[joint] + norm(motion.translation_m(joint)).max())
     rotations = continuous(motion.rotations)
-    keys = Keys({}, {}, replace(motion, rotations=rotations.copy(), translations_m=(paths := {})))
+    paths: dict[int, Array] = {}
+    keys = Keys({}, {}, replace(motion, rotations=rotations.copy(), translations_m=paths))
     allowed_m = np.full(len(levers_m), tolerance_m * _TIGHTER)
     while joints:
         # A quaternion moves by half its angle.
