@@ -55,7 +55,7 @@ class Prop:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Character:
     parts: BodyMap | None = None  # None: find them
-    shoes: tuple[Shoe, Shoe] | None = None  # None: fit the soles to the bones
+    shoes: tuple[Shoe, ...] | None = None  # None: fit the soles to the bones
     skin: Skin | None = None
     root: int | None = None  # the ancestor of the pelvis that takes root motion; None: the topmost joint
     turned_rad: float = 0.0  # about the vertical, from the zero pose's axes to its own, as when its object is turned

@@ -52,6 +52,7 @@ class Ordinary:
         def site(one: Site) -> Site:
             limb, shape = one.limb, one.shape
             limb = replace(limb, base=numbers[limb.base], middle=numbers[limb.middle], end=numbers[limb.end])
+            limb = replace(limb, folds=tuple(numbers[joint] for joint in limb.folds))
             if isinstance(shape, Hand):
                 return Site(one.name, limb, replace(shape, joints=[numbers[joint] for joint in shape.joints]))
             return Site(one.name, limb, replace(shape, toes=None if shape.toes is None else numbers[shape.toes]))

@@ -13,7 +13,7 @@ from ..errors import BodyError
 from ..maths.rotations import Array, angle_between, inverse, norm, reject, rotate
 from .extents import Extents
 from .find_limbs import build_leg
-from .joining import FARTHEST_PELVIS, Frame, Tree, join_as_mapped, join_bearers, join_chains, join_strays, join_trunk
+from .joining import FARTHEST_PELVIS, Frame, Tree, join_as_mapped, join_bearers, join_by_surface, join_chains, join_strays, join_trunk
 from .mapping import loose, map_body
 from .names import label
 from .parts import BodyMap, carriers, renumbered
@@ -47,7 +47,7 @@ def find_anatomy(
     """From the rest pose and the skin, with parents, names and motion as further evidence. One frame is enough.
 
     `roles` is a person's map, which is taken at its word. `deforming` names the bones that may carry skin, which helps
-    where there is none. `connected` joints cannot leave their parents. Raises BodyError unless it is a biped.
+    where there is none. `connected` joints cannot leave their parents. Raises BodyError if it has no legs.
     """
     skeleton, found = motion.skeleton, None
     layers = {label(name).layer for name in skeleton.names} if skin is None and not roles else None
@@ -70,6 +70,8 @@ def find_anatomy(
             return found
         raise
     join_as_mapped(tree, parts)
+    if parts.is_animal:
+        return _finished_animal(tree, parts, roles)
     if not roles and not tree.extents.is_known and _parts_in_motion(tree, motion, parts):
         return found or Anatomy(Rehanging.none(skeleton), map_body(motion))
     if tree.extents.is_known:
@@ -86,6 +88,8 @@ def find_anatomy(
 
 def _is_ordinary(motion: Motion, parts: BodyMap) -> bool:
     skeleton = motion.skeleton
+    if parts.is_animal:
+        return True
     if loose(skeleton, parts) or any(arm and skeleton.is_end[arm.wrist] for arm in parts.arms):
         return False
     leg = parts.legs[0]
@@ -110,7 +114,19 @@ def _parts_in_motion(tree: Tree, motion: Motion, parts: BodyMap) -> bool:
 def _found_parts(tree: Tree, motion: Motion) -> BodyMap:
     """On the tree's joints. It mends the tree as far as that takes."""
     join_chains(tree)
-    parts, before = _mapped(tree, motion), list(tree.parents)
+    try:
+        parts, before = _mapped(tree, motion), list(tree.parents)
+    except BodyError:
+        join_by_surface(tree)  # a spider may have no legs without its feet
+        if not (parts := _mapped(tree, motion)).is_animal:
+            raise
+    if parts.is_animal:
+        for joint, parent in enumerate(tree.skeleton.parents):  # its trunk is no chain to be mended
+            is_leg = any(leg.hip in tree.lineage(joint) for leg in parts.legs)
+            if parent != tree.parents[joint] and parts.pelvis in tree.skeleton.lineage(joint)[1:] and not is_leg:
+                tree.hang(joint, parent)
+        join_by_surface(tree)
+        return _mapped(tree, motion)
     join_trunk(tree, parts)
     if tree.parents != before:
         if tree.extents.is_known:
@@ -219,6 +235,17 @@ def _finished(tree: Tree, motion: Motion, parts: BodyMap, roles: Mapping[str, st
         legs = [replace(leg, ball=added[leg.ankle], tip=None) if leg.ankle in added else leg for leg in legs]
         parts = replace(parts, legs=tuple(was if now.ball in strays else now for was, now in zip(parts.legs, legs)))
     return Anatomy(rehanging, parts)
+
+
+def _finished_animal(tree: Tree, parts: BodyMap, roles: Mapping[str, str] | None) -> Anatomy:
+    """Only its legs have new parents, and a leg that ends in a bone's tail ends where the skin does."""
+    skeleton, extents, legs = tree.skeleton, tree.extents, {joint for leg in parts.legs for joint in leg.chain}
+    if roles:
+        join_by_surface(tree)
+    leaves = [skeleton.parents[leg.chain[-1]] for leg in parts.legs if skeleton.is_end[leg.chain[-1]]]
+    ends_m = {leaf: extents.tips_m[leaf] - extents.heads_m[leaf] for leaf in leaves if extents.loads[leaf]}
+    rehanging = Rehanging.of(skeleton, tree.parents, ends_m, _dropped(tree) - legs)
+    return Anatomy(rehanging, from_roles(rehanging.skeleton, roles) if roles else renumbered(parts, rehanging.joints))
 
 
 def _is_finger(tree: Tree, joint: int) -> bool:

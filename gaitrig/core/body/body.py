@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ..anim.motion import Motion, Skeleton
 from ..maths.rotations import UP, Array, cross, inverse, norm, rotate, unit
 from .hand import Hand
 from .parts import HANDS, BodyMap, Leg
+from .paws import fit_paws, fold_hinges, paw_rests
 from .shoes import Shoe, flat_up, shod
 from .sole import Sole, fit_sole, seems_at_rest
 from .tracks import LEG_M, Tracks
@@ -20,13 +22,17 @@ from .tracks import LEG_M, Tracks
 
 @dataclass(frozen=True, eq=False)
 class Limb:
-    """A chain that bends at one hinge, as hip, knee and ankle do. Twist joints may lie between these."""
+    """A chain that bends at one hinge, as hip, knee and ankle do, or that folds at several.
+
+    Twist joints may lie between these.
+    """
 
     base: int
     middle: int
     end: int
     hinge: Array | None  # in the frame of the middle joint's parent, flexion positive; None: as the motion shows it
     hinged: bool = False  # it bends about that axis alone
+    folds: tuple[int, ...] = ()  # all the joints between base and end, if several; `hinge` then has a row for each
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +48,7 @@ class Site:
 class Body:
     parts: BodyMap
     sites: tuple[Site, ...]  # the feet first, in the order of `parts.legs`
-    leg_m: float  # hip to ankle
+    leg_m: float  # hip to ankle; of an animal, hip to tip
 
     @classmethod
     def of(
@@ -55,7 +61,7 @@ class Body:
         hinged: bool = False,
     ) -> Body:
         sites = [
-            Site(name, Limb(leg.hip, leg.knee, leg.ankle, hinge, hinged), sole)
+            Site(name, Limb(leg.hip, leg.knee, leg.ankle, hinge, hinged, _folds(leg)), sole)
             for name, leg, sole, hinge in zip(parts.feet, parts.legs, soles, knee_hinges, strict=True)
         ]
         sites += [
@@ -90,6 +96,11 @@ class Body:
         return replace(self, sites=(*feet, *self.sites[len(self.feet) :]))
 
 
+def _folds(leg: Leg) -> tuple[int, ...]:
+    inner = leg.chain[1 : leg.chain.index(leg.ankle)] if leg.chain else ()
+    return inner if len(inner) > 1 else ()
+
+
 def pose_limbs(motion: Motion, parts: BodyMap) -> Pose:
     wrists = [arm.wrist for arm in parts.arms if arm]
     return pose(motion, [*(joint for leg in parts.legs for joint in leg.joints), *wrists])
@@ -114,8 +125,13 @@ def fit_body(
     A take that `only_runs` may never put its heels down.
     """
     at = world.positions_m
-    lengths = [norm(at[leg.knee] - at[leg.hip]) + norm(at[leg.ankle] - at[leg.knee]) for leg in parts.legs]
-    leg_m = float(np.median(lengths, axis=1).mean())
+    lengths = [sum(norm(at[lower] - at[upper]) for upper, lower in pairwise(leg.long_joints)) for leg in parts.legs]
+    leg_m = float(np.median(np.array(lengths), axis=1).mean())
+    if parts.is_animal:
+        rests = paw_rests(world, parts, leg_m / LEG_M, motion.frame_time_s) if rests is None else rests
+        paws = fit_paws(motion.skeleton, world, parts, rests, leg_m / LEG_M, shoes)
+        folds = [fold_hinges(motion.skeleton, world, parts, leg) for leg in parts.legs]
+        return Body.of(motion.skeleton, parts, paws, [own if len(own) > 1 else own[0] for own in folds], leg_m)
     soles = []
     for side, leg in enumerate(parts.legs):
         rest = seems_at_rest(world, leg, leg_m / LEG_M, motion.frame_time_s) if rests is None else rests[:, side]
@@ -162,6 +178,7 @@ def track(motion: Motion, body: Body, world: Pose | None = None) -> Tracks:
         hands_m=np.stack(wrists, 1) if len(wrists) == 2 else None,
         half_widths_m=tuple(sole.half_width_m for sole in body.soles),
         sites=body.parts.feet,
+        paws=body.parts.is_animal,
     )
 
 

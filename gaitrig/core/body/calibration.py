@@ -63,6 +63,8 @@ def _is_spread_out(motion: Motion) -> bool:
         found = find_anatomy(motion)
     except BodyError:
         return False
+    if found.parts.is_animal:  # whose calibration pose may be any
+        return True
     body, positions_m = found.parts, world_positions_m(found.rehanging.applied(motion.take(slice(1))))[0]
     limbs = [(leg.hip, leg.knee, leg.ankle) for leg in body.legs]
     limbs += [(arm.shoulder, arm.elbow, arm.wrist) for arm in body.arms if arm]

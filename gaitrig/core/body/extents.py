@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +30,7 @@ class Extents:
     boxes_m: Array  # (joints, 2, 3): the lowest and highest corner of the skin; the head, where there is none
     tips_m: Array  # the far end of the skin, or else its only child, or else its own head
     blends: Array  # (joints, joints): whether the two move a vertex together
+    skin: Skin | None = None
 
     @classmethod
     def of(cls, skeleton: Skeleton, skin: Skin | None, deforming: Collection[str] | None = None) -> Extents:
@@ -65,7 +66,7 @@ class Extents:
         pairs[skin.owners[rows], skin.influences[rows, columns + 1]] = True
         blends[np.ix_([*known.values()], [*known.values()])] = (pairs | pairs.T)[np.ix_([*known], [*known])]
         np.fill_diagonal(blends, False)
-        extents = cls(heads_m, loads > 0, True, loads, boxes_m, tips_m, blends)
+        extents = cls(heads_m, loads > 0, True, loads, boxes_m, tips_m, blends, skin)
         extents._credit_originals(skeleton)
         return extents
 
@@ -80,6 +81,15 @@ class Extents:
         """The volume of each one's skin, roughly. Without skin it is 1 for all flesh."""
         sides_m = np.diff(self.boxes_m, axis=1)[:, 0] + 1e-3 * self.size_m
         return self.flesh * (sides_m.prod(1) if self.loads.any() else 1.0)
+
+    def adjoining(self, names: Sequence[str]) -> Array:
+        """(joints, joints): how many edges of the skin run from one's vertices to the other's."""
+        counts = np.zeros((len(names) + 1, len(names) + 1), int)
+        if self.skin:
+            joints = np.array([names.index(bone) if bone in names else -1 for bone in self.skin.bones])
+            corners = joints[self.skin.owners[self.skin.triangles]]
+            np.add.at(counts, (corners, np.roll(corners, 1, axis=1)), 1)
+        return (counts + counts.T)[:-1, :-1]
 
     def middle_m(self, joint: int) -> Array:
         return self.boxes_m[joint].mean(0) if self.loads[joint] else (self.heads_m[joint] + self.tips_m[joint]) / 2

@@ -18,6 +18,7 @@ _WITHIN, _FARTHEST_TIP = 0.01, 0.09  # likewise
 _NEXT = {"thigh": ("shin", "leg"), "shin": ("foot",), "leg": ("foot",), "upperarm": ("forearm",), "forearm": ("hand",)}
 _TOUCHING, _LOOSELY_TOUCHING = 0.35, 0.85  # of a bone's length, between its tip and the head of the next
 _LONGEST_BONE = 4  # times its skin. A child that is further off only hangs there, as feet may from the pelvis
+_MOST_TOES = 2  # bones of a loose paw
 _ONWARD = np.cos(np.radians(30))
 # Shares of the leg's length.
 FARTHEST_PELVIS = 0.5  # from between the hips
@@ -126,6 +127,21 @@ def _join_by_skin(tree: Tree, loose: list[int], taken: set[int]) -> None:
         if tree.anchor(joint) is None and owner not in taken and joint not in tree.lineage(owner):
             tree.hang(joint, owner, continues=True)
             taken.add(owner)
+
+
+def join_by_surface(tree: Tree) -> None:
+    """Hang each small piece of flesh that is on no other from the bone whose skin runs on into its own."""
+    loads, edges = tree.extents.loads, tree.extents.adjoining(tree.skeleton.names)
+    for top in [joint for joint in tree.flesh if tree.anchor(joint) is None]:
+        own = [joint for joint in tree.flesh if top in tree.lineage(joint)]
+        shared = edges[own].sum(0)
+        shared[own] = 0
+        # Legs that meet the body on one bare bone are where they belong.
+        is_beside = tree.parents[top] in tree.lineage(owner := int(shared.argmax()))[1:2]
+        if shared.any() and len(own) <= _MOST_TOES and loads[own].sum() < loads.sum() / 4 and not is_beside:
+            gaps_m = norm(tree.extents.heads_m - tree.extents.heads_m[top])
+            below = [joint for joint in tree.flesh if owner in tree.lineage(joint)]  # a last bone may own no vertex
+            tree.hang(top, min(below, key=lambda joint: gaps_m[joint]), continues=True)
 
 
 def _goes_on(upper: Label, lower: Label) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from ..anim.motion import Motion, Skeleton
 from ..errors import NoBipedError
 from ..maths.rotations import Array, dot, norm, unit
+from .animals import Stance, find_stance, limb_pairs, map_animal
 from .find_limbs import SIZE_WEIGHT, Limbs, Pairs, build_arm, build_leg, find_limbs, outside, pair_up, whole_leg
 from .parts import Arm, BodyMap, Leg, carriers
 from .sides import arms_by_legs, by_bones, is_plain, leftness
@@ -20,6 +21,7 @@ _MOST_LEG_COST = 0.6  # counting what the arms add to their credit
 _MOST_SKINNED_LEG_COST = 1.5  # characters are built less like people than performers are
 _MOST_ARM_COST, _MOST_SKINNED_ARM_COST = 4.5, 8.0
 _MOST_LONE_ARM_COST = -3.0  # only names can vouch for an arm that has no mirror image
+_AS_LONG, _LEAST_HOCK = 0.5, 0.2  # shares of a leg
 _UPRIGHT = np.radians(40)  # between the trunk and the line of the legs
 
 
@@ -37,24 +39,23 @@ def without_loose_paths(motion: Motion, parts: BodyMap) -> Motion:
 
 
 def map_body(motion: Motion, bulks: Array | None = None) -> BodyMap:
-    """Find the legs, and whatever else of a human figure the skeleton has.
+    """Find the legs, and whatever else of a person or an animal the skeleton has.
 
     Units, the up axis and the zero pose do not matter, and one frame is enough. `bulks` is the volume of the skin
     on each joint. The parents are taken as they are: `find_anatomy` mends them first.
-    Raises NoBipedError unless the skeleton is a biped's.
+    Raises NoBipedError if it has no legs.
     """
     if not motion.skeleton.names:
         raise _no_legs(None)
     survey = Survey(motion if motion.frames else Motion.at_rest(motion.skeleton), bulks)
     leg_limbs, arm_limbs = find_limbs(survey)
-    leg_joints, arm_joints = _choose(survey, pair_up(survey, leg_limbs), pair_up(survey, arm_limbs))
-    if arm_joints is not None and _is_quadruped(survey, leg_joints, arm_joints):
-        hind, fore = (motion.skeleton.names[joints[0, 0]] for joints in (leg_joints, arm_joints))
-        raise NoBipedError(
-            f"the skeleton stands on four legs (hind legs such as '{hind}', forelegs such as '{fore}')",
-            "GaitRig works on figures with two legs; use a human or humanoid skeleton",
-        )
+    chosen = _choose(survey, pair_up(survey, leg_limbs), pair_up(survey, arm_limbs))
+    if stance := _animal_stance(survey, chosen):
+        return map_animal(survey, stance)
+    if not chosen or (chosen[1] is not None and _is_quadruped(survey, chosen[0], chosen[1])):
+        raise _no_legs(survey)
 
+    leg_joints, arm_joints = chosen
     left, right = (build_leg(survey, *whole_leg(survey, *joints)) for joints in leg_joints.tolist())
     # An inertial suit may turn the pelvis against the rest of the body, so a zero pose that stands knows sides best.
     rest = survey.at_rest()
@@ -70,7 +71,7 @@ def map_body(motion: Motion, bulks: Array | None = None) -> BodyMap:
     return with_trunk(survey, BodyMap(int(survey.fork(left.hip, right.hip)), (left, right), arms=arms), chest)
 
 
-def _choose(survey: Survey, legs: Pairs, arms: Pairs) -> tuple[Array, Array | None]:
+def _choose(survey: Survey, legs: Pairs, arms: Pairs) -> tuple[Array, Array | None] | None:
     """The pair of legs and the pair of arms, each (2, 3), that together make the likeliest body."""
     hips, ankles = legs.joints[:, :, 0].T, legs.joints[:, :, 2].T
     drop = norm(survey.middle(*hips) - survey.positions[legs.forks]).mean(-1) / legs.lengths
@@ -87,7 +88,7 @@ def _choose(survey: Survey, legs: Pairs, arms: Pairs) -> tuple[Array, Array | No
         if cost < (_MOST_LEG_COST if survey.flesh is None else _MOST_SKINNED_LEG_COST):
             bodies.append((cost - sizes[at], at, arm))
     if not bodies:
-        raise _no_legs(survey)
+        return None
     _, at, arm = min(bodies)
     return legs.joints[at], arms.joints[arm] if arm < len(arms.costs) else None
 
@@ -125,13 +126,55 @@ def _is_telling(survey: Survey, forks: Array) -> Array:
     return np.ones(len(forks)) if survey.flesh is None else survey.carries[forks][:, survey.flesh].any(1)
 
 
+def _animal_stance(survey: Survey, person: tuple[Array, Array | None] | None) -> Stance | None:
+    """None for a person, also one who crawls. `person` has the likeliest legs and arms of one."""
+    legs, arms = person or (None, None)
+    is_upright = legs is not None and arms is not None and _is_upright(survey, legs, arms)
+    length = 0.0 if legs is None else survey.distance(legs[0, :2], legs[0, 1:]).sum()
+    # Most people need no further look: nothing else of theirs is long enough to stand on.
+    branches = np.bincount(survey.parents[survey.reaches > _AS_LONG * length] + 1)[1:]
+    if is_upright and branches[branches > 1].sum() < 6:
+        return None
+    if not (pairs := limb_pairs(survey)) or not (stance := find_stance(survey, pairs)):
+        return None
+    if len(stance.pairs) == 1:
+        return stance if _is_bird(survey, stance) else None
+    if legs is None or arms is None:
+        return stance
+    # A skirt hangs from the hips, and a centaur's other legs far from them.
+    further = [pair for pair in stance.pairs if not survey.carries[[*legs[:, 2], *arms[:, 2]], pair[0][0]].any()]
+    apart = [norm(survey.middle(one[0], other[0]) - survey.middle(*legs[:, 0])).mean() for one, other in further]
+    if further or is_upright:
+        return stance if max(apart, default=0) > _AS_LONG * length or (further and not is_upright) else None
+    stands, has_tail = _is_upright(survey.at_rest(), legs, arms), len(map_animal(survey, stance).tail) > 1
+    is_modelled_so = stance.at_rest and survey.flesh is not None
+    signs = _is_built_unlike_a_person(survey, legs, arms) + has_tail + is_modelled_so
+    return stance if signs > stands else None
+
+
+def _is_bird(survey: Survey, stance: Stance) -> bool:
+    """It stands on its toes, on two legs of three long bones, and its trunk lies level across them."""
+    chain, poses = stance.pairs[0][0], survey.at_rest() if stance.at_rest else survey
+    if len(stance.pairs) > 1 or len(chain) < 4:
+        return False
+    parts, heights = map_animal(survey, stance), poses.positions[chain] @ stance.up
+    hock = np.median((heights[2] - heights[-1]) / np.maximum(heights[0] - heights[-1], 1e-12))
+    hips, chest = poses.middle(*(leg.hip for leg in parts.legs)), (*parts.spine, *parts.neck[:1])[-1:]
+    rise = unit(poses.positions[chest[0]] - hips) @ stance.up if chest else np.ones(1)
+    return bool(hock > _LEAST_HOCK and np.percentile(rise, 90) < np.cos(_UPRIGHT))
+
+
 def _is_quadruped(survey: Survey, legs: Array, arms: Array) -> bool:
-    """Built unlike a human and upright neither in the motion nor in the zero pose. Either alone proves nothing."""
+    """Built unlike a person and upright neither in the motion nor in the zero pose. Either alone proves nothing."""
+    return _is_built_unlike_a_person(survey, legs, arms) and not (
+        _is_upright(survey, legs, arms) or _is_upright(survey.at_rest(), legs, arms)
+    )
+
+
+def _is_built_unlike_a_person(survey: Survey, legs: Array, arms: Array) -> bool:
     leg, arm = (survey.distance(joints[:, :2], joints[:, 1:]).sum() / 2 for joints in (legs, arms))
     trunk = norm(survey.middle(*arms[:, 0]) - survey.middle(*legs[:, 0])).mean()
-    if arm < 0.85 * leg and trunk < 0.9 * leg:
-        return False
-    return not (_is_upright(survey, legs, arms) or _is_upright(survey.at_rest(), legs, arms))
+    return bool(arm >= 0.85 * leg or trunk >= 0.9 * leg)
 
 
 def _is_upright(survey: Survey, legs: Array, arms: Array) -> bool:
@@ -174,7 +217,7 @@ def _no_legs(survey: Survey | None) -> NoBipedError:
     count = 0 if survey is None else int(np.sum(~survey.is_end))
     return NoBipedError(
         f"the skeleton has no two legs: among its {count} joint{'s' * (count != 1)} there are no two matching chains "
-        "of hip, knee and ankle that hang from one pelvis",
+        "of hip, knee and ankle that hang from one pelvis, or that an animal could stand on",
         "Use a skeleton with both legs; if it has them, parent each foot to its shin and name the bones "
         "thigh.L, shin.L, foot.L and thigh.R, shin.R, foot.R",
     )

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
+from ..errors import BodyError
+
 SIDES = ("left", "right")
 FEET, HANDS = ("left_foot", "right_foot"), ("left_hand", "right_hand")
 # The other sites that can touch something, and the parts of its own body on which a hand can rest.
@@ -21,6 +23,7 @@ BODY_SITES = (
 OWN_SUPPORTS = (*HANDS, "hips", "chest", "head", *(f"{side}_{kind}" for kind in ("thigh", "knee") for side in SIDES))
 SITES = (*FEET, *HANDS, *BODY_SITES)
 FINGERS = ("thumb", "index", "middle", "ring", "little")
+_ORDINALS = {1: "st", 2: "nd", 3: "rd"}
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,16 @@ class Leg:
     ankle: int
     ball: int | None = None  # the toe joint; on a foot without one, its end, if that lies away from the ankle
     tip: int | None = None  # where the toes end, if that lies away from the ball
+    chain: tuple[int, ...] = ()  # of an animal: every joint from the hip to the tip, which is the ankle or the ball
 
     @property
     def joints(self) -> list[int]:
         return [joint for joint in (self.hip, self.knee, self.ankle, self.ball, self.tip) if joint is not None]
+
+    @property
+    def long_joints(self) -> tuple[int, ...]:
+        """Those between which its length is measured."""
+        return self.chain or (self.hip, self.knee, self.ankle)
 
 
 @dataclass(frozen=True)
@@ -56,15 +65,32 @@ class BodyMap:
     head: int | None = None
     arms: tuple[Arm | None, Arm | None] = (None, None)
     feet: tuple[str, ...] = FEET  # the site of each leg; a name ends in `_foot`
+    tail: tuple[int, ...] = ()
     # The user's reference pose: by joint name, the rotation in the world away from the zero pose.
     reference: Mapping[str, Any] | None = field(default=None, compare=False, kw_only=True)
+
+    @property
+    def is_animal(self) -> bool:
+        return bool(self.legs[0].chain)
+
+
+def foot_names(count: int) -> tuple[str, ...]:
+    """For legs in pairs: left before right, from front to back."""
+    inner = ["middle"] if count == 6 else [f"{n}{_ORDINALS.get(n % 20, 'th')}" for n in range(2, count // 2)]
+    places = [f"{place}_" for place in ("front", *inner, "hind")] if count > 2 else [""]
+    return tuple(f"{side}_{place}foot" for place in places for side in SIDES)
+
+
+def check_person(parts: BodyMap, job: str, remedy: str = "Use it on a person's take") -> None:
+    if parts.is_animal:
+        raise BodyError(f"{job} is for people, and this is an animal with {len(parts.legs)} legs", remedy)
 
 
 def carriers(parts: BodyMap) -> dict[int, int]:
     """Of each mapped joint, parents first. The pelvis's is -1."""
     chest = (parts.pelvis, *parts.spine)[-1]
     chains: list[list[int | None]] = [[-1, parts.pelvis, *parts.spine, *parts.neck, parts.head]]
-    chains += [[parts.pelvis, *leg.joints] for leg in parts.legs]
+    chains += [[parts.pelvis, *(leg.chain or leg.joints)] for leg in parts.legs] + [[parts.pelvis, *parts.tail]]
     chains += [[chest, arm.collar, arm.shoulder, arm.elbow, arm.wrist] for arm in parts.arms if arm]
     known = ([joint for joint in chain if joint is not None] for chain in chains)
     return {joint: parent for chain in known for parent, joint in pairwise(chain) if joint != parent}

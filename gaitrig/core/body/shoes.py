@@ -34,8 +34,8 @@ class Shoe:
     on_toes: Array  # (vertices,): the share of each that follows the toe joint
 
 
-def shoes_of(skin: Skin, motion: Motion, parts: BodyMap) -> tuple[Shoe, Shoe] | None:
-    """None unless both feet have skin. The skin's bones go by the names of the joints."""
+def shoes_of(skin: Skin, motion: Motion, parts: BodyMap) -> tuple[Shoe, ...] | None:
+    """None unless all feet have skin. The skin's bones go by the names of the joints."""
     skeleton = motion.skeleton
     toes = {above for leg in parts.legs for above in skeleton.lineage(leg.joints[-1])}
 
@@ -58,7 +58,7 @@ def shoes_of(skin: Skin, motion: Motion, parts: BodyMap) -> tuple[Shoe, Shoe] | 
             return None
         points_m = skin.points_m[kept] - skin.heads_m[skin.bones.index(ankle)]
         shoes.append(Shoe(points_m, shares(leg.ball)[kept] / own[kept]))
-    return shoes[0], shoes[1]
+    return tuple(shoes)
 
 
 def flat_up(shoe: Shoe, seen: Array, along_leg: Array) -> Array:

@@ -24,6 +24,7 @@ class Tracks:
     hands_m: Array | None = None  # (frames, 2, 3), to tell hanging
     half_widths_m: tuple[float, ...] = (0.0, 0.0)  # of the soles, where known
     sites: tuple[str, ...] = FEET
+    paws: bool = False  # they are an animal's
 
     @property
     def frames(self) -> int:

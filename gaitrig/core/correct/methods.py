@@ -11,7 +11,7 @@ import numpy as np
 from ..anim.motion import Motion, Skeleton
 from ..body.body import move_pelvis, pose_legs, track
 from ..body.glitches import steady_feet
-from ..body.parts import FEET, HANDS, BodyMap
+from ..body.parts import FEET, HANDS, BodyMap, check_person
 from ..body.tracks import TIP, Tracks
 from ..character import Character, Joints
 from ..errors import GaitRigError
@@ -101,7 +101,11 @@ class Method:
 
 def plant_steps(motion: Motion, job: Correction) -> Steps[tuple[Motion, Analysis]]:
     """The feet in as many passes as they need, then balance. A surface changes the ground, so that is returned too."""
-    method, surface = job.method, job.character.surface
+    method, surface, parts = job.method, job.character.surface, job.found.body.parts
+    if parts.is_animal:
+        if not method.any_legs:
+            check_person(parts, f"the level {job.settings.level}", "Use the level smooth")
+        job = replace(job, levelling="none")
     if (job.tasks and not method.solves) or not (method.any_legs or job.found.body.parts.feet == FEET):
         what = "takes no further tasks" if job.tasks else "needs a left and a right leg"
         raise GaitRigError(f"the level {job.settings.level} {what}", "Use the level smooth")

@@ -8,11 +8,16 @@ from ..anim.kinematics import Pose
 from ..anim.motion import Skeleton
 from ..body.body import Body, Limb, Site
 from ..body.sole import Sole
+from ..maths.fold import Fold
 from ..maths.rotations import Array, cross, dot, from_rotvec, inverse, multiply, norm, reject, rotate, unit
 from ..maths.two_bone import Bend, solve_two_bone
 
 
-def limb_bend(skeleton: Skeleton, body: Body, world: Pose, limb: Limb) -> Bend:
+def limb_bend(skeleton: Skeleton, body: Body, world: Pose, limb: Limb) -> Bend | Fold:
+    if limb.folds and limb.hinge is not None:
+        joints_m = np.stack([world.positions_m[joint] for joint in (limb.base, *limb.folds, limb.end)], 1)
+        frames = np.stack([world.rotations[skeleton.parents[joint]] for joint in limb.folds], 1)
+        return Fold.of(joints_m, rotate(frames, limb.hinge))
     base, middle, end = (world.positions_m[joint] for joint in (limb.base, limb.middle, limb.end))
     return Bend.of(base, middle, end, limb_hinge(skeleton, body, world, limb))
 
@@ -51,13 +56,17 @@ def reach(
     by `toes_rotvec` more, both in the world; and its hinge bends by `flexion_rad` more."""
     limb, parents, was = site.limb, skeleton.parents, world.rotations
     base, middle, end = (world.positions_m[joint] for joint in (limb.base, limb.middle, limb.end))
-    hinge, rotation = limb_hinge(skeleton, body, world, limb), from_rotvec(rotvec)
-    flexion_rad = Bend.of(base, middle, end, hinge).flexion_rad + flexion_rad
-    upper, lower = solve_two_bone(base, middle, end, end + shift_m, hinge, flexion_rad)
+    if limb.folds and isinstance(fold := limb_bend(skeleton, body, world, limb), Fold):
+        bones = fold.rotations(fold.flexion_rad + flexion_rad, end + shift_m - base)
+    else:
+        hinge = limb_hinge(skeleton, body, world, limb)
+        flexion_rad = Bend.of(base, middle, end, hinge).flexion_rad + flexion_rad
+        bones = [*solve_two_bone(base, middle, end, end + shift_m, hinge, flexion_rad)]
     # Each joint's change in the world, and its parent's.
-    changes: dict[int, tuple[Array, Array | None]] = {limb.base: (upper, None), limb.middle: (lower, upper)}
+    joints, rotation = (limb.base, *(limb.folds or [limb.middle])), from_rotvec(rotvec)
+    changes: dict[int, tuple[Array, Array | None]] = dict(zip(joints, zip(bones, [None, *bones])))
     if not skeleton.is_end[limb.end]:
-        changes[limb.end] = rotation, lower
+        changes[limb.end] = rotation, bones[-1]
     if isinstance(site.shape, Sole) and site.shape.toes is not None:
         changes[site.shape.toes] = multiply(from_rotvec(toes_rotvec), rotation), rotation
     return {

@@ -14,6 +14,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from ..maths.fold import Fold
 from ..maths.least_squares import Term, Values
 from ..maths.rotations import Array, dot, norm, unit
 from ..maths.signals import ramp, running_max, runs
@@ -162,7 +163,7 @@ class Reach(Task):
     linear = False
     site: str
     reach_m: Array  # (frames, 3): from the limb's base to its end
-    bend: Bend
+    bend: Bend | Fold
     _lost: Array | float = 0.0
 
     @property
@@ -191,9 +192,7 @@ class Reach(Task):
         return np.abs(self.take(state.nodes).overreach_m(state.offsets))
 
     def take(self, frames: Array) -> Reach:
-        return replace(
-            self, reach_m=self.reach_m[frames], bend=Bend(*(one[frames] for one in vars(self.bend).values()))
-        )
+        return replace(self, reach_m=self.reach_m[frames], bend=self.bend.take(frames))
 
     def span_m(self, offsets: Values) -> Array:
         return self.reach_m + offsets[self.site] - offsets["pelvis"]

@@ -12,7 +12,7 @@ from ..anim.motion import Motion
 from ..body.body import move_pelvis
 from ..body.calibration import calibration_frames
 from ..body.mapping import map_body
-from ..body.parts import BodyMap
+from ..body.parts import BodyMap, check_person
 from ..character import Character
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis, examine
@@ -121,6 +121,8 @@ class WorkingRange:
         self, found: Analysis, settings: Settings, character: Character, tasks: Sequence[Task]
     ) -> Correction:
         found = replace(found, skip_frames=self.lead + self.skip)  # the path is scaled about the take's own start
+        if settings.balance:
+            check_person(self.parts, "Balance", "Switch it off")
         both_legs = settings.left and settings.right
         balance = Balance.of(self.motion, found, self.performer, both_legs) if settings.balance else None
         goals = goals_of(self.motion, found, settings, character, self.source)

@@ -24,6 +24,7 @@ UNITS_M = {"cm": 0.01, "m": 1.0, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 _UNIT_WORDS = {"cm": "centimetres", "m": "metres", "mm": "millimetres", "in": "inches", "ft": "feet"}
 # Least, usual and greatest size. A leg runs from hip to ankle; the span is between the two farthest joints.
 _LEG_M = (0.5, 0.85, 1.15)
+_ANIMAL_LEG_M = (0.15, 0.6, 2.0)
 _SPAN_M = (0.3, 1.7, 3.0)
 # Nearly all files are Y-up or Z-up, so that another axis needs the posture and the floor to agree.
 _PRIORS = {"Y": 0.15, "Z": 0.0, "X": -0.8, "-Y": -1.2, "-Z": -1.2, "-X": -1.2}
@@ -79,7 +80,7 @@ def infer(sample: Motion, unit_m: float | None, up: str | None, run: Callable[[]
             best, second = np.argsort(-scores, kind="stable")[:2]
             if body and scores[best] - scores[second] < _CLEAR_LEAD:
                 # A swimmer seems to stand along the way that it swims, but on no sole. The zero pose then knows better.
-                swims = _points_both_feet(body, positions, UP_AXES[best])
+                swims = not body.is_animal and _points_both_feet(body, positions, UP_AXES[best])
                 if swims and from_z_up(UP, UP_AXES[second]) @ _zero_upright(sample, body) > _STANDS:
                     best, second = second, best
                 doubts.append(f"The up axis is in doubt: {UP_AXES[best]} is taken, but it may be {UP_AXES[second]}.")
@@ -88,9 +89,12 @@ def infer(sample: Motion, unit_m: float | None, up: str | None, run: Callable[[]
 
     @cache
     def pull() -> float | None:
-        return gravity(_stood_up(rehanging.applied(run()), up), body) if run and body else None
+        return gravity(_stood_up(rehanging.applied(run()), up), body) if run and body and not body.is_animal else None
 
-    if unit_m is None:
+    if unit_m is None and body and body.is_animal:
+        unit_m, note = _unit(leg, _ANIMAL_LEG_M)
+        notes.append(f"{note} An animal may be of any size, so give the unit if that is wrong.")
+    elif unit_m is None:
         unit_m, note = unit_of_leg(leg) if leg > 1e-6 else _unit(span, _SPAN_M)
         if child := next((name for name in ("cm", "m", "mm") if _is_childs(leg * UNITS_M[name])), None):
             shown = None if has_odd_rate else pull()
@@ -189,8 +193,8 @@ def _span(figure: Array) -> float:
 
 
 def _leg_length(body: BodyMap, positions: Array) -> float:
-    chains = positions[:, [[leg.hip, leg.knee, leg.ankle] for leg in body.legs]]
-    return float(np.median(norm(np.diff(chains, axis=2)).sum(2).mean(1)))
+    lengths = [norm(np.diff(positions[:, leg.long_joints], axis=1)).sum(1) for leg in body.legs]
+    return float(np.median(np.mean(lengths, 0)))
 
 
 def unit_of_leg(leg: float) -> tuple[float, str]:
@@ -222,6 +226,8 @@ def _up_scores(sample: Motion, body: BodyMap | None, positions: Array, figure: A
     scores = np.array([_PRIORS[name] for name in UP_AXES]) + at_zero - 0.7 * np.tanh(2 * wander)
     if body is None:
         return scores
+    if body.is_animal:  # its zero pose seldom stands, and its trunk lies level
+        return scores + 2.4 * axes @ _upright(body, positions)
     zero_pose = axes @ _zero_upright(sample, body)
     scores += 1.2 * axes @ _upright(body, positions) + 0.6 * zero_pose
     # A figure in a plank seems to stand if the origin is at its feet. One that stands by the origin can likewise seem
@@ -267,10 +273,10 @@ def _zero_upright(sample: Motion, body: BodyMap) -> Array:
 
 def _upright(body: BodyMap, positions: Array) -> Array:
     """The mean direction from the ankles to the hips and from there to the top of the trunk."""
-    ankles = positions[:, [leg.ankle for leg in body.legs]].mean(1)
+    ankles = positions[:, [leg.long_joints[-1] for leg in body.legs]].mean(1)
     hips = positions[:, [leg.hip for leg in body.legs]].mean(1)
     directions = [unit(hips - ankles)]
-    if trunk := body.spine + body.neck:
+    if not body.is_animal and (trunk := body.spine + body.neck):
         directions.append(unit(positions[:, trunk[-1]] - hips))
     return np.mean(directions, axis=(0, 1))
 

@@ -26,6 +26,7 @@ from .detect import detect, swept
 from .doubts import doubted
 from .ground import Foothold, Ground, GroundKind, drops_m, find_treadmill, floor_under, footholds, wander_m
 from .hands import detect_hands
+from .paws import detect_paws, survey_paws
 from .refine import trimmed, with_phases, with_slides
 from .rests import ground_rests, unseen_rests
 from .self_contacts import self_contacts
@@ -90,7 +91,7 @@ def examine(
     motion = steady_feet(motion, parts)
     world = pose_limbs(motion, parts)
     found, floor_m = yield from _examine_feet(motion, parts, world, of_feet(edits), kind, shoes, known, noisy)
-    others = _detect_others(Posed(motion, world), found, floor_m) if hands else []
+    others = _detect_others(Posed(motion, world), found, floor_m) if hands and not parts.is_animal else []
     every = found.contacts + merge(others, of_others(edits), motion.frame_time_s)
     return replace(found, contacts=tuple(sorted(every, key=lambda contact: contact.start_s)))
 
@@ -120,14 +121,14 @@ def _examine_feet(
     yield 0.3
     still = stillness(tracks)
     stage_m = _stage_m(motion, parts, tracks) if known or shoes else None
-    contacts, treadmill = _contacts_and_treadmill(tracks, still, edits, stage_m)
+    contacts, treadmill = _contacts_and_treadmill(tracks, still, edits, stage_m, kind)
     touching = feet_down(contacts, tracks)
     yield 0.7
 
     holds = footholds(tracks, touching)
     travels = np.ptp(tracks.pelvis_m, axis=0).max() > th.TRAVEL_M * tracks.size
     surveyed = bool(holds) and (kind == "uneven" or (kind == "auto" and travels and not treadmill.any()))
-    terrain = survey(holds, tracks, kind == "uneven") if surveyed else level_terrain(holds)
+    terrain = (survey_paws if tracks.paws else survey)(holds, tracks, kind == "uneven") if surveyed else level_terrain(holds)
     if touching.any(0).all() and not known:
         # The contacts show better than the first guess when the feet lie flat, and on what.
         speed = np.concatenate([still.flat_speed_m_s, still.flat_speed_m_s[-1:]])
@@ -136,7 +137,7 @@ def _examine_feet(
         only_runs |= motion.duration_s < th.SHORT_TAKE_S
         normals = by_frame(holds, terrain.normals, motion.frames, UP, len(tracks.sites))
         body = fit_body(motion, parts, world, rests, normals, only_runs, shoes)
-        if not shoes and still.noise_m_s < th.CLEAN_M_S:
+        if not (shoes or tracks.paws) and still.noise_m_s < th.CLEAN_M_S:
             body = with_true_heels(body, world, touching, still.drift_m_s * tracks.size * step_s)
         tracks = _track(motion, body, world)
     if known or shoes:
@@ -170,12 +171,12 @@ def _track(motion: Motion, body: Body, world: Pose) -> Tracks:
 
 
 def _contacts_and_treadmill(
-    tracks: Tracks, still: Stillness, edits: Sequence[Contact], stage_m: float | None
+    tracks: Tracks, still: Stillness, edits: Sequence[Contact], stage_m: float | None, kind: GroundKind
 ) -> tuple[tuple[Contact, ...], Array]:
     def planted(contacts: Sequence[Contact]) -> Array:
         return feet_down(contacts, tracks, ("plant",))
 
-    found = detect(tracks, still)
+    found = detect_paws(tracks, still, kind == "uneven") if tracks.paws else detect(tracks, still)
     treadmill = find_treadmill(tracks, still, planted(found))
     believed = doubted(found, tracks, still, treadmill, stage_m)
     if run := swept(tracks, planted(believed), stage_m):

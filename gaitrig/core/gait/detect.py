@@ -31,8 +31,18 @@ def detect(tracks: Tracks, still: Stillness) -> tuple[Contact, ...]:
         mask = _without_slow_steps(_bridged(touching[:, side], own, step_s), still, side, step_s)
         touching[:, side] = _without_blips(mask, own, step_s)
     touching |= _needed_for_support(tracks, touching, slowness, possible & bearing, weight)
+    return _contacts(touching, slowness, tracks.sites, step_s)
+
+
+def as_contacts(touching: Array, slowness: Array, sites: tuple[str, ...], step_s: float) -> tuple[Contact, ...]:
+    """With short gaps closed and blips left out. `slowness` is each speed over its limit."""
+    masks = [_without_blips(_bridged(mask, own, step_s), own, step_s) for mask, own in zip(touching.T, slowness.T)]
+    return _contacts(np.stack(masks, 1), slowness, sites, step_s)
+
+
+def _contacts(touching: Array, slowness: Array, sites: tuple[str, ...], step_s: float) -> tuple[Contact, ...]:
     contacts = []
-    for side, effector in enumerate(tracks.sites):
+    for side, effector in enumerate(sites):
         for start, stop in runs(_bridged(touching[:, side], slowness[:, side], step_s)):
             usual = median(slowness[start:stop, side].tolist())  # NumPy's takes ten times as long on so few
             sure = min(1.0, (stop - start) * step_s / 0.1) / (1 + usual**2) ** 2
@@ -45,7 +55,7 @@ def _on_ground(tracks: Tracks, slow: Array, bearing: Array, weight: Array, still
     step_s = tracks.frame_time_s
     heights = midway(tracks.soles_m[..., 2]) / tracks.size
     lowest, body_of_foot = heights.min(2), heights[..., : BALL + 1].min(2)
-    slow = slow & ~_in_flight(tracks, body_of_foot.min(1), slow.any(1), weight)[:, None]
+    slow = slow & ~in_flight(tracks, body_of_foot.min(1), slow.any(1), weight)[:, None]
     bearing = slow & bearing
     if not bearing.any():
         return slow & (np.abs(lowest) < th.NEAR_ZERO_M)  # nothing shows the floor but the file's own zero
@@ -83,7 +93,7 @@ def _on_ground(tracks: Tracks, slow: Array, bearing: Array, weight: Array, still
     return cut | on_floor & ~(bump & ~on_toe_end & any_other(on_floor) & (above > least_m) & (above < most_m))
 
 
-def _in_flight(tracks: Tracks, lower_foot: Array, slow: Array, weight: Array) -> Array:
+def in_flight(tracks: Tracks, lower_foot: Array, slow: Array, weight: Array) -> Array:
     """The top of a jump is still, but briefly, in free fall, and higher than the ground on both sides of it."""
     above = lower_foot - opened(lower_foot, frames_in(th.APEX_HALF_S, tracks.frame_time_s))
     lasting = opened(slow * 1.0, frames_in(th.APEX_STILL_HALF_S, tracks.frame_time_s)) > 0

@@ -67,15 +67,17 @@ def survey(holds: list[Foothold], tracks: Tracks, trusting: bool = False) -> Ter
 
 
 def _tilted_floor(strides_m: Array, rises_m: Array, size: float) -> Array:
-    """The normal of a floor that is psettledly tilted, and the feet with it; else straight up."""
+    """The normal of a floor that is plainly tilted, and the feet with it; else straight up."""
     grade = np.linalg.solve(strides_m.T @ strides_m + (th.TILT_SPREAD_M * size) ** 2 * np.eye(2), strides_m.T @ rises_m)
     fits = norm(rises_m - strides_m @ grade) < th.TILT_MISFIT_SHARE * norm(rises_m)
-    psettled = fits and norm(grade) > np.tan(th.TILT_RAD)
-    return unit(np.append(-grade, 1.0)) if psettled and len(rises_m) >= th.FEW_FOOTHOLDS else UP
+    is_plain = fits and norm(grade) > np.tan(th.TILT_RAD)
+    return unit(np.append(-grade, 1.0)) if is_plain and len(rises_m) >= th.FEW_FOOTHOLDS else UP
 
 
 def sole_offsets_m(holds: list[Foothold], tracks: Tracks) -> Array:
     """(sites,): how much higher than their mean each sole rests on the same floor. Few skeletons are symmetric."""
+    if tracks.paws:  # each has its own lift already
+        return np.zeros(len(tracks.sites))
     pairs = ([hold for hold in holds if hold.side in (0, side)] for side in range(1, len(tracks.sites)))
     gaps_m = np.array([0.0, *(_sole_gap_m(pair, tracks) for pair in pairs)])
     return gaps_m - gaps_m.mean()

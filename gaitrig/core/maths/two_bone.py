@@ -25,6 +25,9 @@ class Bend:
         base = dot(upper, upper) + dot(lower, lower) + 2 * dot(upper, hinge) * dot(lower, hinge)
         return cls(flexion, base, 2 * norm(flat_upper) * norm(flat_lower))
 
+    def take(self, frames: Array) -> Bend:
+        return Bend(self.flexion_rad[frames], self.base_m2[frames], self.swing_m2[frames])
+
     def span_m(self, flexion_rad: Array) -> Array:
         return np.sqrt(np.maximum(self.base_m2 + self.swing_m2 * np.cos(flexion_rad), 1e-12))
 

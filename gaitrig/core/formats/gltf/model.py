@@ -46,7 +46,7 @@ class Model:
 
     @cached_property
     def anatomy(self) -> Anatomy:
-        """Raises BodyError unless it is a biped."""
+        """Raises BodyError if it has no legs."""
         motion = self.played.motion if self.played else Motion.at_rest(self.armature.skeleton)
         deforming = {motion.skeleton.names[joint] for joint in self.armature.joints.values()}
         with reading(self.document.path):
@@ -78,7 +78,7 @@ class Model:
         """The level axis nearest to the way that its hips face in a viewer: -Y for most, which is the file's +Z."""
         nodes, sources = self.armature.nodes, self.anatomy.rehanging.sources
         by_joint, worlds = {joint: node for node, joint in self.armature.joints.items()}, nodes.worlds(nodes.transforms)
-        left, right = (to_z_up(worlds[by_joint[sources[leg.hip]]][:3, 3], UP) for leg in self.anatomy.parts.legs)
+        left, right = (to_z_up(worlds[by_joint[sources[leg.hip]]][:3, 3], UP) for leg in self.anatomy.parts.legs[:2])
         x, y = (left - right)[:2]
         return np.array([np.sign(y), 0.0, 0.0] if abs(y) > abs(x) else [0.0, -1.0 if x >= 0 else 1.0, 0.0])
 
