@@ -33,6 +33,7 @@ from .ordinary import Ordinary
 from .recover.faults import Fault
 from .recover.up import find_up
 from .recover.upright import levelled
+from .retarget.animals import AnimalRetargeting, check_legs
 from .retarget.placing import Retargeting, on_true_floor
 from .retarget.rotations import Reference
 from .retarget.target import learn_target
@@ -234,15 +235,16 @@ def uncorrected_steps(
             root_bone(target.skeleton, figure.body.parts, character.root)
     except GaitRigError as error:
         raise error.within("target") from None
+    check_legs(work.parts, figure.body.parts)
     found = yield from part(work.examine(edits, settings, performer), 0.15, 0.7)
     first = track(source.take(slice(work.skip, work.skip + 1)), found.body).pelvis_m[0]
-    retargeting = Retargeting(
-        Reference.of(work.motion, found.body), figure, placement, np.append(first[:2], found.ground.height_m), floor_m
-    )
+    own = Reference.of(work.motion, found.body), figure, placement, np.append(first[:2], found.ground.height_m), floor_m
+    is_animal = figure.body.parts.is_animal
+    retargeting = AnimalRetargeting(*own).suited_to(found, work.motion) if is_animal else Retargeting(*own)
     levelled, heading = on_true_floor(work.motion, found), from_axis_angle(UP, placement.heading_rad)
     had = Source(levelled, found.body, from_proportions(work.motion, found.body), found.ground, heading)
     moved = replace(work, motion=retargeting.motion(found, work.motion), parts=figure.body.parts, source=had)
-    if settings.balance:
+    if settings.balance and not is_animal:
         from_feet_m = retargeting.vectors_m(centre_from_feet_m(work.motion, found.body))
         moved = replace(moved, performer=Performer(from_feet_m, figure.body.leg_m / found.body.leg_m))
     return moved, retargeting.analysis(found, work.motion)

@@ -29,7 +29,7 @@ _LOW_PERCENT, _RESTS_PERCENT = 40, 25
 _APART = 0.02
 _ON_FLOOR = 0.25  # a leg may end at the wrist
 _LEAST_DROP = 0.08  # from its highest joint to its tip
-_TOE_RISE = 0.035  # a joint that rests no higher above the next is on the floor itself
+_TOE_RISE = 0.035  # a bone that falls less, after one that lies about level too, is a toe
 _LEAF_RISE = 0.07, 0.15  # likewise above the end of a chain: on bare bones, and where skin shows the paw
 _LONGEST_COLLAR, _LONGEST_PAW = 0.2, 0.25
 _SHORTEST_LEG = 0.45  # of the longest
@@ -173,7 +173,8 @@ def _legs(survey: Survey, heights: Array, pair: tuple[list[int], list[int]]) -> 
         is_made_up = stop > 3 and length > _MADE_UP * lengths[stop - 3] and survey.flesh is None
         is_made_up |= spreads[stop - 1] > _UNSTEADY * spreads[stop - 2] + _APART * whole / 2
         least = max(_STEEP * length, _LEAF_RISE[survey.flesh is not None] * whole)
-        if (fall > least and not is_made_up) if is_leaf[stop - 1] else fall > _TOE_RISE * whole:
+        is_toe = fall < _TOE_RISE * whole and (stop < 4 or fall < 0 or falls[stop - 3] < _STEEP * lengths[stop - 3])
+        if (fall > least and not is_made_up) if is_leaf[stop - 1] else not is_toe:
             break
         stop -= 1
     start = 0

@@ -17,7 +17,9 @@ from .shoes import Shoe, shod
 from .sole import Sole, stillest
 
 _PAD_M = 0.004  # a bare paw is a point, with just enough length to show which way it faces
+_FLAT, _HEEL_SHARE = np.sin(np.radians(45)), 0.4
 _MODELLED_UP = np.cos(np.radians(35))
+_LEAST_CLIMB_M = 0.2  # less may be the capture's own wander
 _SLOPE_SPREAD_M = 0.1  # paws that go less far say little of a slope
 
 
@@ -55,7 +57,15 @@ def fit_paws(
     if shoes:
         return soles
     lifts_m = _standing_heights_m(np.stack([at[leg.chain[-1]] for leg in parts.legs], 1), rests, size)
-    return [replace(sole, lifts_m=np.full(3, lift_m)) for sole, lift_m in zip(soles, lifts_m - lifts_m.min())]
+    return [with_heel(*own) for own in zip(soles, lifts_m - lifts_m.min())]
+
+
+def with_heel(sole: Sole, lift_m: float) -> Sole:
+    """A paw that stands nearly flat also rocks back on its ankle, which never comes as low as its tip."""
+    ankle_m = -float(sole.ball_m @ sole.up)
+    if ankle_m < _FLAT * norm(sole.ball_m):
+        return replace(sole, heel_m=np.zeros(3), lifts_m=lift_m + np.array([_HEEL_SHARE * ankle_m, 0, 0]))
+    return replace(sole, lifts_m=np.full(3, lift_m))
 
 
 def modelled_up(skeleton: Skeleton, parts: BodyMap) -> Array | None:
@@ -76,6 +86,7 @@ def _standing_heights_m(tips_m: Array, rests: Array, size: float) -> Array:
     spread_m = tips_m - np.einsum("fs,fsi->si", weights, tips_m)
     moments = np.einsum("fs,fsi,fsj->ij", weights, spread_m, spread_m) / weights.shape[1]
     grade = np.linalg.solve(moments[:2, :2] + (_SLOPE_SPREAD_M * size) ** 2 * np.eye(2), moments[:2, 2])
+    grade *= np.ptp((spread_m[..., :2] @ grade)[weights > 0.5 * weights.max(0)]) > _LEAST_CLIMB_M * size
     return np.array([weighted_median(*own) for own in zip((tips_m[..., 2] - tips_m[..., :2] @ grade).T, weights.T)])
 
 

@@ -45,7 +45,7 @@ def level_shift_m(tracks: Tracks, ground: Ground, floor: Floor, held: Plants, ma
     """
     step_s, size, clearance = tracks.frame_time_s, tracks.size, tracks.soles_m[..., 2] - floor.heights_m
     soles = tracks.soles_m - ground.treadmill_travel_m(tracks.frames, step_s)[:, None, None]
-    weights = held.stuck * _flatness(clearance, size)[1:]  # a rolling foot's pivot is less certain
+    weights = held.stuck * _flatness(tracks, clearance)[1:]  # a rolling foot's pivot is less certain
     begins = np.diff(weights > 0, axis=0, prepend=False) & (weights > 0)
     planted = np.count_nonzero(held.sticks)
     trust = ramp(planted * step_s, _ENOUGH_S) * ramp(planted / held.touching.sum(), _MOSTLY_PLANTED)
@@ -150,7 +150,7 @@ def _gain(
 def lift_m(tracks: Tracks, ground: Ground, floor: Floor, held: Plants) -> Array:
     """(frames,): hover + A · pelvis + B is least. The pelvis's place along the floor takes up a tilt."""
     clearance = tracks.soles_m[..., 2] - floor.heights_m
-    weights = held.contact_weight * _flatness(clearance, tracks.size)
+    weights = held.contact_weight * _flatness(tracks, clearance)
     weights = weights / weights.sum()
     mass, hover = weights.sum(1), (weights * hover_m(tracks, floor)).sum(1)
     if ground.uneven:
@@ -160,5 +160,6 @@ def lift_m(tracks: Tracks, ground: Ground, floor: Floor, held: Plants) -> Array:
     return -hover.sum() - path @ np.linalg.solve((path.T * mass) @ path + doubt, hover @ path)
 
 
-def _flatness(clearance_m: Array, size: float) -> Array:
-    return 1 / (1 + (np.ptp(clearance_m[..., : BALL + 1], axis=-1) / (0.02 * size)) ** 2)
+def _flatness(tracks: Tracks, clearance_m: Array) -> Array:
+    tilt_m = np.ptp(clearance_m[..., : BALL + 1], axis=-1) * (not tracks.paws)
+    return 1 / (1 + (tilt_m / (0.02 * tracks.size)) ** 2)

@@ -16,6 +16,7 @@ from ..gait.ground import Foothold, floor_under, footholds
 from ..gait.terrain import by_frame
 from ..maths.rotations import UP, Array, between, cross, from_rotvec, inverse, multiply, norm, reject, to_rotvec, unit
 from ..maths.signals import interpolated, smooth
+from .trunk_tilt import suited, tilted
 
 _HIGHEST_STEP_M = 0.5
 _HALF_WIDTH_M = 0.04
@@ -47,14 +48,18 @@ def projected(motion: Motion, found: Analysis, surface: Surface) -> tuple[Motion
     for side in np.flatnonzero(touching.any(0)):
         known, ankle = np.flatnonzero(touching[:, side]), body.parts.legs[side].ankle
         curves = interpolated(np.arange(motion.frames), known, changed[known, side])
-        tilted = multiply(from_rotvec(smooth(curves[:, 1:], 0.02 / step_s)), world.rotations[ankle])
-        rotations[:, ankle] = multiply(inverse(world.rotations[motion.skeleton.parents[ankle]]), tilted)
+        sloped = multiply(from_rotvec(smooth(curves[:, 1:], 0.02 / step_s)), world.rotations[ankle])
+        rotations[:, ankle] = multiply(inverse(world.rotations[motion.skeleton.parents[ankle]]), sloped)
         lifts.append(curves[:, 0])
-    lift = smooth(np.mean(lifts, axis=0), 0.15 / step_s)[:, None] * UP
+    motion, lift = replace(motion, rotations=rotations), smooth(np.mean(lifts, axis=0), 0.15 / step_s)[:, None] * UP
+    if body.parts.is_animal:
+        hips_m = np.stack([world.positions_m[body.parts.legs[side].hip] for side in np.flatnonzero(touching.any(0))], 1)
+        rises_m = np.transpose(lifts)
+        motion = tilted(motion, body.parts, suited(hips_m, rises_m, np.ones_like(rises_m), body.size, step_s)[0])
     lowest_m = min(plane[0] for plane in planes)
     treads = by_frame(holds, np.array(planes), motion.frames, np.append(lowest_m, UP), len(tracks.sites))
     ground = replace(found.ground, height_m=lowest_m, treads=treads, surface=surface, drops_m=None)
-    return move_pelvis(replace(motion, rotations=rotations), body.parts, lift), replace(found, ground=ground)
+    return move_pelvis(motion, body.parts, lift), replace(found, ground=ground)
 
 
 def _tread(surface: Surface, tracks: Tracks, hold: Foothold, near_m: float, half_width_m: float) -> Array:

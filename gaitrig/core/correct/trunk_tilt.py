@@ -13,25 +13,27 @@ from ..body.parts import BodyMap
 from ..maths.least_squares import Problem, Term
 from ..maths.rotations import UP, Array, cross, from_rotvec, inverse, multiply
 
-_SMOOTH_S = 0.25
-_KEEP_M = 0.04  # a radian of tilt costs as much as leaving every paw this far from its height
+_TILT_SMOOTH_S, _LIFT_SMOOTH_S = 0.15, 0.12
+_KEEP_M = 0.08  # a radian of tilt costs as much as leaving every paw this far from its height
 _TURNS_HEAD = 0.5  # of the tilt: the neck takes the rest back, so that the gaze stays near the horizon
 
 
-def tilt_rotvecs(hips_m: Array, rises_m: Array, weights: Array, size: float, step_s: float) -> Array:
-    """(frames, 3): level rotation vectors with which hips (frames, legs, 3) rise by `rises_m`, but for a common part.
+def suited(hips_m: Array, rises_m: Array, weights: Array, size: float, step_s: float) -> tuple[Array, Array]:
+    """The level rotation vectors (frames, 3) and the lift with which hips (frames, legs, 3) rise by about `rises_m`.
 
-    `weights` (frames, legs) are how far each leg's wish counts.
+    `weights` (frames, legs) are how far each leg counts. Two legs alone tilt nothing.
     """
-    levers = cross(hips_m - hips_m.mean(1, keepdims=True), UP)[..., :2] / size
+    count, arms_m = hips_m.shape[1], hips_m - hips_m.mean(1, keepdims=True)
+    levers = cross(arms_m, UP)[..., :2] / size * (count > 2)
     terms = [
-        Term({"tilt": levers[:, leg], "lift": np.ones(1)}, weights[:, leg] / hips_m.shape[1], rises_m[:, leg] / size)
-        for leg in range(hips_m.shape[1])
+        Term({"tilt": levers[:, leg], "lift": np.ones(1)}, weights[:, leg] / count, rises_m[:, leg] / size)
+        for leg in range(count)
     ]
-    stiffness = float((levers**2).sum(-1).mean()) * (_SMOOTH_S / step_s) ** 4
-    terms += [Term({"tilt": 1.0}, _KEEP_M**2), Term({"tilt": 1.0}, stiffness, order=2), Term({"lift": 1.0}, 1e-6)]
-    terms += [Term({"lift": 1.0}, (_SMOOTH_S / 4 / step_s) ** 4, order=2)]
-    return np.pad(Problem(len(hips_m), {"tilt": 2, "lift": 1}, terms).solve()["tilt"], [(0, 0), (0, 1)])
+    stiffness = float((levers**2).sum(-1).mean()) * (_TILT_SMOOTH_S / step_s) ** 4
+    terms += [Term({"tilt": 1.0}, _KEEP_M**2), Term({"tilt": 1.0}, stiffness, order=2)]
+    terms += [Term({"lift": 1.0}, (_LIFT_SMOOTH_S / step_s) ** 4, order=2)]
+    found = Problem(len(hips_m), {"tilt": 2, "lift": 1}, terms).solve()
+    return np.pad(found["tilt"], [(0, 0), (0, 1)]), found["lift"][:, 0] * size
 
 
 def tilted(motion: Motion, parts: BodyMap, rotvecs: Array) -> Motion:

@@ -132,7 +132,7 @@ def _examine_feet(
     if touching.any(0).all() and not known:
         # The contacts show better than the first guess when the feet lie flat, and on what.
         speed = np.concatenate([still.flat_speed_m_s, still.flat_speed_m_s[-1:]])
-        rests = np.stack([stillest(own) for own in speed.T], 1) * (touching + 1e-6)
+        rests = (touching + 1e-6) * (1.0 if tracks.paws else np.stack([stillest(own) for own in speed.T], 1))
         only_runs = all(one.end_s - one.start_s < th.RUNNING_STANCE_S for one in contacts)
         only_runs |= motion.duration_s < th.SHORT_TAKE_S
         normals = by_frame(holds, terrain.normals, motion.frames, UP, len(tracks.sites))
@@ -216,5 +216,9 @@ def _floor_height(holds: list[Foothold], terraces: Array, tracks: Tracks) -> tup
     offsets_m = sole_offsets_m(holds, tracks)
     low = [hold for hold, number in zip(holds, terraces) if number == bottom]
     rest = float(np.median(np.concatenate([hold.heights_m - offsets_m[hold.side] for hold in low])))
+    if tracks.paws and not terraces.any():  # a paw never lies flat, so all its frames count
+        rest = float(np.median(np.concatenate([tracks.soles_m[hold.frames, hold.side, BALL, 2] for hold in holds])))
+    if tracks.paws and abs(rest) < th.HIGHEST_BALL_M * size:  # a claw's tip may be under the floor
+        return 0.0, [rest] * len(tracks.sites)
     height = 0.0 if 0 <= rest + th.LOWEST_BALL_M <= th.HIGHEST_BALL_M * size else rest - BALL_HEIGHT_M * size
     return height, (rest - height + offsets_m).tolist()

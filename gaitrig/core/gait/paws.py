@@ -9,7 +9,7 @@ import numpy as np
 
 from ..body.tracks import Tracks
 from ..maths.rotations import Array, norm
-from ..maths.signals import runs
+from ..maths.signals import runs, smooth
 from . import thresholds as th
 from .contacts import Contact
 from .detect import as_contacts, in_flight, supported_share
@@ -17,12 +17,14 @@ from .ground import Foothold
 from .stillness import Stillness, midway
 from .terrain import Terrain, level_terrain
 
-_STILL_M_S = 0.3  # the speed limit of a planted paw
-_PACE_SHARE = 0.24  # or this share of the body's speed: a galloping paw never quite stops
-_ON_FLOOR_M = 0.045  # above the level at which it rests
+_STILL_M_S = 0.25  # the speed limit of a planted paw
+_PACE_SHARE = 0.22  # or this share of the body's speed: a galloping paw never quite stops
+_PAD_M = 0.02  # a paw rolls on its pad, which is this much further from the joint than a sole is
+_ON_FLOOR_M = 0.04  # above the level at which it rests
 _HELD_UP_M = 0.06  # a still paw further above the lowest of the others is in the air, unless the ground rises
 _UNDER_BODY_M = 0.03  # the least height of the hips over a paw that may bear weight
-_CLIMB_M, _CLIMB_OVER_M = 0.1, 0.3  # ground that is not level rises this much, between places this far apart
+_CLIMB_M, _CLIMB_OVER_M = 0.16, 0.3  # ground that is not level rises this much, between places this far apart
+_STEP_M, _STEP_SHARE = 0.08, 0.1  # or half of it, if paws rest that far apart in height for a share of their time
 _STEEPEST = 0.8  # of such ground
 
 
@@ -31,14 +33,15 @@ def detect_paws(tracks: Tracks, still: Stillness, uneven: bool) -> tuple[Contact
     step_s, places = tracks.frame_time_s, midway(tracks.soles_m) / tracks.size
     heights, middles = places[..., 2].min(2), places[..., :2].mean(2)
     limit_m_s = np.maximum(_STILL_M_S, _PACE_SHARE * still.pace_m_s) + th.NOISE_SHARE * still.noise_m_s
-    slowness = still.speed_m_s / limit_m_s[:, None]
+    spin_rad_s = norm(np.diff(smooth(tracks.ups, th.FOOT_BLUR_S / step_s), axis=0)) / step_s
+    slowness = np.maximum(still.speed_m_s - _PAD_M * spin_rad_s, 0) / limit_m_s[:, None]
     slow = (slowness < 1) & (midway(tracks.pelvis_m[:, 2:]) / tracks.size - heights > _UNDER_BODY_M)
     slow &= ~in_flight(tracks, heights.min(1), slow.any(1), supported_share(tracks))[:, None]
     above = heights - heights.min(1, keepdims=True)
     lowest = slow & (above < _HELD_UP_M)
     if not lowest.any():
         return ()
-    if uneven or _climbs(middles[lowest], heights[lowest]):
+    if uneven or _climbs(middles[lowest], heights[lowest], np.mean(above[slow] > _STEP_M) > _STEP_SHARE):
         away = norm(middles - middles[np.arange(len(heights)), heights.argmin(1), None])
         bears = slow & (above < _HELD_UP_M + _STEEPEST * away)
     else:
@@ -52,14 +55,19 @@ def detect_paws(tracks: Tracks, still: Stillness, uneven: bool) -> tuple[Contact
     return as_contacts(bears, slowness, tracks.sites, step_s)
 
 
-def _climbs(places: Array, heights: Array) -> bool:
+def _climbs(places: Array, heights: Array, straddles: bool) -> bool:
+    """A capture that wanders takes all paws with it, so less proof is needed if the animal `straddles` two levels."""
     low, high = np.percentile(heights, (3, 97))
     apart = norm(np.median(places[heights <= low], axis=0) - np.median(places[heights >= high], axis=0))
-    return bool(high - low > _CLIMB_M and apart > _CLIMB_OVER_M)
+    return bool(high - low > (_STEP_M if straddles else _CLIMB_M) and apart > _CLIMB_OVER_M)
 
 
 def survey_paws(holds: list[Foothold], tracks: Tracks, trusting: bool) -> Terrain:
     """Front and hind paws take turns on different ground, so each foothold of a climb keeps its own height."""
     terrain, places = level_terrain(holds), np.array([hold.place_m for hold in holds]) / tracks.size
-    is_uneven = trusting or _climbs(places[:, :2], places[:, 2])
+    levels = np.ma.masked_all(tracks.soles_m.shape[:2])
+    for hold, place in zip(holds, places):
+        levels[hold.frames, hold.side] = place[2]
+    straddles = np.mean((levels - levels.min(1, keepdims=True)).compressed() > _STEP_M) > _STEP_SHARE / 2
+    is_uneven = trusting or _climbs(places[:, :2], places[:, 2], straddles)
     return Terrain(np.arange(len(holds)) * is_uneven, terrain.normals)

@@ -39,6 +39,7 @@ def trimmed(contacts: Sequence[Contact], tracks: Tracks, treadmill_m_s: Array, d
     lowest = tracks.soles_m[..., : BALL + 1, 2].min(2), tracks.soles_m[..., 2].min(2)
     raised = np.minimum(*(own - running_min(own, frames_in(th.SETTLING_S, step_s)) for own in lowest))
     moving |= np.maximum(raised[1:], raised[:-1]) > th.RAISED_M * tracks.size
+    moving &= locked | (not tracks.paws)  # a captured paw rolls for most of its stance
     climbs, found = np.abs(np.diff(lowest[1], axis=0)) / (tracks.size * step_s), []
     beside = any_other(inside & ~moving)
     for contact in contacts:

@@ -84,7 +84,8 @@ def remains(fault: Fault, left: Sequence[Fault], before: Motion, after: Motion, 
 
 def turning(motion: Motion, parts: BodyMap) -> dict[str, int]:
     named = leg_joints(parts) | upper_joints(parts)
-    return {name: joint for name, joint in named.items() if not motion.skeleton.is_end[joint]}
+    paws = {joint for leg in parts.legs if leg.chain for joint in leg.joints[2:]}  # which do flip, at a gallop
+    return {name: joint for name, joint in named.items() if not motion.skeleton.is_end[joint] and joint not in paws}
 
 
 def turns_rad(rotations: Array) -> Array:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ..body.body import Body
 from ..body.parts import Arm, BodyMap
 from ..body.reference import LEFT, Posing, posed_joints, reference_pose, standing_pose
 from ..body.skin import Skin
+from ..body.standing import animal_standing
 from ..maths.rotations import IDENTITY, Array, between, from_axis_angle, inverse, multiply, norm, rotate, slerp, unit
 from .arms import palm_joint, settle_collar, straight_fingers, turn_palm_down
 from .twist import in_line, twist_rad
@@ -26,6 +28,8 @@ class Reference:
 
     @classmethod
     def of(cls, motion: Motion, body: Body, skin: Skin | None = None) -> Reference:
+        if body.parts.is_animal:
+            return cls(body, animal_standing(motion, body.parts), {})
         standing, is_made = standing_pose(motion, body.parts)
         posing = Posing(reference_pose(standing, is_made, motion, body))
         own = posed_joints(motion.skeleton, body.parts)
@@ -48,17 +52,7 @@ def world_rotations(world: Pose, source: Reference, target: Reference) -> dict[i
     def rotation(joint: int) -> Array:
         return multiply(world.rotations[joint], inverse(was.rotations[joint]))
 
-    def spread(chain: Sequence[int], onto: Sequence[int]) -> dict[int, Array]:
-        """Chains of any two lengths, whose ends agree."""
-        changes = [rotation(joint) for joint in chain]
-        at = range(len(onto))
-        if len(chain) != len(onto):
-            at = np.interp(_shares(rest, onto), _shares(was, chain), np.arange(len(chain))).tolist()
-        return {
-            joint: slerp(changes[int(one)], changes[int(one) + 1], one % 1) if one % 1 else changes[int(one)]
-            for joint, one in zip(onto, at)
-        }
-
+    spread = partial(spread_changes, world, was, rest)
     hips = _girdle(skeleton, ours)
     trunk, other_trunk = [hips, *(joint for joint in ours.spine if joint != hips)], [theirs.pelvis, *theirs.spine]
     heads = [[*parts.neck, *([] if parts.head is None else [parts.head])] for parts in (ours, theirs)]
@@ -95,6 +89,18 @@ def world_rotations(world: Pose, source: Reference, target: Reference) -> dict[i
             changes[other.elbow] = multiply(forearm, from_axis_angle(axis, twist))
     body = {joint: multiply(own, rest.rotations[joint]) for joint, own in changes.items() if not is_end[joint]}
     return body | fingers
+
+
+def spread_changes(world: Pose, was: Pose, rest: Pose, chain: Sequence[int], onto: Sequence[int]) -> dict[int, Array]:
+    """How a chain has rotated since it `was`, for a chain of any length in the `rest` pose. Their ends agree."""
+    changes = [multiply(world.rotations[joint], inverse(was.rotations[joint])) for joint in chain]
+    at = range(len(onto))
+    if len(chain) != len(onto):
+        at = np.interp(_shares(rest, onto), _shares(was, chain), np.arange(len(chain))).tolist()
+    return {
+        joint: slerp(changes[int(one)], changes[int(one) + 1], one % 1) if one % 1 else changes[int(one)]
+        for joint, one in zip(onto, at)
+    }
 
 
 def _fingers(world: Pose, source: Reference, target: Reference, arm: Arm, other: Arm) -> dict[int, Array]:

@@ -15,6 +15,7 @@ from ..body.parts import BodyMap
 from ..body.reference import standing_pose
 from ..body.rehanging import rest_positions_m
 from ..body.sole import BALL_HEIGHT_M
+from ..body.standing import animal_standing
 from ..body.tracks import BALL
 from ..character import Character
 from ..gait.analysis import examine
@@ -23,7 +24,7 @@ from .rotations import Reference
 
 _ENOUGH_S = 30.0
 _SHORTEST_S = 0.3
-_HIGHEST_BALL_M = 0.1
+_HIGHEST_BALL_M, _DEEPEST_PAW_M = 0.1, 0.05
 _ROOT_HEIGHT = 0.15  # of the pelvis's height above the ankles: a root bone lies about on the ground
 
 
@@ -42,6 +43,8 @@ def learn_target(target: Motion, character: Character) -> tuple[Reference, float
         paths = {joint: target.skeleton.offsets_m[[joint]] for joint in target.translations_m}
         target = replace(Motion.at_rest(target.skeleton), translations_m=paths)
     parts = character.parts or map_body(target)
+    if parts.is_animal:
+        return _learn_animal(target, parts, character)
     moves = target.duration_s > _SHORTEST_S and np.ptp(target.rotations, axis=0).max() > 1e-4
     found = finish(examine(target, parts, (), "auto", character.shoes)) if moves else None
     if found and len({contact.effector for contact in found.contacts if contact.mode != "suppressed"}) >= 2:
@@ -53,6 +56,19 @@ def learn_target(target: Motion, character: Character) -> tuple[Reference, float
         )
         body, floor_m = _on_its_floor(target.take(slice(1)), body)
     return Reference.of(target, body, character.skin), floor_m
+
+
+def _learn_animal(target: Motion, parts: BodyMap, character: Character) -> tuple[Reference, float]:
+    standing = animal_standing(target, parts)
+    body = fit_body(standing, parts, pose_limbs(standing, parts), np.ones((1, len(parts.legs))), shoes=character.shoes)
+    top = target.skeleton.lineage(parts.pelvis)[-1]
+    low_m = float(np.median(track(target, body).soles_m[..., 2].min((1, 2))))
+    levels = (0.0, float(target.translation_m(top)[0, 2]))
+    near = [level for level in levels if -_DEEPEST_PAW_M < (low_m - level) / body.size < _HIGHEST_BALL_M]
+    if not character.shoes:
+        lift_m = low_m - near[0] if near else BALL_HEIGHT_M * body.size
+        body = body.with_soles(replace(sole, lifts_m=sole.lifts_m + lift_m) for sole in body.soles)
+    return Reference(body, standing, {}), near[0] if near else max(0.0, low_m)
 
 
 def _on_its_floor(rest: Motion, body: Body) -> tuple[Body, float]:

@@ -52,6 +52,8 @@ def in_line(skeleton: Skeleton, start: int, end: int) -> list[int]:
 
 def with_shared_twist(motion: Motion, target: Motion, parts: BodyMap, constrained: Container[str]) -> Motion:
     """`motion` was retargeted onto `target`, and has its twist bones as that has them when it stands."""
+    if parts.is_animal:
+        return motion
     rest, skeleton = _untwisted(target, parts), motion.skeleton
     if not (segments := list(_segments(skeleton, rest, parts))):
         return motion

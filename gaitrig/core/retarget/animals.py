@@ -1,0 +1,209 @@
+"""A take on an animal: trunk, neck and tail by their rotations, and legs by where their paws go."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..anim.kinematics import Pose, pose
+from ..anim.motion import Motion
+from ..body.body import Body, Site, fit_body, move_pelvis, pose_legs, track
+from ..body.parts import BodyMap
+from ..body.paws import with_heel
+from ..body.rehanging import rest_positions_m
+from ..body.standing import headings
+from ..body.tracks import BALL, Tracks
+from ..correct.reach import limb_bend, reach
+from ..correct.trunk_tilt import suited, tilted
+from ..errors import BodyError
+from ..gait.analysis import Analysis
+from ..gait.contacts import feet_down, of_feet
+from ..gait.ground import floor_under
+from ..maths.rotations import (
+    UP,
+    Array,
+    angle_between,
+    from_axis_angle,
+    from_rotvec,
+    inverse,
+    multiply,
+    norm,
+    rotate,
+    to_rotvec,
+    unit,
+)
+from ..maths.signals import interpolated, ramp, runs, smooth
+from .placing import Retargeting
+from .rotations import local_rotations, spread_changes
+
+_ALIKE_RAD = np.radians(8)  # between the bones of two zero poses
+_LIFTED_M = 0.01, 0.08  # a short paw lies flat, and from these heights curls as the source's does
+_LONG_PAW = 0.14, 0.22  # shares of the leg. Such a paw is a part of the leg, and leans in a stance too
+_MOST_CURL_RAD = np.radians(75)
+_CALM_S = 0.025
+_SWING_SAY = 0.2  # in how the trunk lies, beside a leg that stands
+
+
+def check_legs(source: BodyMap, target: BodyMap) -> None:
+    """A bird can walk as a person does. A person's arms would have nothing to go by."""
+    had, has = (f"{'an animal' if one.is_animal else 'a person'} with {len(one.legs)} legs" for one in (source, target))
+    if len(source.legs) != len(target.legs) or source.is_animal > target.is_animal:
+        remedy = f"Choose {'an animal with as many legs' if source.is_animal else 'a character with two legs'}"
+        raise BodyError(f"the take is of {had}, and the character is {has}", f"{remedy}, or correct the bone map")
+
+
+@dataclass(frozen=True, eq=False)
+class AnimalRetargeting(Retargeting):
+    def suited_to(self, found: Analysis, motion: Motion) -> AnimalRetargeting:
+        """Bare bones of the source's build stand as the source does, which one frame of theirs may not show."""
+        body = self.target.body
+        if not self._is_alike or any(sole.half_width_m for sole in body.soles):
+            return self
+        plain = self._posed(self._copied(pose(motion)), motion.frame_time_s)
+        rests = feet_down(found.contacts, track(motion, found.body)) + 1e-6
+        body = fit_body(plain, body.parts, pose_legs(plain, body.parts), rests)
+        lifts_m = (sole.lifts_m[BALL] * body.leg_m / found.body.leg_m for sole in found.body.soles)
+        return replace(self, target=replace(self.target, body=body.with_soles(map(with_heel, body.soles, lifts_m))))
+
+    def analysis(self, found: Analysis, motion: Motion) -> Analysis:
+        return super().analysis(replace(found, contacts=of_feet(found.contacts)), motion)
+
+    def motion(self, found: Analysis, motion: Motion) -> Motion:
+        world, body, step_s = pose(motion), self.target.body, motion.frame_time_s
+        had = track(motion, found.body, world)
+        touching = feet_down(found.contacts, had)
+        if self._is_alike:
+            plain = self._posed(self._copied(world), step_s)
+        else:
+            floor_m = floor_under(had, found.ground, touching).heights_m
+            plain = self._moved_alike(world, touching, (had.soles_m[..., 2] - floor_m).min(2) / had.size, step_s)
+        plain = move_pelvis(plain, body.parts, self._on_legs(had.pelvis_m) - track(plain, body).pelvis_m)
+
+        lowest = had.soles_m[..., 2].min(2)[..., None] * UP
+        heights_m, weights = self._on_legs(lowest)[..., 2], _SWING_SAY + touching
+        rises_m = heights_m - track(plain, body).soles_m[..., 2].min(2)
+        rotvecs, lift_m = suited(_hips_m(pose_legs(plain, body.parts), body), rises_m, weights, body.size, step_s)
+        plain = move_pelvis(tilted(plain, body.parts, rotvecs), body.parts, np.outer(lift_m, UP))
+        now = pose_legs(plain, body.parts)
+        has = track(plain, body, now)
+        shifts_m = self._stride_shifts_m(had, has, headings(now, body.parts), touching)
+        shifts_m[..., 2] = heights_m - has.soles_m[..., 2].min(2)
+        return _reaching(plain, body, now, shifts_m)
+
+    def _on_legs(self, points_m: Array) -> Array:
+        """Placed. Heights scale with the legs, even if the strides are kept."""
+        placed_m = self._placed(points_m)
+        placed_m[..., 2] += (points_m[..., 2] - self.start_m[2]) * (self._legs - self._strides)
+        return placed_m
+
+    def _stride_shifts_m(self, had: Tracks, has: Tracks, heading: Array, touching: Array) -> Array:
+        """(frames, legs, 3). Long legs and short ones take the same strides, each about its own place."""
+        gaps_m = self._placed(had.soles_m[:, :, BALL]) - has.soles_m[:, :, BALL]
+        weights = (touching + 1e-6) / (touching + 1e-6).sum(0)
+        usual_m = np.einsum("fs,fsi->si", weights, rotate(inverse(heading)[:, None], gaps_m * [1, 1, 0]))
+        return gaps_m - rotate(heading[:, None], usual_m)
+
+    @property
+    def _chains(self) -> list[tuple[list[int], list[int]]]:
+        """The source's and the target's: tail, neck and trunk, each with the joint that it hangs from."""
+        ours, theirs = (
+            (
+                [parts.pelvis, *parts.tail],
+                [(parts.pelvis, *parts.spine)[-1], *parts.neck, *([] if parts.head is None else [parts.head])],
+                [parts.pelvis, *parts.spine],
+            )
+            for parts in (self.source.body.parts, self.target.body.parts)
+        )
+        return list(zip(ours, theirs))
+
+    @property
+    def _pairs(self) -> list[tuple[list[int], list[int]]]:
+        legs = zip(self.source.body.parts.legs, self.target.body.parts.legs)
+        return [*self._chains, *((list(ours.chain), list(theirs.chain)) for ours, theirs in legs)]
+
+    @property
+    def _is_alike(self) -> bool:
+        """Whether their zero poses agree bone for bone, so that the same rotations give the same pose."""
+        if any(len(ours) != len(theirs) for ours, theirs in self._pairs):
+            return False
+        was_m, now_m = (rest_positions_m(one.reference.skeleton) for one in (self.source, self.target))
+        bones_m = [(np.diff(was_m[ours], axis=0), np.diff(now_m[theirs], axis=0)) for ours, theirs in self._pairs]
+        return all((angle_between(*pair) < _ALIKE_RAD).all() for pair in bones_m)
+
+    def _copied(self, world: Pose) -> dict[int, Array]:
+        """Toes, wings, claws and ears come along where they have the same names."""
+        ours, theirs = self.source.reference.skeleton, self.target.reference.skeleton
+        numbers, pelvis = {name: joint for joint, name in enumerate(ours.names)}, self.target.body.parts.pelvis
+        twins = {at: numbers[name] for at, name in enumerate(theirs.names) if name in numbers}
+        twins = {at: twin for at, twin in twins.items() if pelvis in theirs.lineage(at)}
+        twins |= {joint: twin for one, other in self._pairs for twin, joint in zip(one, other)}
+        return {joint: world.rotations[twin] for joint, twin in twins.items()}
+
+    def _posed(self, rotations: dict[int, Array], step_s: float) -> Motion:
+        """With these in the world, turned to the placement's heading."""
+        reference, heading = self.target.reference, from_axis_angle(UP, self.placement.heading_rad)
+        wanted = {at: multiply(heading, own) for at, own in rotations.items() if not reference.skeleton.is_end[at]}
+        own = local_rotations(wanted, reference)
+        paths_m = {joint: np.repeat(path, len(own), 0) for joint, path in reference.translations_m.items()}
+        return Motion(reference.skeleton, own, paths_m, step_s)
+
+    def _moved_alike(self, world: Pose, touching: Array, clearances: Array, step_s: float) -> Motion:
+        """Each part leaves the target's standing pose as the source's leaves its own."""
+        was, rest, source, body = pose(self.source.reference), pose(self.target.reference), self.source.body, self.target.body
+        changes: dict[int, Array] = {}
+        for ours, theirs in self._chains:
+            changes |= spread_changes(world, was, rest, ours, theirs)
+        heading, spans_m = headings(world, source.parts), []
+        for side, (ours, theirs) in enumerate(zip(source.parts.legs, body.parts.legs)):
+            length = norm(body.soles[side].ball_m) / body.leg_m
+            curls = np.maximum(smooth(ramp(clearances[:, side], _LIFTED_M), _CALM_S / step_s), ramp(length, _LONG_PAW))
+            change = multiply(world.rotations[ours.ankle], inverse(was.rotations[ours.ankle]))
+            changes[theirs.ankle] = _paw_change(change, _held(heading, touching[:, side]), curls)
+            had_m, stood_m = (one.positions_m[ours.ankle] - one.positions_m[ours.hip] for one in (world, was))
+            stands_m = rest.positions_m[theirs.ankle] - rest.positions_m[theirs.hip]
+            girdle = changes[next(one for one in self.target.reference.skeleton.lineage(theirs.hip) if one in changes)]
+            away_m = (had_m - rotate(girdle, stood_m)) * norm(stands_m) / norm(stood_m)
+            spans_m.append(rotate(from_axis_angle(UP, self.placement.heading_rad), away_m))
+        plain = self._posed({joint: multiply(own, rest.rotations[joint]) for joint, own in changes.items()}, step_s)
+        return _reaching(plain, body, pose_legs(plain, body.parts), np.stack(spans_m, 1))
+
+
+def _hips_m(world: Pose, body: Body) -> Array:
+    return np.stack([world.positions_m[leg.hip] for leg in body.parts.legs], 1)
+
+
+def _held(heading: Array, down: Array) -> Array:
+    """The same throughout each contact, so that a paw does not twist on the floor as the body turns over it."""
+    yaws_rad, known = np.unwrap(to_rotvec(heading)[:, 2]), np.flatnonzero(down)
+    if not len(known):
+        return heading
+    held_rad = np.concatenate([np.full(stop - start, yaws_rad[start:stop].mean()) for start, stop in runs(down)])
+    gaps_rad = interpolated(np.arange(len(down)), known, (held_rad - yaws_rad[known])[:, None])[:, 0]
+    return from_axis_angle(UP, yaws_rad + gaps_rad)
+
+
+def _paw_change(change: Array, heading: Array, curls: Array) -> Array:
+    tilt = to_rotvec(multiply(change, inverse(heading))) * [1, 1, 0]
+    angles_rad = _MOST_CURL_RAD * np.tanh(norm(tilt) / _MOST_CURL_RAD)
+    return multiply(from_rotvec(unit(tilt) * (curls * angles_rad)[:, None]), heading)
+
+
+def _reaching(motion: Motion, body: Body, world: Pose, shifts_m: Array) -> Motion:
+    """With each paw shifted. A leg that cannot reach stops softly short of straight, and leaves the rest to the solve."""
+    rotations, still = motion.rotations.copy("K"), np.zeros((motion.frames, 3))
+    for site, shift_m in zip(body.feet, shifts_m.swapaxes(0, 1)):
+        flexion_rad = _soft_flexion_rad(motion, body, world, site, shift_m)
+        for joint, own in reach(motion.skeleton, body, world, site, shift_m, flexion_rad, still, still).items():
+            rotations[:, joint] = own
+    return replace(motion, rotations=rotations)
+
+
+def _soft_flexion_rad(motion: Motion, body: Body, world: Pose, site: Site, shift_m: Array) -> Array:
+    limb, at_m = site.limb, world.positions_m
+    bend, span_m = limb_bend(motion.skeleton, body, world, limb), at_m[limb.end] - at_m[limb.base]
+    now_m, wanted_m = norm(span_m), norm(span_m + shift_m)
+    room_m = np.maximum(bend.span_m(0 * now_m) - now_m, 1e-9)
+    gain_m = np.where(wanted_m > now_m, room_m * np.tanh((wanted_m - now_m) / room_m), wanted_m - now_m)
+    added_rad = bend.flexion_for(now_m + gain_m) - bend.flexion_for(now_m)
+    return smooth(added_rad, _CALM_S / 2 / motion.frame_time_s)
