@@ -13,7 +13,17 @@ from ..errors import BodyError
 from ..maths.rotations import Array, angle_between, inverse, norm, reject, rotate
 from .extents import Extents
 from .find_limbs import build_leg
-from .joining import FARTHEST_PELVIS, Frame, Tree, join_as_mapped, join_bearers, join_by_surface, join_chains, join_strays, join_trunk
+from .joining import (
+    FARTHEST_PELVIS,
+    Frame,
+    Tree,
+    join_as_mapped,
+    join_bearers,
+    join_by_surface,
+    join_chains,
+    join_strays,
+    join_trunk,
+)
 from .mapping import loose, map_body
 from .names import label
 from .parts import BodyMap, carriers, renumbered
@@ -46,7 +56,7 @@ def find_anatomy(
 ) -> Anatomy:
     """From the rest pose and the skin, with parents, names and motion as further evidence. One frame is enough.
 
-    `roles` is a person's map, which is taken at its word. `deforming` names the bones that may carry skin, which helps
+    `roles` is the user's map, which is taken at its word. `deforming` names the bones that may carry skin, which helps
     where there is none. `connected` joints cannot leave their parents. Raises BodyError if it has no legs.
     """
     skeleton, found = motion.skeleton, None

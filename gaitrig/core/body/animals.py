@@ -120,7 +120,7 @@ def find_stance(survey: Survey, pairs: Sequence[tuple[list[int], list[int]]]) ->
     """As the motion shows it, or else the zero pose. A skinned character is modelled standing, whatever it plays."""
     best = []
     for poses in (survey.at_rest(), survey):
-        own = unit(sum(poses.span(chain[-1], chain[0]).sum(0) for pair in pairs for chain in pair))
+        own = unit(np.sum([poses.span(chain[-1], chain[0]) for pair in pairs for chain in pair], (0, 1)))
         tried = (_stance(poses, pairs, up, likelihood) for up, likelihood in zip((*_AXES, own), _LIKELIHOODS))
         best.append(max(tried, key=lambda one: one.score))
     rest, moving = best
@@ -206,9 +206,11 @@ def map_animal(survey: Survey, stance: Stance) -> BodyMap:
     parent = survey.skeleton.parents[pelvis]
     if parent >= 0 and survey.lengths[pelvis] < survey.reaches[hips[0]] / 4:
         has_tail = any(survey.bones_on(one) for one in survey.bones_on(parent) if one != pelvis)
-        if (has_tail and survey.parents[parent] >= 0) or survey.labels[parent].part == "pelvis" != survey.labels[pelvis].part:
+        if (has_tail and survey.parents[parent] >= 0) or survey.labels[parent].part == "pelvis" != survey.labels[
+            pelvis
+        ].part:
             pelvis = parent  # 3ds Max hangs the thighs from the first spine bone
-    across = unit(sum(poses.positions[one[:2]].sum(0) - poses.positions[other[:2]].sum(0) for one, other in pairs))
+    across = unit(np.sum([poses.positions[one[:2]] - poses.positions[other[:2]] for one, other in pairs], (0, 1)))
     ahead, places = unit(cross(across, stance.up)), poses.positions - poses.positions[hips].mean(0)
     along, aside = dot(places, ahead).mean(1), np.abs(dot(places, across)).mean(1)
     limbs = [chain[0] for pair in (*pairs, *stance.others) for chain in pair]
@@ -257,7 +259,9 @@ def _with_columns(survey: Survey, parts: BodyMap, forward: list[int], backward: 
     tail = tuple(joint for joint in backward if joint not in forward and not bears[joint])
     beyond = [joint for joint in forward if not bears[joint]]
     heads = [joint for joint in beyond if labels[joint].part == "head"]
-    heads += [joint for joint in beyond[len(beyond) // 3 * (len(parts.legs) == 2) :][::-1] if len(survey.bones_on(joint)) > 1]
+    heads += [
+        joint for joint in beyond[len(beyond) // 3 * (len(parts.legs) == 2) :][::-1] if len(survey.bones_on(joint)) > 1
+    ]
     heads += beyond[-1:]
     if not heads:
         return replace(parts, spine=tuple(forward), tail=tail)

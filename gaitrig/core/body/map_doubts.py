@@ -9,7 +9,7 @@ import numpy as np
 from ..anim.motion import Motion
 from .names import label
 from .parts import SIDES, BodyMap
-from .roles import to_roles
+from .roles import leg_stems, to_roles
 from .sides import by_bones, by_skin
 from .skin import Skin
 from .survey import Survey
@@ -34,6 +34,8 @@ _FARTHEST_PELVIS = 0.7  # from the hips, in leg lengths
 def doubts(motion: Motion, parts: BodyMap, skin: Skin | None = None) -> dict[str, str]:
     """A short reason for each role that is missing or may have the wrong joint."""
     survey, roles = Survey(motion), to_roles(motion.skeleton, parts)
+    if parts.is_animal:
+        return dict(_unlike_legs(survey, parts))
     facing = by_skin(motion.skeleton, parts, skin) or by_bones(survey, *parts.legs[:2], stands=False)
     if facing < 0 and not skin:  # an inertial suit's pelvis may only be turned
         facing = by_bones(survey, *parts.legs[:2], stands=True)
@@ -41,6 +43,13 @@ def doubts(motion: Motion, parts: BodyMap, skin: Skin | None = None) -> dict[str
     found += [*_misshapen(survey, parts), *_low_head(survey, parts, skin)]
     found += [(f"{side}_hip", "feet point backwards: swap left and right") for side in SIDES if facing < 0]
     return dict(reversed(found))  # the first reason is the weightiest
+
+
+def _unlike_legs(survey: Survey, parts: BodyMap) -> Iterator[tuple[str, str]]:
+    lengths = np.array([survey.distance(np.array(leg.chain[:-1]), np.array(leg.chain[1:])).sum() for leg in parts.legs])
+    for side, stem in enumerate(leg_stems(len(parts.legs))):
+        if max(pair := lengths[[side, side ^ 1]]) > _MOST_UNLIKE * min(pair):
+            yield f"{stem}_1", "left and right differ in length"
 
 
 def _missing(roles: dict[str, str]) -> Iterator[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""A body map as people edit it: the name of a joint for each role, such as `left_knee`."""
+"""A body map as people edit it: the name of a joint for each role, such as `left_knee` or `left_hind_leg_2`."""
 
 from __future__ import annotations
 
@@ -9,20 +9,24 @@ from itertools import pairwise
 
 from ..anim.motion import Motion, Skeleton
 from ..errors import BodyError
+from .animals import leg_of
 from .find_limbs import APART, build_leg
-from .parts import FINGERS, SIDES, Arm, BodyMap, Leg
+from .parts import FINGERS, SIDES, Arm, BodyMap, Leg, foot_names
 from .survey import Survey
 
 _ARM = ("collar", "shoulder", "elbow", "wrist")
 _LEG = ("hip", "knee", "ankle", "ball", "tip")
 _PHALANGES = 3
-_VERTEBRA = re.compile(r"(spine|neck)_([1-9][0-9]{0,2})")
+_NUMBERED = re.compile(r"(spine|neck|tail|\w+_leg)_([1-9][0-9]{0,2})")
+MOST_LEGS = 40
 
 
 def to_roles(skeleton: Skeleton, parts: BodyMap) -> dict[str, str]:
     """The roles that are filled, in the order of `all_roles`."""
     joints = {"pelvis": parts.pelvis, "head": parts.head}
-    chains = {"spine": parts.spine, "neck": parts.neck}
+    chains = {"spine": parts.spine, "neck": parts.neck, "tail": parts.tail}
+    for stem, leg in zip(leg_stems(len(parts.legs)), parts.legs if parts.is_animal else ()):
+        chains[stem], joints[f"{stem}_tip"] = leg.chain[:-1], leg.chain[-1]
     for side, arm, leg in zip(SIDES, parts.arms, parts.legs):
         joints |= {f"{side}_{part}": getattr(leg, part) for part in _LEG}
         if arm:
@@ -33,13 +37,27 @@ def to_roles(skeleton: Skeleton, parts: BodyMap) -> dict[str, str]:
     return {role: names[role] for role in all_roles(names) if role in names}
 
 
-def all_roles(roles: Mapping[str, str]) -> list[str]:
-    """Every role that a list should offer, with room for one more joint in the spine and in the neck."""
-    vertebrae = [match for role, name in roles.items() if name and (match := _VERTEBRA.fullmatch(role))]
-    offered = ["pelvis"]
-    for stem in ("spine", "neck"):
-        offered += _numbered(stem, 1 + max((int(match[2]) for match in vertebrae if match[1] == stem), default=0))
-    offered.append("head")
+def animal_legs(roles: Mapping[str, str]) -> int:
+    """The fewest legs of an animal that has the filled roles; 0 if none is an animal's leg."""
+    stems = {role.rpartition("_")[0] for role, name in roles.items() if name and "_leg_" in role}
+    counts = range(2, MOST_LEGS + 1, 2) if stems else ()
+    return max([0, *counts], key=lambda count: len(stems.intersection(leg_stems(count) if count else ())))
+
+
+def all_roles(roles: Mapping[str, str], legs: int | None = None) -> list[str]:
+    """Every role that a list should offer, with room for one more joint in each chain.
+
+    `legs` is that of an animal, or 0 for a person. Without it, the filled roles decide.
+    """
+    filled = [match for role, name in roles.items() if name and (match := _NUMBERED.fullmatch(role))]
+
+    def chain(stem: str, least: int = 0) -> list[str]:
+        return _numbered(stem, 1 + max([least, *(int(match[2]) for match in filled if match[1] == stem)]))
+
+    offered = ["pelvis", *chain("spine"), *chain("neck"), "head"]
+    if count := animal_legs(roles) if legs is None else legs:
+        limbs = [role for stem in leg_stems(count) for role in (*chain(stem, 2), f"{stem}_tip")]
+        return offered + chain("tail") + limbs
     for side in SIDES:
         offered += [f"{side}_{part}" for part in _ARM]
         offered += [role for finger in FINGERS for role in _numbered(f"{side}_{finger}", _PHALANGES)]
@@ -51,6 +69,10 @@ def from_roles(skeleton: Skeleton, roles: Mapping[str, str]) -> BodyMap:
     joints = _indices(skeleton, roles)
     _require(joints, ["pelvis"], "Name the joint that carries both legs and the trunk")
     survey = Survey(Motion.at_rest(skeleton))
+    if count := animal_legs(roles):
+        for stem in ("spine", "neck", "tail", *leg_stems(count)):
+            _check_descent(skeleton, joints, ["pelvis", *(role for role in joints if role.startswith(f"{stem}_"))])
+        return _animal(survey, joints, count)
     left_leg, right_leg = (_leg(survey, joints, side) for side in SIDES)
     left_arm, right_arm = (_arm(skeleton, joints, side) for side in SIDES)
     spine, neck = _chain(joints, "spine"), _chain(joints, "neck")
@@ -61,6 +83,8 @@ def unchecked_parts(skeleton: Skeleton, roles: Mapping[str, str]) -> BodyMap:
     """Just the joints that are named, however they hang. An arm with no wrist has its elbow for one."""
     joints = _indices(skeleton, roles)
     _require(joints, ["pelvis"], "Name the joint that carries both legs and the trunk")
+    if count := animal_legs(roles):
+        return _animal(Survey(Motion.at_rest(skeleton)), joints, count)
     legs, arms = [], []
     for side in SIDES:
         leg, (collar, shoulder, elbow, wrist) = ([f"{side}_{part}" for part in limb] for limb in (_LEG, _ARM))
@@ -74,16 +98,38 @@ def unchecked_parts(skeleton: Skeleton, roles: Mapping[str, str]) -> BodyMap:
     return BodyMap(joints["pelvis"], tuple(legs), spine, neck, joints.get("head"), (arms[0], arms[1]))
 
 
+def leg_stems(count: int) -> list[str]:
+    return [foot.removesuffix("foot") + "leg" for foot in foot_names(count)]
+
+
+def _animal(survey: Survey, joints: Mapping[str, int], count: int) -> BodyMap:
+    skeleton, chains = survey.skeleton, []
+    for stem in leg_stems(count):
+        _require(joints, _numbered(stem, 2), "Name at least two bones of each leg, from the body down")
+        chain = _chain(joints, stem)
+        if f"{stem}_tip" not in joints and (below := skeleton.children[chain[-1]]):
+            chain = (*chain, max(below, key=lambda one: survey.reaches[one] + survey.lengths[one]))
+        if len(chain) < 3:
+            _require(joints, [f"{stem}_tip"], "Name the joint at which that leg ends")
+        chains.append(chain)
+    legs = tuple(leg_of(skeleton, chain, chains[side - side % 2]) for side, chain in enumerate(chains))
+    spine, neck, tail = (_chain(joints, stem) for stem in ("spine", "neck", "tail"))
+    return BodyMap(joints["pelvis"], legs, spine, neck, joints.get("head"), feet=foot_names(count), tail=tail)
+
+
 def _numbered(stem: str, count: int) -> list[str]:
     return [f"{stem}_{number}" for number in range(1, count + 1)]
 
 
 def _indices(skeleton: Skeleton, roles: Mapping[str, str]) -> dict[str, int]:
     """The joint of each filled role, in the order of `all_roles`."""
-    known = all_roles(roles)
+    known, count = all_roles(roles), animal_legs(roles)
     holders: dict[str, str] = {}
     for role, name in roles.items():
-        if role not in known and not _VERTEBRA.fullmatch(role):
+        if name and count and role not in known and role in all_roles({}):
+            cause = f"the bone map has an animal's legs, and also {role}, which is a person's"
+            raise BodyError(cause, "Leave the roles of one of the two empty")
+        if role not in known and (name or not (_NUMBERED.fullmatch(role) or role in all_roles({}) or "_leg_" in role)):
             remedy = _suggestion(role, known) or "Use roles such as pelvis, spine_1 and left_knee"
             raise BodyError(f"the bone map has an unknown role, '{role}'", remedy)
         if not name:

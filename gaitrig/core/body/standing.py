@@ -48,11 +48,15 @@ def _usual(motion: Motion, parts: BodyMap) -> tuple[Motion, Array]:
     rests = paw_rests(world, parts, leg_m / LEG_M, motion.frame_time_s)
     weights = np.tile(rests.sum(1)[:, None], len(skeleton.names)) + 1e-12
     for leg, own in zip(parts.legs, rests.T):
-        weights[:, [one for one in range(len(skeleton.names)) if leg.hip in skeleton.lineage(one)]] = own[:, None] + 1e-12
+        weights[:, [one for one in range(len(skeleton.names)) if leg.hip in skeleton.lineage(one)]] = (
+            own[:, None] + 1e-12
+        )
     rotations = _mean(motion.rotations, weights)[None]
     above = skeleton.lineage(parts.pelvis)
     rotations[:, above] = motion.rotations[:1, above]
-    paths_m = {at: path[:1] if at in above else np.median(path, axis=0)[None] for at, path in motion.translations_m.items()}
+    paths_m = {
+        at: path[:1] if at in above else np.median(path, axis=0)[None] for at, path in motion.translations_m.items()
+    }
     ahead = multiply(inverse(headings(world, parts)), world.rotations[parts.pelvis])
     return replace(motion, rotations=rotations, translations_m=paths_m), _mean(ahead, weights[:, parts.pelvis])
 

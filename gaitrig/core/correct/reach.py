@@ -18,6 +18,11 @@ def limb_bend(skeleton: Skeleton, body: Body, world: Pose, limb: Limb) -> Bend |
         joints_m = np.stack([world.positions_m[joint] for joint in (limb.base, *limb.folds, limb.end)], 1)
         frames = np.stack([world.rotations[skeleton.parents[joint]] for joint in limb.folds], 1)
         return Fold.of(joints_m, rotate(frames, limb.hinge))
+    return hinge_bend(skeleton, body, world, limb)
+
+
+def hinge_bend(skeleton: Skeleton, body: Body, world: Pose, limb: Limb) -> Bend:
+    """Of a limb with one hinge."""
     base, middle, end = (world.positions_m[joint] for joint in (limb.base, limb.middle, limb.end))
     return Bend.of(base, middle, end, limb_hinge(skeleton, body, world, limb))
 

@@ -42,10 +42,14 @@ def tilted(motion: Motion, parts: BodyMap, rotvecs: Array) -> Motion:
     necks = [joint for joint in parts.neck if not any(joint in motion.skeleton.lineage(hip) for hip in hips)][:1]
     world, tilt, rotations = pose(motion, [*hips, *necks]), from_rotvec(rotvecs), motion.rotations.copy("K")
     was = world.rotations
-    wanted = {hip: was[hip] for hip in hips} | {one: multiply(from_rotvec(_TURNS_HEAD * rotvecs), was[one]) for one in necks}
+    wanted = {hip: was[hip] for hip in hips} | {
+        one: multiply(from_rotvec(_TURNS_HEAD * rotvecs), was[one]) for one in necks
+    }
     for joint, own in wanted.items():
         rotations[where, joint] = multiply(inverse(multiply(tilt, was[parents[joint]])), own)[where]
-    rotations[where, parts.pelvis] = multiply(inverse(was[parents[parts.pelvis]]), multiply(tilt, was[parts.pelvis]))[where]
+    rotations[where, parts.pelvis] = multiply(inverse(was[parents[parts.pelvis]]), multiply(tilt, was[parts.pelvis]))[
+        where
+    ]
     motion = replace(motion, rotations=rotations)
     now = pose(motion, hips).positions_m
     return move_pelvis(motion, parts, np.mean([world.positions_m[hip] - now[hip] for hip in hips], 0) * where[:, None])

@@ -180,7 +180,7 @@ def _standing_axis(pose: Motion) -> str | None:
         return None
     parts, places = found.parts, world_positions_m(found.rehanging.applied(pose))[0]
     if parts.is_animal:
-        rise = unit(sum(places[leg.hip] - places[leg.chain[-1]] for leg in parts.legs))
+        rise = unit(np.sum([places[leg.hip] - places[leg.chain[-1]] for leg in parts.legs], 0))
         return next((axis for axis in UP_AXES if rise @ from_z_up(UP, axis) > _STANDING), None)
     rises = [places[leg.hip] - places[leg.ankle] for leg in parts.legs]
     rises += [places[top] - places[[leg.hip for leg in parts.legs]].mean(0) for top in (parts.spine + parts.neck)[-1:]]

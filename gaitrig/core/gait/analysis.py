@@ -128,7 +128,9 @@ def _examine_feet(
     holds = footholds(tracks, touching)
     travels = np.ptp(tracks.pelvis_m, axis=0).max() > th.TRAVEL_M * tracks.size
     surveyed = bool(holds) and (kind == "uneven" or (kind == "auto" and travels and not treadmill.any()))
-    terrain = (survey_paws if tracks.paws else survey)(holds, tracks, kind == "uneven") if surveyed else level_terrain(holds)
+    terrain = (
+        (survey_paws if tracks.paws else survey)(holds, tracks, kind == "uneven") if surveyed else level_terrain(holds)
+    )
     if touching.any(0).all() and not known:
         # The contacts show better than the first guess when the feet lie flat, and on what.
         speed = np.concatenate([still.flat_speed_m_s, still.flat_speed_m_s[-1:]])

@@ -63,7 +63,11 @@ class _Verdict:
 
 def find_up(motion: Motion, parts: BodyMap, *, from_camera: bool = False) -> Array | None:
     """The true up, or None unless the take proves that it is not Z. Of a take `from_camera`, less proof is asked."""
-    if len(parts.legs) != 2 or parts.is_animal or not (from_camera or (motion.duration_s > _SHORTEST_S and _leans(motion, parts))):
+    if (
+        len(parts.legs) != 2
+        or parts.is_animal
+        or not (from_camera or (motion.duration_s > _SHORTEST_S and _leans(motion, parts)))
+    ):
         return None
     every = max(1, frames_in(_STEP_S, motion.frame_time_s))
     stick = Stick.of(motion.take(slice(0, every * _MOST_FRAMES, every)), parts)

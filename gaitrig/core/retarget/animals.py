@@ -150,10 +150,15 @@ class AnimalRetargeting(Retargeting):
 
     def _moved_alike(self, world: Pose, touching: Array, clearances: Array, step_s: float) -> Motion:
         """Each part leaves the target's standing pose as the source's leaves its own."""
-        was, rest, source, body = pose(self.source.reference), pose(self.target.reference), self.source.body, self.target.body
+        was, rest, source, body = (
+            pose(self.source.reference),
+            pose(self.target.reference),
+            self.source.body,
+            self.target.body,
+        )
         changes: dict[int, Array] = {}
-        for ours, theirs in self._chains:
-            changes |= spread_changes(world, was, rest, ours, theirs)
+        for chain, onto in self._chains:
+            changes |= spread_changes(world, was, rest, chain, onto)
         heading, spans_m = headings(world, source.parts), []
         for side, (ours, theirs) in enumerate(zip(source.parts.legs, body.parts.legs)):
             length = norm(body.soles[side].ball_m) / body.leg_m
@@ -190,7 +195,7 @@ def _paw_change(change: Array, heading: Array, curls: Array) -> Array:
 
 
 def _reaching(motion: Motion, body: Body, world: Pose, shifts_m: Array) -> Motion:
-    """With each paw shifted. A leg that cannot reach stops softly short of straight, and leaves the rest to the solve."""
+    """With each paw shifted. A leg that cannot reach stops softly short of straight; the solve does the rest."""
     rotations, still = motion.rotations.copy("K"), np.zeros((motion.frames, 3))
     for site, shift_m in zip(body.feet, shifts_m.swapaxes(0, 1)):
         flexion_rad = _soft_flexion_rad(motion, body, world, site, shift_m)

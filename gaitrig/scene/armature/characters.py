@@ -54,16 +54,13 @@ def _sizes(reading: Reading) -> Array:
     return np.round(reading.sizes_m / reading.size_m, 3)  # less importers' noise
 
 
-def _shoes(own: Rehung, parts: BodyMap) -> tuple[Shoe, Shoe] | None:
+def _shoes(own: Rehung, parts: BodyMap) -> tuple[Shoe, ...] | None:
     shoes = shoes_of(own.skin, own.reading.motion, parts) if own.skin else None
     return _scaled(shoes, _sizes(own.reading)[[leg.ankle for leg in parts.legs]])
 
 
-def _scaled(shoes: tuple[Shoe, Shoe] | None, sizes: Iterable[Any]) -> tuple[Shoe, Shoe] | None:
-    if not shoes:
-        return None
-    left, right = (replace(shoe, points_m=shoe.points_m * size) for shoe, size in zip(shoes, sizes))
-    return left, right
+def _scaled(shoes: tuple[Shoe, ...] | None, sizes: Iterable[Any]) -> tuple[Shoe, ...] | None:
+    return shoes and tuple(replace(shoe, points_m=shoe.points_m * size) for shoe, size in zip(shoes, sizes))
 
 
 def own_anatomy(context: Any, owner: Any, reading: Reading, motion: Motion, *, may_touch: bool = True) -> Rehung:

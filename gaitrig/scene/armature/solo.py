@@ -109,7 +109,7 @@ class Solo:
     edits: list[Contact]
     span: Span
     is_stretched: bool = False  # so that its bones at their own lengths would miss the ground
-    shoes: tuple[Shoe, Shoe] | None = None
+    shoes: tuple[Shoe, ...] | None = None
 
 
 def target_of(owner: Any, scene: Any) -> Target:

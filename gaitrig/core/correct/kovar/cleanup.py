@@ -13,7 +13,7 @@ from ...body.body import Body, move_pelvis, sole_points_m
 from ...body.parts import Leg
 from ...maths.rotations import UP, Array, dot, norm, reject, unit
 from ...maths.two_bone import Bend
-from ..reach import limb_bend, reach
+from ..reach import hinge_bend, reach
 from .ankle import Foot, lift_m, planted, toe_bends
 from .fading import enveloped, faded, filtered
 from .footplants import Footplants, places_m
@@ -92,7 +92,7 @@ def clean(
             shift = shift + lift_m(foot, shift, rotvecs, contact_weight[:, 0], plants, windows.lift)
             toes = toe_bends(foot, shift, rotvecs, plants)
         changes.append((shift * share, rotvecs * share, toes * share))
-        bends.append(limb_bend(motion.skeleton, body, world, body.feet[side].limb))
+        bends.append(hinge_bend(motion.skeleton, body, world, body.feet[side].limb))
         spans.append(world.positions_m[leg.ankle] + shift * share - world.positions_m[leg.hip])
 
     centres, radii = np.array(spans), np.array([longest_m(bend, options.knee_damping_rad) for bend in bends])

@@ -11,6 +11,7 @@ from ...anim.motion import Motion
 from ...body.body import Body, move_pelvis, pose_limbs, sole_points_m
 from ...body.tracks import BALL
 from ...correct.reach import limb_bend, reach
+from ...maths.fold import Fold
 from ...maths.rotations import UP, Array, from_axis_angle, inverse, multiply, norm, rotate, slerp, to_rotvec
 from ...maths.signals import ease, frames_in, running_max, since_and_until, smooth
 from ...maths.two_bone import Bend
@@ -143,5 +144,5 @@ def through_swings(values: Array, touching: Array, balls_m: Array, step_s: float
     return filled
 
 
-def _bends(motion: Motion, body: Body, world: Pose) -> list[Bend]:
+def _bends(motion: Motion, body: Body, world: Pose) -> list[Bend | Fold]:
     return [limb_bend(motion.skeleton, body, world, site.limb) for site in body.feet]
