@@ -11,7 +11,7 @@ from ..anim.kinematics import few_poses
 from ..anim.motion import Motion
 from ..errors import BodyError
 from ..maths.rotations import Array, angle_between, inverse, norm, reject, rotate
-from .extents import Extents
+from .extents import Extents, shows_body
 from .find_limbs import build_leg
 from .joining import (
     FARTHEST_PELVIS,
@@ -60,6 +60,7 @@ def find_anatomy(
     where there is none. `connected` joints cannot leave their parents. Raises BodyError if it has no legs.
     """
     skeleton, found = motion.skeleton, None
+    skin = skin if skin and shows_body(skin, skeleton) else None
     layers = {label(name).layer for name in skeleton.names} if skin is None and not roles else None
     if layers and "ORG" in layers and deforming is None:  # a whole Rigify rig, whose ORG- bones are the body
         return Anatomy(Rehanging.none(skeleton), map_body(motion))

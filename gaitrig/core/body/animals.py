@@ -24,6 +24,7 @@ _LIKELIHOODS = (0.8, 1.0, 1.0, 0.6, 0.6, 0.6, 0.75)  # nearly all files have Y o
 _SHORTEST_LIMB = 0.09  # of the longest way through the skeleton
 _MOST_UNLIKE = 0.3  # between the logarithms of two limbs' lengths
 _PARALLEL = np.cos(np.radians(35))  # of the lines from right to left limbs
+_NEAR_HIPS = 0.8, 0.15, 0.05  # weights of a limb's first joints
 _LOW_PERCENT, _RESTS_PERCENT = 40, 25
 # Shares of a limb's length.
 _APART = 0.02
@@ -57,8 +58,8 @@ def limb_pairs(survey: Survey) -> list[tuple[list[int], list[int]]]:
     across = max((sum(sorted(whole[own])[-2:]) for own in forks if len(own) > 1), default=0.0)
     found = []
     for own in forks:
-        tops = [one for one in own if reaches[one] > _SHORTEST_LIMB * across]
-        chains = [[top, *survey.path(top, leaves[top])] for top in tops if survey.labels[top].part != "other"]
+        long = [one for one in own if reaches[one] > _SHORTEST_LIMB * across]
+        chains = [[top, *survey.path(top, leaves[top])] for top in long if survey.labels[top].part != "other"]
         found += [
             (cost, one, other)
             for one, other in combinations([chain for chain in chains if len(chain) > 2], 2)
@@ -66,9 +67,12 @@ def limb_pairs(survey: Survey) -> list[tuple[list[int], list[int]]]:
         ]
     if not found:
         return []
-    # True pairs agree on the way across the body, and on its middle.
-    ends = np.array([[survey.positions[chain[:3]].mean(0) for chain in pair] for _, *pair in found])
-    lines, middles, sizes = ends[:, 0] - ends[:, 1], ends.mean(1), reaches[[one[0] for _, one, _ in found]]
+    # True pairs agree on the way across the body, and on its middle. Below the hips, a stride skews both.
+    tops = survey.positions[np.array([[chain[:3] for chain in pair] for _, *pair in found])]
+    sizes = reaches[[one[0] for _, one, _ in found]]
+    is_apart = norm(tops[:, 0, 0] - tops[:, 1, 0]).mean(1) > 2 * _APART * sizes
+    ends = np.einsum("aj,asjpi->aspi", np.where(is_apart[:, None], _NEAR_HIPS, 1 / 3), tops)
+    lines, middles = ends[:, 0] - ends[:, 1], ends.mean(1)
     ways = unit(lines)
     cosines = np.einsum("api,bpi->ab", ways, ways) / ways.shape[1]
     offsets = np.abs(np.einsum("api,abpi->ab", ways, middles[None] - middles[:, None])) / ways.shape[1]

@@ -19,6 +19,11 @@ _BLENDED = 0.1  # of a vertex's weight
 _COPY = 1e-3  # of the figure's size: nearer than this, two heads are in one place
 
 
+def shows_body(skin: Skin, skeleton: Skeleton) -> bool:
+    """A rig's only mesh may be a prop."""
+    return len(skin.loads.keys() & {*skeleton.names}) >= _FEWEST_BONES
+
+
 @dataclass(frozen=True, eq=False)
 class Extents:
     """Arrays run over the joints. Lengths are in the zero pose."""
@@ -40,7 +45,7 @@ class Extents:
             if len(children) == 1:
                 tips_m[joint] = heads_m[children[0]]
         blends = np.zeros((len(names), len(names)), bool)
-        if skin is None or len(skin.loads.keys() & {*names}) < _FEWEST_BONES:
+        if skin is None or not shows_body(skin, skeleton):
             return cls(heads_m, *_likely_flesh(skeleton, deforming), loads, boxes_m, tips_m, blends)
 
         joints = {name: joint for joint, name in enumerate(names)}

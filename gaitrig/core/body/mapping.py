@@ -138,7 +138,7 @@ def _animal_stance(survey: Survey, person: tuple[Array, Array | None] | None) ->
     if not (pairs := limb_pairs(survey)) or not (stance := find_stance(survey, pairs)):
         return None
     if len(stance.pairs) == 1:
-        return stance if _is_bird(survey, stance) else None
+        return stance if not is_upright and _is_bird(survey, stance) else None
     if legs is None or arms is None:
         return stance
     # A skirt hangs from the hips, and a centaur's other legs far from them.
@@ -160,7 +160,13 @@ def _is_bird(survey: Survey, stance: Stance) -> bool:
     parts, heights = map_animal(survey, stance), poses.positions[chain] @ stance.up
     hock = np.median((heights[2] - heights[-1]) / np.maximum(heights[0] - heights[-1], 1e-12))
     hips, chest = poses.middle(*(leg.hip for leg in parts.legs)), (*parts.spine, *parts.neck[:1])[-1:]
-    rise = unit(poses.positions[chest[0]] - hips) @ stance.up if chest else np.ones(1)
+    if not chest:
+        return False
+    trunk, legs = (
+        unit(poses.positions[chest[0]] - hips),
+        unit(hips - poses.middle(*(one[-1] for one in stance.pairs[0]))),
+    )
+    rise = np.maximum(trunk @ stance.up, dot(trunk, legs))
     return bool(hock > _LEAST_HOCK and np.percentile(rise, 90) < np.cos(_UPRIGHT))
 
 

@@ -130,14 +130,13 @@ def test_a_human_maps_in_any_posture(posture, size):
     assert map_body(motion) == map_in_disguise(motion, 0) == rig.body
 
 
-def test_a_beast_on_all_fours_is_refused():
+def test_a_beast_on_all_fours_stands_on_its_arms_too():
     rig = rigs.build("unreal4", proportions=rigs.Proportions(legs=0.6, trunk=1.2, arms=0.9, width=0.6))
     heads = np.stack([*world_positions_m(bent(rig, pelvis=90, hip=-90, knee=10))[0], np.zeros(3)])
     beast = Motion.at_rest(replace(rig.skeleton, offsets_m=heads[:-1] - heads[list(rig.skeleton.parents)]))
-    with pytest.raises(BodyError, match=r"four legs.*'thigh_.'.*'upperarm_.'"):
-        map_body(beast)
-    with pytest.raises(BodyError, match="four legs"):
-        map_in_disguise(beast, 0)
+    hips = [*(arm.shoulder for arm in rig.body.arms), *(leg.hip for leg in rig.body.legs)]
+    assert [leg.hip for leg in map_body(beast).legs] == hips
+    assert len(map_body(rigs.disguised(beast, 0)[0]).legs) == 4
 
 
 @pytest.mark.parametrize("keep_names", [True, False])
@@ -212,8 +211,7 @@ def test_a_capture_maps_as_its_index_says_with_names_or_without(row):
     skeleton = motion.skeleton
     if row["motion"] == "non-humanoid":
         for keep_names in (True, False):
-            with pytest.raises(BodyError, match="four legs"):
-                map_in_disguise(motion, 0, keep_names)
+            assert len(map_body(rigs.disguised(motion, 0, keep_names)[0]).legs) == 4
         return
     body = map_body(motion)
     for leg, side in zip(body.legs, ("left", "right")):

@@ -82,9 +82,10 @@ def test_sharing_moves_no_joint_and_a_source_s_twist_bones_count(family):
     assert np.abs(shared.rotations - held.rotations).max() > 0.1
     limbs = [joint for leg in rig.body.legs for joint in leg.joints] + [rig.body.arms[0].elbow, rig.body.arms[0].wrist]
     np.testing.assert_allclose(*(world_positions_m(one)[:, limbs] for one in (shared, held)), atol=1e-9)
-    back = pose(retarget(shared, PLAIN.motion).motion).rotations
+    exact = Settings(clearance=0)  # each trunk would push the arm out by its own girth
+    back = pose(retarget(retarget(source, rig.motion, exact).motion, PLAIN.motion, exact).motion).rotations
     for joint in (ARM.shoulder, ARM.elbow, ARM.wrist):
-        assert np.degrees(norm(to_rotvec(multiply(inverse(back[joint]), pose(source).rotations[joint])))).max() < 5
+        assert np.degrees(norm(to_rotvec(multiply(inverse(back[joint]), pose(source).rotations[joint])))).max() < 0.01
 
 
 LEADERS = {"ik_foot_l": "foot_l", "ik_foot_r": "foot_r", "ik_hand_l": "hand_l", "ik_hand_gun": "hand_r"}
