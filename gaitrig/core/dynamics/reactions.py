@@ -24,6 +24,7 @@ _LEAST_SHARE = 0.05  # of the weight; less presses on no point in particular
 _FRICTION = 1.5
 _SPIN_LEVER_M = 0.05  # a sole's friction resists a twist as if from this far
 _STEADY_S = 0.06  # a centre of pressure moves smoothly; the zero-moment point has all of a capture's errors
+_BEYOND_M = 0.15  # a point further than this from the sole counts as no further
 _BRIEF_S, _TURNED, _MOST_MISS = 0.3, 0.7, 0.5
 _ROUNDS = 5
 _LASTING_S = 0.2  # a moment is averaged over about a step, since one that is soon paid back topples nobody
@@ -72,7 +73,7 @@ def share(demand: Demand, patches: Patches, down: Array, floor_m: Array, size: f
     firmness = np.where(depth_s.any(1, keepdims=True), np.minimum(depth_s / _HANDOVER_S, 1.0), 1.0)
     shares, places_m = _normalised(firmness), (patches.backs_m + patches.fronts_m) / 2
     # While weight passes from foot to foot, the time tells the shares better than the point, which then moves fast.
-    haste = 2 * np.sqrt(firmness * (1 - firmness)).max(1, keepdims=True)
+    haste = 2 * np.sqrt(firmness * (1 - firmness)).max(1, keepdims=True) * (down.sum(1, keepdims=True) > 1)
     near_m = size * (_NEAR_M + _HASTY_M * haste)
     for _ in range(2):  # on steps, the point's height depends on the shares
         zmp_m = demand.zero_moment_point_m(_mean(places_m, shares)[:, 2])
@@ -81,13 +82,14 @@ def share(demand: Demand, patches: Patches, down: Array, floor_m: Array, size: f
     zmp_m = demand.zero_moment_point_m(_mean(places_m, shares)[:, 2])
     for _ in range(_ROUNDS):
         places_m = patches.within_m(places_m + ((1 - haste) ** 2 * (zmp_m - _mean(places_m, shares)))[:, None])
-    on_floor_m = places_m - floor_m[:, None]
-    places_m = patches.within_m(
-        floor_m[:, None] + local_mean(on_floor_m, shares * down, _STEADY_S / step_s, on_floor_m)
-    )
-
     # The ground never pulls, and its friction is limited.
     upward_n = np.maximum(demand.force_n[:, 2], 0) * ease(depth_s.sum(1) / _IMPACT_S)
+    # The point's errors cancel when it is averaged by the force, but not once it has been kept inside the sole.
+    beyond_m = ((1 - haste) ** 2 * (zmp_m - _mean(places_m, shares))).clip(-_BEYOND_M * size, _BEYOND_M * size)
+    on_floor_m = places_m + (beyond_m - floor_m)[:, None]
+    loads = shares * down * (upward_n / demand.weight_n + _LEAST_SHARE)[:, None]
+    places_m = patches.within_m(floor_m[:, None] + local_mean(on_floor_m, loads, _STEADY_S / step_s, on_floor_m))
+
     level_n = demand.force_n * [1, 1, 0]
     lean = UP + level_n / np.maximum(np.maximum(demand.force_n[:, 2], norm(level_n) / _FRICTION), 1e-9)[:, None]
     # A brief miss of the point is an error in the horizontal force, or in the timing. Tilting the force by most of

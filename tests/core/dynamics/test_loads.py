@@ -10,7 +10,8 @@ from takes import hands
 from gaitrig.core.dynamics import loads as module
 from gaitrig.core.dynamics.loads import loads
 from gaitrig.core.dynamics.masses import GRAVITY_M_S2, Physique
-from gaitrig.core.dynamics.support_polygon import hull, margins_m
+from gaitrig.core.dynamics.reactions import Demand, share
+from gaitrig.core.dynamics.support_polygon import Patches, hull, margins_m
 from gaitrig.core.gait.contacts import Contact, contact_mask
 from gaitrig.core.maths.rotations import UP, from_axis_angle, multiply, norm, rotate
 from gaitrig.core.pipeline import analyse
@@ -45,6 +46,19 @@ def test_a_standing_figure_s_reaction_is_its_weight(frames):
     assert norm(found.residual_n_m).max() < 1e-3
     assert (found.margin_m > 0.04).all() and not found.off_balance.any()
     assert found.pressure_centres_m.mean(1) == pytest.approx(found.zmp_m, abs=0.002)
+
+
+@pytest.mark.parametrize("ahead_m", [0.06, 0.14])
+def test_a_runner_presses_where_the_zero_moment_point_is_on_average(ahead_m):
+    """In a stance of 0.2 s the point swings 0.15 m either way, off the end of a sole that runs from 0 to 0.16 m."""
+    phase = np.linspace(-0.5, 1.5, 81)
+    down = np.column_stack([(phase > 0) & (phase < 1), np.zeros(81, bool)])
+    force_n = np.outer(2.5 * WEIGHT_N * np.sin(np.pi * phase) * down[:, 0], UP)
+    zmp_m, centre_m = np.outer(ahead_m - 0.15 * np.cos(np.pi * phase), (1, 0, 0)), np.tile(UP, (81, 1))
+    demand = Demand(centre_m, force_n, np.cross(zmp_m - centre_m, force_n), WEIGHT_N)
+    heel_m, ball_m, left_m = (np.tile(one, (81, 2, 1)) for one in ((0.0, 0, 0), (0.16, 0, 0), (0, 0.04, 0)))
+    found = share(demand, Patches((0, 1), heel_m, ball_m, left_m, heel_m, ball_m), down, 0 * zmp_m, 1.0, 0.005)
+    assert found.centres_m[40, 0, 0] == pytest.approx(ahead_m, abs=0.005)
 
 
 def test_an_arm_held_out_needs_the_torque_of_its_weight():
