@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
+from ..body.parts import FEET
 from ..body.tracks import BALL, HEEL, Tracks
-from ..maths.rotations import Array, dot, norm, unit
-from ..maths.signals import ease, rate, smooth, spline
+from ..maths.rotations import Array
+from ..maths.signals import ease, frames_in, running_min, smooth
 from .contacts import Contact, feet_down
+from .cues import pinpoint
 from .ground import Ground, floor_under
 from .refine import pitch_rad
 from .stillness import stillest_velocity
@@ -24,13 +26,10 @@ _LONGEST_STEP_S = 1.2
 _ROUGH = 0.4  # the confidence in a contact's own edge, where nothing refines it
 FLAT_RAD = np.radians(2)  # from the stance's resting pitch: a heel about 6 mm up
 NEVER_FLAT_RAD = np.radians(8)
-# For `pinpoint`.
-_STEP_S = 0.004
-_INSIDE_S, _OUTSIDE_S = 0.16, 0.2  # a window's reach either side of the contact's edge
-_BLUR_S = 0.012
-_LEAST_PACE_M_S, _LEAST_BACKWARDS_M_S = 0.6, 0.15
-_AGREEMENT_S = 0.04  # cues this far apart halve the confidence
-_NEAR_S = 0.04  # how far from the first cue the others are looked for
+_MEET_FRAMES = 1.5  # contacts that are nearer than this are one stance
+_BESIDE_GAP_S = 0.04  # a contact that ends this near a gap was cut by it
+_OWN_EVENT_S = 0.15  # one that is further from a contact's edge belongs to another
+_VAULT_M = (0.005, 0.015)  # a pelvis that rises this much over the standing leg is a walker's
 
 
 @dataclass(frozen=True)
@@ -41,10 +40,13 @@ class Event:
     confidence: float
 
 
-def find_events(tracks: Tracks, contacts: Iterable[Contact], ground: Ground) -> tuple[Event, ...]:
+def find_events(
+    tracks: Tracks, contacts: Iterable[Contact], ground: Ground, seen: Array | None = None
+) -> tuple[Event, ...]:
     """In order of time. A stance that the take's start or end cuts lacks the events beyond it.
 
     One on tiptoe has no `flat` and no `heel_off`. A contact that the user set begins and ends where the user said.
+    `seen` is (frames, sites): where each foot was measured.
     """
     contacts, step_s = tuple(contacts), tracks.frame_time_s
     if tracks.frames < 3:
@@ -54,7 +56,7 @@ def find_events(tracks: Tracks, contacts: Iterable[Contact], ground: Ground) -> 
     on_ground, events = tracks.shifted(-ground.treadmill_travel_m(tracks.frames, step_s)), []
     for side in range(len(tracks.sites)):
         if stances := _stances(contacts, side, tracks):
-            for stance, strike, off in zip(stances, *_edges(on_ground, stances, side)):
+            for stance, strike, off in zip(stances, *_edges(on_ground, stances, side, seen)):
                 rolls = _rolls(pitch[:, side], side, stance, strike, off, step_s)
                 events += [event for event in (strike, *rolls, off) if event]
     return tuple(sorted(events, key=lambda event: event.time_s))
@@ -67,14 +69,14 @@ def _stances(contacts: Iterable[Contact], side: int, tracks: Tracks) -> list[Con
     for one in sorted(contacts, key=lambda contact: contact.start_s):
         if one.effector != tracks.sites[side] or one.mode == "suppressed" or one.end_s < 0 or one.start_s > last_s:
             continue
-        if stances and one.start_s - stances[-1].end_s < 1.5 * tracks.frame_time_s:
+        if stances and one.start_s - stances[-1].end_s < _MEET_FRAMES * tracks.frame_time_s:
             stances[-1] = replace(stances[-1], end_s=min(max(one.end_s, stances[-1].end_s), last_s))
         else:
             stances.append(replace(one, start_s=max(one.start_s, 0.0), end_s=min(one.end_s, last_s)))
     return stances
 
 
-def _edges(tracks: Tracks, stances: list[Contact], side: int) -> list[list[Event | None]]:
+def _edges(tracks: Tracks, stances: list[Contact], side: int, seen: Array | None) -> list[list[Event | None]]:
     """The strike of each stance, and the off of each."""
     step_s, last_s = tracks.frame_time_s, (tracks.frames - 1) * tracks.frame_time_s
     starts_s, ends_s = np.array([(one.start_s, one.end_s) for one in stances]).T
@@ -86,7 +88,10 @@ def _edges(tracks: Tracks, stances: list[Contact], side: int) -> list[list[Event
         pinpoint(ends_m, pelvis_m, step_s, edges_s, middles_s, np.ones(len(stances)), outwards)[0]
         for outwards, edges_s in ((-1, starts_s), (1, ends_s))
     ]
-    running = _running(tracks, starts_s, ends_s, as_run_s)
+    shown = np.ones(tracks.frames) if seen is None else seen[:, side] * 1.0
+    shown = np.pad(running_min(shown, frames_in(_BESIDE_GAP_S, step_s)) > 0, 1)
+    beside = {-1: shown[np.rint(starts_s / step_s).astype(int)], 1: shown[np.rint(ends_s / step_s).astype(int) + 2]}
+    running = _running(tracks, starts_s, ends_s, beside[-1] & beside[1], as_run_s)
     found: list[list[Event | None]] = []
     for kind, outwards, edges_s, limits_s in (
         ("strike", -1, starts_s, (np.append(0, swings_s), middles_s)),
@@ -95,15 +100,16 @@ def _edges(tracks: Tracks, stances: list[Contact], side: int) -> list[list[Event
         times_s, agreement = pinpoint(ends_m, pelvis_m, step_s, edges_s, middles_s, running, outwards)
         at_an_end = np.minimum(edges_s, last_s - edges_s) < step_s / 2
         found.append([])
-        for stance, edge_s, time_s, sure, cut in zip(
-            stances, edges_s, np.clip(times_s, *limits_s), agreement, at_an_end
+        for stance, edge_s, time_s, sure, cut, in_view in zip(
+            stances, edges_s, np.clip(times_s, *limits_s), agreement, at_an_end, beside[outwards]
         ):
             # A step may land just as the take starts; a stand that reaches an end only trembles there.
             stands = cut and stance.end_s - stance.start_s > _LONGEST_STEP_S
             if stance.origin == "user" or np.isnan(time_s) or stands:
                 time_s, sure = np.nan if cut else edge_s, 1.0 if stance.origin == "user" else _ROUGH
             event = Event(side, kind, float(time_s), float(sure * stance.confidence**0.5))  # type: ignore[arg-type]
-            found[-1].append(event if 0 < time_s < last_s else None)
+            # A foot that comes into view already standing has landed unseen.
+            found[-1].append(event if 0 < time_s < last_s and (cut or in_view) else None)
     return found
 
 
@@ -122,11 +128,14 @@ def _drift_m(tracks: Tracks, stances: list[Contact], side: int) -> Array:
     return drift
 
 
-def _running(tracks: Tracks, starts_s: Array, ends_s: Array, as_run_s: list[Array]) -> Array:
-    """For each stance, from 0 if it is a walker's to 1 if a runner's. `as_run_s` are its strike and off, if it is."""
+def _running(tracks: Tracks, starts_s: Array, ends_s: Array, whole: Array, as_run_s: list[Array]) -> Array:
+    """For each stance, from 0 if it is a walker's to 1 if a runner's.
+
+    `whole` is false where a gap or an end of the take cuts it. `as_run_s` are its strike and off, if it is a runner's.
+    """
     step_s, last_s = tracks.frame_time_s, (tracks.frames - 1) * tracks.frame_time_s
     lasts_s = (ends_s - starts_s) / np.sqrt(tracks.size)
-    known = ((starts_s > step_s / 2) & (ends_s < last_s - step_s / 2)) | (lasts_s > _WALKING_STANCE_S)
+    known = whole | (lasts_s > _WALKING_STANCE_S)
     if not known.any():
         pace = np.linalg.norm(tracks.pelvis_m[-1, :2] - tracks.pelvis_m[0, :2]) / last_s / np.sqrt(tracks.size)
         return np.full(len(lasts_s), float(pace > _RUNNING_M_S))
@@ -137,6 +146,12 @@ def _running(tracks: Tracks, starts_s: Array, ends_s: Array, as_run_s: list[Arra
     swings_s = np.nan_to_num(np.fmin(swings_s[:-1], swings_s[1:]))
     shares = np.nan_to_num((offs_s - strikes_s) / np.maximum(offs_s - strikes_s + swings_s, step_s), nan=1)
     flies = ease((_WALKING_SHARE - shares) / (_WALKING_SHARE - _RUNNING_SHARE)) * (lasts_s < _LONGEST_JOGGING_S)
+    # Smoothing, as of video, shortens a walker's stance too, but leaves the pelvis vaulting over the leg.
+    heights_m = np.interp(
+        [starts_s, (starts_s + ends_s) / 2, ends_s], np.arange(tracks.frames) * step_s, tracks.pelvis_m[:, 2]
+    )
+    vault_m = (heights_m[1] - heights_m[[0, 2]].mean(0)) / tracks.size
+    flies *= ease((_VAULT_M[1] - vault_m) / np.ptp(_VAULT_M))
     return np.interp(starts_s, starts_s[known], np.maximum(brief, flies)[known])
 
 
@@ -160,72 +175,22 @@ def _rolls(
     return events
 
 
-@dataclass(frozen=True)
-class Cues:
-    """Pairs are for walking and for running."""
-
-    pace_shares: tuple[float, float]  # the foot's speed at the event, over the body's
-    push_weights: tuple[float, float]  # of the peak of its upward acceleration
-    reach_weights: tuple[float, float]  # of the moment when it is furthest from the pelvis
-    reach_lags_s: tuple[float, float]  # how far out in the swing that lies
-
-
-STRIKE = Cues(pace_shares=(0.3, 0.65), push_weights=(0.7, 0.0), reach_weights=(0.0, 0.25), reach_lags_s=(0.04, 0.018))
-OFF = Cues(pace_shares=(0.95, 0.37), push_weights=(0.1, 0.4), reach_weights=(0.4, 0.35), reach_lags_s=(0.012, 0.09))
-
-
-def pinpoint(
-    ends_m: Array, pelvis_m: Array, step_s: float, edges_s: Array, middles_s: Array, running: Array, outwards: int
-) -> tuple[Array, Array]:
-    """The events' times, NaN where the foot never gets going, and how well their cues agree, from 0 to 1.
-
-    docs/gait.md gives the cues. A landing is a take-off in reverse, so every window runs from the stance outwards.
-
-    `ends_m` (frames, 2, 3) are one foot's heel and toes, over the ground and for a leg of the usual length. `edges_s`
-    are the contacts' own ends; `outwards` is 1 at their ends and -1 at their starts; `running` is from 0 to 1.
-    """
-    each = np.arange(len(edges_s))
-    away_s = np.arange(-_INSIDE_S, _OUTSIDE_S, _STEP_S)[:, None]
-    at = np.clip((edges_s + outwards * away_s) / step_s, 0, len(ends_m) - 1)
-    paths = smooth(spline(ends_m, at.ravel()).reshape(*at.shape, 2, 3), _BLUR_S / _STEP_S)
-    velocities = rate(paths, _STEP_S)
-    speed = norm(velocities).min(2)
-    travel_m = np.diff(spline(pelvis_m[:, :2], at[[0, -1]].ravel()).reshape(2, -1, 2), axis=0)[0]
-    velocity = outwards * travel_m / np.maximum(np.ptp(at, axis=0) * step_s, step_s)[:, None]
-    pace = np.maximum(norm(velocity), _LEAST_PACE_M_S)
-
-    # Going backwards is much like going forwards in reverse, so its strike has the cues of an off.
-    pointing = unit(np.diff(spline(ends_m[..., :2], middles_s / step_s), axis=1)[:, 0])
-    backwards = dot(velocity, pointing) < -np.maximum(0.5 * norm(velocity), _LEAST_BACKWARDS_M_S)
-    of_off, of_strike = ([np.interp(running, (0, 1), pair) for pair in astuple(cues)] for cues in (OFF, STRIKE))
-    pace_share, push_weight, reach_weight, reach_lag_s = np.where(backwards != (outwards > 0), of_off, of_strike)
-
-    # From the stillest moment near the edge, outwards to where the foot has gathered speed.
-    in_stance = (away_s <= 0) & (away_s >= -np.abs(edges_s - middles_s) - _STEP_S)
-    stillest = np.where(in_stance, speed, np.inf).argmin(0)
-    beyond = np.arange(len(away_s))[:, None] > stillest
-    by_speed_s, first = _first_above(speed - pace_share * pace, beyond, away_s)
-    bearing = norm(velocities[first, each]).argmin(1)  # the heel or the toes
-    by_reach_s = _first_above(norm(velocities[:, each, bearing, :2]) - pace, beyond, away_s)[0]
-    by_reach_s -= reach_lag_s
-    by_reach_s = np.clip(
-        np.where(np.isnan(by_reach_s), by_speed_s, by_reach_s), by_speed_s - _NEAR_S, by_speed_s + _NEAR_S
-    )
-
-    upwards = rate(velocities[:, each, bearing, 2], _STEP_S)
-    near = np.exp(-0.5 * ((away_s - by_speed_s) / _NEAR_S) ** 2)
-    weights = (np.maximum(upwards, 0) * near) ** 4 + 1e-9 * near
-    by_push_s = (weights * away_s).sum(0) / weights.sum(0)
-
-    gaps_s = np.array([by_push_s, by_reach_s]) - by_speed_s
-    shares = [push_weight, reach_weight]
-    doubt_s = np.sqrt((gaps_s**2).mean(0) + (step_s / 2) ** 2)
-    return edges_s + outwards * (by_speed_s + (gaps_s * shares).sum(0)), 1 / (1 + (doubt_s / _AGREEMENT_S) ** 2)
-
-
-def _first_above(excess: Array, allowed: Array, away_s: Array) -> tuple[Array, Array]:
-    """When each column of `excess` first passes zero, or NaN; and the row after that."""
-    passed, each = (excess > 0) & allowed, np.arange(excess.shape[1])
-    first = np.maximum(passed.argmax(0), 1)
-    below, above = np.minimum(excess[first - 1, each], 0), np.maximum(excess[first, each], 1e-12)
-    return np.where(passed.any(0), away_s[first, 0] - _STEP_S * above / (above - below), np.nan), first
+def loaded(contacts: Iterable[Contact], events: Sequence[Event], frame_time_s: float) -> tuple[Contact, ...]:
+    """With each stance on the ground from its strike to its off: a foot bears weight for longer than it is still."""
+    found = list(contacts)
+    for side, foot in enumerate(FEET):
+        own = [at for at, one in enumerate(found) if (one.effector, one.support) == (foot, "ground")]
+        own = sorted((at for at in own if found[at].mode != "suppressed"), key=lambda at: found[at].start_s)
+        spans_s = np.array([(found[at].start_s, found[at].end_s) for at in own]).reshape(-1, 2)
+        swings = np.concatenate([[True], spans_s[1:, 0] - spans_s[:-1, 1] >= _MEET_FRAMES * frame_time_s, [True]])
+        for column, kind in enumerate(("strike", "off")):
+            edges = np.flatnonzero(swings[column : len(own) + column])
+            times_s = np.array([one.time_s for one in events if (one.side, one.kind) == (side, kind)])
+            if len(edges) and len(times_s):
+                edges_s = spans_s[edges, column]
+                nearest_s = times_s[np.searchsorted((times_s[1:] + times_s[:-1]) / 2, edges_s)]
+                spans_s[edges, column] = np.where(np.abs(nearest_s - edges_s) < _OWN_EVENT_S, nearest_s, edges_s)
+        for at, (start_s, end_s) in zip(own, spans_s.tolist()):
+            if start_s < end_s and found[at].origin != "user":
+                found[at] = found[at].cut(start_s, end_s, frame_time_s / 2)
+    return tuple(sorted(found, key=lambda contact: contact.start_s))

@@ -37,6 +37,7 @@ _SLOWEST_M_S, _SHORTEST_M = 0.12, 0.25  # less is stepping on the spot
 _LEAST_STEP_SHARE = 0.25  # of the stride's time: the feet of a jump or a gallop land closer together
 _SURE_OVERLAP = 0.12  # double support less flight, as a share of the stride
 _LEAST_SINK_M = 0.004
+_SURE_VAULT, _MOST_FALSE_FLIGHT = 1.5, 0.35  # times that; and a share of the stride
 _FEWEST_IN_BOUT = 3
 _LEAST_GRADE = np.tan(np.radians(3))
 _FLAT_RAD = np.radians(2)
@@ -152,7 +153,9 @@ def runs(course: Course, timing: Timing) -> Array:
     vault = _with_neighbours(timing, _vault_m(course, timing)) / (_LEAST_SINK_M * course.tracks.size)
     # A pelvis that neither sinks nor rises, as when a root's travel has been removed, leaves it to the feet.
     by_pelvis = np.where(np.abs(vault) < 1, overlap < -_SURE_OVERLAP / 2, vault < 0)
-    return np.where(np.abs(overlap) < _SURE_OVERLAP, by_pelvis, overlap < 0)
+    # Jitter cuts stances short, and so makes up a flight. No body that flies is highest in the middle of a stance.
+    vaults = (vault > _SURE_VAULT) & (overlap > -_MOST_FALSE_FLIGHT)
+    return np.where(np.abs(overlap) < _SURE_OVERLAP, by_pelvis, (overlap < 0) & ~vaults)
 
 
 def directions(course: Course, timing: Timing) -> Array:

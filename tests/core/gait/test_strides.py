@@ -108,6 +108,12 @@ def test_with_hardly_any_flight_the_pelvis_tells_a_jog_from_a_walk(walk, run, st
     assert {one.kind for one in strides_with(walk, timed(STRIDE_S, stance))} == {"walk"}
 
 
+def test_a_pelvis_that_vaults_is_a_walker_s_though_the_stances_are_cut_short(walk):
+    events = [replace(one, time_s=one.time_s + {"strike": 0.11, "off": -0.11}.get(one.kind, 0)) for one in walk.events]
+    strides = strides_with(walk, events)
+    assert min(one.measures["flight_share"] for one in strides) > 0.12 and {one.kind for one in strides} == {"walk"}
+
+
 def test_with_a_pelvis_that_does_not_bob_a_little_flight_makes_a_run(run):
     level = replace(run, tracks=replace(run.tracks, pelvis_m=run.tracks.pelvis_m * (1, 1, 0) + (0, 0, 0.9)))
     assert {one.kind for one in strides_with(level, timed(0.72, 0.46))} == {"run"}
