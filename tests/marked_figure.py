@@ -1,5 +1,6 @@
 """Markers on a walking figure whose size and angles are known."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -27,18 +28,22 @@ _SIDED = {
     "ELB": ("humerus", "ulna", (40, 0, 0)),
     "WRA": ("radius", "hand", (0, -35, 5)),
     "WRB": ("radius", "hand", (0, 35, 5)),
+    "Hip": ("pelvis", "femur", (0, 0, 0)),
+    "Knee": ("femur", "tibia", (0, 0, 0)),
+    "Ankle": ("tibia", "foot", (0, 0, 0)),
 }
 LEGS = tuple(_SIDED)[:8]
 
 
 @cache
-def truth():
-    fitted = onto_figure(demo_motion().take(slice(70)).resampled(1 / 60), DESIGN, fit_axes=False)
+def truth(asymmetry=DESIGN.asymmetry, frames=70):
+    design = replace(DESIGN, asymmetry=asymmetry)
+    fitted = onto_figure(demo_motion().take(slice(frames)).resampled(1 / 60), design, fit_axes=False)
     return fitted.figure, fitted.angles
 
 
-def marked(names=LEGS, *, seed=0, misplaced_m=0.004, noise_m=0.001):
-    figure, angles = truth()
+def marked(names=LEGS, *, seed=0, misplaced_m=0.004, noise_m=0.001, body=None):
+    figure, angles = body or truth()
     world, random, paths = pose(figure.motion(angles)), np.random.default_rng(seed), {}
     for side, outwards in (("L", 1), ("R", -1)):
         for name in names:

@@ -24,12 +24,14 @@ from .dynamics.masses import Physique
 from .errors import GaitRigError, is_count, is_finite
 from .gait.analysis import Analysis, ground_notes
 from .gait.contacts import Contact, is_plain, of_ground
-from .gait.events import Event, find_events
+from .gait.events import Event, find_events, loaded
 from .gait.ground import Ground
+from .gait.one_stride import in_lap, is_one_cycle, period_frames, unrolled
 from .gait.strides import Stride, Summary, find_strides, summarise
 from .markers.fit import fit_figure_steps, trial_loads_steps
+from .markers.heels import with_heels
 from .markers.landmarks import Roles
-from .markers.observe import observe
+from .markers.observe import Observed, observe
 from .markers.roles import right_handed
 from .markers.trial import Trial
 from .maths.progress import Steps, finish, part
@@ -38,6 +40,9 @@ from .ordinary import Ordinary
 
 _JSON_VERSION = 1
 __all__ = ["Study", "study_motion", "study_motion_steps", "study_trial", "study_trial_steps"]
+_HYPEREXTENDED_DEG = 10.0  # more than an angle's offset, with no static trial, explains
+_LOOPS, _ONE_STRIDE = "The take loops", "The take is one stride, and is read as a loop"
+_LAPS = 4  # of a trial of one stride: one before it, and two for its strides to end in
 _DEFAULTS, _BARE, _ANYONE = Settings(), Character(), Physique()
 
 
@@ -47,7 +52,7 @@ class Study:
 
     tracks: Tracks
     ground: Ground
-    contacts: tuple[Contact, ...]
+    contacts: tuple[Contact, ...]  # a foot's lasts from its strike to its off
     events: tuple[Event, ...]
     strides: tuple[Stride, ...]
     angles_rad: Mapping[str, Array]  # by the figure's names, each (frames,), NaN where unknown; may be empty
@@ -154,6 +159,18 @@ def _contact_as_dict(contact: Contact) -> dict[str, Any]:
     }
 
 
+def _knee_notes(angles_rad: Mapping[str, Array], strides: Sequence[Stride], step_s: float) -> list[str]:
+    """The table of means has only each knee's deepest bend."""
+    notes = []
+    for side, name in enumerate(SIDES if angles_rad else ()):
+        own = [one for one in strides if one.side == side and one.kind != "other"]
+        stances = [slice(round(one.start_s / step_s), round(one.off_s / step_s)) for one in own]
+        least_rad = [np.fmin.reduce(angles_rad[f"{name}_knee_flexion"][one], initial=0.0) for one in stances]
+        if least_rad and (beyond_deg := -np.degrees(np.median(least_rad))) > _HYPEREXTENDED_DEG:
+            notes.append(f"The {name} knee hyperextends by {beyond_deg:.0f} degrees in a typical stance")
+    return notes
+
+
 def study_motion(
     motion: Motion,
     settings: Settings = _DEFAULTS,
@@ -194,6 +211,27 @@ def study_motion_steps(
     physique: Physique | None = _ANYONE,
 ) -> Steps[Study]:
     """`known` is what `pipeline.analyse` gave for the same arguments, and saves working it out again."""
+    study = yield from part(_of_motion(motion, settings, edits, character, known, physique), 0.0, 0.95)
+    if len(study.strides) > 1 or study.loop_s or settings.cyclic is not None:
+        return study
+    moves = np.flatnonzero((study.tracks.soles_m != study.tracks.soles_m[0]).any((1, 2, 3)))  # after a calibration pose
+    if len(moves) and period_frames(study.tracks.take(np.arange(moves[0] - 1, motion.frames))):
+        lap = yield from part(
+            _of_motion(motion, replace(settings, cyclic=True), edits, character, None, physique), 0.95, 1
+        )
+        if is_one_cycle(lap.strides):
+            return replace(lap, notes=tuple(_ONE_STRIDE if note == _LOOPS else note for note in lap.notes))
+    return study
+
+
+def _of_motion(
+    motion: Motion,
+    settings: Settings,
+    edits: Sequence[Contact],
+    character: Character,
+    known: Analysis | None,
+    physique: Physique | None,
+) -> Steps[Study]:
     stretch, step_s = (
         WorkingRange.of(motion, settings, known.body.parts if known else character.parts),
         motion.frame_time_s,
@@ -205,30 +243,34 @@ def study_motion_steps(
     events = find_events(tracks, of_ground(found.contacts), found.ground)
     strides = find_strides(tracks, found.ground, of_ground(found.contacts), events, angles)
     loads = (yield from part(loads_steps(stretch.motion, found, physique, events), 0.7, 0.95)) if physique else None
+    stances = loaded(found.contacts, events, step_s)
 
     loop_s = (stretch.skip * step_s, stretch.cycle.period * step_s) if stretch.cycle else None
-    by_s, first_s = -stretch.lead * step_s, stretch.skip * step_s
+    by_s = -stretch.lead * step_s
     events = tuple(replace(event, time_s=event.time_s + by_s) for event in events)
     strides = tuple(stride.shifted(by_s) for stride in strides) if by_s else strides
     if loop_s:
-        low_s, high_s = first_s - 1e-6, sum(loop_s) - 1e-6
-        events = tuple(replace(one, time_s=max(one.time_s, first_s)) for one in events if low_s <= one.time_s < high_s)
-        strides = tuple(
-            one.shifted(max(first_s - one.start_s, 0.0)) for one in strides if low_s <= one.start_s < high_s
-        )
-    analysis, shown = stretch.in_take(found), stretch.shown
+        events, strides = in_lap(events, strides, *loop_s)
+    analysis, shown = stretch.in_take(replace(found, contacts=stances)), stretch.shown
     angles = {name: values[shown] for name, values in angles.items()}
-    notes = (*analysis.notes, *(["The take loops"] if loop_s and strides else []))
+    notes = (
+        *analysis.notes,
+        *([_LOOPS] if loop_s and strides else []),
+        *_knee_notes(angles, strides, step_s),
+    )
     tracks, loads = tracks.take(shown), loads and loads.take(shown if stretch.skip else slice(shown[0], shown[-1] + 1))
     return Study(tracks, analysis.ground, analysis.contacts, events, strides, angles, notes, loop_s, loads, physique)
 
 
 def study_trial_steps(trial: Trial, roles: Roles, *, physique: Physique | None = _ANYONE) -> Steps[Study]:
+    trial, roles, virtual = with_heels(trial, roles)
     trial, mirrored = right_handed(trial, roles)
     found = observe(trial, roles)
     yield 0.1
     angles: dict[str, Array] = {}
     loads = None
+    if found.jumps.any():
+        trial = replace(trial, positions_m=np.where(found.jumps[:, None, None], np.nan, trial.positions_m))
     try:
         fit = yield from part(fit_figure_steps(trial, roles), 0.1, 0.9)
     except GaitRigError as error:  # the rest of a study needs no angles
@@ -237,11 +279,31 @@ def study_trial_steps(trial: Trial, roles: Roles, *, physique: Physique | None =
         angles = dict(fit.angles.values_rad)
         angles |= heading_and_rotation(angles["root_heading"] + angles["pelvis_rotation"], trial.frame_time_s)
         angles = {name: np.where(fit.seen, angles[name], np.nan) for name in NAMES}
+        if not fit.shows_tilt:
+            angles["pelvis_tilt"] = np.full(trial.frames, np.nan)
         notes = fit.leg_notes  # a study does not describe the upper body
         if physique:
             loads = yield from part(trial_loads_steps(fit, found, physique), 0.9, 1.0)
     strides = find_strides(found.tracks, found.ground, found.contacts, found.events, angles, found.seen)
-    notes = (*ground_notes(found.ground, found.contacts), *found.notes, *notes, *mirrored)
-    return Study(
-        found.tracks, found.ground, found.contacts, found.events, strides, angles, notes, None, loads, physique
-    )
+    events, loop_s = found.events, None
+    if len(strides) < 2 and (lap := _as_loop(trial, roles, found, angles)):
+        (events, strides, loop_s), notes = lap, (*notes, _ONE_STRIDE)
+    notes = (*ground_notes(found.ground, found.contacts), *virtual, *found.notes, *notes)
+    notes += (*_knee_notes(angles, strides, trial.frame_time_s), *mirrored)
+    stances = loaded(found.contacts, events, trial.frame_time_s)
+    return Study(found.tracks, found.ground, stances, events, strides, angles, notes, loop_s, loads, physique)
+
+
+def _as_loop(
+    trial: Trial, roles: Roles, found: Observed, angles_rad: Mapping[str, Array]
+) -> tuple[tuple[Event, ...], tuple[Stride, ...], tuple[float, float]] | None:
+    """The events, strides and lap of a trial that was cut to one stride, as labs often keep them."""
+    if not found.seen.all() or not (period := period_frames(found.tracks)):
+        return None
+    long = observe(replace(trial, positions_m=unrolled(trial.positions_m, found.tracks.pelvis_m, period, _LAPS)), roles)
+    angles = {name: np.tile(values[:period], _LAPS) for name, values in angles_rad.items()}
+    strides = find_strides(long.tracks, long.ground, long.contacts, long.events, angles, long.seen)
+    lap_s = period * trial.frame_time_s
+    events = [replace(one, time_s=one.time_s - lap_s) for one in long.events]
+    own = in_lap(events, [one.shifted(-lap_s) for one in strides], 0.0, lap_s)
+    return (*own, (0.0, lap_s)) if is_one_cycle(own[1]) else None

@@ -84,7 +84,7 @@ class GAITRIG_PT_figure_build(_Section, Panel):
         _refusal(column, context, owner)
         if section := _folded(self.layout, "Proportions"):
             section = _design_column(section, context, owner).column(align=True)
-            for name in fields.PROPORTIONS:
+            for name in (*fields.PROPORTIONS, *fields.ASYMMETRIES):
                 section.prop(owner.gaitrig_fields, name)
         if section := _folded(self.layout, "Replace a Link's Mesh"):
             section = _design_column(section, context, owner)

@@ -7,6 +7,7 @@ import takes
 
 from gaitrig.core.anim.motion import Motion
 from gaitrig.core.body.clinical import NAMES
+from gaitrig.core.correct.settings import Settings
 from gaitrig.core.gait.contacts import Contact
 from gaitrig.core.maths.progress import finish
 from gaitrig.core.maths.rotations import IDENTITY, from_axis_angle, from_rotvec, inverse, multiply, rotate
@@ -59,6 +60,23 @@ def test_a_loop_has_one_stride_of_each_foot_and_a_phase_at_every_time(run, start
     for stride in study.strides:
         seen = {study.phase_at(stride.side, time_s) for time_s in np.linspace(0, lap_s, 100)}
         assert seen == {phase.name for phase in stride.phases}
+
+
+@pytest.mark.parametrize("calibrated", [False, True])
+def test_one_stride_whose_ends_do_not_quite_meet_is_a_stride(motion, study, calibrated):
+    cut = takes.jittery(motion.take(slice(20, 85)), degrees=0.1)
+    own = study_motion(takes.t_posed(cut) if calibrated else cut)
+    assert [one.kind for one in own.strides] == ["walk"] * 2 and "one stride" in own.notes[-1]
+    assert own.summary.both["speed_m_s"] == pytest.approx(study.summary.both["speed_m_s"], rel=0.03)
+    assert study_motion(cut, Settings(cyclic=False)).strides == ()
+
+
+@pytest.mark.parametrize("take", [takes.walk, takes.run])
+def test_a_contact_lasts_from_its_strike_to_its_off(take):
+    study = study_motion(take(seconds=3, fps=60).motion)
+    spans_s = [(one.start_s, one.end_s) for one in study.contacts]
+    assert len(study.strides) > 2 and all((one.start_s, one.off_s) in spans_s for one in study.strides)
+    assert all(one.phases[0].start_s == one.start_s for one in study.contacts)
 
 
 def test_the_phase_inside_and_outside_strides(study):

@@ -55,7 +55,7 @@ def played(owner, name="left_knee_flexion", at=SOME):
 
 def slide_mm(owner):
     """The median travel of each planted sole's stillest point. A sole has width, and may roll on an edge."""
-    bones, half_m, slides = stage.world(owner, FRAMES), figure_of(owner).foot.half_width_m, []
+    bones, half_m, slides = stage.world(owner, FRAMES), figure_of(owner).feet[0].half_width_m, []
     across = np.array([[-half_m, 0, half_m], [0] * 3, [0] * 3, [1] * 3])
     for row in Subject.of(owner).record.contacts:
         heel, ball, tip = (bones[f"{name}_pivot.{row.effector[0]}"] @ across for name in ("heel", "ball", "toe_end"))

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..body.parts import SIDES
 from ..maths.rotations import Array
-from .design import JointDesign, Kind, Model, Proportions
+from .design import Asymmetry, JointDesign, Kind, Model, Proportions
 from .moves import Vector, vector
 
 # Thesis Table A2, from the base upwards: each vertebra's share of flexion, lateral flexion and rotation, in per cent.
@@ -176,7 +176,7 @@ class Link:
 
 @dataclass(frozen=True, eq=False)
 class FootPivots:
-    """The three pivots on the floor (thesis 4.4), under the left foot."""
+    """The three pivots under a foot (thesis 4.4)."""
 
     heel_m: Array
     ball_m: Array
@@ -184,15 +184,16 @@ class FootPivots:
     half_width_m: float  # of the part of the sole that lies flat
 
 
-def lay_out(height_m: float, shape: Proportions) -> tuple[list[Link], FootPivots]:
-    """Parents come before their children."""
-    ankle = _ANKLE * shape.feet
-    knee = ankle + _SHIN * shape.shins
-    hips = knee + _THIGH * shape.thighs
+def lay_out(height_m: float, shape: Proportions, asymmetry: Asymmetry) -> tuple[list[Link], tuple[FootPivots, ...]]:
+    """Parents come before their children. The pelvis is level, so the foot of a shorter leg hangs above the floor."""
+    sides = {side: asymmetry.of_side(shape, side) for side in SIDES}
+    legs = {side: _ANKLE * own.feet + _SHIN * own.shins + _THIGH * own.thighs for side, own in sides.items()}
+    hips = max(legs.values())
     trunk = _TRUNK * shape.trunk
     nape, skull = hips + trunk, hips + trunk + _NECK * shape.head
     crown = skull + _HEAD * shape.head
-    scale, links = height_m / crown, []
+    # Standing on both feet, the pelvis is at the legs' mean length.
+    scale, links, pivots = height_m / (crown - (hips - min(legs.values())) / 2), [], []
 
     def chain(parent: str, names: tuple[str, ...], points: object, side: str = "") -> None:
         places = np.array(points, float) * [-scale if side == "right" else scale, scale, scale]
@@ -214,17 +215,19 @@ def lay_out(height_m: float, shape: Proportions) -> tuple[list[Link], FootPivots
     chain("T1", ("chest",), [top, notch])
     chain("chest", ("neck", *NECK, "head"), [*cervical, (0, atlas[1], crown)])
     chain("head", ("mandible",), atlas + shape.head * np.array([(0, -0.008, 0.012), (0, -0.054, -0.03)]))
-    x, feet = _HALF_HIPS * shape.hips, shape.feet
-    ball, tip = ((x, -ahead * feet, _BALL_HEIGHT * feet) for ahead in (_BALL_AHEAD, _TIP_AHEAD))
     shoulder = np.array([_HALF_SHOULDERS * shape.shoulders, 0.008, nape - 0.115 * trunk])
-    drops = shape.arms * np.cumsum([0, _UPPER_ARM, _FOREARM / 2, _FOREARM / 2, _HAND])
-    arm = shoulder - np.outer(drops, (0, 0, 1))
-    for side in ("left", "right"):
+    for side, own in sides.items():
+        drops = own.arms * np.cumsum([0, _UPPER_ARM, _FOREARM / 2, _FOREARM / 2, _HAND])
         chain("chest", ("clavicle",), [np.add(notch, (0.012, 0, 0)), shoulder], side)
         chain(links[-1].name, ("scapula",), [shoulder, np.add(shoulder, (-0.04, 0.042, -0.04))], side)
-        chain(links[-1].name, ("humerus", "ulna", "radius", "hand"), arm, side)
-    for side in ("left", "right"):
-        leg = [(x, 0, hips), (x, 0, knee), (x, 0, ankle), ball, tip]
+        chain(links[-1].name, ("humerus", "ulna", "radius", "hand"), shoulder - np.outer(drops, (0, 0, 1)), side)
+    for side, own in sides.items():
+        x, feet, sole = _HALF_HIPS * shape.hips, own.feet, hips - legs[side]
+        ankle = sole + _ANKLE * feet
+        ball, tip = ((x, -ahead * feet, sole + _BALL_HEIGHT * feet) for ahead in (_BALL_AHEAD, _TIP_AHEAD))
+        leg = [(x, 0, hips), (x, 0, ankle + _SHIN * own.shins), (x, 0, ankle), ball, tip]
         chain("pelvis", ("femur", "tibia", "foot", "toes"), leg, side)
-    pivots = scale * np.array([(x, y * feet, 0) for y in (_HEEL_BEHIND, -_BALL_AHEAD, -_TIP_AHEAD)])
-    return links, FootPivots(pivots[0], pivots[1], pivots[2], _HALF_SOLE * feet * scale)
+        x *= -1 if side == "right" else 1
+        under = scale * np.array([(x, y * feet, sole) for y in (_HEEL_BEHIND, -_BALL_AHEAD, -_TIP_AHEAD)])
+        pivots.append(FootPivots(under[0], under[1], under[2], _HALF_SOLE * feet * scale))
+    return links, tuple(pivots)

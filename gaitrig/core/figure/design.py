@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -17,8 +17,9 @@ ANGLE_COUNTS: dict[Kind, int] = {"hinge": 1, "knee": 1, "pair": 2, "girdle": 2, 
 Model = Literal["anatomical", "robotic", "robotic_hinge"]  # the last has ankles of one axis
 MODELS: tuple[Model, ...] = ("anatomical", "robotic", "robotic_hinge")
 HEIGHTS_M, SHARES, MOST_VALGUS_RAD = (0.3, 10.0), (0.5, 2.0), math.radians(25)
+MOST_ASYMMETRY = 0.4
 
-_VERSION = 1
+_VERSION = 2
 _LARGEST = 1e6  # of an axis, a range or a shift
 _LEAST_SPREAD = 0.15  # axes nearer each other than this cannot be told apart
 
@@ -63,9 +64,24 @@ class Proportions:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Asymmetry:
+    """Each is the left length less the right, over their mean."""
+
+    thighs: float = 0.0
+    shins: float = 0.0
+    feet: float = 0.0
+    arms: float = 0.0
+
+    def of_side(self, shape: Proportions, side: str) -> Proportions:
+        half = 0.5 if side == "left" else -0.5
+        return replace(shape, **{name: getattr(shape, name) * (1 + half * more) for name, more in vars(self).items()})
+
+
+@dataclass(frozen=True, kw_only=True)
 class Design:
     height_m: float = 1.75
     proportions: Proportions = Proportions()
+    asymmetry: Asymmetry = Asymmetry()
     model: Model = "anatomical"
     valgus_rad: float = 0.0  # knock knees; negative for bow legs
     bind_abduction_rad: float = math.radians(40)  # how far the arms are held out in the pose that is skinned
@@ -79,6 +95,11 @@ class Design:
             if not SHARES[0] - 1e-6 <= share <= SHARES[1] + 1e-6:
                 remedy = "Give a number from {:g} to {:g}".format(*SHARES)
                 raise GaitRigError(f"the proportion of the {name} is {share:g}", remedy)
+        for name, share in asdict(self.asymmetry).items():
+            if not abs(share) <= MOST_ASYMMETRY + 1e-6:
+                raise GaitRigError(
+                    f"the asymmetry of the {name} is {share:g}", f"Give at most {MOST_ASYMMETRY} either way"
+                )
         if self.model not in MODELS:
             raise GaitRigError(f"there are no {self.model!r} joints", f"Choose one of {', '.join(MODELS)}")
         if not abs(self.valgus_rad) <= MOST_VALGUS_RAD + 1e-6:
@@ -91,7 +112,9 @@ class Design:
             joint.check(name)
 
     def as_dict(self) -> dict[str, Any]:
-        """Plain values, for JSON."""
+        """Plain values, for JSON, in the oldest version that holds them."""
+        if self.asymmetry == Asymmetry():
+            return {"version": 1, **{key: value for key, value in asdict(self).items() if key != "asymmetry"}}
         return {"version": _VERSION, **asdict(self)}
 
     @classmethod
@@ -101,7 +124,10 @@ class Design:
             if (version := values.pop("version")) > _VERSION:
                 raise GaitRigError(f"the figure has format {version}, from a newer GaitRig", "Update GaitRig")
             joints = {name: _joint(one) for name, one in values.pop("joints").items()}
-            return cls(proportions=Proportions(**values.pop("proportions")), joints=joints, **values)
+            asymmetry = Asymmetry(**values.pop("asymmetry", {}))
+            return cls(
+                proportions=Proportions(**values.pop("proportions")), asymmetry=asymmetry, joints=joints, **values
+            )
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
             raise GaitRigError("the figure's stored design is damaged", "Add a new figure") from None
 

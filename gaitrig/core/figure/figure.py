@@ -20,7 +20,6 @@ from .joint import Joint
 from .models import moves_of, undoing
 from .moves import Move, evaluate
 
-_MIRRORS = dict(zip(SIDES, ((1, 1, 1), (-1, 1, 1))))
 _AT_EASE_DEG = {"shoulder_abduction": 9, "shoulder_flexion": -3, "elbow_flexion": 12, "forearm_pronation": 10}
 
 
@@ -56,7 +55,7 @@ class Angles:
 class Figure:
     design: Design
     links: tuple[Link, ...]  # in the order of the skeleton's joints; its ends follow them
-    foot: FootPivots
+    feet: tuple[FootPivots, ...]  # left and right
     joints: Mapping[str, Joint]
     moves: tuple[Move, ...]  # of every link that an angle moves
 
@@ -64,7 +63,7 @@ class Figure:
     def of(cls, design: Design) -> Figure:
         if unknown := design.joints.keys() - JOINT_SPECS.keys():
             raise GaitRigError(f"the figure has no joint {min(unknown)!r}", f"Choose one of {', '.join(JOINT_SPECS)}")
-        laid, foot = lay_out(design.height_m, design.proportions)
+        laid, feet = lay_out(design.height_m, design.proportions, design.asymmetry)
         links, joints, followers = {link.name: link for link in laid}, {}, []
         for name, spec in JOINT_SPECS.items():
             own = design.joints.get(name) or usual_design(name, design.model)
@@ -80,7 +79,7 @@ class Figure:
             if name.endswith("girdle"):  # so that the shoulder's angles are the arm's to the chest, as in a clinic
                 followers.append(undoing(moves[0], link_name(side_of(name), "scapula")))
         moves = (*(move for joint in joints.values() for move in joint.moves), *followers)
-        return cls(design, tuple(links.values()), foot, joints, moves)
+        return cls(design, tuple(links.values()), feet, joints, moves)
 
     @cached_property
     def angles(self) -> tuple[str, ...]:
@@ -95,7 +94,7 @@ class Figure:
     def skeleton(self) -> Skeleton:
         inner = {link.parent for link in self.links} - {"head"}  # whose end is the crown
         ends = {link.name: link.tail_m for link in self.links if link.name not in inner}
-        ends |= {link_name(side, "toes"): self.foot.tip_m * mirror for side, mirror in _MIRRORS.items()}
+        ends |= {link_name(side, "toes"): foot.tip_m for side, foot in zip(SIDES, self.feet)}
         every = [*self.links, *(Link(f"{name}_end", name, place, place) for name, place in ends.items())]
         parents = tuple(self.index.get(link.parent, -1) for link in every)
         heads = np.array([*(link.head_m for link in every), np.zeros(3)])
@@ -105,14 +104,14 @@ class Figure:
     @cached_property
     def body(self) -> Body:
         at, legs, arms, soles = self.index, [], [], []
-        for side, mirror in _MIRRORS.items():
+        for side, foot in zip(SIDES, self.feet):
             hip, knee, ankle, ball = (at[link_name(side, link)] for link in ("femur", "tibia", "foot", "toes"))
             legs.append(Leg(hip, knee, ankle, ball, self.skeleton.children[ball][0]))
             arms.append(Arm(*(at[link_name(side, link)] for link in ("humerus", "ulna", "hand", "clavicle"))))  # type: ignore[arg-type]
             ankle_m, ball_m = self.links[ankle].head_m, self.links[ball].head_m
-            heel_m, tip_m = self.foot.heel_m * mirror - ankle_m, self.foot.tip_m * mirror - ball_m
-            lifts_m = np.array([0.0, ball_m[2], 0.0])
-            soles.append(Sole(UP, heel_m, ball_m - ankle_m, tip_m, ball, lifts_m, self.foot.half_width_m))
+            heel_m, tip_m = foot.heel_m - ankle_m, foot.tip_m - ball_m
+            lifts_m = np.array([0.0, ball_m[2] - foot.ball_m[2], 0.0])
+            soles.append(Sole(UP, heel_m, ball_m - ankle_m, tip_m, ball, lifts_m, foot.half_width_m))
         spine, neck = (tuple(at[link] for link in column) for column in (TRUNK, ("neck", *NECK)))
         parts = BodyMap(at["pelvis"], (legs[0], legs[1]), spine, neck, at["head"], (arms[0], arms[1]))
         left, right = (unit(np.array(self.joints[f"{side}_knee"].design.axes[0])) for side in SIDES)

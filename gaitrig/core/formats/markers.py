@@ -14,6 +14,7 @@ from ..errors import FormatError, GaitRigError
 from ..figure.figure import Angles, Figure
 from ..gait.contacts import Contact
 from ..markers.fit import fit_figure_steps
+from ..markers.heels import with_heels
 from ..markers.landmarks import Roles
 from ..markers.observe import swings
 from ..markers.roles import Given, as_labels, find_roles
@@ -188,11 +189,11 @@ def read_fitted(path: StrPath, options: ReadOptions) -> Take:
 
 def fit_trial_steps(trial: Trial, given: Given | None, path: StrPath) -> Steps[FittedTrial]:
     try:
-        roles = find_roles(trial, given)
+        trial, roles, virtual = with_heels(trial, find_roles(trial, given))
         fit = yield from fit_figure_steps(trial, roles)
     except GaitRigError as error:
         raise error.within(os.fspath(path)) from None
-    span, notes = fit.in_view, [*trial.notes, *fit.notes]
+    span, notes = fit.in_view, [*trial.notes, *virtual, *fit.notes]
     if span.stop - span.start < trial.frames:
         notes.append(f"Only frames {span.start} to {span.stop - 1} are kept: in the others the legs are out of view.")
     longest = frames_in(_LONG_GAP_S, trial.frame_time_s)

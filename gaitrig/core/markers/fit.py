@@ -18,7 +18,7 @@ from ..maths.progress import Steps, finish, part
 from ..maths.rotations import UP, Array, norm
 from ..maths.signals import frames_in, running_min, runs
 from .initial_pose import FOREFOOT, FirstEstimate, with_natural_upper_body
-from .landmarks import Landmark, Roles, landmarks_of
+from .landmarks import Landmark, Roles, has_both, landmarks_of, shows_tilt
 from .observe import Observed
 from .pose_fit import TRAVEL, MarkerModel, Measured, columns_of, fit_poses, fit_size, marker_model, posed
 from .roles import right_handed
@@ -31,6 +31,8 @@ _ABOVE_WEIGHT = 0.4  # of the trunk's and the arms' markers while the figure is 
 _LEGS_HZ, _ABOVE_HZ = 70, 33
 _SETTLING_S = 0.04
 _POOR_M = 0.03
+_UNEQUAL_M = 0.02
+_NO_TILT = "The hips' centres do not show the pelvis's tilt, so hip flexion counts from an upright pelvis."
 _AT_ONCE = 4000
 _BRIDGED_S = 0.1  # the fit's guess across a shorter gap is believed
 _WARY_S = 0.08  # and nothing is, this near to a longer one
@@ -47,6 +49,7 @@ class MarkerFit:
     leg_notes: tuple[str, ...]  # the same, less any about the upper body
     trial: Trial  # in the figure's space: on its floor, and mirrored if it had to be
     places_m: Mapping[str, tuple[str, Array]]  # label -> its link, and its place from that link's head
+    shows_tilt: bool  # or else the pelvis is taken to be upright
 
     @property
     def in_view(self) -> slice:
@@ -103,18 +106,20 @@ def fit_figure_steps(trial: Trial, roles: Roles) -> Steps[MarkerFit]:
     bare, poor = _unmarked_note(above), _poor_fit_note(landmarks, errors_m)
     places = {one.label: (one.link, place_m) for one, place_m in places_m}
     trial = replace(trial, positions_m=trial.positions_m - model.floor_m * UP)
-    notes, leg_notes = (fit, *bare, *poor, *mirrored), (fit, *poor, *mirrored)
-    return MarkerFit(figure, angles, seen, rms_m, errors_m, notes, leg_notes, trial, places)
+    more = (*_unequal_note(figure), *([] if shows_tilt(landmarks) else [_NO_TILT]), *poor, *mirrored)
+    notes, leg_notes = (fit, *bare, *more), (fit, *more)
+    return MarkerFit(figure, angles, seen, rms_m, errors_m, notes, leg_notes, trial, places, shows_tilt(landmarks))
 
 
 def _lacking(roles: Roles) -> list[str]:
     def count(*names: str) -> int:
         return sum(len(roles.get(name, ())) for name in names)
 
-    lacking = [] if count("sacrum", "left_psis", "right_psis") else ["sacrum"]
+    by_centres = has_both(roles, "hip_centre")
+    lacking = [] if by_centres or count("sacrum", "left_psis", "right_psis") else ["sacrum"]
     for side in SIDES:
-        lacking += [role for role in (f"{side}_asis", f"{side}_heel") if not count(role)]
-        if not count(f"{side}_knee") and count(f"{side}_thigh", f"{side}_shin") < 3:
+        lacking += [role for role in (f"{side}_asis", f"{side}_heel")[by_centres:] if not count(role)]
+        if not count(f"{side}_knee", f"{side}_knee_centre") and count(f"{side}_thigh", f"{side}_shin") < 3:
             lacking.append(f"{side}_knee")
         if not count(*(f"{side}_{name}" for name in FOREFOOT)):
             lacking.append(f"{side}_toe")
@@ -200,13 +205,13 @@ def _angles(figure: Figure, poses: Array, step_s: float) -> Angles:
 
 
 def _with_ranges(figure: Figure, angles: Angles) -> Figure:
-    """Ankles may bend as far as the subject's did."""
+    """Knees and ankles may bend as far as the subject's did."""
     joints = {}
-    for name in (f"{side}_ankle" for side in SIDES):
+    for name in (f"{side}_{joint}" for side in SIDES for joint in ("knee", "ankle")):
         joint = figure.joints[name]
         shown, (low, high) = angles.of(joint.angles), joint.ranges_rad.T
         ranges = zip(np.minimum(low, shown.min(0)).tolist(), np.maximum(high, shown.max(0)).tolist())
-        joints[name] = replace(joint.design, ranges_rad=(*ranges, joint.design.ranges_rad[2]))
+        joints[name] = replace(joint.design, ranges_rad=(*ranges, *joint.design.ranges_rad[len(joint.angles) :]))
     return Figure.of(replace(figure.design, joints=joints))
 
 
@@ -214,6 +219,13 @@ def _unmarked_note(above: list[str]) -> list[str]:
     parts = {"trunk": "spine", "head": "neck", "left arm": "left_shoulder", "right arm": "right_shoulder"}
     bare = ", ".join(name for name, joint in parts.items() if f"{joint}_flexion" not in above)
     return [f"With no markers on them, these are given a natural carriage: {bare}."] if bare else []
+
+
+def _unequal_note(figure: Figure) -> list[str]:
+    more_m = figure.feet[1].heel_m[2] - figure.feet[0].heel_m[2]
+    longer, shorter = SIDES if more_m > 0 else SIDES[::-1]
+    note = f"By its markers, the {longer} leg is {1000 * abs(more_m):.0f} mm longer than the {shorter}."
+    return [note] if abs(more_m) > _UNEQUAL_M else []
 
 
 def _poor_fit_note(landmarks: list[Landmark], errors_m: Mapping[str, float]) -> list[str]:

@@ -11,13 +11,14 @@ from ..figure.design import HEIGHTS_M
 from ..figure.figure import Figure
 from ..maths.rotations import UP, Array, from_axis_angle, norm, rotate
 from ..maths.signals import ease, frames_in, local_mean, running_max, smooth
-from .landmarks import Roles, landmarks_of
+from .landmarks import Roles, has_both, landmarks_of
 from .pose_fit import columns_of
 from .trial import from_neighbours, held, is_seen
 
 FOREFOOT = ("toe", "mt1", "mt5")
 # Shares of height.
 _REACH = 0.565  # from the front of the pelvis to the heel of a straight leg
+_HIP_REACH, _ASIS_FROM_HIP = 0.515, 0.041  # the same from the hip's centre; and how far the front lies ahead and above
 _LONGEST_TO_BALL = 0.14  # from the heel's marker; one that is further off is on the toes
 _HEEL_HEIGHT, _NEAR_FLOOR, _FLAT = 0.024, 0.035, 0.005
 _STRIDE_S = 0.5
@@ -34,8 +35,9 @@ class FirstEstimate:
         for link in ("pelvis", "foot.L", "foot.R"):
             labels = [one.label for one in landmarks if one.link == link]
             self._filled_m |= zip(labels, _filled(np.stack([paths_m[label] for label in labels], 1)))
-        reaches_m = [norm(self._at(f"{side}_asis") - self._at(f"{side}_heel"))[seen] for side in SIDES]
-        self.height_m = float(np.percentile(reaches_m, 85)) / _REACH
+        self._top = "asis" if has_both(roles, "asis") else "hip_centre"
+        reaches_m = [norm(self._at(f"{side}_{self._top}") - self._at(f"{side}_heel"))[seen] for side in SIDES]
+        self.height_m = float(np.percentile(reaches_m, 85)) / (_REACH if self._top == "asis" else _HIP_REACH)
 
     @property
     def is_human(self) -> bool:
@@ -73,10 +75,11 @@ class FirstEstimate:
 
     def poses(self, figure: Figure) -> Array:
         """An upright pelvis, and legs that bend in their own planes to reach the heels."""
-        left_m, right_m = (self._at(f"{side}_asis") for side in SIDES)
+        left_m, right_m = (self._at(f"{side}_{self._top}") for side in SIDES)
         heading = np.unwrap(np.arctan2(*(left_m - right_m).T[1::-1]))
         rotation, hips_m = from_axis_angle(UP, heading), figure.links[figure.index["pelvis"]].head_m
-        centre_m = (left_m + right_m) / 2 + rotate(rotation, self.height_m * np.array([0, 0.041, -0.041]))
+        inwards_m = self.height_m * _ASIS_FROM_HIP * (self._top == "asis")
+        centre_m = (left_m + right_m) / 2 + rotate(rotation, np.array([0, inwards_m, -inwards_m]))
         poses = np.zeros((len(heading), 3 + len(figure.angles)))
         poses[:, :3], poses[:, columns_of(figure, ["pelvis_rotation"])[0]] = centre_m - hips_m, heading
         for side in SIDES:

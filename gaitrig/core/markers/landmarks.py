@@ -32,6 +32,9 @@ _LEGS = {
     "psis": MarkerPlace("pelvis", (0.027, 0.063, 0.059), (20, 60, 14)),  # these two may be on a wand
     "sacrum": MarkerPlace("pelvis", (0, 0.066, 0.057), (8, 60, 22)),
     "crest": MarkerPlace("pelvis", (0.085, 0, 0.075), (40, 50, 40)),
+    "hip_centre": MarkerPlace("pelvis", (0, 0, 0), (8, 6, 6), "femur"),
+    "knee_centre": MarkerPlace("femur", (0, 0, 0), (6, 6, 6), "tibia"),
+    "ankle_centre": MarkerPlace("tibia", (0, 0, 0), (6, 6, 6), "foot"),
     "trochanter": MarkerPlace("femur", (0.055, 0.003, -0.006), (30, 25, 25)),
     "thigh": MarkerPlace("femur", (0.03, -0.01, -0.13)),
     "knee": MarkerPlace("femur", (0.034, 0, 0), (12, 7, 7), "tibia"),
@@ -53,6 +56,9 @@ _ABOVE = {
     "back": MarkerPlace("T7", (0, 0.035, 0), (80, 30, 120)),
     "head": MarkerPlace("head", (0, -0.005, 0.055), (60, 80, 80)),
     "shoulder": MarkerPlace("clavicle", (0, 0, 0.03), (15, 12, 12), "humerus"),
+    "shoulder_centre": MarkerPlace("clavicle", (0, 0, 0), (10, 10, 10), "humerus"),
+    "elbow_centre": MarkerPlace("humerus", (0, 0, 0), (8, 8, 8), "ulna"),
+    "wrist_centre": MarkerPlace("radius", (0, 0, 0), (8, 8, 8), "hand"),
     "upper_arm": MarkerPlace("humerus", (0.025, 0, -0.09)),
     "elbow": MarkerPlace("humerus", (0.024, 0, 0), (12, 12, 12), "ulna"),
     "elbow_medial": MarkerPlace("humerus", (-0.024, 0, 0), (12, 12, 12), "ulna"),
@@ -102,6 +108,15 @@ def landmarks_of(roles: Roles, tips: Collection[str] = ()) -> list[Landmark]:
                 own = replace(usual, spread_mm=MarkerPlace.spread_mm) if rank and role.endswith(_SINGLE) else usual
                 found.setdefault(label, Landmark(label, role, side, _TIP if label in tips else own))
     return list(found.values())
+
+
+def has_both(roles: Roles, role: str) -> bool:
+    return all(roles.get(f"{side}_{role}") for side in SIDES)
+
+
+def shows_tilt(landmarks: list[Landmark]) -> bool:
+    """Whether the pelvis has a marker off the line through the hips."""
+    return any(one.link == "pelvis" and not one.role.endswith("hip_centre") for one in landmarks)
 
 
 def usual_places_m(landmarks: list[Landmark], figure: Figure) -> Array:

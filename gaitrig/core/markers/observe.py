@@ -24,6 +24,7 @@ from ..maths.signals import (
     frames_in,
     local_mean,
     rate,
+    running_max,
     running_min,
     runs,
     since_and_until,
@@ -31,14 +32,20 @@ from ..maths.signals import (
     weighted_median,
 )
 from .landmarks import Roles
+from .roles import PELVIS_ROLES
 from .trial import Trial, bridged, from_neighbours, held, is_seen
 
 _LONGEST_GAP_S = 0.1
 _SHORTEST_S = 0.2
 _LEG_SHARE = 0.88  # of the distance from the pelvis's markers to the heel's, with the leg stretched
 _ABOVE_HIPS = 0.1  # of the leg: the pelvis's markers
+# The pelvis jumps where, over this time, it leaves its course by more than this, and faster than any foot can push it.
+_JUMP_S, _LEAST_JUMP_M, _MOST_M_S2 = 0.03, 0.1, 60.0
+_AROUND_JUMP_S, _MOST_SPANS = 0.25, 5  # an event is read from the 0.2 s around it
+_LEAST_CALM_S = 0.3  # a shorter lull beside a jump is no better
+_MOST_FASTER = 2.5  # than the first estimate of a belt's speed, which is poor in a run of a stride or two
 _WARY_S = 0.02  # an event this near a gap is not believed
-_ON_FOOT = ("heel", "toe", "mt1", "mt5", "foot", "ankle", "ankle_medial")
+_ON_FOOT = ("heel", "toe", "mt1", "mt5", "foot", "ankle", "ankle_medial", "ankle_centre")
 _SHORTEST_STANCE_S = 0.11  # less would be dropped as the remnant of an edit
 _REACH_S = 0.15  # no further into a swing, where the markers' own detector may have missed a step
 
@@ -51,16 +58,19 @@ class Observed:
     events: tuple[Event, ...]
     seen: Array  # (frames, 2): where each foot's markers are known
     notes: tuple[str, ...]
+    jumps: Array  # (frames,): where the tracking is not to be believed
 
 
 def observe(trial: Trial, roles: Roles) -> Observed:
     step_s = trial.frame_time_s
     feet = np.stack([_foot_m(trial, roles, side) for side in SIDES], 1)
     seen, pelvis = is_seen(feet).all(2), _pelvis_m(trial, roles)
+    jumps = _jumps(pelvis, step_s)
     if not (seen & is_seen(pelvis)[:, None]).sum(0).min() * step_s >= _SHORTEST_S:
         cause = f"the pelvis and each foot's heel and toe are not seen together for {_SHORTEST_S} s"
         raise GaitRigError(cause, "Fill the markers' gaps, name other markers, or use a longer trial")
-    tracks = _tracks(feet, pelvis, seen, step_s)
+    tracks = _tracks(feet, pelvis, seen, step_s, _above_hips(roles))
+    shares, seen = seen.mean(0), seen & ~jumps[:, None]
     still = stillness(tracks)
     contacts = tuple(part for contact in detect(tracks, still) for part in _where_seen(contact, seen, step_s))
     touching = contact_mask(contacts, tracks.frames, step_s)
@@ -74,13 +84,36 @@ def observe(trial: Trial, roles: Roles) -> Observed:
     floor = floor_under(tracks, ground, touching)
     contacts = with_phases(contacts, tracks, floor, wander_m(tracks, floor, touching))
     sure = running_min(seen * 1.0, max(1, frames_in(_WARY_S, step_s))) > 0
-    events = tuple(one for one in find_events(tracks, contacts, ground) if sure[round(one.time_s / step_s), one.side])
+    events = tuple(
+        one for one in find_events(tracks, contacts, ground, seen) if sure[round(one.time_s / step_s), one.side]
+    )
     notes = [
         f"The {side} foot is not seen in {1 - share:.0%} of the frames."
-        for side, share in zip(SIDES, seen.mean(0))
+        for side, share in zip(SIDES, shares)
         if share < 0.995
     ]
-    return Observed(tracks, ground, contacts, events, seen, tuple(notes))
+    if spans := [f"{start * step_s:.2f} to {(stop - 1) * step_s:.2f} s" for start, stop in runs(jumps)]:
+        when = ", ".join(spans[:_MOST_SPANS]) + " and more" * (len(spans) > _MOST_SPANS)
+        notes.append(f"The tracking jumps about, so no steps are read from {when}.")
+    return Observed(tracks, ground, contacts, events, seen, tuple(notes), jumps)
+
+
+def _jumps(pelvis_m: Array, step_s: float) -> Array:
+    """(frames,): near where the body is thrown about as no body can be, as video's is far from the cameras."""
+    lag = max(frames_in(_JUMP_S, step_s), 1)
+    bends_m = norm((pelvis_m[2 * lag :] - 2 * pelvis_m[lag:-lag] + pelvis_m[: -2 * lag])[:, :2])
+    thrown = np.zeros(len(pelvis_m))
+    thrown[lag:-lag] = bends_m > max(_LEAST_JUMP_M, _MOST_M_S2 * (lag * step_s) ** 2)
+    jumps: Array = running_max(thrown, frames_in(_AROUND_JUMP_S, step_s)) > 0
+    for start, stop in runs(~jumps) if jumps.any() else ():
+        jumps[start:stop] = (stop - start) * step_s < _LEAST_CALM_S
+    return jumps
+
+
+def _above_hips(roles: Roles) -> float:
+    """How far up from the hips' centres the middle of the pelvis's markers lies: 1 on the skin."""
+    used = [role for role in PELVIS_ROLES if role in roles]
+    return sum(not role.endswith("centre") for role in used) / len(used) if used else 1.0
 
 
 def _foot_m(trial: Trial, roles: Roles, side: str) -> Array:
@@ -92,7 +125,9 @@ def _foot_m(trial: Trial, roles: Roles, side: str) -> Array:
 
 def _pelvis_m(trial: Trial, roles: Roles) -> Array:
     """The middle of its markers, which does not jump when one of them is lost."""
-    groups = [[f"{side}_{role}" for side in SIDES] for role in ("asis", "psis", "crest", "trochanter")] + [["sacrum"]]
+    groups = [
+        [f"{side}_{role}" for side in SIDES] for role in ("asis", "psis", "crest", "trochanter", "hip_centre")
+    ] + [["sacrum"]]
     labels = [roles[role][0] for group in groups for role in group if role in roles]
     paths = _filled(trial, labels)
     paths = paths[:, is_seen(paths).sum(0) >= max(1, is_seen(paths).sum(0).max() / 2)]
@@ -108,8 +143,12 @@ def _filled(trial: Trial, labels: list[str]) -> Array:
     return np.stack([bridged(path, longest) for path in from_neighbours(trial.of(labels)).swapaxes(0, 1)], 1)
 
 
-def _tracks(feet_m: Array, pelvis_m: Array, seen: Array, step_s: float) -> Tracks:
-    leg_m = _LEG_SHARE * float(np.nanpercentile(norm(feet_m[:, :, 0] - pelvis_m[:, None]), 90))
+def _tracks(feet_m: Array, pelvis_m: Array, seen: Array, step_s: float, on_skin: float) -> Tracks:
+    leg_m = (
+        _LEG_SHARE
+        / (1 - (1 - on_skin) * _ABOVE_HIPS * _LEG_SHARE)
+        * float(np.nanpercentile(norm(feet_m[:, :, 0] - pelvis_m[:, None]), 90))
+    )
     # Out of view the body keeps its speed, and its feet go along in the air, where nothing is found.
     known = np.flatnonzero(is_seen(pelvis_m))
     speed = (pelvis_m[known[-1]] - pelvis_m[known[0]]) * (1, 1, 0) / (known[-1] - known[0])
@@ -129,7 +168,7 @@ def _tracks(feet_m: Array, pelvis_m: Array, seen: Array, step_s: float) -> Track
         level_rad = np.arcsin(np.clip((rests_m[1] - rests_m[0]) / np.median(norm(toe - heel)), -1, 1))
         ups[:, side] = unit(cross(rotate(from_axis_angle(across, level_rad), ahead), across))
     floor_m = np.mean([np.percentile(feet_m[seen[:, side], side, :, 2].min(1), 10) for side in (0, 1)]) - 0.03
-    return Tracks(soles, ups, pelvis - (_ABOVE_HIPS * leg_m + floor_m) * UP, leg_m, step_s)
+    return Tracks(soles, ups, pelvis - (on_skin * _ABOVE_HIPS * leg_m + floor_m) * UP, leg_m, step_s)
 
 
 def _flatness(heel_m: Array, toe_m: Array, leg_m: float, step_s: float) -> Array:
@@ -155,7 +194,7 @@ def _at_toe_speed(treadmill_m_s: Array, tracks: Tracks, contacts: Sequence[Conta
                 / (dot(treadmill[own], treadmill[own]) + 1e-9)
             )
         )
-    return treadmill_m_s * np.clip(np.median(shares), 1, 1.25)
+    return treadmill_m_s * np.clip(np.median(shares), 1, _MOST_FASTER)
 
 
 def _where_seen(contact: Contact, seen: Array, step_s: float) -> list[Contact]:

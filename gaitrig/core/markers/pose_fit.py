@@ -12,7 +12,7 @@ import numpy as np
 
 from ..body.parts import SIDES
 from ..figure.anatomy import lay_out, link_name
-from ..figure.design import HEIGHTS_M, SHARES, Design, Proportions
+from ..figure.design import HEIGHTS_M, MOST_ASYMMETRY, SHARES, Asymmetry, Design, Proportions
 from ..figure.figure import Figure
 from ..figure.ik import LinkPose
 from ..maths.banded import solve_banded
@@ -20,12 +20,13 @@ from ..maths.gauss_newton import shortened, solve_frames
 from ..maths.progress import Steps
 from ..maths.rotations import IDENTITY, Array, norm, to_matrix
 from ..maths.signals import spline
-from .landmarks import Landmark, stiffness, usual_places_m
+from .landmarks import Landmark, shows_tilt, stiffness, usual_places_m
 
 TRAVEL = ("x", "y", "z")
 SOLE_POINTS = 8  # they follow the markers in every list of points
 # The usual ranges are an unloaded ankle's. Eversion also stands in for a shin's twist, which the figure lacks.
 _ANKLE_RANGES_RAD = {"ankle_dorsiflexion": (-1.2, 0.87), "subtalar_inversion": (-0.5, 0.55)}
+_KNEE_RANGE_RAD = (-0.6, 2.8)  # from the worst genu recurvatum to a deep squat
 _STRAY_M = 0.04  # a marker further off than this counts less and less
 _FLOOR_WEIGHT, _TIP_DAMPING = 4.0, 0.7  # a marker's is 1
 _LONGEST_STEP_RAD = 0.5
@@ -41,6 +42,7 @@ _REST_M = {
     "neck": 0.02,
     "shoulder_rotation": 0.025,
 }
+_UNMARKED_TILT_M = 0.3  # the hips' centres tell nothing of it, so it must not follow the thighs
 _USUAL_REST_M, _TRAVEL_SMOOTHING, _ANGLE_SMOOTHING_M = 0.008, 3.0, 0.25
 _CUTOFF_HZ = 14.0
 _COASTING_S = 0.15  # with nothing to follow, a movement dies away in about this time
@@ -48,10 +50,13 @@ _WINDOW, _MARGIN = 1500, 150
 # Skin moves alike in every stride, so however long a trial is, it counts as a few frames with this error.
 _SKIN_M, _WORTH_FRAMES = 0.01, 6
 _SIZE_SPREADS = (1.0, 0.04, 0.04, 0.06, 0.08, 0.06, 0.08, 0.06, 0.02)  # height, then each proportion; as logarithms
+# Most people's sides are alike to this share, and a few differ widely, so the hold on a difference weakens as it grows.
+_ASYMMETRY_SPREAD = 0.015
+_SIDED = slice(len(_SIZE_SPREADS), len(_SIZE_SPREADS) + len(astuple(Asymmetry())))
 _FLOOR_SPREAD_M = 0.004
 # People's pelvises and backs differ in shape as much as in posture, so the mean posture leans towards upright.
 _UPRIGHT_M = {"pelvis_tilt": 0.04, "spine_flexion": 0.04, "neck_flexion": 0.1, "neck_rotation": 0.05}
-_STEPS, _NUDGE = 5, 1e-3
+_STEPS, _NUDGE = 6, 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,14 +98,16 @@ class MarkerModel:
     links: Array  # (markers,)
     places_m: Array  # (markers, 3), from each link's head
     floor_m: float
+    shows_tilt: bool  # of the pelvis
 
     def points(self) -> tuple[Array, Array]:
         """The links and places of the markers, and then of each sole's heel, both sides of its ball, and its tip."""
-        figure, foot = self.figure, self.figure.foot
-        across = np.array([foot.half_width_m, 0, 0])
-        sole_m = np.array([foot.heel_m, foot.ball_m + across, foot.ball_m - across, foot.tip_m])
+        figure, soles_m = self.figure, []
+        for foot in figure.feet:
+            across = np.array([foot.half_width_m, 0, 0])
+            soles_m += [foot.heel_m, foot.ball_m + across, foot.ball_m - across, foot.tip_m]
         links = [figure.index[link_name(side, link)] for side in SIDES for link in ("foot", "toes", "toes", "toes")]
-        places_m = np.concatenate([sole_m, sole_m * (-1, 1, 1)]) - [figure.links[link].head_m for link in links]
+        places_m = np.array(soles_m) - [figure.links[link].head_m for link in links]
         return np.concatenate([self.links, links]), np.concatenate([self.places_m, places_m])
 
     def pose(self, poses: Array, free: Sequence[str] = ()) -> Posed:
@@ -145,7 +152,7 @@ def linearised(model: MarkerModel, measured: Measured, poses: Array, free: Seque
     gaps = (gaps_m * scales).reshape(frames, -1, 1)
 
     columns = columns_of(figure, free)
-    own, pull = poses[:, columns], np.array([_rest_m(name) for name in free]) ** 2
+    own, pull = poses[:, columns], np.array([_rest_m(name, model.shows_tilt) for name in free]) ** 2
     excess = own.clip(*_ranges(figure, free)) - own
     normal = rates.swapaxes(1, 2) @ rates
     normal[:, range(len(free)), range(len(free))] += pull + _RANGE_M**2 * (excess != 0) + 1e-9
@@ -223,7 +230,9 @@ def _smooth_step(now: Linearised, values: Array, drag: Array, bending: Array) ->
     return solve_banded(bands, right)
 
 
-def _rest_m(name: str) -> float:
+def _rest_m(name: str, shows_tilt: bool) -> float:
+    if name == "pelvis_tilt" and not shows_tilt:
+        return _UNMARKED_TILT_M
     if name in TRAVEL:
         return 0.0
     return next((lever_m for joint, lever_m in _REST_M.items() if joint in name), _USUAL_REST_M)
@@ -234,7 +243,11 @@ def _ranges(figure: Figure, free: Sequence[str]) -> Array:
     known = {
         name: tuple(ends) for joint in figure.joints.values() for name, ends in zip(joint.angles, joint.ranges_rad)
     }
-    wider = _ANKLE_RANGES_RAD | {"hip_flexion": (-1.0, 2.4), "hip_rotation": (-0.9, 0.8)}
+    wider = _ANKLE_RANGES_RAD | {
+        "knee_flexion": _KNEE_RANGE_RAD,
+        "hip_flexion": (-1.0, 2.4),
+        "hip_rotation": (-0.9, 0.8),
+    }
     known |= {f"{side}_{name}": ends for side in SIDES for name, ends in wider.items()}
     return np.array([(-np.inf, np.inf) if name in TRAVEL or "pelvis" in name else known[name] for name in free]).T
 
@@ -243,7 +256,7 @@ def marker_model(
     landmarks: list[Landmark], figure: Figure, floor_m: float, offsets_m: Array | float = 0.0
 ) -> MarkerModel:
     links = np.array([figure.index[one.link] for one in landmarks])
-    return MarkerModel(figure, links, usual_places_m(landmarks, figure) + offsets_m, floor_m)
+    return MarkerModel(figure, links, usual_places_m(landmarks, figure) + offsets_m, floor_m, shows_tilt(landmarks))
 
 
 def fit_size(
@@ -253,17 +266,17 @@ def fit_size(
     loose, design = np.array([one.is_loose for one in landmarks]), first.figure.design
     poses = fit_roughly(first, replace(measured, weights=measured.weights * np.where(loose, 0.02, 1)), poses, free, 4)
     yield 0.2
-    sizes = np.log([design.height_m, *astuple(design.proportions)])
+    sizes = np.append(np.log([design.height_m, *astuple(design.proportions)]), astuple(design.asymmetry))
     count, growth = len(sizes), _growth(landmarks, first, sizes)
     usual = np.concatenate([sizes, [first.floor_m], np.zeros(3 * len(landmarks))])
-    held = np.diag(
-        np.pad(np.array([*_SIZE_SPREADS, 1 if first.floor_m else _FLOOR_SPREAD_M]) ** -2.0, (0, loose.size * 3))
-    )
+    spreads = np.pad(_SIZE_SPREADS, (0, count - len(_SIZE_SPREADS)), constant_values=_ASYMMETRY_SPREAD)
+    held = np.diag(np.pad(np.append(spreads, 1 if first.floor_m else _FLOOR_SPREAD_M) ** -2.0, (0, loose.size * 3)))
     held[count + 1 :, count + 1 :] = stiffness(landmarks, design.height_m / Design.height_m)
     held *= _SKIN_M**2 * len(poses) / _WORTH_FRAMES
     values = usual.copy()
     values[count + 1 :] = (_mean_offsets_m(first, measured, poses) * loose[:, None]).ravel()
 
+    alike = held[_SIDED, _SIDED].copy()
     upright = np.array([_UPRIGHT_M.get(name, 0.0) for name in free]) ** 2
 
     def model_on(figure: Figure) -> MarkerModel:
@@ -271,6 +284,8 @@ def fit_size(
 
     for number in range(_STEPS):
         model = model_on(_resized(first.figure, values[:count]))
+        # It starts slack, so that a true difference is found before it is held.
+        held[_SIDED, _SIDED] = alike / (1 + (values[_SIDED] / _ASYMMETRY_SPREAD) ** 2 if number > 1 else 25)
         now = linearised(model, measured, poses, free, robust=number > 0)
         shared = _shared_rates(model, now.posed.matrices, *growth) * now.scales[..., None]
         shared = shared.reshape(len(poses), -1, len(values))
@@ -284,12 +299,15 @@ def fit_size(
         step /= max(np.abs(step).max() / 0.1, 1)
         values += step
         poses = stepped(model.figure, poses, free, solved[..., -1] - solved[..., :-1] @ step)
+        poses[:, 2] += _hips_m(model.figure) - _hips_m(_resized(first.figure, values[:count]))
         yield 0.2 + 0.8 * (number + 1) / _STEPS
     return model_on(Figure.of(_design(values[:count], design))), poses
 
 
 def _design(sizes: Array, like: Design) -> Design:
-    height_m, *shares = np.exp(sizes).tolist()
+    height_m, *shares = np.exp(sizes[: _SIDED.start]).tolist()
+    sides = np.clip(sizes[_SIDED], -MOST_ASYMMETRY, MOST_ASYMMETRY).tolist()
+    like = replace(like, asymmetry=Asymmetry(**dict(zip(Asymmetry.__dataclass_fields__, sides))))
     proportions = Proportions(**dict(zip(Proportions.__dataclass_fields__, np.clip(shares, *SHARES).tolist())))
     return replace(like, height_m=float(np.clip(height_m, *HEIGHTS_M)), proportions=proportions)
 
@@ -297,8 +315,12 @@ def _design(sizes: Array, like: Design) -> Design:
 def _resized(figure: Figure, sizes: Array) -> Figure:
     """With its joints as they are, which is far quicker than building it anew."""
     design = _design(sizes, figure.design)
-    links, foot = lay_out(design.height_m, design.proportions)
-    return replace(figure, design=design, links=tuple(links), foot=foot)
+    links, feet = lay_out(design.height_m, design.proportions, design.asymmetry)
+    return replace(figure, design=design, links=tuple(links), feet=feet)
+
+
+def _hips_m(figure: Figure) -> float:
+    return float(figure.links[figure.index["pelvis"]].head_m[2])
 
 
 def _growth(landmarks: list[Landmark], first: MarkerModel, sizes: Array) -> tuple[Array, Array]:
@@ -307,6 +329,7 @@ def _growth(landmarks: list[Landmark], first: MarkerModel, sizes: Array) -> tupl
         marker_model(landmarks, _resized(first.figure, sizes + nudge), 0.0) for nudge in _NUDGE * np.eye(len(sizes))
     ]
     offsets = np.stack([one.figure.skeleton.offsets_m - first.figure.skeleton.offsets_m for one in grown], 2)
+    offsets[first.figure.index["pelvis"]] = 0  # it rests on the longer leg, which is no smooth function of the sizes
     return offsets / _NUDGE, np.stack([one.points()[1] - first.points()[1] for one in grown], 2) / _NUDGE
 
 

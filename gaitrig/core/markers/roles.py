@@ -1,16 +1,14 @@
 """Which marker is which, from its label, and whether the trial is a mirror image of its labels.
 
-Only landmarks on the skin have a rule, so joint centres, virtual markers and segment axes match nothing.
+Landmarks on the skin come first, and joint centres stand in for those that are missing.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,142 +16,27 @@ from ..body.parts import SIDES
 from ..errors import BodyError
 from ..maths.rotations import UP, Array, cross, dot, unit
 from ..maths.signals import smooth
-from .landmarks import Roles
+from .heels import stand_ins
+from .labels import CENTRES, MIDLINE_ROLES, ROLES, SIDED_ROLES, centre_role, meaning, stems
+from .landmarks import Roles, has_both
 from .trial import Trial, is_seen
 
-_OUT = "(LAT|LATERAL|OUT|OUTER|EXT)"
-_IN = "(MED|MEDIAL|IN|INNER|INT)"
-_FORE, _REAR = "(F|FRONT|ANT|ANTERIOR)", "(B|BACK|REAR|POST|POSTERIOR)"
-_WORD = f"({_OUT}|{_IN}|FRONT|BACK|REAR|ANT|ANTERIOR|POST|POSTERIOR|SIDE|TOP|BOTTOM|UP|UPPER|HIGH|LOW|LOWER|MID|"
-_MALLEOLUS, _ANKLE, _KNEE, _ELBOW = "MAL(L|LEOLUS|LEOLI)?", "ANK(LE)?", "KNEE?", "ELB(OW)?"
-_FEMUR_END, _HUMERUS_END = "(FEM|FEMORAL)?(EPI|EPICONDYLE|CON|COND|CONDYLE)", "(HUM|HUMERAL)(EPI|EPICONDYLE)"
-_BESIDE_THE_SPINE = "BA[CK]|OFF(SET)?|SCAP(ULA)?|SIA|BACK"
-_SIDES = {"LEFT": "left", "RIGHT": "right", "LT": "left", "RT": "right", "L": "left", "R": "right"}
-_LONGEST = 64
-PELVIS_ROLES = (*(f"{side}_{role}" for role in ("asis", "psis", "crest") for side in SIDES), "sacrum")
+_FOOT_KEYPOINTS = ("heel", "bigtoe", "smalltoe", "footindex")
+PELVIS_ROLES = (*(f"{side}_{role}" for role in ("asis", "psis", "crest", "hip_centre") for side in SIDES), "sacrum")
 Given = Mapping[str, Sequence[str]]
 _BELOW_THE_THIGH = ("knee", "knee_medial", "shin", "ankle", "ankle_medial", "foot", "mt1", "mt5")
 _LISTED = 120
-_PAIRED = ("asis", "psis", "crest", "trochanter", "knee", "ankle", "heel", "toe")
+_PAIRED = ("asis", "psis", "crest", "trochanter", "knee", "ankle", "heel", "toe", "hip_centre", "knee_centre")
 _FACING_S = 0.5  # long enough to leave the feet's swing out of the way that they point
 _SURE_M = 0.03  # feet may tread one line, so less than this says nothing
-
-
-_WORD += "SUP|SUPERIOR|INF|INFERIOR|PROX|PROXIMAL|DIST|DISTAL|WAND|CLUSTER)"
-
-
-def _anywhere(segment: str) -> str:
-    return f"{_WORD}{{0,2}}({segment}){_WORD}{{0,2}}(\\d\\d?|[A-D])?"
-
-
-def _either(part: str, face: str) -> str:
-    return f"({part}){face}|{face}({part})"
-
-
-def _metatarsal(number: int, ordinal: str) -> str:
-    head = "(MT|MTH|MTP|MET|META|METATARSAL|MH)(HEAD)?"
-    return f"({head}|FM|FOREFOOT|TOE){number}(HEAD)?|({number}(ST|ND|TH)?|{ordinal}){head}"
-
-
-# Role and pattern for a label in capitals, less its side and separators. The first match counts, and ranks.
-_SIDED = (
-    ("heel", f"HEEL?({_REAR}|FOOT)?|CAL(C|CANEUS)?|FCC|CA|HL"),
-    ("heel", "(HEEL?|CAL|CALC|FCC?)(\\d|TOP|BOTTOM|UP|LOW|SUP|INF|PROX|DIST)|[PD]CAL?|CPG"),
-    ("toe", "TOES?(TIP|END)|FOOTTIP"),
-    ("toe", "SMH"),  # CGM2 has both this and a TOE, which then sits on the midfoot
-    ("toe", "TOES?"),
-    ("toe", f"{_metatarsal(2, 'SECOND')}|SM|D2MT?|MT23|MT3|FM3|TOEMID"),
-    ("mt1", f"{_metatarsal(1, 'FIRST')}|FMH?|D1MT?|{_either('TOE|FOREFOOT|MET|META', _IN)}"),
-    ("mt1", "HLX|HALLUX|BIGTOE|PM6?"),
-    ("mt5", f"{_metatarsal(5, 'FIFTH')}|VMH?|D5MT?|{_either('TOE|FOREFOOT|MET|META', _OUT)}"),
-    ("mt5", "(SMALL|LITTLE)TOE"),
-    ("foot", f"{_anywhere('FOOT|MIDFOOT|FOREFOOT')}|{_either('HEEL?|CAL|CALC', f'({_OUT}|{_IN})')}"),
-    ("foot", "[FSV]MB|MT[125]B(ASE)?|P[15]MT?|FMT|NAV|NAVICULAR|TN|PT|STL?|LCA|FT\\d"),
-    ("ankle", f"{_ANKLE}|{_either(f'{_ANKLE}|{_MALLEOLUS}', _OUT)}|L?{_MALLEOLUS}|L{_ANKLE}|LMA?|LML|FAL"),
-    ("ankle_medial", f"{_either(f'{_ANKLE}|{_MALLEOLUS}', f'({_IN}|M)')}|MED|MMA?|MML|TAM|ANM"),
-    ("knee", f"{_KNEE}|{_either(f'{_KNEE}|{_FEMUR_END}', _OUT)}|L{_KNEE}|LKN|LF[CE]|FLE|LE|LEPI?|LCON"),
-    ("knee", f"KNEE{_OUT}{_FEMUR_END}|FEM(UR|ORAL)?{_OUT}{_FEMUR_END}"),
-    ("knee_medial", f"KNEE{_IN}{_FEMUR_END}|FEM(UR|ORAL)?{_IN}{_FEMUR_END}"),
-    ("knee_medial", f"{_either(f'{_KNEE}|{_FEMUR_END}', f'({_IN}|M)')}|KNM|MKN|MF[CE]|FME|ME|MEP"),
-    ("shin", f"{_anywhere('SHIN|SHANK|SHN|SHK|TIB|TIBIA|CALF|LOWERLEG')}|(TB|SK|SHA)\\d?|SH?\\d|TIA[PD]"),
-    ("shin", "WAND2|TTC?|TTUB|TUB|TIBTUB|HF|FAX|FIB|FIBULA|FIBHEAD"),
-    ("thigh", f"{_anywhere('THIGH|THI|FEM|FEMUR|UPPERLEG')}|TH\\d?|T[1-4]|TH[AL][PD]|WAND1"),
-    ("trochanter", "GTR?|GTRO|FTC|TRO|(GREATER|GREAT|G)?TROC(H|HANTER)?"),
-    ("asis", "ASIS?|IAS|SIAS|EIAS"),
-    ("asis", f"FWT|{_either('WAIST|PELVIS|HIP', _FORE)}"),
-    ("psis", "PSIS?|IPS|SIPS|EIPS"),
-    ("psis", f"BWT|{_either('WAIST|PELVIS|HIP', _REAR)}"),
-    ("crest", "(ILIAC)?CREST|ILIAC|IC[RT]?|ILCR?|MWT|WAIST(SIDE)?"),
-    ("shoulder", "SHO(ULDER)?(TOP)?|ACR?|ACRO(M|MION|MIUM)?|SA[EJA]|CAJ"),
-    ("upper_arm", f"{_anywhere('UPPERARM|UARM|UPARM|UPA|ARM|BICEPS?|TRICEPS?|HUMERUS')}|UA\\d?|HUM|WAND3"),
-    ("elbow", f"{_ELBOW}|{_either(f'{_ELBOW}|{_HUMERUS_END}', _OUT)}|L{_ELBOW}|LEL|HLE|LHE|EL"),
-    ("elbow_medial", f"{_either(f'{_ELBOW}|{_HUMERUS_END}', f'({_IN}|M)')}|MEL|HME|MHE|EM"),
-    ("wrist", f"{_anywhere('WRIST|WRI')}|[LM]WRIST|WR[ABRU]?|[IO]WR|[RU]SP?|UHE|(FA|WRIST)?(RAD|RADIUS|ULN|ULNA)"),
-    ("forearm", f"{_anywhere('FOREARM|FARM|FRM|FRA|FA')}|WAND4"),
-    ("hand", f"{_anywhere('HAND|FIN|FINGER')}|HM[1-5]|[IO]HAND|HND|MCP?[1-5]"),
-    ("head", f"[FB]HD?|HD[FB]|[AP]H|TEMPLE|EAR|{_anywhere('HEAD')}|[FB]HEAD"),
-)
-_MIDLINE = (
-    ("sacrum", "V?SAC(R|RAL|RUM)?|S[12]|MIDPSIS?|PSIS?MID"),
-    ("sacrum", _either("WAIST|PELVIS", "(BACK|REAR)")),
-    ("c7", "CV?7|CERVICAL7"),
-    ("c7", "(BACK|SPINE)TOP|NECKBACK"),
-    ("back", f"(T|TV|TH|THORACIC|SPINETHORACIC)(1[0-2]|[1-9])|LV?[1-5]|MAI|{_anywhere('BACK|SPINE')}"),
-    ("clavicle", "CLAV(ICLE)?|IJ|SJN|SNJ|(JUGULAR|STERNAL|SUPRASTERNAL)NOTCH|JUG|MANUBRIUM"),
-    ("sternum", "STRN|STERN(UM)?|PX|SXS|XIPH?|XYPH?|XIPHOID|CHEST"),
-    ("head", f"{_anywhere('HEAD')}|FOREHEAD|SGL|GLABELLA|VERTEX"),
-)
-
-SIDED_ROLES = tuple(dict.fromkeys(role for role, _ in _SIDED))
-MIDLINE_ROLES = tuple(dict.fromkeys(role for role, _ in _MIDLINE))
-
-
-class Meaning(NamedTuple):
-    role: str
-    rank: int  # the lower, the better for the role
-
-
-@lru_cache(maxsize=4096)
-def meaning(label: str) -> Meaning | None:
-    if len(label) > _LONGEST or re.search(r"\.\d{3,}$", label):  # a repeat: which marker it is, is not known
-        return None
-    label = re.sub(r"(?i:_study)$|^p(?=[A-Z])", "", label)  # as OpenCap and Xsens mark their landmarks
-    words = [word.upper() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W_]", label)]
-    if found := _match(_MIDLINE, "".join(words)):
-        return found
-    for side, stem in _readings(words):
-        if found := _match(_SIDED, stem):
-            return Meaning(f"{side}_{found.role}", found.rank)
-        if re.fullmatch(_BESIDE_THE_SPINE, stem):
-            return Meaning("back", len(_MIDLINE))
-    return None
-
-
-def _match(rules: tuple[tuple[str, str], ...], stem: str) -> Meaning | None:
-    return next((Meaning(role, rank) for rank, (role, rule) in enumerate(rules) if re.fullmatch(rule, stem)), None)
-
-
-def _readings(words: list[str]) -> Iterator[tuple[str, str]]:
-    """Each way to take a side out of a label, the likeliest first."""
-    apart = [at for at, word in enumerate(words) if word in _SIDES]
-    for at in sorted(apart, key=lambda at: len(words[at]) == 1):  # "Ankle.L.Right" is on the right
-        yield _SIDES[words[at]], "".join(words[:at] + words[at + 1 :])
-    whole = "".join(words)
-    yield from ((side, whole[len(mark) :]) for mark, side in reversed(_SIDES.items()) if whole.startswith(mark))
-    if inside := re.fullmatch("WAIST([LR])(FRONT|BACK)", whole):
-        yield _SIDES[inside[1]], f"WAIST{inside[2]}"
-    # "HEEL" is no left "HEE", and Plug-in Gait's femur axis "LFEL" no left "LFE".
-    if not _match(_SIDED, whole) and not re.match("R|L(?!AT)", whole):
-        yield from ((side, whole[: -len(mark)]) for mark, side in _SIDES.items() if whole.endswith(mark))
-
-
-ROLES = (*(f"{side}_{role}" for side in SIDES for role in SIDED_ROLES), *MIDLINE_ROLES)
 
 
 def find_roles(trial: Trial, given: Given | None = None) -> dict[str, tuple[str, ...]]:
     """The labels in each role, best first. A role in `given` is used as it stands; with no labels, it is left empty."""
     roles = known_roles(trial, given)
     missing = [role for side in SIDES for role in (f"{side}_heel", f"{side}_toe") if role not in roles]
+    if stand_ins(roles):
+        missing = []
     example = (*missing, "sacrum")[0]
     if not any(role in roles for role in PELVIS_ROLES):
         missing.append("the pelvis (left_asis, right_asis, left_psis, right_psis or sacrum)")
@@ -177,6 +60,8 @@ def known_roles(trial: Trial, given: Given | None = None) -> dict[str, tuple[str
         if seen[label] and label not in taken and (found := meaning(label)):
             ranks.setdefault(found.role, {})[label] = found.rank
     roles = {role: _best_first(rank, seen) for role, rank in ranks.items()} | named
+    _use_centres(roles, [label for label in trial.labels if seen[label] and label not in taken], named)
+    _read_as_davis(roles, named)
     _drop_misplaced(trial, roles, named)
     for side in SIDES:
         heads = (*roles.get(f"{side}_mt1", ()), *roles.get(f"{side}_mt5", ()))
@@ -190,6 +75,47 @@ def known_roles(trial: Trial, given: Given | None = None) -> dict[str, tuple[str
 
 def as_labels(names: Sequence[str]) -> Sequence[str]:
     return [names] if isinstance(names, str) else names
+
+
+def _use_centres(roles: dict[str, tuple[str, ...]], labels: list[str], named: Given) -> None:
+    """Takes a video's keypoints out of the skin's roles, and gives a joint with no marker its centre."""
+    centres = {role: label for label in reversed(labels) if (role := centre_role(label))}
+    bare_pelvis = not any(roles.get(role) for role in PELVIS_ROLES if not role.endswith("centre"))
+    for side in SIDES:
+        keypoints = _keypoints(side, labels)
+        # `LKnee` beside `LHip` is on the skin in a lab's set, but not if that has no pelvis, or a knee of its own.
+        knees, knee = roles.get(f"{side}_knee", ()), keypoints.get("knee")
+        if knee and (bare_pelvis or set(knees) - {knee}):
+            centres |= {f"{side}_{joint}_centre": keypoints[joint] for joint in CENTRES if joint in keypoints}
+            has_foot = set(roles.get(f"{side}_heel", ())) - set(keypoints.values())
+            unused = {label for part, label in keypoints.items() if has_foot or part in CENTRES}
+            for role in roles.keys() - named.keys():
+                roles[role] = tuple(label for label in roles[role] if label not in unused)
+    whole_pelvis = has_both(roles, "asis") and any(roles.get(role) for role in ("sacrum", "left_psis", "right_psis"))
+    for role, label in centres.items():
+        if not (whole_pelvis if role.endswith("hip_centre") else roles.get(role.removesuffix("_centre"))):
+            roles.setdefault(role, (label,))
+
+
+def _keypoints(side: str, labels: list[str]) -> dict[str, str]:
+    """By part, the labels that are spelt as this side's hip is: `LKnee` and `LHeel` for `LHip`."""
+
+    def plain(label: str) -> str:
+        return re.sub(r"(?i)(?<=big|all|oot)[\W_]", "", label).casefold()
+
+    hips = [plain(one) for one in labels if centre_role(one) == f"{side}_hip_centre" and "hip" in one.casefold()]
+    spelt = {hip.replace("hip", part): part for hip in hips for part in (*CENTRES, *_FOOT_KEYPOINTS)}
+    return {spelt[plain(label)]: label for label in labels if plain(label) in spelt}
+
+
+def _read_as_davis(roles: dict[str, tuple[str, ...]], named: Given) -> None:
+    """Beside the thigh's wand `bar 1`, BTS's `thigh` is the trochanter."""
+    for side in SIDES:
+        role = f"{side}_thigh"
+        own = {stem: label for label in roles.get(role, ()) for stem in stems(label)}
+        if {"BAR1", "THIGH"} <= own.keys() and role not in named and f"{side}_trochanter" not in roles:
+            roles[f"{side}_trochanter"] = (own["THIGH"],)
+            roles[role] = tuple(label for label in roles[role] if label != own["THIGH"])
 
 
 def _drop_misplaced(trial: Trial, roles: dict[str, tuple[str, ...]], named: Given) -> None:

@@ -6,7 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from .roles import PELVIS_ROLES, meaning
+from .labels import centre_role, meaning
+from .roles import PELVIS_ROLES
 
 _ENOUGH = 4  # known markers that make a body
 
@@ -56,7 +57,7 @@ def _numbered(group: dict[int, str], seen: Sequence[int]) -> dict[str, dict[int,
 
 
 def _has_pelvis(group: dict[int, str]) -> bool:
-    return any((found := meaning(label)) and found.role in PELVIS_ROLES for label in group.values())
+    return any((found.role if (found := meaning(one)) else centre_role(one)) in PELVIS_ROLES for one in group.values())
 
 
 def unique(labels: Sequence[str], seen: Sequence[int]) -> tuple[tuple[str, ...], list[str]]:

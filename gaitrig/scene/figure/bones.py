@@ -60,11 +60,10 @@ def length_m(link: Link) -> float:
 
 def pivots(figure: Figure) -> list[Link]:
     """The heel, the ball and the toe's end, each pointing up from the sole."""
-    foot, found = figure.foot, []
-    points = (("heel", "foot", foot.heel_m), ("ball", "foot", foot.ball_m), ("toe_end", "toes", foot.tip_m))
-    for side, mirror in zip(SIDES, ((1, 1, 1), (-1, 1, 1))):
-        for name, parent, point_m in points:
-            head_m = point_m * mirror
+    found = []
+    for side, foot in zip(SIDES, figure.feet):
+        points = (("heel", "foot", foot.heel_m), ("ball", "foot", foot.ball_m), ("toe_end", "toes", foot.tip_m))
+        for name, parent, head_m in points:
             tail_m = head_m + UP * _PIVOT_SHARE * figure.design.height_m
             found.append(Link(link_name(side, f"{name}_pivot"), link_name(side, parent), head_m, tail_m))
     return found

@@ -20,7 +20,16 @@ from bpy.types import PropertyGroup
 
 from ...core.errors import GaitRigError
 from ...core.figure.anatomy import JOINT_SPECS, mirrored, usual_design
-from ...core.figure.design import HEIGHTS_M, MOST_VALGUS_RAD, SHARES, Design, JointDesign, Proportions
+from ...core.figure.design import (
+    HEIGHTS_M,
+    MOST_ASYMMETRY,
+    MOST_VALGUS_RAD,
+    SHARES,
+    Asymmetry,
+    Design,
+    JointDesign,
+    Proportions,
+)
 from ...core.figure.moves import vector
 from ..registry import FIXED, add_classes, add_forgetting, add_property, redraw
 from .body import dress, kind_of
@@ -28,6 +37,7 @@ from .rig import figure_of, redesign
 from .sliders import opposite
 
 PROPORTIONS = tuple(asdict(Proportions()))
+ASYMMETRIES = {f"{name}_asymmetry": name for name in asdict(Asymmetry())}
 JOINTS = [
     (name, name.replace("_", " ").title(), f"The figure's {name.replace('_', ' ')}", number)
     for number, name in enumerate(JOINT_SPECS)
@@ -94,6 +104,16 @@ CHOICES: dict[str, tuple[Any, dict[str, Any]]] = {
         )
         for name in PROPORTIONS
     },
+    **{
+        choice: _number(
+            f"{name.title()} Asymmetry",
+            "The left length less the right, over their mean",
+            0.0,
+            (-MOST_ASYMMETRY, MOST_ASYMMETRY),
+            subtype="FACTOR",
+        )
+        for choice, name in ASYMMETRIES.items()
+    },
     "model": (EnumProperty, {"name": "Joints", "description": "The joint models", "items": _MODELS}),
     "valgus": _number(
         "Knee Valgus", "Knock knees; negative for bow legs", 0.0, (-MOST_VALGUS_RAD, MOST_VALGUS_RAD), subtype="ANGLE"
@@ -112,6 +132,8 @@ CHOICES: dict[str, tuple[Any, dict[str, Any]]] = {
 def choice(owner: Any, design: Design, name: str) -> Any:
     if name in ("body", "model"):
         return kind_of(owner) if name == "body" else design.model.upper()
+    if name in ASYMMETRIES:
+        return getattr(design.asymmetry, ASYMMETRIES[name])
     return getattr(design.proportions if name in PROPORTIONS else design, _ANGLES.get(name, name))
 
 
@@ -120,6 +142,8 @@ def chosen(design: Design, choices: Mapping[str, Any]) -> Design:
     numbers = choices.keys() - {"body", "model"}
     values: dict[str, Any] = {_ANGLES.get(name, name): _tidy(choices[name]) for name in numbers}
     shares = {name: values.pop(name) for name in PROPORTIONS if name in values}
+    sides = {name: values.pop(choice) for choice, name in ASYMMETRIES.items() if choice in values}
+    values["asymmetry"] = replace(design.asymmetry, **sides)
     design = replace(design, proportions=replace(design.proportions, **shares), **values)
     return _with_model(design, choices["model"].lower()) if "model" in choices else design
 

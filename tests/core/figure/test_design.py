@@ -3,10 +3,11 @@ from dataclasses import fields, replace
 
 import numpy as np
 import pytest
+from corpus import ROOT
 
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.figure.anatomy import JOINT_SPECS, usual_design
-from gaitrig.core.figure.design import MODELS, Design, Proportions
+from gaitrig.core.figure.design import MODELS, Asymmetry, Design, Proportions
 from gaitrig.core.figure.figure import Figure
 
 ANKLE = usual_design("left_ankle", "anatomical")
@@ -81,4 +82,18 @@ def test_a_damaged_or_newer_stored_design_is_refused():
             with pytest.raises(GaitRigError):
                 Design.from_dict(stored | {key: junk})
     with pytest.raises(GaitRigError, match="Update GaitRig"):
-        Design.from_dict(stored | {"version": 2})
+        Design.from_dict(stored | {"version": 3})
+
+
+def test_each_side_has_its_own_lengths_and_the_longer_leg_stands_on_the_floor():
+    design = Design.from_dict(json.loads((ROOT / "tests/samples/figure_design_v2.json").read_text()))
+    assert design == Design(height_m=1.8, asymmetry=Asymmetry(thighs=0.1, shins=0.04, feet=-0.05, arms=-0.2))
+    figure = Figure.of(design)
+    links = {link.name: link for link in figure.links}
+    for name, share in {"femur": 0.1, "tibia": 0.04, "foot": -0.05, "humerus": -0.2}.items():
+        left, right = (np.linalg.norm(links[name + end].tail_m - links[name + end].head_m) for end in (".L", ".R"))
+        assert 2 * (left - right) / (left + right) == pytest.approx(share)
+    assert links["femur.L"].head_m[2] == links["femur.R"].head_m[2]
+    assert figure.feet[0].heel_m[2] == 0 and figure.feet[1].heel_m[2] == pytest.approx(0.058, abs=0.001)
+    with pytest.raises(GaitRigError, match="asymmetry of the shins"):
+        Design(asymmetry=Asymmetry(shins=0.5))

@@ -98,10 +98,10 @@ def test_any_figure_stands_on_the_floor_at_its_height(make, seed):
     points, height_m = surface.points[body], figure.design.height_m
     assert points[:, 2].max() == pytest.approx(height_m, rel=1e-3)
     assert points[:, 2].min() == pytest.approx(0, abs=2e-4 * height_m)
-    flat = points[(points[:, 2] < 0.03 * figure.foot.half_width_m) & (points[:, 0] > 0)]
-    slack_m = 0.6 * figure.foot.half_width_m
-    assert flat[:, 1].max() == pytest.approx(figure.foot.heel_m[1], abs=slack_m)
-    assert flat[:, 1].min() == pytest.approx(figure.foot.tip_m[1], abs=slack_m)
+    flat = points[(points[:, 2] < 0.03 * figure.feet[0].half_width_m) & (points[:, 0] > 0)]
+    slack_m = 0.6 * figure.feet[0].half_width_m
+    assert flat[:, 1].max() == pytest.approx(figure.feet[0].heel_m[1], abs=slack_m)
+    assert flat[:, 1].min() == pytest.approx(figure.feet[0].tip_m[1], abs=slack_m)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -118,7 +118,7 @@ def test_each_limb_segment_spans_its_link(seed):
 @both
 def test_the_foot_rolls_over_its_pivots_without_sinking(make):
     surface, weights = make(FIGURE)
-    foot, ball_m = FIGURE.foot, FIGURE.links[FIGURE.index["toes.L"]].head_m
+    foot, ball_m = FIGURE.feet[0], FIGURE.links[FIGURE.index["toes.L"]].head_m
     own = weights["foot.L"] + weights["toes.L"] > 0.5
 
     def lowest_m(pivot_m, axis, degrees, toes=0):

@@ -42,7 +42,11 @@ def soles_m(fitted):
     points = [
         world.positions_m[at] + rotate(world.rotations[at], point * (sign, 1, 1) - figure.links[at].head_m)
         for side, sign in (("L", 1), ("R", -1))
-        for link, point in (("foot", figure.foot.heel_m), ("toes", figure.foot.ball_m), ("toes", figure.foot.tip_m))
+        for link, point in (
+            ("foot", figure.feet[0].heel_m),
+            ("toes", figure.feet[0].ball_m),
+            ("toes", figure.feet[0].tip_m),
+        )
         for at in [figure.index[f"{link}.{side}"]]
     ]
     return np.stack(points, 1).reshape(-1, 2, 3, 3)

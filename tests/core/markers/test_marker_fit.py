@@ -8,12 +8,16 @@ from marked_figure import DESIGN, LEGS, marked, truth
 
 from gaitrig.core.anim.kinematics import pose
 from gaitrig.core.errors import GaitRigError
-from gaitrig.core.formats.markers import read_markers
+from gaitrig.core.figure.design import Asymmetry
+from gaitrig.core.formats.markers import fit_trial_steps, read_markers
 from gaitrig.core.markers import pose_fit
 from gaitrig.core.markers.fit import fit_figure
+from gaitrig.core.markers.heels import with_heels
 from gaitrig.core.markers.pose_fit import TRAVEL, posed
 from gaitrig.core.markers.roles import find_roles
+from gaitrig.core.maths.progress import finish
 from gaitrig.core.maths.rotations import UP, from_axis_angle, norm, rotate
+from gaitrig.core.study import study_motion, study_trial
 
 LAB = corpus.SHARED / "gait-lab"
 TRIALS = list(csv.DictReader((LAB / "index.csv").read_text("utf-8").splitlines())) if LAB.is_dir() else []
@@ -59,6 +63,58 @@ def test_size_joint_centres_and_angles_are_recovered_from_misplaced_markers():
     assert norm(heads_m(found.figure, found.angles, *joints) - heads_m(*truth(), *joints)).mean() < 0.012
     arm, leg = found.angles.of(("left_shoulder_flexion", "left_hip_flexion")).T
     assert np.corrcoef(arm, leg)[0, 1] < -0.8 and "natural carriage" in found.notes[1]
+
+
+@pytest.mark.parametrize("sides", [Asymmetry(thighs=0.12), Asymmetry(shins=-0.1, feet=-0.1), Asymmetry()])
+def test_each_leg_gets_its_own_lengths_and_the_pelvis_its_own_obliquity(sides):
+    figure, angles = body = truth(sides)
+    found = fit(marked(body=body, misplaced_m=0.002))
+    more_m = [np.subtract(*(foot.heel_m[2] for foot in one.feet)) for one in (figure, found.figure)]
+    assert more_m[1] == pytest.approx(more_m[0], abs=0.008)
+    names = ("pelvis_obliquity", *both("hip_abduction", "knee_flexion"))
+    assert np.degrees(np.abs((found.angles.of(names) - angles.of(names)).mean(0))).max() < 2.5
+    assert any("longer than" in note for note in found.notes) == (sides != Asymmetry())
+
+
+def test_a_hyperextended_knee_is_followed_and_named():
+    figure, angles = truth(frames=110)
+    flexion = angles.values_rad["left_knee_flexion"]
+    back = np.radians(25) * np.exp(-((flexion / 0.35) ** 2))
+    bent = {"left_knee_flexion": flexion - back, "left_hip_flexion": angles.values_rad["left_hip_flexion"] - back / 2}
+    trial = marked(body=(figure, replace(angles, values_rad=angles.values_rad | bent)), misplaced_m=0.002)
+    study, least_deg = study_trial(trial, find_roles(trial), physique=None), np.degrees((flexion - back).min())
+    assert least_deg < -12
+    assert np.degrees(study.angles_rad["left_knee_flexion"].min()) == pytest.approx(least_deg, abs=3)
+    assert [note[:27] for note in study.notes if "hyper" in note] == ["The left knee hyperextends "]
+    skeleton = study_motion(figure.motion(replace(angles, values_rad=angles.values_rad | bent)), physique=None)
+    assert np.degrees(skeleton.angles_rad["left_knee_flexion"].min()) == pytest.approx(least_deg, abs=3)
+
+
+def test_joint_centres_give_the_legs_angles_but_no_tilt():
+    trial = marked(("Hip", "Knee", "Ankle", "HEE", "TOE"), misplaced_m=0.002)
+    found = fit(trial)
+    assert found.figure.design.height_m == pytest.approx(DESIGN.height_m, abs=0.04)
+    assert off_deg(found, ("pelvis_obliquity", *SAGITTAL)) < 4
+    study = study_trial(trial, find_roles(trial))
+    assert np.isnan(study.angles_rad["pelvis_tilt"]).all() and "tilt" in study.notes[-1]
+    assert study.tracks.leg_m == pytest.approx(truth()[0].body.leg_m, rel=0.06)
+
+
+@pytest.mark.parametrize("mirror", [1, -1])
+def test_a_set_with_no_heel_markers_is_given_heels(mirror):
+    whole = marked()
+    whole = replace(whole, positions_m=whole.positions_m * (mirror, 1, 1))
+    labels = tuple(label for label in whole.labels if "HEE" not in label)
+    bare = replace(whole, labels=labels, positions_m=whole.of(labels))
+    given, _, _ = with_heels(bare, find_roles(bare))
+    assert norm(given.positions_m[:, -2:] - whole.of(["LHEE", "RHEE"])).max() < 0.04
+    own, right = (study_trial(one, find_roles(one), physique=None) for one in (bare, whole))
+    assert any("heel is placed" in note for note in own.notes)
+    for name in SAGITTAL:
+        assert np.degrees(np.abs(own.angles_rad[name] - right.angles_rad[name]).mean()) < 3
+    own_s, right_s = ([one.time_s for one in study.events if one.kind in ("strike", "off")] for study in (own, right))
+    assert len(own_s) > 4 and own_s == pytest.approx(right_s, abs=0.03)
+    assert any("heel is placed" in note for note in finish(fit_trial_steps(bare, None, "walk.trc")).trial.notes)
 
 
 def test_arms_follow_their_markers():

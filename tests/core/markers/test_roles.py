@@ -5,7 +5,9 @@ import pytest
 from marker_files import walker
 
 from gaitrig.core.errors import GaitRigError
-from gaitrig.core.markers.roles import ROLES, find_roles, meaning
+from gaitrig.core.markers.labels import ROLES, meaning
+from gaitrig.core.markers.roles import find_roles
+from gaitrig.core.markers.subjects import subjects
 from gaitrig.core.markers.trial import Trial
 
 # `@` stands for the side's letter.
@@ -34,6 +36,16 @@ SETS = {
     "CMU": "heel=@HEE toe=@TOE mt5=@MT5 shin=@SHN asis=@FWT psis=@BWT back=RBAC",
     "ISB": "heel=CAL_@ toe=MT2_@ ankle=LM_@ ankle_medial=MM_@ knee=LFE_@ knee_medial=MFE_@ asis=ASIS_@ shoulder=AC_@ "
     "elbow=EL_@ elbow_medial=EM_@ wrist=RS_@,US_@",
+    "BTS Davis": "heel=@_heel toe=@_met mt5=@_met ankle=@_mall ankle_medial=@_mall_m shin=@_bar_2,@_knee_2 "
+    "knee=@_knee_1 thigh=@_bar_1 trochanter=@_thigh asis=@_asis shoulder=@_should sacrum=sacrum c7=c7",
+    "Motek HBM": "heel=@HEE toe=@TOE mt5=@MT5 ankle=@LM shin=@ATI knee=@LEK thigh=F@THI trochanter=@GTRO asis=@ASIS "
+    "upper_arm=@DELT elbow=@LEE elbow_medial=@MEE wrist=@MW,@LW sacrum=SACR sternum=XYPH head=THEAD",
+    "Motek HBM2": "heel=@HEE toe=@MT2 ankle=@LM ankle_medial=@MM shin=@LSHA knee=@LEK knee_medial=@MEK thigh=@LTHI "
+    "asis=@ASIS psis=@PSIS clavicle=JN",
+    "Pose2Sim": "heel=@Heel toe=@BigToe mt1=@BigToe mt5=@SmallToe ankle_centre=@Ankle knee_centre=@Knee "
+    "hip_centre=@Hip shoulder_centre=@Shoulder elbow_centre=@Elbow wrist_centre=@Wrist head=Nose",
+    "MediaPipe": "heel=@_heel toe=@_foot_index ankle_centre=@_ankle knee_centre=@_knee hip_centre=@_hip",
+    "Centres": "heel=@HEE toe=@TOE ankle_centre=@AJC knee_centre=KneeCenter_@ hip_centre=@HJC",
     "OpenCap": "heel=@_calc_study toe=@_toe_study mt5=@_5meta_study knee_medial=@_mknee_study asis=@.ASIS_study",
 }
 WALKER = Trial(tuple(walker()[0]), walker()[1], 0.01)
@@ -55,7 +67,7 @@ def test_marker_sets(name, case):
     for role, labels in (entry.split("=") for entry in SETS[name].split()):
         for side, letter in (("left_", "L"), ("right_", "R")) if "@" in labels else (("", ""),):
             expected[side + role] = tuple(case(labels.replace("@", letter)).split(","))
-    labels = sorted(label for labels in expected.values() for label in labels)
+    labels = sorted({label for labels in expected.values() for label in labels})
     roles = find_roles(Trial(tuple(labels), np.ones((2, len(labels), 3)), 0.01))
     assert {role: set(labels) for role, labels in roles.items()} == {r: set(v) for r, v in expected.items()}
     assert roles["left_toe"] == expected["left_toe"]
@@ -77,6 +89,31 @@ def test_what_is_not_on_the_skin_has_no_role():
     axes = [bone + axis for bone in (*bones, "PEL", "HED", "TRX") for axis in "OALP"]
     others = ["LHJC", "RKJC", "R.Knee_JC", "LAnkleCenter", "V_R.TT", "V_L.Toe", "RLFCv", "vLASI", "Mid_ASIS", "L.Hip"]
     assert [label for label in (*axes, *others, "HEEL", "*12", "LHEE.001", "") if meaning(label)] == []
+
+
+def roles_of(labels):
+    labels = [label.replace("@", letter) for label in labels.split() for letter in "LR"]
+    return find_roles(Trial(tuple(labels), np.ones((2, len(labels), 3)), 0.01))
+
+
+@pytest.mark.parametrize("end", ["_study", ""])
+def test_keypoints_yield_to_the_anatomical_markers_beside_them(end):
+    anatomical = " ".join(f"@_{name}{end}" for name in ("ASIS", "PSIS", "knee", "ankle", "calc", "toe", "shoulder"))
+    both = roles_of(f"@Shoulder @Elbow @Hip @Knee @Ankle @BigToe @SmallToe @Heel @HJC{end} {anatomical}")
+    assert both == roles_of(anatomical) | {"left_elbow_centre": ("LElbow",), "right_elbow_centre": ("RElbow",)}
+
+
+def test_a_centre_stands_in_only_where_the_skin_has_no_marker():
+    skin = "@.ASIS @.PSIS @.Ankle @.Heel @.Toe"
+    assert roles_of(f"{skin} @.Knee @.Hip @KJC @AJC") == roles_of(f"{skin} @.Knee")
+    assert roles_of(f"{skin} @KJC")["left_knee_centre"] == ("LKJC",)
+
+
+@pytest.mark.parametrize("form", ["{who}:{label}", "{who}_{label}", "{label}_{number}"])
+def test_people_with_only_joint_centres_are_told_apart(form):
+    own = [side + part for side in "LR" for part in ("Hip", "Knee", "Ankle", "Heel", "BigToe")]
+    labels = [form.format(who=who, number=at, label=one) for at, who in enumerate(("Ann", "Bo"), 1) for one in own]
+    assert [list(group.values()) for group in subjects(labels, [1] * 20)[0].values() if group] == [own, own]
 
 
 def test_a_metatarsal_stands_in_for_a_missing_or_hidden_toe():

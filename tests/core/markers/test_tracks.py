@@ -16,6 +16,7 @@ from gaitrig.core.markers.observe import observe, swings
 from gaitrig.core.markers.roles import find_roles
 from gaitrig.core.markers.trial import Trial, bridged, from_neighbours
 from gaitrig.core.maths.rotations import UP, from_axis_angle, from_rotvec, rotate
+from gaitrig.core.maths.signals import smooth
 from gaitrig.core.study import study_trial
 
 LAB = corpus.SHARED / "gait-lab"
@@ -64,6 +65,47 @@ def test_short_gaps_change_nothing_and_long_ones_hide_only_their_own_events():
     left_s = strikes_s(whole, 0)
     assert strikes_s(found, 0) == pytest.approx(left_s[(left_s < 1.5) | (left_s > 4)], abs=0.005)
     assert found.notes == ("The left foot is not seen in 42% of the frames.",)
+
+
+def test_no_steps_are_read_where_the_tracking_throws_the_body_about():
+    trial = trial_of(takes.walk(fps=60))
+    trial.positions_m[90:150, :, 1] += np.random.default_rng(0).normal(0, 0.15, 15).repeat(4)[:, None]
+    study = study_trial(trial, find_roles(trial))
+    assert len(study.strides) > 2 and {one.kind for one in study.strides} == {"walk"}
+    assert not [one for one in study.events if 1.5 < one.time_s < 2.5] and "jumps about" in study.notes[1]
+
+
+def shaken(trial, by_m):
+    """The whole body trembles, as in video."""
+    noise = smooth(np.random.default_rng(0).normal(size=(trial.frames, 1, 3)), 0.015 / trial.frame_time_s)
+    return replace(trial, positions_m=trial.positions_m + noise / noise.std() * by_m * np.array([1, 1, 0.4]))
+
+
+def test_a_foot_that_jitters_does_not_land_late():
+    trial = trial_of(takes.walk(fps=60))
+    steady, shaky = observed(trial), observed(shaken(trial, 0.008))
+    late_s = np.concatenate([strikes_s(shaky, side)[-4:] - strikes_s(steady, side)[-4:] for side in (0, 1)])
+    assert abs(late_s.mean()) < 2 / 60  # its speed alone is four frames late
+
+
+def test_a_foot_that_comes_into_view_standing_has_no_strike():
+    made = takes.walk(fps=60)
+    strike_s = strikes_s(observed(trial_of(made)), 0)[1]
+    hidden = slice(int(60 * strike_s) - 20, int(60 * strike_s) + 12)
+    found = observed(shaken(trial_of(made, {"LHEE": hidden, "LTOE": hidden}), 0.005))
+    assert np.abs(strikes_s(found, 0) - strike_s).min() > 1
+
+
+@pytest.mark.parametrize("take", [takes.walk, takes.run, takes.treadmill])
+def test_a_trial_cut_from_strike_to_strike_is_a_stride(take):
+    trial = trial_of(take(fps=100))
+    roles = find_roles(trial)
+    whole = study_trial(trial, roles).strides[2]
+    cut = replace(trial, positions_m=trial.positions_m[round(100 * whole.start_s) : round(100 * whole.end_s) + 1])
+    strides = study_trial(cut, roles).strides
+    assert [one.kind for one in strides] == [whole.kind] * 2
+    for key in ("stride_time_s", "speed_m_s", "stance_share"):
+        assert strides[0].measures[key] == pytest.approx(whole.measures[key], rel=0.04)
 
 
 def test_a_foot_that_is_never_seen_gets_a_message():

@@ -174,9 +174,19 @@ def test_the_stored_design_of_version_1_opens():
     assert json.loads(json.dumps(design.as_dict())).items() >= json.loads(text).items()
 
 
+def test_a_side_can_be_made_longer():
+    owner = made()
+    bpy.ops.gaitrig.edit_figure(shins_asymmetry=0.1)
+    bones = owner.data.bones
+    assert bones["tibia.L"].length / bones["tibia.R"].length == pytest.approx(1.05 / 0.95)
+    assert [bones[f"heel_pivot.{side}"].head_local.z for side in "LR"] == pytest.approx([0, 0.0425], abs=1e-3)
+    assert owner.gaitrig_fields.shins_asymmetry == pytest.approx(0.1)
+    assert error_mm(owner, key_random_poses(owner)) < 0.1
+
+
 def test_an_unreadable_design_is_named_and_left_alone():
     owner = made()
-    for stored, cause in (("{", "damaged"), ("[1]", "damaged"), (7, "damaged"), ('{"version": 2}', "newer GaitRig")):
+    for stored, cause in (("{", "damaged"), ("[1]", "damaged"), (7, "damaged"), ('{"version": 3}', "newer GaitRig")):
         owner.data["gaitrig_figure"] = stored
         assert rig.figure_of(owner) is None
         with pytest.raises(RuntimeError, match=cause):

@@ -9,7 +9,7 @@ import numpy as np
 from ...anim.kinematics import pose
 from ...maths.rotations import Array, from_axis_angle, rotate, to_matrix
 from ..anatomy import NECK, lay_out
-from ..design import Proportions
+from ..design import Asymmetry, Proportions
 from ..figure import Figure
 from . import body_parts
 from .body_parts import head, neck, trunk
@@ -17,7 +17,7 @@ from .fields import FAR, merge, shifted, trim
 from .surface import Field
 
 _HEIGHT = 1750
-LINKS = {link.name: link for link in lay_out(_HEIGHT, Proportions())[0]}  # their metres are millimetres here
+LINKS = {link.name: link for link in lay_out(_HEIGHT, Proportions(), Asymmetry())[0]}  # in millimetres
 AT = {name.removesuffix(".L"): link.head_m for name, link in LINKS.items()}
 UNDER_ANKLE = AT["foot"] * (1, 1, 0)
 _HELD_OUT = to_matrix(from_axis_angle(np.array([0.0, -1.0, 0.0]), np.radians(40)))
@@ -55,8 +55,9 @@ def fitting(figure: Figure) -> Callable[[Array, Mapping[str, Array]], Array]:
     """Each link scales the points that it weights to its own size, and moves them into the bind pose."""
     design, bound = figure.design, pose(figure.motion(figure.bind_pose))
     # A pivot that the user moved does not move the flesh.
-    laid = {link.name: link.head_m for link in lay_out(design.height_m, design.proportions)[0]}
-    size = (laid["tibia.L"] - laid["foot.L"])[2] / (AT["tibia"] - AT["foot"])[2] / design.proportions.shins
+    laid = {link.name: link.head_m for link in lay_out(design.height_m, design.proportions, design.asymmetry)[0]}
+    left, right = (design.asymmetry.of_side(design.proportions, side) for side in ("left", "right"))
+    size = (laid["tibia.L"] - laid["foot.L"])[2] / (AT["tibia"] - AT["foot"])[2] / left.shins
 
     def fitted_m(points: Array, weights: Mapping[str, Array]) -> Array:
         fitted = np.zeros_like(points)
@@ -66,7 +67,7 @@ def fitting(figure: Figure) -> Callable[[Array, Mapping[str, Array]], Array]:
             if link in ARM:
                 own = points[at] - LINKS[f"humerus{name[-2:]}"].head_m
                 own = own @ (_HELD_OUT if name.endswith("L") else _HELD_OUT.T) + AT["humerus"] - AT[link]
-            own *= size * _stretch(link, design.proportions, points[at, 2])
+            own *= size * _stretch(link, {".L": left, ".R": right}.get(name[-2:], design.proportions), points[at, 2])
             own += laid[name] - figure.links[index].head_m
             fitted[at] += shares[at, None] * (rotate(bound.rotations[index], own) + bound.positions_m[index])
         return fitted

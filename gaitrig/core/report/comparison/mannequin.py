@@ -87,7 +87,8 @@ def _limbs(standing: Standing, side: int) -> Iterator[JointPiece]:
     ankle_m = at[leg.ankle] + max(0, 0.055 * girth - (at[leg.ankle] - origin)[2]) * UP
     yield leg.hip, spanning("femur", ("femur", "tibia"), at[leg.hip], at[leg.knee])
     yield leg.knee, spanning("tibia", ("tibia", "foot"), at[leg.knee], ankle_m)
-    stops = np.array([figure.foot.tip_m[1], figure.foot.ball_m[1], 0, figure.foot.heel_m[1]])
+    foot = figure.feet[side]
+    stops = np.array([foot.tip_m[1], foot.ball_m[1], 0, foot.heel_m[1]])
     for link, joint in (("foot", leg.ankle), ("toes", standing.body.soles[side].toes or leg.ankle)):
         x, y, z = (shells[link + end].surface.points - model["foot" + end] * (1, 1, 0)).T
         back = girth * y + np.interp(y, stops, np.insert(along, 2, 0) - girth * stops)

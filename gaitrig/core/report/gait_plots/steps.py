@@ -82,8 +82,9 @@ def _print_m(tracks: Tracks, travel_m: Array, contact: Contact) -> Array:
     start = min(frames.start, tracks.frames - 1)
     frame = start + int(np.argmax(tracks.ups[start : max(frames.stop, start + 1), side, 2]))
     heel, tip = tracks.soles_m[frame, side, [HEEL, TIP]] - travel_m[frame]
-    ahead = (tip - heel)[:2]
-    ahead = ahead * np.linalg.norm(tip - heel) / max(float(np.linalg.norm(ahead)), 1e-9)
+    soles_m = tracks.soles_m[:: 1 + tracks.frames // _MOST_POINTS, side]  # a foot from video changes its length
+    ahead, length_m = (tip - heel)[:2], np.median(np.linalg.norm(soles_m[:, TIP] - soles_m[:, HEEL], axis=1))
+    ahead = ahead * length_m / max(float(np.linalg.norm(ahead)), 1e-9)
     return np.array([tip[:2] - ahead, tip[:2]] if tip[2] < heel[2] else [heel[:2], heel[:2] + ahead])
 
 
