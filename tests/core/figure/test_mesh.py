@@ -5,7 +5,7 @@ import pytest
 
 from gaitrig.core.anim.kinematics import pose
 from gaitrig.core.figure.anatomy import usual_design
-from gaitrig.core.figure.design import Design, Proportions
+from gaitrig.core.figure.design import Asymmetry, Design, Proportions
 from gaitrig.core.figure.figure import Angles, Figure
 from gaitrig.core.figure.mesh.segments import segments
 from gaitrig.core.figure.mesh.skin import skin
@@ -153,3 +153,13 @@ def test_the_bent_skin_neither_tears_nor_collapses(degrees):
 def test_a_moved_pivot_leaves_the_flesh_in_place(make):
     knee = replace(usual_design("left_knee", "anatomical"), shift_m=(0.01, 0.02, -0.03))
     assert np.allclose(make(Figure.of(Design(joints={"left_knee": knee})))[0].points, make(FIGURE)[0].points)
+
+
+@both
+def test_each_sole_lies_at_its_own_leg_s_length(make):
+    figure = Figure.of(Design(asymmetry=Asymmetry(thighs=0.15, shins=0.1, feet=0.1)))
+    surface, weights = make(figure)
+    for side, foot in zip("LR", figure.feet):
+        own = surface.points[weights[f"foot.{side}"] + weights[f"toes.{side}"] > 0.5]
+        assert own[:, 2].min() == pytest.approx(foot.heel_m[2], abs=0.002)
+        assert own[:, 1].min() == pytest.approx(foot.tip_m[1], abs=0.02)
