@@ -182,16 +182,17 @@ def _legs(survey: Survey, heights: Array, pair: tuple[list[int], list[int]]) -> 
             break
         stop -= 1
     start = 0
-    while stop - start > 3 and _is_collar(survey, chains[0, start], lengths[start : stop - 1], falls[start:]):
+    while stop - start > 3 and _is_collar(survey, chains[0, start:], lengths[start : stop - 1], falls[start:]):
         start += 1
     return chains[0, start:stop].tolist(), chains[1, start:stop].tolist()
 
 
-def _is_collar(survey: Survey, joint: int, lengths: Array, falls: Array) -> bool:
+def _is_collar(survey: Survey, joints: Array, lengths: Array, falls: Array) -> bool:
     """Short and level, above a bone that goes down. A sprawling leg has none."""
-    is_named = survey.labels[joint].part in ("collar", "shoulder", "hip") and len(lengths) > 2
+    own, below = (survey.labels[joint].part for joint in joints[:2])
+    is_named = own == "collar" or (own == "shoulder" and below in ("arm", "upperarm"))
     is_short = lengths[0] < _LONGEST_COLLAR * lengths.sum() and falls[0] < 0.7 * lengths[0]
-    return bool((is_short or (is_named and survey.labels[joint].part == "collar")) and falls[1] > _STEEP * lengths[1])
+    return bool((is_short or is_named) and falls[1] > _STEEP * lengths[1])
 
 
 def leg_of(skeleton: Skeleton, chain: Sequence[int], like: Sequence[int]) -> Leg:

@@ -54,7 +54,8 @@ def doubted(
     velocities = local_mean(unexplained, touching * 1.0, th.CALM_S / step_s)
     speeds = norm(velocities)
     # A foot keyed on a treadmill seldom keeps to its speed.
-    excess = np.maximum(1 - th.TREADMILL_SLACK_SHARE * norm(treadmill)[:, None] / (speeds + 1e-12), 0)
+    slack_m_s = th.TREADMILL_SLACK_SHARE * norm(treadmill) + tracks.paws * th.PAW_PACE_SHARE * still.pace_m_s
+    excess = np.maximum(1 - slack_m_s[:, None] / (speeds + 1e-12), 0)
     unsure = _gliding(rests, velocities * excess[..., None], tracks)
     kept = _remains(rests, unsure | _rising(rests, velocities[..., 2], touching, step_s), speeds, tracks)
     if stage_m is not None:  # above a floor that is known, only a flat shoe shows another

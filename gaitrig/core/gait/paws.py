@@ -9,7 +9,7 @@ import numpy as np
 
 from ..body.tracks import Tracks
 from ..maths.rotations import Array, norm
-from ..maths.signals import runs, smooth
+from ..maths.signals import ramp, runs, smooth
 from . import thresholds as th
 from .contacts import Contact
 from .detect import as_contacts, in_flight, supported_share
@@ -18,9 +18,8 @@ from .stillness import Stillness, midway
 from .terrain import Terrain, level_terrain
 
 _STILL_M_S = 0.25  # the speed limit of a planted paw
-_PACE_SHARE = 0.22  # or this share of the body's speed: a galloping paw never quite stops
 _PAD_M = 0.02  # a paw rolls on its pad, which is this much further from the joint than a sole is
-_ON_FLOOR_M = 0.04  # above the level at which it rests
+_RISING_M = 0.015, 0.06  # between these heights over where it rests, it must be ever stiller
 _HELD_UP_M = 0.06  # a still paw further above the lowest of the others is in the air, unless the ground rises
 _UNDER_BODY_M = 0.03  # the least height of the hips over a paw that may bear weight
 _CLIMB_M, _CLIMB_OVER_M = 0.16, 0.3  # ground that is not level rises this much, between places this far apart
@@ -32,7 +31,7 @@ def detect_paws(tracks: Tracks, still: Stillness, uneven: bool) -> tuple[Contact
     """With `uneven`, the user says that the ground is."""
     step_s, places = tracks.frame_time_s, midway(tracks.soles_m) / tracks.size
     heights, middles = places[..., 2].min(2), places[..., :2].mean(2)
-    limit_m_s = np.maximum(_STILL_M_S, _PACE_SHARE * still.pace_m_s) + th.NOISE_SHARE * still.noise_m_s
+    limit_m_s = np.maximum(_STILL_M_S, th.PAW_PACE_SHARE * still.pace_m_s) + th.NOISE_SHARE * still.noise_m_s
     spin_rad_s = norm(np.diff(smooth(tracks.ups, th.FOOT_BLUR_S / step_s), axis=0)) / step_s
     slowness = np.maximum(still.speed_m_s - _PAD_M * spin_rad_s, 0) / limit_m_s[:, None]
     slow = (slowness < 1) & (midway(tracks.pelvis_m[:, 2:]) / tracks.size - heights > _UNDER_BODY_M)
@@ -51,7 +50,7 @@ def detect_paws(tracks: Tracks, still: Stillness, uneven: bool) -> tuple[Contact
             own = heights[start:stop, side]
             # A slow step is higher than the paw was just before and after, even if the whole capture drifts.
             raised = np.minimum(own - np.percentile(own, 30), above[start:stop, side] - above[start:stop, side].min())
-            bears[start:stop, side] = raised < _ON_FLOOR_M
+            bears[start:stop, side] = slowness[start:stop, side] < 1 - ramp(raised, _RISING_M)
     return as_contacts(bears, slowness, tracks.sites, step_s)
 
 

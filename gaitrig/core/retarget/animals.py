@@ -38,6 +38,7 @@ from .placing import Retargeting
 from .rotations import local_rotations, spread_changes
 
 _ALIKE_RAD = np.radians(8)  # between the bones of two zero poses
+_NO_LENGTH = 0.01  # of a leg: such a bone has no direction
 _LIFTED_M = 0.01, 0.08  # a short paw lies flat, and from these heights curls as the source's does
 _LONG_PAW = 0.14, 0.22  # shares of the leg. Such a paw is a part of the leg, and leans in a stance too
 _MOST_CURL_RAD = np.radians(75)
@@ -119,8 +120,15 @@ class AnimalRetargeting(Retargeting):
 
     @property
     def _pairs(self) -> list[tuple[list[int], list[int]]]:
-        legs = zip(self.source.body.parts.legs, self.target.body.parts.legs)
-        return [*self._chains, *((list(ours.chain), list(theirs.chain)) for ours, theirs in legs)]
+        """Each chain of the source's with the target's. Where the target has its legs' names, names decide."""
+        ours, theirs = self.source.reference.skeleton, self.target.reference.skeleton
+        legs = list(zip(self.source.body.parts.legs, self.target.body.parts.legs))
+        pairs = [*self._chains, *((list(one.chain), list(other.chain)) for one, other in legs)]
+        numbers = {name: joint for joint, name in enumerate(theirs.names)}
+        if all(numbers.get(ours.names[one.knee]) in other.chain for one, other in legs):
+            named = [[joint for joint in chain if ours.names[joint] in numbers] for chain, _ in pairs]
+            return [(chain, [numbers[ours.names[joint]] for joint in chain]) for chain in named]
+        return pairs
 
     @property
     def _is_alike(self) -> bool:
@@ -129,7 +137,8 @@ class AnimalRetargeting(Retargeting):
             return False
         was_m, now_m = (rest_positions_m(one.reference.skeleton) for one in (self.source, self.target))
         bones_m = [(np.diff(was_m[ours], axis=0), np.diff(now_m[theirs], axis=0)) for ours, theirs in self._pairs]
-        return all((angle_between(*pair) < _ALIKE_RAD).all() for pair in bones_m)
+        least_m = _NO_LENGTH * self.source.body.leg_m
+        return all(((angle_between(was, now) < _ALIKE_RAD) | (norm(was) < least_m)).all() for was, now in bones_m)
 
     def _copied(self, world: Pose) -> dict[int, Array]:
         """Toes, wings, claws and ears come along where they have the same names."""
