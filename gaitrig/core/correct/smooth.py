@@ -21,7 +21,7 @@ from .foot_rotations import calming_rotvecs, levelling_rotvecs, toe_rotvecs
 from .plants import Plants, pivot_steps_m
 from .reach import limb_bend, reach
 from .solve import coarse_frames, solve
-from .tasks import AboveFloor, LimbTasks, Reach, State, Stay, Task, Touch
+from .tasks import END_SMOOTH_S, AboveFloor, LimbTasks, Reach, State, Stay, Task, Touch
 
 Levelling = Literal["level", "keep_pitch", "none"]  # what may be done to a foot that lies nearly flat
 
@@ -31,6 +31,7 @@ _ROOM_M, _DEEPEST_M = 0.0005, 0.02  # of a sound swing: under its path, and at m
 _STEEPEST = 0.4  # of a slope under the toes
 _LEAVING_M_S, _LIFTING_M_S = (0.15, 0.35), (0.01, 0.03)
 _SPIKE_M, _SPIKE_S = 0.005, 0.025
+_SWING_SHARE, _GENTLEST_S = 0.1, 0.12
 _LOOK_AHEAD_S = 2.5
 _SWING_CLEARANCE_M = 0.003, 0.008  # a swinging foot keeps what it had, within these bounds
 
@@ -148,7 +149,11 @@ def _legs(
     clearance = soles[..., 2] - floor.heights_m
     slips = pivot_steps_m(soles - footing.treadmill_m[:, None, None], clearance, held.chosen, size)
     slips[sound[1:] & sound[:-1]] = 0
-    sticks = held.sticks if footing.made else held.sticks * _LOOSEST ** _leaving(slips / (size * step_s), held)
+    sticks = (
+        held.sticks
+        if footing.made or tracks.paws
+        else held.sticks * _LOOSEST ** _leaving(slips / (size * step_s), held)
+    )
     slid = np.concatenate([np.zeros_like(tracks.ups[:1]), np.cumsum(slips, axis=0)])
     lowest = (clearance - edges).min(2) + _slid_downhill_m(slid, floor, held)
     if step_s < _SPIKE_S / 2:  # a spike stays in the foot, where it is, and does not become a pop in the leg
@@ -162,12 +167,18 @@ def _legs(
     to_targets = held.targets_m - np.einsum("fsp,fspi->fsi", shares, soles)
     if footing.anchored:
         to_targets[:] = 0
-    limbs = []
+    limbs, smooth_s = [], _paw_smooth_s(held, step_s) if tracks.paws else END_SMOOTH_S
     for side, site in enumerate(body.feet):
         touch = Touch(site.name, *(values[:, side] for values in (contact_weight, sticks, slid, lowest, to_targets)))
         above = AboveFloor(site.name, keeps[:, side] - lowest[:, side], contact_weight[:, side] > 0)
-        limbs.append(LimbTasks(_reach(motion.skeleton, body, world, site), touch, above))
+        limbs.append(LimbTasks(_reach(motion.skeleton, body, world, site), touch, above, smooth_s))
     return limbs, rotvecs
+
+
+def _paw_smooth_s(held: Plants, step_s: float) -> float:
+    """An animal that steps slowly has little jolt of its own, and time to take a change gently."""
+    swings = [stop - start for own in held.touching.T for start, stop in runs(~own)]
+    return float(np.clip(_SWING_SHARE * step_s * np.median(swings or [0]), END_SMOOTH_S, _GENTLEST_S))
 
 
 def _leaving(slips_m_s: Array, held: Plants) -> Array:

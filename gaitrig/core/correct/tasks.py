@@ -27,7 +27,7 @@ _STAY_AT_ENDS, _ENDS_S = 2.0, 0.25  # so that a take starts and ends on its mark
 _STAY_STANDING, _STAND_S = 3.0, 2.5  # or straight legs would swing the hips far aside to level a foot
 _PELVIS_SMOOTH_S = 0.15
 _PELVIS_DAMPING_S = 0.12  # or an offset would coast on through a flight
-_END_SMOOTH_S = 0.05
+END_SMOOTH_S = 0.05
 _FLEXION_SMOOTH_S = 0.075
 _FLEXION_M_RAD = 0.3  # a radian of knee counts as so many metres of foot
 _LOCKING = 0.5
@@ -210,11 +210,12 @@ class Style(Task):
     """A limb changes little, and smoothly."""
 
     limb: Reach
+    smooth_s: float = END_SMOOTH_S
 
     def terms(self, state: State) -> Iterable[Term]:
         site, flexion, bending = self.limb.site, self.limb.flexion, (_FLEXION_M_RAD * state.size) ** 2
         yield Term({site: 1.0, "pelvis": -1.0}, 1.0)
-        yield Term({site: 1.0}, (_END_SMOOTH_S / state.step_s) ** 4, order=2)
+        yield Term({site: 1.0}, (self.smooth_s / state.step_s) ** 4, order=2)
         yield Term({flexion: 1.0}, bending)
         yield Term({flexion: 1.0}, bending * (_FLEXION_SMOOTH_S / state.step_s) ** 4, order=2)
 
@@ -226,7 +227,8 @@ class LimbTasks:
     reach: Reach
     touch: Touch
     floor: AboveFloor
+    smooth_s: float = END_SMOOTH_S
 
     @property
     def every(self) -> Sequence[Task]:
-        return Style(self.reach), self.touch, self.floor, self.reach
+        return Style(self.reach, self.smooth_s), self.touch, self.floor, self.reach

@@ -45,12 +45,13 @@ def detect_paws(tracks: Tracks, still: Stillness, uneven: bool) -> tuple[Contact
         bears = slow & (above < _HELD_UP_M + _STEEPEST * away)
     else:
         bears = lowest & (heights < np.median(heights[lowest]) + _CLIMB_M)
+    haste = np.maximum(1, th.PAW_PACE_SHARE * still.pace_m_s / _STILL_M_S)  # a fast capture errs more in height too
     for side in range(slow.shape[1]):
         for start, stop in runs(bears[:, side]):
             own = heights[start:stop, side]
             # A slow step is higher than the paw was just before and after, even if the whole capture drifts.
             raised = np.minimum(own - np.percentile(own, 30), above[start:stop, side] - above[start:stop, side].min())
-            bears[start:stop, side] = slowness[start:stop, side] < 1 - ramp(raised, _RISING_M)
+            bears[start:stop, side] = slowness[start:stop, side] < 1 - ramp(raised / haste[start:stop], _RISING_M)
     return as_contacts(bears, slowness, tracks.sites, step_s)
 
 
