@@ -20,7 +20,16 @@ from .rehanging import rest_positions_m
 from .survey import Survey
 
 _AXES = np.vstack([np.eye(3), -np.eye(3)])
-_LIKELIHOODS = (0.8, 1.0, 1.0, 0.6, 0.6, 0.6, 0.75)  # nearly all files have Y or Z up; the last is the limbs' own
+_LIKELIHOODS = (
+    0.8,
+    1.0,
+    1.0,
+    0.6,
+    0.6,
+    0.6,
+    0.75,
+    0.75,
+)  # nearly all files have Y or Z up; the last are the limbs' own
 _SHORTEST_LIMB = 0.09  # of the longest way through the skeleton
 _MOST_UNLIKE = 0.3  # between the logarithms of two limbs' lengths
 _PARALLEL = np.cos(np.radians(35))  # of the lines from right to left limbs
@@ -125,14 +134,30 @@ def find_stance(survey: Survey, pairs: Sequence[tuple[list[int], list[int]]]) ->
     best = []
     for poses in (survey.at_rest(), survey):
         own = unit(np.sum([poses.span(chain[-1], chain[0]) for pair in pairs for chain in pair], (0, 1)))
-        tried = (_stance(poses, pairs, up, likelihood) for up, likelihood in zip((*_AXES, own), _LIKELIHOODS))
-        best.append(max(tried, key=lambda one: one.score))
+        ups = (*_AXES, own, *_slope(poses, pairs, own))
+        tried = (_stance(poses, pairs, up, likelihood) for up, likelihood in zip(ups, _LIKELIHOODS))
+        first = max(tried, key=lambda one: one.score)
+        again = [_stance(poses, pairs, up, _LIKELIHOODS[-1]) for up in _slope(poses, first.pairs, own)]
+        best.append(max([first, *again], key=lambda one: one.score))
     rest, moving = best
     at_rest = rest.score * (0.8 if survey.flesh is None else 1.5) > moving.score
     stance = rest if at_rest else moving
     hips = [pair[0][0] for pair in stance.pairs]
     others = [pair for pair in pairs if not survey.carries[hips][:, [pair[0][0], pair[1][0]]].any()]
     return replace(stance, others=others, at_rest=at_rest) if hips else None
+
+
+def _slope(survey: Survey, pairs: Sequence[tuple[list[int], list[int]]], about: Array) -> list[Array]:
+    """The normal of the plane in which the long limbs end, if there are four or more."""
+    lengths = np.array([survey.lengths[one[1:]].sum() for one, _ in pairs])
+    tips = [
+        chain[-1] for pair, own in zip(pairs, lengths) if own > _SHORTEST_LEG * lengths.max(initial=0) for chain in pair
+    ]
+    if len(tips) < 4:
+        return []
+    spread = (survey.positions[tips] - survey.positions[tips].mean(0)).reshape(-1, 3)
+    normal = np.linalg.eigh(spread.T @ spread)[1][:, 0]
+    return [normal * np.copysign(1, normal @ about)]
 
 
 def _stance(survey: Survey, pairs: Sequence[tuple[list[int], list[int]]], up: Array, likelihood: float) -> Stance:

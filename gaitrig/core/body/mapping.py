@@ -22,6 +22,7 @@ _MOST_SKINNED_LEG_COST = 1.5  # characters are built less like people than perfo
 _MOST_ARM_COST, _MOST_SKINNED_ARM_COST = 4.5, 8.0
 _MOST_LONE_ARM_COST = -3.0  # only names can vouch for an arm that has no mirror image
 _AS_LONG, _LEAST_HOCK = 0.5, 0.2  # shares of a leg
+_LEAST_SHANK = 0.45  # a bird's third bone against its second. A person's foot is shorter
 _UPRIGHT = np.radians(40)  # between the trunk and the line of the legs
 
 
@@ -138,7 +139,8 @@ def _animal_stance(survey: Survey, person: tuple[Array, Array | None] | None) ->
     if not (pairs := limb_pairs(survey)) or not (stance := find_stance(survey, pairs)):
         return None
     if len(stance.pairs) == 1:
-        return stance if not is_upright and _is_bird(survey, stance) else None
+        is_person = is_upright or (legs is not None and arms is not None and _stands_at_rest(survey, legs, arms))
+        return stance if not is_person and _is_bird(survey, stance) else None
     if legs is None or arms is None:
         return stance
     # A skirt hangs from the hips, and a centaur's other legs far from them.
@@ -152,10 +154,16 @@ def _animal_stance(survey: Survey, person: tuple[Array, Array | None] | None) ->
     return stance if signs > stands else None
 
 
+def _stands_at_rest(survey: Survey, legs: Array, arms: Array) -> bool:
+    """With its arms apart, as they are not in a heap of bones along one axis."""
+    rest = survey.at_rest()
+    return _is_upright(rest, legs, arms) and bool(rest.distance(*arms[:, 2]) > rest.distance(*arms[0, :2]))
+
+
 def _is_bird(survey: Survey, stance: Stance) -> bool:
     """It stands on its toes, on two legs of three long bones, and its trunk lies level across them."""
     chain, poses = stance.pairs[0][0], survey.at_rest() if stance.at_rest else survey
-    if len(stance.pairs) > 1 or len(chain) < 4:
+    if len(chain) < 4 or survey.distance(*chain[2:4]) < _LEAST_SHANK * survey.distance(*chain[1:3]):
         return False
     parts, heights = map_animal(survey, stance), poses.positions[chain] @ stance.up
     hock = np.median((heights[2] - heights[-1]) / np.maximum(heights[0] - heights[-1], 1e-12))

@@ -30,6 +30,7 @@ from ..maths.rotations import (
     multiply,
     norm,
     rotate,
+    slerp,
     to_rotvec,
     unit,
 )
@@ -43,6 +44,7 @@ _LIFTED_M = 0.01, 0.08  # a short paw lies flat, and from these heights curls as
 _LONG_PAW = 0.14, 0.22  # shares of the leg. Such a paw is a part of the leg, and leans in a stance too
 _MOST_CURL_RAD = np.radians(75)
 _CALM_S = 0.025
+_TOES_FREE_M = 0.03, 0.15
 _SWING_SAY = 0.2  # in how the trunk lies, beside a leg that stands
 
 
@@ -179,6 +181,10 @@ class AnimalRetargeting(Retargeting):
             girdle = changes[next(one for one in self.target.reference.skeleton.lineage(theirs.hip) if one in changes)]
             away_m = (had_m - rotate(girdle, stood_m)) * norm(stands_m) / norm(stood_m)
             spans_m.append(rotate(from_axis_angle(UP, self.placement.heading_rad), away_m))
+        for side, leg in enumerate(body.parts.legs):  # toes that lie along the floor stay on it as the paw leans
+            if leg.ball is not None and body.soles[side].toes is None:
+                lifted = smooth(ramp(clearances[:, side], _TOES_FREE_M), _CALM_S / step_s)
+                changes[leg.ball] = slerp(_held(heading, touching[:, side]), changes[leg.ankle], lifted)
         plain = self._posed({joint: multiply(own, rest.rotations[joint]) for joint, own in changes.items()}, step_s)
         return _reaching(plain, body, pose_legs(plain, body.parts), np.stack(spans_m, 1))
 
