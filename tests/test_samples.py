@@ -44,6 +44,13 @@ def test_contacts(tmp_path):
     assert json.loads((tmp_path / "again.json").read_text())["contacts"] == rows
 
 
+def test_contacts_of_an_animal():
+    take = read_packed(SAMPLES / "animal_v3.gait")
+    assert (take.motion.frames, (SAMPLES / "animal_v3.gait").read_bytes()[7]) == (24, 3)
+    assert {one.effector for one in take.contacts} == set(map_body(take.motion).feet)
+    assert len({one.effector for one in take.contacts}) == 4
+
+
 def test_contacts_of_the_whole_body(tmp_path):
     take, path = read_packed(SAMPLES / "whole_body_v2.gait"), SAMPLES / "contacts_v2.json"
     listed = read_contacts(path, take, map_body(take.motion)).contacts

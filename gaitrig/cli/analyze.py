@@ -81,6 +81,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _of_skeleton(args: argparse.Namespace, physique: Physique) -> tuple[Study, dict[str, Any]]:
+    from ..core.body.parts import check_person
     from ..core.correct.settings import Settings
     from ..core.stored_contacts import listed_edits
     from ..core.study import study_motion
@@ -91,6 +92,8 @@ def _of_skeleton(args: argparse.Namespace, physique: Physique) -> tuple[Study, d
     take = recovered(take)
     settings = Settings(cyclic=args.cyclic, skip_frames=take.skip_setting(args.skip_frames))
     edits = listed_edits(args.contacts, take, settings, character)
+    if character.parts and (args.forces is not None or args.mass is not None or args.sex != "mean"):
+        check_person(character.parts, "working out forces", "Leave out --forces, --mass and --sex")
     study = study_motion(take.motion, settings, edits, character=character, physique=physique)
     reading = {"unit_m": take.layout.unit_m, "up": take.layout.up, "skip_frames": take.skip_frames}
     return study, reading | {"notes": take.notes, "warnings": list(take.warnings)}

@@ -30,7 +30,6 @@ from .gait.contacts import Contact
 from .maths.progress import Steps, finish, part
 from .maths.rotations import UP, from_axis_angle
 from .ordinary import Ordinary
-from .recover.faults import Fault
 from .recover.up import find_up
 from .recover.upright import levelled
 from .retarget.animals import AnimalRetargeting, check_legs
@@ -275,15 +274,16 @@ def _correct(
     fixed, analysis = work.applied(planted, take, job), work.in_take(found)
     analysis = replace(analysis, undone=work.notes)
     goals = job.goals and job.goals.take(work.shown[analysis.skip_frames :])
-    report = replace(_report(take, fixed, analysis, goals, work.mended), balance=work.departures(planted, job))
+    report = replace(_report(take, fixed, analysis, goals, work), balance=work.departures(planted, job))
     if settings.root == "bone":
         fixed = on_root_bone(fixed, analysis, character.root, turned_rad=character.turned_rad)
     fixed = attached(fixed, character.followers) if character.followers else still_following(given, fixed, work.parts)
     return Result(fixed, analysis, report)
 
 
-def _report(take: Motion, fixed: Motion, analysis: Analysis, goals: Goals | None, mended: Sequence[Fault]) -> Report:
+def _report(take: Motion, fixed: Motion, analysis: Analysis, goals: Goals | None, work: WorkingRange) -> Report:
     skip = analysis.skip_frames
     own, live = analysis.from_frame(skip, take.frame_time_s), slice(skip, None)
     goals = goals and replace(goals, ground=own.ground, contacts=[one for one in own.contacts if goals.counts(one)])
-    return assess(take.take(live), fixed.take(live), own.body, own.ground, own.contacts, goals, mended).shifted(skip)
+    takes, new_body = (take.take(live), fixed.take(live)), own.body.parts.is_animal and work.source is not None
+    return assess(*takes, own.body, own.ground, own.contacts, goals, work.mended, new_body=new_body).shifted(skip)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from .anim.motion import Motion
-from .body.parts import HANDS, SITES, BodyMap, label
+from .body.parts import HANDS, BodyMap, label
 from .character import Character
 from .correct.settings import Settings
 from .errors import BodyError, GaitRigError
@@ -26,7 +26,7 @@ Detect = Callable[[Sequence[Contact]], Sequence[Contact]]  # from edits to all t
 def complete_steps(
     motion: Motion, known: Sequence[Contact], skip_frames: int, parts: BodyMap | None = None
 ) -> Steps[tuple[tuple[Contact, ...], tuple[str, ...]]]:
-    """The `known` contacts, with detected ones if they have none, and notes. A skeleton that is no biped gains none."""
+    """The `known` contacts, with detected ones if they have none, and notes. A skeleton with no legs gains none."""
     if any(contact.origin == "detected" for contact in known):
         return tuple(known), ()
     try:
@@ -136,10 +136,11 @@ class _Grid:
 
     def _outside(self, contacts: Sequence[Contact], others: Sequence[Contact]) -> list[Contact]:
         step_s, rests = self.step_s, []
-        taken = contact_mask(others, self.count, step_s, ("plant", "slide", "suppressed"), SITES)
+        sites = tuple({one.effector for one in contacts})
+        taken = contact_mask(others, self.count, step_s, ("plant", "slide", "suppressed"), sites)
         for one in contacts:
             frames = one.frames(step_s, self.count)
-            if (free := ~taken[frames, SITES.index(one.effector)]).all():
+            if (free := ~taken[frames, sites.index(one.effector)]).all():
                 rests.append(one)
                 continue
             for start, stop in runs(free):

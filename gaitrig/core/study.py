@@ -23,6 +23,7 @@ from .dynamics.loads import Loads, loads_steps, of_stride, of_take
 from .dynamics.masses import Physique
 from .errors import GaitRigError, is_count, is_finite
 from .gait.analysis import Analysis, ground_notes
+from .gait.animal_gait import AnimalGait, find_animal_gait, may_be_one_stride
 from .gait.contacts import Contact, is_plain, of_ground
 from .gait.events import Event, find_events, loaded
 from .gait.ground import Ground
@@ -61,6 +62,7 @@ class Study:
     loop_s: tuple[float, float] | None = None  # where a lap starts, and how long it lasts
     loads: Loads | None = None  # NaN where unknown
     physique: Physique | None = None  # as it was given
+    animal: AnimalGait | None = None  # an animal's strides are here, and it has no angles or loads
 
     @cached_property
     def summary(self) -> Summary:
@@ -85,12 +87,16 @@ class Study:
     def phase_at(self, side: int, time_s: float) -> str | None:
         """The gait phase of one leg: `side` is 0 for left or 1 for right, and `time_s` is from the first frame.
 
-        Outside a stride it is "stance" or "swing", or None where even that is unknown.
+        Outside a stride it is "stance" or "swing", or None where even that is unknown. An animal has only those,
+        and its further legs count on, from front to back.
         """
-        if not is_count(side) or side > 1:
-            raise GaitRigError(f"there is no side {side!r}", "Give 0 for left or 1 for right")
+        if not is_count(side) or side >= len(self.tracks.sites):
+            more = f", or up to {len(self.tracks.sites) - 1} for the legs behind" * (len(self.tracks.sites) > 2)
+            raise GaitRigError(f"there is no side {side!r}", f"Give 0 for left or 1 for right{more}")
         if not is_finite(time_s):
             raise GaitRigError(f"the time is {time_s!r}", "Give it in seconds")
+        if self.animal:
+            return self.animal.phase_at(side, time_s)
         laps_s = [time_s]
         if self.loop_s:
             first_s, lap_s = self.loop_s
@@ -120,15 +126,19 @@ class Study:
             "events": [
                 {"side": SIDES[one.side], "event": one.kind, "time_s": one.time_s, "confidence": one.confidence}
                 for one in self.events
+                if not self.animal
             ],
             "strides": [self.stride_dict(stride) for stride in self.strides],
             **contacts_as_dict(one for one in self.contacts if one.mode != "suppressed"),
             "summary": self.summary.as_dict(),
             "dynamics": self.dynamics,
+            **(self.animal.as_dict() if self.animal else {}),
         }
 
     def lines(self) -> list[str]:
         """The table of mean metrics that `gaitrig analyze` prints, a string for each line."""
+        if self.animal:
+            return self.animal.lines()
         landed = sorted(event.side for event in self.events if event.kind == "strike")
         if landed == [0, 1] and not self.strides and any(event.kind == "off" for event in self.events):
             return ["No strides: neither foot lands twice."]
@@ -181,7 +191,7 @@ def study_motion(
 ) -> Study:
     """The events, strides, joint angles and loads of a skeleton's gait, from the contacts of `pipeline.analyse`.
 
-    `motion` is one person in metres, Z up, with rotations (frames, joints, 4) as `wxyz`, such as `read_bvh` gives.
+    `motion` is one person or animal in metres, Z up, with rotations (frames, joints, 4) as `wxyz`, as `read_bvh` gives.
     `settings` and `edits` are those of `pipeline.analyse`; an edit is timed in seconds from the first frame.
     `character` gives what is already known of the body, such as its bone map. `physique` gives its mass in kilograms
     and its sex; with None, the loads are left out. Raises `GaitRigError` for a take that cannot be studied.
@@ -212,14 +222,15 @@ def study_motion_steps(
 ) -> Steps[Study]:
     """`known` is what `pipeline.analyse` gave for the same arguments, and saves working it out again."""
     study = yield from part(_of_motion(motion, settings, edits, character, known, physique), 0.0, 0.95)
-    if len(study.strides) > 1 or study.loop_s or settings.cyclic is not None:
+    if len(study.strides) > 1 or (study.animal and study.animal.strides) or study.loop_s or settings.cyclic is not None:
         return study
     moves = np.flatnonzero((study.tracks.soles_m != study.tracks.soles_m[0]).any((1, 2, 3)))  # after a calibration pose
-    if len(moves) and period_frames(study.tracks.take(np.arange(moves[0] - 1, motion.frames))):
+    comes_round = may_be_one_stride if study.animal else period_frames
+    if len(moves) and comes_round(study.tracks.take(np.arange(moves[0] - 1, motion.frames))):
         lap = yield from part(
             _of_motion(motion, replace(settings, cyclic=True), edits, character, None, physique), 0.95, 1
         )
-        if is_one_cycle(lap.strides):
+        if lap.animal.is_one_stride if lap.animal else is_one_cycle(lap.strides):
             return replace(lap, notes=tuple(_ONE_STRIDE if note == _LOOPS else note for note in lap.notes))
     return study
 
@@ -237,6 +248,8 @@ def _of_motion(
         motion.frame_time_s,
     )
     found = yield from part(stretch.examine(edits, settings, character, known), 0.0, 0.5)
+    if found.body.parts.is_animal:
+        return _of_animal(stretch, found)
     world = pose_limbs(stretch.motion, found.body.parts)
     tracks, angles = track(stretch.motion, found.body, world), clinical_angles_rad(stretch.motion, found.body, world)
     yield 0.6
@@ -260,6 +273,14 @@ def _of_motion(
     )
     tracks, loads = tracks.take(shown), loads and loads.take(shown if stretch.skip else slice(shown[0], shown[-1] + 1))
     return Study(tracks, analysis.ground, analysis.contacts, events, strides, angles, notes, loop_s, loads, physique)
+
+
+def _of_animal(stretch: WorkingRange, found: Analysis) -> Study:
+    tracks, step_s, own = track(stretch.motion, found.body), stretch.motion.frame_time_s, stretch.in_take(found)
+    loop_s = (stretch.skip * step_s, stretch.cycle.period * step_s) if stretch.cycle else None
+    gait = find_animal_gait(tracks, found.ground, found.contacts, -stretch.lead * step_s, loop_s)
+    notes = (*own.notes, *[_LOOPS] * bool(loop_s and gait.strides))
+    return Study(tracks.take(stretch.shown), own.ground, own.contacts, gait.events, (), {}, notes, loop_s, animal=gait)
 
 
 def study_trial_steps(trial: Trial, roles: Roles, *, physique: Physique | None = _ANYONE) -> Steps[Study]:

@@ -95,7 +95,7 @@ class GAITRIG_OT_jump_to_event(Jump, EventFilter, _Analysed, Operator):
     def destination(self, subject: Subject, frame: int, *, forward: bool) -> int | None:
         result: Any = analysing.load(subject)
         for found, side, event in result.beyond(frame, forward=forward):
-            if self.side in ("BOTH", side.upper()) and self.event in ("ANY", event.upper()):
+            if self.side in ("BOTH", side.partition("_")[0].upper()) and self.event in ("ANY", event.upper()):
                 return found
         return None
 

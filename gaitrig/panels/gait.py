@@ -6,7 +6,9 @@ from typing import Any
 
 from bpy.types import Panel
 
-from ..core.body.parts import SIDES
+from ..core.body.parts import SIDES, label
+from ..core.gait.animal_gait import share_text
+from ..core.gait.gait_names import GaitName
 from ..core.report.gait_page import counted, headlines, metrics
 from ..scene.animation.timing import current_frame
 from ..scene.gait import analysing
@@ -28,8 +30,11 @@ class GAITRIG_PT_gait(Sidebar, Panel):
             row.label(text="Out of date: analyse again", icon="ERROR")
         shown = layout.column()
         shown.active = is_current
-        _metrics(shown, context, result)
-        _now(shown.box().column(align=True), result, current_frame(context.scene))
+        if result.stretches is None:
+            _metrics(shown, context, result)
+            _now(shown.box().column(align=True), result, current_frame(context.scene))
+        else:
+            _animal(shown, context, result, current_frame(context.scene))
         _jumps(layout.column(align=True), context.scene.gaitrig_gait)
         _markers(layout.column(align=True), context.scene.gaitrig_gait)
         _files(layout, context)
@@ -49,6 +54,28 @@ def _metrics(layout: Any, context: Any, result: analysing.StoredGait) -> None:
         _sides(column, "", "Left", "Right").active = False
         for metric in known.values():
             _sides(column, f"{metric.label} ({metric.unit.removeprefix('steps')})", metric.left, metric.right)
+
+
+def _animal(layout: Any, context: Any, result: analysing.StoredGait, frame: int) -> None:
+    """The mean stride of its commonest gait, and this frame's gait and stances."""
+    if mean := result.summary:
+        name = GaitName(mean["gait"], mean["lead"], mean["sequence"])
+        paragraph(layout, context, f"{str(name).capitalize()}: {mean['strides']} stride{'s' * (mean['strides'] != 1)}")
+        column = layout.box().column(align=True)
+        table_line(column, "Speed", f"{mean['speed_m_s']:.2f} m/s")
+        table_line(column, "Stride time", f"{mean['stride_time_s']:.2f} s")
+        table_line(column, "Stride length", f"{mean['stride_length_m']:.3f} m")
+        column = layout.box().column(align=True)
+        table_line(column, "", "Duty", "Phase").active = False
+        for leg, duty in mean["duty_factor"].items():
+            table_line(column, label(leg).capitalize(), share_text(duty), share_text(mean["phase"][leg], True))
+    else:
+        paragraph(layout, context, "No whole stride")
+    column = layout.box().column(align=True)
+    for leg in result.phases:
+        table_line(column, label(leg).capitalize(), result.phase_at(leg, frame) or "no phase")
+    stride = result.stride_at([*result.strides][-2], frame)
+    column.progress(factor=stride[1] if stride else 0.0, text=stride[0].capitalize() if stride else "In no stride")
 
 
 def _sides(column: Any, label: str, *cells: str) -> Any:

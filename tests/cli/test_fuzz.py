@@ -89,9 +89,11 @@ def marker_roles(rng):
 
 
 def a_packed_take(rng):
-    version = rng.choice([1, 2])
+    version = rng.choice([1, 2, 3])
     plain = version == 1 and made("pack walk.bvh -o walk.gait", "walk.gait")
-    header, motion = opened(plain or (SAMPLES / "whole_body_v2.gait").read_bytes())
+    header, motion = opened(
+        plain or (SAMPLES / ("animal_v3.gait" if version == 3 else "whole_body_v2.gait")).read_bytes()
+    )
     if rng.random() < 0.8:
         header = fuzzing.document(rng, json.loads(header))
     else:

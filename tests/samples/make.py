@@ -84,6 +84,13 @@ def whole_body_v2():
     write_contacts(HERE / "contacts_v2.json", take.contacts, take)
 
 
+def animal_v3():
+    from takes.animals import animal
+
+    write_bvh("dog.bvh", animal("stumpy", "trot", 1.2, 20).motion)
+    assert not main(["pack", "dog.bvh", "-o", str(HERE / "animal_v3.gait")])
+
+
 def imported(name, **options):
     ops.import_bvh(filepath=shutil.copy("walk.bvh", f"{name}.bvh"), **options)
     return bpy.context.object
@@ -214,6 +221,6 @@ with tempfile.TemporaryDirectory() as folder:
         bpy.ops.wm.read_factory_settings(use_empty=True)
         bpy.context.scene.render.fps = 20
         globals()[name]()
-        if name not in ("files", "contacts_v1", "source_v2", "folder_record_v2", "whole_body_v2"):
+        if name not in ("files", "contacts_v1", "source_v2", "folder_record_v2", "whole_body_v2", "animal_v3"):
             save(name)
 os._exit(0)

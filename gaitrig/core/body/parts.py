@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -23,6 +24,7 @@ BODY_SITES = (
 OWN_SUPPORTS = (*HANDS, "hips", "chest", "head", *(f"{side}_{kind}" for kind in ("thigh", "knee") for side in SIDES))
 SITES = (*FEET, *HANDS, *BODY_SITES)
 FINGERS = ("thumb", "index", "middle", "ring", "little")
+_OTHER_FOOT = re.compile("(left|right)_(front|middle|hind|[0-9]{1,3}(st|nd|rd|th))_foot")
 _ORDINALS = {1: "st", 2: "nd", 3: "rd"}
 
 
@@ -79,6 +81,11 @@ def foot_names(count: int) -> tuple[str, ...]:
     inner = ["middle"] if count == 6 else [f"{n}{_ORDINALS.get(n % 20, 'th')}" for n in range(2, count // 2)]
     places = [f"{place}_" for place in ("front", *inner, "hind")] if count > 2 else [""]
     return tuple(f"{side}_{place}foot" for place in places for side in SIDES)
+
+
+def is_site(name: object) -> bool:
+    """Of any body: a person's site, or a foot that `foot_names` gives."""
+    return name in SITES or (isinstance(name, str) and bool(_OTHER_FOOT.fullmatch(name)))
 
 
 def check_person(parts: BodyMap, job: str, remedy: str = "Use it on a person's take") -> None:

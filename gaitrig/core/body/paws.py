@@ -29,6 +29,13 @@ def left_of(at_m: Array | dict[int, Array], parts: BodyMap) -> Array:
     return unit(np.asarray(sides[0] - sides[1]))
 
 
+def across_m(at_m: Array | dict[int, Array], parts: BodyMap) -> Array:
+    """Towards the body's left. A long trunk shows that more steadily than narrow hips, unless it rears."""
+    hips_m = np.array([at_m[leg.hip] for leg in parts.legs])
+    pairs_m = hips_m[::2] + hips_m[1::2]
+    return np.asarray((hips_m[::2] - hips_m[1::2]).sum(0) + cross(UP, pairs_m[0] - pairs_m[-1]))
+
+
 def paw_rests(world: Pose, parts: BodyMap, size: float, step_s: float) -> Array:
     """(frames, feet): a first guess from what no drift of the root can spoil. The paw is low, and does not rise."""
     heights = np.stack([world.positions_m[leg.chain[-1]][:, 2] for leg in parts.legs], 1) / size

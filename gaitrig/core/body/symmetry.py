@@ -11,10 +11,11 @@ from ..anim.motion import Motion, Skeleton
 from ..maths.rotations import Array, angle_between, norm, to_matrix, unit
 from .names import label, sideless
 from .parts import BodyMap
+from .paws import modelled_up
 from .reference import LEFT, standing_pose
 
 _ALIKE_RAD = np.radians(8)  # between a bone and its partner's image: within this, bones tell more than a take
-_SAME_TWIST_RAD = np.radians(30)  # a take shows a limb's twist only roughly
+_SAME_TWIST_RAD = np.radians([30, 60])  # a take shows a limb's twist only roughly, and an animal's less well
 _ONWARD_RAD = np.radians(45)  # an end that turns off further is a tail that an importer made up
 _SAME_PLACE = 0.1  # of the distance between two nameless partners
 _PRIOR = 1e-4
@@ -38,7 +39,8 @@ class Symmetry:
         zero = Motion.at_rest(Skeleton(skeleton.names, skeleton.parents, rest_m, skeleton.is_end))
         at_m, turned = world_positions_m(zero)[0], to_matrix(reference)
         left = unit(at_m[parts.legs[0].hip] - at_m[parts.legs[1].hip])
-        limbs = [[leg.joints[:4] for leg in parts.legs]]
+        legs = [list(leg.chain or leg.joints[:4]) for leg in parts.legs]
+        limbs = [legs[at : at + 2] for at in range(0, len(legs), 2)]
         limbs += [[[arm.shoulder, arm.elbow, arm.wrist] for arm in parts.arms if arm]] if all(parts.arms) else []
         above, ankles = skeleton.lineage(parts.pelvis)[1:], {leg.ankle for leg in parts.legs}
         partners |= {joint: joint for joint in above}
@@ -50,13 +52,16 @@ class Symmetry:
         def bones(joint: int) -> Array:
             """(2, bones, 3): its own and its partner's, to the next joints of the body."""
             ends = [one for one in mapped if one != joint and _next_mapped(skeleton, one, mapped) == joint]
+            if len(others := [one for one in ends if one not in parts.tail]) > 1:  # a tail may be set on askew
+                ends = others
             if not ends and partners[joint] != joint:
                 return _tips(skeleton, rest_m, joint, partners[joint])
             own, other = at_m[ends] - at_m[joint], at_m[[partners[one] for one in ends]] - at_m[partners[joint]]
             return unit(np.array([own, other]))
 
         lopsided: set[int] = set()
-        stands = standing_pose(motion, parts)[1]  # if not, bones that lie alike may still be rolled differently
+        # If its zero pose does not stand, bones that lie alike may still be rolled differently.
+        stands = modelled_up(skeleton, parts) is not None if parts.is_animal else standing_pose(motion, parts)[1]
         for joint, parent in enumerate(skeleton.parents):
             if joint not in partners:
                 _pair(skeleton, rest_m, joint, partners, frames)
@@ -73,11 +78,11 @@ class Symmetry:
                     if angle_between(images, np.diff(at_m[theirs[: len(own)]], axis=0)).max() > _ALIKE_RAD:
                         lopsided |= {*own, *theirs}
                 prior = frames[parent]
-                is_twisted = np.trace(prior.T @ posed(joint)) < 1 + 2 * np.cos(_SAME_TWIST_RAD)
+                is_twisted = np.trace(prior.T @ posed(joint)) < 1 + 2 * np.cos(_SAME_TWIST_RAD[int(parts.is_animal)])
                 is_limb = any(joint in chain for pair in limbs for chain in pair)
                 prior = posed(joint) if joint in lopsided or (is_twisted and is_limb and not stands) else prior
                 # Such a foot goes by its sole, which must lie as flat as the other did.
-                by_sole = joint in lopsided and ankles & {*skeleton.lineage(joint)}
+                by_sole = joint in lopsided and not parts.is_animal and ankles & {*skeleton.lineage(joint)}
                 frames[joint] = prior if by_sole else _fitted(bones(joint), prior)
         return cls(partners, frames, left, rest_m)
 
@@ -87,8 +92,10 @@ def reflection(normal: Array) -> Array:
 
 
 def _mapped_partners(parts: BodyMap) -> dict[int, int]:
-    middle = [parts.pelvis, *parts.spine, *parts.neck, parts.head]
-    pairs = [*zip(middle, middle), *zip(parts.legs[0].joints, parts.legs[1].joints)]
+    middle = [parts.pelvis, *parts.spine, *parts.neck, parts.head, *parts.tail]
+    pairs = list(zip(middle, middle))
+    for one, other in zip(parts.legs[::2], parts.legs[1::2]):
+        pairs += zip(one.chain or one.joints, other.chain or other.joints)
     if (left := parts.arms[0]) and (right := parts.arms[1]):
         pairs += zip(*((arm.collar, arm.shoulder, arm.elbow, arm.wrist) for arm in (left, right)))
         pairs += [pair for fingers in zip(left.fingers, right.fingers) for pair in zip(*fingers)]

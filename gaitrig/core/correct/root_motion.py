@@ -10,6 +10,7 @@ from ..anim.kinematics import Pose, pose
 from ..anim.motion import Motion, Skeleton
 from ..body.body import Body, move_pelvis, pose_limbs, track
 from ..body.parts import BodyMap
+from ..body.paws import across_m
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
 from ..gait.contacts import feet_down, of_ground
@@ -103,7 +104,7 @@ def root_path(motion: Motion, found: Analysis) -> RootPath:
     world = pose_limbs(motion, parts)
     tracks = track(motion, found.body, world)
     floor_m = floor_under(tracks, found.ground, feet_down(found.contacts, tracks)).heights_m.mean((1, 2))
-    across = world.positions_m[parts.legs[0].hip] - world.positions_m[parts.legs[1].hip]
+    across = across_m(world.positions_m, parts)
     course = np.column_stack(
         [
             tracks.pelvis_m[:, :2],

@@ -10,7 +10,7 @@ import numpy as np
 from ..anim.motion import Motion, sampled
 from ..body.body import Body, move_pelvis, track
 from ..body.followers import fixed_followers, still_following
-from ..body.parts import BodyMap
+from ..body.parts import BodyMap, check_person
 from ..body.tracks import BALL
 from ..character import Character
 from ..checks.quality import assess
@@ -21,8 +21,9 @@ from ..correct.settings import Settings
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
 from ..gait.contacts import Contact, contact_mask, merge, of_ground
+from ..gait.footfalls import unplanted
 from ..gait.ground import Ground
-from ..maths.progress import Steps, part
+from ..maths.progress import Steps, finish, part
 from ..maths.rotations import UP, Array
 from ..pipeline import Result, analyse_steps, fix_steps, retarget_steps
 from .footing import ground_under
@@ -77,8 +78,8 @@ class Clip:
 
     @property
     def touching(self) -> Array:
-        """(frames, 2)."""
-        return contact_mask(self.contacts, self.motion.frames, self.motion.frame_time_s)
+        """(frames, feet)."""
+        return contact_mask(self.contacts, self.motion.frames, self.motion.frame_time_s, effectors=self.parts.feet)
 
     @property
     def as_it_was(self) -> Unedited:
@@ -145,7 +146,7 @@ def like(first: Clip, clip: Clip) -> Clip:
     motion = replace(motion, translations_m={joint: np.array(motion.translation_m(joint)) for joint in moving})
     clip = replace(first, name=clip.name, motion=motion, contacts=clip.contacts, in_place=clip.in_place, root=clip.root)
     clip = replace(clip, uneven=uneven)
-    down = contact_mask(of_ground(clip.contacts), motion.frames, motion.frame_time_s)
+    down = contact_mask(of_ground(clip.contacts), motion.frames, motion.frame_time_s, effectors=first.parts.feet)
     if down.any() and not uneven:
         floor_m = float(np.percentile(track(motion, first.body).soles_m[:, :, : BALL + 1, 2].min(2)[down], 30))
     return replace(clip, motion=move_pelvis(motion, first.parts, (first.floor_m - floor_m) * UP))
@@ -155,6 +156,9 @@ def _prepared(source: Source, first: Clip | None) -> Steps[Clip]:
     settings, motion = Settings(skip_frames=source.skip_frames), source.motion
     found = yield from part(analyse_steps(motion, settings, source.edits, character=source.character), 0.0, 0.2)
     _check(motion, found)
+    if more := missed_stances(motion, found):
+        source = replace(source, edits=(*source.edits, *more))
+        found = finish(analyse_steps(motion, settings, source.edits, character=source.character))
     settings = replace(settings, root="recover" if found.ground.in_place else "hips")
     own_bones = first is None or _same_bones(motion, first)
     # An object that is not given, or a treadmill's rail, is not where the clip will be.
@@ -196,6 +200,16 @@ def _prepared(source: Source, first: Clip | None) -> Steps[Clip]:
     return like(first, clip) if first else replace(clip, motion=on_pelvis(motion, clip.parts, motion))
 
 
+def missed_stances(motion: Motion, found: Analysis) -> list[Contact]:
+    """Edits that plant all of an animal's steps. A lap would repeat one that skids, and a game acts on each."""
+    if not found.body.parts.is_animal:
+        return []
+    skip, step_s = found.skip_frames, motion.frame_time_s
+    own = found.from_frame(skip, step_s)
+    missed = unplanted(track(motion.take(slice(skip, None)), own.body), own.ground, own.contacts)
+    return [one.shifted(skip * step_s) for one in missed]
+
+
 def _check(motion: Motion, found: Analysis) -> None:
     if motion.duration_s - found.skip_frames * motion.frame_time_s < _SHORTEST_S:
         raise GaitRigError(f"it lasts under {_SHORTEST_S} s", "Use a longer take")
@@ -206,6 +220,17 @@ def _check(motion: Motion, found: Analysis) -> None:
 def on_ground_of(clips: Sequence[Clip]) -> Clip:
     """The first, to plant an edit of them all by."""
     return replace(clips[0], uneven=any(clip.uneven for clip in clips))
+
+
+def check_people(clips: Sequence[Clip], job: str) -> None:
+    """For the edits that count on two feet in turn."""
+    for clip in clips:
+        try:
+            check_person(
+                clip.parts, job, "Use a person's take; an animal's can be looped, joined, mirrored and trimmed"
+            )
+        except GaitRigError as error:
+            raise error.within(clip.name) from None
 
 
 def check_level(clips: Sequence[Clip]) -> None:

@@ -12,6 +12,7 @@ from ..body.body import Body, track
 from ..body.tracks import BALL
 from ..gait.contacts import Contact, feet_down
 from ..gait.ground import Ground, drops_m, floor_under, footholds
+from ..gait.paws import survey_paws
 from ..gait.terrain import survey, treads
 from ..maths.rotations import Array
 
@@ -25,13 +26,14 @@ def ground_under(motion: Motion, body: Body, contacts: Sequence[Contact], floor_
     if not (holds := footholds(tracks, touching)):
         return Ground(floor_m)
     lowest_m = min(float(np.median(hold.heights_m)) for hold in holds)
-    ground = Ground(lowest_m, treads(holds, survey(holds, tracks, trusting=True), tracks, lowest_m))
+    terrain = (survey_paws if tracks.paws else survey)(holds, tracks, True)
+    ground = Ground(lowest_m, treads(holds, terrain, tracks, lowest_m))
     floor = floor_under(tracks, ground, touching)
     return replace(ground, drops_m=drops_m(tracks, ground, floor, np.zeros(touching.shape), touching))
 
 
 def soles_m(motion: Motion, body: Body) -> Array:
-    """(frames, 2): the height of the lower of heel and ball."""
+    """(frames, feet): the height of the lower of heel and ball."""
     return np.asarray(track(motion, body).soles_m[:, :, : BALL + 1, 2].min(2))
 
 

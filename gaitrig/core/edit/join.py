@@ -53,7 +53,8 @@ def join_steps(clips: Sequence[Clip]) -> Steps[Joined]:
         costs[lost > max(_MOST_LOST * (min(clip.motion.frames, following.motion.frames) - 1), lost.min())] = np.inf
         if clip.uneven or following.uneven:  # two feet that are down may not stand equally far apart in height
             ours, theirs = clip.touching[::-1][leaves, None], following.touching[enters]
-            on_one_foot = (ours == theirs).all(2) & (ours.sum(2) == 1) & np.isfinite(costs)
+            fewest = ours.any(2) if clip.parts.is_animal else ours.sum(2) == 1
+            on_one_foot = (ours == theirs).all(2) & fewest & np.isfinite(costs)
             costs[~on_one_foot & on_one_foot.any()] = np.inf
         cells, last = least_apart(costs, clip.motion.frame_time_s), clip.motion.frames - 1
         options = [

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..anim.motion import Motion, sampled
-from ..body.body import Body, move_pelvis
+from ..body.body import Body, move_pelvis, track
 from ..body.followers import attached
 from ..body.parts import BodyMap
 from ..correct.root_motion import RootPath, root_path
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
+from ..gait.animal_gait import may_be_one_stride
 from ..gait.contacts import Contact, contact_mask
 from ..gait.cycle import find_cycle
 from ..gait.ground import Ground
@@ -32,6 +33,7 @@ _LEAST_STRIDE_M = 0.12
 _MOST_FRAMES = 500_000
 _SHORTEST_S, _LONGEST_S, _SHORTEST_IDLE_S = 0.35, 6.0, 1.5
 _SLOWEST_M_S = 0.3
+_STANDING_SHARE = 0.8  # of the time, a foot is down
 _LEAST_STEP_S = 0.1  # in the air
 # As gaps of the pose metric: a radian of turning, a speed wholly unlike the clip's usual one, and a further stride.
 _TURN_M, _PACE_M, _STRIDE_M = 0.15, 0.15, 0.01
@@ -166,28 +168,13 @@ def best_cycle(clip: Clip, *, rough: bool = False) -> tuple[Piece, int]:
             np.diff(_steps(whole)[[own.period, 2 * own.period]], axis=0).min()
         )
 
-    rows, steps, frames = features(clip), _steps(clip), clip.motion.frames
-    heading, walks = heading_rad(clip.motion, clip.parts), steps[-1].min() > 0
-    odd, turned = np.abs(speed / usual - 1) * walks, np.cumsum(np.abs(np.gradient(smooth(heading, 0.5 / step_s))))
-    strayed = np.cumsum(odd)
-    shortest = frames_in(_SHORTEST_S if walks else min(_SHORTEST_IDLE_S, clip.motion.duration_s / 2), step_s)
-    least_m, best = np.inf, (0, np.full(1, np.inf))
-    for length in range(max(shortest, 3), min(frames_in(_LONGEST_S, step_s), frames - 1) + 1):
-        gaps, taken = norm(rows[length:] - rows[:-length]), steps[length:] - steps[:-length]
-        unsteady = (strayed[length:] - strayed[:-length]) / length + odd[:-length]
-        costs = gaps + size * (
-            _TURN_M * (turned[length:] - turned[:-length]) + _PACE_M * unsteady + _STRIDE_M * taken[:, 0]
-        )
-        # A cut within a landing may count that step on both sides, or on neither.
-        costs[(taken[:, 0] != taken[:, 1]) | ((taken[:, 0] == 0) & walks)] = np.inf
-        if costs.min() < least_m:
-            least_m, best = costs.min(), (length, costs)
-    length, costs = best
-    usual_m = np.sqrt(2 * rows.var(0).sum())
-    seams_m = {first: norm(rows[first + length] - rows[first]) for (first,) in least_apart(costs, step_s)}
-    firsts = [first for first, gap_m in seams_m.items() if gap_m < max(_MOST_UNLIKE * usual_m, 0.05 * size)]
-    if walks and not firsts:
-        firsts = [first for first, gap_m in seams_m.items() if gap_m < _MOST_UNLIKE_STRIDE * usual_m]
+    rows, steps = features(clip), _steps(clip)
+    walks, pace = bool(steps[-1].min() > 0), np.abs(speed / usual - 1)
+    length, costs, firsts = _best_laps(clip, rows, steps, pace if walks else None)
+    if not firsts and clip.parts.is_animal and clip.touching.mean() > _STANDING_SHARE:  # it only shifts its many feet
+        length, costs, firsts = _best_laps(clip, rows, steps, None)
+    if not firsts and clip.parts.is_animal and steps.max() == 1 and may_be_one_stride(track(clip.motion, clip.body)):
+        return Piece(clip, 0, clip.motion.frames - 1), 1
     if not firsts:
         remedy = "Use a take with a whole stride or more, in which the motion comes round again"
         raise GaitRigError("no stretch of it ends as it begins", remedy, source=clip.name)
@@ -199,15 +186,45 @@ def best_cycle(clip: Clip, *, rough: bool = False) -> tuple[Piece, int]:
     return piece, int(steps[first + length, 0] - steps[first, 0])
 
 
+def _best_laps(clip: Clip, rows: Array, steps: Array, odd_pace: Array | None) -> tuple[int, Array, list[int]]:
+    """The best length, its cost from each frame, and the frames worth a try. Only a gait has an `odd_pace`."""
+    step_s, size, frames = clip.motion.frame_time_s, clip.body.size, clip.motion.frames
+    heading, walks = heading_rad(clip.motion, clip.parts), odd_pace is not None
+    odd = np.zeros(frames) if odd_pace is None else odd_pace
+    turned = np.cumsum(np.abs(np.gradient(smooth(heading, 0.5 / step_s))))
+    strayed = np.cumsum(odd)
+    shortest = frames_in(_SHORTEST_S if walks else min(_SHORTEST_IDLE_S, clip.motion.duration_s / 2), step_s)
+    least_m, best = np.inf, (0, np.full(1, np.inf))
+    for length in range(max(shortest, 3), min(frames_in(_LONGEST_S, step_s), frames - 1) + 1):
+        gaps, taken = norm(rows[length:] - rows[:-length]), steps[length:] - steps[:-length]
+        unsteady = (strayed[length:] - strayed[:-length]) / length + odd[:-length]
+        costs = gaps + size * (
+            _TURN_M * (turned[length:] - turned[:-length]) + _PACE_M * unsteady + _STRIDE_M * taken[:, 0]
+        )
+        # A cut within a landing may count that step on both sides, or on neither.
+        costs[(taken != taken[:, :1]).any(1) | ((taken[:, 0] == 0) & walks)] = np.inf
+        if costs.min() < least_m:
+            least_m, best = costs.min(), (length, costs)
+    length, costs = best
+    usual_m = np.sqrt(2 * rows.var(0).sum())
+    seams_m = {first: norm(rows[first + length] - rows[first]) for (first,) in least_apart(costs, step_s)}
+    firsts = [first for first, gap_m in seams_m.items() if gap_m < max(_MOST_UNLIKE * usual_m, 0.05 * size)]
+    if walks and not firsts:
+        firsts = [first for first, gap_m in seams_m.items() if gap_m < _MOST_UNLIKE_STRIDE * usual_m]
+    return length, costs, firsts
+
+
 def _steps(clip: Clip) -> Array:
-    """(frames, 2): how often each foot has landed or, in a crawl, each knee."""
+    """(frames, feet): how often each foot has landed or, in a crawl, each knee."""
     grid, knees = (clip.motion.frames, clip.motion.frame_time_s), ("left_knee", "right_knee")
     kneels = contact_mask(clip.contacts, *grid, effectors=knees).any(1, keepdims=True)
-    touching = np.where(kneels, contact_mask(clip.contacts, *grid, ("plant",), knees), clip.touching)
+    touching = clip.touching
+    if kneels.any() and not clip.parts.is_animal:
+        touching = np.where(kneels, contact_mask(clip.contacts, *grid, ("plant",), knees), touching)
     at = np.arange(len(touching))[:, None]
     last_down = np.maximum.accumulate(np.where(touching, at, -len(touching)), axis=0)
     lands = touching[1:] & ((at[1:] - last_down[:-1] - 1) * clip.motion.frame_time_s >= _LEAST_STEP_S) & ~touching[:-1]
-    return np.cumsum(np.concatenate([[[0, 0]], lands]), axis=0)
+    return np.cumsum(np.pad(lands, ((1, 0), (0, 0))), axis=0)
 
 
 def _between_frames(clip: Clip, rows: Array, first: int, length: int) -> Piece:

@@ -11,6 +11,7 @@ from ..anim.motion import Motion
 from ..body.body import Body
 from ..body.followers import attached, fixed_followers, placed
 from ..body.parts import carriers
+from ..body.paws import across_m
 from ..body.reference import LEFT
 from ..body.symmetry import Symmetry, reflection
 from ..checks.quality import assess
@@ -51,7 +52,7 @@ def mirror_steps(take: Analysed) -> Steps[Result]:
     found = Analysis(body, _ground(take.found.ground, flip), contacts, made=True)
     yield 0.3
 
-    joints = [joint for joint in carriers(body.parts) if joint in symmetry.partners]
+    joints = [joint for joint in carriers(body.parts) if joint in symmetry.partners and joint not in body.parts.tail]
     images_m = world_positions_m(was)[:, [symmetry.partners[joint] for joint in joints]] @ flip + shift_m
     if norm(world_positions_m(motion)[:, joints] - images_m).max() < _EXACT_M * body.size:
         # A pair that follows the limbs may do so loosely, and then each as the other did.
@@ -80,7 +81,7 @@ def _plane(motion: Motion, body: Body, left: Array) -> tuple[Array, Array]:
     parts, first = body.parts, motion.take(slice(1))
     at_m = pose(first, [leg.hip for leg in parts.legs]).positions_m
     normal = unit(reject(left, UP)) if abs(left[2]) < _FACES else LEFT
-    across = unit(reject(at_m[parts.legs[0].hip][0] - at_m[parts.legs[1].hip][0], UP))
+    across = unit(reject(across_m(at_m, parts)[0], UP))
     normal = normal if abs(across @ normal) > _FACES else cross(UP, normal)
     above, start_m = motion.skeleton.lineage(parts.pelvis)[1:], at_m[parts.pelvis][0]
     paths_m = pose(motion, above).positions_m
@@ -130,7 +131,8 @@ def _turns(rotations: Array) -> bool:
 
 def _with_soles_exchanged(body: Body, symmetry: Symmetry) -> Body:
     soles = []
-    for leg, own, other in zip(body.parts.legs, body.soles, body.soles[::-1]):
+    for side, (leg, own) in enumerate(zip(body.parts.legs, body.soles)):
+        other = body.soles[side ^ 1]
         foot, toes = symmetry.frames[leg.ankle], symmetry.frames[own.toes or leg.ankle]
         points = {name: getattr(other, name) @ foot for name in ("up", "heel_m", "ball_m")}
         soles.append(replace(other, toes=own.toes, tip_m=other.tip_m @ toes, **points))
@@ -145,7 +147,10 @@ def _exchanged(contact: Contact, flip: Array, shift_m: Array) -> Contact:
 
 
 def _ground(ground: Ground, flip: Array) -> Ground:
-    treads, drops_m = (None if values is None else values[:, ::-1] for values in (ground.treads, ground.drops_m))
+    treads, drops_m = (
+        None if values is None else values[:, np.arange(values.shape[1]) ^ 1]
+        for values in (ground.treads, ground.drops_m)
+    )
     if treads is not None:
         treads = np.concatenate([treads[..., :1], treads[..., 1:] @ flip], -1)
     return Ground(ground.height_m, treads, ground.treadmill_m_s @ flip[:2, :2], drops_m=drops_m)

@@ -10,6 +10,7 @@ from ..anim.kinematics import pose
 from ..anim.motion import Motion
 from ..body.body import move_pelvis
 from ..body.parts import BodyMap
+from ..body.paws import across_m
 from ..maths.rotations import UP, Array, from_axis_angle, inverse, multiply, rotate
 
 
@@ -29,9 +30,7 @@ def with_pelvis(motion: Motion, parts: BodyMap, place_m: Array, rotation: Array)
 
 def heading_rad(motion: Motion, parts: BodyMap) -> Array:
     """(frames,), with no jumps: 0 where the hips face -Y, growing as they turn left."""
-    left, right = (leg.hip for leg in parts.legs)
-    at = pose(motion, [left, right]).positions_m
-    across = at[left] - at[right]
+    across = across_m(pose(motion, [leg.hip for leg in parts.legs]).positions_m, parts)
     return np.unwrap(np.arctan2(across[:, 1], across[:, 0]))
 
 

@@ -40,6 +40,7 @@ def features(clip: Clip) -> Array:
     weights = {parts.pelvis: 2.0} | dict.fromkeys([*parts.spine[-1:], *filter(None, [parts.head])], 1.0)
     weights |= {joint: 1.0 for leg in parts.legs for joint in leg.joints[1:4]}
     weights |= {joint: 0.5 for arm in parts.arms if arm for joint in (arm.elbow, arm.wrist)}
+    weights |= dict.fromkeys(parts.tail[-1:], 0.5)
     at = pose(clip.motion, weights).positions_m
     points = np.stack([at[joint] for joint in weights], 1)
     velocities = rate(smooth(points, _BLUR_S / step_s), step_s)

@@ -11,7 +11,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from ..body.parts import BODY_SITES, HANDS, SIDES, SITES, BodyMap, label
+from ..body.parts import BODY_SITES, HANDS, SIDES, BodyMap, is_site, label
 from ..errors import FormatError
 from ..gait.contacts import HAND_PIVOTS, PIVOTS, SUPPORTS, Contact, Mode, Origin, is_plain
 from .files import StrPath, write_atomically
@@ -114,17 +114,19 @@ def _contacts(rows: list[Any], take: Take, parts: BodyMap) -> Iterator[Contact]:
 def _name(rows: list[Any], index: int) -> str:
     """With what to search the file for, if the entry has it."""
     effector, first, last = map((rows[index] if isinstance(rows[index], dict) else {}).get, _NEEDED_KEYS)
-    is_legible = effector in SITES and is_number(first) and is_number(last)
+    is_legible = is_site(effector) and is_number(first) and is_number(last)
     return f"contact {index + 1}" + (f" ({effector}, frames {first} to {last})" if is_legible else "")
 
 
 def _contact(row: Any, take: Take, parts: BodyMap) -> Contact:
     if not isinstance(row, dict):
-        raise FormatError("it is not an object", 'Write it as {"effector": "left_foot", "first": 10, "last": 25}')
+        raise FormatError(
+            "it is not an object", f'Write it as {{"effector": "{parts.feet[0]}", "first": 10, "last": 25}}'
+        )
     _check_keys(row, _KEYS)
     if missing := [key for key in _NEEDED_KEYS if row.get(key) is None]:
         raise FormatError(f'it lacks "{missing[0]}"', f"Give it {', '.join(_NEEDED_KEYS)}")
-    effector = _choice(row, "effector", SITES)
+    effector = _choice(row, "effector", parts.feet if parts.is_animal else (*parts.feet, *HANDS, *BODY_SITES))
     mode: Mode = _choice(row, "mode", get_args(Mode)) or "plant"
     support = _support(row, effector)
     for name in (effector, support) if mode != "suppressed" else ():

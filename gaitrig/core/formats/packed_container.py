@@ -12,7 +12,7 @@ from typing import Any, get_args
 import numpy as np
 
 from ..anim.motion import Skeleton
-from ..body.parts import SITES
+from ..body.parts import SITES, is_site
 from ..compress.packing.entropy import DamagedError
 from ..errors import FormatError, GaitRigError
 from ..gait.contacts import SUPPORTS, Contact, Mode, Origin, Phase, Pivot, is_plain
@@ -25,7 +25,7 @@ _LETTERS = dict(zip(POSITIONS + ROTATIONS + SCALES, "xyzXYZuvw"))
 _CHANNELS = {letter: channel for channel, letter in _LETTERS.items()}
 _MOST_CHANNELS = 64
 _FRAME_DECIMALS = 6
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 2**31
 _MAX_HEADER_BYTES = 32 * 2**20
 MARK = b"\x89GAIT\r\n"  # a transfer as text changes it
@@ -51,7 +51,9 @@ class Header:
 
     @property
     def version(self) -> int:
-        """The lowest that holds it: 2 added the other sites, and the supports."""
+        """The lowest that holds it: 2 added the other sites, and the supports, and 3 an animal's feet."""
+        if any(one.effector not in SITES for one in self.contacts):
+            return 3
         return 1 if all(map(is_plain, self.contacts)) else 2
 
 
@@ -172,12 +174,13 @@ def _contact(row: list[Any], frame_time_s: float, version: int) -> Contact:
 
     effector, start, end, phases, confidence, mode, origin, pivot, target, *more = row
     support, object_name = more[:2] if version > 1 else ("ground", "")
+    _need(is_site(effector) if version > 2 else effector in SITES, "a contact's kind")
     _need(_is_text(object_name), "the name of a contact's object")
     if target is not None:
         x, y, z = (_number(value, "a contact's target") for value in target)
         target = x, y, z
     fields = (
-        _one_of(effector, SITES),
+        effector,
         time_s(start),
         time_s(end),
         tuple(Phase(_one_of(name, Pivot), time_s(begins)) for name, begins in phases),

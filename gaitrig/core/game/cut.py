@@ -16,7 +16,7 @@ from ..body.parts import BodyMap
 from ..correct.posture.goals import is_held
 from ..correct.root_motion import root_path
 from ..correct.settings import Settings
-from ..edit.clip import Clip, Source, prepare_steps
+from ..edit.clip import Clip, Source, missed_stances, prepare_steps
 from ..edit.loop import best_cycle, goes_somewhere, rough_lap
 from ..edit.pelvis import pelvis_of
 from ..edit.seams import distances_m, features
@@ -31,6 +31,7 @@ from ..pipeline import analyse_steps
 
 _QUICKEST_S = 1 / 60  # between frames
 _GAITS = {"walk", "walking", "run", "running", "jog", "jogging", "sprint", "sprinting", "strafe", "crawl"}
+_GAITS |= {"trot", "trotting", "pace", "canter", "gallop", "galloping"}
 _CYCLES = _GAITS | {"idle", "loop", "cycle"}
 _ONCE = {"to", "turn", "turning", "start", "stop", "end", "jump", "roll", "slide", "fall", "hit", "attack", "pivot"}
 _TURN_RAD = np.radians(40)
@@ -79,13 +80,14 @@ def cut_steps(source: Source, loops: bool | None = None) -> Steps[Cut]:
     found = yield from part(analyse_steps(source.motion, settings, source.edits, character=source.character), 0.5, 1.0)
     settings = replace(settings, skip_frames=0, root="recover" if found.ground.in_place else "hips")
     skip_s = found.skip_frames * source.motion.frame_time_s
-    edits = tuple(one.shifted(-skip_s) for one in source.edits if one.end_s >= skip_s)
+    given = (*source.edits, *missed_stances(source.motion, found))
+    edits = tuple(one.shifted(-skip_s) for one in given if one.end_s >= skip_s)
     motion = source.motion.take(slice(found.skip_frames, None))
     return Cut(source.name, motion, found.body.parts, settings, edits, notes=notes)
 
 
 def _first_frame(piece: Piece) -> int:
-    """The middle of the left foot's stance, so that a game can blend any two gaits in phase."""
+    """The middle of the (front) left foot's stance, so that a game can blend any two gaits in phase."""
     down = piece.clip.touching[piece.first : piece.last, 0]
     if down.all() or not down.any():
         return len(down) // 2  # far from the splice
@@ -122,7 +124,8 @@ def _is_cycle(clip: Clip, piece: Piece, strides: int) -> bool:
         return norm(rate(smooth(pelvis_of(own.motion, own.parts)[0], 0.1 / step_s), step_s))
 
     pace, down = speeds_m_s(piece.clip)[lap], piece.clip.touching[lap]
-    alternates = (down & ~down[:, ::-1]).mean(0).min() > 0.1
+    alternates = (down & ~down[:, np.arange(down.shape[1]) ^ 1]).mean(0).min() > 0.1
+    alternates |= clip.parts.is_animal and strides > 0  # it may bound or hop
     is_gait = alternates and (pace.min() > _STEADY_SHARE * pace.max() or not goes_somewhere(piece, strides))
     is_slow = (speeds_m_s(clip) < _SLOW_SHARE * pace.mean()) & clip.touching.any(1)
     is_all = (distances_m(rows, features(piece.clip)[lap]).min(1) < _UNLIKE_M * size * (1 + is_slow)).all()

@@ -5,33 +5,54 @@ from __future__ import annotations
 import csv
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from ..body.parts import SIDES
 from ..dynamics.loads import STRIDE_KEYS, Loads
+from ..gait.animal_gait import AnimalGait
 from ..gait.measures import MEASURES
 from ..maths.rotations import Array
 from ..study import Study
+from .animal_page import animal_page
 from .gait_page import page
 
 KINDS = ("html", "json", "csv")
 _COLUMNS = ("side", "start_s", "off_s", "end_s", "kind", "direction", "grade", "landing", "confidence", *MEASURES)
+_ANIMAL_COLUMNS = ("start_s", "end_s", "gait", "lead", "sequence", "direction")
+_ANIMAL_MEASURES = ("stride_time_s", "stride_length_m", "speed_m_s", "flight_share")
 _AT_ONCE = 2000
 
 
 def content(study: Study, kind: str, name: str) -> bytes:
     """`name` is the take's."""
     if kind == "html":
-        return page(study, f"Gait of {name}").encode(errors="replace")
+        title = f"Gait of {name}"
+        return (animal_page(study, study.animal, title) if study.animal else page(study, title)).encode(
+            errors="replace"
+        )
     if kind == "json":
         return json.dumps({"input": name} | study.as_dict(), indent=2, allow_nan=False).encode() + b"\n"
+    if study.animal:
+        return _animal_table(study.animal)
+    return _table((*_COLUMNS, *STRIDE_KEYS), map(study.stride_dict, study.strides))
+
+
+def _animal_table(gait: AnimalGait) -> bytes:
+    by_leg = {f"{leg}_{key}": (key, leg) for key in ("duty_factor", "phase") for leg in gait.legs}
+    strides = (one.as_dict(gait.legs) for one in gait.strides)
+    flat = (one | {column: one[key][leg] for column, (key, leg) in by_leg.items()} for one in strides)
+    return _table((*_ANIMAL_COLUMNS, *_ANIMAL_MEASURES, *by_leg), flat)
+
+
+def _table(columns: Sequence[str], strides: Iterable[dict[str, Any]]) -> bytes:
     text = io.StringIO()
-    writer = csv.DictWriter(text, (*_COLUMNS, *STRIDE_KEYS), extrasaction="ignore")
+    writer = csv.DictWriter(text, columns, extrasaction="ignore")
     writer.writeheader()
-    for stride in study.strides:  # no cell holds a user's text
-        cells = study.stride_dict(stride).items()
+    for stride in strides:  # no cell holds a user's text
+        cells = stride.items()
         writer.writerow({key: f"{round(one, 4) + 0.0:.4f}" if isinstance(one, float) else one for key, one in cells})
     return text.getvalue().encode()
 

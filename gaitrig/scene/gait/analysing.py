@@ -16,10 +16,11 @@ import numpy as np
 from bpy.props import CollectionProperty, IntProperty, StringProperty
 from bpy.types import PropertyGroup
 
-from ...core.body.parts import SIDES
+from ...core.body.parts import SIDES, check_person
 from ...core.dynamics.masses import Physique
 from ...core.errors import GaitRigError
 from ...core.formats.files import write_atomically
+from ...core.gait.animal_gait import AnimalGait
 from ...core.gait.contacts import contact_mask, of_ground
 from ...core.maths.progress import Steps, part
 from ...core.report.gait_files import KINDS, content, rows
@@ -46,7 +47,7 @@ def analyse(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
         raise GaitRigError("its gait was analysed by a later GaitRig", "Update the add-on", source=subject.playing.name)
     study, take = yield from _study(context, subject, chosen, None)
     store(subject, context.scene, study, take.span)
-    strides, steps = len(study.strides), sum(event.kind == "strike" for event in study.events)
+    strides, steps = len((study.animal or study).strides), sum(event.kind == "strike" for event in study.events)
     found = f"Found {steps} footfall{'s' * (steps != 1)} and {strides} stride{'s' * (strides != 1)}"
     return Outcome(found, left_out(owner, take.motion, take.character.parts))
 
@@ -58,6 +59,8 @@ def save(context: Any, owner: Any, chosen: Any, path: str, kind: str | None) -> 
         raise GaitRigError("the name does not tell the format", "End it with .html, .json or .csv", source=path)
     subject = Subject.of(owner)
     study, take = yield from _study(context, subject, chosen, physique_of(owner), in_world=kind == "forces")
+    if kind == "forces" and take.character.parts:
+        check_person(take.character.parts, "working out forces", "Save the gait as HTML, JSON or CSV")
     if kind == "forces" and study.loads:
         write_atomically(path, rows(study.loads, study.tracks.frame_time_s))
     else:
@@ -93,6 +96,7 @@ class StoredGait:
     events: list[list[Any]]  # frame, side, event
     strides: dict[str, list[list[Any]]]  # by side: frame, the frame of the next strike, kind
     phases: dict[str, list[list[Any]]]  # by side: frame, phase
+    stretches: list[list[Any]] | None = None  # of an animal, whose sides are its legs: frame, last frame, gait
 
     def phase_at(self, side: str, frame: int) -> str | None:
         row = _latest(self.phases[side], frame)
@@ -148,17 +152,35 @@ def is_current(subject: Subject, scene: Any, *, at_a_glance: bool = False) -> bo
 
 
 def store(subject: Subject, scene: Any, study: Study, span: Span) -> None:
-    result = {
+    sides = study.animal.legs if study.animal else SIDES
+    result: dict[str, Any] = {
         "summary": study.summary.as_dict(),
         "notes": list(study.notes),
         "frames": [span.first, span.last],
-        "events": [(span.frame(one.time_s), SIDES[one.side], one.kind) for one in study.events],
-        "strides": {name: _strides(study, side, span) for side, name in enumerate(SIDES)},
-        "phases": {name: _phases(study, side, span) for side, name in enumerate(SIDES)},
+        "events": [(span.frame(one.time_s), sides[one.side], one.kind) for one in study.events],
+        "strides": {name: _strides(study, side, span) for side, name in enumerate(sides)},
+        "phases": {name: _phases(study, side, span) for side, name in enumerate(sides)},
     }
+    result |= _of_animal(study.animal, result["strides"], span) if study.animal else {}
     entry = entry_of(subject) or subject.playing.gaitrig_gait.add()
     entry.version, entry.slot, entry.result = VERSION, subject.slot, json.dumps(result, separators=(",", ":"))
     entry.signature, entry.checksum = signature(subject, scene), f"{zlib.crc32(entry.result.encode()):08x}"
+
+
+def _of_animal(gait: AnimalGait, strides: dict[str, Any], span: Span) -> dict[str, Any]:
+    """Its strides are those of its left hind leg. In a loop, the last is also under way at the start."""
+    laps_s = (gait.span_s[0] - gait.span_s[1], 0.0) if gait.loops else (0.0,)
+    own = [
+        (span.frame(one.start_s + by_s), span.frame(one.end_s + by_s), one.words)
+        for by_s in laps_s
+        for one in gait.strides
+        if one.end_s + by_s > gait.span_s[0]
+    ]
+    return {
+        "summary": gait.as_dict()["summary"],
+        "strides": strides | {gait.legs[-2]: own},
+        "stretches": [(span.frame(one.start_s), span.frame(one.end_s), one.words) for one in gait.stretches],
+    }
 
 
 def _strides(study: Study, side: int, span: Span) -> list[tuple[int, int, str]]:
@@ -168,9 +190,8 @@ def _strides(study: Study, side: int, span: Span) -> list[tuple[int, int, str]]:
 
 def _phases(study: Study, side: int, span: Span) -> list[tuple[int, str | None]]:
     """Where each starts. Like an event, a phase starts on the nearest frame, so a jump to a strike shows the stance."""
-    names = np.where(
-        contact_mask(of_ground(study.contacts), span.count, span.frame_time_s)[:, side], "stance", ""
-    ).astype(object)
+    down = contact_mask(of_ground(study.contacts), span.count, span.frame_time_s, effectors=study.tracks.sites)
+    names = np.where(down[:, side], "stance", "").astype(object)
     ends = [one for one in study.events if one.side == side and one.kind in ("strike", "off")]
     if ends:
         passed = np.searchsorted([span.frame(one.time_s) for one in ends], span.frames, "right")

@@ -213,7 +213,7 @@ def _add_actor(
     props.shadow(props.add(f"{name} Shadow", props.mesh("Shadow", None), traces), casters, [floor, steps])
 
     at, rotation = world.positions_m, world.rotations
-    ends = [leg.knee for leg in body.parts.legs] + [body.parts.pelvis]
+    ends = [leg.knee for leg in body.parts.legs] + [body.parts.pelvis, *body.parts.tail[-1:]]
     ends += [joint for arm in body.parts.arms if arm for joint in (arm.elbow, arm.wrist)]
     head = standing.column[-1]
     head_m = at[head] + placed.scale * rotate(rotation[head], standing.head_m())

@@ -63,7 +63,7 @@ def test_other_things_are_named(good, read, tmp_path):
     for content, words in [
         (b"", "empty"),
         (b"HIERARCHY\nROOT Hips\n", "not a packed take"),
-        (built(*parts(good), version=3), "version 3.*Update GaitRig"),
+        (built(*parts(good), version=4), "version 4.*Update GaitRig"),
         (built(*parts(good), (b"Mesh", b"")), "Mesh.*Update GaitRig"),
         (built(*parts(good), version=0), "damaged"),
         (built(parts(good)[0]), "damaged"),

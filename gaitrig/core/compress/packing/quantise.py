@@ -14,7 +14,7 @@ from ...anim.kinematics import pose
 from ...anim.motion import Motion
 from ...body.body import fit_body, pose_limbs, track
 from ...body.mapping import map_body
-from ...body.parts import FEET, HANDS, OWN_SUPPORTS, Leg
+from ...body.parts import HANDS, OWN_SUPPORTS, Leg
 from ...errors import BodyError
 from ...gait.contacts import Contact
 from ...maths.progress import Steps
@@ -52,7 +52,7 @@ class Hold:
 
 
 def holds_of(motion: Motion, contacts: Sequence[Contact], tolerance_m: float) -> dict[int, Hold]:
-    """By joint. There are none for a skeleton that is no biped."""
+    """By joint. There are none for a skeleton whose legs are not found."""
     # A hand on the body moves with it, and the tolerance keeps it there.
     still = [one for one in contacts if one.mode == "plant" and one.support not in OWN_SUPPORTS]
     spans = [(one.effector, one.frames(motion.frame_time_s, motion.frames)) for one in still]
@@ -67,7 +67,7 @@ def holds_of(motion: Motion, contacts: Sequence[Contact], tolerance_m: float) ->
         return {}
     least_m, at = _CREEP_A_SECOND * tolerance_m * motion.frame_time_s, world.positions_m
     limbs = list(parts.legs)
-    slips_m = dict(zip(FEET, norm(np.diff(soles_m, axis=0, prepend=soles_m[:1])).min(2).T))
+    slips_m = dict(zip(parts.feet, norm(np.diff(soles_m, axis=0, prepend=soles_m[:1])).min(2).T))
     for hand, arm in zip(HANDS, parts.arms):
         if arm and any(effector == hand for effector, _ in planted):  # an arm is then held as a leg is
             limbs.append(Leg(arm.shoulder, arm.elbow, arm.wrist))

@@ -15,7 +15,7 @@ from ...maths.progress import Steps, finish, part
 from ...maths.rotations import Array, norm
 from ...maths.signals import frames_in, interpolated
 from ...pipeline import Result
-from ..clip import Clip, check_level, planted_steps, with_root_motion
+from ..clip import Clip, check_level, check_people, planted_steps, with_root_motion
 from ..pelvis import heading_rad, pelvis_of
 from ..warping.stride import with_stride
 from .gait_cycle import GaitCycle
@@ -57,6 +57,7 @@ def blend_steps(
     shares = shares_of(weights, len(clips))
     means, step_s = shares.mean(0), clips[0].motion.frame_time_s
     used = np.flatnonzero(means)
+    check_people(clips, "blending")
     check_level([clips[0], *(clips[number] for number in used)])
     if duration_s is not None and len(shares) > 1:
         raise GaitRigError("weights for each frame already set the length", "Leave the length out")

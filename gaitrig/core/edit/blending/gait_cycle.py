@@ -25,7 +25,7 @@ from ...maths.rotations import (
     unit,
 )
 from ...maths.signals import runs, smooth
-from ..clip import Clip, check_level
+from ..clip import Clip, check_level, check_people
 from ..pelvis import heading_rad, pelvis_of
 from ..seams import features
 
@@ -178,6 +178,7 @@ class GaitCycle:
 
     @classmethod
     def of(cls, clip: Clip) -> GaitCycle:
+        check_people([clip], "blending")
         check_level([clip])
         strides = steady_strides(clip)
         parts, period = strides.clip.parts, strides.period

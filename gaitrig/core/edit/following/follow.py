@@ -12,7 +12,7 @@ from ...errors import GaitRigError
 from ...maths.progress import Steps, finish, part
 from ...maths.rotations import UP, from_axis_angle
 from ...pipeline import Result
-from ..clip import Clip, check_level, planted_steps, with_root_motion
+from ..clip import Clip, check_level, check_people, planted_steps, with_root_motion
 from ..loop import loop_steps
 from ..pelvis import heading_rad, pelvis_of
 from ..seams import calm_steps
@@ -56,6 +56,7 @@ def follow(clips: Sequence[Clip], path: FloorPath) -> Followed:
 
 
 def follow_steps(clips: Sequence[Clip], path: FloorPath) -> Steps[Followed]:
+    check_people(clips, "following a path")
     check_level(clips)
     first, step_s = clips[0], clips[0].motion.frame_time_s
     graph, origins, notes = yield from part(_endless_steps(clips), 0.0, 0.4)

@@ -19,7 +19,7 @@ from ...maths.progress import Steps, finish, part
 from ...maths.rotations import UP, Array, norm
 from ...maths.signals import smooth
 from ...pipeline import Result
-from ..clip import Clip, assessed, check_level, planted_steps, retimed, with_root_motion
+from ..clip import Clip, assessed, check_level, check_people, planted_steps, retimed, with_root_motion
 from ..pelvis import pelvis_of
 from .bands import Band, with_bands
 from .footprints import Footprint, as_footprints, moves_for, places, stance_at, stances, with_moves
@@ -169,12 +169,14 @@ def _paced(clip: Clip, stride: float, at_frames: Array, was_m: float) -> Steps[t
 
 
 def check_travels(clip: Clip) -> None:
+    check_people([clip], "warping")
     if clip.in_place:
         remedy = "Recover its travel first, by fixing it with that choice of root motion"
         raise GaitRigError("it runs in place, so it leaves no footprints", remedy, source=clip.name)
 
 
 def _check(clip: Clip, wanted: Warp) -> None:
+    check_people([clip], "warping")
     check_level([clip])
     if wanted.footprints:
         check_travels(clip)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -11,6 +12,7 @@ from ...anim.kinematics import pose, world_positions_m
 from ...anim.motion import Motion
 from ...body.body import Body, track
 from ...body.reference import reference_pose, standing_pose
+from ...body.standing import animal_standing
 from ...figure.mesh.segments import Segment
 from ...figure.mesh.surface import Surface, joined
 from ...maths.rotations import UP, Array, between, cross, inverse, norm, reject, rotate, unit
@@ -27,11 +29,14 @@ class Standing:
     pose: Motion
     body: Body
     at_m: Array  # (joints, 3)
-    soles_m: Array  # (2, 3, 3)
+    soles_m: Array  # (feet, 3, 3)
 
     @classmethod
     def of(cls, motion: Motion, body: Body) -> Standing:
-        upright = reference_pose(*standing_pose(motion, body.parts), motion, body)
+        if body.parts.is_animal:
+            upright = animal_standing(motion, body.parts)
+        else:
+            upright = reference_pose(*standing_pose(motion, body.parts), motion, body)
         return cls(upright, body, world_positions_m(upright)[0], track(upright, body).soles_m[0])
 
     @property
@@ -58,6 +63,8 @@ class Standing:
     def head_m(self) -> Array:
         """The middle of the head, in the frame of the column's last joint."""
         top = self.column[-1]
+        if self.body.parts.is_animal:
+            return np.zeros(3)
         rotation = pose(self.pose, [top]).rotations[top][0]
         return rotate(inverse(rotation), self.skull_m + 0.06 * self.body.size * UP - self.at_m[top])
 
@@ -90,6 +97,8 @@ def parented(posed: Motion, pieces: list[JointPiece]) -> Parts:
 def sticks(standing: Standing) -> Parts:
     """A rod for each bone, a dark ball at each joint, and the outline of each sole."""
     parts, at, size = standing.body.parts, standing.at_m, standing.body.size
+    if parts.is_animal:
+        return animal_body(standing, 0.0)
     chains, pieces = [(standing.column, 0.014)], []
 
     def rod(joint: int, start: Array, end: Array, radius_m: float, dark: bool = False) -> None:
@@ -124,6 +133,8 @@ def sticks(standing: Standing) -> Parts:
 def casters(standing: Standing, girth: float) -> Parts:
     """A few coarse shapes that stand for the body in its shadow."""
     parts, at, size = standing.body.parts, standing.at_m, standing.body.size
+    if parts.is_animal:
+        return animal_body(standing, girth, 8)
     waist = (standing.hips_m + standing.shoulders_m) / 2
     rods = [
         (parts.pelvis, standing.hips_m, waist, 0.14, 0.12),
@@ -143,6 +154,29 @@ def casters(standing: Standing, girth: float) -> Parts:
         rods += [(arm.elbow, at[arm.elbow], 1.4 * at[arm.wrist] - 0.4 * at[arm.elbow], 0.04, 0.03)]
     made = [(joint, capsule(start, end, girth * size * a, girth * size * b, 8)) for joint, start, end, a, b in rods]
     return parented(standing.pose, [(joint, Segment(one, np.zeros(len(one.faces), bool))) for joint, one in made])
+
+
+def animal_body(standing: Standing, girth: float, sides: int = 16) -> Parts:
+    """Limbs that taper, on a trunk as thick as the legs are long. With no `girth`, rods and dark joints."""
+    parts, at, size, skeleton = standing.body.parts, standing.at_m, standing.body.size, standing.pose.skeleton
+    trunk, pieces = [parts.pelvis, *parts.spine], []
+    neck = standing.column[len(trunk) - 1 :]
+    chains = [(trunk, 0.11, 0.13), (neck, 0.1, 0.06), ([parts.pelvis, *parts.tail], 0.04, 0.012)]
+    chains += [([skeleton.parents[leg.hip], *leg.chain], 0.075, 0.015) for leg in parts.legs]
+
+    def rod(joint: int, start: Array, end: Array, radii_m: Sequence[float], dark: bool = False) -> None:
+        surface = capsule(start, end, radii_m[0] * size, radii_m[1] * size, sides)
+        pieces.append((joint, Segment(surface, np.full(len(surface.faces), dark))))
+
+    for chain, *ends_m in chains:
+        radii_m = np.maximum(girth * np.geomspace(ends_m[0], ends_m[1], len(chain)), 0.013)
+        for (start, end), own_m in zip(pairwise(chain), pairwise(radii_m)):
+            rod(start, at[start], at[end], own_m)
+            if not girth and end != chain[-1]:
+                rod(end, at[end], at[end], (0.021, 0.021), True)
+    if parts.head is not None:  # its bones may point anywhere, but it stands facing -Y
+        rod(parts.head, at[parts.head], at[parts.head] - size * np.array([0, 0.18, 0.04]), (0.05 + 0.03 * girth, 0.035))
+    return parented(standing.pose, pieces)
 
 
 def sheet(grid_m: Array, closed: bool = False) -> Surface:

@@ -11,6 +11,7 @@ from ...anim.kinematics import Pose, pose
 from ...anim.motion import Motion
 from ...body.body import track
 from ...body.parts import BodyMap
+from ...body.paws import across_m
 from ...gait.analysis import Analysis
 from ...maths.rotations import UP, Array, from_axis_angle, multiply, rotate
 from ...maths.signals import interpolated
@@ -94,8 +95,8 @@ def side_by_side(lineup: Sequence[Placed]) -> list[Placed]:
 
 def facing(world: Pose, parts: BodyMap) -> Array:
     """(frames, 2): level, and shorter as the hips tilt."""
-    left, right = (world.positions_m[leg.hip] for leg in parts.legs)
-    return (left - right)[:, [1, 0]] * (1, -1) / np.maximum(np.linalg.norm(left - right, axis=1, keepdims=True), 1e-9)
+    left_m = across_m(world.positions_m, parts)
+    return left_m[:, [1, 0]] * (1, -1) / np.maximum(np.linalg.norm(left_m, axis=1, keepdims=True), 1e-9)
 
 
 def _opening(motion: Motion, analysis: Analysis, span_s: float) -> tuple[Array, float]:

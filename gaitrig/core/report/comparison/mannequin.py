@@ -13,12 +13,14 @@ from ...figure.design import Design
 from ...figure.figure import Figure
 from ...figure.mesh.segments import Segment, segments
 from ...maths.rotations import UP, Array, between, norm, rotate, unit
-from .bodies import JointPiece, Parts, Standing, parented
+from .bodies import JointPiece, Parts, Standing, animal_body, parented
 
 _TRUNK = ("pelvis", "L3", "T11", "chest", "neck", "C3")
 
 
 def mannequin(standing: Standing) -> Parts:
+    if standing.body.parts.is_animal:
+        return animal_body(standing, 1.0)
     return parented(standing.pose, [*_trunk(standing), *(piece for side in (0, 1) for piece in _limbs(standing, side))])
 
 
