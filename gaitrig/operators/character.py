@@ -8,24 +8,30 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Operator
 
+from ..core.body.roles import MOST_LEGS
 from ..core.errors import GaitRigError
 from ..core.maths.progress import Steps
+from ..scene.armature.subject import armature_of
 from ..scene.compat import RELATIVE_PATH
 from ..scene.files import captures
 from ..scene.files.captures import capture_suffixes
 from ..scene.files.exporting import output_path
 from ..scene.fix.options import GroundName, RetargetOptions
 from ..scene.outcome import Outcome
-from ..scene.registry import UNSEEN, add_classes
+from ..scene.registry import ONCE, UNSEEN, add_classes
 from ..scene.retarget import onto_character, pairing
 from ..scene.stored import setups
-from ..scene.targets import CONTROL_ROLES
-from ..scene.targets.opening import check_editable, controls_to_show
+from ..scene.targets.opening import check_editable, control_rows, controls_to_show
 from .job import BrowsingJob, Job, OutsideEditMode, ReadsFile, Reporting, WritesFile
 from .reduce import Baking
+
+BODIES = [
+    ("PERSON", "Person", "Two legs with heels and toes, and two arms", 0),
+    *((f"LEGS_{n}", f"Animal, {n} Legs", f"An animal that stands on {n} legs", n) for n in range(2, MOST_LEGS + 1, 2)),
+]
 
 
 class Pair(OutsideEditMode):
@@ -98,6 +104,25 @@ class GAITRIG_OT_find_bones(_OnPair, Operator):
         return Outcome("", tuple(pairing.find_bones(context, source, target)))
 
 
+class GAITRIG_OT_set_body(Pair, Reporting, Operator):
+    """Say whether it is a person or an animal, and with how many legs, whatever was found"""
+
+    bl_idname = "gaitrig.set_body"
+    bl_label = "Set Body"
+    bl_options = {"UNDO"}
+
+    armature: StringProperty(
+        name="Armature", description="The name of the armature; empty for the active one", options=UNSEEN
+    )
+    body: EnumProperty(name="Body", description="What it is", items=BODIES, options=ONCE)
+
+    def run(self, context: Any) -> None:
+        if not (owner := pairing.named(context, self.armature) or armature_of(context)):
+            raise GaitRigError("no armature is chosen", "Select one")
+        pair = pairing.guess(context, *(pairing.named(context, one) for one in (self.source, self.target)))
+        pairing.set_body(context, owner, next(one[3] for one in BODIES if one[0] == self.body), *pair)
+
+
 class GAITRIG_OT_save_bone_map(_OnPair, WritesFile, Operator):  # type: ignore[misc]
     """Write the bone map as a JSON file"""
 
@@ -135,15 +160,13 @@ class GAITRIG_OT_pick_controls(_OnPair, Operator):
     def change(self, context: Any, source: Any, target: Any) -> Outcome | None:
         target = pairing.target_of(context, target.name if target else "")
         check_editable(target)
-        setups.store_controls(
-            target,
-            CONTROL_ROLES,
-            controls_to_show(target, context.scene, setups.controls_of(target) or {}, setups.roles_of(target)),
-        )
+        picked, roles = setups.controls_of(target) or {}, setups.roles_of(target)
+        rows = control_rows(target, context.scene, roles)
+        setups.store_controls(target, rows, controls_to_show(target, context.scene, picked, roles))
         return None
 
 
 def register(undo: ExitStack) -> None:
     add_classes(undo, GAITRIG_OT_retarget, GAITRIG_OT_retarget_folder)
     add_classes(undo, GAITRIG_OT_find_bones, GAITRIG_OT_save_bone_map, GAITRIG_OT_load_bone_map)
-    add_classes(undo, GAITRIG_OT_pick_controls)
+    add_classes(undo, GAITRIG_OT_set_body, GAITRIG_OT_pick_controls)

@@ -109,6 +109,12 @@ class GAITRIG_OT_add_contact(OnArmature, Reporting, Operator):
 
     def run(self, context: Any) -> None:
         subject, given = Subject.of(armature_of(context)), self.properties.is_property_set
+        sites = records.sites_of(subject.record) if subject.record and subject.record.contacts else None
+        if sites and not given("effector"):
+            self.effector = sites[0]
+        if sites and self.effector not in sites:
+            remedy = f"Choose one of {', '.join(sites)}, or correct the Bone Map and press Detect Contacts"
+            raise GaitRigError(f"it has no {label(self.effector.lower())}", remedy, source=subject.owner.name)
         if not given("frame_start"):
             self.frame_start = subject.clock(context.scene).to_action(context.scene.frame_current)
         if not given("frame_end"):

@@ -12,6 +12,7 @@ def register(undo: ExitStack) -> None:
     """Blender shows them in this order: the five steps of the job, and then the rest, folded."""
     add_classes(undo, compare.GAITRIG_PT_comparison, start.GAITRIG_PT_import, start.GAITRIG_PT_import_notes)
     character.register(undo)
+    contacts.register_menus(undo)
     add_classes(undo, contacts.GAITRIG_UL_contacts, contacts.GAITRIG_PT_contacts)
     add_classes(undo, fix.GAITRIG_PT_fix, fix.GAITRIG_PT_fix_options)
     add_classes(undo, compare.GAITRIG_PT_compare, compare.GAITRIG_PT_more_figures, compare.GAITRIG_PT_compare_options)

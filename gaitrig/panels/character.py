@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
+from string import capwords
 from typing import Any
 
+import bpy
+import numpy as np
 from bpy.types import Panel, UIList
 
+from ..operators.character import BODIES
 from ..scene.armature.subject import hindrance
 from ..scene.figure.rig import figure_of
 from ..scene.overlay.bone_map import chosen_role
 from ..scene.registry import add_classes
 from ..scene.retarget import glance
 from ..scene.retarget.glance import chosen_pair
+from ..scene.stored import setups
 from ..scene.stored.reference_poses import has_reference
 from .common import Sidebar, greyed, job_button, paragraph, with_choices
 
@@ -21,7 +26,7 @@ _MOST_DOUBTS = 2
 
 
 def _title(role: str) -> str:
-    return role.replace("left_", "L ").replace("right_", "R ").replace("_", " ").title()
+    return capwords(role.replace("left_", "L ").replace("right_", "R ").replace("_", " "))
 
 
 def _mapped(context: Any) -> tuple[Any, Any]:
@@ -50,9 +55,11 @@ def _parts(layout: Any, context: Any, pair: tuple[Any, Any]) -> None:
     heading.label(text="Found in Source, Target")
     grid = box.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
     grid.scale_y = 0.85
-    for part in glance.PARTS:
+    counts = dict.fromkeys(str(found.legs or 2) for found in both if found and found.roles)
+    legs = f"{', '.join(counts)} Legs" if any(found and found.legs for found in both) else "Legs"
+    for part in dict.fromkeys(part for found in both if found and found.roles for part in found.parts) or glance.PARTS:
         row = grid.row(align=True)
-        for found, text in zip(both, ("", part)):
+        for found, text in zip(both, ("", legs if part == "Legs" else part)):
             row.label(text=text, icon=_ICONS[found.state(part)] if found else "BLANK1")
     grid.prop(context.scene.gaitrig, "show_bone_map", text="Show", toggle=True, icon="BONE_DATA")
     doubts: list[str] = []
@@ -110,12 +117,33 @@ class GAITRIG_PT_placement(_UnderCharacter, Panel):
 class GAITRIG_UL_roles(UIList):
     def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, active: Any, name: Any) -> None:  # type: ignore[override]
         line = layout.split(factor=0.28, align=True)
-        line.label(text=_title(item.name))
+        line.label(text=_title(item.name).replace(" Leg ", " " if item.name.count("_") > 2 else " Leg "))
         for owner, is_target in zip(_mapped(context), (False, True)):
             if owner:
                 row, found = owner.gaitrig.roles.get(item.name), glance.last(owner, is_target)
                 text = row.bone.rpartition(":")[2] if row and row.bone else "–"
                 line.label(text=text, translate=False, icon="ERROR" if found and item.name in found.doubts else "NONE")
+
+    def filter_items(self, context: Any, data: Any, name: Any) -> Any:
+        """Rows stay when the kind of body changes, but only those of the present one show."""
+        places = {role: at for at, role in enumerate(setups.listed(_mapped(context)))}
+        named = bpy.types.UI_UL_list.filter_items_by_name(self.filter_name, self.bitflag_filter_item, data.roles)
+        named = named or [self.bitflag_filter_item] * len(data.roles)
+        order = np.argsort([places.get(row.name, len(places)) for row in data.roles], kind="stable").argsort()
+        return [flag * (row.name in places) for flag, row in zip(named, data.roles)], order.tolist()
+
+
+def _bodies(layout: Any, context: Any, pair: tuple[Any, Any]) -> None:
+    column = layout.column(align=True)
+    for text, owner, is_target in zip(("Source", "Target"), pair, (False, True)):
+        if owner:
+            found, setup = glance.get(context, owner, is_target), owner.gaitrig
+            legs = found.legs if found and found.roles and not setup.is_edited else setup.legs
+            row = column.split(factor=0.3)
+            row.label(text=text)
+            button = row.operator_menu_enum("gaitrig.set_body", "body", text=BODIES[legs // 2][1])
+            with_choices(button, context)
+            button.armature = owner.name
 
 
 class GAITRIG_PT_bone_map(_UnderCharacter, Panel):
@@ -128,6 +156,7 @@ class GAITRIG_PT_bone_map(_UnderCharacter, Panel):
         with_choices(row.operator("gaitrig.load_bone_map", text="", icon="FILEBROWSER"), context)
         with_choices(row.operator("gaitrig.save_bone_map", text="", icon="FILE_TICK"), context)
         row.prop(context.scene.gaitrig, "show_bone_map", text="", icon="BONE_DATA")
+        _bodies(layout, context, (source, target))
         setup, role = chosen_role(source, target)
         if not setup:
             paragraph(layout, context, "Retarget finds the bones by itself. Look here only to overrule it.")

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from typing import Any
 
-from bpy.types import Panel, UIList
+from bpy.types import Menu, Panel, UIList
 
 from ..scene.overlay.shapes import short_name
-from ..scene.stored.records import object_name, pivot_name, supports_of
+from ..scene.registry import add_classes
+from ..scene.stored.records import EFFECTORS, object_name, pivot_name, sites_of, supports_of
 from .common import Sidebar, greyed, job_button, paragraph, subject_of
 
 # Blender's bone colour sets that are nearest to the overlay's colours.
@@ -22,9 +24,58 @@ _LEGEND: tuple[tuple[str, int], ...] = (
 _LEGEND += (("Unseen", 2), ("Object", 11), ("Own body", 5))
 
 
+_SITE_NAMES = {"ALL": "All Sites"} | {one[0]: one[1] for one in EFFECTORS}
+
+
 def listed(record: Any, site: str) -> list[bool]:
     """The chosen row always shows, since the fields and the bin are about it."""
+    site = _filter(record, site)
     return [site in ("ALL", row.effector) or at == record.active_contact for at, row in enumerate(record.contacts)]
+
+
+def _filter(record: Any, site: str) -> str:
+    """One that was chosen for another kind of body hides nothing."""
+    return site if site in sites_of(record) else "ALL"
+
+
+class _SiteMenu:
+    """Only the sites that the active armature has. A subclass gives `item`."""
+
+    bl_label = "Site"
+    layout: Any
+    first: tuple[str, ...] = ()
+
+    def item(self, context: Any, record: Any, site: str) -> None:
+        raise NotImplementedError
+
+    def draw(self, context: Any) -> None:
+        if (subject := subject_of(context)) and subject.record:
+            for site in (*self.first, *sites_of(subject.record)):
+                self.item(context, subject.record, site)
+
+
+class GAITRIG_MT_listed_site(_SiteMenu, Menu):
+    """Whose contacts the list shows"""
+
+    first = ("ALL",)
+
+    def item(self, context: Any, record: Any, site: str) -> None:
+        self.layout.prop_enum(context.scene.gaitrig, "listed_site", site)
+
+
+class GAITRIG_MT_add_contact(_SiteMenu, Menu):
+    """Add a contact that starts on the current frame"""
+
+    def item(self, context: Any, record: Any, site: str) -> None:
+        self.layout.operator("gaitrig.add_contact", text=_SITE_NAMES[site]).effector = site
+
+
+class GAITRIG_MT_contact_site(_SiteMenu, Menu):
+    """The part of the body that touches"""
+
+    def item(self, context: Any, record: Any, site: str) -> None:
+        if 0 <= record.active_contact < len(record.contacts):
+            self.layout.prop_enum(record.contacts[record.active_contact], "effector", site)
 
 
 class GAITRIG_UL_contacts(UIList):
@@ -32,7 +83,8 @@ class GAITRIG_UL_contacts(UIList):
         row = layout.split(factor=0.68)
         row.active = item.mode != "SUPPRESSED"
         site = short_name(item.effector.lower())
-        mark = "ERROR" if _is_lost(context, item) else "USER" if item.origin == "USER" else "DOT"
+        is_wrong = _is_lost(context, item) or item.effector not in sites_of(data)
+        mark = "ERROR" if is_wrong else "USER" if item.origin == "USER" else "DOT"
         row.label(text=f"{site} {item.frame_start}–{item.frame_end}", icon=mark, translate=False)
         row.label(text=_how(layout, item), translate=False)
 
@@ -56,10 +108,11 @@ class GAITRIG_PT_contacts(Sidebar, Panel):
         header.label(text="Edit Contacts")
         if not body:
             return
-        body.prop(context.scene.gaitrig, "listed_site", text="", icon="FILTER")
+        shown = _filter(record, context.scene.gaitrig.listed_site)
+        body.menu("GAITRIG_MT_listed_site", text=_SITE_NAMES[shown], icon="FILTER")
         body.template_list("GAITRIG_UL_contacts", "", record, "contacts", record, "active_contact", rows=4)
         row = body.row(align=True)
-        row.operator_menu_enum("gaitrig.add_contact", "effector", icon="ADD")
+        row.menu("GAITRIG_MT_add_contact", text="Add Contact", icon="ADD")
         row.operator("gaitrig.delete_contact", text="", icon="TRASH")
         if 0 <= record.active_contact < len(record.contacts):
             _fields(body.column(), context, record.contacts[record.active_contact])
@@ -70,7 +123,9 @@ def _fields(column: Any, context: Any, contact: Any) -> None:
     frames.prop(contact, "frame_start", text="Start")
     frames.prop(contact, "frame_end", text="End")
     column.row().prop(contact, "mode", expand=True)
-    column.prop(contact, "effector")
+    row = column.split(factor=0.23)
+    row.label(text="Site:")
+    row.menu("GAITRIG_MT_contact_site", text=_SITE_NAMES[contact.effector])
     if contact.mode == "SUPPRESSED":
         return
     if contact.effector.endswith("HAND"):
@@ -118,3 +173,7 @@ class GAITRIG_PT_overlay(Sidebar, Panel):
         legend = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         for label, colour_set in _LEGEND:
             legend.label(text=label, icon=f"COLORSET_{colour_set:02d}_VEC")
+
+
+def register_menus(undo: ExitStack) -> None:
+    add_classes(undo, GAITRIG_MT_listed_site, GAITRIG_MT_add_contact, GAITRIG_MT_contact_site)

@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Panel
 
 from ..scene.armature.anatomy import BY_HAND
-from ..scene.armature.characters import is_no_biped
+from ..scene.armature.characters import has_no_legs
 from ..scene.armature.reading import POSE_POSITION
 from ..scene.armature.subject import Subject, armature_of, hindrance
 from ..scene.retarget import pairing
@@ -27,8 +27,8 @@ def next_step(context: Any) -> str:
         return "Next: play it, or use Render Animation"
     if not owner:
         return "Import a capture, add the demo, or select an armature"
-    if is_no_biped(owner):
-        return f"It does not look two-legged, so it cannot be fixed. {BY_HAND}"
+    if has_no_legs(owner):
+        return f"No legs were found, so it cannot be fixed. {BY_HAND}"
     capture, character = pairing.guess(context, chosen.source, chosen.target)
     is_waiting = not retarget_lack(context.scene, capture, character) and _lacks_motion(character)
     if is_waiting and owner in (capture, character) and owner.mode != "EDIT":

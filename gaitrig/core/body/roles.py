@@ -64,6 +64,26 @@ def all_roles(roles: Mapping[str, str], legs: int | None = None) -> list[str]:
     return offered + [f"{side}_{part}" for side in SIDES for part in _LEG]
 
 
+def recast(roles: Mapping[str, str], legs: int) -> dict[str, str]:
+    """The same joints as those of an animal with so many legs, or with 0 of a person.
+
+    Limbs are matched from the back, so a person's arms are a quadruped's front legs. Those left over are dropped.
+    """
+    if legs == (had := animal_legs(roles)):
+        return dict(roles)
+    offered = all_roles(roles, legs)
+    found = {role: name for role, name in roles.items() if role in offered and not role.startswith(SIDES)}
+    places = [[f"{side}_{part}" for part in limb] for limb in (_ARM[1:], _LEG) for side in SIDES]
+    own = [[role for role in all_roles(roles) if role.startswith(f"{stem}_")] for stem in leg_stems(had)]
+    chains = [[roles[role] for role in limb if roles.get(role)] for limb in (own if had else places)]
+    for at, chain in enumerate(reversed(chains[-(legs or len(places)) :]), 1):
+        if legs:
+            stem = leg_stems(legs)[-at]
+            named = _numbered(stem, len(chain) - 1) + [f"{stem}_tip" if len(chain) > 2 else f"{stem}_{len(chain)}"]
+        found |= dict(zip(named if legs else places[-at], chain))
+    return found
+
+
 def from_roles(skeleton: Skeleton, roles: Mapping[str, str]) -> BodyMap:
     """An empty name means that the joint is absent. Toe tips, and ends that stand in for toes or hands, are found."""
     joints = _indices(skeleton, roles)

@@ -13,7 +13,6 @@ import numpy as np
 
 from ...core.anim.kinematics import Pose, pose
 from ...core.anim.motion import Motion
-from ...core.body.parts import SIDES
 from ...core.errors import GaitRigError
 from ...core.maths.progress import Steps
 from ...core.maths.rotations import IDENTITY, Array, inverse, multiply, norm, rotate, to_rotvec
@@ -116,13 +115,13 @@ class Controlled:
     def _take_up_slack(self, moves: dict[str, _Move], was: Pose, heads_m: dict[str, Array]) -> None:
         """A goal that was out of reach comes to the ankle, or a leg that can now reach it would go too far."""
         target, rest = self.target, self.target.rest
-        for side, leg in zip(SIDES, target.parts.legs if target.parts else ()):
+        for foot, leg in zip(target.parts.feet, target.parts.legs) if target.parts else ():
             if not (goal := target.goals.get(leg.ankle)):
                 continue
             rest_m = rest.head_m(goal) - rest.head_m(target.motion.skeleton.names[leg.ankle])
             slack_m: Array = was.positions_m[leg.ankle] + rotate(was.rotations[leg.ankle], rest_m) - heads_m[goal]
             for name, move in moves.items():
-                if target.controls.get(f"{side}_foot") in carriers(rest.owner.pose.bones[name]):
+                if target.controls.get(foot) in carriers(rest.owner.pose.bones[name]):
                     is_moved = norm(move.to_m - move.from_m)[:, None] > _UNSEEN
                     moves[name] = replace(move, from_m=move.from_m - slack_m * is_moved)
 

@@ -22,7 +22,7 @@ from .joints import OBJECT
 from .placement import is_rigged
 from .reading import Reading
 
-BY_HAND = f"If it is a biped, name its bones under {setups.WHERE}"
+BY_HAND = f"If it has legs, name its bones under {setups.WHERE}"
 _SAME_PLACE = 0.01  # of a bone's length
 
 

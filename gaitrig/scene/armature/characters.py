@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -153,7 +154,7 @@ def at_size_of(
     origin_m = motion.translation_m(OBJECT)
     paths_m[OBJECT] = origin_m[0] + (origin_m - origin_m[0]) * scale
     skeleton = replace(motion.skeleton, offsets_m=motion.skeleton.offsets_m * scale)
-    performer = replace(performer, shoes=_scaled(performer.shoes, (scale, scale)))
+    performer = replace(performer, shoes=_scaled(performer.shoes, repeat(scale)))
     return replace(motion, skeleton=skeleton, translations_m=paths_m), performer
 
 
@@ -163,7 +164,7 @@ def _leg_m(skeleton: Skeleton, parts: BodyMap) -> float:
     return float(norm(skeleton.offsets_m[joints]).sum())
 
 
-def is_no_biped(owner: Any) -> bool:
+def has_no_legs(owner: Any) -> bool:
     """Whether it was imported with a skeleton in which no legs are found, and the user has named none since."""
     if owner.gaitrig.is_edited or not (file := source.load(owner.data)):
         return False

@@ -68,7 +68,7 @@ class Prepared:
     name: str
     take: Take
     motion: Motion  # without its calibration pose, at the scene's rate
-    analysis: Analysis | None  # None for a skeleton that is no biped
+    analysis: Analysis | None  # None for a skeleton without legs
     floor_m: float
     notes: tuple[str, ...]
     landed: Landed | None = None  # if it goes onto a figure

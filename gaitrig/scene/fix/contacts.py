@@ -105,6 +105,7 @@ def store(record: Any, analysis: Analysis, span: Span, bones: Bones = ()) -> Non
         record.wrists = json.dumps([arm and bones[arm.wrist] for arm in analysis.body.parts.arms])
         sites = _site_joints(analysis.body.parts).items()
         record.site_bones = json.dumps({site: [bones[joint] for joint in joints] for site, joints in sites})
+    record.paws = json.dumps(analysis.body.parts.feet) if analysis.body.parts.is_animal else ""
     rows, record.notes = record.contacts, "\n".join(analysis.notes)
     stands = _holds(rows, [contact for contact in analysis.contacts if contact.origin == "detected"], span)
     for index in () if stands else reversed(range(len(rows))):
@@ -121,6 +122,8 @@ def store(record: Any, analysis: Analysis, span: Span, bones: Bones = ()) -> Non
 
 
 def _site_joints(parts: BodyMap) -> dict[str, list[int]]:
+    if parts.is_animal:
+        return {}
     hips, tops = [leg.hip for leg in parts.legs], [arm.shoulder for arm in parts.arms if arm]
     found = {"seat": hips, "belly": [parts.pelvis], "head": [] if parts.head is None else [parts.head]}
     found |= {site: [*parts.spine[-1:], *tops] for site in ("back", "chest")}
@@ -226,7 +229,7 @@ def copy(old: Any, new: Any, span: Span | None = None) -> None:
     hand_over([(row, row.from_capture) for row in rows], new)
     for was, row in zip(rows, new.contacts):
         row.confidence, row.phases, row.origin = was.confidence, was.phases, was.origin
-    new.notes, new.wrists, new.site_bones = old.notes, old.wrists, old.site_bones
+    new.notes, new.wrists, new.site_bones, new.paws = old.notes, old.wrists, old.site_bones, old.paws
 
 
 def add(record: Any, effector: str, start: int, end: int) -> Any:

@@ -13,11 +13,13 @@ import bpy
 import gpu
 import numpy as np
 
+from ...core.body.roles import all_roles, animal_legs, leg_stems
 from ...core.maths.rotations import Array
 from ..figure.rig import figure_of
 from ..registry import add_drawing
 from ..retarget import glance
 from ..retarget.glance import Glance
+from ..stored import setups
 from .drawing import draw_layers, layer
 from .shapes import CIRCLE, Mesh, filled, outlined, tinted
 
@@ -34,7 +36,8 @@ def chosen_role(source: Any, target: Any) -> tuple[Any, str]:
     owners = (None if figure_of(target) else target, source)
     if not (setup := next((one.gaitrig for one in owners if one and one.gaitrig.roles), None)):
         return None, ""
-    return setup, setup.roles[min(max(setup.active_role, 0), len(setup.roles) - 1)].name
+    role, listed = setup.roles[min(max(setup.active_role, 0), len(setup.roles) - 1)].name, setups.listed(owners)
+    return setup, role if role in listed else listed[0]
 
 
 def marks(owner: Any, found: Glance, chosen: str, facing: Array) -> tuple[Mesh, Mesh, Mesh]:
@@ -65,10 +68,14 @@ def marks(owner: Any, found: Glance, chosen: str, facing: Array) -> tuple[Mesh, 
 
 def _links(roles: list[str]) -> list[tuple[str, str]]:
     """Each role with those that it leads to. `roles` are in the Bone Map's order."""
-    trunk = [role for role in roles if not role.startswith(("left_", "right_"))]
+    trunk = [role for role in roles if not role.startswith(("left_", "right_", "tail_"))]
     chest = [role for role in trunk if role.startswith(("pelvis", "spine"))][-1:]
     links = list(pairwise(trunk))
-    for role in (one for one in roles if one not in trunk):
+    if count := animal_legs(filled := dict.fromkeys(roles, "?")):
+        for at, stem in enumerate((*leg_stems(count), "tail")):
+            top = chest if at < 2 < count else ["pelvis"]
+            links += pairwise([*top, *(one for one in all_roles(filled) if one in roles and one.startswith(stem))])
+    for role in (one for one in roles if one not in trunk and not count and not one.startswith("tail_")):
         side, stem, *number = role.split("_")
         links.append((role, f"{side}_{stem}_{int(number[0]) + 1}" if number else f"{side}_{_NEXT.get(stem)}"))
         if number == ["1"] or stem == "hip":

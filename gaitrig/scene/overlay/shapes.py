@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from string import ascii_lowercase
 
 import numpy as np
 
@@ -45,6 +46,11 @@ _SOLE = np.array(
     ]
 )
 CIRCLE = np.array([(np.cos(angle), np.sin(angle), 0.0) for angle in np.linspace(0, 2 * np.pi, 24, endpoint=False)])
+# A paw with three toes, in the same way.
+_AROUND_RAD = np.linspace(np.pi, -np.pi, len(_SOLE), endpoint=False)
+_RADII = np.where(np.isin(np.arange(len(_SOLE)), (6, 9, 11, 14)), 0.36, 0.5)[:, None]
+_PAW = _RADII * np.column_stack([np.cos(_AROUND_RAD), 0.9 * np.sin(_AROUND_RAD)]) + (0.5, 0.0)
+_LEAST_PAW_M = 0.11  # bare bones show no paw, only where it is
 
 Mesh = tuple[Array, Array]  # points (n, 3) and colours (n, 4): pairs for lines, threes for triangles
 
@@ -164,11 +170,11 @@ def _kind(contact: Contact) -> int:
 
 
 def short_name(site: str) -> str:
-    """As in "L" for the left foot, "R hand" and "Seat"."""
+    """As in "L" for the left foot, "LF" and "R2" for an animal's, "R hand" and "Seat"."""
     *where, kind = site.split("_")
     if not where:
         return kind.capitalize()
-    return "".join(word[0].upper() for word in where) + f" {kind}" * (kind != "foot")
+    return "".join(word.rstrip(ascii_lowercase) or word[0].upper() for word in where) + f" {kind}" * (kind != "foot")
 
 
 def _is_right(site: str) -> bool:
@@ -181,7 +187,10 @@ def _footprint(trace: Trace, soles_m: Array, is_right: bool) -> Array:
     heel, ball, tip = soles_m[(np.ptp(soles_m[..., 2], axis=1) + off_centre).argmin()]
     ahead, back, length = unit(reject(tip - heel, UP)), norm(ball - heel), norm(ball - heel) + norm(tip - ball)
     outwards = cross(UP, ahead) * (-1 if is_right else 1)
-    outline = ball - back * ahead + length * (_SOLE[:, :1] * ahead + _SOLE[:, 1:] * outwards)
+    if trace.paws:
+        back, length = back + (grown := max(0.0, _LEAST_PAW_M * trace.size - length)) / 2, length + grown
+    shape = _PAW if trace.paws else _SOLE
+    outline = ball - back * ahead + length * (shape[:, :1] * ahead + shape[:, 1:] * outwards)
     floor_m = np.median(soles_m[..., 2].min(1)) if trace.floor_m is None else trace.floor_m
     outline[:, 2] = floor_m + 0.002 * trace.size  # clear of a floor mesh
     return outline

@@ -51,11 +51,12 @@ class Trace:
     floor_m: float | None  # None on uneven ground
     size: float  # of the figure, against an adult
     is_on_timeline: bool = False  # of a figure's whole stack, and not of one action
+    paws: bool = False
 
 
 @dataclass(eq=False)
 class _Entry:
-    trace: Trace | None  # None where the armature is no biped
+    trace: Trace | None  # None where the armature has no legs
     checksum: int | None = None  # of the motion that it was made from
     doubtful: bool = False
 
@@ -75,7 +76,7 @@ def _trace_of(span: Span, motion: Motion, analysis: Analysis) -> Trace:
     tracks, ground = track(motion, analysis.body, pose_legs(motion, analysis.body.parts)), analysis.ground
     floor_m = None if ground.uneven else ground.height_m
     soles_m = np.ascontiguousarray(tracks.soles_m)  # the GPU module takes points only in this order
-    return Trace(span, tracks.sites, soles_m, slip_m_s(tracks, ground), floor_m, tracks.size)
+    return Trace(span, tracks.sites, soles_m, slip_m_s(tracks, ground), floor_m, tracks.size, paws=tracks.paws)
 
 
 def get(subject: Subject) -> Trace | None:

@@ -145,7 +145,7 @@ def _through_blender(scene: Any, owner: Any, action: Any, slot: int, table: Tabl
 
 
 def plants_steps(scene: Any, owner: Any, action: Any, slot: int, span: Span, poses: Array) -> Steps[list[Plant]]:
-    """By the stored contacts, or else by detected ones. `poses` are over `span`. None for what is no biped."""
+    """By the stored contacts, or else by detected ones. `poses` are over `span`. None for what has no legs."""
     try:
         take = yield from part(adapter_of(owner).solo_steps(scene, action, slot), 0.0, 0.5)
         steps = analyse_steps(take.motion, edits=take.edits, character=Character(parts=take.parts))

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...core.body.map_doubts import doubts
 from ...core.body.parts import FINGERS, SIDES
+from ...core.body.roles import animal_legs
 from ...core.errors import GaitRigError
 from ..armature.characters import found_parts
 from ..armature.placement import is_moved_by_others, is_rigged
@@ -31,6 +32,7 @@ PARTS = {
     "Hands": ("wrist",),
     "Fingers": FINGERS,
 }
+ANIMAL_PARTS = {"Legs": ("leg",), "Spine": PARTS["Spine"], "Head": PARTS["Head"], "Tail": ("tail",)}
 _PAIRED = ("Legs", "Toes", "Arms", "Hands", "Fingers")
 _SETTLE_S = 0.25
 _MOST_KEPT = 8
@@ -45,6 +47,15 @@ class Glance:
     note: str = ""  # why no more can be told
     controls: dict[str, str] = field(default_factory=dict)  # of an IK rig, by role
 
+    @property
+    def legs(self) -> int:
+        """Of an animal; 0 for a person."""
+        return animal_legs(self.roles)
+
+    @property
+    def parts(self) -> dict[str, tuple[str, ...]]:
+        return ANIMAL_PARTS if self.legs else PARTS
+
     def state(self, part: str) -> State:
         if any(part_of(role) == part for role in self.doubts):
             return "doubtful"
@@ -55,15 +66,15 @@ _known: dict[tuple[int, bool], tuple[int, Glance]] = {}  # (armature, whether as
 
 
 def part_of(role: str) -> str:
-    return next(part for part, own in PARTS.items() if _stem(role) in own)
+    return next(part for parts in (PARTS, ANIMAL_PARTS) for part, own in parts.items() if _stem(role) in own)
 
 
 def _stem(role: str) -> str:
-    return role.removeprefix("left_").removeprefix("right_").partition("_")[0]
+    return "leg" if "_leg_" in role else role.removeprefix("left_").removeprefix("right_").partition("_")[0]
 
 
 def _sides(roles: dict[str, str], part: str) -> set[str]:
-    telling = PARTS[part] if part == "Fingers" else PARTS[part][:1]
+    telling = FINGERS if part == "Fingers" else [parts[part][0] for parts in (PARTS, ANIMAL_PARTS) if part in parts]
     return {role.partition("_")[0] for role in roles if _stem(role) in telling}
 
 
@@ -120,7 +131,7 @@ def _look(context: Any, owner: Any, is_target: bool) -> Glance:
         return _stored(owner, error.cause)
     roles = setups.as_roles(parts, motion.skeleton, bones)
     doubted = doubts(motion, parts, character.skin)
-    for part in _PAIRED:
+    for part in () if parts.is_animal else _PAIRED:
         if len(sides := _sides(roles, part)) == 1 and not any(part_of(role) == part for role in doubted):
             role = f"{min({*SIDES} - sides)}_{PARTS[part][0]}{'_1' * (part == 'Fingers')}"
             doubted[role] = "found on the other side only"

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...core.anim.motion import Motion
 from ...core.body.mapping import map_body
+from ...core.body.roles import recast
 from ...core.character import Character
 from ...core.errors import BodyError, GaitRigError
 from ...core.formats.bone_map import BoneMap, read_bone_map, respelt, write_bone_map
@@ -22,6 +23,7 @@ from ..stored import setups
 from ..stored.setups import Bones
 from ..stored.source import load
 from ..targets import find_additive, open_target
+from ..targets.opening import check_editable
 
 
 def guess(context: Any, source: Any = None, target: Any = None) -> tuple[Any, Any]:
@@ -87,6 +89,14 @@ def find_bones(context: Any, source: Any, target: Any) -> list[str]:
     maps = [(owner, _found(context, owner, owner == target), False) for owner in (source, target) if owner]
     setups.show(maps)
     return [f"{owner.name}: no legs were found. Name its bones in the list" for owner, roles, _ in maps if not roles]
+
+
+def set_body(context: Any, owner: Any, legs: int, source: Any, target: Any) -> None:
+    """Make it an animal with so many legs, or with 0 a person, with those of its mapped bones that can stay."""
+    check_editable(owner)
+    roles = recast(setups.roles_of(owner) or _found(context, owner, owner == target), legs)
+    others = [_to_show(context, one, {}, one == target) for one in (source, target) if one and one != owner]
+    setups.show([(owner, roles, True), *others], {owner: legs})
 
 
 def save_bone_map(context: Any, source: Any, target: Any, path: str) -> None:

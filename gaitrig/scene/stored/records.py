@@ -3,7 +3,9 @@
 # Blender declares properties as annotations.
 # mypy: disable-error-code="valid-type, func-returns-value"
 
+import json
 from contextlib import ExitStack
+from string import capwords
 from typing import Any
 
 import bpy
@@ -18,6 +20,8 @@ from bpy.props import (
 )
 from bpy.types import Action, Object, PropertyGroup
 
+from ...core.body.parts import foot_names, label
+from ...core.body.roles import MOST_LEGS
 from ...core.errors import GaitRigError
 from .. import compat
 from ..animation.timing import clock_of
@@ -27,7 +31,7 @@ VERSION = 3
 revision = 0  # counts edits, so that a cache can tell that there was one
 
 # The numbers are what a .blend file holds: never change them.
-EFFECTORS = [
+_OF_PEOPLE = [
     ("LEFT_FOOT", "Left Foot", "The left foot", 0),
     ("RIGHT_FOOT", "Right Foot", "The right foot", 1),
     ("LEFT_HAND", "Left Hand", "The left hand", 2),
@@ -43,6 +47,11 @@ EFFECTORS = [
     ("BACK", "Back", "The upper back", 12),
     ("CHEST", "Chest", "The chest", 13),
     ("HEAD", "Head", "The head", 14),
+]
+# From 100 on: front, hind, middle, 2nd, 3rd and so on.
+_PAWS = dict.fromkeys(foot for count in range(4, MOST_LEGS + 1, 2) for foot in foot_names(count))
+EFFECTORS = _OF_PEOPLE + [
+    (foot.upper(), capwords(label(foot)), f"An animal's {label(foot)}", number) for number, foot in enumerate(_PAWS, 100)
 ]
 SUPPORTS = [
     ("GROUND", "Ground", "The floor, or the ground mesh", 0),
@@ -106,7 +115,7 @@ def _site_edited(row: Any, context: Any) -> None:
     _edited(row, context)
     if all(row.support != one[0] for one in supports_of(row.effector)):
         row.support = "UNSEEN"
-    if row.support != "GROUND" or not pivot_name(row):
+    if row.support != "GROUND" or not pivot_name(row) or row.effector.lower() in _PAWS:
         _upgrade(row.id_data)
 
 
@@ -214,6 +223,7 @@ class GaitRigRecord(PropertyGroup):
     fixed: PointerProperty(type=Action, description="The latest fixed action made from this one")
     wrists: StringProperty(description="JSON: the bones of the left and the right wrist")
     site_bones: StringProperty(description="JSON: for each site but the feet and hands, the bones that it lies between")
+    paws: StringProperty(description="JSON: the sites of an animal's feet. Empty for a person")
     # On a retargeted action, which also has a report
     capture: StringProperty(description="The name of the action or file that this one was retargeted from")
     source: StringProperty(description="The tokens of the armature and the action that it was retargeted from")
@@ -224,6 +234,11 @@ class GaitRigRecord(PropertyGroup):
     held: StringProperty(description="JSON: the values of the channels that the original does not animate")
     # On a reduced copy
     dense: PointerProperty(type=Action, description="The action whose keys were reduced to make this one")
+
+
+def sites_of(record: Any) -> list[str]:
+    """The effectors of the body in which its contacts were last detected."""
+    return [one.upper() for one in json.loads(record.paws)] if record.paws else [one[0] for one in _OF_PEOPLE]
 
 
 def pivot_name(row: Any) -> str:

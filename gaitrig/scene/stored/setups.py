@@ -13,13 +13,14 @@ from bpy.types import PropertyGroup
 
 from ...core.anim.motion import Skeleton
 from ...core.body.parts import BodyMap
-from ...core.body.roles import all_roles, to_roles
+from ...core.body.roles import MOST_LEGS, all_roles, animal_legs, to_roles
 from ...core.errors import GaitRigError
 from ..registry import FIXED, LOCAL, add_classes, add_property, redraw
 from .results import note_bones
 
 VERSION = 1
 WHERE = "Character > Options > Bone Map"
+_LONGEST_CHAIN = 8  # of an animal whose bones are named by hand
 _LOCAL_ROWS: Any = {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
 
 Bones = Sequence[str | None]  # the bone of each joint of a skeleton
@@ -50,6 +51,13 @@ class GaitRigSetup(PropertyGroup):
         options=FIXED,
         override=LOCAL,
     )
+    legs: IntProperty(
+        description="How many legs the rows are for, or 0 for a person",
+        min=0,
+        max=MOST_LEGS,
+        options=FIXED | {"HIDDEN"},
+        override=LOCAL,
+    )
     controls: CollectionProperty(
         type=GaitRigControl, description="The IK controls that get the keys", override=_LOCAL_ROWS
     )
@@ -77,14 +85,34 @@ def as_roles(parts: BodyMap, skeleton: Skeleton, bones: Bones) -> dict[str, str]
     return {role: bone for role, joint in to_roles(skeleton, parts).items() if (bone := named[joint])}
 
 
-def show(maps: Sequence[tuple[Any, Mapping[str, str], bool]]) -> None:
-    """Store each (armature, its roles, whether they are the user's). All get the same rows, to stand side by side."""
-    offered = all_roles({role: bone for _, roles, _ in maps for role, bone in roles.items() if bone})
+def show(maps: Sequence[tuple[Any, Mapping[str, str], bool]], legs: Mapping[Any, int] | None = None) -> None:
+    """Store each (armature, its roles, whether they are the user's). All get the same rows, to stand side by side.
+
+    `legs` has the kind of body of an armature whose roles may not show it.
+    """
+    kinds = {owner: animal_legs(roles) if roles else owner.gaitrig.legs for owner, roles, _ in maps} | dict(legs or {})
+    rows = _offered([roles for _, roles, _ in maps], kinds.values())
+    if any(kinds.values()):  # a row cannot be added while the one before is being filled
+        chains = [role.removesuffix("1") for role in rows if role.endswith("_1")]
+        rows = _offered([dict.fromkeys((*rows, *(f"{one}{_LONGEST_CHAIN}" for one in chains)), "?")], kinds.values())
     for owner, roles, is_edited in maps:
         if not owner.library:
-            _fill(owner.gaitrig.roles, offered, roles)
-            owner.gaitrig.version, owner.gaitrig.is_edited = VERSION, is_edited
+            _fill(owner.gaitrig.roles, rows, roles)
+            owner.gaitrig.version, owner.gaitrig.is_edited, owner.gaitrig.legs = VERSION, is_edited, kinds[owner]
             note_bones(owner)
+
+
+def listed(owners: Iterable[Any]) -> list[str]:
+    """The rows that suit these armatures' kinds of body, in order, and any other that is filled."""
+    own = [one.gaitrig for one in owners if one and one.gaitrig.roles]
+    maps = [{row.name: row.bone for row in one.roles if row.bone} for one in own]
+    offered = _offered(maps, [one.legs for one in own])
+    return list(dict.fromkeys([*offered, *(role for roles in maps for role in roles)]))
+
+
+def _offered(maps: Iterable[Mapping[str, str]], kinds: Iterable[int]) -> list[str]:
+    filled = {role: bone for roles in maps for role, bone in roles.items() if bone}
+    return list(dict.fromkeys(role for legs in kinds for role in all_roles(filled, legs)))
 
 
 def store_controls(owner: Any, offered: Iterable[str], controls: Mapping[str, str]) -> None:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from .additive import Layer, find_additive, remove_additive, write_additive
 from .opening import open_target, write_action
-from .target import CONTROL_ROLES, Target
+from .target import Target
 
 __all__ = [
-    "CONTROL_ROLES",
     "Layer",
     "Target",
     "find_additive",

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...core.body.parts import SIDES, BodyMap, Leg
+from ...core.body.parts import BodyMap, Leg
 from ...core.errors import GaitRigError
 from ...core.maths.rotations import norm
 from .constraints import aimed_at, aims, carriers, chain, copied, reaching
 from .skeletons import BoneTree
-from .target import CONTROL_ROLES
+from .target import control_roles
 
 _AT_BALL = 0.25  # of the way from the ball to the ankle
 
@@ -25,16 +25,18 @@ class Picks:
     @classmethod
     def of(cls, tree: BoneTree, parts: BodyMap, picked: Mapping[str, str]) -> Picks:
         joints = {"torso": parts.pelvis}
-        for side, leg in zip(SIDES, parts.legs):
+        for side, leg in _sided(parts):
             toe = leg.ball if leg.ball is not None and tree.bones[leg.ball] else leg.ankle
             joints |= {f"{side}_foot": leg.ankle, f"{side}_toe": toe, f"{side}_pole": leg.knee}
         for role, name in picked.items():
+            if role not in joints:
+                raise GaitRigError(f'"{role}" is no kind of control', f"Use {', '.join(control_roles(parts.feet))}")
             if name not in reaching(tree.rest.owner, moved := str(tree.bones[joints[role]])):
                 raise GaitRigError(f'the {_label(role)}, "{name}", does not move bone "{moved}"', "Pick another")
         found = _found(tree, parts)
         named = {role: name for role, name in found.items() if name not in picked.values()} | dict(picked)
         feet = {name: joints[role] for role, name in named.items() if role.endswith(("foot", "toe"))}
-        for side, leg in zip(SIDES, parts.legs):
+        for side, leg in _sided(parts):
             if (control := named.get(f"{side}_foot")) and (pivot := _ball_pivot(tree, leg, control)):
                 feet |= {control: joints[f"{side}_toe"], pivot: leg.ankle}
         return cls(named, feet, {leg.ankle: str(aimed_at(ik)) for leg in parts.legs if (ik := _leg_ik(tree, leg))})
@@ -54,8 +56,6 @@ class Picks:
 
 def check_picks(owner: Any, picked: Mapping[str, str]) -> None:
     for role, name in picked.items():
-        if role not in CONTROL_ROLES:
-            raise GaitRigError(f'"{role}" is no kind of control', f"Use {', '.join(CONTROL_ROLES)}")
         if name not in owner.pose.bones:
             raise GaitRigError(f'the {_label(role)}, "{name}", is not one of its bones', "Pick it again")
         if list(picked.values()).count(name) > 1:
@@ -71,15 +71,19 @@ def handle(posed: Any, others: Iterable[str]) -> str:
     return str(([one for one in free if one.custom_shape] or free)[-1].name)
 
 
+def _sided(parts: BodyMap) -> list[tuple[str, Leg]]:
+    return [(foot.removesuffix("_foot"), leg) for foot, leg in zip(parts.feet, parts.legs)]
+
+
 def _label(role: str) -> str:
     return f"{role.replace('_', ' ')} control"
 
 
 def _found(tree: BoneTree, parts: BodyMap) -> dict[str, str]:
     bones, pelvis, found = tree.rest.owner.pose.bones, str(tree.bones[parts.pelvis]), {}
-    solved = {side: ik for side, leg in zip(SIDES, parts.legs) if (ik := _leg_ik(tree, leg))}
+    solved = {side: ik for side, leg in _sided(parts) if (ik := _leg_ik(tree, leg))}
     goals = {side: str(aimed_at(ik)) for side, ik in solved.items()}
-    for side, leg in zip(SIDES, parts.legs):
+    for side, leg in _sided(parts):
         if side not in solved:
             continue
         others = [pelvis, *(name for own, name in goals.items() if own != side)]

@@ -58,8 +58,8 @@ def open_constrained(rest: Rest, picked: Mapping[str, str], roles: Mapping[str, 
         tree = tree or (BoneTree.of(rest, parents, roles) if BoneTree.of(rest, parents, {}).parts else None)
     if not tree or not (parts := tree.parts):
         if picked:
-            remedy = "Switch Deform on for both thighs, shins and feet, and parent the thighs to one pelvis"
-            raise BodyError("its deforming bones have no two legs", remedy)
+            remedy = "Switch Deform on for the thighs, shins and feet, and parent the thighs to one pelvis"
+            raise BodyError("its deforming bones have no legs", remedy)
         return open_fk(whole)
     picks = Picks.of(tree, parts, picked)
     plan = make_plan(tree, parts, picks)

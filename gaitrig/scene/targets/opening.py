@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Action, Scene
 
 from ...core.anim.motion import Motion
+from ...core.body.parts import FEET
 from ...core.errors import GaitRigError
 from ...core.maths.rotations import multiply
 from .. import compat
@@ -24,7 +25,7 @@ from .keeping import Kept, steady_tracks
 from .rigify import find_layout, open_rigify
 from .sizes import Scales, is_flat
 from .skeletons import BoneTree, open_fk
-from .target import RESTING, Rest, Target, players, remember_stand
+from .target import RESTING, Rest, Target, control_roles, players, remember_stand
 
 _UNSEEN = 1e-6
 
@@ -34,7 +35,7 @@ def open_target(
 ) -> Target:
     """The armature `owner`, ready to take a motion. Changes nothing.
 
-    `controls` maps some of CONTROL_ROLES to bone names, for an IK rig that is not Rigify's. Empty names are ignored.
+    `controls` maps some of `control_roles` to bone names, for an IK rig that is not Rigify's. Empty names are ignored.
     `roles` is the user's bone map. Without it the parts are found.
     """
     check_writable(owner)
@@ -65,6 +66,15 @@ def controls_to_show(owner: Any, scene: Scene, picked: Mapping[str, str], roles:
         return {**open_target(owner, scene, picked, roles).controls, **picked}
     except GaitRigError:  # picking is the remedy
         return dict(picked)
+
+
+def control_rows(owner: Any, scene: Scene, roles: Mapping[str, str]) -> list[str]:
+    """The roles of the controls that its legs may have."""
+    try:
+        parts = BoneTree.whole(Rest.of(owner, scene), roles).parts
+    except GaitRigError:
+        parts = None
+    return control_roles(parts.feet if parts else FEET)
 
 
 def check_writable(owner: Any) -> None:

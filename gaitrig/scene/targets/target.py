@@ -39,7 +39,6 @@ RESTING = {
 _STAND, _STAND_VERSION = "gaitrig_stand", 1
 _MOST_STRETCH = 0.005
 CARRIED = "Look-at (GaitRig)"  # the group of the keys that carry a look-at target, which tells them from the user's
-CONTROL_ROLES = ("torso", "left_foot", "left_toe", "left_pole", "right_foot", "right_toe", "right_pole")
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,8 +173,13 @@ def _stand(owner: Any) -> Held:
     return stand
 
 
+def control_roles(feet: Iterable[str]) -> list[str]:
+    return ["torso", *(foot.removesuffix("foot") + kind for foot in feet for kind in ("foot", "toe", "pole"))]
+
+
 def mapped_joints(parts: BodyMap) -> list[int]:
-    joints = [parts.pelvis, *parts.spine, *parts.neck, parts.head, *parts.legs[0].joints, *parts.legs[1].joints]
+    joints = [parts.pelvis, *parts.spine, *parts.neck, parts.head, *parts.tail]
+    joints += [joint for leg in parts.legs for joint in leg.chain or leg.joints]
     for arm in filter(None, parts.arms):
         joints += [arm.collar, arm.shoulder, arm.elbow, arm.wrist, *(joint for one in arm.fingers for joint in one)]
     return [joint for joint in joints if joint is not None]

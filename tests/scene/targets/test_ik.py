@@ -8,7 +8,10 @@ from stage import bpy, scene  # noqa: F401
 
 from gaitrig.core.errors import GaitRigError
 from gaitrig.core.maths.rotations import from_rotvec, rotate
-from gaitrig.scene.targets import CONTROL_ROLES, write_action
+from gaitrig.scene.targets import write_action
+from gaitrig.scene.targets.target import control_roles
+
+CONTROL_ROLES = control_roles(("left_foot", "right_foot"))
 
 
 def body_gap_mm(seen, motion):
