@@ -41,6 +41,9 @@ def tears(
     apart = norm(np.maximum(np.maximum(lows[:, None] - highs, lows - highs[:, None]), 0))
     near, limit_m = apart <= _TOUCHING * np.ptp(skin.points_m[:, 2]), _TORN * height_m
 
+    edges = np.searchsorted(nodes, skin.owners[skin.triangles])  # the rings of a coarse tail lie far apart
+    near[edges, np.roll(edges, 1, 1)] = near[np.roll(edges, 1, 1), edges] = True
+
     heads_m = skin.heads_m[nodes]
     off_m = norm(np.clip(heads_m[:, None], lows, highs) - heads_m[:, None])  # each head from each box
     off_m = np.maximum(off_m, off_m.diagonal()[:, None])

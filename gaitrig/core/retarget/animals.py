@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from ..anim.kinematics import Pose, pose
-from ..anim.motion import Motion
+from ..anim.motion import Motion, Skeleton
 from ..body.body import Body, Site, fit_body, move_pelvis, pose_legs, track
 from ..body.parts import BodyMap
 from ..body.paws import with_heel
@@ -24,6 +26,7 @@ from ..maths.rotations import (
     UP,
     Array,
     angle_between,
+    between,
     from_axis_angle,
     from_rotvec,
     inverse,
@@ -36,13 +39,15 @@ from ..maths.rotations import (
 )
 from ..maths.signals import interpolated, ramp, runs, smooth
 from .placing import Retargeting
-from .rotations import local_rotations, spread_changes
+from .rotations import Reference, local_rotations, spread_changes
 
 _ALIKE_RAD = np.radians(8)  # between the bones of two zero poses
 _NO_LENGTH = 0.01  # of a leg: such a bone has no direction
 _LIFTED_M = 0.01, 0.08  # a short paw lies flat, and from these heights curls as the source's does
 _LONG_PAW = 0.14, 0.22  # shares of the leg. Such a paw is a part of the leg, and leans in a stance too
 _MOST_CURL_RAD = np.radians(75)
+_MOST_TWIST_RAD = np.radians(50)  # of a neck or a tail
+_TAIL_BEHIND = np.sin(np.radians(15))
 _CALM_S = 0.025
 _TOES_FREE_M = 0.03, 0.15
 _SWING_SAY = 0.2  # in how the trunk lies, beside a leg that stands
@@ -93,6 +98,13 @@ class AnimalRetargeting(Retargeting):
         shifts_m = self._stride_shifts_m(had, has, headings(now, body.parts), touching)
         shifts_m[..., 2] = heights_m - has.soles_m[..., 2].min(2)
         return _reaching(plain, body, now, shifts_m)
+
+    @cached_property
+    def _legs(self) -> float:
+        """On another build, the shortest legs set the stride: the others can fold, but those cannot stretch."""
+        if self._is_alike:
+            return super()._legs
+        return float(np.min(_leg_lengths_m(self.target) / _leg_lengths_m(self.source)))
 
     def _on_legs(self, points_m: Array) -> Array:
         """Placed. Heights scale with the legs, even if the strides are kept."""
@@ -170,6 +182,9 @@ class AnimalRetargeting(Retargeting):
         changes: dict[int, Array] = {}
         for chain, onto in self._chains:
             changes |= spread_changes(world, was, rest, chain, onto)
+        (_, tail), (_, neck), _ = self._chains
+        changes |= _neck_changes(changes, neck, rest, self.target.reference.skeleton)
+        changes |= _tail_changes(changes, tail, rest)
         heading, spans_m = headings(world, source.parts), []
         for side, (ours, theirs) in enumerate(zip(source.parts.legs, body.parts.legs)):
             length = norm(body.soles[side].ball_m) / body.leg_m
@@ -187,6 +202,45 @@ class AnimalRetargeting(Retargeting):
                 changes[leg.ball] = slerp(_held(heading, touching[:, side]), changes[leg.ankle], lifted)
         plain = self._posed({joint: multiply(own, rest.rotations[joint]) for joint, own in changes.items()}, step_s)
         return _reaching(plain, body, pose_legs(plain, body.parts), np.stack(spans_m, 1))
+
+
+def _leg_lengths_m(one: Reference) -> Array:
+    at_m = pose_legs(one.reference, one.body.parts).positions_m
+    return np.array([norm(np.diff([at_m[joint][0] for joint in leg.chain], axis=0)).sum() for leg in one.body.parts.legs])
+
+
+def _bent(changes: dict[int, Array], chain: list[int], rest: Pose) -> Iterator[tuple[int, Array, Array, Array]]:
+    """Each bone after the first, where it points at rest, and its swing and twist from there, against the first."""
+    bones = unit(np.diff([rest.positions_m[joint][0] for joint in chain], axis=0))
+    for joint, along in zip(chain[1:], (*bones[1:], *bones[-1:])):
+        own = multiply(inverse(changes[chain[0]]), changes[joint])
+        twist_rad = 2 * np.arctan2(own[:, 1:] @ along, own[:, 0])
+        # A capture that flips a bone over must not wring the skin, and this stays continuous as it does.
+        twist_rad = _MOST_TWIST_RAD * np.tanh(np.sin(twist_rad) / _MOST_TWIST_RAD)
+        yield joint, along, rotate(own, along), from_axis_angle(along, twist_rad)
+
+
+def _neck_changes(changes: dict[int, Array], neck: list[int], rest: Pose, skeleton: Skeleton) -> dict[int, Array]:
+    """A bone that carries ears or a jaw beside the head is the skull, and moves as the head does."""
+    found, at_m = {}, rest.positions_m
+    for joint, along, now, twist in _bent(changes, neck, rest):
+        found[joint] = multiply(changes[neck[0]], multiply(between(along, now), twist))
+    for joint in neck[1:][-2:-1]:
+        others = [one for one in skeleton.children[joint] if one != neck[-1]]
+        if any(norm(at_m[one] - at_m[neck[-1]]) < norm(at_m[one] - at_m[joint]) for one in others):
+            found[joint] = found[neck[-1]]
+    return found
+
+
+def _tail_changes(changes: dict[int, Array], tail: list[int], rest: Pose) -> dict[int, Array]:
+    """A tail that hangs swings no further forward than straight down, where the legs are."""
+    found = {}
+    for joint, along, now, twist in _bent(changes, tail, rest):
+        least = min(along[1], _TAIL_BEHIND)
+        hangs = ramp(-now[:, 2], (0.0, 0.5))
+        now = unit(now + np.outer(hangs * np.maximum(least - now[:, 1], 0), [0, 1, 0]))
+        found[joint] = multiply(changes[tail[0]], multiply(between(along, now), twist))
+    return found
 
 
 def _hips_m(world: Pose, body: Body) -> Array:
