@@ -27,6 +27,7 @@ from ..maths.rotations import (
     Array,
     angle_between,
     between,
+    dot,
     from_axis_angle,
     from_rotvec,
     inverse,
@@ -37,7 +38,7 @@ from ..maths.rotations import (
     to_rotvec,
     unit,
 )
-from ..maths.signals import interpolated, ramp, runs, smooth
+from ..maths.signals import frames_in, interpolated, ramp, running_max, runs, smooth
 from .placing import Retargeting
 from .rotations import Reference, local_rotations, spread_changes
 
@@ -48,6 +49,10 @@ _LONG_PAW = 0.14, 0.22  # shares of the leg. Such a paw is a part of the leg, an
 _MOST_CURL_RAD = np.radians(75)
 _MOST_TWIST_RAD = np.radians(50)  # of a neck or a tail
 _TAIL_BEHIND = np.sin(np.radians(15))
+_TRAILING_RAD, _PUSH_OFF_RAD = (np.radians(8), np.radians(40)), np.radians(40)
+_CENTRED = 1.0  # of the spread of a paw's places in its stances
+_NEARLY_STRAIGHT, _FIRM = 0.99, 0.7
+_CROUCH_S = 0.15
 _CALM_S = 0.025
 _TOES_FREE_M = 0.03, 0.15
 _SWING_SAY = 0.2  # in how the trunk lies, beside a leg that stands
@@ -97,7 +102,9 @@ class AnimalRetargeting(Retargeting):
         has = track(plain, body, now)
         shifts_m = self._stride_shifts_m(had, has, headings(now, body.parts), touching)
         shifts_m[..., 2] = heights_m - has.soles_m[..., 2].min(2)
-        return _reaching(plain, body, now, shifts_m)
+        if self._is_alike:
+            return _reaching(plain, body, now, shifts_m)
+        return _crouching(plain, body, now, shifts_m + _centring_m(now, body, shifts_m, touching), touching)
 
     @cached_property
     def _legs(self) -> float:
@@ -190,7 +197,9 @@ class AnimalRetargeting(Retargeting):
             length = norm(body.soles[side].ball_m) / body.leg_m
             curls = np.maximum(smooth(ramp(clearances[:, side], _LIFTED_M), _CALM_S / step_s), ramp(length, _LONG_PAW))
             change = multiply(world.rotations[ours.ankle], inverse(was.rotations[ours.ankle]))
-            changes[theirs.ankle] = _paw_change(change, _held(heading, touching[:, side]), curls)
+            had_m, stood_m = (one.positions_m[ours.chain[-1]] - one.positions_m[ours.hip] for one in (world, was))
+            trails_rad = _trailing_rad(rotate(inverse(heading), had_m)) - _trailing_rad(stood_m)
+            changes[theirs.ankle] = _paw_change(change, _held(heading, touching[:, side]), curls, trails_rad)
             had_m, stood_m = (one.positions_m[ours.ankle] - one.positions_m[ours.hip] for one in (world, was))
             stands_m = rest.positions_m[theirs.ankle] - rest.positions_m[theirs.hip]
             girdle = changes[next(one for one in self.target.reference.skeleton.lineage(theirs.hip) if one in changes)]
@@ -206,7 +215,9 @@ class AnimalRetargeting(Retargeting):
 
 def _leg_lengths_m(one: Reference) -> Array:
     at_m = pose_legs(one.reference, one.body.parts).positions_m
-    return np.array([norm(np.diff([at_m[joint][0] for joint in leg.chain], axis=0)).sum() for leg in one.body.parts.legs])
+    return np.array(
+        [norm(np.diff([at_m[joint][0] for joint in leg.chain], axis=0)).sum() for leg in one.body.parts.legs]
+    )
 
 
 def _bent(changes: dict[int, Array], chain: list[int], rest: Pose) -> Iterator[tuple[int, Array, Array, Array]]:
@@ -257,27 +268,65 @@ def _held(heading: Array, down: Array) -> Array:
     return from_axis_angle(UP, yaws_rad + gaps_rad)
 
 
-def _paw_change(change: Array, heading: Array, curls: Array) -> Array:
+def _trailing_rad(span_m: Array) -> Array:
+    return np.arctan2(span_m[:, 1], np.hypot(span_m[:, 0], span_m[:, 2]))
+
+
+def _paw_change(change: Array, heading: Array, curls: Array, trails_rad: Array) -> Array:
+    """On the floor it lies flat, until its leg trails so far that it rolls on to its toes."""
+    rolled = np.outer((1 - curls) * _PUSH_OFF_RAD * ramp(trails_rad, _TRAILING_RAD), [1, 0, 0])
     tilt = to_rotvec(multiply(change, inverse(heading))) * [1, 1, 0]
     angles_rad = _MOST_CURL_RAD * np.tanh(norm(tilt) / _MOST_CURL_RAD)
-    return multiply(from_rotvec(unit(tilt) * (curls * angles_rad)[:, None]), heading)
+    return multiply(from_rotvec(unit(tilt) * (curls * angles_rad)[:, None] + rotate(heading, rolled)), heading)
 
 
-def _reaching(motion: Motion, body: Body, world: Pose, shifts_m: Array) -> Motion:
-    """With each paw shifted. A leg that cannot reach stops softly short of straight; the solve does the rest."""
+def _spans_m(world: Pose, body: Body) -> Array:
+    return np.stack([world.positions_m[leg.ankle] - world.positions_m[leg.hip] for leg in body.parts.legs], 1)
+
+
+def _centring_m(world: Pose, body: Body, shifts_m: Array, touching: Array) -> Array:
+    """Models stand with their legs spread fore and aft. The longer its steps, the nearer its hip a paw works."""
+    back = rotate(headings(world, body.parts), np.array([0.0, 1.0, 0.0]))[:, None]
+    behind_m = np.ma.masked_array(dot(_spans_m(world, body) + shifts_m, back), touching < 0.5)
+    most_m = _CENTRED * behind_m.std(0).filled(0)
+    return -np.clip(behind_m.mean(0).filled(0), -most_m, most_m)[:, None] * back
+
+
+def _crouching(motion: Motion, body: Body, world: Pose, shifts_m: Array, touching: Array) -> Motion:
+    """With each paw shifted, and the trunk as much lower as legs that were modelled straight need for their steps."""
+    step_s, spans_m = motion.frame_time_s, _spans_m(world, body)
+    bends = (limb_bend(motion.skeleton, body, world, site.limb) for site in body.feet)
+    longest_m = _NEARLY_STRAIGHT * np.stack([bend.span_m(np.zeros(motion.frames)) for bend in bends], 1)
+    wanted_m = spans_m + shifts_m
+    highest_m = np.sqrt(np.maximum(longest_m**2 - norm(wanted_m[..., :2]) ** 2, (longest_m / 2) ** 2))
+    short_m = np.maximum(-wanted_m[..., 2] - highest_m, 0) * touching
+    short_m = smooth(running_max(short_m, frames_in(_CROUCH_S, step_s)), _CROUCH_S / 2 / step_s)
+    rotvecs, lift_m = suited(_hips_m(world, body), -short_m, np.ones_like(short_m), body.size, step_s)
+    motion = move_pelvis(tilted(motion, body.parts, rotvecs), body.parts, np.outer(lift_m, UP))
+    now = pose_legs(motion, body.parts)
+    moved_m = np.stack([now.positions_m[leg.ankle] - world.positions_m[leg.ankle] for leg in body.parts.legs], 1)
+    return _reaching(motion, body, now, shifts_m - moved_m, _FIRM)
+
+
+def _reaching(motion: Motion, body: Body, world: Pose, shifts_m: Array, firm: float = 0.0) -> Motion:
+    """With each paw shifted. A leg that cannot reach stops softly short of straight; the solve does the rest.
+
+    It takes the `firm` share of its way to straight in full.
+    """
     rotations, still = motion.rotations.copy("K"), np.zeros((motion.frames, 3))
     for site, shift_m in zip(body.feet, shifts_m.swapaxes(0, 1)):
-        flexion_rad = _soft_flexion_rad(motion, body, world, site, shift_m)
+        flexion_rad = _soft_flexion_rad(motion, body, world, site, shift_m, firm)
         for joint, own in reach(motion.skeleton, body, world, site, shift_m, flexion_rad, still, still).items():
             rotations[:, joint] = own
     return replace(motion, rotations=rotations)
 
 
-def _soft_flexion_rad(motion: Motion, body: Body, world: Pose, site: Site, shift_m: Array) -> Array:
+def _soft_flexion_rad(motion: Motion, body: Body, world: Pose, site: Site, shift_m: Array, firm: float) -> Array:
     limb, at_m = site.limb, world.positions_m
     bend, span_m = limb_bend(motion.skeleton, body, world, limb), at_m[limb.end] - at_m[limb.base]
     now_m, wanted_m = norm(span_m), norm(span_m + shift_m)
     room_m = np.maximum(bend.span_m(0 * now_m) - now_m, 1e-9)
-    gain_m = np.where(wanted_m > now_m, room_m * np.tanh((wanted_m - now_m) / room_m), wanted_m - now_m)
+    sure_m, soft_m = np.minimum(wanted_m - now_m, firm * room_m), (1 - firm) * room_m
+    gain_m = sure_m + soft_m * np.tanh((wanted_m - now_m - sure_m) / soft_m)
     added_rad = bend.flexion_for(now_m + gain_m) - bend.flexion_for(now_m)
     return smooth(added_rad, _CALM_S / 2 / motion.frame_time_s)

@@ -51,7 +51,8 @@ _OF_PEOPLE = [
 # From 100 on: front, hind, middle, 2nd, 3rd and so on.
 _PAWS = dict.fromkeys(foot for count in range(4, MOST_LEGS + 1, 2) for foot in foot_names(count))
 EFFECTORS = _OF_PEOPLE + [
-    (foot.upper(), capwords(label(foot)), f"An animal's {label(foot)}", number) for number, foot in enumerate(_PAWS, 100)
+    (foot.upper(), capwords(label(foot)), f"An animal's {label(foot)}", number)
+    for number, foot in enumerate(_PAWS, 100)
 ]
 SUPPORTS = [
     ("GROUND", "Ground", "The floor, or the ground mesh", 0),

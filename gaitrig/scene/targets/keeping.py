@@ -165,7 +165,10 @@ def _on_limbs(target: Target, parts: BodyMap) -> Iterator[str]:
     held = {child.name for hand in hands for child in hand.children_recursive}
     names = [name for name in rest.joints if name not in held]
     heads_m = np.array([rest.head_m(name) for name in names])
-    for limb in (*(leg.chain or leg.joints for leg in parts.legs), *([arm.shoulder, arm.elbow, arm.wrist] for arm in arms)):
+    for limb in (
+        *(leg.chain or leg.joints for leg in parts.legs),
+        *([arm.shoulder, arm.elbow, arm.wrist] for arm in arms),
+    ):
         for start_m, end_m in pairwise(skeleton.offsets_m[skeleton.lineage(joint)].sum(0) for joint in limb):
             line_m = end_m - start_m
             along = np.clip((heads_m - start_m) @ line_m / max(line_m @ line_m, 1e-12), 0, 1)
