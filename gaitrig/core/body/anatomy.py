@@ -256,7 +256,10 @@ def _finished_animal(tree: Tree, parts: BodyMap, roles: Mapping[str, str] | None
     leaves = [skeleton.parents[leg.chain[-1]] for leg in parts.legs if skeleton.is_end[leg.chain[-1]]]
     ends_m = {leaf: extents.tips_m[leaf] - extents.heads_m[leaf] for leaf in leaves if extents.loads[leaf]}
     rehanging = Rehanging.of(skeleton, tree.parents, ends_m, _dropped(tree) - legs)
-    return Anatomy(rehanging, from_roles(rehanging.skeleton, roles) if roles else renumbered(parts, rehanging.joints))
+    parts = from_roles(rehanging.skeleton, roles) if roles else renumbered(parts, rehanging.joints)
+    # A tip that is keyed apart from its leg is the paw: the bone above does not tell where it is.
+    own = (replace(leg, ankle=leg.chain[-1], ball=None) if leg.ball in rehanging.moved else leg for leg in parts.legs)
+    return Anatomy(rehanging, replace(parts, legs=tuple(own)))
 
 
 def _is_finger(tree: Tree, joint: int) -> bool:

@@ -130,7 +130,8 @@ def _is_telling(survey: Survey, forks: Array) -> Array:
 def _animal_stance(survey: Survey, person: tuple[Array, Array | None] | None) -> Stance | None:
     """None for a person, also one who crawls. `person` has the likeliest legs and arms of one."""
     legs, arms = person or (None, None)
-    is_upright = legs is not None and arms is not None and _is_upright(survey, legs, arms)
+    modelled = survey if survey.flesh is None else survey.at_rest()  # a fox that leaps is still a fox
+    is_upright = legs is not None and arms is not None and _is_upright(modelled, legs, arms)
     length = 0.0 if legs is None else survey.distance(legs[0, :2], legs[0, 1:]).sum()
     # Most people need no further look: nothing else of theirs is long enough to stand on.
     branches = np.bincount(survey.parents[survey.reaches > _AS_LONG * length] + 1)[1:]

@@ -17,6 +17,7 @@ from .shoes import Shoe, shod
 from .sole import Sole, stillest
 
 _PAD_M = 0.004  # a bare paw is a point, with just enough length to show which way it faces
+_TREAD_M = 0.01
 _FLAT, _HEEL_SHARE = np.sin(np.radians(45)), 0.4
 _MODELLED_UP = np.cos(np.radians(35))
 _LEAST_CLIMB_M = 0.2  # less may be the capture's own wander
@@ -59,6 +60,9 @@ def fit_paws(
             up, forward = modelled, cross(left_of(rest_positions_m(skeleton), parts), modelled)
         tip_m = np.median(rotate(into_paw, at[leg.chain[-1]] - at[leg.ankle]), axis=0)
         toes = leg.ball if shoes and leg.ball is not None and not skeleton.is_end[leg.ball] else None
+        if shoes and toes is None:  # the skin may touch well to one side of the bone
+            heights_m = shoes[side].points_m @ up
+            tip_m = shoes[side].points_m[heights_m <= heights_m.min() + _TREAD_M * size].mean(0)
         sole = Sole(up, tip_m - _PAD_M * size * unit(reject(forward, up)), tip_m, np.zeros(3), toes)
         soles.append(shod(sole, shoes[side]) if shoes else sole)
     if shoes:
