@@ -9,7 +9,7 @@ import numpy as np
 
 from ..anim.kinematics import Pose
 from ..anim.motion import Skeleton
-from ..maths.rotations import UP, Array, cross, inverse, norm, reject, rotate, unit
+from ..maths.rotations import UP, Array, cross, dot, inverse, norm, reject, rotate, unit
 from ..maths.signals import frames_in, rate, running_min, smooth, weighted_median
 from .parts import BodyMap, Leg
 from .rehanging import rest_positions_m
@@ -17,7 +17,7 @@ from .shoes import Shoe, shod
 from .sole import Sole, stillest
 
 _PAD_M = 0.004  # a bare paw is a point, with just enough length to show which way it faces
-_TREAD_M = 0.01
+_TREAD_M, _BENT_RAD = 0.01, np.radians(5)
 _FLAT, _HEEL_SHARE = np.sin(np.radians(45)), 0.4
 _MODELLED_UP = np.cos(np.radians(35))
 _LEAST_CLIMB_M = 0.2  # less may be the capture's own wander
@@ -59,7 +59,7 @@ def fit_paws(
         if shoes and modelled is not None:
             up, forward = modelled, cross(left_of(rest_positions_m(skeleton), parts), modelled)
         tip_m = np.median(rotate(into_paw, at[leg.chain[-1]] - at[leg.ankle]), axis=0)
-        toes = leg.ball if shoes and leg.ball is not None and not skeleton.is_end[leg.ball] else None
+        toes = leg.ball if shoes and _bends_toes(skeleton, world, leg) else None
         if shoes and toes is None:  # the skin may touch well to one side of the bone
             heights_m = shoes[side].points_m @ up
             tip_m = shoes[side].points_m[heights_m <= heights_m.min() + _TREAD_M * size].mean(0)
@@ -69,6 +69,13 @@ def fit_paws(
         return soles
     lifts_m = _standing_heights_m(np.stack([at[leg.chain[-1]] for leg in parts.legs], 1), rests, size)
     return [with_heel(*own) for own in zip(soles, lifts_m - lifts_m.min())]
+
+
+def _bends_toes(skeleton: Skeleton, world: Pose, leg: Leg) -> bool:
+    """Otherwise the paw is rigid. A hoof's last joint lies too high in it to roll on."""
+    if leg.ball is None or skeleton.is_end[leg.ball]:
+        return False
+    return bool(np.abs(dot(world.rotations[leg.ankle], world.rotations[leg.ball])).min() < np.cos(_BENT_RAD / 2))
 
 
 def with_heel(sole: Sole, lift_m: float) -> Sole:
