@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -38,7 +37,7 @@ from ..maths.rotations import (
     to_rotvec,
     unit,
 )
-from ..maths.signals import frames_in, interpolated, ramp, running_max, runs, smooth
+from ..maths.signals import frames_in, interpolated, ramp, running_min, runs, smooth
 from .placing import Retargeting
 from .rotations import Reference, local_rotations, spread_changes
 
@@ -47,12 +46,13 @@ _NO_LENGTH = 0.01  # of a leg: such a bone has no direction
 _LIFTED_M = 0.01, 0.08  # a short paw lies flat, and from these heights curls as the source's does
 _LONG_PAW = 0.14, 0.22  # shares of the leg. Such a paw is a part of the leg, and leans in a stance too
 _MOST_CURL_RAD = np.radians(75)
-_MOST_TWIST_RAD = np.radians(50)  # of a neck or a tail
+_MOST_TWIST_RAD = np.radians(50)  # of a neck
 _TAIL_BEHIND = np.sin(np.radians(15))
 _TRAILING_RAD, _PUSH_OFF_RAD = (np.radians(8), np.radians(40)), np.radians(40)
 _CENTRED = 1.0  # of the spread of a paw's places in its stances
 _NEARLY_STRAIGHT, _FIRM = 0.99, 0.7
-_CROUCH_S = 0.15
+_CROUCH_S, _NIMBLE = 0.04, 2.5  # the trunk follows each step, so many times more quickly than it follows the ground
+_PILLAR, _MOST_VAULT = (0.95, 0.99), 0.05  # shares of a straight leg
 _CALM_S = 0.025
 _TOES_FREE_M = 0.03, 0.15
 _SWING_SAY = 0.2  # in how the trunk lies, beside a leg that stands
@@ -104,7 +104,7 @@ class AnimalRetargeting(Retargeting):
         shifts_m[..., 2] = heights_m - has.soles_m[..., 2].min(2)
         if self._is_alike:
             return _reaching(plain, body, now, shifts_m)
-        return _crouching(plain, body, now, shifts_m + _centring_m(now, body, shifts_m, touching), touching)
+        return _vaulting(plain, self.target, now, shifts_m + _centring_m(now, body, shifts_m, touching), touching)
 
     @cached_property
     def _legs(self) -> float:
@@ -189,9 +189,10 @@ class AnimalRetargeting(Retargeting):
         changes: dict[int, Array] = {}
         for chain, onto in self._chains:
             changes |= spread_changes(world, was, rest, chain, onto)
-        (_, tail), (_, neck), _ = self._chains
+        (wagged, tail), (_, neck), _ = self._chains
         changes |= _neck_changes(changes, neck, rest, self.target.reference.skeleton)
-        changes |= _tail_changes(changes, tail, rest)
+        if len(wagged) > 1:
+            changes |= _tail_changes(changes, tail, rest, unit(_directions(was, wagged).sum(0)))
         heading, spans_m = headings(world, source.parts), []
         for side, (ours, theirs) in enumerate(zip(source.parts.legs, body.parts.legs)):
             length = norm(body.soles[side].ball_m) / body.leg_m
@@ -220,22 +221,20 @@ def _leg_lengths_m(one: Reference) -> Array:
     )
 
 
-def _bent(changes: dict[int, Array], chain: list[int], rest: Pose) -> Iterator[tuple[int, Array, Array, Array]]:
-    """Each bone after the first, where it points at rest, and its swing and twist from there, against the first."""
-    bones = unit(np.diff([rest.positions_m[joint][0] for joint in chain], axis=0))
-    for joint, along in zip(chain[1:], (*bones[1:], *bones[-1:])):
-        own = multiply(inverse(changes[chain[0]]), changes[joint])
-        twist_rad = 2 * np.arctan2(own[:, 1:] @ along, own[:, 0])
-        # A capture that flips a bone over must not wring the skin, and this stays continuous as it does.
-        twist_rad = _MOST_TWIST_RAD * np.tanh(np.sin(twist_rad) / _MOST_TWIST_RAD)
-        yield joint, along, rotate(own, along), from_axis_angle(along, twist_rad)
+def _directions(standing: Pose, chain: list[int]) -> Array:
+    """Of each bone after the first. The last goes on as the one before."""
+    bones = unit(np.diff([standing.positions_m[joint][0] for joint in chain], axis=0))
+    return np.concatenate([bones[1:], bones[-1:]])
 
 
 def _neck_changes(changes: dict[int, Array], neck: list[int], rest: Pose, skeleton: Skeleton) -> dict[int, Array]:
-    """A bone that carries ears or a jaw beside the head is the skull, and moves as the head does."""
+    """Never wrung, as a capture that flips the head would have it. A bone that has the ears moves with the head."""
     found, at_m = {}, rest.positions_m
-    for joint, along, now, twist in _bent(changes, neck, rest):
-        found[joint] = multiply(changes[neck[0]], multiply(between(along, now), twist))
+    for joint, along in zip(neck[1:], _directions(rest, neck)):
+        own = multiply(inverse(changes[neck[0]]), changes[joint])
+        sine = np.sin(2 * np.arctan2(own[:, 1:] @ along, own[:, 0]))  # unlike the angle, it has no jump
+        twist = from_axis_angle(along, _MOST_TWIST_RAD * np.tanh(sine / _MOST_TWIST_RAD))
+        found[joint] = multiply(changes[neck[0]], multiply(between(along, rotate(own, along)), twist))
     for joint in neck[1:][-2:-1]:
         others = [one for one in skeleton.children[joint] if one != neck[-1]]
         if any(norm(at_m[one] - at_m[neck[-1]]) < norm(at_m[one] - at_m[joint]) for one in others):
@@ -243,14 +242,13 @@ def _neck_changes(changes: dict[int, Array], neck: list[int], rest: Pose, skelet
     return found
 
 
-def _tail_changes(changes: dict[int, Array], tail: list[int], rest: Pose) -> dict[int, Array]:
-    """A tail that hangs swings no further forward than straight down, where the legs are."""
+def _tail_changes(changes: dict[int, Array], tail: list[int], rest: Pose, had: Array) -> dict[int, Array]:
+    """Up and aside as the source's goes from the way that it `had`, and no further forward than hanging."""
     found = {}
-    for joint, along, now, twist in _bent(changes, tail, rest):
-        least = min(along[1], _TAIL_BEHIND)
-        hangs = ramp(-now[:, 2], (0.0, 0.5))
-        now = unit(now + np.outer(hangs * np.maximum(least - now[:, 1], 0), [0, 1, 0]))
-        found[joint] = multiply(changes[tail[0]], multiply(between(along, now), twist))
+    for joint, along in zip(tail[1:], _directions(rest, tail)):
+        now = rotate(between(had, along), rotate(multiply(inverse(changes[tail[0]]), changes[joint]), had))
+        now[:, 1] += ramp(-now[:, 2], (0.0, 0.5)) * np.maximum(min(along[1], _TAIL_BEHIND) - now[:, 1], 0)
+        found[joint] = multiply(changes[tail[0]], between(along, unit(now)))
     return found
 
 
@@ -292,16 +290,20 @@ def _centring_m(world: Pose, body: Body, shifts_m: Array, touching: Array) -> Ar
     return -np.clip(behind_m.mean(0).filled(0), -most_m, most_m)[:, None] * back
 
 
-def _crouching(motion: Motion, body: Body, world: Pose, shifts_m: Array, touching: Array) -> Motion:
-    """With each paw shifted, and the trunk as much lower as legs that were modelled straight need for their steps."""
-    step_s, spans_m = motion.frame_time_s, _spans_m(world, body)
+def _vaulting(motion: Motion, target: Reference, world: Pose, shifts_m: Array, touching: Array) -> Motion:
+    """With each paw shifted. The trunk dips where a leg cannot reach, and rides up on those that stand straight."""
+    body, step_s, spans_m = target.body, motion.frame_time_s, _spans_m(world, target.body)
     bends = (limb_bend(motion.skeleton, body, world, site.limb) for site in body.feet)
     longest_m = _NEARLY_STRAIGHT * np.stack([bend.span_m(np.zeros(motion.frames)) for bend in bends], 1)
+    pillars = ramp(norm(_spans_m(pose_legs(target.reference, body.parts), body)[0]) / longest_m[0], _PILLAR)
     wanted_m = spans_m + shifts_m
     highest_m = np.sqrt(np.maximum(longest_m**2 - norm(wanted_m[..., :2]) ** 2, (longest_m / 2) ** 2))
-    short_m = np.maximum(-wanted_m[..., 2] - highest_m, 0) * touching
-    short_m = smooth(running_max(short_m, frames_in(_CROUCH_S, step_s)), _CROUCH_S / 2 / step_s)
-    rotvecs, lift_m = suited(_hips_m(world, body), -short_m, np.ones_like(short_m), body.size, step_s)
+    most_m = _MOST_VAULT * longest_m * pillars
+    room_m = np.where(touching > 0.5, np.minimum(highest_m + wanted_m[..., 2], most_m), most_m)
+    pairs = np.arange(len(pillars)) ^ 1
+    room_m = np.minimum(room_m, room_m[:, pairs]) * (np.maximum(touching, touching[:, pairs]) > 0.5)
+    room_m = running_min(room_m, frames_in(_CROUCH_S, step_s))
+    rotvecs, lift_m = suited(_hips_m(world, body), room_m, np.ones_like(room_m), body.size, _NIMBLE * step_s)
     motion = move_pelvis(tilted(motion, body.parts, rotvecs), body.parts, np.outer(lift_m, UP))
     now = pose_legs(motion, body.parts)
     moved_m = np.stack([now.positions_m[leg.ankle] - world.positions_m[leg.ankle] for leg in body.parts.legs], 1)
