@@ -2,14 +2,64 @@
 
 import csv
 from dataclasses import dataclass
+from itertools import pairwise, product
 
 import numpy as np
+from characters import mesh_object
 from corpus import SHARED
 from stage import bpy
+from takes.animals import animal
+
+from gaitrig.core.body.rehanging import rest_positions_m
 
 ANIMALS = SHARED / "animals"
 LEG_M = 0.85
 _TOUCHING_M = 0.012
+
+
+def build(kind="horse", paws="plain", name="Beast", size=1.0):
+    """A generated animal with a box on each bone, and the bones of its legs.
+
+    Its `paws` are "plain", "loose" as a game's IK bones are, or moved by "ik" controls.
+    """
+    made = animal(kind, "stand", seconds=0.1, size=size)
+    skeleton, at_m = made.motion.skeleton, rest_positions_m(made.motion.skeleton)
+    at_m = at_m - (0, 0, at_m[made.legs[-1][-1], 2])
+    owner = bpy.data.objects.new(name, bpy.data.armatures.new(name))
+    bpy.context.scene.collection.objects.link(owner)
+    bpy.context.view_layer.objects.active = owner
+    bpy.ops.object.mode_set(mode="EDIT")
+    bones, ankles = owner.data.edit_bones, [leg[-2] for leg in made.legs]
+    joints = [joint for joint, is_end in enumerate(skeleton.is_end) if not is_end]
+    points, faces, rings = [], [], {}
+    for joint in joints:
+        bone, parent = bones.new(f"b{joint}"), skeleton.parents[joint]
+        bone.head, bone.tail = at_m[joint], at_m[skeleton.children[joint][0]]
+        bone.parent = None if parent < 0 or (paws == "loose" and joint in ankles) else bones[f"b{parent}"]
+        is_leg = any(joint in leg for leg in made.legs)
+        corners = np.array([*product((-1, 1), repeat=3)]) * size * (0.025 if is_leg else 0.07)
+        own = np.vstack([np.add(bone.head.lerp(bone.tail, share), corners) for share in (0.2, 0.8)])
+        if joint in ankles:
+            own[::2, 2] = 0  # its sole
+        rings[joint], first = range(len(points), len(points) + 16), len(points)
+        points += own.tolist()
+        faces += [(first + a, first + b, first + 8 + b, first + 8 + a) for a, b in pairwise((0, 1, 3, 7, 6, 4, 0))]
+        if parent >= 0:
+            faces += [(first + a, first + b, rings[parent][8 + b], rings[parent][8 + a]) for a, b in ((0, 1), (6, 7))]
+    for joint in ankles if paws == "ik" else ():
+        control = bones.new(f"control{joint}")
+        control.head, control.tail, control.use_deform = bones[f"b{joint}"].head, bones[f"b{joint}"].tail, False
+    bpy.ops.object.mode_set(mode="OBJECT")
+    for leg in made.legs if paws == "ik" else ():
+        solver = owner.pose.bones[f"b{leg[-3]}"].constraints.new("IK")
+        solver.chain_count = len(leg) - 2
+        for one in (solver, owner.pose.bones[f"b{leg[-2]}"].constraints.new("COPY_ROTATION")):
+            one.target, one.subtarget = owner, f"control{leg[-2]}"
+    skin = mesh_object(f"{name} skin", points, faces)
+    for joint, ring in rings.items():
+        skin.vertex_groups.new(name=f"b{joint}").add(list(ring), 1.0, "REPLACE")
+    skin.parent, skin.modifiers.new("Armature", "ARMATURE").object = owner, owner
+    return owner, [[f"b{joint}" for joint in leg[:-1]] for leg in made.legs]
 
 
 def load(name):

@@ -6,7 +6,8 @@ import pytest
 import takes
 from stage import bpy, on_stage, scene  # noqa: F401
 
-from gaitrig.core.body.parts import SITES
+from gaitrig.core.body.parts import SITES, foot_names
+from gaitrig.core.body.roles import MOST_LEGS
 from gaitrig.core.gait.contacts import SUPPORTS
 from gaitrig.panels.contacts import listed
 from gaitrig.scene.armature.subject import Subject
@@ -40,7 +41,8 @@ def shapes():
 
 
 def test_every_site_and_support_of_the_core_can_be_stored():
-    assert {one[0].lower() for one in records.EFFECTORS} == {*SITES}
+    paws = {foot for count in range(2, MOST_LEGS + 1, 2) for foot in foot_names(count)}
+    assert {one[0].lower() for one in records.EFFECTORS} == {*SITES, *paws}
     assert {one[0].lower() for one in records.SUPPORTS} == {*SUPPORTS}
 
 

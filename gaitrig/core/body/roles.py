@@ -79,7 +79,7 @@ def recast(roles: Mapping[str, str], legs: int) -> dict[str, str]:
     for at, chain in enumerate(reversed(chains[-(legs or len(places)) :]), 1):
         if legs:
             stem = leg_stems(legs)[-at]
-            named = _numbered(stem, len(chain) - 1) + [f"{stem}_tip" if len(chain) > 2 else f"{stem}_{len(chain)}"]
+            named = [*_numbered(stem, len(chain) - 1), f"{stem}_tip" if len(chain) > 2 else f"{stem}_{len(chain)}"]
         found |= dict(zip(named if legs else places[-at], chain))
     return found
 

@@ -49,6 +49,7 @@ _MOST_CURL_RAD = np.radians(75)
 _MOST_TWIST_RAD = np.radians(50)  # of a neck
 _TAIL_BEHIND = np.sin(np.radians(15))
 _TRAILING_RAD, _PUSH_OFF_RAD = (np.radians(8), np.radians(40)), np.radians(40)
+_TOES_UP = 0.4  # of the source's lean backwards, which for a short paw would be a broken wrist
 _CENTRED = 1.0  # of the spread of a paw's places in its stances
 _NEARLY_STRAIGHT, _FIRM = 0.99, 0.7
 _CROUCH_S, _NIMBLE = 0.04, 2.5  # the trunk follows each step, so many times more quickly than it follows the ground
@@ -196,11 +197,11 @@ class AnimalRetargeting(Retargeting):
         heading, spans_m = headings(world, source.parts), []
         for side, (ours, theirs) in enumerate(zip(source.parts.legs, body.parts.legs)):
             length = norm(body.soles[side].ball_m) / body.leg_m
-            curls = np.maximum(smooth(ramp(clearances[:, side], _LIFTED_M), _CALM_S / step_s), ramp(length, _LONG_PAW))
+            lifted, long = smooth(ramp(clearances[:, side], _LIFTED_M), _CALM_S / step_s), ramp(length, _LONG_PAW)
             change = multiply(world.rotations[ours.ankle], inverse(was.rotations[ours.ankle]))
             had_m, stood_m = (one.positions_m[ours.chain[-1]] - one.positions_m[ours.hip] for one in (world, was))
             trails_rad = _trailing_rad(rotate(inverse(heading), had_m)) - _trailing_rad(stood_m)
-            changes[theirs.ankle] = _paw_change(change, _held(heading, touching[:, side]), curls, trails_rad)
+            changes[theirs.ankle] = _paw_change(change, _held(heading, touching[:, side]), lifted, long, trails_rad)
             had_m, stood_m = (one.positions_m[ours.ankle] - one.positions_m[ours.hip] for one in (world, was))
             stands_m = rest.positions_m[theirs.ankle] - rest.positions_m[theirs.hip]
             girdle = changes[next(one for one in self.target.reference.skeleton.lineage(theirs.hip) if one in changes)]
@@ -270,12 +271,14 @@ def _trailing_rad(span_m: Array) -> Array:
     return np.arctan2(span_m[:, 1], np.hypot(span_m[:, 0], span_m[:, 2]))
 
 
-def _paw_change(change: Array, heading: Array, curls: Array, trails_rad: Array) -> Array:
+def _paw_change(change: Array, heading: Array, lifted: Array, long: Array, trails_rad: Array) -> Array:
     """On the floor it lies flat, until its leg trails so far that it rolls on to its toes."""
-    rolled = np.outer((1 - curls) * _PUSH_OFF_RAD * ramp(trails_rad, _TRAILING_RAD), [1, 0, 0])
+    curls, across = np.maximum(lifted, long), rotate(heading, np.array([1.0, 0.0, 0.0]))
+    rolled = across * ((1 - curls) * _PUSH_OFF_RAD * ramp(trails_rad, _TRAILING_RAD))[:, None]
     tilt = to_rotvec(multiply(change, inverse(heading))) * [1, 1, 0]
+    tilt -= (1 - long) * (1 - _TOES_UP) * np.minimum(dot(tilt, across), 0)[:, None] * across
     angles_rad = _MOST_CURL_RAD * np.tanh(norm(tilt) / _MOST_CURL_RAD)
-    return multiply(from_rotvec(unit(tilt) * (curls * angles_rad)[:, None] + rotate(heading, rolled)), heading)
+    return multiply(from_rotvec(unit(tilt) * (curls * angles_rad)[:, None] + rolled), heading)
 
 
 def _spans_m(world: Pose, body: Body) -> Array:
