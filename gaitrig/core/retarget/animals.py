@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -288,7 +289,7 @@ def _spans_m(world: Pose, body: Body) -> Array:
 def _centring_m(world: Pose, body: Body, shifts_m: Array, touching: Array) -> Array:
     """Models stand with their legs spread fore and aft. The longer its steps, the nearer its hip a paw works."""
     back = rotate(headings(world, body.parts), np.array([0.0, 1.0, 0.0]))[:, None]
-    behind_m = np.ma.masked_array(dot(_spans_m(world, body) + shifts_m, back), touching < 0.5)
+    behind_m: Any = np.ma.masked_array(dot(_spans_m(world, body) + shifts_m, back), touching < 0.5)
     most_m = _CENTRED * behind_m.std(0).filled(0)
     return -np.clip(behind_m.mean(0).filled(0), -most_m, most_m)[:, None] * back
 

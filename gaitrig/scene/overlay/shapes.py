@@ -188,7 +188,7 @@ def _footprint(trace: Trace, soles_m: Array, is_right: bool) -> Array:
     ahead, back, length = unit(reject(tip - heel, UP)), norm(ball - heel), norm(ball - heel) + norm(tip - ball)
     outwards = cross(UP, ahead) * (-1 if is_right else 1)
     if trace.paws:
-        back, length = back + (grown := max(0.0, _LEAST_PAW_M * trace.size - length)) / 2, length + grown
+        back, length = back + (grown := np.maximum(_LEAST_PAW_M * trace.size - length, 0)) / 2, length + grown
     shape = _PAW if trace.paws else _SOLE
     outline = ball - back * ahead + length * (shape[:, :1] * ahead + shape[:, 1:] * outwards)
     floor_m = np.median(soles_m[..., 2].min(1)) if trace.floor_m is None else trace.floor_m
