@@ -202,6 +202,7 @@ class AnimalRetargeting(Retargeting):
             change = multiply(world.rotations[ours.ankle], inverse(was.rotations[ours.ankle]))
             had_m, stood_m = (one.positions_m[ours.chain[-1]] - one.positions_m[ours.hip] for one in (world, was))
             trails_rad = _trailing_rad(rotate(inverse(heading), had_m)) - _trailing_rad(stood_m)
+            trails_rad *= bool(body.soles[side].half_width_m or theirs.ball)  # unmapped toes would dig in
             changes[theirs.ankle] = _paw_change(change, _held(heading, touching[:, side]), lifted, long, trails_rad)
             had_m, stood_m = (one.positions_m[ours.ankle] - one.positions_m[ours.hip] for one in (world, was))
             stands_m = rest.positions_m[theirs.ankle] - rest.positions_m[theirs.hip]
@@ -209,7 +210,7 @@ class AnimalRetargeting(Retargeting):
             away_m = (had_m - rotate(girdle, stood_m)) * norm(stands_m) / norm(stood_m)
             spans_m.append(rotate(from_axis_angle(UP, self.placement.heading_rad), away_m))
         for side, leg in enumerate(body.parts.legs):  # toes that lie along the floor stay on it as the paw leans
-            if leg.ball is not None and body.soles[side].toes is None:
+            if leg.ball is not None and not body.soles[side].half_width_m:  # a skinned paw is rigid
                 lifted = smooth(ramp(clearances[:, side], _TOES_FREE_M), _CALM_S / step_s)
                 changes[leg.ball] = slerp(_held(heading, touching[:, side]), changes[leg.ankle], lifted)
         plain = self._posed({joint: multiply(own, rest.rotations[joint]) for joint, own in changes.items()}, step_s)
