@@ -35,10 +35,10 @@ def test_the_dog_s_walk_neither_slides_nor_sinks(name):
     assert not [one for one in Subject.of(owner).report["problems"] if one["kind"] == "rig"]
 
 
-def slide_mm(pelt, stances):
+def slides_mm(pelt, stances):
     """Against the floor's own speed, since these clips play in place."""
     paws_m = [pelt.points_m[first : last + 1, pelt.paws[leg], :2].mean(1) for leg, first, last in stances]
-    return pelt.slides_mm(stances, np.median(np.concatenate([np.diff(one, axis=0) for one in paws_m]), 0)).mean()
+    return pelt.slides_mm(stances, np.median(np.concatenate([np.diff(one, axis=0) for one in paws_m]), 0))
 
 
 @pytest.mark.parametrize("name", ["Fox", "Horse", "Spider"])
@@ -59,8 +59,9 @@ def test_fix_feet_does_no_harm_to_a_character_s_own_clips(name, scene):  # noqa:
         assert now_mm.min() > min(was_mm.min(), -1) - 1, action.name
         assert now_mm[was_mm < 3].max() < (10 if is_idle else 30), action.name
         moved_mm = to_mm * np.linalg.norm(after.points_m - before.points_m, axis=2)
-        assert moved_mm.max() < (10 if is_idle else 125), action.name
+        faults_mm = slides_mm(before, planted(owner, legs)).max() - min(was_mm.min(), 0)
+        assert moved_mm.max() < 10 + 1.5 * faults_mm, action.name  # no more than its slide and its sinking call for
         jolts = [to_mm * np.linalg.norm(np.diff(one.points_m, 2, axis=0), axis=2).max() for one in (before, after)]
         assert jolts[1] < 1.25 * jolts[0] + 2, action.name
         if stances := planted(owner, legs, trim=1):
-            assert slide_mm(after, stances) < slide_mm(before, stances) + 1, action.name
+            assert slides_mm(after, stances).mean() < slides_mm(before, stances).mean() + 1, action.name
