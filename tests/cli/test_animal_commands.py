@@ -84,6 +84,13 @@ def test_a_mirror_exchanges_each_pair_of_legs(build, gait):
     np.testing.assert_allclose(tips_m(read_bvh("out.bvh").motion, made), wanted_m, atol=0.003)
 
 
+def test_a_lap_on_a_slope_climbs():
+    write_bvh("in.bvh", animal("dog", "walk", 4, ground=lambda y: -0.08 * y).motion)
+    said = told("loop in.bvh -o out.bvh --repeat 2")
+    assert said["rise_m_s"] == pytest.approx(0.08 * said["speed_m_s"], rel=0.05)
+    assert not said["report"]["problems"]
+
+
 def test_a_walk_is_trimmed_and_joined_to_a_trot():
     made = written("dog", "walk")
     told("trim in.bvh --frames 10 170 -o walk.bvh")

@@ -53,10 +53,13 @@ def bearing(tracks: Tracks, ground: Ground, contacts: Sequence[Contact]) -> Arra
     goes_back = dot(np.diff(soles[:, :, BALL, :2], axis=0), ahead) / step_s < _BACK_SHARE * pace
     on_floor = (heights < ground.height_m / tracks.size + _ON_FLOOR_M) & (not ground.uneven)
     loaded = down | (low & _frames(slow)) | _frames(goes_back & on_floor[1:] & on_floor[:-1])
+    skids = low & _frames((speeds < _PACE_SHARE * pace) & (pace > _RUNS_M_S))
     for leg, own in enumerate(loaded.T):
         for start, stop in runs(own):
-            is_fast = pace[min(start, len(pace) - 1), 0] > _RUNS_M_S and (stop - start) * step_s >= _SHORTEST_S
-            own[start:stop] = is_fast or down[start:stop, leg].any()
+            own[start:stop] = down[start:stop, leg].any()
+        for start, stop in runs(skids[:, leg]):
+            is_whole = start > 0 and stop < len(own)  # else it may be the end of a swing
+            own[start:stop] |= is_whole and (stop - start - 1) * step_s >= _SHORTEST_S and not own[start:stop].any()
         for start, stop in runs(~own):
             if start and stop < len(own):
                 moved = norm(soles[start : stop + 1, leg] - soles[start - 1, leg]).min(1).max()

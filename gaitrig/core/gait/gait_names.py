@@ -10,6 +10,7 @@ from ..maths.rotations import Array
 
 _IN_TURN = 0.1  # the most by which left and right miss half a stride, in a symmetrical gait
 _TOGETHER, _RUNNING_TOGETHER = 0.1, 0.15  # two legs that make one beat; a run has fewer ways to be four-beat
+_PACING = 0.07  # the legs of a side: many a dog's walk is not far from that
 _AS_ONE = 0.05  # a pair that has no lead
 _WALKING_DUTY = 0.62  # above this, any order of legs is a walk
 _SLOW_FROUDE = 0.12  # and below this, if a leg is down for half its stride
@@ -44,7 +45,7 @@ def name_gait(middles: Array, duty: float, froude: float) -> GaitName:
         limb_phase = abs(mean_phase(middles[:2] - middles[2:]) - 0.5)
         if limb_phase < (_RUNNING_TOGETHER if duty < 0.5 else _TOGETHER):
             return GaitName("trot")
-        return GaitName("pace" if limb_phase > 0.5 - _TOGETHER else "walk")
+        return GaitName("pace" if limb_phase > 0.5 - _PACING else "walk")
     if np.abs(lags).max() > 0.5 - _IN_TURN:  # one pair has broken step, and the other has not
         return IRREGULAR
     front_lead, hind_lead = (lags > 0).astype(int)

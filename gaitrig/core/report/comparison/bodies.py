@@ -12,13 +12,14 @@ from ...anim.kinematics import pose, world_positions_m
 from ...anim.motion import Motion
 from ...body.body import Body, track
 from ...body.reference import reference_pose, standing_pose
-from ...body.standing import animal_standing
+from ...body.standing import animal_standing, headings
 from ...figure.mesh.segments import Segment
 from ...figure.mesh.surface import Surface, joined
 from ...maths.rotations import UP, Array, between, cross, inverse, norm, reject, rotate, unit
 
 Parts = dict[int, Segment]  # by each one's parent joint, in that joint's frame
 JointPiece = tuple[int, Segment]  # in the world, in a known pose
+_SNOUT_M = np.array([0, -0.18, -0.04])
 _TOE_END_M = 0.17  # ahead of the ankle, on a foot whose bones stop short
 
 
@@ -30,14 +31,17 @@ class Standing:
     body: Body
     at_m: Array  # (joints, 3)
     soles_m: Array  # (feet, 3, 3)
+    snout_m: Array | None = None  # of an animal, from its head's joint
 
     @classmethod
     def of(cls, motion: Motion, body: Body) -> Standing:
+        snout_m = None
         if body.parts.is_animal:
             upright = animal_standing(motion, body.parts)
+            snout_m = _snout_m(motion, upright, body)
         else:
             upright = reference_pose(*standing_pose(motion, body.parts), motion, body)
-        return cls(upright, body, world_positions_m(upright)[0], track(upright, body).soles_m[0])
+        return cls(upright, body, world_positions_m(upright)[0], track(upright, body).soles_m[0], snout_m)
 
     @property
     def column(self) -> list[int]:
@@ -82,6 +86,15 @@ class Standing:
             along[0] = min(along[0], -_TOE_END_M * size)
             along[1] = max(along[1], 0.7 * along[0])
         return origin, np.array([cross(back, UP), back, UP]), along
+
+
+def _snout_m(motion: Motion, upright: Motion, body: Body) -> Array | None:
+    """A head's bones may point anywhere, but it mostly looks the way that the body does."""
+    if (head := body.parts.head) is None:
+        return None
+    world = pose(motion.take(slice(None, None, motion.frames // 200 + 1)))
+    seen = rotate(inverse(world.rotations[head]), rotate(headings(world, body.parts), _SNOUT_M))
+    return rotate(pose(upright, [head]).rotations[head][0], body.size * norm(_SNOUT_M) * unit(seen.sum(0)))
 
 
 def parented(posed: Motion, pieces: list[JointPiece]) -> Parts:
@@ -174,8 +187,8 @@ def animal_body(standing: Standing, girth: float, sides: int = 16) -> Parts:
             rod(start, at[start], at[end], own_m)
             if not girth and end != chain[-1]:
                 rod(end, at[end], at[end], (0.021, 0.021), True)
-    if parts.head is not None:  # its bones may point anywhere, but it stands facing -Y
-        rod(parts.head, at[parts.head], at[parts.head] - size * np.array([0, 0.18, 0.04]), (0.05 + 0.03 * girth, 0.035))
+    if parts.head is not None and standing.snout_m is not None:
+        rod(parts.head, at[parts.head], at[parts.head] + standing.snout_m, (0.05 + 0.03 * girth, 0.035))
     return parented(standing.pose, pieces)
 
 
