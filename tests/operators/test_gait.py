@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import takes
 from stage import bpy, curves, imported, on_stage, scene, sliding_file  # noqa: F401
+from takes.animals import animal
 
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.maths.progress import finish
@@ -284,3 +285,23 @@ def test_a_report_is_not_saved_under_another_formats_suffix(made, tmp_path):
         with pytest.raises(RuntimeError, match="suffix of another format"):
             ops.export_gait(filepath=str(tmp_path / name), file_format=kind)
         assert not (tmp_path / name).exists()
+
+
+def test_an_animals_gait_is_stored_marked_and_saved(tmp_path):
+    on_stage(tmp_path, animal("dog", "trot", 3, 30).motion, "dog")
+    assert ops.analyze_gait() == {"FINISHED"}
+    assert (result().summary["gait"], result().stretches[0][2]) == ("trot", "trot")
+    frame = strikes("left_hind")[1] + 2
+    assert [result().phase_at(leg, frame) for leg in result().phases] == ["swing", "stance", "stance", "swing"]
+    assert result().stride_at("left_hind", frame)[0] == "trot"
+    ops.mark_footfalls()
+    assert {one.name for one in bpy.context.scene.timeline_markers} == {"Step LF", "Step RF", "Step LH", "Step RH"}
+    bpy.context.scene.frame_set(frame)
+    ops.jump_to_event(side="RIGHT", event="STRIKE")
+    assert bpy.context.scene.frame_current in strikes("right_hind")
+    ops.export_gait(filepath=str(tmp_path / "dog.html"))
+    assert "Footfall diagram" in (tmp_path / "dog.html").read_text()
+    with pytest.raises(RuntimeError, match="is for people"):
+        ops.export_gait(filepath=str(tmp_path / "dog.csv"), file_format="FORCES")
+    with pytest.raises(RuntimeError, match="is for people"):
+        ops.analyze_weight()

@@ -90,7 +90,11 @@ def is_site(name: object) -> bool:
 
 def check_person(parts: BodyMap, job: str, remedy: str = "Use it on a person's take") -> None:
     if parts.is_animal:
-        raise BodyError(f"{job} is for people, and this is an animal with {len(parts.legs)} legs", remedy)
+        raise only_people(job, len(parts.legs), remedy)
+
+
+def only_people(job: str, legs: int, remedy: str = "Use it on a person's take") -> BodyError:
+    return BodyError(f"{job} is for people, and this is an animal with {legs} legs", remedy)
 
 
 def carriers(parts: BodyMap) -> dict[int, int]:

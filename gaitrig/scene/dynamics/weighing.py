@@ -13,7 +13,7 @@ import bpy
 import numpy as np
 from bpy.app.handlers import persistent
 
-from ...core.body.parts import check_person
+from ...core.body.parts import only_people
 from ...core.correct.settings import Settings
 from ...core.errors import GaitRigError
 from ...core.maths.progress import Steps, part
@@ -145,10 +145,10 @@ def _weigh(subject: Subject, scene: Any, take: Played, grounds: Grounds, stands:
     settings, offered = replace(grounds.settings, cyclic=take.is_cyclic or None), Grounds.of(scene.gaitrig)
     yield 0.2
     try:
-        if take.character.parts:
-            check_person(take.character.parts, "working out forces")
         steps = study_motion_steps(take.motion, settings, edits, character=take.character, physique=physique)
         study = yield from part(steps, 0.2, 0.95)
+        if study.animal:
+            raise only_people("working out forces", len(study.animal.legs))
     except GaitRigError as error:
         raise error.within(name) from None
     shapes = ForceShapes.of(take.span, take.motion, study)

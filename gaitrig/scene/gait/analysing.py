@@ -16,7 +16,7 @@ import numpy as np
 from bpy.props import CollectionProperty, IntProperty, StringProperty
 from bpy.types import PropertyGroup
 
-from ...core.body.parts import SIDES, check_person
+from ...core.body.parts import SIDES, only_people
 from ...core.dynamics.masses import Physique
 from ...core.errors import GaitRigError
 from ...core.formats.files import write_atomically
@@ -59,8 +59,8 @@ def save(context: Any, owner: Any, chosen: Any, path: str, kind: str | None) -> 
         raise GaitRigError("the name does not tell the format", "End it with .html, .json or .csv", source=path)
     subject = Subject.of(owner)
     study, take = yield from _study(context, subject, chosen, physique_of(owner), in_world=kind == "forces")
-    if kind == "forces" and take.character.parts:
-        check_person(take.character.parts, "working out forces", "Save the gait as HTML, JSON or CSV")
+    if kind == "forces" and study.animal:
+        raise only_people("working out forces", len(study.animal.legs), "Save the gait as HTML, JSON or CSV")
     if kind == "forces" and study.loads:
         write_atomically(path, rows(study.loads, study.tracks.frame_time_s))
     else:
