@@ -7,6 +7,7 @@ from pathlib import Path
 import bpy
 import characters
 import gltf_files
+import pelts
 import pytest
 import takes
 from corpus import ROOT
@@ -14,6 +15,7 @@ from marked_figure import marked
 from marker_files import write_c3d
 from producer_files import LAYOUTS
 from stage import curves, imported, scene  # noqa: F401
+from takes.animals import animal
 
 from gaitrig.cli import _parser, main
 from gaitrig.core.formats.bvh import read_bvh, write_bvh
@@ -68,6 +70,9 @@ def test_the_commands_on_the_other_pages_run(walk):
         Path(name).write_bytes(walk.read_bytes())
     Path("hmr4d_results.pt").write_bytes(*LAYOUTS["gvhmr"]().values())
     gltf_files.hero().save("hero.glb")
+    write_bvh("dog.bvh", animal(seconds=2.2, fps=30).motion)
+    pelts.build("dog")
+    bpy.ops.export_scene.gltf(filepath="fox.glb")
     trial = marked()
     write_c3d(Path("trial.c3d"), trial.labels, 1000 * trial.positions_m, rate_hz=1 / trial.frame_time_s)
     text = "\n".join(text for path, text in PAGES.items() if path.name != "command-line.md")
