@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from .animals import Stance, find_stance, limb_pairs, map_animal
 from .find_limbs import SIZE_WEIGHT, Limbs, Pairs, build_arm, build_leg, find_limbs, outside, pair_up, whole_leg
 from .parts import Arm, BodyMap, Leg, carriers
 from .sides import arms_by_legs, by_bones, is_plain, leftness
-from .survey import Survey
+from .survey import Sample, Survey
 from .trunk import with_trunk
 
 _LEGS_TRIED = 12
@@ -48,7 +49,12 @@ def map_body(motion: Motion, bulks: Array | None = None) -> BodyMap:
     """
     if not motion.skeleton.names:
         raise _no_legs(None)
-    survey = Survey(motion if motion.frames else Motion.at_rest(motion.skeleton), bulks)
+    return _mapped(Sample(motion if motion.frames else Motion.at_rest(motion.skeleton), bulks))
+
+
+@lru_cache(maxsize=4)  # the stages of one job each ask about the same take
+def _mapped(sample: Sample) -> BodyMap:
+    survey = Survey(sample.motion, sample.bulks)
     leg_limbs, arm_limbs = find_limbs(survey)
     chosen = _choose(survey, pair_up(survey, leg_limbs), pair_up(survey, arm_limbs))
     if stance := _animal_stance(survey, chosen):

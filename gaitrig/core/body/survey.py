@@ -40,6 +40,28 @@ def _mark_first_twists(skeleton: Skeleton, labels: list[Label]) -> None:
             labels[parent], labels[joint] = labels[joint], first
 
 
+def _some_poses(motion: Motion) -> Motion:
+    poses = min(motion.frames, _MOST_POSES, max(8, _MOST_JOINT_POSES // max(len(motion.skeleton.names), 1)))
+    return motion.take(np.linspace(0, motion.frames - 1, poses).astype(int))
+
+
+class Sample:
+    """All that a survey sees of a take. Two are equal if that is the same to the bit."""
+
+    def __init__(self, motion: Motion, bulks: Array | None) -> None:
+        self.motion, self.bulks = _some_poses(motion), bulks
+        skeleton, paths = motion.skeleton, self.motion.translations_m
+        numbers = skeleton.offsets_m, self.motion.rotations, *paths.values(), *([] if bulks is None else [bulks])
+        joints = skeleton.names, skeleton.parents, skeleton.is_end, paths
+        self._key = *map(tuple, joints), *(np.asarray(one, float).tobytes() for one in numbers)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sample) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+
 class Survey:
     """Arrays are (joints, poses, ...)."""
 
@@ -57,8 +79,7 @@ class Survey:
         # Controls that an export has left behind move no skin, and neither does anything below them.
         self.is_bare = np.zeros(count, bool) if flesh is None else ~self.carries[flesh].any(0)
         self.depths = self.carries.sum(1)
-        poses = min(motion.frames, _MOST_POSES, max(8, _MOST_JOINT_POSES // max(count, 1)))
-        sample = motion.take(np.linspace(0, motion.frames - 1, poses).astype(int))
+        sample = _some_poses(motion)
         self.positions, self.rotations = few_poses(sample)
         self.labels = _labels(sample)
         for joint in sorted(sample.translations_m):

@@ -7,10 +7,10 @@ import numpy as np
 from .rotations import Array
 
 _BATCH_BYTES = 2**18  # of blocks that are worked on at once, so that they stay in the processor's cache
-_HALVED = (
-    6,
-    22,
-)  # the sizes that are inverted by halves. Larger ones, as with arms or a third leg, would lose every digit
+_HALVED = 12, 22  # the sizes that are inverted by halves. Larger ones, as with arms, would lose every digit
+_SMALL = 3  # unknowns a frame, up to which NumPy is quicker along the frames than block by block
+_FEW_BLOCKS = 24
+_DENSE = 64  # unknowns, up to which one call of LAPACK is quicker than reducing them further
 
 
 def solve_banded(bands: Array, right: Array) -> Array:
@@ -24,27 +24,83 @@ def solve_banded(bands: Array, right: Array) -> Array:
         return solve_banded(joined.reshape(3, 1, 1, -1), right.reshape(1, -1)).reshape(size, frames).T
     solution = np.zeros((frames + frames % 2, size))
     solution[:frames] = right.T
-    _reduce(*_paired(bands, used), solution.reshape(-1, 2 * size, 1))
+    blocks = *_paired(bands, used), solution.reshape(-1, 2 * size, 1)
+    if size <= _SMALL:
+        return solve_tridiagonal(*(np.moveaxis(one, 0, -1) for one in blocks)).T.reshape(-1, size)[:frames]
+    _reduce(*blocks)
     return solution[:frames]
 
 
 def solve_tridiagonal(diagonal: Array, upper: Array, right: Array) -> Array:
-    """Solve for `(blocks, n, columns)`, where `upper` couples each block to the next. It overwrites all three."""
-    _reduce(diagonal, upper, right)
-    return right
+    """Solve for `(n, columns, blocks)`, where `upper` couples each block to the next. It is for a small `n`."""
+    count = diagonal.shape[-1]
+    if count * len(diagonal) <= _DENSE:
+        return _dense(*(one.transpose(2, 0, 1) for one in (diagonal, upper, right))).transpose(1, 2, 0)
+    odd, inner = count // 2, (count - 1) // 2
+    before, after, own = (np.ascontiguousarray(one) for one in (upper[..., :-1:2], upper[..., 1::2], right[..., 1::2]))
+    inverse, behind = _swept(diagonal[..., 1::2].copy()), after[..., :inner].swapaxes(0, 1)
+    from_before, from_after, alone = (_times(inverse, one) for one in (before.swapaxes(0, 1), after, own))
+    diagonal, known = diagonal[..., ::2].copy(), right[..., ::2].copy()
+    diagonal[..., :odd] -= _times(before, from_before)
+    diagonal[..., 1:] -= _times(behind, from_after[..., :inner])
+    known[..., :odd] -= _times(before, alone)
+    known[..., 1:] -= _times(behind, alone[..., :inner])
+    upper, solution = np.zeros(diagonal.shape), np.empty(right.shape)
+    np.negative(_times(before, from_after), out=upper[..., :odd])
+    solution[..., ::2] = even = solve_tridiagonal(diagonal, upper, known)
+    alone -= _times(from_before, even[..., :odd])
+    alone[..., :inner] -= _times(from_after[..., :inner], even[..., 1:])
+    solution[..., 1::2] = alone
+    return solution
+
+
+def _times(a: Array, b: Array) -> Array:
+    return np.einsum("ijt,jkt->ikt", a, b)
+
+
+def _swept(blocks: Array) -> Array:
+    """The inverses of `(n, n, blocks)`, in their place, by Gauss-Jordan elimination."""
+    if len(blocks) == 2:
+        (a, b), (c, d) = blocks
+        return np.array([[d, -b], [-c, a]]) / (a * d - b * c)
+    taken = np.empty(blocks.shape)
+    for at, row in enumerate(blocks):
+        column, pivot = blocks[:, at].copy(), 1 / row[at]
+        column[at] = blocks[:, at] = 0
+        row[at] = 1
+        row *= pivot
+        blocks -= np.einsum("it,jt->ijt", column, row, out=taken)
+    return blocks
+
+
+def _dense(diagonal: Array, upper: Array, right: Array) -> Array:
+    count, size = diagonal.shape[:2]
+    whole, at = np.zeros((count, size, count, size)), np.arange(count)
+    whole[at, :, at], whole[at[:-1], :, at[1:]] = diagonal, upper[:-1]
+    whole[at[1:], :, at[:-1]] = upper[:-1].swapaxes(1, 2)
+    whole = whole.reshape(count * size, -1)
+    scale = whole.diagonal()[:, None] ** -0.5  # or a pinned unknown's huge weight would mislead the pivoting
+    return (scale * np.linalg.solve(scale * whole * scale.T, scale * right.reshape(len(whole), -1))).reshape(
+        right.shape
+    )
 
 
 def _paired(bands: Array, used: Array) -> tuple[Array, Array]:
     """Pairs of frames couple only to the next pair: the blocks on the diagonal, and those right of it."""
     size, frames = bands.shape[2:]
-    diagonal, upper = np.zeros((2, (frames + 1) // 2, 2, size, 2, size))
+    pairs = (frames + 1) // 2
+    if size <= _SMALL:
+        diagonal, upper = np.moveaxis(np.zeros((2, 2, size, 2, size, pairs)), -1, 1)
+    else:
+        diagonal, upper = np.zeros((2, pairs, 2, size, 2, size))
     for lag in range(3):
-        i, j = np.nonzero(used[lag])
+        i, j = (slice(None),) * 2 if size <= _SMALL or used[lag].mean() > 0.3 else np.nonzero(used[lag])
         for first in (0, 1):
-            values = bands[lag, i, j, first : max(frames - lag, 0) : 2].T
+            values = np.moveaxis(bands[lag, i, j, first : max(frames - lag, 0) : 2], -1, 0)
             blocks = (diagonal if first + lag < 2 else upper)[: len(values)]
             blocks[:, first, :, (first + lag) % 2][:, i, j] = values
-    diagonal[:, 1, :, 0] = diagonal[:, 0, :, 1].swapaxes(1, 2)
+            if (first, lag) == (0, 1):
+                blocks[:, 1, :, 0].swapaxes(1, 2)[:, i, j] = values
     if frames % 2:
         diagonal[-1, 1, :, 1] = np.eye(size)
     return diagonal.reshape(-1, 2 * size, 2 * size), upper.reshape(-1, 2 * size, 2 * size)
@@ -55,9 +111,9 @@ def _reduce(diagonal: Array, upper: Array, right: Array) -> None:
 
     It works in place, since fresh memory costs more than the arithmetic. `right` becomes the solution.
     """
-    count = len(diagonal)
-    if count == 1:
-        right[:] = _inverse(diagonal) @ right
+    count, size = diagonal.shape[:2]
+    if count == 1 or count * size <= _DENSE:
+        right[:] = _dense(diagonal, upper, right)
         return
     batch = 2 * max(1, _BATCH_BYTES // diagonal[0].nbytes)
     for start in range(0, count - 1, batch):
@@ -82,13 +138,12 @@ def _drop_odd(diagonal: Array, upper: Array, right: Array) -> None:
 
 
 def _inverse(blocks: Array) -> Array:
-    """LAPACK is slow on small matrices, and quicker on two halves than on their whole."""
+    """LAPACK is slow on many small matrices."""
     size = blocks.shape[-1]
-    if size == 2:
-        (a, b), (c, d) = blocks.transpose(1, 2, 0)
-        return (np.array([[d, -b], [-c, a]]) / (a * d - b * c)).transpose(2, 0, 1)
-    if not _HALVED[0] < size <= _HALVED[1] or len(blocks) < 16:
+    if size > _HALVED[1] or len(blocks) < _FEW_BLOCKS:
         return np.linalg.inv(blocks)
+    if size <= _HALVED[0]:
+        return _swept(blocks.transpose(1, 2, 0).copy()).transpose(2, 0, 1).copy()
     half, inverse = size // 2, np.empty_like(blocks)
     first = _inverse(blocks[:, :half, :half])
     across = first @ blocks[:, :half, half:]

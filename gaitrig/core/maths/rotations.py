@@ -12,7 +12,7 @@ Array = NDArray[Any]
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 UP = np.array([0.0, 0.0, 1.0])
 
-_FEW = 1500  # numbers. Up to so many, NumPy's calls cost more than their arithmetic, so there are ways with fewer calls
+_FEW = 2500  # numbers. Up to so many, NumPy's calls cost more than their arithmetic, so there are ways with fewer calls
 
 
 def _parts(values: Array) -> Array:

@@ -88,7 +88,7 @@ class Probes:
 
     def __init__(self, posed: Posed, patches: Sequence[Patch], hulls: Sequence[Hull]) -> None:
         self.posed, self.patches, self.hulls = posed, patches, hulls
-        self._centres_m = np.stack([posed.place_m(one.joint, one.centre_m) for one in patches], -1)
+        self._centres_m = np.array([posed.place_m(one.joint, one.centre_m).T for one in patches])
         self._reaches_m = np.array([one.reach_m for one in patches])
 
     @cached_property
@@ -103,49 +103,61 @@ class Probes:
 
     def hits(self, moved: Moved | None, allowed_m: Array, outward: Sequence[Outward] = ()) -> Iterator[Hits]:
         """In each hull. `allowed_m` is (hulls, frames, patches)."""
-        centres_m, frames = self._centres_m, {}
-        if moved:
-            changes = np.array([moved.change(one.joint) for one in self.patches])
-            centres_m = np.einsum("pfij,fjp->fip", changes[..., :3], centres_m) + changes[..., 3].transpose(1, 2, 0)
-        every_reach_m = self._reaches_m - allowed_m.min(1).clip(max=0)
+        # Frames are the last axis here, along which NumPy is several times quicker than over small matrices.
+        count = self.posed.motion.frames
+        changes = np.array([moved.change(one.joint).transpose(1, 2, 0) for one in self.patches]) if moved else None
+        every_reach_m = self._reaches_m - allowed_m.transpose(0, 2, 1).copy().min(2).clip(max=0)
+        seen: dict[int, tuple[Array, Array, Array]] = {}
         for number, (hull, reaches_m) in enumerate(zip(self.hulls, every_reach_m)):
-            if hull.joint not in frames:
-                matrix = moved.matrix(hull.joint) if moved else self.posed.matrix(hull.joint)
-                back = np.ascontiguousarray(matrix[..., :3].swapaxes(1, 2))
-                frames[hull.joint] = back, matrix[..., 3:], back @ (centres_m - matrix[..., 3:])
-            back, origin_m, own_m = frames[hull.joint]
-            beyond_m = np.maximum(np.maximum(own_m - hull.high_m[:, None], hull.low_m[:, None] - own_m), 0)
-            patches, nodes = (np.einsum("fip,fip->pf", beyond_m, beyond_m) < reaches_m[:, None] ** 2).nonzero()
-            if not len(nodes):
+            if hull.joint not in seen:
+                seen[hull.joint] = self._seen_from((moved or self.posed).matrix(hull.joint), changes)
+            matrix, into, own_m = seen[hull.joint]
+            beyond_m = own_m - np.minimum(np.maximum(own_m, hull.low_m[:, None]), hull.high_m[:, None])
+            pairs = np.flatnonzero(np.einsum("in,in->n", beyond_m, beyond_m) < np.repeat(reaches_m**2, count))
+            if not len(pairs):
                 continue
             # No point is further inside than it is behind the plane that the patch's middle is nearest to.
-            planes_m = own_m[nodes, :, patches] @ hull.normals.T - hull.offsets_m
+            planes_m = own_m.take(pairs, 1).T @ hull.normals.T - hull.offsets_m
             plane = planes_m.argmax(1)
-            near = planes_m[np.arange(len(nodes)), plane] < reaches_m[patches]
-            patches, nodes, plane = patches[near], nodes[near], plane[near]
-            if not len(nodes):
+            near = planes_m[np.arange(len(pairs)), plane] < reaches_m[pairs // count]
+            if not len(pairs := pairs[near]):
                 continue
-            change = changes[patches, nodes] if moved else np.eye(3, 4)
-            turned, shift_m = back[nodes] @ change[..., :3], back[nodes] @ (change[..., 3:] - origin_m[nodes])
-            points_m, radii_m = turned @ self._points[0][patches, nodes] + shift_m, self._points[1][patches]
-            behind_m = hull.offsets_m[plane, None] + radii_m - (hull.normals[plane, None] @ points_m)[:, 0]
+            (patches, nodes), plane = np.divmod(pairs, count), plane[near]
+            facing = np.einsum("in,ijn->jn", hull.normals.T.take(plane, 1), into.take(pairs, 2))
+            points_m, radii_m = self._points[0][patches, nodes], self._points[1].take(patches, 0)
+            behind_m = radii_m - np.einsum("jn,njp->np", facing[:3], points_m)
             room_m = allowed_m[number, nodes, patches]
-            rows, points = (behind_m > np.minimum(room_m, 0)[:, None]).nonzero()
+            least_m = np.minimum(room_m, 0) + facing[3] - hull.offsets_m[plane]
+            rows, points = np.divmod(np.flatnonzero(behind_m > least_m[:, None]), radii_m.shape[1])
             if not len(rows):
                 continue
-            rows, point_m, ways_m = _deepest(hull, rows, points_m[rows, :, points], radii_m[rows, points], room_m)
+            own = into.take(pairs[rows], 2)
+            points_m = np.einsum("ijn,jn->in", own[:, :3], points_m[rows, :, points].T.copy()) + own[:, 3]
+            rows, point_m, ways_m = _deepest(hull, rows, points_m.T, radii_m[rows, points], room_m)
             if not len(rows):
                 continue
             patches, nodes, room_m, scores_m = patches[rows], nodes[rows], room_m[rows], ways_m
             if outward:
                 axes, excess_m = self.posed.matrix(hull.joint)[nodes, :, :3], -ways_m.max(1) - room_m
                 bone, side = (np.einsum("fi,fij->fj", one[nodes], axes) for one in outward[number])
-                way = unit(unit(reject(own_m[nodes, :, patches] - hull.centre_m, bone)) + _SIDEWAYS * side)
+                way = unit(unit(reject(own_m.T[pairs[rows]] - hull.centre_m, bone)) + _SIDEWAYS * side)
                 scores_m = ways_m + excess_m[:, None] * (way @ hull.normals[: hull.exposed].T)
-            plane = scores_m.argmax(1)
-            out, in_world_m = (np.einsum("fi,fij->fj", one, back[nodes]) for one in (hull.normals[plane], point_m))
+            plane, own = scores_m.argmax(1), matrix.take(nodes, 2)
+            out, in_world_m = (np.einsum("ijf,fj->fi", own[:, :3], one) for one in (hull.normals[plane], point_m))
             depth_m = -ways_m[np.arange(len(nodes)), plane] - room_m
-            yield Hits(number, patches, nodes, depth_m, in_world_m + origin_m[nodes, :, 0], out)
+            yield Hits(number, patches, nodes, depth_m, in_world_m + own[:, 3].T, out)
+
+    def _seen_from(self, matrix: Array, changes: Array | None) -> tuple[Array, Array, Array]:
+        """A joint's (3, 4, frames) matrix; those that take each patch's points into its frame, and their middles."""
+        matrix = matrix.transpose(1, 2, 0).copy()
+        into = np.zeros((3, 4, len(self.patches), matrix.shape[2]))
+        if changes is None:
+            into[:, :3] = matrix[:, :3, None].swapaxes(0, 1)
+        else:
+            np.einsum("jif,pjkf->ikpf", matrix[:, :3], changes, out=into)
+        into[:, 3] -= np.einsum("jif,jf->if", matrix[:, :3], matrix[:, 3])[:, None]
+        middles_m = np.einsum("ijpf,pjf->ipf", into[:, :3], self._centres_m) + into[:, 3]
+        return matrix, into.reshape(3, 4, -1), middles_m.reshape(3, -1)
 
     def depths_m(self, allowed_m: Array | float = 0.0) -> Array:
         """(hulls, frames, patches), beyond what is allowed."""

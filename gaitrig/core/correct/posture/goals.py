@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -113,7 +115,15 @@ class Goals:
         return replace(self, source=replace(self.source, motion=unedited.motion, edit=unedited))
 
     def in_source(self, frames: slice | Array) -> Posed:
-        return Posed(self.source.motion.take(frames))
+        """Each task of a window asks for the same frames, so the last answer is kept."""
+        key, last = frames if isinstance(frames, slice) else frames.tobytes(), self._last_posed
+        if not last or last[0] != key:
+            last[:] = key, Posed(self.source.motion.take(frames))
+        return last[1]
+
+    @cached_property
+    def _last_posed(self) -> list[Any]:
+        return []
 
     def floor_m(self, points_m: Array) -> Array:
         """Under each of (frames, 3) points. Of steps, only the lowest is known to go on."""
