@@ -16,12 +16,16 @@ import numpy as np
 from ..maths.banded import solve_tridiagonal
 from ..maths.progress import Steps, part
 from ..maths.rotations import Array, norm
-from ..maths.signals import running_max
-from .fidelity import Fidelity, Groups
+from ..maths.signals import hermite, running_max
+from .fidelity import Fidelity, Groups, Strays
 
 _STEADYING = 0.002  # holds a slope that too few frames decide, so that nothing swings between frames
 _JUMP = 30  # typical steps
-_PINNED = 1e9
+_PINNED, _HELD = 1e9, 1e18
+_RIPPLE = 8  # keys on each side of a change, beyond which a curve hardly moves
+_PROBED = 0.6  # of the way to a key from its neighbours, where its loss is measured
+# What the value and slope of a stretch's first key, then those of its last, add to each power of the share of it.
+_POWERS = np.array([[1.0, 0, -3, 2], [0, 1, -2, 1], [0, 0, 3, -2], [0, 0, -1, 1]])
 # Shares of the tolerance that a dropped key may cost, round by round: first unchecked, then checked in the world.
 _BY_GROUP = (0.2, 0.2, 0.5, 0.5, 1.0, 1.0, 1.0, 1.0), (1.3, 1.2, 1.1, 1.0)
 _BY_CHANNEL = (0.02, 0.02, 0.04, 0.04), (1.0, 1.0, 1.0)
@@ -55,67 +59,111 @@ def calm_slopes(wanted: Array, cyclic: bool) -> Array:
 
 def fit(wanted: Array, slopes: Array, keyed: Array, cyclic: bool) -> Splines:
     """The nearest curves with these keys. They keep both end values, and a cycle's `slopes` there."""
-    count, width = wanted.shape[1:]
-    at, flat = np.flatnonzero(keyed), wanted.reshape(-1, width)
+    at = np.flatnonzero(keyed)
     lengths = np.diff(at, append=keyed.size)
-    # Each length of stretch has one basis, so those of a length are worked on together.
-    stretches = [(np.flatnonzero(lengths == length), length) for length in np.unique(lengths).tolist()]
-    normal, right = np.empty((len(at), 4, 4)), np.empty((len(at), 4, width))
-    for own, length in stretches:
-        basis = _on_frames(length)
-        normal[own], right[own] = basis.T @ basis, basis.T @ flat[at[own, None] + np.arange(length)]
-    diagonal, known = normal[:, :2, :2].copy(), right[:, :2].copy()
-    diagonal[1:] += normal[:-1, 2:, 2:]
-    known[1:] += right[:-1, 2:]
-
-    ends = _PINNED * np.isin(at % count, (0, count - 1))
-    for row, (weights, values) in enumerate([(ends, flat), (_STEADYING + ends * cyclic, slopes.reshape(-1, width))]):
-        diagonal[:, row, row] += weights
-        known[:, row] += weights[:, None] * values[at]
-    knots = solve_tridiagonal(diagonal, normal[:, :2, 2:].copy(), known)
-
-    pairs, values = np.concatenate([knots, np.roll(knots, -1, 0)], 1), np.empty_like(flat)
-    for own, length in stretches:
-        values[at[own, None] + np.arange(length)] = _on_frames(length) @ pairs[own]
-    return Splines(keyed, knots, values.reshape(wanted.shape))
+    shares = _shares(lengths)
+    knots = solve_tridiagonal(*_equations(wanted, slopes, at, lengths, shares, _flat(wanted), cyclic))
+    values = _on_frames(knots, lengths, shares)
+    return Splines(keyed, knots.transpose(2, 0, 1), values.T.reshape(wanted.shape))
 
 
 def refit(old: Splines, wanted: Array, slopes: Array, keyed: Array, cyclic: bool) -> Splines:
-    """As `fit`, working only on the groups whose keys differ from those of an `old` fit."""
-    changed = (keyed != old.keyed).any(1)
-    if not changed.any():
+    """As `fit`, working only near the keys that differ from those of an `old` fit."""
+    at, changed = np.flatnonzero(keyed), np.flatnonzero(keyed != old.keyed)
+    if not len(changed):
         return old
-    new, values = fit(wanted[changed], slopes[changed], keyed[changed], cyclic), old.values.copy()
-    own, knots = np.repeat(changed, keyed.sum(1)), np.empty((keyed.sum(), *old.knots.shape[1:]))
-    knots[own], knots[~own], values[changed] = new.knots, old.knots[np.repeat(~changed, old.keyed.sum(1))], new.values
-    return Splines(keyed, knots, values)
+    loose = np.zeros(len(at), bool)
+    loose[np.searchsorted(at, changed)] = True
+    loose = running_max(loose.view(np.int8), _RIPPLE) > 0
+    if loose.mean() > 0.6:
+        return fit(wanted, slopes, keyed, cyclic)
+    knots = old.knots.transpose(1, 2, 0).take(np.searchsorted(np.flatnonzero(old.keyed), at), 2)
+
+    # The keys beside the loose ones are held, and the stretch beyond such a key is cut down to the key's own frame.
+    near = np.flatnonzero(running_max(loose.view(np.int8), 1))
+    lengths = np.where((loose | np.roll(loose, -1))[near], np.diff(at, append=keyed.size)[near], 1)
+    cells = np.arange(lengths.sum()) + np.repeat(at[near] - (np.cumsum(lengths) - lengths), lengths)
+    shares, held = _shares(lengths), np.flatnonzero(~loose[near])
+    diagonal, upper, known = _equations(wanted, slopes, at[near], lengths, shares, _flat(wanted).take(cells, 1), cyclic)
+    for row in (0, 1):
+        diagonal[row, row, held] += _HELD
+        known[row][:, held] += _HELD * knots[row][:, near[held]]
+    knots[..., near] = found = solve_tridiagonal(diagonal, upper, known)
+    values = _flat(old.values).copy()
+    values[:, cells] = _on_frames(found, lengths, shares)
+    return Splines(keyed, knots.transpose(2, 0, 1), values.T.reshape(wanted.shape))
+
+
+def _flat(values: Array) -> Array:
+    """(width, groups * frames). NumPy is quickest along frames, so here they lie side by side in memory."""
+    return values.transpose(2, 0, 1).reshape(values.shape[2], -1)
+
+
+def _shares(lengths: Array) -> Array:
+    """How far each frame is through its stretch, for stretches that follow each other."""
+    starts = np.cumsum(lengths) - lengths
+    return (np.arange(lengths.sum()) - np.repeat(starts, lengths)) / np.repeat(lengths, lengths)
+
+
+def _equations(
+    wanted: Array, slopes: Array, at: Array, lengths: Array, shares: Array, values: Array, cyclic: bool
+) -> tuple[Array, Array, Array]:
+    """The normal equations of the keys `at`, whose stretches have these `values`, for `solve_tridiagonal`."""
+    starts, count, moments = np.cumsum(lengths) - lengths, wanted.shape[1], []
+    for power in range(4):
+        values = values * shares if power else values
+        moments.append(np.add.reduceat(values, starts, 1))
+    right = np.tensordot(_POWERS, moments, 1)
+    right[1::2] *= lengths
+    normal = _normals(int(lengths.max()).bit_length())
+    diagonal, upper, known = normal[:2, :2].take(lengths, 2), normal[:2, 2:].take(lengths, 2), right[:2]
+    diagonal[..., 1:] += normal[2:, 2:].take(lengths[:-1], 2)
+    known[..., 1:] += right[2:, :, :-1]
+    ends = _PINNED * ((at + 1) % count < 2)
+    for row, (weights, own) in enumerate([(ends, wanted), (_STEADYING + ends * cyclic, slopes)]):
+        diagonal[row, row] += weights
+        known[row] += weights * _flat(own).take(at, 1)
+    return diagonal, upper, known
+
+
+@lru_cache(maxsize=8)
+def _normals(bits: int) -> Array:
+    """(4, 4, lengths): the products of the four weights of `_POWERS`, summed over the frames of a stretch."""
+    length, k = np.maximum(np.arange(2.0**bits), 1), np.arange(7)[:, None]
+    sums = length / (k + 1) - (k > 0) / 2 + (k > 1) * k / (12 * length)  # of the shares' powers, by Faulhaber's formula
+    sums += (k > 5) / (42 * length**5) - (k > 3) * k * (k - 1) * (k - 2) / (720 * length**3)
+    sums[1:, :2] = 0
+    normals = np.einsum("ia,jb,abl->ijl", _POWERS, _POWERS, sums[k[:4] + k[:4].T])
+    scale = length ** (k[:4] % 2)
+    return normals * scale * scale[:, None]
+
+
+def _on_frames(knots: Array, lengths: Array, shares: Array) -> Array:
+    """(width, frames), for (2, width, keys) knots."""
+    pairs = np.concatenate([knots, np.roll(knots, -1, 2)])
+    pairs[1::2] *= lengths
+    *lower, highest = np.tensordot(_POWERS.T, pairs, 1)
+    stretches = np.repeat(np.arange(len(lengths)), lengths)
+    values = highest.take(stretches, 1)
+    for factors in lower[::-1]:
+        values *= shares
+        values += factors.take(stretches, 1)
+    return values
 
 
 def losses(splines: Splines) -> Array:
     """(keys, width): about how far each curve would move without that key. It means nothing for an end."""
-    at, knots = np.flatnonzero(splines.keyed), splines.knots
-    before, after = np.diff(at, prepend=-1), np.diff(at, append=splines.keyed.size)
-    earlier, later, length = np.roll(knots, 1, 0), np.roll(knots, -1, 0), before + after
-    around, most = np.concatenate([earlier, later], 1), np.zeros(knots[:, 0].shape)
-    for share, start, stop, span, offset in (
-        (0.6, earlier, knots, before, 0),
-        (0.4, knots, later, after, before),
-    ):
-        now = _basis(np.full(len(at), share), span)[:, None] @ np.concatenate([start, stop], 1)
-        then = _basis((offset + share * span) / length, length)[:, None] @ around
-        most = np.maximum(most, np.abs(now - then)[:, 0])
-    return most
-
-
-@lru_cache(maxsize=256)
-def _on_frames(length: int) -> Array:
-    return _basis(np.arange(length) / length, length)
-
-
-def _basis(share: Array, length: Array | int) -> Array:
-    """What the value and slope of a stretch's first key, then those of its last, add at this share of it."""
-    rest, eased = 1 - share, share * share * (3 - 2 * share)
-    return np.stack([1 - eased, length * share * rest * rest, eased, -length * share * share * rest], -1)
+    at, knots = np.flatnonzero(splines.keyed), splines.knots.transpose(1, 2, 0)
+    before, after = np.diff(at, prepend=-1) * 1.0, np.diff(at, append=splines.keyed.size) * 1.0
+    earlier, later, length = np.roll(knots, 1, 2), np.roll(knots, -1, 2), before + after
+    # Without it the curve misses the key by this value and slope, and by nothing at the keys on either side.
+    share, rise = before / length, later[0] - earlier[0]
+    rest = 1 - share
+    miss = knots[0] - hermite(share, earlier[0], earlier[1] * length, later[0], later[1] * length)
+    swerve = knots[1] - 6 * share * rest / length * rise - rest * (1 - 3 * share) * earlier[1]
+    swerve -= share * (1 - 3 * rest) * later[1]
+    value, slope = _POWERS[2:] @ _PROBED ** np.arange(4)
+    return np.maximum(np.abs(value * miss + slope * before * swerve), np.abs(value * miss - slope * after * swerve)).T
 
 
 def reduce_steps(fidelity: Fidelity, most: float = 1.0) -> Steps[Splines]:
@@ -125,9 +173,10 @@ def reduce_steps(fidelity: Fidelity, most: float = 1.0) -> Steps[Splines]:
     """
     puppet = fidelity.puppet
     levers = (yield from part(fidelity.levers_m(), 0.0, 0.1)) / fidelity.tolerance_m
-    wanted = _grouped(puppet.values, puppet.groups).transpose(0, 2, 1).copy()
+    wanted = _by_frames(_grouped(puppet.values, puppet.groups).transpose(0, 2, 1))
     everywhere = np.ones(wanted.shape[:2], bool)
-    search = _Search(fidelity, most, levers, puppet.groups, wanted, calm_slopes(wanted, puppet.cyclic), everywhere)
+    strays = Strays(fidelity)
+    search = _Search(strays, most, levers, puppet.groups, wanted, calm_slopes(wanted, puppet.cyclic), everywhere)
     search.link_limbs()
     shared = yield from part(search.steps(*_BY_GROUP), 0.1, 0.6)
 
@@ -135,8 +184,13 @@ def reduce_steps(fidelity: Fidelity, most: float = 1.0) -> Steps[Splines]:
     slopes[shared.keyed] = shared.knots[:, 1]
     rows, places = search.places[:, np.argsort(search.channels)]
     wanted, slopes = (one[rows, :, places, None] for one in (shared.values, slopes))
-    search = _Search(fidelity, most, levers, np.arange(len(rows))[:, None].tolist(), wanted, slopes, shared.keyed[rows])
+    search = _Search(strays, most, levers, np.arange(len(rows))[:, None].tolist(), wanted, slopes, shared.keyed[rows])
     return (yield from part(search.steps(*_BY_CHANNEL), 0.6, 1.0))
+
+
+def _by_frames(values: Array) -> Array:
+    """The same, laid out so that `_flat` need not copy it."""
+    return np.ascontiguousarray(_flat(values)).T.reshape(values.shape)
 
 
 def _places(groups: Groups) -> Array:
@@ -156,7 +210,7 @@ class _Search:
 
     def __init__(
         self,
-        fidelity: Fidelity,
+        strays: Strays,
         most: float,
         levers: Array,
         groups: Groups,
@@ -164,11 +218,13 @@ class _Search:
         slopes: Array,
         allowed: Array,
     ) -> None:
-        self.fidelity, self.puppet, self.most = fidelity, fidelity.puppet, most
-        self.wanted, self.slopes, self.allowed = wanted, slopes, allowed
+        fidelity = self.fidelity = strays.fidelity
+        self.strays, self.puppet, self.most = strays, fidelity.puppet, most
+        self.wanted, self.slopes, self.allowed = _by_frames(wanted), _by_frames(slopes), allowed
         self.places, self.channels = _places(groups), np.concatenate(groups)
-        self.levers = _grouped(levers.T, groups)  # (groups, width, columns)
+        self.levers = _grouped(levers.T, groups).astype(np.float32)  # (groups, width, columns)
         self.moves = self.levers.any(1)
+        self._kinds = np.unique(self.moves, axis=0, return_inverse=True)
         self.limbs = self.moves.T[fidelity.poses.shape[1] :]  # (plants, groups)
         self.chains: list[tuple[Array, ...]] = []
         self.forced = np.zeros_like(allowed)
@@ -188,7 +244,8 @@ class _Search:
         self.forced, self.blamed, self.care[:] = self._shared(self.forced), 1.0, 1.0
 
     def steps(self, unchecked: Sequence[float], checked: Sequence[float]) -> Steps[Splines]:
-        splines = fit(self.wanted, self.slopes, self._shared(self.allowed.copy()), self.puppet.cyclic)
+        knots = np.array([_flat(one).take(np.flatnonzero(self.allowed), 1) for one in (self.wanted, self.slopes)])
+        splines = Splines(self.allowed, knots.transpose(2, 0, 1), self.wanted)
         for level in unchecked:
             splines = self.pruned(splines, None, level)
             yield 0.0
@@ -214,17 +271,16 @@ class _Search:
         """Without the keys whose loss, on top of the error near them, stays under `level`. Never two in a row."""
         keyed = splines.keyed
         at, reach = np.flatnonzero(keyed), self.levers.max(2)
-        if shares is None:
-            errors = norm((splines.values - self.wanted) * reach[:, None])
-        else:
+        cost = _REFITTED * norm(losses(splines) * reach.T.take(at // keyed.shape[1], 1).T) * self.care.take(at)
+        if shares is not None:
             columns = np.ascontiguousarray(shares.T)
-            errors = np.array([columns[moved].max(0, initial=0) for moved in self.moves])
-        after = np.maximum.reduceat(errors.ravel(), at)
-        loss = _REFITTED * norm(losses(splines) * reach[at // keyed.shape[1]]) * self.care[keyed]
+            errors = np.array([columns[moved].max(0, initial=0) for moved in self._kinds[0]])[self._kinds[1].ravel()]
+            after = np.maximum.reduceat(errors.ravel(), at)
+            cost += np.maximum(after, np.roll(after, 1))
         costs = np.zeros(keyed.shape)
-        costs[keyed] = loss + np.maximum(after, np.roll(after, 1)) * (shares is not None)
+        costs.ravel()[at] = cost
         costs[self.forced] = np.inf
-        cost = self._shared(costs)[keyed]
+        cost = self._shared(costs).take(at)
         # Keys that cost next to nothing go in a fixed, scattered order, so that a run of them halves each round.
         frames = at % keyed.shape[1]
         rank = np.where(cost < level / 8, -1 / np.maximum(frames & -frames, 1), cost)
@@ -239,27 +295,32 @@ class _Search:
 
     def refined(self, splines: Splines, rounds: int | None = None) -> Steps[tuple[Splines, Array]]:
         """With keys added until nothing strays too far, or for so many rounds; and its shares of the allowances."""
-        values, done = self.puppet.values.copy(), 0
+        rows, places = self.places[:, np.argsort(self.channels)]
+        done = 0
         while True:
-            values[:, self.channels] = splines.values[self.places[0], :, self.places[1]].T
-            steps = self.puppet.posed(values, np.arange(len(values)))
-            shares = self.fidelity.shares((yield from part(steps, 1 - 0.7**done, 1 - 0.7 ** (done + 1)))) / self.most
+            steps = self.strays.shares(splines.values.transpose(2, 0, 1)[places, rows])
+            shares = (yield from part(steps, 1 - 0.7**done, 1 - 0.7 ** (done + 1))) / self.most
             if shares.max() <= 1 or done == rounds or (splines.keyed == self.allowed).all():
                 return splines, shares
             keyed = splines.keyed | self._splits(splines, shares)
             if (late := done - _PATIENCE) >= 0 or (keyed == splines.keyed).all():
-                near = running_max((shares > 1).astype(np.int8), min(2 ** max(late, 0), len(values))) > 0
+                near = running_max((shares > 1).astype(np.int8), min(2 ** max(late, 0), len(shares))) > 0
                 keyed |= (self.moves | (late > 3)).astype(np.float32) @ near.T.astype(np.float32) > 0
             splines, done = self.fitted(splines, keyed & self.allowed), done + 1
 
     def _splits(self, splines: Splines, shares: Array) -> Array:
         """For each peak of error, a key in the groups that add most to it; at most one between two keys."""
         keyed, count = splines.keyed, splines.keyed.shape[1]
-        frames, columns = np.nonzero((shares > 1) & (shares >= running_max(shares, 2)))
-        near = np.clip(frames[:, None] + [-1, 0, 1], 0, count - 1)
-        misses = np.abs(splines.values[:, near] - self.wanted[:, near]).max(2)
-        blames = norm(misses * self.levers[:, :, columns].swapaxes(1, 2))
-        groups, own = np.nonzero((blames >= self.blamed * blames.max(0)) & (blames > 0))
+        frames, columns = np.divmod(np.flatnonzero(shares > 1), shares.shape[1])
+        is_peak = shares[frames, columns] >= shares[np.clip(frames + np.c_[-2:3], 0, count - 1), columns].max(0)
+        frames, columns = frames[is_peak], columns[is_peak]
+        seen, which = np.unique(frames, return_inverse=True)
+        near = np.clip(seen + np.c_[-1:2], 0, count - 1)
+        values, wanted = (one.transpose(2, 0, 1).take(near, 2) for one in (splines.values, self.wanted))
+        misses = np.abs(values - wanted, dtype=np.float32, casting="same_kind").max(2).take(which, 2)
+        misses *= self.levers.swapaxes(0, 1).take(columns, 2)
+        blames = np.sqrt(np.einsum("wgp,wgp->gp", misses, misses))
+        groups, own = np.divmod(np.flatnonzero((blames >= self.blamed * blames.max(0)) & (blames > 0)), len(frames))
         frames, columns = frames[own], columns[own]
         at, peaks = np.flatnonzero(keyed), groups * count + frames
         lengths = np.diff(at, append=keyed.size)

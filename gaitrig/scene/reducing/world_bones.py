@@ -14,7 +14,7 @@ from ...core.body.parts import BODY_SITES, HANDS
 from ...core.body.sites import centre, has_site
 from ...core.body.volumes import Posed
 from ...core.character import Character
-from ...core.compress.fidelity import Plant, Puppet, basis, chained
+from ...core.compress.fidelity import Plant, Puppet, chained
 from ...core.errors import GaitRigError
 from ...core.maths.progress import Steps, part
 from ...core.maths.rotations import UP, Array, norm
@@ -71,37 +71,32 @@ def _from_curves(scene: Any, owner: Any, table: Table) -> Pose:
     space = np.diag([*[unit_m(scene)] * 3, 1]) @ placement.matrices(owner, channels, scene)[1]
     space = np.broadcast_to(space, (channels.span.count, 4, 4))
 
-    reduced = {column.curve: number for number, column in enumerate(table.columns)}
-
-    def reader(part: Any, name: str) -> Pose:
-        if name == "location" and part != owner and part.bone.use_connect:
-            return lambda values, frames: np.zeros((1, 3))
-        path, own = part.path_from_id(name), channels.values(part, name).copy()
-        indices = [index for index in range(4) if (path, index) in reduced]
-        columns = [reduced[path, index] for index in indices]
-        for index in range(own.shape[1]):
-            own[:, index] = table.still.get((path, index), own[:, index])
-        if not indices and (own == own[0]).all():
-            return lambda values, frames: own[:1]
-
-        def read(values: Array, frames: Array) -> Array:
-            found = own[frames]
-            found[:, indices] = values[:, columns]
-            return found
-
-        return read
-
-    parts = [
-        (part.rotation_mode, [reader(part, name) for name in ("location", rotation_name(part), "scale")])
-        for part in (owner, *bones)
-    ]
+    # Each part has ten rows: its location, its rotation and its scale. They are reduced, or else given or steady.
+    parts, reduced = (owner, *bones), {column.curve: number for number, column in enumerate(table.columns)}
+    steady, rows, given = np.zeros((len(parts) * 10, 1), np.float32), {}, {}
+    for number, one in enumerate(parts):
+        for first, name in ((0, "location"), (3, rotation_name(one)), (7, "scale")):
+            if name == "location" and one != owner and one.bone.use_connect:
+                continue
+            path = one.path_from_id(name)
+            for index, own in enumerate(channels.values(one, name).T):
+                row = 10 * number + first + index
+                steady[row] = table.still.get((path, index), own[0])
+                if (path, index) in reduced:
+                    rows[row] = reduced[path, index]
+                elif (path, index) not in table.still and (own != own[0]).any():
+                    given[row] = own
+    paths, modes = np.reshape(list(given.values()), (-1, len(space))), np.array([one.rotation_mode for one in parts])
+    by_mode = {mode: 10 * np.flatnonzero(modes == mode) + np.c_[3:7] for mode in set(modes.tolist())}
+    reduced_rows, columns = np.array(list(rows.items()), int).reshape(-1, 2).T
 
     def pose(values: Array, frames: Array) -> Array:
-        bases = [
-            basis(place(values, frames), to_quaternions(rotation(values, frames), mode), size(values, frames))
-            for mode, (place, rotation, size) in parts
-        ]
-        return chained(space[frames], parents, rests, bases)[:, 1:]
+        every = np.repeat(steady, len(frames), 1)
+        every[reduced_rows], every[list(given)] = values.T[columns], paths[:, frames]
+        for mode, own in by_mode.items():
+            every[own] = to_quaternions(every[own].reshape(4, -1).T, mode).T.reshape(*own.shape, -1)
+        every = every.reshape(len(parts), 10, -1)
+        return chained(space[frames], parents, rests, every[:, :3], every[:, 3:7], every[:, 7:])[:, 1:]
 
     return pose
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gaitrig.core.compress.fidelity import SKIN_M, Fidelity, Puppet, basis, chained
+from gaitrig.core.compress.fidelity import SKIN_M, Fidelity, Puppet, chained
 from gaitrig.core.compress.reduction import calm_slopes, fit, reduce_steps, refit
 from gaitrig.core.maths.euler import from_euler
 from gaitrig.core.maths.progress import finish
@@ -15,8 +15,8 @@ def pose(values, frames):
     turns = from_euler(values.reshape(len(values), BONES, 3).astype(float), (0, 1, 2))
     rests = np.tile(np.eye(4), (BONES, 1, 1))
     rests[1:, 1, 3] = LENGTH_M
-    bases = [basis(np.zeros((1, 3)), own, np.ones((1, 3))) for own in turns.swapaxes(0, 1)]
-    return chained(np.tile(np.eye(4), (len(values), 1, 1)), range(-1, BONES - 1), rests, bases)
+    channels = np.zeros((BONES, 3, 1)), turns.transpose(1, 2, 0), np.ones((BONES, 3, 1))
+    return chained(np.tile(np.eye(4), (len(values), 1, 1)), range(-1, BONES - 1), rests, *channels)
 
 
 def reduced(values, tolerance_m=0.002, **options):
