@@ -168,12 +168,13 @@ class Strays:
         fidelity, bones, values = self.fidelity, self.fidelity.poses.shape[1], values.astype(np.float32)
         frames, self._values = np.flatnonzero((values != self._values).any(0)), values
         for piece, poses in fidelity.puppet.pieces(values.take(frames, 1).T, frames):
-            own = frames[piece]
-            if own[-1] - own[0] < len(own):
-                own = slice(own[0], own[-1] + 1)
+            own: Array | slice = frames[piece]
+            first, last = frames[piece][[0, -1]]
+            if last - first < len(poses):
+                own = slice(first, last + 1)
                 was = fidelity.poses[own]
             else:
-                was = fidelity.poses.transpose(_BY_FRAMES).take(own, 3).transpose(3, 0, 2, 1)
+                was = fidelity.poses.transpose(_BY_FRAMES).take(frames[piece], 3).transpose(3, 0, 2, 1)
             self._shares[:bones, own] = (fidelity.gaps_m(poses, was) / fidelity.allowed_m[own]).T
             for plant, paths_m in zip(fidelity.plants, self._paths_m):
                 paths_m[..., own] = plant.paths_m(poses)

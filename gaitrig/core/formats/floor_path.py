@@ -18,6 +18,7 @@ from .text import BOTH, Marks, are_whole, decoded, in_doubt
 _MOST_MB = 20
 _FARTHEST = 1e12
 _LONGEST_LINE = 10_000
+_MOST_LINES = 100_000  # a point on each centimetre of the longest path
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _NUMBER_LIKE = re.compile(r"[+-]?[.,]?\d[\d.,'\u2019\s]*(e[+-]?\d+)?", re.IGNORECASE)
 _SPACED_GROUP = re.compile(r"\d\s\d{3}(?!\d)")
@@ -66,7 +67,10 @@ def _cells(line: str, mark: str) -> list[str]:
 
 def _rows(text: str) -> tuple[list[Row], bool]:
     """With their line numbers; and whether commas part them, as they do only where the decimal mark is a dot."""
-    lines = [_COMMENT.sub("", line[:_LONGEST_LINE]).strip() for line in text.splitlines()]
+    if len(lines := text.splitlines()) > _MOST_LINES:
+        cause = f"its {len(lines):,} lines are beyond the limit of {_MOST_LINES:,}"
+        raise FormatError(cause, "Keep fewer points; one every 5 cm is enough")
+    lines = [_COMMENT.sub("", line[:_LONGEST_LINE]).strip() for line in lines]
     marks = list(map(_delimiter, lines))
     by_commas = any(mark == "," and not _is_title(_cells(line, mark)) for line, mark in zip(lines, marks))
     rows = []

@@ -225,3 +225,11 @@ def test_a_capture_maps_as_its_index_says_with_names_or_without(row):
         assert without_fingers(map_in_disguise(motion, seed)) == without_fingers(body)
     assert map_body(motion.take(slice(-1, None))).legs == body.legs
     assert map_body(Motion.at_rest(skeleton)).legs[0].joints[:3] == body.legs[0].joints[:3]
+
+
+def test_a_take_that_changes_in_place_is_mapped_anew():
+    rig = rigs.build("mixamo")
+    motion = replace(rig.motion, skeleton=replace(rig.skeleton, offsets_m=rig.skeleton.offsets_m.copy()))
+    assert map_body(motion) is map_body(motion)
+    motion.skeleton.offsets_m[:, 0] *= -1
+    assert map_body(motion).legs == rig.body.legs[::-1]

@@ -87,3 +87,16 @@ def test_fitting_only_the_changed_curves_is_fitting_them_all():
     )
     assert found.knots == pytest.approx(whole.knots)
     assert found.values == pytest.approx(whole.values)
+
+
+def test_a_refit_of_a_long_curve_is_near_the_whole_fit_and_leaves_far_frames_alone():
+    wanted, keyed = (
+        swaying(900, 1).T.reshape(BONES, 3, 900).swapaxes(1, 2),
+        np.tile(np.arange(900) % 29 == 0, (BONES, 1)),
+    )
+    slopes, others = calm_slopes(wanted, False), keyed.copy()
+    others[0, 58], others[1, 890], others[3, 450] = False, True, True
+    old, whole = (fit(wanted, slopes, own, False) for own in (keyed, others))
+    found = refit(old, wanted, slopes, others, False)
+    assert np.abs(found.values - whole.values).max() < 2e-3 * np.abs(old.values - whole.values).max()
+    assert (found.values[0, 400:] == old.values[0, 400:]).all()

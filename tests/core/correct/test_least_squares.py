@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from gaitrig.core.maths import banded
+from gaitrig.core.maths.banded import solve_banded
 from gaitrig.core.maths.least_squares import Problem, Term
 
 
@@ -55,3 +56,18 @@ def test_small_batches_match_a_dense_solve_and_ignore_frames_past_the_end(monkey
             dense[t, :, t + lag], dense[t + lag, :, t] = bands[lag, ..., t], bands[lag, ..., t].T
     expected = np.linalg.solve(dense.reshape(3 * frames, -1), right.T.ravel())
     assert banded.solve_banded(bands, right).ravel() == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 4, 6, 11, 12])
+def test_a_banded_solve_is_the_dense_one_at_every_size_and_length(size):
+    random = np.random.default_rng(size)
+    for frames in (1, 2, 3, 10, 67, 130):
+        factors = random.normal(size=(frames, size, frames, size))
+        factors *= np.isin(np.subtract.outer(range(frames), range(frames)), (0, 1, 2))[:, None, :, None]
+        whole = (flat := factors.reshape(frames * size, -1)).T @ flat + np.diag(
+            1 + 1e14 * (random.random(len(flat)) < 0.1)
+        )
+        bands, right = np.zeros((3, size, size, frames)), random.normal(size=(size, frames))
+        for lag in range(min(3, frames)):
+            bands[lag, ..., : frames - lag] = whole.reshape(factors.shape).diagonal(lag, 0, 2)
+        assert solve_banded(bands, right).ravel() == pytest.approx(np.linalg.solve(whole, right.T.ravel()), abs=1e-8)

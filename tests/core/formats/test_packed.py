@@ -19,7 +19,7 @@ from gaitrig.core.formats import packed
 from gaitrig.core.formats.bvh import Layout, read_bvh, write_bvh
 from gaitrig.core.formats.packed import read_packed, write_packed
 from gaitrig.core.gait.contacts import Contact, Phase
-from gaitrig.core.maths.rotations import IDENTITY, inverse, multiply, norm, to_rotvec
+from gaitrig.core.maths.rotations import IDENTITY, from_rotvec, inverse, multiply, norm, to_rotvec
 from gaitrig.core.pipeline import analyse, fix
 from gaitrig.core.synthetic.demo import clean_walk, demo_motion
 
@@ -175,3 +175,21 @@ def test_a_capture_is_a_tenth_of_xz_and_its_fixed_feet_stay_planted(tmp_path, mo
     rig = measure.Rig(("LeftFoot", "RightFoot"), ("LeftToeBase", "RightToeBase"), 1)
     clean, back = (measure.body(reader.read(path).cut(1, 344), rig) for path in (source, tmp_path / "a.bvh"))
     assert measure.judge(clean, clean, back)["slide_mm"] < 2
+
+
+def test_a_chain_of_hinges_past_the_limit_is_refused_and_nothing_is_written(tmp_path):
+    def chain(count):
+        skeleton = Skeleton(
+            tuple(map(str, range(count))), tuple(range(-1, count - 1)), np.full((count, 3), 0.01), (False,) * count
+        )
+        return Motion(
+            skeleton, from_rotvec(np.linspace(0.01, 0.02, 3)[:, None, None] * np.tile([1.0, 0, 0], (count, 1))), {}, 0.1
+        )
+
+    def hinges(count):
+        return Layout(up="Z", channels={str(joint): ("Xrotation",) for joint in range(count)})
+
+    with pytest.raises(FormatError, match=r"joint '200'.*over 200 joints in a row"):
+        write_packed(tmp_path / "chain.gait", chain(990), hinges(990), skip_frames=0)
+    assert not list(tmp_path.iterdir())
+    assert write_packed(tmp_path / "chain.gait", chain(30), hinges(30), skip_frames=0).frames == 3

@@ -112,3 +112,11 @@ def test_a_line_along_x_has_no_row_numbers(tmp_path):
 def test_paths_in_doubt(tmp_path, text, words):
     with pytest.raises(FormatError, match=words):
         points(tmp_path, text)
+
+
+def test_a_path_of_too_many_lines_is_refused(tmp_path):
+    (path := tmp_path / "path.csv").write_text("0,0\n1,2\n" + "\n" * 99_998)
+    assert len(read_points_m(path)) == 2
+    path.write_text("1,2\n" * 100_001)
+    with pytest.raises(FormatError, match="100,001 lines are beyond the limit of 100,000"):
+        read_points_m(path)

@@ -15,7 +15,7 @@ from ...anim.motion import Motion
 from ...body.body import fit_body, pose_limbs, track
 from ...body.mapping import map_body
 from ...body.parts import HANDS, OWN_SUPPORTS, Leg
-from ...errors import BodyError
+from ...errors import BodyError, FormatError
 from ...gait.contacts import Contact
 from ...maths.progress import Steps
 from ...maths.rotations import IDENTITY, UP, Array, cross, dot, from_rotvec, inverse, multiply, norm, rotate, unit
@@ -32,6 +32,7 @@ _FIRST_STEP = 2.8  # in tolerances
 _ROUND_UP = 0.35  # under a half: a zero is cheaper
 _MOST_ROUNDS, _PATIENCE = 60, 12
 _MOST_FINENESS, _MOST_RISE = 36, 5
+_LONGEST_CHAIN = 200  # joints
 _CONSTANT_STEP = 0.02
 _KNEE_SHARE = 0.4  # of the tolerance, for bending a planted leg
 _ACROSS = 0.3  # of an error's creep counts, where the joints below can take it up
@@ -117,6 +118,7 @@ def most_error_rad(tolerance_m: float) -> float:
 def fit_tracks(motion: Motion, tolerance_m: float, holds: dict[int, Hold], axes: Axes) -> Steps[list[Track]]:
     skeleton = motion.skeleton
     kinds = [_kind(motion.rotations[:, joint], axes.get(joint, ())) for joint in range(len(skeleton.names))]
+    _check_chains(motion, kinds)
     shares = _shares(motion, kinds)
     world: Place = (np.zeros((1, 3)), IDENTITY[None])
     waiting = [(joint, world, world) for joint, parent in enumerate(skeleton.parents) if parent < 0]
@@ -138,6 +140,19 @@ def _kind(rotations: Array, axes: tuple[int, ...]) -> int:
         return _STILL
     is_fixed = len(rotations) > 1 and np.ptp(rotations, axis=0).max() < SAME
     return hinge_kind(rotations, axes) or (_FIXED if is_fixed else _FREE)
+
+
+def _check_chains(motion: Motion, kinds: list[int]) -> None:
+    """Each joint answers for all below it that cannot make up for its error, which takes the square of their number."""
+    skeleton, above = motion.skeleton, {-1: 0}
+    for joint, parent in enumerate(skeleton.parents):
+        moves = kinds[joint] != _STILL or joint in motion.translations_m
+        above[joint] = moves + above[parent] * (kinds[joint] != _FREE)
+        if above[joint] > _LONGEST_CHAIN:
+            cause = f"over {_LONGEST_CHAIN} joints in a row are hinges, slides or posed but still"
+            raise FormatError(
+                cause, "Keep this take as BVH, or shorten the chain", place=f"joint {skeleton.names[joint]!r}"
+            )
 
 
 def _shares(motion: Motion, kinds: list[int]) -> Array:
