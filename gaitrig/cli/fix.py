@@ -95,6 +95,8 @@ def run(args: argparse.Namespace) -> int:
     _choose_target(args)
     if args.level != "kovar":
         _refuse(args, flag_names(KovarOptions), "is for Kovar's method", "Give --level kovar")
+    if not args.physics and (args.physics_strength, args.gravity) != (Settings.physics_strength, Settings.gravity_m_s2):
+        raise GaitRigError("--physics-strength and --gravity are for Physics", "Give --physics")
     if args.level == "global":
         _refuse(args, ("clearance",), "turns limbs, which --level global does not", "Leave one of them out")
     if args.root in ("in-place", "recover"):

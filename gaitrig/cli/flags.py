@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from ..core.option_fields import Option, Scope, options_of
 
 _T = TypeVar("_T")
-_METAVARS = {"s": "SECONDS", "rad": "DEG", "m": "METRES"}
+_METAVARS = {"s": "SECONDS", "rad": "DEG", "m": "METRES", "m_s2": "M/S2"}
 
 
 def add_flags(add: Callable[..., Any], owner: type, *scopes: Scope, with_defaults: bool = False) -> None:

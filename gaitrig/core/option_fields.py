@@ -1,7 +1,7 @@
 """Options, each declared once as a field of a dataclass. Its check, flag, Blender property and cache key follow.
 
 The default gives the type: a bool, a float, three floats, one of the `choices`, or None for yes, no or infer.
-A name that ends in `_s`, `_rad` or `_m` has that unit, and its flag and property go without the ending.
+A name that ends in `_s`, `_rad`, `_m` or `_m_s2` has that unit, and its flag and property go without the ending.
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ class Option:
 
     @property
     def unit(self) -> str:
-        return ending if (ending := self.name.rpartition("_")[2]) in ("s", "rad", "m") else ""
+        return next((unit for unit in ("s", "rad", "m", "m_s2") if self.name.endswith(f"_{unit}")), "")
 
     @property
     def key(self) -> str:

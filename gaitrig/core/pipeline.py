@@ -28,7 +28,7 @@ from .errors import GaitRigError
 from .gait.analysis import Analysis
 from .gait.contacts import Contact
 from .maths.progress import Steps, finish, part
-from .maths.rotations import UP, from_axis_angle
+from .maths.rotations import UP, Array, from_axis_angle
 from .ordinary import Ordinary
 from .recover.up import find_up
 from .recover.upright import levelled
@@ -243,7 +243,7 @@ def uncorrected_steps(
     levelled, heading = on_true_floor(work.motion, found), from_axis_angle(UP, placement.heading_rad)
     had = Source(levelled, found.body, from_proportions(work.motion, found.body), found.ground, heading)
     moved = replace(work, motion=retargeting.motion(found, work.motion), parts=figure.body.parts, source=had)
-    if settings.balance and not is_animal:
+    if (settings.balance or settings.physics) and not is_animal:
         from_feet_m = retargeting.vectors_m(centre_from_feet_m(work.motion, found.body))
         moved = replace(moved, performer=Performer(from_feet_m, figure.body.leg_m / found.body.leg_m))
     return moved, retargeting.analysis(found, work.motion)
@@ -270,20 +270,30 @@ def _correct(
     given = take
     take, work, found = with_travel(take, work, found, settings.root)
     job = work.correction(found, settings, character, tasks)
-    planted, found = yield from plant_steps(work.motion, job)
+    weighs = settings.balance or settings.physics
+    planted, found = yield from part(plant_steps(work.motion, job), 0.0, 0.4 if weighs else 1.0)
+    if weighs:  # imported here, since a plain fix needs none of it
+        from .checks.physics import leaps, with_physics
+        from .correct.physics.job import physics_steps
+
+        planted, had = yield from part(physics_steps(planted, replace(job, found=found), work), 0.4, 1.0)
     fixed, analysis = work.applied(planted, take, job), work.in_take(found)
     analysis = replace(analysis, undone=work.notes)
     goals = job.goals and job.goals.take(work.shown[analysis.skip_frames :])
-    report = replace(_report(take, fixed, analysis, goals, work), balance=work.departures(planted, job))
+    report = _report(take, fixed, analysis, goals, work, leaps(work, had.laws) if settings.physics else False)
+    report = with_physics(report, work, job, planted, had) if weighs else report
     if settings.root == "bone":
         fixed = on_root_bone(fixed, analysis, character.root, turned_rad=character.turned_rad)
     fixed = attached(fixed, character.followers) if character.followers else still_following(given, fixed, work.parts)
     return Result(fixed, analysis, report)
 
 
-def _report(take: Motion, fixed: Motion, analysis: Analysis, goals: Goals | None, work: WorkingRange) -> Report:
+def _report(
+    take: Motion, fixed: Motion, analysis: Analysis, goals: Goals | None, work: WorkingRange, leaps: Array | bool
+) -> Report:
     skip = analysis.skip_frames
     own, live = analysis.from_frame(skip, take.frame_time_s), slice(skip, None)
     goals = goals and replace(goals, ground=own.ground, contacts=[one for one in own.contacts if goals.counts(one)])
     takes, new_body = (take.take(live), fixed.take(live)), own.body.parts.is_animal and work.source is not None
-    return assess(*takes, own.body, own.ground, own.contacts, goals, work.mended, new_body=new_body).shifted(skip)
+    report = assess(*takes, own.body, own.ground, own.contacts, goals, work.mended, new_body=new_body, leaps=leaps)
+    return report.shifted(skip)

@@ -18,12 +18,15 @@ _PENETRATION = (("Penetration", "penetration_mm"),)
 _THESIS = ("E_stance", "e_stance_mm"), ("E_swing", "e_swing_mm")
 _BALANCE = ("Balance", "over_feet_mm"), ("Flight", "in_flight_mm")
 _BODY = ("Body in floor", "floor_mm"), ("Arms in body", "overlap_mm")
+_FORCES = ("Force (%)", "force_percent"), ("Torque (mm)", "torque_mm")
+_WHEN = "before", "after"
 _ADVICE = {
     "rig": "Blender does not show all that was worked out.",
     **dict.fromkeys(
         ("change", "artifact"), "Compare those frames. Suppress a wrong contact, or lower Strength, and fix again."
     ),
     "no_contacts": "Add contacts in the list if a foot should be planted.",
+    "physics": "Add the contact that holds the body there, or raise Physics' Strength, and fix again.",
     "contact": "Edit those contacts, or check Strength and Level, and fix again.",
     "input": "The capture itself is broken there.",
 }
@@ -47,8 +50,12 @@ class GAITRIG_PT_compare(Sidebar, Panel):
                 _lengths(column, report, rows)
             if body:
                 _lengths(column, body, tuple(row for row in _BODY if any(own[row[1]] for own in body.values())))
-                missed = (str(body[when]["missed_contacts"]) for when in ("before", "after"))
+                missed = (str(body[when]["missed_contacts"]) for when in _WHEN)
                 table_line(column, "Missed contacts", *missed)
+            if physics := report.get("physics"):
+                column = box.column(align=True)
+                table_line(column, "Frames", "Before", "After").active = False
+                table_line(column, "Impossible", *(str(physics[when]["impossible_frames"]) for when in _WHEN))
             paragraph(box, context, f"{summary(report) or 'Fix again to see how far the body moved'}.")
             _problems(layout, context, report["problems"])
         column = layout.column(align=True)
@@ -89,6 +96,14 @@ class GAITRIG_PT_more_figures(Sidebar, Panel):
             table_line(column, "Foot slap", f"{report['slap_ratio']:.2f} ×")
         for name, ratio in report["jolts"].items():
             table_line(column, f"{name.capitalize()} jolt", f"{ratio:.2f} ×")
+        if physics := report.get("physics"):
+            column.separator()
+            table_line(column, "Residual", "Before", "After").active = False
+            _lengths(column, physics, _FORCES)
+            table_line(column, "Frames not judged", str(physics["before"]["held_frames"]))
+            if impossible := physics["before"]["impossible"]:
+                self.layout.label(text="Impossible before")
+                _stretches(self.layout, context, impossible)
 
 
 def _has_contacts(report: dict[str, Any]) -> bool:
@@ -98,7 +113,7 @@ def _has_contacts(report: dict[str, Any]) -> bool:
 def _lengths(column: Any, report: dict[str, Any], rows: tuple[tuple[str, str], ...]) -> None:
     for label, key in rows:
         if report["after"].get(key) is not None:  # an older version stored fewer
-            values = (report[when][key] for when in ("before", "after"))
+            values = (report[when][key] for when in _WHEN)
             table_line(column, label, *(f"{value + 0:.{value < 100:d}f}" for value in values))
 
 
@@ -110,6 +125,10 @@ def _problems(layout: Any, context: Any, problems: list[dict[str, Any]]) -> None
     heading = "Broken input" if kinds == {"input"} else "Still poor"
     layout.label(text=f"{heading} in {len(problems)} place{'s' * (len(problems) > 1)}", icon="ERROR")
     paragraph(layout, context, next((advice for kind, advice in _ADVICE.items() if kind in kinds), ""))
+    _stretches(layout, context, problems)
+
+
+def _stretches(layout: Any, context: Any, problems: list[dict[str, Any]]) -> None:
     stretches = [(one["first_frame"], one["last_frame"], sentence(one["text"])) for one in problems]
     frame_buttons(layout, context, stretches, Subject.of(armature_of(context)).clock(context.scene))
 

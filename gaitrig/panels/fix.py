@@ -53,8 +53,12 @@ class GAITRIG_PT_take(Sidebar, Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        for name in ("ground", "ground_mesh", "root", "cyclic", "hands", "denoise", "balance"):
+        for name in ("ground", "ground_mesh", "root", "cyclic", "hands", "denoise", "physics_level"):
             self.layout.prop(context.scene.gaitrig, name)
+        if context.scene.gaitrig.physics:
+            column = self.layout.column(align=True)
+            column.prop(context.scene.gaitrig, "physics_strength", text="Strength")
+            column.prop(context.scene.gaitrig, "gravity")
         if (subject := subject_of(context)) and subject.record:
             column = self.layout.column(heading="This Action", align=True)
             column.prop(subject.record, "from_video")

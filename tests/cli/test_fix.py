@@ -48,6 +48,7 @@ def files():
         ("--root in-place --ground uneven --no-hands", Settings(root="in_place", ground="uneven", hands=False)),
         ("--cyclic", Settings(cyclic=True)),
         ("--balance", Settings(balance=True)),
+        ("--physics --physics-strength 0.5 --gravity 2", Settings(physics=True, physics_strength=0.5, gravity_m_s2=2)),
         ("--keep-path", Settings(keep_path=True)),
         ("--no-cyclic --skip-frames 7", Settings(cyclic=False, skip_frames=7)),
     ],

@@ -9,6 +9,7 @@ import takes
 from characters import heights_mm, played
 from control_rigs import load, with_ik
 from stage import bpy, curves, frames, heads, on_stage, scene  # noqa: F401
+from takes import impossible
 
 from gaitrig.scene.overlay import drawing, traces
 
@@ -54,6 +55,20 @@ def test_balance_reaches_rigifys_controls(human, tmp_path):
     moved_mm = 1000 * np.linalg.norm(heads(figure.owner)["DEF-spine.006"] - plain_m, axis=1).mean()
     assert 3 < moved_mm / figures["before"]["over_feet_mm"] < 5  # the head is about four times as far from the hips
     assert characters.slide_mm(figure, played(figure.skin, frames(figure.owner)), WALK) < 2
+
+
+def test_the_panels_physics_gives_rigify_a_true_fall(human, tmp_path):
+    figure, chosen = shod(load(human)), bpy.context.scene.gaitrig
+    for level, switches in (("BALANCE", (True, False)), ("OFF", (False, False)), ("FULL", (False, True))):
+        chosen.physics_level = level
+        assert (chosen.balance, chosen.physics) == switches and chosen.physics_level == level
+    made = impossible.floaty_jump().take(slice(35, 100))
+    on_stage(tmp_path, made.motion)
+    ops.retarget(physics=True, gravity=7.0)
+    hips_m = heads(figure.owner)["DEF-spine"][~made.planted.any(1), 2][3:-3]
+    assert -2 * np.polyfit(np.arange(len(hips_m)) / 30, hips_m, 2)[0] == pytest.approx(7, abs=1)
+    figures = json.loads(figure.owner.animation_data.action.gaitrig[0].report)["physics"]
+    assert figures["before"]["impossible_frames"] > 15 and not figures["after"]["impossible"]
 
 
 def test_controls_are_picked_once_and_the_result_can_be_detected_and_be_a_source(tmp_path):

@@ -26,7 +26,7 @@ from gaitrig.scene.stored import source
 ops = bpy.ops.gaitrig
 PACKAGE = Path(gaitrig.__file__).parent
 STEPS = ["Import", "Character", "Contacts", "Fix", "Compare"]
-UNIT = re.compile(r"\((mm|m|s|fps|kg|rad|×|parts)\)$|\b(Frames?|Laps)$")
+UNIT = re.compile(r"\((mm|m|s|m/s²|fps|kg|rad|×|parts)\)$|\b(Frames?|Laps)$")
 # Places in lists, versions, directions, and records that are never shown.
 UNITLESS = re.compile(r"active_\w+|index|version|slot|side|axis_\d|home|met")
 

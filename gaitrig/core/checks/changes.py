@@ -50,13 +50,20 @@ class _Namer:
 
 
 def compare(
-    was: Landmarks, now: Landmarks, size: float, broken: Array, *, new_floor: bool = False, new_body: bool = False
+    was: Landmarks,
+    now: Landmarks,
+    size: float,
+    broken: Array,
+    *,
+    leaps: Array | bool = False,
+    new_floor: bool = False,
+    new_body: bool = False,
 ) -> tuple[Changes, list[Problem]]:
     """`broken` marks the frames of the input that have to move. With `new_floor`, the user asked for other heights.
-    On a `new_body` the arms and the head go where its volumes and contacts want them."""
+    On a `new_body` the arms and the head go where its volumes and contacts want them. `leaps` change speed too."""
     name, artifact = _Namer(was, size, "change"), _Namer(was, size, "artifact")
     shift_m = now.legs_m["pelvis"] - was.legs_m["pelvis"]
-    path_m, rise_m, sound = norm(shift_m[:, :2]), shift_m[:, 2], ~broken
+    path_m, rise_m, sound = norm(shift_m[:, :2]), shift_m[:, 2], ~(broken | leaps)
     travels_m, rescaled = _travel(was, now, float(path_m.max()), size)
     # Other feet make other strides than the legs' lengths alone do.
     rescaled |= new_body and path_m.max() < _MOST_PATH_M * size + _RESCALES[1] * travels_m[0]
@@ -87,7 +94,7 @@ def compare(
 
     move_m, moved, move_frame, posed = _moves(was, now, sound, name, new_body)
     gentle_m_s2 = _GENTLE_M_S2 * (max(size, 1) if new_body else 1)  # a giant keeps the performer's pace
-    added_m_s2, pops = _pops(was, now, artifact, gentle_m_s2)
+    added_m_s2, pops = _pops(was, now, artifact, gentle_m_s2, leaps)
     changes = Changes(
         joint_mm=1000 * move_m,
         joint=moved,
@@ -153,7 +160,9 @@ def _moves(
     return (*largest, posed)
 
 
-def _pops(was: Landmarks, now: Landmarks, name: _Namer, gentle_m_s2: float) -> tuple[float, list[Problem]]:
+def _pops(
+    was: Landmarks, now: Landmarks, name: _Namer, gentle_m_s2: float, leaps: Array | bool
+) -> tuple[float, list[Problem]]:
     """The most that any joint's acceleration grew, and where it is far beyond the input's."""
     added, worst, peaks = 0.0, np.zeros(was.frames), np.zeros(was.frames)
     whose, joints = np.zeros(was.frames, int), [*was.legs_m, *was.upper_m]
@@ -166,5 +175,6 @@ def _pops(was: Landmarks, now: Landmarks, name: _Namer, gentle_m_s2: float) -> t
                 ratio = was.by_frame(after / np.maximum(running_max(before, frames_in(_JOIN_S, step_s)), usual))
                 worse = ratio > worst
                 worst[worse], peaks[worse], whose[worse] = ratio[worse], was.by_frame(after)[worse], joints.index(joint)
+    worst *= np.logical_not(leaps)
     words = "the {} pops at {:.0f} m/s2, {:.1f} times the original"
     return added, name(worst, _MOST_POP, lambda at: words.format(joints[whose[at]], peaks[at], worst[at]))

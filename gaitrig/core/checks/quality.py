@@ -93,10 +93,12 @@ def assess(
     mended: Sequence[Fault] = (),
     *,
     new_body: bool = False,
+    leaps: Array | bool = False,
 ) -> Report:
     """With `goals`, the whole body is measured too. `mended` are the faults of the capture that were repaired.
 
-    A take on a `new_body` was retargeted, which for a person the goals also tell.
+    A take on a `new_body` was retargeted, which for a person the goals also tell. `leaps` (frames,) is where Physics
+    has to change the path and the speed.
     """
     step_s, size, sites = before.frame_time_s, body.size, body.parts.feet
     feet = [one for one in of_feet(contacts) if one.support == "ground"]
@@ -113,6 +115,7 @@ def assess(
         now.marks,
         goals.volumes.size if goals and goals.is_retargeted else size,
         broken,
+        leaps=leaps,
         new_floor=new_floor,
         new_body=new_body or bool(goals and goals.is_retargeted),
     )
@@ -138,7 +141,7 @@ def assess(
         jolts[name] = float((np.percentile(now.jerks[name], 99) + unseen) / usual)
         nearby = running_max(np.maximum.reduce(list(was.jerks[name].T)), frames_in(0.1, step_s))
         excess = np.maximum.reduce(list(now.jerks[name].T)) / np.maximum(nearby, usual)
-        for start, stop in runs(excess > _POOR_JOLT):
+        for start, stop in runs((excess > _POOR_JOLT) & np.logical_not(leaps)):
             problems.append(Problem(start, stop - 1, f"{name} jolt, {excess[start:stop].max():.1f} times the original"))
     problems.sort(key=lambda problem: problem.first_frame)
     count = sum(contact.mode != "suppressed" for contact in feet)

@@ -12,8 +12,9 @@ _MOST_PROBLEMS_SHOWN = 12
 _LEAST_TRAVEL_MM = 500  # a share of less says nothing
 
 # Gravest first: the rig does not show a part as it was computed; the fix moved something too far; it added a pop, or
-# left the body afloat or under the floor; it had nothing to plant; a contact is still poor; the input was broken.
-Kind = Literal["rig", "change", "artifact", "no_contacts", "contact", "input"]
+# left the body afloat or under the floor; it had nothing to plant; the motion is still impossible; a contact is still
+# poor; the input was broken.
+Kind = Literal["rig", "change", "artifact", "no_contacts", "physics", "contact", "input"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
@@ -75,6 +76,17 @@ class Problem:
 
 
 @dataclass(frozen=True)
+class Forces:
+    """What no contact explains, as means over the frames on which it is known what holds the body."""
+
+    force_percent: float  # of the body's weight
+    torque_mm: float  # over that weight
+    impossible_frames: int
+    held_frames: int  # by something unseen, so not judged
+    impossible: list[Problem]
+
+
+@dataclass(frozen=True)
 class Report:
     before: Quality
     after: Quality
@@ -85,6 +97,7 @@ class Report:
     slides_measured: int  # the planted contacts that are long enough to show a slide
     balance: dict[str, Departures] | None = None  # before and after, if Balance was on
     body: dict[str, BodyQuality] | None = None  # before and after, if it was retargeted or more than its feet touch
+    physics: dict[str, Forces] | None = None  # before and after, if Physics was on
 
     @property
     def slap_ratio(self) -> float:
@@ -92,12 +105,15 @@ class Report:
         return (self.after.slap_mm_s + unseen_mm_s) / (self.before.slap_mm_s + unseen_mm_s)
 
     def shifted(self, frames: int) -> Report:
-        moved = (
-            replace(one, first_frame=one.first_frame + frames, last_frame=one.last_frame + frames)
-            for one in self.problems
-        )
+        def moved(problems: Sequence[Problem]) -> list[Problem]:
+            return [
+                replace(one, first_frame=one.first_frame + frames, last_frame=one.last_frame + frames)
+                for one in problems
+            ]
+
+        physics = {when: replace(own, impossible=moved(own.impossible)) for when, own in (self.physics or {}).items()}
         changes = replace(self.changes, joint_frame=self.changes.joint_frame + frames)
-        return replace(self, problems=tuple(moved), changes=changes)
+        return replace(self, problems=tuple(moved(self.problems)), changes=changes, physics=physics or None)
 
     def of_edit(self) -> Report:
         """An edit is new motion, with no marks to keep, so its moves are stated but are no problems."""
@@ -106,7 +122,7 @@ class Report:
     def lines(self, first_frame: int = 0) -> list[str]:
         """A table, then the poor frames, counted from `first_frame`."""
         shown = self.shifted(first_frame)
-        return [*self._table(), *shown._moves(), *shown._problems()]
+        return [*self._table(), *shown._moves(), *shown._impossible(), *shown._problems()]
 
     def _table(self) -> list[str]:
         slides = [
@@ -124,6 +140,10 @@ class Report:
             was, now = self.balance["before"], self.balance["after"]
             rows += [("balance (mm)", was.over_feet_mm, now.over_feet_mm)]
             rows += [("flight (mm)", was.in_flight_mm, now.in_flight_mm)]
+        if self.physics:
+            first, last = self.physics.values()
+            rows += [("residual force (%)", first.force_percent, last.force_percent)]
+            rows += [("residual torque (mm)", first.torque_mm, last.torque_mm)]
         if self.body:
             had, has = self.body["before"], self.body["after"]
             rows += [
@@ -139,6 +159,9 @@ class Report:
             lines += [
                 "{:<20}{:9d}{:9d}".format("missed contacts", *(one.missed_contacts for one in self.body.values()))
             ]
+        if self.physics:
+            counts = (one.impossible_frames for one in self.physics.values())
+            lines += ["{:<20}{:9d}{:9d}".format("impossible frames", *counts)]
         changes = self.changes
         return [
             *lines,
@@ -155,23 +178,33 @@ class Report:
             f"{where}Acceleration grew by up to {changes.added_acceleration_m_s2:.1f} m/s2.",
         ]
 
+    def _impossible(self) -> list[str]:
+        """What was. What still is stands among the problems."""
+        if not self.physics:
+            return []
+        was = self.physics["before"]
+        lines = _listed("Impossible before:", was.impossible) or ["Nothing was impossible before."]
+        held = f"Physics did not judge {was.held_frames} frames, on which it is not known what holds the body."
+        return lines + [held] * bool(was.held_frames)
+
     def _problems(self) -> list[str]:
         if not self.problems:
             return ["No poor frames."]
         gravest = sorted(self.problems, key=lambda one: KINDS.index(one.kind))
         poor, broken = ([one for one in gravest if (one.kind == "input") == wanted] for wanted in (False, True))
-        lines = []
-        for heading, own in (("Still poor:", poor), ("Broken in the input:", broken)):
-            shown = sorted(own[:_MOST_PROBLEMS_SHOWN], key=lambda one: one.first_frame)
-            lines += [heading] * bool(own) + [f"  {one}" for one in shown]
-            lines += [f"  and {len(own) - len(shown)} more"] * (len(own) > len(shown))
-        return lines
+        return [*_listed("Still poor:", poor), *_listed("Broken in the input:", broken)]
 
     def as_dict(self) -> dict[str, Any]:
         problems = [dict(vars(one)) for one in self.problems]
         changes = {key: list(one) if isinstance(one, tuple) else one for key, one in vars(self.changes).items()}
         more = {"changes": changes, "slap_ratio": self.slap_ratio, "problems": problems}
         return asdict(replace(self, problems=())) | more
+
+
+def _listed(heading: str, problems: Sequence[Problem]) -> list[str]:
+    shown = sorted(problems[:_MOST_PROBLEMS_SHOWN], key=lambda one: one.first_frame)
+    more = [f"  and {len(problems) - len(shown)} more"] * (len(problems) > len(shown))
+    return [heading] * bool(problems) + [f"  {one}" for one in shown] + more
 
 
 def summary(report: Mapping[str, Any]) -> str:

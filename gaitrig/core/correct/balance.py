@@ -1,32 +1,25 @@
-"""Balance: the centre of mass stands to the feet as it did in the source, and falls freely between contacts."""
+"""Balance: the centre of mass stands to the feet as it did in the source. Its flights are `physics`'s."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from ..anim.kinematics import pose
 from ..anim.motion import Motion
-from ..body.body import Body, move_pelvis, track
+from ..body.body import Body, move_pelvis
 from ..body.mapping import loose
-from ..body.parts import BODY_SITES, FEET, HANDS, OWN_SUPPORTS, BodyMap
-from ..dynamics.masses import GRAVITY_M_S2, Masses, Physique, centre_of_mass_m, segment_masses
-from ..errors import GaitRigError
+from ..body.parts import BODY_SITES, HANDS, OWN_SUPPORTS, BodyMap
+from ..dynamics.masses import Masses, Physique, centre_of_mass_m, segment_masses
 from ..gait.analysis import Analysis
 from ..gait.contacts import contact_mask
 from ..maths.least_squares import Problem, Term
-from ..maths.rotations import IDENTITY, UP, Array, dot, from_rotvec, inverse, multiply, norm, rotate, unit
-from ..maths.signals import ease, local_mean, runs, smooth
+from ..maths.rotations import IDENTITY, Array, dot, from_rotvec, inverse, multiply, norm, rotate, unit
+from ..maths.signals import ease, local_mean, smooth
 from .tasks import State, Task
 
-_LONGEST_S = 1.5
-_LEAP_M = 0.1, 0.2  # feet that rise less may be skimming the floor; feet that rise more have surely left it
-_LEAST_FALL = 0.75, 0.15  # of gravity, for those two: a body that falls more gently stands, sits or hangs
-_BELIEVED_M_S2 = 9.0, 12.7  # a fall within these is not hastened or slowed; floating shows sooner than a hard fall
-_MOST_CHANGE_M = 0.2  # to a jump's height. Giants and miniatures get the nearest gravity within it
 _MOST_RAD = np.radians(12)
 _BY_PELVIS = 0.6  # of a lean forwards or back. Sideways the pelvis cannot tilt without moving the legs
 _SMOOTH_S = 0.06
@@ -39,46 +32,9 @@ _SLIGHT_RAD = np.radians(8)  # what such a lean makes up is not asked of the leg
 _WITHIN_FOOT_M = 0.04  # nor is as much again as leaves the centre of mass over the same feet
 _ON_ONE_FOOT = 0.15  # the share of both that is left then
 _SWAY_S = 0.25
-_JITTER_S = 0.01
 _POISED = 1.5
-_FREE_FALL_S = 0.4
 _WITH_FOOT = 0.075  # the share of the body's mass that moves with one foot while the pelvis stays
 _LEVEL = np.array([1.0, 1.0, 0.0])
-
-
-class Flight(NamedTuple):
-    frames: slice  # from the last supported frame to the next one, or to an end of the take
-    gravity_m_s2: float
-
-    def to_arc_m(self, centre_m: Array, step_s: float) -> Array:
-        """From the take's path, on these frames, to the free fall between their ends."""
-        path = centre_m[self.frames]
-        times_s = np.arange(len(path))[:, None] * step_s
-        return UP * self.gravity_m_s2 / 2 * times_s * (times_s[-1] - times_s) - _off_chord(path)
-
-    def clearance_m(self, lowest_m: Array) -> Array:
-        """On these frames, how far the feet are above the lower of the flight's ends."""
-        heights = lowest_m[self.frames]
-        return np.maximum(heights - min(heights[0], heights[-1]), 0)
-
-
-def find_flights(
-    heights_m: Array, lowest_m: Array, supported: Array, size: float, scale: float, step_s: float
-) -> Iterator[Flight]:
-    """`heights_m` is the centre of mass's and `lowest_m` the feet's, on a body `scale` times its performer's size."""
-    for start, stop in runs(~supported):
-        frames = slice(max(0, start - 1), min(stop + 1, len(supported)))
-        times_s = np.arange(frames.stop - frames.start) * step_s
-        if len(times_s) < 3 or times_s[-1] > _LONGEST_S * max(1.0, size) ** 0.5:
-            continue
-        seen = float(-2 * np.polyfit(times_s, heights_m[frames], 2)[0])
-        if seen / scale > GRAVITY_M_S2 * np.interp(_off_chord(lowest_m[frames]).max() / size, _LEAP_M, _LEAST_FALL):
-            most = 8 * _MOST_CHANGE_M * size / times_s[-1] ** 2
-            yield Flight(frames, float(np.clip(np.clip(seen, *_BELIEVED_M_S2), seen - most, seen + most)))
-
-
-def _off_chord(path: Array) -> Array:
-    return path - np.linspace(path[0], path[-1], len(path))
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,21 +125,16 @@ class Departures:
 
 @dataclass(frozen=True, eq=False)
 class CentreOfMass(Task):
-    """It keeps its place over the feet, and falls freely in flight. Every array runs over the take's frames."""
+    """It keeps its place over the feet. Every array runs over the take's frames."""
 
     moves_far = False
     feet: tuple[str, ...]
     lacking_m: Array  # level, to its place over the feet
     standing: Array  # how far that counts
     shares: Array  # (frames, feet): how far each foot does
-    to_arc_m: Array  # to a free fall
-    flight: Array  # which one, or 0
 
     def terms(self, state: State) -> Iterable[Term]:
         at, with_pelvis = state.first_frame + state.nodes, 1 - len(self.feet) * _WITH_FOOT
-        flight, moves = self.flight[at], {"pelvis": with_pelvis} | dict.fromkeys(self.feet, _WITH_FOOT)
-        falling = (flight[:-2] == flight[2:]) & (flight[2:] > 0)
-        yield Term(moves, (_FREE_FALL_S / state.step_s) ** 4 * falling, np.diff(self.to_arc_m[at], 2, axis=0), order=2)
         for axis in np.eye(3)[:2]:
             feet = {foot: np.outer(_WITH_FOOT - own, axis) for foot, own in zip(self.feet, self.shares[at].T)}
             yield Term({"pelvis": with_pelvis * axis} | feet, _POISED * self.standing[at], self.lacking_m[at] @ axis)
@@ -201,34 +152,31 @@ class Balance:
     shares: Array  # (frames, 2): how far each foot counts
     wanted_m: Array  # (frames, 3): from the feet, so weighted, to the centre of mass
     standing: Array  # (frames,): how far the feet carry the body
-    flights: tuple[Flight, ...]
 
     @classmethod
-    def of(cls, motion: Motion, found: Analysis, performer: Performer | None, both_legs: bool) -> Balance:
-        """A take that was not retargeted is its own performer."""
+    def of(
+        cls, motion: Motion, found: Analysis, performer: Performer | None, both_legs: bool, share: float = 1.0
+    ) -> Balance:
+        """A take that was not retargeted is its own performer. So large a `share` of the departure is to go."""
         body, step_s = found.body, motion.frame_time_s
-        if body.parts.feet != FEET:
-            raise GaitRigError("balance needs a left and a right leg", "Switch Balance off")
         masses = segment_masses(motion, body, Physique())
         centre = centre_of_mass_m(motion, masses)
-        performer = performer or Performer(_from_feet_m(centre, motion, body), 1.0)
+        own_m = _from_feet_m(centre, motion, body)
+        from_feet_m = own_m + share * (performer.from_feet_m - own_m) if performer else own_m
         feet = contact_mask(found.contacts, motion.frames, step_s)
         bearing = [one for one in found.contacts if one.support not in OWN_SUPPORTS]  # a hand on a hip bears nothing
         on_feet = feet.any(1)
         on_others = contact_mask(bearing, motion.frames, step_s, effectors=(*HANDS, *BODY_SITES)).any(1)
         leftward = local_mean(feet[:, 0] * 1.0 - feet[:, 1], on_feet * 1.0, _SHIFT_S / step_s)
         shares = 0.5 + np.outer(np.sign(leftward) * ease(2 * np.abs(leftward) - 1), [0.5, -0.5])
-        wanted = np.einsum("fs,fsi->fi", shares, performer.from_feet_m)
+        wanted = np.einsum("fs,fsi->fi", shares, from_feet_m)
         near = ease(np.interp(norm(smooth(wanted, _SHIFT_S / step_s)) / body.size, _FAR_M, (1, 0)))
-        lowest = _lowest_m(motion, body)
-        flights = find_flights(centre[:, 2], lowest, on_feet | on_others, body.size, performer.scale, step_s)
         trunk = Trunk(body.parts, masses, both_legs)
-        return cls(body, trunk, shares, wanted, near * (on_feet & ~on_others), tuple(flights))
+        return cls(body, trunk, shares, wanted, near * (on_feet & ~on_others))
 
     def task(self, motion: Motion) -> CentreOfMass:
-        """What the solve is asked for: the flights, and what a slight lean cannot make up."""
+        """What the solve is asked for: what a slight lean cannot make up."""
         centre, step_s = self._centre_m(motion), motion.frame_time_s
-        to_arc, flight = self._to_arcs_m(smooth(centre, _JITTER_S / step_s), step_s)
         lacking = local_mean(self._lacking_m(centre, motion), self.standing, _SWAY_S / step_s)
         lever_m = norm(self.trunk.effects_m_rad(motion)[..., :2]).mean(1)
         slack_m = (_SLIGHT_RAD * lever_m + _WITHIN_FOOT_M * self.body.size) * np.interp(
@@ -236,25 +184,15 @@ class Balance:
         )
         beyond = np.maximum(norm(lacking) / slack_m - 1, 0)
         by_legs = lacking * (beyond / (beyond + 1))[:, None]
-        return CentreOfMass(
-            self.body.parts.feet, by_legs, self.standing * ease(2 * beyond), self.shares, to_arc, flight
-        )
+        return CentreOfMass(self.body.parts.feet, by_legs, self.standing * ease(2 * beyond), self.shares)
 
-    def finished(self, motion: Motion, blend_weights: Array, keep_path: bool) -> Motion:
-        """The trunk makes up what the solve left over the feet, and the whole body what it left in flight."""
-        step_s = motion.frame_time_s
-        motion = self.trunk.leaned(
-            motion, self._lacking_m(self._centre_m(motion), motion), self.standing, blend_weights
-        )
-        to_arc, lowest = self._to_arcs_m(self._centre_m(motion), step_s)[0], _lowest_m(motion, self.body)
-        for flight in self.flights:
-            to_arc[flight.frames, 2] = np.maximum(to_arc[flight.frames, 2], -flight.clearance_m(lowest))
-        return move_pelvis(motion, self.body.parts, to_arc * blend_weights[:, None] * (UP if keep_path else 1.0))
+    def finished(self, motion: Motion, blend_weights: Array) -> Motion:
+        """The trunk makes up what the solve left."""
+        return self.trunk.leaned(motion, self._lacking_m(self._centre_m(motion), motion), self.standing, blend_weights)
 
-    def departures(self, motion: Motion) -> Departures:
-        centre = self._centre_m(motion)
-        to_arc, flight = self._to_arcs_m(centre, motion.frame_time_s)
-        return Departures(_rms_mm(self._lacking_m(centre, motion), self.standing), _rms_mm(to_arc, flight > 0))
+    def departure_mm(self, motion: Motion) -> float:
+        misses_m = norm(self._lacking_m(self._centre_m(motion), motion))
+        return 1000 * float(misses_m**2 @ self.standing / max(self.standing.sum(), 1e-9)) ** 0.5
 
     def _centre_m(self, motion: Motion) -> Array:
         return centre_of_mass_m(motion, self.trunk.masses)
@@ -262,23 +200,8 @@ class Balance:
     def _lacking_m(self, centre_m: Array, motion: Motion) -> Array:
         return self.wanted_m - np.einsum("fs,fsi->fi", self.shares, _from_feet_m(centre_m, motion, self.body))
 
-    def _to_arcs_m(self, centre_m: Array, step_s: float) -> tuple[Array, Array]:
-        """And for each frame its flight's number, from 1."""
-        to_arc, numbers = np.zeros_like(centre_m), np.zeros(len(centre_m), int)
-        for number, flight in enumerate(self.flights, 1):
-            to_arc[flight.frames], numbers[flight.frames] = flight.to_arc_m(centre_m, step_s), number
-        return to_arc, numbers
-
 
 def _from_feet_m(centre_m: Array, motion: Motion, body: Body) -> Array:
     ankles = [leg.ankle for leg in body.parts.legs]
     at = pose(motion, ankles).positions_m
     return np.stack([centre_m - at[ankle] for ankle in ankles], 1) * _LEVEL
-
-
-def _lowest_m(motion: Motion, body: Body) -> Array:
-    return track(motion, body).soles_m[..., 2].min((1, 2))
-
-
-def _rms_mm(misses_m: Array, weights: Array) -> float:
-    return 1000 * float(norm(misses_m) ** 2 @ weights / max(weights.sum(), 1e-9)) ** 0.5

@@ -76,6 +76,12 @@ class Correction:
         return np.flatnonzero(self.legs).tolist()
 
     @property
+    def frozen(self) -> list[str]:
+        """The groups of the whole-body solve that keep their rotations."""
+        legs = [foot for foot, may in zip(self.found.body.parts.feet, self.legs) if not may]
+        return legs if self.settings.hands else [*legs, *HANDS, *map(collar_of, HANDS)]
+
+    @property
     def on_ground(self) -> Analysis:
         """A foot on anything else is the whole-body solve's."""
         return replace(self.found, contacts=of_ground(self.found.contacts))
@@ -121,13 +127,11 @@ def plant_steps(motion: Motion, job: Correction) -> Steps[tuple[Motion, Analysis
             job = replace(job, levelling=_WITHIN_JOINTS[number])
         motion = yield from part(method.correct(motion, job), share * number / passes, share * (number + 1) / passes)
     if job.balance:
-        motion = job.balance.finished(motion, job.blend_weights, job.settings.keep_path)
+        motion = job.balance.finished(motion, job.blend_weights)
     if method.bends_limbs and job.goals:
-        frozen = [foot for foot, may in zip(job.found.body.parts.feet, job.legs) if not may]
-        frozen += [] if job.settings.hands else [*HANDS, *map(collar_of, HANDS)]
         goals = replace(job.goals, ground=job.found.ground)
         motion = yield from part(
-            posture_steps(motion, goals, job.blend_weights, frozen, job.settings.keep_path), 0.6, 1.0
+            posture_steps(motion, goals, job.blend_weights, job.frozen, job.settings.keep_path), 0.6, 1.0
         )
     return motion, job.found
 

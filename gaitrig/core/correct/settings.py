@@ -92,6 +92,15 @@ class Settings:
     balance: bool = option(
         False, "Balance", "Keep the centre of mass over the feet as the performer had it, and on a parabola in flight"
     )
+    physics: bool = option(
+        False,
+        "Physics",
+        "Make the least change after which the take is possible for the character's masses. It includes Balance",
+    )
+    physics_strength: float = option(
+        1.0, "Physics Strength", "The share of the impossible forces that Physics takes out", bounds=(0, 1)
+    )
+    gravity_m_s2: float = option(9.81, "Gravity (m/s²)", "How fast Physics makes a body fall", bounds=(1, 50))
     clearance: float = option(
         1.0,
         "Clearance",

@@ -12,7 +12,7 @@ from ..anim.motion import Motion
 from ..body.body import move_pelvis
 from ..body.calibration import calibration_frames
 from ..body.mapping import map_body
-from ..body.parts import BodyMap, check_person
+from ..body.parts import FEET, BodyMap, check_person
 from ..character import Character
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis, examine
@@ -25,7 +25,7 @@ from ..recover.faults import Fault
 from ..recover.repair import repaired
 from ..recover.root import is_pinned, lost_travel_m
 from ..recover.upright import tilt_note
-from .balance import Balance, Departures, Performer
+from .balance import Balance, Performer
 from .blending import blend, range_weights
 from .denoise import denoise
 from .methods import Correction
@@ -121,10 +121,15 @@ class WorkingRange:
         self, found: Analysis, settings: Settings, character: Character, tasks: Sequence[Task]
     ) -> Correction:
         found = replace(found, skip_frames=self.lead + self.skip)  # the path is scaled about the take's own start
-        if settings.balance:
-            check_person(self.parts, "Balance", "Switch it off")
+        if settings.balance or settings.physics:
+            name = "Physics" if settings.physics else "Balance"
+            check_person(self.parts, name, "Switch it off")
+            if found.body.parts.feet != FEET:
+                raise GaitRigError(f"{name} needs a left and a right leg", "Switch it off")
         both_legs = settings.left and settings.right
-        balance = Balance.of(self.motion, found, self.performer, both_legs) if settings.balance else None
+        balance, share = None, 1.0 if settings.balance else settings.physics_strength
+        if settings.balance or (self.performer and share):
+            balance = Balance.of(self.motion, found, self.performer, both_legs, share)
         goals = goals_of(self.motion, found, settings, character, self.source)
         goals = goals and replace(goals, props={name: one.take(self.frames) for name, one in goals.props.items()})
         goals = goals.of_edit(self.unedited) if goals and self.unedited else goals
@@ -140,14 +145,10 @@ class WorkingRange:
             fixed = blend(take, job.joints.allowed(fixed, np.outer(whole, job.legs) * 1.0, True), np.ceil(share))
         return fixed
 
-    def departures(self, planted: Motion, job: Correction) -> dict[str, Departures] | None:
-        """Of the centre of mass, before and after, if it was to balance."""
-        if not job.balance:
-            return None
-        after = blend(
-            self.motion, self._closed(planted, job), np.where(job.blend_weights > 0, job.settings.strength, 0.0)
-        )
-        return {"before": job.balance.departures(self.motion), "after": job.balance.departures(after)}
+    def blended(self, planted: Motion, job: Correction) -> Motion:
+        """These frames, with as much of the correction as the take gets."""
+        share = np.where(job.blend_weights > 0, job.settings.strength, 0.0)
+        return blend(self.motion, self._closed(planted, job), share)
 
     def _closed(self, planted: Motion, job: Correction) -> Motion:
         return (

@@ -95,12 +95,12 @@ class Cycle:
         first, last = self.margin, self.margin + self.period
         share = ((np.arange(before.frames) - first) / self.period)[:, None]
         rotations, paths = after.rotations.copy("K"), dict(after.translations_m)
-        for joint in set(range(rotations.shape[1])) - set(before.skeleton.lineage(parts.pelvis)):
+        for joint in set(range(rotations.shape[1])) - (set(before.skeleton.lineage(parts.pelvis)) - {parts.pelvis}):
             if not np.array_equal(before.rotations[:, joint], after.rotations[:, joint]):
                 ends = multiply(inverse(before.rotations[[first, last], joint]), after.rotations[[first, last], joint])
                 gap = to_rotvec(multiply(inverse(ends[1]), ends[0]))
                 rotations[:, joint] = multiply(rotations[:, joint], from_rotvec(gap * share))
-            if joint in paths:  # a leg that was stretched ends the lap as it began it
+            if joint in paths and joint != parts.pelvis:  # a leg that was stretched ends the lap as it began it
                 opening, closing = paths[joint][[first, last]] - before.translation_m(joint)[[first, last]]
                 paths[joint] = paths[joint] + (opening - closing) * share
         was, now = (

@@ -41,6 +41,11 @@ class Rows:
     weights: Array
     targets: Array
     next_factors: Array | None = None  # of the following frame's unknowns
+    third_factors: Array | None = None  # and of the one after that
+
+    @property
+    def by_frame(self) -> list[Array]:
+        return [own for own in (self.factors, self.next_factors, self.third_factors) if own is not None]
 
 
 def pin(name: str, size: int, free: Array, begun: Array | None = None) -> Term:
@@ -62,7 +67,7 @@ class Problem:
         self._bands, self._right = np.zeros((3, stops[-1], stops[-1], frames)), np.zeros((stops[-1], frames))
         for term in terms:
             self._add(term, self._bands, self._right)
-        for own in ([one for one in rows if (one.next_factors is None) == single] for single in (True, False)):
+        for own in ([one for one in rows if len(one.by_frame) == span] for span in (1, 2, 3)):
             if sum(len(one.frames) for one in own):
                 self._add_rows(own)
 
@@ -113,14 +118,11 @@ class Problem:
                         bands[later - lag, i, j, lag : lag + count] += share * coupling
 
     def _add_rows(self, rows: Sequence[Rows]) -> None:
-        """Either all of them reach into the next frame, or none."""
+        """All of them span equally many frames."""
         size, count = self._right.shape
         weights = np.concatenate([one.weights for one in rows])
         frames = np.concatenate([one.frames for one in rows])
-        parts = [
-            [one.factors, *([] if one.next_factors is None else [one.next_factors]), one.targets[:, None]]
-            for one in rows
-        ]
+        parts = [[*one.by_frame, one.targets[:, None]] for one in rows]
         order = np.flatnonzero(weights > 0)
         order = order[np.argsort(frames[order], kind="stable")]
         if not len(order):
@@ -131,12 +133,11 @@ class Problem:
         stacked = np.zeros((count, ranks.max() + 1, scaled.shape[1]))
         stacked[frames, ranks] = scaled
         normal = (np.ascontiguousarray(stacked.swapaxes(1, 2)) @ stacked).transpose(1, 2, 0)
-        self._bands[0] += normal[:size, :size]
-        self._right += normal[:size, -1]
-        if rows[0].next_factors is not None:
-            self._bands[0, ..., 1:] += normal[size:-1, size:-1, :-1]
-            self._bands[1] += normal[:size, size:-1]
-            self._right[:, 1:] += normal[size:-1, -1, :-1]
+        blocks = [slice(lag * size, (lag + 1) * size) for lag in range(len(rows[0].by_frame))]
+        for lag, own in enumerate(blocks):
+            self._right[:, lag:] += normal[own, -1, : count - lag]
+            for later, other in enumerate(blocks[lag:]):
+                self._bands[later, ..., lag:] += normal[own, other, : count - lag]
 
     def _rows(self, term: Term) -> list[list[tuple[int, Array | float]]]:
         """Each row as its unknowns' indices and their factors."""

@@ -23,6 +23,7 @@ _BY_UNIT: dict[str, Any] = {
     "s": {"subtype": "TIME_ABSOLUTE", "unit": "TIME_ABSOLUTE"},
     "rad": {"subtype": "ANGLE", "step": 100},
     "m": {"subtype": "DISTANCE"},
+    "m_s2": {"step": 10},  # whatever the scene's units
 }
 _OUTPUTS = [
     ("ACTION", "New Action", "A corrected copy of the action", 0),

@@ -14,11 +14,15 @@ from bpy.props import (
 )
 from bpy.types import PropertyGroup
 
+from ...core.correct.settings import Settings
+from ...core.option_fields import options_of
 from ..figure.fields import JOINTS
 from ..fix.options import BakeOptions, FixOptions, RetargetOptions
 from ..meshes import SURFACE_TYPES
 from ..registry import FIXED, add_classes, add_property, redraw, switch
 from .records import EFFECTORS
+
+_HELPS = {one.name: one.help for one in options_of(Settings)}
 
 
 def _object(name: str, description: str, types: tuple[str, ...]) -> Any:
@@ -33,12 +37,28 @@ def _object(name: str, description: str, types: tuple[str, ...]) -> Any:
     )
 
 
+def _set_physics(options: Any, number: int) -> None:
+    options.balance, options.physics = number == 1, number == 2
+
+
 class GaitRigOptions(FixOptions, RetargetOptions, BakeOptions, PropertyGroup):
     source: _object("Source", "The armature that has the motion. Left empty, it is inferred", ("ARMATURE",))
     target: _object("Target", "The character's armature. Left empty, it is inferred", ("ARMATURE",))
     ground_mesh: _object("Mesh", "An object to walk on: the feet land on it and tilt to it", SURFACE_TYPES)
     plotted_joint: EnumProperty(
         name="Joint", description="The figure's joint to look at", items=JOINTS, default="left_knee", options=FIXED
+    )
+    physics_level: EnumProperty(  # only a view of the two switches, which are what is stored
+        name="Physics",
+        description="How far the take is made to obey physics",
+        items=[
+            ("OFF", "Off", "Leave the body's weight as the take has it", 0),
+            ("BALANCE", "Balance", _HELPS["balance"], 1),
+            ("FULL", "Full", _HELPS["physics"], 2),
+        ],
+        get=lambda options: 2 if options.physics else int(options.balance),
+        set=_set_physics,
+        options=FIXED,
     )
     listed_site: EnumProperty(
         name="Show",

@@ -91,7 +91,7 @@ def test_it_is_retargeted_onto_a_smaller_tripod():
     assert slides_m(result.motion).max() < 0.003
 
 
-@pytest.mark.parametrize("options", [{"level": "kovar"}, {"level": "frame"}, {"balance": True}])
+@pytest.mark.parametrize("options", [{"level": "kovar"}, {"level": "frame"}, {"balance": True}, {"physics": True}])
 def test_what_is_made_for_bipeds_says_so(options):
     with pytest.raises(GaitRigError, match="a left and a right leg"):
         fix(tripod(), Settings(**options), character=TRIPOD)

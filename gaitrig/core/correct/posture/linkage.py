@@ -186,6 +186,23 @@ class Moved:
                 slopes[:, linkage.columns[own]] = np.einsum("fi,fij->fj", moment, both[..., 1:])
         return slopes
 
+    def twist(self, joint: int, points_m: Array) -> tuple[Array, Array]:
+        """(frames, 3, unknowns) each: how fast the joint's point on each frame moves, and how fast the joint turns."""
+        linkage, turning = self.linkage, np.ones((len(points_m), 1, 1))
+        shifts, turns = np.zeros((2, len(points_m), 3, linkage.size))
+        for own in linkage.chain(joint):
+            if own in linkage.keeps:
+                keep = linkage.keeps[own][:, None]
+                points_m = points_m + keep * (self._pivot_and_axes(own)[..., 0] - points_m)
+                turning = turning * (1 - keep[..., None])
+            elif own == SHIFT:
+                shifts[..., linkage.columns[own]] = np.eye(3) * linkage.body.size
+            else:
+                pivot_m, axes = np.split(self._pivot_and_axes(own).swapaxes(1, 2), [1], 1)
+                shifts[..., linkage.columns[own]] = cross(axes, points_m[:, None] - pivot_m).swapaxes(1, 2)
+                turns[..., linkage.columns[own]] = turning * axes.swapaxes(1, 2)
+        return shifts, turns
+
     def _pivot_and_axes(self, joint: int) -> Array:
         if joint not in self._axes:
             linkage, columns = self.linkage, [self.pivot_m(joint)[..., None]]

@@ -25,7 +25,7 @@ from .holds import EASY_ELBOW_RAD
 from .job import MARGIN_S, Job
 from .linkage import SHIFT, TRUNK, Linkage, Moved, Unknown, unknowns_of
 from .on_props import carried_by_props, turned_with_props
-from .tasks import BodyTask, Keep, SkinTask
+from .tasks import BodyTask, HiddenTask, Keep, SkinTask
 
 _WINDOW_NODES, _LOOK_AHEAD_S = 1200, 2.0
 _FREE_PASSES, _MOST_PASSES = 10, 30
@@ -33,7 +33,7 @@ _LEAST_BRAKE, _MOST_BRAKINGS = 0.1, 2
 _LONGEST_STEP, _DITHER, _SETTLED, _EXACT = 0.3, 0.06, 0.008, 0.002  # in radians, or metres at size 1
 _FIRST_BEND_RAD, _MOST_FLEXION_RAD = 0.12, np.radians(155)
 _LOCKING, _FOLDING = 0.01, 100.0
-_HELD_CLEAR = 0.01  # a clearance that only keeps what there is
+HELD_CLEAR = 0.01  # a clearance that only keeps what there is
 _PINNED = 1e7
 _BEGUN = 2  # nodes that a window takes over from the one before, so that no seam shows
 
@@ -46,16 +46,16 @@ def posture_steps(
     job = Job(motion, goals, blend_weights, frozen)
     if not (goals.is_retargeted or job.needs):
         return motion
-    solved = yield from part(_solved(job, keep_path), 0.0, 0.8)
+    solved = yield from part(solved_steps(job, keep_path), 0.0, 0.8)
     if goals.volumes.is_skin and any(one.contact.support in HANDS for one in job.holds):
         # Hands turn and their skin deforms as the arms make room, so they are fitted together once more.
-        again = Job(solved, replace(goals, clearance=min(goals.clearance, _HELD_CLEAR)), blend_weights, frozen)
+        again = Job(solved, replace(goals, clearance=min(goals.clearance, HELD_CLEAR)), blend_weights, frozen)
         if any(one.contact.support in HANDS and not one.is_sound(goals.volumes.size / 2) for one in again.holds):
-            return (yield from part(_solved(again, keep_path), 0.8, 1.0))
+            return (yield from part(solved_steps(again, keep_path), 0.8, 1.0))
     return solved
 
 
-def _solved(job: Job, keep_path: bool) -> Steps[Motion]:
+def solved_steps(job: Job, keep_path: bool) -> Steps[Motion]:
     motion, goals, frozen = job.motion, job.goals, job.frozen
     frames = np.minimum(np.arange(0, motion.frames + job.every - 1, job.every), motion.frames - 1)
     unknowns = [one for one in unknowns_of(motion.skeleton, goals.body) if one.group not in frozen]
@@ -126,7 +126,8 @@ def _free(
 def _minimised(linkage: Linkage, tasks: Sequence[BodyTask], values: Array, loose: Array, step_s: float) -> Array:
     """Gauss-Newton, with each node's step cut short where it is long, and damped where it swings to and fro."""
     restraint = _Restraint(linkage, step_s)
-    settled = _EXACT if any(isinstance(task, Keep) for task in tasks) else _SETTLED
+    hidden = [task for task in tasks if isinstance(task, HiddenTask)]
+    settled = _EXACT if hidden or any(isinstance(task, Keep) for task in tasks) else _SETTLED
     for column, was_rad in restraint.flexions_rad.items():  # a straight limb shows no way to shorten
         values[:, column] += np.maximum(_FIRST_BEND_RAD - was_rad, 0) * loose[:, column]
     damping, brake, last = np.full(len(values), 0.1), np.zeros(len(values)), np.zeros_like(values)
@@ -135,6 +136,8 @@ def _minimised(linkage: Linkage, tasks: Sequence[BodyTask], values: Array, loose
         rows = [one for task in tasks for one in task.rows(moved)]
         problem = Problem(len(values), {"joints": linkage.size}, restraint.terms(values, damping, loose), rows)
         step, brake = _braked_step(problem, brake, loose, _MOST_BRAKINGS * linkage.has(TRUNK))
+        for task in hidden:
+            task.follow(step)
         longest = running_max(np.abs(step).max(1), 2)
         swings = running_max(1.0 * ((step * last).sum(1) < -0.25 * (last**2).sum(1) - _SETTLED**2), 2)
         damping = np.where(swings > 0, 4 * damping + 2, 0.7 * damping)

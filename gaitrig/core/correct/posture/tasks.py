@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -44,6 +44,14 @@ class SkinTask(BodyTask, Protocol):
     """One that holds on every frame, and knows on which it is not met."""
 
     def needs(self) -> Needs: ...
+
+
+@runtime_checkable
+class HiddenTask(BodyTask, Protocol):
+    """One with unknowns of its own, which it has eliminated from its rows."""
+
+    def follow(self, step: Array) -> None:
+        """Updates them from the whole step that those rows led to."""
 
 
 def capped(weight: Array | float, errors_m: Array, most_force: float, size: float) -> Array:
@@ -173,15 +181,16 @@ class Stand:
         yield _no_slip(nodes, slopes, was_m - now_m, self.stuck * _END.no_slip / size**2)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Gaze:
     """The neck makes up for the trunk, so that the head looks where the performer's did."""
 
     head: int
+    shares: Array | float = 1.0  # of its full weight, by node
 
     def rows(self, moved: Moved) -> Iterator[Rows]:
         nodes, axes = np.arange(len(moved.values)), moved.change(self.head)[..., :3]
         still = _along_axes(moved, self.head, nodes, np.zeros((len(nodes), 3)))
         for was, now in zip(np.eye(3), axes.transpose(2, 0, 1)):
             slopes = _along_axes(moved, self.head, nodes, now) - still
-            yield _rows(nodes, slopes, np.full(len(nodes), _GAZE), was - now)
+            yield _rows(nodes, slopes, np.full(len(nodes), _GAZE) * self.shares, was - now)
