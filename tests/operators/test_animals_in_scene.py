@@ -1,6 +1,7 @@
 """Generated animals, from Import to Retarget."""
 
 import json
+from functools import partial
 
 import characters
 import numpy as np
@@ -206,3 +207,30 @@ def test_another_number_of_legs_is_refused(tmp_path):
         with pytest.raises(RuntimeError, match=f"take is of an animal with 4 legs, and the character is {words} legs"):
             ops.retarget(source="dog", target=target.name)
         assert not target.animation_data
+
+
+def test_what_is_for_people_says_so(tmp_path):
+    owner, _ = staged(tmp_path, seconds=2)
+    ops.add_clip()
+    jobs = [partial(ops.fix_feet, level=level) for level in ("STRIDE", "FRAME", "KOVAR")]
+    jobs += [partial(ops.fix_feet, balance=True), ops.analyze_weight, ops.warp, ops.add_footprints, ops.blend]
+    for job in (*jobs, partial(ops.export_gait, filepath=str(tmp_path / "a.csv"), file_format="FORCES")):
+        with pytest.raises(RuntimeError, match=r"^Error: [^\n]* is for people, and this is an animal with 4 legs"):
+            job()
+    with pytest.raises(RuntimeError, match=r"^Error: [^\n]*an animal with 4 legs"):
+        ops.import_motion(filepath=str(tmp_path / "dog.bvh"), onto="ANATOMICAL")
+    assert list(bpy.data.objects) == [owner] and len(bpy.data.actions) == 1 and not (tmp_path / "a.csv").exists()
+
+
+def test_a_dog_s_trot_becomes_a_loop_and_a_skinned_animal_s_game_clip(tmp_path):
+    source, _ = staged(tmp_path, gait="trot")
+    ops.loop()
+    at = heads(source, [*map(round, source.animation_data.action.frame_range)])
+    laps_m = np.array([own[1] - own[0] for own in at.values()])
+    assert np.ptp(laps_m, axis=0).max() < 0.001 and laps_m[0, 1] < -1
+    target, legs = pelts.build(paws="loose")
+    ops.make_game_clips(directory=str(tmp_path), files=[{"name": "dog.bvh"}], in_place=True)
+    pelt = pelts.Pelt.of(target, legs)
+    assert target.gaitrig_game.clips[0].action.use_cyclic and {row.effector for row in rows(target)} == {*PAWS}
+    assert np.abs(pelt.points_m[-1] - pelt.points_m[0]).max() < 0.001
+    assert np.abs(pelt.heights_mm().min(0)).max() < 5 and pelt.heights_mm().max(0).min() > 60

@@ -48,7 +48,7 @@ _LIFTED_M = 0.01, 0.08  # a short paw lies flat, and from these heights curls as
 _LONG_PAW = 0.14, 0.22  # shares of the leg. Such a paw is a part of the leg, and leans in a stance too
 _MOST_CURL_RAD = np.radians(75)
 _MOST_TWIST_RAD = np.radians(50)  # of a neck
-_TAIL_BEHIND = np.sin(np.radians(15))
+_TAIL_BEHIND, _TAIL_FLUNG_RAD = np.sin(np.radians(15)), (np.radians(20), np.radians(90))
 _TRAILING_RAD, _PUSH_OFF_RAD = (np.radians(8), np.radians(40)), np.radians(40)
 _TOES_UP = 0.4  # of the source's lean backwards, which for a short paw would be a broken wrist
 _CENTRED = 1.0  # of the spread of a paw's places in its stances
@@ -249,7 +249,10 @@ def _tail_changes(changes: dict[int, Array], tail: list[int], rest: Pose, had: A
     """Up and aside as the source's goes from the way that it `had`, and no further forward than hanging."""
     found = {}
     for joint, along in zip(tail[1:], _directions(rest, tail)):
-        now = rotate(between(had, along), rotate(multiply(inverse(changes[tail[0]]), changes[joint]), had))
+        theirs = rotate(multiply(inverse(changes[tail[0]]), changes[joint]), had)
+        now = rotate(between(had, along), theirs)
+        # A hanging tail that streams out must not stand a level one on end.
+        now += ramp(angle_between(had, theirs), _TAIL_FLUNG_RAD)[:, None] * (theirs - now)
         now[:, 1] += ramp(-now[:, 2], (0.0, 0.5)) * np.maximum(min(along[1], _TAIL_BEHIND) - now[:, 1], 0)
         found[joint] = multiply(changes[tail[0]], between(along, unit(now)))
     return found

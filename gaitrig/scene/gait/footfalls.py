@@ -17,6 +17,7 @@ from ...core.errors import GaitRigError
 from .. import compat
 from ..animation.timing import Clock
 from ..armature.subject import Subject
+from ..overlay.shapes import short_name
 from ..registry import ONCE, add_classes, add_property
 from ..stored import results
 
@@ -63,17 +64,12 @@ def place(holder: Any, owner: Any, footfalls: Iterable[tuple[str, int]], name: s
     """Replace this armature's markers with one for each side and frame."""
     remove(holder, owner)
     stem, markers = compat.fitted(name, 61), _markers(holder)
-    placed = [(f"{stem} {_initials(side)}".strip(), frame) for side, frame in footfalls]
+    placed = [(f"{stem} {short_name(side + '_foot')}".strip(), frame) for side, frame in footfalls]
     for label, frame in placed:
         marker = markers.new(label)
         marker.frame, marker.select = frame, False  # or the user's next move or deletion would take them along
     results.token_of(owner, make=True)
     _save(holder, _load(holder) | {owner.name: placed})
-
-
-def _initials(side: str) -> str:
-    """L of `left`, LF of `left_front`, and L2 of `left_2nd`."""
-    return "".join(word[:-2] if word[0].isdigit() else word[0].upper() for word in side.split("_"))
 
 
 def remove(holder: Any, owner: Any) -> int:
