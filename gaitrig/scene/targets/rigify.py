@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
@@ -28,7 +28,7 @@ _REACHES = (1.02, 1.01, 1.0, 0.99, 0.97, 0.94, 0.9, 0.85, 0.78, 0.65, 0.3)  # as
 
 
 def open_rigify(tree: BoneTree, layout: Controls) -> Target:
-    bones = tree.rest.owner.data.bones
+    bones, tree = tree.rest.owner.data.bones, _from_first_vertebra(tree, layout)
 
     def joint_of(name: str) -> int | None:
         bone = bones[name]
@@ -48,6 +48,17 @@ def open_rigify(tree: BoneTree, layout: Controls) -> Target:
         | {limb.pole: tree.joints[limb.bones[0]] for limb in layout.limbs}
         | {layout.torso: tree.joints[layout.spine[0]]},
     )
+
+
+def _from_first_vertebra(tree: BoneTree, layout: Controls) -> BoneTree:
+    """The torso turns as that one does, so it must be the pelvis, though an animal's thighs may hang from the next."""
+    if not (parts := tree.parts) or not parts.is_animal:
+        return tree
+    first, lineage = tree.joints[layout.spine[0]], tree.skeleton.lineage(parts.pelvis)
+    if first not in lineage:
+        return tree
+    between = lineage[: lineage.index(first)][::-1]
+    return replace(tree, parts=replace(parts, pelvis=first, spine=(*between, *parts.spine)))
 
 
 def _tracks(tree: BoneTree, layout: Controls, squashes: Callable[[], list[Squash]], motion: Motion) -> Iterator[Track]:
