@@ -31,7 +31,7 @@ SIDES = {"left": "Left", "right": "Right"}
 
 
 def save_rigify(path, kind="human"):
-    """Generate a rig named "rig" into a file, from the "human" metarig or an "altered" one.
+    """Generate a rig named "rig" into a file, from the "human", "quadruped" or "horse" metarig, or an "altered" one.
 
     In a process of its own: in Blender 4.2, generating leaves `bpy.context` with a pointer to the scene, and once that
     scene is gone, the next glTF export or import may crash.

@@ -23,6 +23,10 @@ def generate(path, kind):
     if kind == "altered":
         bpy.ops.object.armature_basic_human_metarig_add()
         alter(bpy.context.object)
+    elif kind == "quadruped":
+        bpy.ops.object.armature_basic_quadruped_metarig_add()
+    elif kind == "horse":
+        bpy.ops.object.armature_horse_metarig_add()
     else:
         bpy.ops.object.armature_human_metarig_add()
     bpy.ops.pose.rigify_generate()

@@ -14,6 +14,7 @@ from ..operators.character import BODIES
 from ..scene.armature.subject import hindrance
 from ..scene.figure.rig import figure_of
 from ..scene.overlay.bone_map import chosen_role
+from ..scene.overlay.shapes import short_name
 from ..scene.registry import add_classes
 from ..scene.retarget import glance
 from ..scene.retarget.glance import chosen_pair
@@ -84,7 +85,7 @@ class GAITRIG_PT_character(Sidebar, Panel):
             _parts(layout, context, pair)
         column = greyed(layout, context, retarget_lack(context.scene, *pair))
         job_button(column, context, "gaitrig.retarget", "ARMATURE_DATA", 1.5)
-        if pair[1]:
+        if pair[1] and not ((found := glance.last(pair[1], True)) and found.legs):  # it moves people's limbs
             layout.prop(chosen, "clearance")
 
 
@@ -117,7 +118,8 @@ class GAITRIG_PT_placement(_UnderCharacter, Panel):
 class GAITRIG_UL_roles(UIList):
     def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, active: Any, name: Any) -> None:  # type: ignore[override]
         line = layout.split(factor=0.28, align=True)
-        line.label(text=_title(item.name).replace(" Leg ", " " if item.name.count("_") > 2 else " Leg "))
+        leg, is_leg, bone = item.name.partition("_leg_")
+        line.label(text=f"{short_name(f'{leg}_foot')} Leg {bone.title()}" if is_leg else _title(item.name))
         for owner, is_target in zip(_mapped(context), (False, True)):
             if owner:
                 row, found = owner.gaitrig.roles.get(item.name), glance.last(owner, is_target)

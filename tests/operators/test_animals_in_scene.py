@@ -8,6 +8,7 @@ import numpy as np
 import pelts
 import pytest
 import takes
+from control_rigs import load, save_rigify
 from stage import bpy, heads, on_stage, scene  # noqa: F401
 from takes.animals import animal
 
@@ -187,6 +188,20 @@ def test_a_dog_s_walk_stands_on_the_skin_of_another_build(tmp_path, paws):
     ops.fix_feet()
     again = pelts.Pelt.of(target, legs)
     assert np.abs(again.points_m - pelt.points_m).max() * pelt.scale < 0.02
+
+
+@pytest.mark.parametrize("kind", ["quadruped", "horse"])
+def test_rigify_s_animals_take_a_dog_s_walk(tmp_path, kind):
+    _, made = staged(tmp_path, seconds=2)
+    rig = load(save_rigify(tmp_path / "rig.blend", kind))
+    ops.retarget(source="dog", target=rig.name)
+    assert not [one["text"] for one in Subject.of(rig).report["problems"] if one["kind"] == "rig"]
+    at, roles = heads(rig), {row.name: row.bone for row in rig.gaitrig.roles}
+    assert np.ptp(at[roles["pelvis"]][:, 1]) > 0.5
+    for leg, first, last in (one for one in stances(made) if one[2] - one[1] > 15):
+        stem = PAWS[leg].lower().replace("foot", "leg")
+        lowest = [bone for role, bone in roles.items() if bone and role.startswith(stem)][-1]
+        assert np.ptp(at[lowest][first + 4 : first + 9], axis=0).max() < 0.01  # before it rolls off
 
 
 def test_one_skinned_animal_moves_another(tmp_path):

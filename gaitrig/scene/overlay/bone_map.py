@@ -45,7 +45,7 @@ def marks(owner: Any, found: Glance, chosen: str, facing: Array) -> tuple[Mesh, 
     bones = {role: owner.pose.bones[name] for role, name in found.roles.items() if name in owner.pose.bones}
     heads = {role: owner.matrix_world @ bone.head for role, bone in bones.items()}
     lines = [(role, heads[role], heads[to]) for role, to in _links(list(bones))]
-    led = {role for role, *_ in lines}
+    led = {role for role, *_ in lines} | {role for role in bones if role.endswith("leg_tip")}
     lines += [(role, heads[role], owner.matrix_world @ bone.tail) for role, bone in bones.items() if role not in led]
 
     def colours(roles: list[str]) -> Array:

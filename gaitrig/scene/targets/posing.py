@@ -85,6 +85,7 @@ class Poser:
         self.rest = rest
         self._wanted: dict[str, Place] = {}
         self._rotation_only: set[str] = set()
+        self.known: dict[str, Place] = {}  # bones that get no keys, and whose constraints will not be as they are now
         self._places: dict[str, Place] = {}
 
     def put(self, name: str, place: Place, *, rotation_only: bool = False) -> None:
@@ -116,6 +117,8 @@ class Poser:
 
     def _find(self, name: str) -> Place:
         posed, head_m = self.rest.owner.pose.bones[name], self.rest.head_m(name)
+        if name in self.known:
+            return self.known[name]
         if wanted := self._wanted.get(name):
             pinned = name in self._rotation_only or posed.bone.use_connect
             return self._base(name).rotated(wanted.rotations, head_m) if pinned else wanted

@@ -68,6 +68,9 @@ def _tracks(tree: BoneTree, layout: Controls, squashes: Callable[[], list[Squash
     for name, controls in layout.controls.items():
         for control in controls:
             poser.put(control, places[name])
+    for end in (tree.joints[limb.bones[2]] for limb in layout.limbs if _sets_own_heel(tree, limb)):
+        for name in (name for name, joint in tree.joints.items() if end in tree.skeleton.lineage(joint)[2:]):
+            poser.known[f"MCH-{name[4:]}"] = places[str(layout.parents[name])]  # a hoof's socket, once it is in FK
     # The spine's controls turn about a point halfway up, so only the torso has to travel.
     pivot_m = rest.head_m(layout.pivot)
     middle = min(layout.spine, key=lambda name: float(norm(rest.head_m(name) - pivot_m)))
@@ -85,13 +88,18 @@ def _tracks(tree: BoneTree, layout: Controls, squashes: Callable[[], list[Squash
     yield from _switches(tree, layout)
 
 
+def _sets_own_heel(tree: BoneTree, limb: IkLimb) -> bool:
+    """As the IK of a horse's leg does. Only FK can then play a take."""
+    return f"MCH-{_derived(limb.bones[0], '_ik2')}" in tree.rest.joints
+
+
 def _switches(tree: BoneTree, layout: Controls) -> Iterator[Track]:
     """Legs play in IK and arms in FK. What the controls hang from is keyed as it is, since their keys depend on it."""
     bones, parts = tree.rest.owner.pose.bones, tree.parts
     shoulders = [tree.bones[arm.shoulder] for arm in parts.arms if arm] if parts else []
 
     def chosen(limb: IkLimb) -> dict[str, float]:
-        return {"IK_FK": limb.bones[0] in shoulders, "pole_vector": 1, "IK_Stretch": 0}
+        return {"IK_FK": limb.bones[0] in shoulders or _sets_own_heel(tree, limb), "pole_vector": 1, "IK_Stretch": 0}
 
     for name, values in ((layout.torso, {}), *((limb.switches, chosen(limb)) for limb in layout.limbs)):
         posed = bones[name]
