@@ -119,7 +119,8 @@ class GAITRIG_UL_roles(UIList):
     def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, active: Any, name: Any) -> None:  # type: ignore[override]
         line = layout.split(factor=0.28, align=True)
         leg, is_leg, bone = item.name.partition("_leg_")
-        line.label(text=f"{short_name(f'{leg}_foot')} Leg {bone.title()}" if is_leg else _title(item.name))
+        bone = "Tip" if bone == "tip" else f"Leg {bone}"
+        line.label(text=f"{short_name(f'{leg}_foot')} {bone}" if is_leg else _title(item.name))
         for owner, is_target in zip(_mapped(context), (False, True)):
             if owner:
                 row, found = owner.gaitrig.roles.get(item.name), glance.last(owner, is_target)

@@ -198,7 +198,7 @@ def test_rigify_s_animals_take_a_dog_s_walk(tmp_path, kind):
     assert not [one["text"] for one in Subject.of(rig).report["problems"] if one["kind"] == "rig"]
     at, roles = heads(rig), {row.name: row.bone for row in rig.gaitrig.roles}
     assert np.ptp(at[roles["pelvis"]][:, 1]) > 0.5
-    for leg, first, last in (one for one in stances(made) if one[2] - one[1] > 15):
+    for leg, first, _last in (one for one in stances(made) if one[2] - one[1] > 15):
         stem = PAWS[leg].lower().replace("foot", "leg")
         lowest = [bone for role, bone in roles.items() if bone and role.startswith(stem)][-1]
         assert np.ptp(at[lowest][first + 4 : first + 9], axis=0).max() < 0.01  # before it rolls off
