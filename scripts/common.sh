@@ -1,5 +1,4 @@
-# Sourced by the scripts, which set $root to the checkout. Everything is installed in $venv and in folders beside it
-# whose names start with its name.
+# What needs Debian. Sourced by CI's scripts and by environment.py, which set $root to the checkout.
 
 venv=${GAITRIG_VENV:-$root/.venv}
 zip=$root/dist/gaitrig-$(sed -n 's/^version *= *"\(.*\)".*/\1/p' "$root/blender_manifest.toml").zip
@@ -58,29 +57,6 @@ install_debian_packages() {
     within 900 $sudo env DEBIAN_FRONTEND=noninteractive apt-get $APT_OPTIONS install -y --no-install-recommends "$@" >/dev/null
 }
 
-# Set $python to one of the version given, or else to any from 3.11 on.
-find_python() {
-    for python in ${PYTHON:+"$PYTHON"} "python${1:-3.11}" python3 python; do
-        "$python" -c 'import sys; own = sys.version_info[:2]
-sys.exit(own < (3, 11) or sys.argv[1] not in ("", "%d.%d" % own))' "${1:-}" 2>/dev/null && return 0
-    done
-    return 1
-}
-
-need_python() {
-    find_python "$@" && return 0
-    [ -n "${1:-}" ] || fail "Python 3.11 or later was not found. Install it, or name it in PYTHON."
-    if command -v micromamba >/dev/null; then
-        echo "Installing Python $1 in $venv-python"
-        retry within 600 micromamba create --yes --quiet --prefix "$venv-python" --channel conda-forge "python=$1"
-        python=$venv-python/bin/python
-    elif [ "$1" = 3.13 ] && [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
-        borrow_python_3_13 "$venv-python"
-    else
-        fail "this Blender needs Python $1 exactly. Install it or micromamba, or name it in PYTHON."
-    fi
-}
-
 # Debian 13's, run from its folder with its own C library. Debian 13's Blender must not be in that folder: its
 # libraries would stand in for those of the wheel.
 borrow_python_3_13() {
@@ -94,33 +70,16 @@ borrow_python_3_13() {
 }
 
 need_venv() {
-    [ ! -x "$venv/bin/pip" ] || return 0
-    need_python "$@"
-    # Debian's Python comes without the part that puts pip in a new environment.
-    "$python" -c 'import ensurepip' 2>/dev/null ||
-        need_debian_packages "$("$python" -c 'import sys; print("python%d.%d-venv" % sys.version_info[:2])')"
-    "$python" -m venv "$venv"
+    python3 "$root/scripts/environment.py" venv "$venv"
+}
+
+# An extra, and the version of Python that it needs.
+need_project() {
+    python3 "$root/scripts/environment.py" project "$venv" "$@"
 }
 
 pip_in_venv() {
     retry within 900 "$venv/bin/python" -m pip --quiet --disable-pip-version-check "$@"
-}
-
-# Install the checkout, editable, unless that was done since pyproject.toml last changed.
-# An extra is followed by the version of Python that it needs.
-need_project() {
-    need_venv ${2:-}
-    stamp=$venv/installed-${1:-plain}
-    wanted="$root $(cksum <"$root/pyproject.toml")"
-    [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ] || return 0
-    if [ -n "${1:-}" ]; then
-        "$venv/bin/python" -c 'import sys; sys.exit("%d.%d" % sys.version_info[:2] != sys.argv[1])' "$2" ||
-            fail "this Blender needs Python $2 exactly. Remove $venv and name that Python in PYTHON."
-    fi
-    case ${1:-} in test*) size=" (Blender takes about 1 GB)" ;; *) size= ;; esac
-    echo "Installing gaitrig${1:+[$1]} in $venv$size"
-    (cd "$root" && pip_in_venv install -e ".${1:+[$1]}")
-    echo "$wanted" >"$stamp"
 }
 
 # Takes a folder and packages. Needs root.

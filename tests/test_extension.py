@@ -35,20 +35,24 @@ os._exit(0)  # Blender as a module can hang on the way out
 """
 
 
+def builder(*words):
+    script = next(Path(bpy.utils.resource_path("LOCAL")).rglob("blender_ext.py"))
+    subprocess.run([sys.executable, script, *words], check=True, timeout=120)
+
+
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory):
-    path = tmp_path_factory.mktemp("dist") / "gaitrig.zip"
-    builder = next(Path(bpy.utils.resource_path("LOCAL")).rglob("blender_ext.py"))
-    for words in (["build", "--source-dir", corpus.ROOT, "--output-filepath", path], ["validate", path]):
-        subprocess.run([sys.executable, builder, *words], check=True, timeout=120)
-    return path
+    folder = tmp_path_factory.mktemp("dist")
+    subprocess.run([sys.executable, corpus.ROOT / "scripts/build-extension", folder], check=True)
+    return next(folder.iterdir())
 
 
-def test_the_extension_has_the_shipped_coder_and_no_benchmark(archive):
-    with zipfile.ZipFile(archive) as opened:
-        names = opened.namelist()
-    assert "gaitrig/core/compress/coder.py" in names
-    assert {name.split("/")[0] for name in names if name.endswith(".py")} == {"__init__.py", "gaitrig"}
+def test_the_zip_is_valid_and_is_what_blender_s_own_builder_makes(archive, tmp_path):
+    builder("validate", archive)
+    builder("build", "--source-dir", corpus.ROOT, "--output-filepath", tmp_path / "own.zip")
+    with zipfile.ZipFile(archive) as ours, zipfile.ZipFile(tmp_path / "own.zip") as theirs:
+        files = [{one.filename: one.CRC for one in opened.infolist() if not one.is_dir()} for opened in (ours, theirs)]
+    assert files[0] == files[1] and "gaitrig/core/compress/coder.py" in files[0]
 
 
 @pytest.mark.parametrize("name", ["generated", *(pytest.param(name, marks=corpus.needs_corpus) for name in CAPTURES)])
