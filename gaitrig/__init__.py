@@ -1,14 +1,13 @@
 """GaitRig: clean, planted animation from motion capture."""
 
-from __future__ import annotations
-
-from contextlib import ExitStack
-
-_registered = ExitStack()
+# Nothing is imported up here: the command line cannot catch Ctrl-C until this module has loaded.
+_undo: list = []
 
 
 def register() -> None:
     """Add GaitRig to Blender, whole or not at all."""
+    from contextlib import ExitStack
+
     import bpy
 
     from . import operators, panels, scene
@@ -18,11 +17,12 @@ def register() -> None:
             layer.register(undo)
         command = bpy.utils.register_cli_command("gaitrig", _run_command)  # type: ignore[func-returns-value]
         undo.callback(bpy.utils.unregister_cli_command, command)
-        _registered.push(undo.pop_all())
+        _undo.append(undo.pop_all().close)
 
 
 def unregister() -> None:
-    _registered.close()
+    while _undo:
+        _undo.pop()()
 
 
 def _run_command(argv: list[str]) -> int:

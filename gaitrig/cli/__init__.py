@@ -6,6 +6,8 @@ A subcommand is two functions: one adds its parser, and one runs it. Only the se
 from __future__ import annotations
 
 import argparse
+import glob
+import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -56,14 +58,24 @@ def _parser() -> _Parser:
     return parser
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def _words(argv: Sequence[str] | None) -> list[str]:
+    """Windows' shells leave wildcards to the program."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    if sys.platform != "win32":
+        return words
+    patterns = [word.replace("[", "[[]") if "*" in word or "?" in word else "" for word in words]
+    return [one for word, pattern in zip(words, patterns) for one in sorted(glob.glob(pattern)) or [word]]  # noqa: PTH207
+
+
+def main(argv: Sequence[str] | None = None, earlier_stops: Sequence[int] = ()) -> int:
     """Run a command and return its exit status. Never exits, since Blender may be the caller.
 
     Its files appear as it ends, so that a command that fails or is stopped has changed nothing.
+    `earlier_stops` are the signals that the caller has caught meanwhile.
     """
     try:
-        with stopping_gently() as see_it_through, together():
-            args = _parser().parse_args(argv)
+        with stopping_gently(earlier_stops) as see_it_through, together():
+            args = _parser().parse_args(_words(argv))
             status = args.run(args) or 0
             see_it_through()
         return status

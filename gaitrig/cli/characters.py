@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import GaitRigError
-from ..core.formats.files import one_by_one, write_atomically
+from ..core.formats.files import one_by_one, scratch_folder, write_atomically
 from ..core.formats.reading import reading
 from ..core.formats.table import GLTF, by_content, format_of, read_take
 from ..core.formats.take import ReadOptions, Take
@@ -96,13 +96,11 @@ def _convert(source: Path, draft: Path, doing: str, rate_hz: float = 0.0) -> lis
 @contextmanager
 def _draft_folder(path: str) -> Iterator[Path]:
     """Errors name the user's file, and not a draft."""
-    import tempfile
-
     from .compare_blender import no_room
 
     try:
-        with tempfile.TemporaryDirectory(prefix="gaitrig-", ignore_cleanup_errors=True) as folder:
-            yield Path(folder)
+        with scratch_folder() as folder:
+            yield folder
     except OSError as error:
         raise no_room(error.strerror) from None
     except GaitRigError as error:

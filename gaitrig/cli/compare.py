@@ -5,12 +5,11 @@ from __future__ import annotations
 import argparse
 import re
 import secrets
-import tempfile
 from pathlib import Path
 
 from ..core.correct.settings import LEVELS
 from ..core.errors import GaitRigError
-from ..core.formats.files import HTML, JSON, write_atomically
+from ..core.formats.files import HTML, JSON, scratch_folder, write_atomically
 from .inputs import add_contact_flags, add_map_flag, add_reading
 from .output import check_outputs, complain, say
 
@@ -72,9 +71,9 @@ def run(args: argparse.Namespace) -> None:
         args.seed = secrets.randbelow(2**31)
     args.size = args.size or ((640, 360) if kind == ".gif" else (1280, 720))
     try:
-        with tempfile.TemporaryDirectory(prefix="gaitrig-", ignore_cleanup_errors=True) as folder:
+        with scratch_folder() as folder:
             draft = Path(folder, f"comparison{kind}")  # a name that gives nothing away
-            answer = in_blender({**vars(args), "run": None, "output": str(draft)}, Path(folder))
+            answer = in_blender({**vars(args), "run": None, "output": str(draft)}, folder)
             content = draft.read_bytes()
     except OSError as error:
         raise no_room(error.strerror) from None

@@ -5,28 +5,21 @@ from __future__ import annotations
 import importlib.util
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
 from collections import deque
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import GaitRigError
+from .signals import uninterrupted
 
 PREFIX = "gaitrig-told "  # starts the lines that are not Blender's own
-_JOB = "GAITRIG_COMPARE_JOB"
-# Loads this very copy of the package, whatever it is called here and whatever is installed there.
-_START = f"""
-import importlib, importlib.util, json, os, sys
-job = json.load(open(os.environ["{_JOB}"]))
-spec = importlib.util.spec_from_file_location("gaitrig", job["package"])
-sys.modules["gaitrig"] = package = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(package)
-importlib.import_module("gaitrig.cli." + job["module"]).serve(job["args"])
-"""
+_START = str(Path(__file__).with_name("start_job.py"))
 _GET_BLENDER = (
     "Install Blender 4.2 or later from blender.org and put `blender` on the PATH, or set BLENDER to the program; "
     "or, with Python 3.11 or 3.13, run `pip install bpy`, which is GaitRig's `render` extra"
@@ -42,28 +35,14 @@ def in_blender(
 ) -> dict[str, Any]:
     """What the `module` tells when it is done. All that it leaves behind is in `folder`."""
     command, job = _command(doing), folder / "job.json"
-    job.write_text(
-        json.dumps({"package": str(Path(__file__).parents[1] / "__init__.py"), "module": module, "args": args})
-    )
-    own = {_JOB: str(job), **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder))}
-    try:
-        child = subprocess.Popen(
-            command,
-            env=os.environ | own,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
-    except OSError as error:
-        raise GaitRigError(f"it cannot be started ({error.strerror})", _GET_BLENDER, source=command[0]) from None
-    with child:
-        try:
-            answer, last_words = _listen(child)
-            status = 0 if answer else child.wait()
-        finally:
-            _kill(child)
-            _show_progress("")
+    job.write_text(json.dumps({"module": module, "args": args}), "ascii")
+    with ExitStack() as undo:
+        with uninterrupted():  # or a Blender could be left running
+            child = undo.enter_context(_start([*command, "--", str(job)], folder))
+            undo.callback(_show_progress, "")
+            undo.callback(_kill, child)
+        answer, last_words = _listen(child)
+        status = 0 if answer else child.wait()
     if not answer:
         raise GaitRigError(f"Blender stopped with status {status} ({last_words or 'and no message'})", _GET_LIBRARIES)
     if failure := answer.get("error"):
@@ -82,11 +61,29 @@ def no_room(reason: str | None) -> GaitRigError:
     return GaitRigError(cause, "Make room there, or set TMPDIR to another folder")
 
 
+def _start(command: list[str], folder: Path) -> subprocess.Popen[bytes]:
+    try:
+        return subprocess.Popen(
+            command,
+            env=os.environ | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder)),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise GaitRigError(f"it cannot be started ({error.strerror})", _GET_BLENDER, source=command[0]) from None
+
+
 def _kill(child: Any) -> None:
     """With whatever it has started: a second Blender, or the real one behind a wrapper script."""
-    if sys.platform != "win32":
-        with suppress(OSError):
+    with suppress(OSError):
+        if sys.platform != "win32":
             os.killpg(child.pid, signal.SIGKILL)
+        elif child.poll() is None:
+            program = Path(os.environ.get("SYSTEMROOT", "C:/Windows"), "System32", "taskkill.exe")
+            words = [str(program), "/F", "/T", "/PID", str(child.pid)]
+            subprocess.run(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=False)
     child.kill()
 
 
@@ -94,11 +91,22 @@ def _command(doing: str) -> list[str]:
     running = getattr(getattr(sys.modules.get("bpy"), "app", None), "binary_path", "")
     program = running or os.environ.get("BLENDER")
     if not program and ("bpy" in sys.modules or importlib.util.find_spec("bpy")):
-        return [sys.executable, "-P", "-c", _START]
-    if not (program := program or shutil.which("blender")):
+        return [sys.executable, "-P", _START]
+    if not (program := program or shutil.which("blender") or _installed()):
         raise GaitRigError(f"{doing} needs Blender, and none was found", _GET_BLENDER)
-    start = f"exec({_START!r})"  # on one line, for a `blender` that is a batch file
-    return [program, "--background", "--factory-startup", "--python-exit-code", "1", "--python-expr", start]
+    if Path(program).suffix == ".app":
+        program = str(Path(program, "Contents", "MacOS", "Blender"))
+    return [program, "--background", "--factory-startup", "--python-exit-code", "1", "--python", _START]
+
+
+def _installed() -> str | None:
+    """The newest where Windows' installer or macOS puts it. Neither adds it to the PATH."""
+    found: list[Path] = []
+    if sys.platform == "win32":
+        found += Path(os.environ.get("PROGRAMFILES", "C:/Program Files")).glob("Blender Foundation/*/blender.exe")
+    elif sys.platform == "darwin":
+        found += Path("/Applications").glob("Blender*.app")
+    return max(map(str, found), key=lambda name: list(map(int, re.findall(r"\d+", name))), default=None)
 
 
 def _listen(child: Any) -> tuple[dict[str, Any], str]:
@@ -116,5 +124,5 @@ def _listen(child: Any) -> tuple[dict[str, Any], str]:
 
 
 def _show_progress(text: str) -> None:
-    if sys.stderr.isatty():
+    if sys.stderr and sys.stderr.isatty():
         print(f"\r{text:<40}\r", end="", file=sys.stderr, flush=True)

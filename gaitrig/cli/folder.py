@@ -8,7 +8,6 @@ import json
 import os
 import shutil
 import sys
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -17,18 +16,19 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import GaitRigError
-from ..core.formats.files import check_writable, identity, one_by_one
+from ..core.formats.files import check_writable, identity, move, one_by_one
 from .fix_job import Job
 from .ledger import LEDGER_NAME, TABLE_NAME, Entry, Ledger, adopt_table, digest, table_path, write_table
 from .listing import Listing, check_apart, check_inputs_survive, list_takes
 from .output import VERSION, complain, say
 from .pool import Answer, Task, answers, cores
+from .signals import uninterrupted
 
 _SOME_FAILED = 1
 _EDITED = "it was changed after GaitRig wrote it, so it is kept"
 _MOVE = "Move or delete it, or choose another output folder"
 _NOT_OPTIONS = ("run", "input", "output", "jobs", "marker")  # they change no result
-_DRAFTS = ".gaitrig-drafts-"
+_DRAFTS, _LOCK = ".gaitrig-drafts-", ".gaitrig-lock"
 
 
 def fix_folder(args: argparse.Namespace) -> int:
@@ -70,11 +70,13 @@ def fix_folder(args: argparse.Namespace) -> int:
         try:
             with closing(answers(job, flags, tasks, args.jobs or cores())) as coming:
                 for count, (task, answer) in enumerate(coming, kept + 1):
-                    rows[task.name] = row = _settle(task, names[task.name].output, answer, ledger, options, source)
-                    _show(f"[{count}/{len(names)}]", task, row)
+                    with uninterrupted():
+                        rows[task.name] = _settle(task, names[task.name].output, answer, ledger, options, source)
+                    _show(f"[{count}/{len(names)}]", task, rows[task.name])
         finally:
-            adopt_table(ledger, earlier, rows)
-            table = write_table(ledger, rows)
+            with uninterrupted():  # a table that the record lacks would pass for the user's
+                adopt_table(ledger, earlier, rows)
+                table = write_table(ledger, rows)
 
     if table.name != TABLE_NAME:
         cause = f"it may be your work, so it is kept, and this run's is {table.name}"
@@ -135,11 +137,12 @@ def _settle(task: Task, name: str, answer: Answer, ledger: Ledger, options: str,
         # In this order, a crash leaves no file that would pass for a capture or for an edit.
         target.unlink(missing_ok=True)
         ledger.add(Entry(name, options, answer.input_digest, answer.output_digest, answer.metrics, source))
-        Path(task.draft).replace(target)
+        move(Path(task.draft), task.output)
     except GaitRigError as error:
         return {"status": "failed", "message": str(error)}
     except OSError as error:
-        cause, remedy = f"the file cannot be written ({error.strerror})", "Check its folder and the room on the disk"
+        cause = f"the file cannot be written ({error.strerror})"
+        remedy = "Close it in any program that has it open, and check its folder and the room on the disk"
         return {"status": "failed", "message": str(GaitRigError(cause, remedy, source=task.output))}
     return {**answer.metrics, "status": "done"}
 
@@ -166,7 +169,8 @@ def workspace(output: Path) -> Iterator[Path]:
             _lock(output, undo)
             for stale in output.glob(f"{_DRAFTS}*"):  # of a run that was killed
                 shutil.rmtree(stale, ignore_errors=True)
-            drafts = Path(tempfile.mkdtemp(prefix=_DRAFTS, dir=output))
+            # Not `mkdtemp`: on Windows the results would keep its rights, which are for the owner alone.
+            (drafts := output / f"{_DRAFTS}{os.urandom(4).hex()}").mkdir()
         except FileExistsError:
             cause = "this is a file, and the input is a folder"
             raise GaitRigError(cause, "Give the name of a folder", source=str(output)) from None
@@ -178,8 +182,21 @@ def workspace(output: Path) -> Iterator[Path]:
 
 
 def _lock(folder: Path, undo: ExitStack) -> None:
-    """The system drops the lock when the process ends, so that none goes stale. Windows cannot lock a folder."""
-    if sys.platform != "win32":
+    """The system drops the lock when the process ends, so that none goes stale."""
+    cause = "another run is writing to this folder"
+    taken = GaitRigError(cause, "Wait for it, or choose another folder", source=str(folder))
+    if sys.platform == "win32":  # which cannot lock a folder, but deletes this file once it is closed
+        import msvcrt
+
+        descriptor = os.open(folder / _LOCK, os.O_RDWR | os.O_CREAT | os.O_TEMPORARY)
+        undo.callback(os.close, descriptor)
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except PermissionError:
+            raise taken from None
+        except OSError:  # a network drive with no locks
+            pass
+    else:
         import fcntl
 
         descriptor = os.open(folder, os.O_RDONLY)
@@ -187,7 +204,6 @@ def _lock(folder: Path, undo: ExitStack) -> None:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            cause = "another run is writing to this folder"
-            raise GaitRigError(cause, "Wait for it, or choose another folder", source=str(folder)) from None
-        except OSError:  # a network drive with no locks
+            raise taken from None
+        except OSError:
             pass

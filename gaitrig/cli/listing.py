@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core.errors import GaitRigError, NoMotionError
-from ..core.formats.files import ARCHIVES, BVH, OTHER_MOTION, SCENES, identity
+from ..core.formats.files import ARCHIVES, BVH, OTHER_MOTION, SCENES, identity, place
 from ..core.formats.table import by_content, by_suffix, count_takes, takes_among
 from .ledger import Ledger
 
+_JUNCTION = 0xA0000003
 _REMEDIES = {
     **dict.fromkeys(SCENES, ("only Blender opens this format", "Use Fix Feet there, or export it as BVH")),
     **dict.fromkeys((".fbx", ".blend"), ("only Blender opens this format", "Give it to the command on its own")),
@@ -60,7 +61,7 @@ def list_takes(folder: Path, output: Path | None = None, *, one_a_file: bool = F
     def is_input(path: Path) -> bool:
         if path.name.startswith(".") or (output is not None and identity(path) == identity(output)):
             return False
-        if os.path.islink(path):  # noqa: PTH114  (`Path.is_symlink` may raise)
+        if _is_link(path):
             skip(path, "it is a link to a folder", "Run the command on the link itself")
             return False
         try:
@@ -101,6 +102,13 @@ def list_takes(folder: Path, output: Path | None = None, *, one_a_file: bool = F
             found.takes += [Listed(name, numbered(own, number), number) for number in numbers]
     found.takes.sort(key=lambda one: (one.file, one.number))
     return found
+
+
+def _is_link(path: Path) -> bool:
+    """Or a junction of Windows, which `os.walk` would follow round in circles."""
+    with suppress(OSError):
+        return path.is_symlink() or getattr(path.lstat(), "st_reparse_tag", 0) == _JUNCTION
+    return False
 
 
 def numbered(output: str, number: int) -> str:
@@ -157,6 +165,7 @@ def check_inputs_survive(inputs: Iterable[Path], outputs: Iterable[Path]) -> Non
     for output in outputs:
         if identity(output) in taken:
             raise GaitRigError("the output would replace an input", "Choose another output folder", source=str(output))
-        if (place := os.path.realpath(output)) in places:
-            raise GaitRigError("two outputs would be this one file", "Rename a take, or remove the link", source=place)
-        places.add(place)
+        if (own := place(output)) in places:
+            remedy = "Rename a take, or remove the link"
+            raise GaitRigError("two outputs would be this one file", remedy, source=os.path.realpath(output))
+        places.add(own)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import errno
 import json
 import os
 import sys
@@ -22,9 +23,9 @@ _STDOUT = "-"
 def say(*lines: str) -> None:
     try:
         _print(sys.stdout, lines)
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        pass
     except OSError as error:
+        if isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL):
+            return  # the reader, such as `head`, has seen enough
         raise GaitRigError(f"standard output cannot be written ({error.strerror})", "Send it elsewhere") from None
 
 

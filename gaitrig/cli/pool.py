@@ -1,7 +1,8 @@
 """Tasks shared among worker processes.
 
 Not `multiprocessing`: forking Blender is unsafe, a spawned Python cannot import an extension by the name that
-Blender gives it, and there one dead worker breaks the whole pool.
+Blender gives it, and there one dead worker breaks the whole pool. An extension may start no thread, and Windows cannot
+wait on several pipes, so a worker makes an empty file beside its draft to say that its answer is coming.
 """
 
 from __future__ import annotations
@@ -11,23 +12,23 @@ import json
 import os
 import subprocess
 import sys
+import time
 from collections import deque
 from collections.abc import Generator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from queue import Empty, SimpleQueue
-from threading import Thread
 from typing import Any
 
 from ..core.errors import GaitRigError
 from ..core.formats.table import suffixes
 from .fix_job import Job
 from .ledger import digest, metrics_of, source_digest
+from .signals import uninterrupted
 
 READY = "ready\n"
 _THREAD_LIMITS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-_POLL_S = 0.2  # on Windows, Ctrl-C does not break a wait
+_POLL_S = 0.003
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Task:
     draft: str  # written in place of `output`, so that a worker that is killed leaves nothing among the results
     output: str
     number: int = 0  # from 1, if the source holds several takes
+
+    @property
+    def done_mark(self) -> Path:
+        return Path(f"{self.draft}.done")
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,12 @@ def _serve() -> None:
     job = Job(argparse.Namespace(**start["flags"]))
     print(READY, end="", file=answers, flush=True)
     for line in sys.stdin:
-        print(json.dumps(asdict(attempt(job, Task(**json.loads(line))))), file=answers, flush=True)
+        answer = attempt(job, task := Task(**json.loads(line)))
+        try:
+            task.done_mark.touch()
+        except OSError:  # the command then tries the task itself, and says what is wrong with the disk
+            return
+        print(json.dumps(asdict(answer)), file=answers, flush=True)
 
 
 def cores() -> int:
@@ -84,45 +94,42 @@ def answers(
 ) -> Generator[tuple[Task, Answer], None, None]:
     """Each task's answer as it comes. Where no worker can start, `job` does the work here, a file at a time."""
     waiting = deque(tasks)
-    heard: SimpleQueue[tuple[_Worker, str]] = SimpleQueue()
-    workers: list[_Worker] = []
+    busy: dict[_Worker, Task] = {}
+    with ExitStack() as stop_all:
 
-    def hire() -> None:
-        with suppress(OSError):
-            workers.append(_Worker(flags, heard))
+        def give_next(worker: _Worker) -> None:
+            busy[worker] = task = waiting.popleft()
+            worker.send(asdict(task))
 
-    try:
+        def hire() -> None:
+            with suppress(OSError), uninterrupted():
+                stop_all.callback((worker := _Worker(flags)).stop)
+                give_next(worker)
+
         for _ in range(min(count, len(waiting))):
             hire()
-        while any(worker.task for worker in workers) or (workers and waiting):
-            try:
-                worker, line = heard.get(timeout=_POLL_S)
-            except Empty:
+        while busy:
+            if not (worker := next((one for one, task in busy.items() if one.is_through(task)), None)):
+                time.sleep(_POLL_S)
                 continue
-            task = worker.task
-            if line.endswith("\n"):
-                worker.give(waiting.popleft() if waiting else None)
-                if task:
-                    yield task, Answer(**json.loads(line))
-                continue
-            workers.remove(worker)
-            status = worker.stop()
-            if task:  # one that died before its first task is not replaced, or that could go on for ever
+            task = busy.pop(worker)
+            if answer := worker.answer():
+                if waiting:
+                    give_next(worker)
+                yield task, answer
+            elif (status := worker.stop()) and worker.is_ready:
                 if waiting:
                     hire()
                 yield task, _died(task, status)
-    finally:
-        for worker in workers:
-            worker.stop()
+            else:  # one that could not start is not replaced, or that could go on for ever
+                waiting.appendleft(task)
     for task in waiting:
         yield task, attempt(job, task)
 
 
 class _Worker:
-    """Puts each line that its process answers on `heard`, and an empty one when the process ends."""
-
-    def __init__(self, flags: Mapping[str, Any], heard: SimpleQueue[tuple[_Worker, str]]) -> None:
-        self.task: Task | None = None
+    def __init__(self, flags: Mapping[str, Any]) -> None:
+        self.is_ready = False
         self._process = subprocess.Popen(
             [sys.executable or "python3", "-P", "-m", "gaitrig.cli.pool"],
             stdin=subprocess.PIPE,
@@ -132,31 +139,26 @@ class _Worker:
             encoding="ascii",
             errors="replace",
         )
-        self._listener = Thread(target=self._listen, args=(heard,), daemon=True)
-        self._listener.start()
-        self._send({"flags": flags, "suffixes": suffixes()})
+        self.send({"flags": flags, "suffixes": suffixes()})
 
-    def _listen(self, heard: SimpleQueue[tuple[_Worker, str]]) -> None:
-        is_ready = False
-        for line in self._process.stdout or ():
-            is_ready = is_ready or line == READY  # a site's start-up script may print first
-            if is_ready and line.endswith("\n"):
-                heard.put((self, line))
-        heard.put((self, ""))
-
-    def _send(self, value: Mapping[str, Any]) -> None:
-        with suppress(OSError):  # the listener reports a process that has ended
+    def send(self, value: Mapping[str, Any]) -> None:
+        with suppress(OSError):  # `is_through` finds a process that has ended
             print(json.dumps(value), file=self._process.stdin, flush=True)
 
-    def give(self, task: Task | None) -> None:
-        self.task = task
-        if task:
-            self._send(asdict(task))
+    def is_through(self, task: Task) -> bool:
+        return self._process.poll() is not None or os.path.exists(task.done_mark)  # noqa: PTH110
+
+    def answer(self) -> Answer | None:
+        """None if the process ends first."""
+        for line in self._process.stdout or ():
+            if self.is_ready and line.endswith("\n"):
+                return Answer(**json.loads(line))
+            self.is_ready |= line.endswith(READY)  # a site's start-up script may print first
+        return None
 
     def stop(self) -> int:
         with suppress(OSError), self._process:  # closes the pipes and waits
             self._process.kill()
-            self._listener.join()
         return self._process.wait()
 
 

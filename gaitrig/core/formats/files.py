@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import filecmp
 import os
+import re
 import shutil
+import sys
+import time
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
@@ -30,6 +34,9 @@ _KNOWN = frozenset(
     )
 )
 _SPELLINGS = {".htm": HTML}
+_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*\x00-\x1f]|^(con|prn|aux|nul|(com|lpt)[1-9]) *(\.|$)', re.IGNORECASE)
+_LONG_PATH = 200  # with a draft's name it may pass Windows' limit of 260 characters
+_PAUSES_S = (0.02, 0.1, 0.3, 0.6)
 
 
 def write_atomically(path: StrPath, pieces: Iterable[bytes]) -> None:
@@ -81,6 +88,9 @@ def check_writable(path: StrPath) -> None:
     """Refuse, before any long work, a path that plainly cannot be written."""
     if not (source := os.fspath(path)):
         raise FormatError("no file is named", "Give the name of the file to write")
+    if sys.platform == "win32" and _NOT_ON_WINDOWS.search(Path(source).name):
+        remedy = 'Choose one with none of < > : " | ? *, and not that of a device such as CON or AUX'
+        raise FormatError("Windows does not allow this name", remedy, source=source)
     with _writing(path):
         target = _real(path)
         if not target.parent.is_dir():
@@ -98,7 +108,35 @@ def identity(path: StrPath) -> tuple[int, int] | str:
     with suppress(OSError):
         if (status := _real(path).stat()).st_ino:
             return status.st_dev, status.st_ino
-    return os.path.normcase(_real(path))
+    return place(path)
+
+
+def place(path: StrPath) -> str:
+    """Equal for all spellings of one path. The usual disks of Windows and macOS ignore case."""
+    name = str(_real(path))
+    if sys.platform == "darwin":
+        name = unicodedata.normalize("NFD", name)
+    return name.lower() if sys.platform in ("win32", "darwin") else name
+
+
+def move(draft: Path, path: StrPath) -> None:
+    """Over any file that is there. On Windows, virus scanners and indexers hold a new file open for a moment."""
+    with _writing(path):
+        for pause_s in _PAUSES_S * (sys.platform == "win32"):
+            with suppress(PermissionError):
+                draft.replace(_real(path))
+                return
+            time.sleep(pause_s)
+        draft.replace(_real(path))
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Copy from it, and never move: on Windows a moved file would stay its owner's alone."""
+    import tempfile  # takes 10 ms, which most commands need not wait for
+
+    with tempfile.TemporaryDirectory(prefix="gaitrig-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
 
 
 def _put_in_place(drafts: Sequence[tuple[Path, StrPath]]) -> None:
@@ -116,7 +154,7 @@ def _put_in_place(drafts: Sequence[tuple[Path, StrPath]]) -> None:
                     except OSError:  # a disk with no links
                         shutil.copy2(target, old)
                     undo.callback(_put_back, old, target)
-                draft.replace(target)
+            move(draft, path)
         undo.pop_all()
 
 
@@ -131,7 +169,15 @@ def _discard(path: Path) -> None:
 
 
 def _real(path: StrPath) -> Path:
-    return Path(os.path.realpath(path))  # a link keeps pointing at the file
+    name = os.path.realpath(path)  # a link keeps pointing at the file
+    return Path(_unlimited(name) if sys.platform == "win32" else name)
+
+
+def _unlimited(name: str) -> str:
+    """A full path as Windows takes it at any length."""
+    if len(name) < _LONG_PATH or not re.match(r"[A-Za-z]:|\\\\[^?.]", name):
+        return name
+    return "\\\\?\\" + (f"UNC{name[1:]}" if name.startswith("\\") else name)
 
 
 def _beside(target: Path) -> Path:
@@ -154,6 +200,8 @@ def _writing(path: StrPath) -> Iterator[None]:
     except OSError as error:
         cause = f"the file cannot be written ({error.strerror or error})"
         remedy = "Choose a folder that you may write to and that has room"
+        if sys.platform == "win32" and isinstance(error, PermissionError):
+            remedy = "Close it in any program that has it open, or choose a folder that you may write to"
         raise FormatError(cause, remedy, source=os.fspath(path)) from None
 
 

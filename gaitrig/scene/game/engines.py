@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import struct
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -14,7 +13,7 @@ import bpy
 from mathutils import Vector
 
 from ...core.errors import GaitRigError
-from ...core.formats.files import together, write_atomically
+from ...core.formats.files import scratch_folder, together, write_atomically
 from ...core.game.clips import extras_of
 from .. import compat
 from ..adapters import adapter_of
@@ -44,7 +43,7 @@ def notes_path(path: str) -> Path:
 def export_clips(context: Any, owner: Any, path: str, engine: str) -> Outcome:
     rows = _checked_rows(owner)
     extras = {row.name: _extras(context.scene, owner, row.action) for row in rows}
-    with tempfile.TemporaryDirectory() as folder, together():
+    with scratch_folder() as folder, together():
         draft = Path(folder, Path(path).stem + SUFFIXES[engine])
         with _staged(context, owner, rows, engine):
             try:

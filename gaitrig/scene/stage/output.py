@@ -7,7 +7,6 @@ import math
 import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -18,7 +17,7 @@ import numpy as np
 from bpy.types import Scene
 
 from ...core.errors import FormatError, GaitRigError
-from ...core.formats.files import StrPath, check_writable, write_atomically
+from ...core.formats.files import StrPath, check_writable, scratch_folder, write_atomically
 from ...core.maths.rotations import Array
 from ...core.report.comparison.cameras import HALF_HEIGHT, HALF_WIDTH
 from ...core.report.comparison.versions import Version
@@ -30,15 +29,6 @@ from .entries import Look, entry_of
 _LEAST_PIXELS, _MOST_PIXELS = 16, 8192
 _INSTEAD = "Save a .blend file instead, and render that"
 _FURNISHING_S = 120
-_FURNISH = """
-import os, sys, bpy
-bpy.ops.wm.open_mainfile(filepath=sys.argv[-2], load_ui=False, use_scripts=False)
-for space in (area.spaces.active for screen in bpy.data.screens for area in screen.areas if area.type == "VIEW_3D"):
-    space.shading.type, space.overlay.show_overlays = "RENDERED", False
-    space.region_3d.view_perspective, space.region_3d.view_camera_zoom = "CAMERA", 25
-bpy.ops.wm.save_as_mainfile(filepath=sys.argv[-1], compress=True)
-os._exit(0)
-"""
 _MOST_GIF_FPS, _PALETTE_FRAMES = 20, 8
 
 
@@ -67,7 +57,7 @@ def render(
     check_writable(path)
     _check_drawing()
     with ExitStack() as undo:
-        draft = Path(undo.enter_context(tempfile.TemporaryDirectory())) / f"draft{suffix}"
+        draft = undo.enter_context(scratch_folder()) / f"draft{suffix}"
 
         def set_for_now(owner: Any, **values: Any) -> None:
             for name, value in values.items():
@@ -98,8 +88,8 @@ def render(
 def save(scene: Scene, path: StrPath) -> None:
     """The scene alone, with none of the open file's other data."""
     check_writable(path)
-    with tempfile.TemporaryDirectory() as folder:
-        draft = Path(folder) / "draft.blend"
+    with scratch_folder() as folder:
+        draft = folder / "draft.blend"
         bpy.data.libraries.write(str(draft), {scene}, compress=True)
         write_atomically(path, _pieces(_furnished(draft)))
 
@@ -107,10 +97,11 @@ def save(scene: Scene, path: StrPath) -> None:
 def _furnished(bare: Path) -> Path:
     """A second Blender adds windows that look through the camera. If none starts, the bare file still opens."""
     whole, blender = bare.with_name("whole.blend"), bpy.app.binary_path
-    start = [blender, "--background", "--factory-startup", "--python-expr"] if blender else [sys.executable, "-c"]
+    start = [blender, "--background", "--factory-startup", "--python"] if blender else [sys.executable, "-P"]
+    command = [*start, str(Path(__file__).with_name("furnish.py")), "--", str(bare), str(whole)]
+    quiet = subprocess.DEVNULL  # on Windows, reading its output would take a thread
     with suppress(OSError, subprocess.SubprocessError):
-        command = [*start, _FURNISH, "--", str(bare), str(whole)]
-        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_FURNISHING_S, check=True)
+        subprocess.run(command, stdin=quiet, stdout=quiet, stderr=quiet, timeout=_FURNISHING_S, check=True)
     return whole if whole.is_file() else bare
 
 
@@ -157,7 +148,7 @@ def _write_gif(
     scene: Any, frames: range, path: Path, size: tuple[int, int], on_frame: Callable[[int, int], None]
 ) -> None:
     frames = frames[:: math.ceil(1 / frame_time_s(scene) / _MOST_GIF_FPS - 0.01)]
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         stills = [Path(folder, f"{frame}.png") for frame in frames]
         for number, (frame, still) in enumerate(zip(frames, stills), 1):
             render(scene, still, frame=frame, size=size)
