@@ -183,12 +183,12 @@ def _content(rows: Mapping[str, Mapping[str, Any]], columns: Sequence[str]) -> b
     writer = csv.DictWriter(text, columns, extrasaction="ignore", quoting=csv.QUOTE_NONNUMERIC)
     writer.writeheader()
     for name in sorted(rows):
-        writer.writerow({column: _inert(cell) for column, cell in {**rows[name], "file": name}.items()})
+        writer.writerow({column: inert(cell) for column, cell in {**rows[name], "file": name}.items()})
     # Excel takes a file for UTF-8 only if it has the byte-order mark.
     return text.getvalue().encode("utf-8-sig", "backslashreplace")
 
 
-def _inert(cell: Any) -> Any:
+def inert(cell: Any) -> Any:
     """A spreadsheet would run text that starts like a formula."""
     is_risky = isinstance(cell, str) and (cell.lstrip().startswith(_FORMULA_STARTS) or cell.startswith(("\t", "\r")))
     return f"'{cell}" if is_risky else cell
