@@ -40,7 +40,7 @@ def test_the_demo_writes_files_only_when_asked(tmp_path, monkeypatch, capsys):
     assert main(["demo"]) == 0
     assert "slide" in capsys.readouterr().out.split("\n", 1)[1].lower() and not list(tmp_path.iterdir())
     assert main(["demo", "-o", "new/folder"]) == 0
-    after, before = sorted((tmp_path / "new/folder").iterdir())
-    assert (before.name, after.name) == ("demo_before.bvh", "demo_after.bvh")
+    both, after, before = sorted((tmp_path / "new/folder").iterdir())
+    assert (before.name, after.name, both.name) == ("demo_before.bvh", "demo_after.bvh", "demo.glb")
     assert before.read_text() != after.read_text()
     assert main(["demo", "-o", str(before)]) == 2

@@ -32,6 +32,29 @@ def picture(name, rows=slice(None), *, with_tab=True):
     save(shown[::-1][rows][::-1], FOLDER / f"panel-{name}.png")
 
 
+def dynamics(walker):
+    """The other panels are taken away, since a script cannot fold them."""
+    for one in window().scene.objects:
+        one.hide_set(walker not in (one, one.parent))
+    bpy.context.view_layer.objects.active = walker
+    walker.select_set(True)
+    panel = bpy.types.GAITRIG_PT_weight
+    panels = [getattr(bpy.types, name) for name in dir(bpy.types) if name.startswith("GAITRIG_PT_")]
+    for one in panels:
+        bpy.utils.unregister_class(one)
+    bpy.utils.register_class(type("GAITRIG_PT_unfolded", (panel,), {"bl_options": set()}))
+    window().scene.gaitrig_weight.show_torques = True
+    with inside():
+        bpy.ops.gaitrig.analyze_weight()
+    look(walker.matrix_world @ walker.pose.bones[0].head + Vector((0, 0.15, -0.62)), 3.4)
+    for _ in range(20):
+        yield
+    yield from picture("weight", slice(0, 520))
+    while waiting := [one for one in panels if not one.is_registered]:  # parents first
+        for one in (one for one in waiting if hasattr(bpy.types, getattr(one, "bl_parent_id", "Panel"))):
+            bpy.utils.register_class(one)
+
+
 def steps():
     bpy.data.batch_remove(bpy.data.objects)
     space, scene, ops = area().spaces.active, window().scene, bpy.ops.gaitrig
@@ -58,6 +81,7 @@ def steps():
     look(hips_m + Vector((0.5, 0.6, -1.3)), 5.5)
     yield from until(lambda: glance.last(scene.objects[figure], True), "the parts are found")
     yield from picture("character", slice(0, 410))
+    yield from dynamics(walker)
     print("All steps passed.", flush=True)
 
 

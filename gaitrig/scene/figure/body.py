@@ -12,7 +12,7 @@ from mathutils import Matrix
 from ...core.anim.kinematics import world_positions_m
 from ...core.errors import GaitRigError
 from ...core.figure.figure import Figure
-from ...core.figure.mesh.segments import segments
+from ...core.figure.mesh.segments import COLOURS, ROUGHNESS, segments
 from ...core.figure.mesh.skin import skin
 from ...core.figure.mesh.surface import Surface
 from ...core.maths.rotations import Array, norm
@@ -24,9 +24,8 @@ from ..meshes import new_mesh, vertices
 Kind = Literal["SEGMENTS", "SKIN", "NONE"]
 
 _BODY, _PART, _VERSION = "gaitrig_body", "gaitrig_body_part", 1  # on the armature, and on each mesh object
+STAND_IN = "gaitrig_stand_in"  # on a mesh that only shows a capture, and does not make its armature a character
 _SKIN = "skin"  # stands where a part names its link
-_COLOURS = {"GaitRig Body": (0.72, 0.56, 0.42, 1.0), "GaitRig Joints": (0.13, 0.1, 0.09, 1.0)}
-_ROUGHNESS = 0.5
 
 
 def kind_of(owner: Any) -> Kind:
@@ -61,6 +60,13 @@ def dress(owner: Any, figure: Figure, kind: Kind) -> None:
     owner[_BODY] = {"version": _VERSION, "kind": kind}
 
 
+def add_mannequin(owner: Any, surface: Surface, is_joint: Array, bones: Array) -> None:
+    """One mesh on any armature, in the armature's space. `bones` names the one that each point follows."""
+    part = _part(owner, "Mannequin", None, surface, is_joint)
+    _bind(part, owner, {str(one): 1.0 * (bones == one) for one in np.unique(bones)})
+    part[STAND_IN] = True
+
+
 def replace_link(owner: Any, link: str, mesh_object: Any) -> None:
     """The object stays where it stands and follows the link from now on. An earlier one of the user's is let go."""
     if link not in owner.data.bones:
@@ -91,7 +97,7 @@ def _parts(owner: Any) -> dict[str, Any]:
 def _part(owner: Any, link: str, part: Any, surface: Surface, is_joint: Array) -> Any:
     name = f"{fitted(owner.name, 48)} {link}"
     mesh = new_mesh(name, surface, is_joint)
-    for material in part.data.materials if part else map(_material, list(_COLOURS)[: 1 + int(is_joint.any())]):
+    for material in part.data.materials if part else map(_material, list(COLOURS)[: 1 + int(is_joint.any())]):
         mesh.materials.append(material)
     if part:
         old, part.data = part.data, mesh
@@ -110,9 +116,9 @@ def _material(name: str) -> Any:
     if material:
         return material
     material = bpy.data.materials.new(name)
-    material.diffuse_color, material.roughness = _COLOURS[name], _ROUGHNESS
+    material.diffuse_color, material.roughness = COLOURS[name], ROUGHNESS
     inputs = compat.shader_of(material).inputs
-    inputs["Base Color"].default_value, inputs["Roughness"].default_value = _COLOURS[name], _ROUGHNESS
+    inputs["Base Color"].default_value, inputs["Roughness"].default_value = COLOURS[name], ROUGHNESS
     return material
 
 
@@ -166,7 +172,7 @@ def _is_as_generated(part: Any) -> bool:
 def _is_bare(part: Any) -> bool:
     """Whether the object has nothing of the user's, so that it may go."""
     modifiers = [one.type for one in part.modifiers] != ["ARMATURE"] * (part[_PART]["link"] == _SKIN)
-    painted = any(not slot.material or slot.material.name not in _COLOURS for slot in part.material_slots)
+    painted = any(not slot.material or slot.material.name not in COLOURS for slot in part.material_slots)
     used = part.users > len(part.users_collection) or part.asset_data or fingerprints.custom(part, but={_PART})
     return not (modifiers or painted or used or part.constraints or part.animation_data)
 

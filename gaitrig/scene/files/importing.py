@@ -17,6 +17,7 @@ from ...core.character import Character, Placement
 from ...core.correct.settings import Settings
 from ...core.edit.rates import Sampling
 from ...core.errors import BodyError, GaitRigError
+from ...core.figure.mesh.surface import Surface
 from ...core.formats.bvh import Take
 from ...core.formats.markers import FittedTrial, fit_trial_steps, read_trials
 from ...core.formats.table import is_marker_file, read_takes, takes_among
@@ -29,6 +30,7 @@ from ...core.maths.rotations import UP
 from ...core.onto_figure import fix_figure_steps
 from ...core.ordinary import Ordinary
 from ...core.pipeline import analyse_steps
+from ...core.report.demo_character import demo_character
 from ...core.stored_contacts import after_calibration
 from ...core.synthetic.demo import demo_motion
 from .. import compat
@@ -39,6 +41,7 @@ from ..armature.joints import on_object
 from ..armature.subject import Subject
 from ..compat import fitted
 from ..figure import captured
+from ..figure.body import add_mannequin
 from ..figure.originals import Landed
 from ..fix import contacts
 from ..fix.recall import remember
@@ -171,7 +174,14 @@ class _Batch:
 
 def add_demo(context: Any) -> Steps[Outcome]:
     take = Take(demo_motion())
-    add_all(context, [_stood((yield from _prepare("Demo Walk", take, timing.frame_time_s(context.scene))))], Placing())
+    ready = _stood((yield from part(_prepare("Demo Walk", take, timing.frame_time_s(context.scene)), 0.0, 0.5)))
+    own = demo_character()
+    (owner,) = add_all(context, [ready], Placing())
+    owner.data.display_type = "WIRE"  # thicker bones would stick out of the mannequin
+    names = np.array(own.skeleton.names)
+    heads = {joint: owner.data.bones[names[joint]].head_local for joint in np.unique(own.joints).tolist()}
+    points = own.surface.points / timing.unit_m(context.scene) + [heads[joint][:] for joint in own.joints.tolist()]
+    add_mannequin(owner, Surface(points, own.surface.faces), own.is_joint, names[own.joints])
     return Outcome("Added a walk whose feet slide. Play it, then press Fix Feet")
 
 

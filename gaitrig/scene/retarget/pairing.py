@@ -18,6 +18,7 @@ from ..armature.characters import bones_of, of_reading, of_target, to_zero_pose_
 from ..armature.reading import Reading, read
 from ..armature.skin import skin_of
 from ..armature.subject import Subject, armature_of, hindrance
+from ..figure.body import STAND_IN
 from ..figure.rig import figure_of
 from ..stored import setups
 from ..stored.setups import Bones
@@ -33,7 +34,7 @@ def guess(context: Any, source: Any = None, target: Any = None) -> tuple[Any, An
     active = armature_of(context)
     selected = {one if one.type == "ARMATURE" else one.find_armature() for one in objects.selected} & {*armatures}
     if not target:
-        skinned = {one.find_armature() for one in objects if one.type == "MESH"} & {*armatures}
+        skinned = {one.find_armature() for one in objects if one.type == "MESH" and STAND_IN not in one} & {*armatures}
         picked = selected if source or len(selected) > 1 else set()
         still = (one for one in armatures if not is_animated(one))
         figures = filter(figure_of, armatures if len(armatures) > 1 else ())

@@ -17,6 +17,8 @@ from .fields import Point, egg, merge, plane, rod, shifted, trim
 from .sculpture import ARM, AT, UNDER_ANKLE, fitting, folded, off_arm
 from .surface import FOOT_GRID, HAND_GRID, HEAD_GRID, Field, Surface, box, joined, net, settled
 
+COLOURS = {"GaitRig Body": (0.72, 0.56, 0.42, 1.0), "GaitRig Joints": (0.13, 0.1, 0.09, 1.0)}  # by material
+ROUGHNESS = 0.5
 _BEVEL = 18
 
 Piece = tuple[str, Surface, bool]  # its link, and whether it is a joint
