@@ -26,7 +26,7 @@ from .correct.tasks import Task
 from .correct.working_range import WorkingRange
 from .errors import GaitRigError
 from .gait.analysis import Analysis
-from .gait.contacts import Contact
+from .gait.contacts import Contact, checked_edits
 from .maths.progress import Steps, finish, part
 from .maths.rotations import UP, Array, from_axis_angle
 from .ordinary import Ordinary
@@ -169,6 +169,7 @@ def fix_steps(
 ) -> Steps[Result]:
     """`known` is what `analyse` gave for the same arguments, and saves working it out again."""
     work = WorkingRange.of(motion, settings, known.body.parts if known else character.parts)
+    edits = checked_edits(edits, motion.frame_time_s, work.parts.feet)
     if not (tasks or unedited or (known and known.made)) and (
         level := _levelled(motion, work, settings, edits, character)
     ):
@@ -182,7 +183,9 @@ def _levelled(
     take: Motion, work: WorkingRange, settings: Settings, edits: Sequence[Contact], character: Character
 ) -> tuple[Motion, WorkingRange] | None:
     """The take and its range in a level world, if theirs is tilted and nothing ties the take to its place."""
-    kept = settings.keep_path or settings.range_s or settings.ground == "uneven" or settings.level == "global"
+    kept = (
+        settings.keep_path or settings.range_s is not None or settings.ground == "uneven" or settings.level == "global"
+    )
     placed = character.surface or character.body or any(one.target_m is not None or one.object_name for one in edits)
     if kept or placed or not settings.strength:
         return None
@@ -227,6 +230,7 @@ def uncorrected_steps(
 ) -> Steps[tuple[WorkingRange, Analysis]]:
     """The first half of `retarget`: the take and what was found in it, on the target."""
     work = WorkingRange.of(source, settings, performer.parts)
+    edits = checked_edits(edits, source.frame_time_s, work.parts.feet)
     source, work = _levelled(source, work, settings, edits, performer) or (source, work)
     try:
         figure, floor_m = learn_target(target, character)

@@ -152,13 +152,14 @@ def test_the_report_tells_a_good_gallop_from_a_bad_one(fps):
     assert said >= {name.replace("_", " ") for name in foot_names(4)}
 
 
-def test_the_report_names_a_paw_that_skids_too_fast_for_a_contact():
+def test_a_galloping_paw_that_never_slows_enough_is_planted_all_the_same():
     made, other = (animal("dog", replace(GAITS["gallop"], speed_m_s=speed), 2.5) for speed in (4.5, 2.8))
     rotations, leg = made.motion.rotations.copy(), list(made.legs[3])
     rotations[:, leg] = other.motion.rotations[:, leg]
-    problems = fix(replace(made.motion, rotations=rotations)).report.problems
-    assert problems
-    assert all(one.text.startswith("right hind foot") for one in problems)
+    result = fix(replace(made.motion, rotations=rotations))
+    own = [one for one in result.analysis.contacts if one.effector == "right_hind_foot" and one.mode == "plant"]
+    assert len(own) >= np.diff(made.planted[:, 3] * 1).clip(0).sum() - 1
+    assert result.report.before.worst_slide_mm > 20 > 2 > result.report.after.worst_slide_mm
 
 
 @pytest.mark.parametrize("in_place", [False, True])

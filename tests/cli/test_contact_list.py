@@ -49,6 +49,12 @@ def spans(rows):
     return sorted((row["effector"], row["first"], row["last"], row.get("mode", "plant")) for row in rows)
 
 
+def borne(rows):
+    """Analysis gives a detected stance from its strike to its off, a frame or two more than it is held."""
+    edges = [[pytest.approx(frame, abs=2) for frame in span[1:3]] for span in spans(rows)]
+    return [(span[0], *own, span[3]) for span, own in zip(spans(rows), edges)]
+
+
 def analysed(flags, name="in.bvh"):
     assert run(f"analyze {name} --json told.json {flags}") == 0
     told = json.loads(Path("told.json").read_text())
@@ -136,7 +142,7 @@ def test_any_one_line_can_be_deleted_from_a_cycle_with_a_text_editor():
     assert len(lines) == len(rows) + 2 > 4
     for index in range(len(rows)):
         LIST.write_text("\n".join(lines[: index + 1] + lines[index + 2 :]))
-        assert analysed(f"--contacts {LIST}") == spans(rows[:index] + rows[index + 1 :])
+        assert analysed(f"--contacts {LIST}") == borne(rows[:index] + rows[index + 1 :])
 
 
 def test_a_contact_that_is_deleted_slides_and_one_that_is_added_is_planted():
@@ -152,7 +158,7 @@ def test_a_few_lines_overrule_their_own_frames_alone():
     rows = saved()
     retimed, slide = rows[2] | {"first": rows[2]["first"] + 5, "last": rows[2]["last"] - 6}, rows[3] | {"mode": "slide"}
     lines = [retimed, rows[2] | {"mode": "suppressed"}, slide, rows[4] | {"mode": "suppressed"}]
-    assert analysed(listing(lines)) == spans([*rows[:2], retimed, slide, *rows[5:]])
+    assert analysed(listing(lines)) == borne([*rows[:2], retimed, slide, *rows[5:]])
 
 
 @pytest.mark.parametrize(("layout", "axes"), [(Layout(0.01, "Y"), (100, 0, -100)), (Layout(0.001, "Z"), (1e3, 1e3, 0))])
@@ -183,8 +189,8 @@ def test_a_packed_take_keeps_the_list_and_a_later_list_overrules_that():
     rows = saved()
     edited = [*rows[:2], rows[3] | {"mode": "slide"}, *rows[4:]]
     assert run(f"pack in.bvh -o in.gait --tolerance 0.05 {listing(edited, complete=True)}") == 0
-    assert analysed("", "in.gait") == spans(edited)
-    assert analysed(listing(rows, complete=True), "in.gait") == spans(rows)
+    assert analysed("", "in.gait") == borne(edited)
+    assert analysed(listing(rows, complete=True), "in.gait") == borne(rows)
 
 
 @pytest.mark.parametrize("command", ["loop", "warp"])

@@ -14,7 +14,6 @@ from ..body.tracks import BALL, HEEL, Tracks
 from ..correct.posture.goals import Goals
 from ..correct.thesis.measures import clearance_curve_m, heel_and_toes_down, stance_error_m, swing_error_m
 from ..gait.contacts import Contact, contact_mask, is_plain, of_feet
-from ..gait.footfalls import unplanted
 from ..gait.ground import Ground, floor_under
 from ..gait.stillness import stillest_velocity
 from ..maths.rotations import Array, angle_between, cross, norm, unit
@@ -127,7 +126,6 @@ def assess(
     if all(contact.mode == "suppressed" for contact in contacts if is_plain(contact) or contact.kind == "foot"):
         problems.append(Problem(0, after.frames - 1, "no foot rests on the ground, so none was planted", "no_contacts"))
     problems += _doubts(feet, sites, step_s, after.frames)
-    problems += _skids(track(after, body), ground, feet) if body.parts.is_animal else []
     for (side, start, stop), slide in zip(stances.planted.tolist(), now.slides_mm.tolist()):
         if slide > _POOR_SLIDE_MM * size:
             problems.append(Problem(start, stop - 1, f"{label(sites[side])} slides {slide:.0f} mm"))
@@ -155,19 +153,6 @@ def _doubts(contacts: Sequence[Contact], sites: tuple[str, ...], step_s: float, 
     for side, mask in zip(sites, contact_mask(doubted, frames, step_s, ("suppressed",), sites).T):
         text = f"{label(side)} may rest, glide or hang here, so it was left as it was"
         problems += [Problem(start, stop - 1, text) for start, stop in runs(mask)]
-    return problems
-
-
-def _skids(tracks: Tracks, ground: Ground, contacts: Sequence[Contact]) -> list[Problem]:
-    """Of paws that bear weight but never slow enough for a contact, or for a doubt."""
-    step_s, slips_m_s, problems = tracks.frame_time_s, slip_m_s(tracks, ground), []
-    doubted = contact_mask(contacts, tracks.frames, step_s, ("suppressed",), tracks.sites)
-    for one in unplanted(tracks, ground, contacts):
-        frames, side = one.frames(step_s, tracks.frames), tracks.sites.index(one.effector)
-        slide_mm = 1000 * step_s * slips_m_s[frames, side][:-1].sum()
-        if slide_mm > _POOR_SLIDE_MM * tracks.size and not doubted[frames, side].any():
-            text = f"{label(one.effector)} skids {slide_mm:.0f} mm, and was not planted"
-            problems.append(Problem(frames.start, frames.stop - 1, text))
     return problems
 
 

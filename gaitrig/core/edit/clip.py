@@ -21,9 +21,8 @@ from ..correct.settings import Settings
 from ..errors import GaitRigError
 from ..gait.analysis import Analysis
 from ..gait.contacts import Contact, contact_mask, merge, of_ground
-from ..gait.footfalls import unplanted
 from ..gait.ground import Ground
-from ..maths.progress import Steps, finish, part
+from ..maths.progress import Steps, part
 from ..maths.rotations import UP, Array
 from ..pipeline import Result, analyse_steps, fix_steps, retarget_steps
 from .footing import ground_under
@@ -156,9 +155,6 @@ def _prepared(source: Source, first: Clip | None) -> Steps[Clip]:
     settings, motion = Settings(skip_frames=source.skip_frames), source.motion
     found = yield from part(analyse_steps(motion, settings, source.edits, character=source.character), 0.0, 0.2)
     _check(motion, found)
-    if more := missed_stances(motion, found):
-        source = replace(source, edits=(*source.edits, *more))
-        found = finish(analyse_steps(motion, settings, source.edits, character=source.character))
     settings = replace(settings, root="recover" if found.ground.in_place else "hips")
     own_bones = first is None or _same_bones(motion, first)
     # An object that is not given, or a treadmill's rail, is not where the clip will be.
@@ -198,16 +194,6 @@ def _prepared(source: Source, first: Clip | None) -> Steps[Clip]:
         else clip
     )
     return like(first, clip) if first else replace(clip, motion=on_pelvis(motion, clip.parts, motion))
-
-
-def missed_stances(motion: Motion, found: Analysis) -> list[Contact]:
-    """Edits that plant all of an animal's steps. A lap would repeat one that skids, and a game acts on each."""
-    if not found.body.parts.is_animal:
-        return []
-    skip, step_s = found.skip_frames, motion.frame_time_s
-    own = found.from_frame(skip, step_s)
-    missed = unplanted(track(motion.take(slice(skip, None)), own.body), own.ground, own.contacts)
-    return [one.shifted(skip * step_s) for one in missed]
 
 
 def _check(motion: Motion, found: Analysis) -> None:

@@ -76,12 +76,12 @@ def bearing(tracks: Tracks, ground: Ground, contacts: Sequence[Contact]) -> Arra
 
 def unplanted(tracks: Tracks, ground: Ground, contacts: Sequence[Contact]) -> list[Contact]:
     """The stances that have no contact, since the paw never slows enough. Without the frames of landing and leaving."""
-    down, step_s, found = feet_down(contacts, tracks), tracks.frame_time_s, []
+    down, step_s, found = feet_down(contacts, tracks, ("plant", "slide", "suppressed")), tracks.frame_time_s, []
     for site, bears, own in zip(tracks.sites, bearing(tracks, ground, contacts).T, down.T):
         for start, stop in runs(bears):
             if stop - start > 1 and not own[start:stop].any():
                 edge = (stop - start) // 4
-                found.append(Contact(site, (start + edge) * step_s, (stop - 1 - edge) * step_s, origin="user"))
+                found.append(Contact(site, (start + edge) * step_s, (stop - 1 - edge) * step_s, confidence=0.3))
     return found
 
 

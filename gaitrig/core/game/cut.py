@@ -16,7 +16,7 @@ from ..body.parts import BodyMap
 from ..correct.posture.goals import is_held
 from ..correct.root_motion import root_path
 from ..correct.settings import Settings
-from ..edit.clip import Clip, Source, missed_stances, prepare_steps
+from ..edit.clip import Clip, Source, prepare_steps
 from ..edit.loop import best_cycle, goes_somewhere, rough_lap
 from ..edit.pelvis import pelvis_of
 from ..edit.seams import distances_m, features
@@ -80,8 +80,7 @@ def cut_steps(source: Source, loops: bool | None = None) -> Steps[Cut]:
     found = yield from part(analyse_steps(source.motion, settings, source.edits, character=source.character), 0.5, 1.0)
     settings = replace(settings, skip_frames=0, root="recover" if found.ground.in_place else "hips")
     skip_s = found.skip_frames * source.motion.frame_time_s
-    given = (*source.edits, *missed_stances(source.motion, found))
-    edits = tuple(one.shifted(-skip_s) for one in given if one.end_s >= skip_s)
+    edits = tuple(one.shifted(-skip_s) for one in source.edits if one.end_s >= skip_s)
     motion = source.motion.take(slice(found.skip_frames, None))
     return Cut(source.name, motion, found.body.parts, settings, edits, notes=notes)
 
