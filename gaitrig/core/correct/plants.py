@@ -123,7 +123,8 @@ def sound_frames(tracks: Tracks, floor: Floor, held: Plants, treadmill_m: Array,
     if tracks.frames < 2:
         return sound
     step_s, steps = tracks.frame_time_s, np.diff(tracks.soles_m - treadmill_m[:, None, None], axis=0) / size
-    doubts_m = _PIVOT_DOUBT_M[shod or tracks.paws] * norm(np.diff(tracks.ups, axis=0))
+    # A paw's tip is a sure pivot. Made motion is judged strictly enough by its slack.
+    doubts_m = _PIVOT_DOUBT_M[shod or (tracks.paws and not made)] * norm(np.diff(tracks.ups, axis=0))
     slips = np.maximum(norm(stillest_velocity(steps)) / slack - doubts_m, 0)
     planted, asked = held.sticks > 0, held.asked | np.isfinite(held.targets_m).any(2)
     clearance = (tracks.soles_m[..., 2] - floor.heights_m) / (size * slack)
