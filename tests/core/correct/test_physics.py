@@ -251,3 +251,9 @@ def test_a_real_capture_moves_little(row):
 def test_a_hand_that_pushes_off_is_no_fault(name, frames):
     motion = read_bvh(corpus.MOCAP / "whole-body" / f"{name}.bvh").motion.take(frames)
     assert moves_m(fix(motion), fix(motion, ON)).max() < 0.13
+
+
+@corpus.needs_corpus
+def test_quick_footwork_keeps_all_of_its_brief_stances():
+    motion = read_bvh(corpus.MOCAP / "whole-body/17_10_boxing.bvh").motion.take(slice(600, 1050))
+    assert moves_m(fix(motion), fix(motion, ON)).max() < 0.2

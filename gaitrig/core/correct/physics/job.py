@@ -87,7 +87,9 @@ class PhysicsJob(Job):
         self.excused = (1 - shares[:, None]) * self.demands.left
         # A lean that ended on the very edge of the support would still look about to topple.
         (edges, self.bears), inside = self.demands.corners(), self.demands.corners(-_INSIDE_S, -_INSIDE_M)[0]
-        self.corners = edges + (inside - edges) * (shares * ramp(steady, _WORTH))[:, None, None]
+        # Between flights the stances are too brief to give any of them up.
+        leans = shares * ramp(steady, _WORTH) * (1 - smooth(running_max(1.0 * laws.flying, 2 * around), around / 4))
+        self.corners = edges + (inside - edges) * leans[:, None, None]
         self.needs = {TRUNK: np.interp(np.arange(motion.frames), laws.nodes, shares * laws.judged) > 0}
 
     def _add(self, hold: Hold, posed: Posed) -> None:
