@@ -14,6 +14,11 @@ sole is near its lowest and slow. Only the shape of the soles is GaitRig's. Leng
 A meant slide, and each step on a treadmill, counts as slide.
 """
 
+import signal
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # no traceback while NumPy loads
+
 import argparse
 import csv
 import io
@@ -26,6 +31,7 @@ import numpy as np
 from gaitrig.cli.ledger import inert
 from gaitrig.cli.listing import list_takes
 from gaitrig.cli.output import complain, say
+from gaitrig.cli.signals import stopping_gently
 from gaitrig.core.anim.kinematics import world_positions_m
 from gaitrig.core.anim.motion import Motion
 from gaitrig.core.body.actors import parted
@@ -153,7 +159,8 @@ def main(words: list[str] | None = None) -> int:
     parser.add_argument("--csv", metavar="FILE", help="also write a row for each take there")
     args = parser.parse_args(words)
     try:
-        return run(args.folder, args.csv)
+        with stopping_gently():
+            return run(args.folder, args.csv)
     except GaitRigError as error:
         complain(str(error))
         return 2

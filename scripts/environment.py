@@ -5,9 +5,13 @@ Everything is installed in the environment's folder, and in folders beside it wh
 
 from __future__ import annotations
 
+import signal
+
+if HEEDS_CTRL_C := signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # until `script` starts, it ends the process with no traceback
+
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -27,6 +31,8 @@ def fail(message: str) -> NoReturn:
 
 def script(main: Callable[[list[str]], int | None]) -> NoReturn:
     try:
+        if HEEDS_CTRL_C:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
         sys.exit(main(sys.argv[1:]))
     except KeyboardInterrupt:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -102,7 +108,7 @@ def need_venv(venv: Path, version: str = "") -> None:
     if failure(*python, "-c", "import ensurepip"):  # Debian's comes without the part that puts pip in an environment
         name = "import sys; print('python%d.%d-venv' % sys.version_info[:2])"
         on_linux('need_debian_packages "$("$@")"', *python, "-c", name)
-    if said := failure(*python, "-m", "venv", venv):
+    if said := failure(*python, "-P", "-m", "venv", venv):
         fail(f"{venv} cannot be made: {said}")
 
 
@@ -117,7 +123,7 @@ def need_project(venv: Path, extra: str = "", version: str = "") -> None:
         fail(f"this Blender needs Python {version} exactly. Remove {venv} and name that Python in PYTHON.")
     extras, size = f"[{extra}]" * bool(extra), " (Blender takes about 1 GB)" * extra.startswith("test")
     print(f"Installing gaitrig{extras} in {venv}{size}", flush=True)
-    download(python, "-m", "pip", "--quiet", "--disable-pip-version-check", "install", "-e", f"{ROOT}{extras}")
+    download(python, "-P", "-m", "pip", "-q", "--disable-pip-version-check", "install", "-e", f"{ROOT}{extras}")
     stamp.write_bytes(wanted)
 
 
