@@ -89,8 +89,9 @@ class Job:
     ) -> Done:
         """A `draft` is written in place of `output`; with neither, nothing is. The rest is as for `read_input`."""
         args, rig = self._args, self.rig
+        as_it_is = not rig and not self._fitter
         take = read_input(
-            args, source, takes_several=not rig and not self._fitter, may_fit=may_fit, number=number, model=model
+            args, source, takes_several=as_it_is, may_fit=may_fit, number=number, model=model, lean=as_it_is
         )
         take = self._as_mapped(take, "source")
         lab = take.fit

@@ -55,6 +55,7 @@ def read_input(
     may_fit: bool = False,
     number: int = 0,
     model: Model | None = None,
+    lean: bool = False,
 ) -> Take:
     """Unless the command `takes_several` actors at once, `--actor` must choose among them.
 
@@ -65,6 +66,7 @@ def read_input(
     from .characters import read_any
 
     given = {name: getattr(args, name) for name in ("up", "skip_frames", "encoding", "fps")}
+    given["lean"] = lean
     given["actor"] = str(number) if number else args.actor
     roles = given_roles(args) if may_fit else None
     take = read_any(path, model=model, may_fit=may_fit, unit_m=unit_length_m(args.unit), roles=roles, **given)

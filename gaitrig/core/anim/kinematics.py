@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..maths.rotations import IDENTITY, Array, multiply, rotate
+from ..maths.signals import in_blocks
 from .motion import Motion
 
-_FEW_FRAMES = 200
+_FEW_FRAMES, _KEPT_FRAMES = 200, 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,9 @@ class Pose:
 
     positions_m: dict[int, Array]  # joint -> (frames, 3)
     rotations: dict[int, Array]  # joint -> (frames, 4)
+
+    def take(self, frames: slice | Array) -> Pose:
+        return Pose(*({joint: one[frames] for joint, one in values.items()} for values in vars(self).values()))
 
 
 def pose(motion: Motion, joints: Iterable[int] | None = None, known: Pose | None = None) -> Pose:
@@ -37,6 +41,20 @@ def pose(motion: Motion, joints: Iterable[int] | None = None, known: Pose | None
         positions[joint] = positions[parent] + (rotate(rotations[parent], step) if step.any() else 0.0)
         rotations[joint] = multiply(rotations[parent], own) if (own != IDENTITY).any() else rotations[parent].copy("F")
     return Pose(positions, rotations)
+
+
+def kept_pose(motion: Motion, joints: Iterable[int]) -> Pose | None:
+    """For `from_pose`. None for a long take, which is better posed again for each use than held in memory."""
+    return pose(motion, joints) if motion.frames <= _KEPT_FRAMES else None
+
+
+def from_pose(
+    motion: Motion, joints: Collection[int], read: Callable[[Pose], Sequence[Array]], known: Pose | None = None
+) -> list[Array]:
+    """What `read` takes, frame by frame, from a pose of these joints, of which only a block is held at a time."""
+    if known and motion.frames <= _KEPT_FRAMES:
+        return list(read(known))
+    return in_blocks(lambda own: read(known.take(own) if known else pose(motion.take(own), joints)), motion.frames)
 
 
 def few_poses(motion: Motion) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..anim.kinematics import Pose, pose
+from ..anim.kinematics import Pose, from_pose, pose
 from ..anim.motion import Motion, Skeleton
 from ..maths.rotations import UP, Array, cross, inverse, norm, rotate, unit
 from .hand import Hand
@@ -101,14 +101,35 @@ def _folds(leg: Leg) -> tuple[int, ...]:
     return inner if len(inner) > 1 else ()
 
 
+def joints_of_legs(parts: BodyMap) -> list[int]:
+    return [joint for leg in parts.legs for joint in leg.joints]
+
+
+def joints_of_limbs(parts: BodyMap) -> list[int]:
+    return joints_of_legs(parts) + [arm.wrist for arm in parts.arms if arm]
+
+
 def pose_limbs(motion: Motion, parts: BodyMap) -> Pose:
-    wrists = [arm.wrist for arm in parts.arms if arm]
-    return pose(motion, [*(joint for leg in parts.legs for joint in leg.joints), *wrists])
+    return pose(motion, joints_of_limbs(parts))
 
 
 def pose_legs(motion: Motion, parts: BodyMap) -> Pose:
     """Enough for all but the detector, which also watches the hands."""
-    return pose(motion, [joint for leg in parts.legs for joint in leg.joints])
+    return pose(motion, joints_of_legs(parts))
+
+
+def pose_to_detect(motion: Motion, parts: BodyMap, known: Pose | None) -> Pose:
+    """The part of `pose_limbs`, which may be `known`, that `fit_body` and `track` read."""
+    bending = (joint for leg in parts.legs for joint in (leg.knee, *leg.chain[1:-1]))
+    ends = (joint for leg in parts.legs for joint in (leg.ankle, leg.ball) if joint is not None)
+    placed = sorted({*joints_of_limbs(parts), *(joint for leg in parts.legs for joint in leg.chain)})
+    rotated = sorted({*ends, *(motion.skeleton.parents[joint] for joint in bending)})
+
+    def read(world: Pose) -> list[Array]:
+        return [world.positions_m[joint] for joint in placed] + [world.rotations[joint] for joint in rotated]
+
+    found = from_pose(motion, placed, read, known)
+    return Pose(dict(zip(placed, found)), dict(zip(rotated, found[len(placed) :])))
 
 
 def fit_body(
@@ -161,24 +182,33 @@ def sole_points_m(sole: Sole, ankle_m: Array, foot: Array, toes: Array) -> Array
     return np.stack([ankle_m + point - lift_m * UP for point, lift_m in zip(points, sole.lifts_m)], 1)
 
 
-def track(motion: Motion, body: Body, world: Pose | None = None) -> Tracks:
+def track(motion: Motion, body: Body, world: Pose | None = None, *, hands: bool = True) -> Tracks:
     """`world` saves working out `pose_limbs` again. One of `pose_legs` leaves the hands out."""
-    world = world or pose_limbs(motion, body.parts)
-    at, turn, legs = world.positions_m, world.rotations, body.parts.legs
-    feet = list(zip(legs, body.soles))
-    soles = [sole_points_m(sole, at[leg.ankle], turn[leg.ankle], turn[sole.toes or leg.ankle]) for leg, sole in feet]
-    wrists = [at[arm.wrist] for arm in body.parts.arms if arm and arm.wrist in at]
+    parts, feet = body.parts, list(zip(body.parts.legs, body.soles))
+
+    def read(own: Pose) -> list[Array]:
+        at, turn = own.positions_m, own.rotations
+        soles = [
+            sole_points_m(sole, at[leg.ankle], turn[leg.ankle], turn[sole.toes or leg.ankle]) for leg, sole in feet
+        ]
+        ups = [rotate(turn[leg.ankle], sole.up) for leg, sole in feet]
+        wrists = [at[arm.wrist] for arm in parts.arms if arm and arm.wrist in at]
+        pairs = [soles, ups, [at[leg.knee] for leg in parts.legs], *[wrists] * (len(wrists) == 2)]
+        return [np.add.reduce([at[leg.hip] for leg in parts.legs]) / len(feet), *(np.stack(one, 1) for one in pairs)]
+
+    joints = joints_of_limbs(parts) if hands else joints_of_legs(parts)
+    pelvis_m, soles_m, ups, knees_m, *hands_m = from_pose(motion, joints, read, world)
     return Tracks(
-        soles_m=np.stack(soles, 1),
-        ups=np.stack([rotate(turn[leg.ankle], sole.up) for leg, sole in feet], 1),
-        pelvis_m=np.add.reduce([at[leg.hip] for leg in legs]) / len(legs),
+        soles_m=soles_m,
+        ups=ups,
+        pelvis_m=pelvis_m,
         leg_m=body.leg_m,
         frame_time_s=motion.frame_time_s,
-        knees_m=np.stack([at[leg.knee] for leg in legs], 1),
-        hands_m=np.stack(wrists, 1) if len(wrists) == 2 else None,
+        knees_m=knees_m,
+        hands_m=hands_m[0] if hands_m else None,
         half_widths_m=tuple(sole.half_width_m for sole in body.soles),
-        sites=body.parts.feet,
-        paws=body.parts.is_animal,
+        sites=parts.feet,
+        paws=parts.is_animal,
     )
 
 

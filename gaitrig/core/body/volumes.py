@@ -176,8 +176,7 @@ class Posed:
         self._points_m: dict[Patch, Array] = {}
 
     def take(self, frames: slice | Array) -> Posed:
-        known = ({joint: one[frames] for joint, one in values.items()} for values in vars(self._world).values())
-        return Posed(self.motion.take(frames), Pose(*known))
+        return Posed(self.motion.take(frames), self._world.take(frames))
 
     def world(self, *joints: int) -> Pose:
         """With at least these joints."""

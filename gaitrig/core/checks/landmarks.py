@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..anim.kinematics import Pose, pose
+from ..anim.kinematics import Pose, from_pose
 from ..anim.motion import Motion
 from ..body.parts import BodyMap, leg_joints, sides_of, upper_joints
 from ..maths.rotations import Array, norm
@@ -33,17 +33,20 @@ class Landmarks:
     frame_time_s: float
 
     @classmethod
-    def of(cls, motion: Motion, parts: BodyMap, legs: Pose) -> Landmarks:
-        """`legs` is the motion's `pose_legs`."""
+    def of(cls, motion: Motion, parts: BodyMap, legs: Pose | None) -> Landmarks:
+        """`legs` is the motion's `pose_legs`, if that is known."""
+
+        def places_m(frames: Motion, joints: dict[str, int], known: Pose | None) -> dict[str, Array]:
+            own = joints.values()
+            return dict(zip(joints, from_pose(frames, own, lambda world: [world.positions_m[at] for at in own], known)))
+
         stride = max(1, frames_in(_SAMPLE_S, motion.frame_time_s))
         upper = {name: joint for name, joint in upper_joints(parts).items() if not name.endswith("shoulder")}
-        at = pose(motion.take(slice(None, None, stride)), upper.values()).positions_m
-        legs_m = {name: legs.positions_m[joint] for name, joint in leg_joints(parts).items()}
+        upper_m = places_m(motion.take(slice(None, None, stride)), upper, None)
+        legs_m = places_m(motion, leg_joints(parts), legs)
         hips_m = [legs_m.pop(f"{side} hip") for side in sides_of(parts)]
         legs_m = {"pelvis": np.add.reduce(hips_m) / len(hips_m)} | legs_m
-        return cls(
-            legs_m, {name: at[joint] for name, joint in upper.items()}, sides_of(parts), stride, motion.frame_time_s
-        )
+        return cls(legs_m, upper_m, sides_of(parts), stride, motion.frame_time_s)
 
     @property
     def frames(self) -> int:

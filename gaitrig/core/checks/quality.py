@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..anim.kinematics import Pose, from_pose, kept_pose
 from ..anim.motion import Motion
-from ..body.body import Body, pose_legs, track
-from ..body.parts import label
+from ..body.body import Body, joints_of_legs, track
+from ..body.parts import BodyMap, label
 from ..body.tracks import BALL, HEEL, Tracks
 from ..correct.posture.goals import Goals
 from ..correct.thesis.measures import clearance_curve_m, heel_and_toes_down, stance_error_m, swing_error_m
@@ -17,7 +18,7 @@ from ..gait.contacts import Contact, contact_mask, is_plain, of_feet
 from ..gait.ground import Ground, floor_under
 from ..gait.stillness import stillest_velocity
 from ..maths.rotations import Array, angle_between, cross, norm, unit
-from ..maths.signals import frames_in, jolt, running_max, runs
+from ..maths.signals import frames_in, in_blocks, jolt, running_max, runs
 from ..recover.faults import Fault, find_faults, remains
 from .changes import compare
 from .landmarks import Landmarks
@@ -35,12 +36,19 @@ def slip_m_s(tracks: Tracks, ground: Ground) -> Array:
     """(frames, feet): the speed over the ground of each sole's stillest point, on leaving each frame."""
     if tracks.frames < 2:
         return np.zeros((tracks.frames, len(tracks.sites)))
-    soles = tracks.soles_m - ground.treadmill_travel_m(tracks.frames, tracks.frame_time_s)[:, None, None]
-    lines = [soles]
-    if any(tracks.half_widths_m):  # a rolling shoe is still along one edge
-        across = unit(cross(tracks.ups, soles[:, :, BALL] - soles[:, :, HEEL])) * np.c_[list(tracks.half_widths_m)]
-        lines += [soles + sign * across[:, :, None] for sign in (1, -1)]
-    speed = np.min([norm(stillest_velocity(np.diff(line, axis=0))) for line in lines], axis=0) / tracks.frame_time_s
+    travel_m = ground.treadmill_travel_m(tracks.frames, tracks.frame_time_s)
+
+    def work(steps: slice) -> list[Array]:
+        own = slice(steps.start, steps.stop + 1)
+        lines = [soles := tracks.soles_m[own] - travel_m[own, None, None]]
+        if any(tracks.half_widths_m):  # a rolling shoe is still along one edge
+            across = (
+                unit(cross(tracks.ups[own], soles[:, :, BALL] - soles[:, :, HEEL])) * np.c_[list(tracks.half_widths_m)]
+            )
+            lines += [soles + sign * across[:, :, None] for sign in (1, -1)]
+        return [np.min([norm(stillest_velocity(np.diff(line, axis=0))) for line in lines], axis=0)]
+
+    speed = in_blocks(work, tracks.frames - 1)[0] / tracks.frame_time_s
     return np.concatenate([speed, speed[-1:]])
 
 
@@ -77,9 +85,7 @@ class _Measures:
     quality: Quality
     slides_mm: Array  # of the planted stances
     sink_mm: Array  # (frames, feet)
-    jerks: dict[str, Array]  # (frames, ...) sizes of second differences
     down: Array  # (frames, feet, 2): when heel and toes were taken to be planted
-    marks: Landmarks
 
 
 def assess(
@@ -102,22 +108,26 @@ def assess(
     step_s, size, sites = before.frame_time_s, body.size, body.parts.feet
     feet = [one for one in of_feet(contacts) if one.support == "ground"]
     stances = _Stances.of(feet, sites, before.frames, step_s, size)
-    was = _measure(before, body, ground, stances)
-    now = _measure(after, body, ground, stances, was.down)
+    takes = [(one, kept_pose(one, joints_of_legs(body.parts))) for one in (before, after)]
+    tracks = (track(one, body, world, hands=False) for one, world in takes)
+    was = _measure(next(tracks), ground, stances)
+    now = _measure(next(tracks), ground, stances, was.down)
+    marks = [Landmarks.of(one, body.parts, world) for one, world in takes]
 
-    faults, broken = _input_faults(before, after, body, was.marks, now.marks, mended)
+    faults, broken = _input_faults(before, after, body, marks[0], marks[1], mended)
     # Shoes, a ground mesh and objects are the user's wish for another height.
     new_floor = bool(ground.surface) or any(sole.half_width_m for sole in body.soles)
     new_floor |= any(one.support == "object" for one in contacts)
     changes, harm = compare(
-        was.marks,
-        now.marks,
+        marks[0],
+        marks[1],
         goals.volumes.size if goals and goals.is_retargeted else size,
         broken,
         leaps=leaps,
         new_floor=new_floor,
         new_body=new_body or bool(goals and goals.is_retargeted),
     )
+    del marks
     problems = [*faults, *harm]
     whole = None
     if goals:
@@ -132,13 +142,13 @@ def assess(
     for side, sink in zip(sites, now.sink_mm.T):
         for start, stop in runs(sink > _POOR_SINK_MM * size):
             problems.append(Problem(start, stop - 1, f"{label(side)} sinks {sink[start:stop].max():.0f} mm"))
-    jolts = {}
+    jolts, (old, new) = {}, (_jerks(one, body.parts, world) for one, world in takes)
     for name, unseen in _UNSEEN.items():
         unseen *= 1 if name == "knee" else size
-        usual = np.percentile(was.jerks[name], 99) + unseen
-        jolts[name] = float((np.percentile(now.jerks[name], 99) + unseen) / usual)
-        nearby = running_max(np.maximum.reduce(list(was.jerks[name].T)), frames_in(0.1, step_s))
-        excess = np.maximum.reduce(list(now.jerks[name].T)) / np.maximum(nearby, usual)
+        usual = np.percentile(old[name], 99) + unseen
+        jolts[name] = float((np.percentile(new[name], 99) + unseen) / usual)
+        nearby = running_max(np.maximum.reduce(list(old[name].T)), frames_in(0.1, step_s))
+        excess = np.maximum.reduce(list(new[name].T)) / np.maximum(nearby, usual)
         for start, stop in runs((excess > _POOR_JOLT) & np.logical_not(leaps)):
             problems.append(Problem(start, stop - 1, f"{name} jolt, {excess[start:stop].max():.1f} times the original"))
     problems.sort(key=lambda problem: problem.first_frame)
@@ -186,8 +196,8 @@ def _over(reduce: np.ufunc, values: Array, sides: Array, starts: Array, stops: A
     return reduce.reduceat(flat, np.stack([firsts + starts, firsts + stops], 1).ravel())[::2]
 
 
-def _measure(motion: Motion, body: Body, ground: Ground, stances: _Stances, down: Array | None = None) -> _Measures:
-    (tracks, jerks, marks), step_s, touching = _posed(motion, body), motion.frame_time_s, stances.touching
+def _measure(tracks: Tracks, ground: Ground, stances: _Stances, down: Array | None = None) -> _Measures:
+    step_s, touching = tracks.frame_time_s, stances.touching
     floor = floor_under(tracks, ground, touching, wary=False)
     heights_m = tracks.soles_m[..., 2] - floor.heights_m
     lowest_m = np.minimum(np.minimum(heights_m[..., 0], heights_m[..., 1]), heights_m[..., 2])
@@ -204,25 +214,24 @@ def _measure(motion: Motion, body: Body, ground: Ground, stances: _Stances, down
     slaps_mm_s = 1000 * _over(np.maximum, fall_m_s, sides, starts - 1, stops)
     if down is None:
         down = heel_and_toes_down(tracks, floor, [contact for contact in stances.contacts if contact.mode == "plant"])
+    del floor, heights_m
     quality = Quality(
         float(np.median(slides_mm.tolist() or [0.0])),
         float(slides_mm.max(initial=0.0)),
         float(sink_mm.max()),
         float(np.median(slaps_mm_s.tolist() or [0.0])),
-        1000 * stance_error_m(tracks.soles_m - ground.treadmill_travel_m(motion.frames, step_s)[:, None, None], down),
+        1000 * stance_error_m(tracks.soles_m - ground.treadmill_travel_m(tracks.frames, step_s)[:, None, None], down),
         1000 * swing_error_m(lowest_m, stances.clearance_m, step_s),
     )
-    return _Measures(quality, slides_mm, sink_mm, jerks, down, marks)
+    return _Measures(quality, slides_mm, sink_mm, down)
 
 
-def _posed(motion: Motion, body: Body) -> tuple[Tracks, dict[str, Array], Landmarks]:
-    world = pose_legs(motion, body.parts)
-    at, tracks = world.positions_m, track(motion, body, world)
-    knees = [angle_between(at[leg.knee] - at[leg.hip], at[leg.ankle] - at[leg.knee]) for leg in body.parts.legs]
-    signals = {
-        "knee": np.stack(knees, 1)[..., None],
-        "foot": np.stack([at[leg.ankle] for leg in body.parts.legs], 1),
-        "hips": tracks.pelvis_m[:, None],
-    }
-    jerks = {name: jolt(signal, motion.frame_time_s) for name, signal in signals.items()}
-    return tracks, jerks, Landmarks.of(motion, body.parts, world)
+def _jerks(motion: Motion, parts: BodyMap, known: Pose | None) -> dict[str, Array]:
+    def read(world: Pose) -> list[Array]:
+        at, legs = world.positions_m, parts.legs
+        knees = [angle_between(at[leg.knee] - at[leg.hip], at[leg.ankle] - at[leg.knee]) for leg in legs]
+        hips_m = np.add.reduce([at[leg.hip] for leg in legs]) / len(legs)
+        return [np.stack(knees, 1)[..., None], np.stack([at[leg.ankle] for leg in legs], 1), hips_m[:, None]]
+
+    signals = from_pose(motion, [leg.ankle for leg in parts.legs], read, known)
+    return {name: jolt(signal, motion.frame_time_s) for name, signal in zip(("knee", "foot", "hips"), signals)}

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from ..anim.motion import Motion, Skeleton
-from ..body.body import move_pelvis, pose_legs, track
+from ..body.body import move_pelvis, track
 from ..body.glitches import steady_feet
 from ..body.parts import FEET, HANDS, BodyMap, check_person
 from ..body.tracks import TIP, Tracks
@@ -171,7 +171,7 @@ def _thesis(motion: Motion, job: Correction, layers: int) -> Steps[Motion]:
 def _global_fit(motion: Motion, job: Correction, held: Plants) -> tuple[Tracks, Floor, Plants, Array]:
     """The tracks, their floor, the contacts that count, and (frames, 3) how far the path moves along the ground."""
     found, shift_m = job.found, np.zeros((motion.frames, 3))
-    tracks = track(motion, found.body, pose_legs(motion, found.body.parts))
+    tracks = track(motion, found.body, hands=False)
     floor = floor_under(tracks, found.ground, held.touching)
     counted = replace(held, contact_weight=held.contact_weight * (job.blend_weights[:, None] + 1e-9))
     placed = found.ground.surface or np.isfinite(held.targets_m).any(-1).sum() > np.count_nonzero(held.sticks) / 2

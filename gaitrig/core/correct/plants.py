@@ -12,7 +12,7 @@ from ..gait.contacts import Contact, contact_mask
 from ..gait.ground import Floor
 from ..gait.stillness import midway, stillest_velocity
 from ..maths.rotations import Array, cross, dot, norm, unit
-from ..maths.signals import ease, frames_in, runs
+from ..maths.signals import ease, frames_in, in_blocks, runs
 
 _TAKE_HOLD_S = 0.035  # a contact takes hold and lets go over this long, or over a frame
 _TAKE_HOLD_SHARE = 0.04  # of a stance as brief as a run's, whose landing would else be a skid
@@ -93,6 +93,16 @@ def _contact_weights(held: Array, step_s: float) -> Array:
 
 def pivot_steps_m(soles_m: Array, clearance_m: Array, chosen: Array, size: float) -> Array:
     """(frames - 1, feet, 3): how far the point that bears the weight moves from each frame to the next."""
+    usual_m = np.median(np.abs(np.diff(soles_m, axis=0)).ravel("K"), overwrite_input=True)
+
+    def work(own: slice) -> list[Array]:
+        own = slice(own.start, own.stop + 1)
+        return [_pivot_steps_m(soles_m[own], clearance_m[own], chosen[own], size, float(usual_m))]
+
+    return in_blocks(work, len(soles_m) - 1)[0]
+
+
+def _pivot_steps_m(soles_m: Array, clearance_m: Array, chosen: Array, size: float, usual_m: float) -> Array:
     steps = np.diff(soles_m, axis=0)
     # The lowest point is held to the floor, so a foot slips a little if it rolls while another is held in place.
     turn, along = steps[..., BALL, :] - steps[..., HEEL, :], unit(soles_m[1:, :, BALL] - soles_m[1:, :, HEEL])
@@ -103,7 +113,7 @@ def pivot_steps_m(soles_m: Array, clearance_m: Array, chosen: Array, size: float
     on_tip = ease((ball - tip) / 2) * ease((heel - tip) / 8)
     lean = np.exp(np.clip(ball + on_tip * (tip - ball) - heel, -20, 20))
     # A flat foot twists about whichever end of it is the stiller.
-    unrest = dot(steps, steps) + (0.5 * np.median(np.abs(steps))) ** 2 + 1e-14
+    unrest = dot(steps, steps) + (0.5 * usual_m) ** 2 + 1e-14
     lean *= unrest[..., BALL] / unrest[..., HEEL]
     shares = np.empty(steps.shape[:-1])
     shares[..., HEEL] = lean / (1 + lean)

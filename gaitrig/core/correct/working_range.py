@@ -139,7 +139,10 @@ class WorkingRange:
         """The take with as much of the correction as the strength and the frame range ask for."""
         weights = self._weights(job.settings)
         share = np.where(weights > 0, job.settings.strength, 0.0)
-        fixed = blend(take, self.as_take(self._closed(planted, job), take), share)
+        fixed = self._closed(planted, job)
+        if self.skip or fixed.frames != take.frames or np.may_share_memory(fixed.rotations, take.rotations):
+            fixed = self.as_take(fixed, take)  # a copy, which a long take is spared where it can be
+        fixed = blend(take, fixed, share)
         if job.joints:
             whole = (weights * share == 1) & (np.arange(take.frames) >= self.skip)
             fixed = blend(take, job.joints.allowed(fixed, np.outer(whole, job.legs) * 1.0, True), np.ceil(share))

@@ -39,7 +39,7 @@ def sniff(start: bytes) -> bool:
 def read(path: StrPath, options: ReadOptions) -> Take:
     if options.as_rig:
         return read_rig(path, unit_m=options.unit_m, up=options.up, encoding=options.encoding)
-    given = {name: getattr(options, name) for name in ("unit_m", "up", "skip_frames", "encoding", "fps")}
+    given = {name: getattr(options, name) for name in ("unit_m", "up", "skip_frames", "encoding", "fps", "lean")}
     return read_bvh(path, **given)
 
 
@@ -56,12 +56,14 @@ def read_bvh(
     encoding: str | None = None,
     actor: str | int | None = None,
     fps: float | None = None,
+    lean: bool = False,
 ) -> Take:
     """Read a BVH file into metres with Z up. What is None is inferred, and the result's `notes` say how.
 
     `unit_m` is the length of the file's unit in metres, and `up` its up axis: "X", "Y", "Z", "-X", "-Y" or "-Z".
     `skip_frames` counts the leading frames of calibration pose, which stay in the motion. `encoding` is that of the
     joints' names. `actor` keeps one of several, by its top joint's name or its number from 1. `fps` overrules the rate.
+    With `lean`, a file of over 64 MB gives rotations in single precision, and its own numbers wait in a temporary file.
 
     The result's `motion` has every frame, with local `rotations` as wxyz quaternions `(frames, joints, 4)`. Its
     `layout` is for `write_bvh`, and its `warnings` say what was wrong or in doubt. Raises `GaitRigError`.
@@ -69,7 +71,7 @@ def read_bvh(
     with reading(path):
         check_unit(unit_m)
         check_rate(fps)
-        table, warnings = parse(Path(path), encoding)
+        table, warnings = parse(Path(path), encoding, lean=lean)
         table = replace(table, adds_offsets=adds_offsets(table), frame_time_s=1 / fps if fps else table.frame_time_s)
         take = interpret(table, warnings, unit_m, None if up is None else checked_up(up), skip_frames)
         if actor is not None:
@@ -114,7 +116,7 @@ def write_bvh(path: StrPath, motion: Motion, layout: Layout | None = None, *, or
     layout = layout or (original.layout if original else Layout())
     check_unit(layout.unit_m)
     parts = [motion.rotations, motion.skeleton.offsets_m, *motion.translations_m.values()]
-    if not motion.frames or not all(np.isfinite(part).all() for part in parts):
+    if not motion.frames or not all(np.isfinite([part.min(), part.max()]).all() for part in parts):
         cause = "the motion is empty or holds values that are not numbers"
         raise FormatError(cause, "Check the animation's keys", source=os.fspath(path))
     source = original.raw if original and isinstance(original.raw, Table) else None

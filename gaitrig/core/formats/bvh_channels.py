@@ -13,6 +13,7 @@ from ..maths.euler import from_euler, to_euler
 from ..maths.rotations import IDENTITY, Array, inverse, multiply
 from .bvh_hierarchy import POSITIONS, ROTATIONS, SCALES, Joint
 from .bvh_text import Table
+from .spill import Spill
 from .take import Layout, from_z_up, to_z_up
 
 _USUAL_ROTATIONS = ("Zrotation", "Xrotation", "Yrotation")
@@ -92,7 +93,10 @@ def _rotations(table: Table, up: str) -> Array:
     for index, joint in enumerate(table.joints):
         rotating = joint.columns(ROTATIONS)
         groups.setdefault(tuple(axis for axis, _ in rotating), {})[index] = [column for _, column in rotating]
-    curves = np.zeros((4, len(table.joints), len(table.values)))  # each in one piece; untouched zeros take no memory
+    # Each curve is in one piece, and untouched zeros take no memory. Single precision is what Blender's keys have.
+    curves = np.zeros(
+        (4, len(table.joints), len(table.values)), np.float32 if isinstance(table.values, Spill) else float
+    )
     curves[0, list(groups.pop((), {}))] = 1.0
     for axes, group in groups.items():
         directions = to_z_up(np.eye(3), up)[list(axes)]  # each of the file's axes is a signed axis of ours
@@ -119,7 +123,8 @@ def to_table(motion: Motion, layout: Layout, original: Table | None = None) -> T
         original = None
     before = dict(zip(_unique_names(original.joints), original.joints)) if original else {}
     joints: list[Joint] = []
-    columns: list[Array] = []
+    columns: list[Array] | Spill = Spill() if original and isinstance(original.values, Spill) else []
+    width = 0
     places = {-1: -1}
     for index in depth_first(skeleton):
         name, parent = skeleton.names[index], skeleton.parents[index]
@@ -138,20 +143,24 @@ def to_table(motion: Motion, layout: Layout, original: Table | None = None) -> T
         }
         own = {}
         if original and name in before and len(set(before[name].channels)) == len(before[name].channels):
-            own = dict(zip(before[name].channels, original.values[:, before[name].first_column :].T))
+            first, had = before[name].first_column, before[name].channels
+            own = dict(zip(had, original.values[:, first : first + len(had)].T))
             curves |= {channel: own[channel] for channel in own if channel not in POSITIONS + ROTATIONS}
         if not is_end:
             rotating = [channel for channel in channels if channel in ROTATIONS]
-            angles = _angles_deg(from_z_up(motion.rotations[:, index], layout.up), rotating, own)
+            angles = _angles_deg(from_z_up(np.asarray(motion.rotations[:, index], float), layout.up), rotating, own)
             if list(angles) != rotating:
                 channels = [*(channel for channel in channels if channel not in ROTATIONS), *angles]
             curves |= angles
         places[index] = len(joints)
-        joint = Joint("" if is_end else name, places[parent], is_end, tuple(offset), tuple(channels), len(columns))
+        joint = Joint("" if is_end else name, places[parent], is_end, tuple(offset), tuple(channels), width)
         joint.spelling = layout.file_names.get(name, "")
         joints.append(joint)
-        columns += [curves.get(channel, np.zeros(motion.frames)) for channel in channels]
-    return Table(joints, np.stack(columns, 1), motion.frame_time_s, adds_offsets=layout.adds_offsets)
+        for channel in channels:
+            columns.append(curves.get(channel, np.zeros(motion.frames)))
+        width += len(channels)
+    values = columns if isinstance(columns, Spill) else np.stack(columns, 1)
+    return Table(joints, values, motion.frame_time_s, adds_offsets=layout.adds_offsets)
 
 
 def depth_first(skeleton: Skeleton) -> list[int]:

@@ -25,10 +25,12 @@ from .bvh_hierarchy import (
     with_points,
 )
 from .reading import SPLIT
+from .spill import Spill
 from .text import above_table, header_encoding, is_unicode, lacks_its_end
 
 MAX_BYTES = 16 * 2**30
 MAX_JOINT_FRAMES = 500_000_000
+LEAN_BYTES = 64 * 2**20
 _MAX_HEADER_CHARS = 16 * 2**20
 _LONGEST_LINE = 4 * 2**20
 _BLOCK_CHARS = 2**18  # its arrays fit the processor's cache
@@ -54,14 +56,14 @@ class Table:
     """What a file holds, uninterpreted."""
 
     joints: list[Joint]
-    values: Array  # (frames, channels)
+    values: Array | Spill  # (frames, channels)
     frame_time_s: float
     encoding: str = "utf-8"
     adds_offsets: bool = False
 
 
-def parse(path: Path, encoding: str | None = None) -> tuple[Table, list[str]]:
-    """The file's content, and warnings."""
+def parse(path: Path, encoding: str | None = None, *, lean: bool = False) -> tuple[Table, list[str]]:
+    """The file's content, and warnings. If `lean`, a large file's numbers are kept on the disk."""
     if path.exists() and not path.is_file():
         raise FormatError(f"this is {'a folder' if path.is_dir() else 'not an ordinary file'}", "Choose a BVH file")
     if path.stat().st_size > MAX_BYTES:
@@ -78,7 +80,8 @@ def parse(path: Path, encoding: str | None = None) -> tuple[Table, list[str]]:
             if claimed and 2 * claimed * _width(joints) <= path.stat().st_size:  # the claim may be true
                 _check_length(claimed, joints, len(lines) - 1)
             may_have_more = not any(joint.is_miscounted for joint in joints)
-            values, more = _rows(file, joints, len(lines) + 1, may_have_more)
+            spill = Spill() if lean and path.stat().st_size > LEAN_BYTES else None
+            values, more = _rows(file, joints, len(lines) + 1, may_have_more, spill)
     values, spare = _without_spare_columns(values, _width(joints), frame_time_s)
     warnings += more + spare
     if claimed is not None and claimed != len(values):
@@ -172,7 +175,9 @@ def _check_length(frames: int, joints: list[Joint], line: int) -> None:
         raise at_line(line, f"frames times joints is beyond the limit of {MAX_JOINT_FRAMES:,}", SPLIT)
 
 
-def _rows(file: TextIO, joints: list[Joint], line: int, may_have_more: bool) -> tuple[Array, list[str]]:
+def _rows(
+    file: TextIO, joints: list[Joint], line: int, may_have_more: bool, spill: Spill | None
+) -> tuple[Array | Spill, list[str]]:
     width, warnings = _width(joints), []
     numbers = bytearray()  # grows in place, where joining blocks would need the memory twice
     text, earlier = _block(file), ""
@@ -194,15 +199,18 @@ def _rows(file: TextIO, joints: list[Joint], line: int, may_have_more: bool) -> 
         if rows and not rows.isspace():
             numbers += _numbers(rows, width, line).data
             earlier = rows
-        _check_length(len(numbers) // (8 * width), joints, line)
+        if spill is not None:
+            taken = spill.add_rows(np.frombuffer(numbers).reshape(-1, width), last=not following)
+            del numbers[: 8 * width * taken]
+        _check_length(len(numbers) // (8 * width) + len(spill or ()), joints, line)
         line += _newlines(text)
         text = following
-    if not numbers:
+    if not (numbers or spill):
         raise at_line(line, "the file has no frames", "Export the take again, with its animation")
-    return np.frombuffer(numbers).reshape(-1, width), warnings
+    return spill or np.frombuffer(numbers).reshape(-1, width), warnings
 
 
-def _without_spare_columns(values: Array, width: int, frame_time_s: float) -> tuple[Array, list[str]]:
+def _without_spare_columns(values: Array | Spill, width: int, frame_time_s: float) -> tuple[Array | Spill, list[str]]:
     """A frame's number or time may come before its channels. Anything else is taken to follow them, as in Blender."""
     if not (spare := values.shape[1] - width):
         return values, []

@@ -176,7 +176,7 @@ def _errors_as_bvh(source: Motion, take: Take) -> Steps[tuple[float, float]]:
     for start in range(0, source.frames, _BLOCK_FRAMES):
         given, made = (motion.take(slice(start, start + _BLOCK_FRAMES)) for motion in (source, take.motion))
         table = to_table(made, layout)
-        rounded = replace(table, values=table.values.round(decimals_for(layout.unit_m, None)))
+        rounded = replace(table, values=table.values[:].round(decimals_for(layout.unit_m, None)))
         read = to_motion(rounded, layout.unit_m, layout.up)
         paths = {joint: read.translation_m(at) for joint, at in enumerate(places) if at in read.translations_m}
         written = replace(made, rotations=read.rotations[:, places], translations_m=paths)

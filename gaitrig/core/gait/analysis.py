@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..anim.kinematics import Pose
+from ..anim.kinematics import Pose, kept_pose
 from ..anim.motion import Motion
-from ..body.body import Body, fit_body, pose_limbs, track
+from ..body.body import Body, fit_body, joints_of_limbs, pose_to_detect, track
 from ..body.glitches import steady_feet
 from ..body.heels import with_true_heels
 from ..body.parts import BodyMap
@@ -90,25 +90,26 @@ def examine(
 ) -> Steps[Analysis]:
     """Analyse every frame of `motion`: the feet, which also show the ground, and with `hands` the other sites."""
     motion = steady_feet(motion, parts)
-    world = pose_limbs(motion, parts)
+    world = kept_pose(motion, joints_of_limbs(parts))
     found, floor_m = yield from _examine_feet(motion, parts, world, of_feet(edits), kind, shoes, known, noisy)
-    others = _detect_others(Posed(motion, world), found, floor_m) if hands and not parts.is_animal else []
+    others = _detect_others(motion, world, found, floor_m) if hands and not parts.is_animal else []
     every = found.contacts + merge(others, of_others(edits), motion.frame_time_s)
     return replace(found, contacts=tuple(sorted(every, key=lambda contact: contact.start_s)))
 
 
-def _detect_others(posed: Posed, found: Analysis, floor_m: Array) -> list[Contact]:
+def _detect_others(motion: Motion, world: Pose | None, found: Analysis, floor_m: Array) -> list[Contact]:
     """The surest kinds first, since each explains some stillness that the next would mistake."""
-    others = list(detect_hands(posed.motion, found.body, found.ground, floor_m))
-    others += ground_rests(posed, found.body, found.ground, floor_m, [*found.contacts, *others])
-    others += self_contacts(posed, found.body, others)
-    return others + unseen_rests(posed, found.body, [*found.contacts, *others])
+    shared = Posed(motion, world) if world else None  # what one kind has posed of a long take is let go again
+    others = list(detect_hands(motion, found.body, found.ground, floor_m))
+    others += ground_rests(shared or Posed(motion), found.body, found.ground, floor_m, [*found.contacts, *others])
+    others += self_contacts(shared or Posed(motion), found.body, others)
+    return others + unseen_rests(shared or Posed(motion), found.body, [*found.contacts, *others])
 
 
 def _examine_feet(
     motion: Motion,
     parts: BodyMap,
-    world: Pose,
+    posed: Pose | None,
     edits: Sequence[Contact],
     kind: GroundKind,
     shoes: Sequence[Shoe] | None,
@@ -116,9 +117,10 @@ def _examine_feet(
     noisy: bool,
 ) -> Steps[tuple[Analysis, Array]]:
     """Also (frames,): the height at which the capture has its floor."""
-    step_s = motion.frame_time_s
+    step_s, world = motion.frame_time_s, pose_to_detect(motion, parts, posed)
     body = known or fit_body(motion, parts, world, shoes=shoes)
     tracks = _track(motion, body, world)
+    del world
     yield 0.3
     still = stillness(tracks)
     stage_m = _stage_m(motion, parts, tracks) if known or shoes else None
@@ -139,10 +141,13 @@ def _examine_feet(
         only_runs = all(one.end_s - one.start_s < th.RUNNING_STANCE_S for one in contacts)
         only_runs |= motion.duration_s < th.SHORT_TAKE_S
         normals = by_frame(holds, terrain.normals, motion.frames, UP, len(tracks.sites))
+        world = pose_to_detect(motion, parts, posed)
+        del tracks, speed
         body = fit_body(motion, parts, world, rests, normals, only_runs, shoes)
-        if not (shoes or tracks.paws) and still.noise_m_s < th.CLEAN_M_S:
-            body = with_true_heels(body, world, touching, still.drift_m_s * tracks.size * step_s)
+        if not (shoes or parts.is_animal) and still.noise_m_s < th.CLEAN_M_S:
+            body = with_true_heels(body, world, touching, still.drift_m_s * body.size * step_s)
         tracks = _track(motion, body, world)
+        del world
     if known or shoes:
         height_m = _floor_under_shoes(tracks, touching, terrain.uneven, stage_m)
     else:

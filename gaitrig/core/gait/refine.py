@@ -26,12 +26,12 @@ def trimmed(contacts: Sequence[Contact], tracks: Tracks, treadmill_m_s: Array, d
     if not (inside := planted[1:] & planted[:-1]).any():
         return tuple(contacts)
     velocities = np.diff(tracks.soles_m, axis=0) / (tracks.size * step_s)
-    on_treadmill = velocities.copy("K")
-    on_treadmill[..., :2] -= np.broadcast_to(treadmill_m_s, (tracks.frames, 2))[:-1, None, None] / tracks.size
-    speeds, spin = norm(stillest_velocity(on_treadmill)), norm(np.diff(tracks.ups, axis=0)) / step_s
+    ground_m_s = np.zeros((tracks.frames, 3))
+    ground_m_s[:, :2] = treadmill_m_s / tracks.size
+    speeds, spin = norm(stillest_velocity(velocities, ground_m_s[:-1])), norm(np.diff(tracks.ups, axis=0)) / step_s
     locked = ((speeds < th.LOCKED_M_S) & inside).sum(0) > th.LOCKED_SHARE * inside.sum(0)
     if not locked.all():
-        speeds = np.where(locked, speeds, norm(stillest_velocity(velocities - drift_m_s[:, None, None])))
+        speeds = np.where(locked, speeds, norm(stillest_velocity(velocities, drift_m_s)))
     slack_m = np.where(locked, th.LOCKED_ROLL_SLACK_M, th.TRIM_ROLL_SLACK_M)
     captured_m_s = max(th.AT_REST_M_S, th.AT_REST_RATIO * float(np.median(speeds[inside])))
     speeds = speeds - slack_m * spin

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..body.tracks import BALL, HEEL, TIP, Tracks
 from ..maths.rotations import Array, dot, norm, unit
-from ..maths.signals import frames_in, local_mean, ramp, rms, running_min, runs, smooth, weighted_median
+from ..maths.signals import frames_in, in_blocks, local_mean, ramp, rms, running_min, runs, smooth, weighted_median
 from . import thresholds as th
 
 
@@ -27,8 +27,17 @@ class Stillness:
     noise_m_s: float  # what is left of a planted foot's speed
 
 
-def stillest_velocity(velocities: Array) -> Array:
-    """The least velocity along a sole, from `(..., 3, 3)` velocities of its heel, ball and tip."""
+def stillest_velocity(velocities: Array, drift: Array | None = None) -> Array:
+    """The least velocity along a sole, from (steps, sites, 3, 3) of its heel, ball and tip, less a (steps, 3) drift."""
+
+    def work(steps: slice) -> list[Array]:
+        own = velocities[steps]
+        return [_stillest(own if drift is None else own - np.asfortranarray(drift[steps])[:, None, None])]
+
+    return in_blocks(work, len(velocities))[0]
+
+
+def _stillest(velocities: Array) -> Array:
     # With time as the last axis, NumPy runs along frames instead of along three numbers at a time.
     axes = np.ascontiguousarray(velocities.T)
     ball = axes[:, BALL : BALL + 1]
@@ -64,13 +73,12 @@ def mean_of_sites(velocities: Array, weights: Array) -> Array:
 def stillness(tracks: Tracks) -> Stillness:
     step_s = tracks.frame_time_s
     soles = np.asfortranarray(smooth(tracks.soles_m / tracks.size, th.FOOT_BLUR_S / step_s))
-    velocities = np.diff(soles, axis=0) / step_s
+    velocities = np.diff(soles, axis=0)
+    velocities /= step_s
     travel = np.diff(smooth(tracks.pelvis_m / tracks.size, th.PACE_BLUR_S / step_s), axis=0) / step_s * [1, 1, 0]
     spin_rad_s = norm(np.diff(unit(soles[:, :, BALL] - soles[:, :, HEEL]), axis=0)) / step_s
-    support = _supporting(soles, velocities, spin_rad_s, step_s)
-
-    def slip_under(drift: Array) -> Array:
-        return stillest_velocity(velocities - np.asfortranarray(drift)[:, None, None])
+    support, lowest = _supporting(soles, velocities, spin_rad_s, step_s), midway(soles[..., 2].min(2))
+    del soles
 
     def weigh(slip: Array, tolerance_m_s: float = th.SLIP_TOLERANCE_M_S) -> Array:
         return support / (1 + dot(slip, slip) / tolerance_m_s**2) ** 2
@@ -79,8 +87,7 @@ def stillness(tracks: Tracks) -> Stillness:
     slip = captured = stillest_velocity(velocities)
     for tolerance_m_s in th.STEADY_PASSES_M_S:
         drift = _steady_drift(slip + drift[:, None], weigh(slip, tolerance_m_s), travel)
-        slip = slip_under(drift)
-    lowest = midway(soles[..., 2].min(2))
+        slip = stillest_velocity(velocities, drift)
     lower = lowest < least_other(lowest) + th.LOW_FOOT_M
     if _is_a_glide(drift, travel, weigh(slip).sum(1), step_s) or _is_refuted(captured, slip, drift, lower, step_s):
         drift, slip = np.zeros_like(travel), captured
@@ -89,19 +96,20 @@ def stillness(tracks: Tracks) -> Stillness:
         paths = blurred(smooth(tracks.pelvis_m[:, :2] / tracks.size, th.FOOT_BLUR_S / step_s), step_s)
         shake = shake_m(paths, mean_of_sites(slip, weights)[:, :2] * step_s, weights.sum(1), step_s)
         drift[:, :2] += np.diff(shake, axis=0) / step_s
-        slip = slip_under(drift)
+        slip = stillest_velocity(velocities, drift)
     steady = drift
+    del captured
     for sigma_s, tolerance_m_s in zip(th.LOCAL_BLURS_S, th.LOCAL_PASSES_M_S):
         weights = weigh(slip, tolerance_m_s) * (dot(slip, slip) < th.FASTEST_DRIFT_M_S**2)
         drift = drift + local_mean(mean_of_sites(slip, weights), weights.sum(1) + 0.002, sigma_s / step_s) * [1, 1, 0]
-        slip = slip_under(drift)
+        slip = stillest_velocity(velocities, drift)
 
     speed = np.maximum(norm(slip) - th.ROLL_SLACK_M * spin_rad_s, 0)
     # A foot that slides beside a far stiller one shows no fault of the capture's.
     other = least_other(np.where(lower, speed, np.inf))
     beside = np.where((other < speed / th.LONE_SLIDE_RATIO) & (speed > th.LONE_SLIDE_M_S), other, speed)
     noise = weighted_median(beside.ravel(), weigh(slip).ravel() + 1e-12)
-    flat_speed = norm(velocities[:, :, : BALL + 1] - drift[:, None, None]).max(2)
+    flat_speed = np.maximum(*(norm(velocities[:, :, point] - drift[:, None]) for point in (HEEL, BALL)))
     return Stillness(slip, speed, flat_speed, drift, steady, norm(travel - drift), min(noise, th.MOST_NOISE_M_S))
 
 

@@ -120,14 +120,14 @@ def _rotated(rotation: Any, vector: Any) -> tuple[Any, ...]:
 
 
 def from_rotvec(rotvecs: Array) -> Array:
-    angles = np.maximum(norm(rotvecs), 1e-100)
+    angles = np.maximum(norm(rotvecs), 1e-30)
     return _joined(np.cos(angles / 2), *(_parts(rotvecs) * (np.sin(angles / 2) / angles)))
 
 
 def to_rotvec(rotations: Array) -> Array:
     """Axis times angle, the short way round."""
     w, vector = rotations[..., 0], rotations[..., 1:]
-    sine = np.maximum(norm(vector), 1e-100)
+    sine = np.maximum(norm(vector), 1e-30)
     return vector * (np.where(w < 0, -2, 2) * np.arctan2(sine, np.abs(w)) / sine)[..., None]
 
 

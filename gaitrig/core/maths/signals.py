@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from .rotations import Array, norm
 
 _ENOUGH_SAMPLES = 2500
+_BLOCK_FRAMES = 2**14
 
 
 def frames_in(span_s: float, frame_time_s: float) -> int:
@@ -47,8 +49,23 @@ def _gaussian(sigma_frames: float, half: int) -> Array:
 
 
 def _blur(padded: Array, kernel: Array) -> Array:
-    columns = [np.convolve(column, kernel, "valid") for column in padded.reshape(len(padded), -1).T]
-    return np.stack(columns, 1).reshape(-1, *padded.shape[1:])
+    """It may overwrite `padded`."""
+    columns = np.asarray(padded, float).reshape(len(padded), -1)
+    count = len(padded) - len(kernel) + 1
+    for column in columns.T:
+        column[:count] = np.convolve(column, kernel, "valid")
+    return columns[:count].reshape(-1, *padded.shape[1:])
+
+
+def in_blocks(work: Callable[[slice], Sequence[Array]], frames: int) -> list[Array]:
+    """What `work` gives for all the frames, a block at a time, so that a long take's steps on the way stay small."""
+    wholes = list(work(slice(0, _BLOCK_FRAMES)))
+    for start in range(0, frames, _BLOCK_FRAMES) if frames > _BLOCK_FRAMES else ():
+        parts = work(slice(start, start + _BLOCK_FRAMES)) if start else wholes
+        wholes = wholes if start else [np.empty_like(one, shape=(frames, *one.shape[1:])) for one in parts]
+        for whole, own in zip(wholes, parts):
+            whole[start : start + _BLOCK_FRAMES] = own
+    return wholes
 
 
 def rate(signal: Array, frame_time_s: float) -> Array:

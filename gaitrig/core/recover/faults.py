@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from math import comb
 
 import numpy as np
 
-from ..anim.kinematics import pose
+from ..anim.kinematics import from_pose
 from ..anim.motion import Motion
 from ..body.parts import BodyMap, leg_joints, upper_joints
 from ..maths.rotations import Array, dot, norm
@@ -47,12 +48,12 @@ def find_faults(motion: Motion, parts: BodyMap, pelvis_m: Array, size: float) ->
     if motion.frames < 4:
         return []
     step_s, joints = motion.frame_time_s, turning(motion, parts)
-    curves = {name: np.asarray(motion.rotations[:, joint], float, order="F") for name, joint in joints.items()}
-    whole = {"body": pose(motion, [parts.pelvis]).rotations[parts.pelvis]}
-    steps_rad = {name: turns_rad(curve) for name, curve in (whole | curves).items()}
-    steps_m, mean_rad = np.diff(pelvis_m, axis=0), np.mean(list(steps_rad.values()), 0)
+    curves = {name: motion.rotations[:, joint] for name, joint in joints.items()}
+    whole = {"body": from_pose(motion, [parts.pelvis], lambda world: [world.rotations[parts.pelvis]])[0]}
+    steps_rad = {name: turns_rad(np.asarray(curve, float, order="F")) for name, curve in (whole | curves).items()}
+    steps_m, mean_rad = np.diff(pelvis_m, axis=0), reduce(np.add, steps_rad.values()) / len(steps_rad)
 
-    found = _zeros(list(curves.values()), np.max(list(steps_rad.values()), 0))
+    found = _zeros(list(curves.values()), reduce(np.maximum, steps_rad.values()))
     # A tracker that comes back jumps, and a body that flips throws its limbs: the first to be found names the fault.
     for more in (
         _frozen(list(curves.values()), mean_rad, norm(steps_m) / size, step_s),
