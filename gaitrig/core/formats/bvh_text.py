@@ -34,6 +34,7 @@ LEAN_BYTES = 64 * 2**20
 _MAX_HEADER_CHARS = 16 * 2**20
 _LONGEST_LINE = 4 * 2**20
 _BLOCK_CHARS = 2**18  # its arrays fit the processor's cache
+_BLOCK_NUMBERS = 2**15  # likewise
 FRAME_TIMES_S = (1e-5, 1000.0)
 _MOTION = r"(motion|frames?)\b"
 _TIME = r"frames?[\s_]*(time|duration|rate)|fps"
@@ -261,11 +262,27 @@ def encode(table: Table, decimals: int) -> Iterator[bytes]:
     frames, width = table.values.shape
     header = f"{format_hierarchy(table.joints, decimals)}MOTION\nFrames: {frames}\nFrame Time: {frame_time}\n"
     yield header.encode("utf-8", "surrogateescape")
-    row = b" ".join([b"%%.%df" % decimals] * width) + b"\n"
-    step = max(1, 200_000 // width)
+    step = max(1, _BLOCK_NUMBERS // width)
     for start in range(0, frames, step):
-        block = table.values[start : start + step].round(decimals) + 0.0  # no "-0.000000"
-        yield row * len(block) % tuple(block.ravel().tolist())
+        yield write_rows(table.values[start : start + step], decimals)
+
+
+def write_rows(values: Array, decimals: int) -> bytes:
+    """As `%f` gives them, but with no "-0.000000", and several times as fast."""
+    scaled = np.rint(values.ravel() * 10.0**decimals)
+    if not (most := np.abs(scaled).max()) < 1e15:  # beyond that a float does not hold every digit
+        row = b" ".join([b"%%.%df" % decimals] * values.shape[1]) + b"\n"
+        return row * len(values) % tuple((values.round(decimals) + 0.0).ravel().tolist())
+    places, rest = max(len(str(int(most))), decimals + 1), np.abs(scaled).astype(np.uint32 if most < 2**32 else _U)
+    chars = np.empty((places + 3, len(rest)), np.uint8)  # a row for each place. Leading zeros are null, and are dropped
+    chars[0], chars[-2 - decimals], chars[-1] = (scaled < 0) * np.uint8(ord("-")), ord("."), ord(" ")
+    chars[-1, values.shape[1] - 1 :: values.shape[1]] = ord("\n")
+    for place in range(places):
+        higher = rest // 10
+        digits = (rest - 10 * higher).astype(np.uint8) + ord("0")
+        chars[-2 - place - (place >= decimals)] = digits * (rest > 0) if place > decimals else digits
+        rest = higher
+    return chars.T.tobytes().translate(None, b"\0")
 
 
 def read_rows(text: str, width: int) -> Array:

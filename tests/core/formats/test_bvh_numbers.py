@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gaitrig.core.formats import bvh_text
-from gaitrig.core.formats.bvh_text import read_rows
+from gaitrig.core.formats.bvh_text import read_rows, write_rows
 
 ODD = ["0", "-0", "-0.0", "7.", ".5", "-.5", "+1.5", "1e-7", "-2.5E+3", "12345678.5", "9999999.99999999", "0.123456789"]
 
@@ -32,3 +32,13 @@ def test_a_word_that_is_no_number_is_refused(word):
 def test_a_short_row_does_not_borrow_from_a_long_one():
     with pytest.raises(ValueError):
         read_rows("1.0 2.0\n3.0\n4.0 5.0 6.0\n", 2)
+
+
+@pytest.mark.parametrize("decimals", [6, 7, 10])
+@pytest.mark.parametrize("largest", [-8, 0, 3, 4, 8, 12])
+def test_rows_are_written_as_printf_writes_them(decimals, largest):
+    random = np.random.default_rng(decimals)
+    values = random.uniform(-1, 1, (200, 7)) * 10.0 ** random.integers(-12, largest + 1, (200, 7))
+    values[0] = 0, -0.0, 1, -10, 100, 0.9999999999999, -99.99999999999
+    rows = [" ".join(f"{one:.{decimals}f}" for one in row) for row in (values.round(decimals) + 0.0).tolist()]
+    assert write_rows(values, decimals).decode() == "\n".join(rows) + "\n"
