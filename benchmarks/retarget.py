@@ -30,6 +30,7 @@ import rigs
 import takes
 
 import gaitrig
+from gaitrig.core.body.mapping import _mapped
 from gaitrig.core.formats.bvh import write_bvh
 
 LEAST_RATIO, LEAST_SKINNED_RATIO, MOST_GROWTH = 4, 2, 12
@@ -90,6 +91,7 @@ def with_constraints(source, target) -> set:
 
 def seconds(job, path: Path, fps: int, skin: bool) -> float:
     source, target = stage(path, fps, skin)
+    _mapped.cache_clear()  # or a repeat would find both skeletons mapped already
     start = time.process_time()
     status = job(source, target)
     bpy.context.view_layer.update()

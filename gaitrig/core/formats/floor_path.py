@@ -67,9 +67,10 @@ def _cells(line: str, mark: str) -> list[str]:
 
 def _rows(text: str) -> tuple[list[Row], bool]:
     """With their line numbers; and whether commas part them, as they do only where the decimal mark is a dot."""
-    if len(lines := text.splitlines()) > _MOST_LINES:
-        cause = f"its {len(lines):,} lines are beyond the limit of {_MOST_LINES:,}"
-        raise FormatError(cause, "Keep fewer points; one every 5 cm is enough")
+    if text.count("\n") > _MOST_LINES or len(lines := text.splitlines()) > _MOST_LINES:  # counting is the quicker
+        raise FormatError(
+            f"it is beyond the limit of {_MOST_LINES:,} lines", "Keep fewer points; one every 5 cm is enough"
+        )
     lines = [_COMMENT.sub("", line[:_LONGEST_LINE]).strip() for line in lines]
     marks = list(map(_delimiter, lines))
     by_commas = any(mark == "," and not _is_title(_cells(line, mark)) for line, mark in zip(lines, marks))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def smooth(signal: Array, sigma_frames: float) -> Array:
         )
     else:
         padded = np.pad(signal, [(half, half)] + [(0, 0)] * (signal.ndim - 1), "reflect", reflect_type="odd")
-    return _blur(padded, _gaussian(sigma_frames, half))
+    return _blur(padded, _gaussian(float(sigma_frames), half))
 
 
 def local_mean(signal: Array, weights: Array, sigma_frames: float, default: Array | float = 0.0) -> Array:
@@ -37,12 +38,13 @@ def local_mean(signal: Array, weights: Array, sigma_frames: float, default: Arra
     half = max(1, int(3 * sigma_frames + 0.5))
     weights = weights.reshape(weights.shape + (1,) * (signal.ndim - weights.ndim))
     reach = min(half, len(signal))  # beyond the signal, the kernel meets only zeros
-    kernel = _gaussian(sigma_frames, half)[half - reach : half + reach + 1]
+    kernel = _gaussian(float(sigma_frames), half)[half - reach : half + reach + 1]
     parts = ((part, np.zeros((reach, *part.shape[1:]))) for part in (signal * weights, weights))
     total, mass = (_blur(np.concatenate([zeros, part, zeros]), kernel) for part, zeros in parts)
     return (total + 1e-4 * default) / (mass + 1e-4)
 
 
+@lru_cache(maxsize=64)
 def _gaussian(sigma_frames: float, half: int) -> Array:
     kernel = np.exp(-0.5 * (np.arange(-half, half + 1) / sigma_frames) ** 2)
     return kernel / kernel.sum()

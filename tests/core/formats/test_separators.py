@@ -118,5 +118,5 @@ def test_a_path_of_too_many_lines_is_refused(tmp_path):
     (path := tmp_path / "path.csv").write_text("0,0\n1,2\n" + "\n" * 99_998)
     assert len(read_points_m(path)) == 2
     path.write_text("1,2\n" * 100_001)
-    with pytest.raises(FormatError, match="100,001 lines are beyond the limit of 100,000"):
+    with pytest.raises(FormatError, match="beyond the limit of 100,000 lines"):
         read_points_m(path)

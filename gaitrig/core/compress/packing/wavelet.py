@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from itertools import combinations, permutations
+from functools import lru_cache
 
 import numpy as np
 
@@ -57,13 +58,18 @@ def from_bands(bands: list[Array]) -> Array:
 def _between(half: Array, parity: int, size: int, taps: tuple[float, ...]) -> Array:
     """Weighted sums, at the other places of a row of `size`, of `half`: those of this parity. The ends are mirrors."""
     reach, count = len(taps), size - half.shape[1]
-    beyond = (2 * np.r_[-reach:0, half.shape[1] : half.shape[1] + reach] + parity) % (2 * size - 2)
-    ends = half[:, np.minimum(beyond, 2 * size - 2 - beyond) // 2]
+    ends = half.take(_mirrored(half.shape[1], parity, size, reach), 1)
     padded, at = np.concatenate([ends[:, :reach], half, ends[:, reach:]], 1), reach - parity
     total = np.zeros((len(half), count))
     for k, tap in enumerate(taps):
         total += tap * (padded[:, at - k : at - k + count] + padded[:, at + 1 + k : at + 1 + k + count])
     return total
+
+
+@lru_cache(maxsize=256)
+def _mirrored(count: int, parity: int, size: int, reach: int) -> Array:
+    beyond = (2 * np.r_[-reach:0, count : count + reach] + parity) % (2 * size - 2)
+    return np.minimum(beyond, 2 * size - 2 - beyond) // 2
 
 
 def band_steps(exponents: Array, fineness: Array, frames: int) -> list[Array]:
