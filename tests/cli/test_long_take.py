@@ -11,6 +11,7 @@ from gaitrig import cli
 from gaitrig.core.anim import kinematics
 from gaitrig.core.formats import bvh_text, spill
 from gaitrig.core.formats.bvh import read_bvh, write_bvh
+from gaitrig.core.formats.table import read_take
 from gaitrig.core.maths import signals
 
 
@@ -37,7 +38,7 @@ def test_it_is_fixed_as_a_short_one_is(walk, monkeypatch, flags):
 
     usual, usual_report = fixed("usual")
     make_long(monkeypatch)
-    assert read_bvh(walk, lean=True).motion.rotations.dtype == np.float32
+    assert read_take(walk, lean=True).motion.rotations.dtype == np.float32
     lean, report = fixed("lean")
     gaps_m = kinematics.world_positions_m(lean.motion) - kinematics.world_positions_m(usual.motion)
     assert np.abs(gaps_m).max() < 1e-4

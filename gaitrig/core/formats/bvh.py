@@ -39,8 +39,7 @@ def sniff(start: bytes) -> bool:
 def read(path: StrPath, options: ReadOptions) -> Take:
     if options.as_rig:
         return read_rig(path, unit_m=options.unit_m, up=options.up, encoding=options.encoding)
-    given = {name: getattr(options, name) for name in ("unit_m", "up", "skip_frames", "encoding", "fps", "lean")}
-    return read_bvh(path, **given)
+    return _read(path, options)
 
 
 def write(path: StrPath, take: Take) -> None:
@@ -56,24 +55,27 @@ def read_bvh(
     encoding: str | None = None,
     actor: str | int | None = None,
     fps: float | None = None,
-    lean: bool = False,
 ) -> Take:
     """Read a BVH file into metres with Z up. What is None is inferred, and the result's `notes` say how.
 
     `unit_m` is the length of the file's unit in metres, and `up` its up axis: "X", "Y", "Z", "-X", "-Y" or "-Z".
     `skip_frames` counts the leading frames of calibration pose, which stay in the motion. `encoding` is that of the
     joints' names. `actor` keeps one of several, by its top joint's name or its number from 1. `fps` overrules the rate.
-    With `lean`, a file of over 64 MB gives rotations in single precision, and its own numbers wait in a temporary file.
 
     The result's `motion` has every frame, with local `rotations` as wxyz quaternions `(frames, joints, 4)`. Its
     `layout` is for `write_bvh`, and its `warnings` say what was wrong or in doubt. Raises `GaitRigError`.
     """
+    return _read(path, ReadOptions(unit_m, up, skip_frames, encoding, fps=fps), actor)
+
+
+def _read(path: StrPath, options: ReadOptions, actor: str | int | None = None) -> Take:
+    unit_m, up, encoding, fps = options.unit_m, options.up, options.encoding, options.fps
     with reading(path):
         check_unit(unit_m)
         check_rate(fps)
-        table, warnings = parse(Path(path), encoding, lean=lean)
+        table, warnings = parse(Path(path), encoding, lean=options.lean)
         table = replace(table, adds_offsets=adds_offsets(table), frame_time_s=1 / fps if fps else table.frame_time_s)
-        take = interpret(table, warnings, unit_m, None if up is None else checked_up(up), skip_frames)
+        take = interpret(table, warnings, unit_m, None if up is None else checked_up(up), options.skip_frames)
         if actor is not None:
             take = replace(take, motion=chosen(take.motion, actor).motion)
     return take if encoding else _with_encoding_noted(take, table)

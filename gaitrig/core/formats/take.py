@@ -81,7 +81,7 @@ class ReadOptions:
     fps: float | None = None  # gives the rate, or overrules the file's
     roles: Given | None = None  # of markers, by their labels
     as_rig: bool = False  # the file may be a skeleton with no motion
-    lean: bool = False  # a long take may spare memory, as `read_bvh` tells
+    lean: bool = False  # a long BVH file may give rotations in single precision, and keep its numbers on the disk
 
 
 def check_rate(fps: float | None) -> None:
