@@ -1,4 +1,7 @@
-"""Reduce Keys on the 120 fps captures, after Fix Feet, against Blender's Decimate at the same error in the world."""
+"""Reduce Keys on the 120 fps captures, after Fix Feet, against Blender's Decimate at the same error in the world.
+
+Exits with 1 if the median of its processor time, over that of Fix Feet, misses the bar.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +15,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle threads would count as processor time
+
 import bpy
 import numpy as np
 
@@ -21,6 +26,7 @@ from gaitrig.scene.animation import keys
 from gaitrig.scene.reducing.curves import count
 
 SHARED = Path(os.environ.get("GAITRIG_SHARED", Path(__file__).resolve().parents[2] / "shared"))
+MOST_OVER_FIX = 5
 _HALVINGS = 6
 ops: Any = bpy.ops
 context: Any = bpy.context
@@ -97,7 +103,7 @@ def figures(row: dict[str, str], folder: Path, tolerance_mm: float, decimate: bo
     )
     frames = range(1, round(dense.frame_range[1]) + 1)
     wanted_m, paths = joints_m(owner, frames), [folder / "fixed.bvh", folder / "reduced.bvh"]
-    ops.gaitrig.export_bvh(filepath=str(paths[0]))
+    ops.gaitrig.export_bvh(filepath=str(paths[0]), calibration=False)
     started = time.process_time()
     ops.gaitrig.reduce_keys(tolerance_mm=tolerance_mm)
     reducing_s, before, after = (
@@ -109,7 +115,7 @@ def figures(row: dict[str, str], folder: Path, tolerance_mm: float, decimate: bo
     moving = [one for one in compat.curves(owner.animation_data.action, slot) if len(one.keyframe_points) > 1]
     found["moving_keys"] = sum(len(one.keyframe_points) for one in moving) / len(moving) / len(frames)
     if biped:
-        ops.gaitrig.export_bvh(filepath=str(paths[1]))
+        ops.gaitrig.export_bvh(filepath=str(paths[1]), calibration=False)
         clean = importlib.import_module("take").read(path)
         found |= feet(row, clean.cut(skip, len(clean.values)), paths) | {"time_over_fix": reducing_s / fixing_s}
     if decimate:
@@ -118,7 +124,7 @@ def figures(row: dict[str, str], folder: Path, tolerance_mm: float, decimate: bo
     return found
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tolerance", type=float, default=2.0, metavar="MM")
     parser.add_argument("--no-decimate", action="store_true", help="leave out the comparison, which is slow")
@@ -141,8 +147,13 @@ def main() -> None:
             f"| {name} | median {np.nanmedian(values):.4g}, most {np.nanmax(values):.4g}, of {len(values)} |",
             flush=True,
         )
+    ratio = np.median([own["time_over_fix"] for own in table.values() if "time_over_fix" in own] or [0])
+    print(
+        f"time over Fix Feet {ratio:.2f}  (at most {MOST_OVER_FIX}){'  MISSED' * int(ratio > MOST_OVER_FIX)}",
+        flush=True,
+    )
+    return int(ratio > MOST_OVER_FIX)
 
 
 if __name__ == "__main__":
-    main()
-    os._exit(0)  # Blender as a module can hang on the way out
+    os._exit(main())  # Blender as a module can hang on the way out

@@ -65,7 +65,7 @@ def read_bvh(
     The result's `motion` has every frame, with local `rotations` as wxyz quaternions `(frames, joints, 4)`. Its
     `layout` is for `write_bvh`, and its `warnings` say what was wrong or in doubt. Raises `GaitRigError`.
     """
-    return _read(path, ReadOptions(unit_m, up, skip_frames, encoding, fps=fps), actor)
+    return _read(path, ReadOptions(unit_m=unit_m, up=up, skip_frames=skip_frames, encoding=encoding, fps=fps), actor)
 
 
 def _read(path: StrPath, options: ReadOptions, actor: str | int | None = None) -> Take:

@@ -7,8 +7,8 @@ order, so every machine gets the same bits.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from itertools import combinations, permutations
 from functools import lru_cache
+from itertools import combinations, permutations
 
 import numpy as np
 
