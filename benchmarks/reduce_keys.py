@@ -148,11 +148,9 @@ def main() -> int:
             flush=True,
         )
     ratio = np.median([own["time_over_fix"] for own in table.values() if "time_over_fix" in own] or [0])
-    print(
-        f"time over Fix Feet {ratio:.2f}  (at most {MOST_OVER_FIX}){'  MISSED' * int(ratio > MOST_OVER_FIX)}",
-        flush=True,
-    )
-    return int(ratio > MOST_OVER_FIX)
+    missed = bool(ratio > MOST_OVER_FIX)
+    print(f"time over Fix Feet {ratio:.2f}  (at most {MOST_OVER_FIX}){'  MISSED' * missed}", flush=True)
+    return int(missed)
 
 
 if __name__ == "__main__":

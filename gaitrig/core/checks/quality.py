@@ -86,6 +86,7 @@ class _Measures:
     slides_mm: Array  # of the planted stances
     sink_mm: Array  # (frames, feet)
     down: Array  # (frames, feet, 2): when heel and toes were taken to be planted
+    pelvis_m: Array
 
 
 def assess(
@@ -112,22 +113,20 @@ def assess(
     tracks = (track(one, body, world, hands=False) for one, world in takes)
     was = _measure(next(tracks), ground, stances)
     now = _measure(next(tracks), ground, stances, was.down)
-    marks = [Landmarks.of(one, body.parts, world) for one, world in takes]
 
-    faults, broken = _input_faults(before, after, body, marks[0], marks[1], mended)
+    faults, broken = _input_faults(before, after, body, was.pelvis_m, now.pelvis_m, mended)
     # Shoes, a ground mesh and objects are the user's wish for another height.
     new_floor = bool(ground.surface) or any(sole.half_width_m for sole in body.soles)
     new_floor |= any(one.support == "object" for one in contacts)
     changes, harm = compare(
-        marks[0],
-        marks[1],
+        Landmarks.of(before, body.parts, takes[0][1]),
+        Landmarks.of(after, body.parts, takes[1][1]),
         goals.volumes.size if goals and goals.is_retargeted else size,
         broken,
         leaps=leaps,
         new_floor=new_floor,
         new_body=new_body or bool(goals and goals.is_retargeted),
     )
-    del marks
     problems = [*faults, *harm]
     whole = None
     if goals:
@@ -167,11 +166,14 @@ def _doubts(contacts: Sequence[Contact], sites: tuple[str, ...], step_s: float, 
 
 
 def _input_faults(
-    before: Motion, after: Motion, body: Body, was: Landmarks, now: Landmarks, mended: Sequence[Fault]
+    before: Motion, after: Motion, body: Body, was_m: Array, now_m: Array, mended: Sequence[Fault]
 ) -> tuple[list[Problem], Array]:
-    """What was broken in the input and whether it still is; and the frames that fixing it had to move."""
-    faults = find_faults(before, body.parts, was.legs_m["pelvis"], body.size)
-    left = find_faults(after, body.parts, now.legs_m["pelvis"], body.size) if faults else []
+    """What was broken in the input and whether it still is; and the frames that fixing it had to move.
+
+    `was_m` and `now_m` are the paths of the pelvis.
+    """
+    faults = find_faults(before, body.parts, was_m, body.size)
+    left = find_faults(after, body.parts, now_m, body.size) if faults else []
     problems, broken = [], np.zeros(before.frames, bool)
     for fault in mended:
         problems.append(Problem(fault.first_frame, fault.last_frame, f"the input's {fault.text}; repaired", "input"))
@@ -201,6 +203,7 @@ def _measure(tracks: Tracks, ground: Ground, stances: _Stances, down: Array | No
     floor = floor_under(tracks, ground, touching, wary=False)
     heights_m = tracks.soles_m[..., 2] - floor.heights_m
     lowest_m = np.minimum(np.minimum(heights_m[..., 0], heights_m[..., 1]), heights_m[..., 2])
+    del heights_m
     sink_mm = 1000 * np.maximum(-lowest_m, 0) * touching.any()
 
     sides, starts, stops = stances.planted.T
@@ -214,7 +217,7 @@ def _measure(tracks: Tracks, ground: Ground, stances: _Stances, down: Array | No
     slaps_mm_s = 1000 * _over(np.maximum, fall_m_s, sides, starts - 1, stops)
     if down is None:
         down = heel_and_toes_down(tracks, floor, [contact for contact in stances.contacts if contact.mode == "plant"])
-    del floor, heights_m
+    del floor, fall_m_s
     quality = Quality(
         float(np.median(slides_mm.tolist() or [0.0])),
         float(slides_mm.max(initial=0.0)),
@@ -223,7 +226,7 @@ def _measure(tracks: Tracks, ground: Ground, stances: _Stances, down: Array | No
         1000 * stance_error_m(tracks.soles_m - ground.treadmill_travel_m(tracks.frames, step_s)[:, None, None], down),
         1000 * swing_error_m(lowest_m, stances.clearance_m, step_s),
     )
-    return _Measures(quality, slides_mm, sink_mm, down)
+    return _Measures(quality, slides_mm, sink_mm, down, tracks.pelvis_m)
 
 
 def _jerks(motion: Motion, parts: BodyMap, known: Pose | None) -> dict[str, Array]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -41,6 +41,11 @@ class Splines:
     keyed: Array  # (groups, frames) bool
     knots: Array  # (keys, 2, width): value and change a frame, in the order of `keyed`
     values: Array  # on every frame
+
+    @cached_property
+    def at(self) -> Array:
+        """Where the keys are, with the groups end to end."""
+        return np.flatnonzero(self.keyed)
 
     def each(self) -> list[tuple[Array, Array]]:
         """Each group's keyed frames and their knots."""
@@ -77,7 +82,7 @@ def refit(old: Splines, wanted: Array, slopes: Array, keyed: Array, cyclic: bool
     loose = running_max(loose.view(np.int8), _RIPPLE) > 0
     if loose.mean() > 0.6:
         return fit(wanted, slopes, keyed, cyclic)
-    knots = old.knots.transpose(1, 2, 0).take(np.searchsorted(np.flatnonzero(old.keyed), at), 2)
+    knots = old.knots.transpose(1, 2, 0).take(np.searchsorted(old.at, at), 2)
 
     # The keys beside the loose ones are held, and the stretch beyond such a key is cut down to the key's own frame.
     near = np.flatnonzero(running_max(loose.view(np.int8), 1))
@@ -109,11 +114,11 @@ def _equations(
     wanted: Array, slopes: Array, at: Array, lengths: Array, shares: Array, values: Array, cyclic: bool
 ) -> tuple[Array, Array, Array]:
     """The normal equations of the keys `at`, whose stretches have these `values`, for `solve_tridiagonal`."""
-    starts, count, moments = np.cumsum(lengths) - lengths, wanted.shape[1], []
+    starts, count, moments = np.cumsum(lengths) - lengths, wanted.shape[1], np.empty((4, len(values), len(at)))
     for power in range(4):
         values = values * shares if power else values
-        moments.append(np.add.reduceat(values, starts, 1))
-    right = np.tensordot(_POWERS, moments, 1)
+        np.add.reduceat(values, starts, 1, out=moments[power])
+    right = (_POWERS @ moments.reshape(4, -1)).reshape(moments.shape)
     right[1::2] *= lengths
     normal = _normals(int(lengths.max()).bit_length())
     diagonal, upper, known = normal[:2, :2].take(lengths, 2), normal[:2, 2:].take(lengths, 2), right[:2]
@@ -140,9 +145,10 @@ def _normals(bits: int) -> Array:
 
 def _on_frames(knots: Array, lengths: Array, shares: Array) -> Array:
     """(width, frames), for (2, width, keys) knots."""
-    pairs = np.concatenate([knots, np.roll(knots, -1, 2)])
+    pairs = np.zeros((4, *knots.shape[1:]))
+    pairs[:2], pairs[2:, :, :-1] = knots, knots[..., 1:]
     pairs[1::2] *= lengths
-    *lower, highest = np.tensordot(_POWERS.T, pairs, 1)
+    *lower, highest = (_POWERS.T @ pairs.reshape(4, -1)).reshape(pairs.shape)
     stretches = np.repeat(np.arange(len(lengths)), lengths)
     values = highest.take(stretches, 1)
     for factors in lower[::-1]:
@@ -153,7 +159,7 @@ def _on_frames(knots: Array, lengths: Array, shares: Array) -> Array:
 
 def losses(splines: Splines) -> Array:
     """(keys, width): about how far each curve would move without that key. It means nothing for an end."""
-    at, knots = np.flatnonzero(splines.keyed), splines.knots.transpose(1, 2, 0)
+    at, knots = splines.at, splines.knots.transpose(1, 2, 0)
     before, after = np.diff(at, prepend=-1) * 1.0, np.diff(at, append=splines.keyed.size) * 1.0
     earlier, later, length = np.roll(knots, 1, 2), np.roll(knots, -1, 2), before + after
     # Without it the curve misses the key by this value and slope, and by nothing at the keys on either side.
@@ -270,7 +276,7 @@ class _Search:
     def pruned(self, splines: Splines, shares: Array | None, level: float) -> Splines:
         """Without the keys whose loss, on top of the error near them, stays under `level`. Never two in a row."""
         keyed = splines.keyed
-        at, reach = np.flatnonzero(keyed), self.levers.max(2)
+        at, reach = splines.at, self.levers.max(2)
         cost = _REFITTED * norm(losses(splines) * reach.T.take(at // keyed.shape[1], 1).T) * self.care.take(at)
         if shares is not None:
             columns = np.ascontiguousarray(shares.T)
@@ -322,14 +328,15 @@ class _Search:
         blames = np.sqrt(np.einsum("wgp,wgp->gp", misses, misses))
         groups, own = np.divmod(np.flatnonzero((blames >= self.blamed * blames.max(0)) & (blames > 0)), len(frames))
         frames, columns = frames[own], columns[own]
-        at, peaks = np.flatnonzero(keyed), groups * count + frames
+        at, peaks = splines.at, groups * count + frames
         lengths = np.diff(at, append=keyed.size)
         stretch = np.searchsorted(at, peaks, "right") - 1
         stretch -= (at[stretch] == peaks) & (lengths[stretch - 1] > lengths[stretch])
         quarter = (lengths[stretch] + 2) // 3 * (lengths[stretch] > 1)
         places = np.clip(peaks, at[stretch] + quarter, at[stretch] + lengths[stretch] - np.maximum(quarter, 1))
         spare = np.flatnonzero(self.allowed & ~keyed)
-        places = spare[np.searchsorted((spare[1:] + spare[:-1]) / 2, places)]
+        earlier, later = spare.take(np.searchsorted(spare, places) + np.c_[-1:1], mode="clip")
+        places = np.where(places - earlier <= later - places, earlier, later)
         worst_first = np.argsort(-shares[frames, columns], kind="stable")
         added = np.zeros_like(keyed)
         added.flat[places[worst_first[np.unique(stretch[worst_first], return_index=True)[1]]]] = True

@@ -36,20 +36,23 @@ def solve_tridiagonal(diagonal: Array, upper: Array, right: Array) -> Array:
     count = diagonal.shape[-1]
     if count * len(diagonal) <= _DENSE:
         return _dense(*(one.transpose(2, 0, 1) for one in (diagonal, upper, right))).transpose(1, 2, 0)
-    odd, inner = count // 2, (count - 1) // 2
-    before, after, own = (np.ascontiguousarray(one) for one in (upper[..., :-1:2], upper[..., 1::2], right[..., 1::2]))
-    inverse, behind = _swept(diagonal[..., 1::2].copy()), after[..., :inner].swapaxes(0, 1)
-    from_before, from_after, alone = (_times(inverse, one) for one in (before.swapaxes(0, 1), after, own))
+    size, odd, inner = len(diagonal), count // 2, (count - 1) // 2
+    # How each odd block follows from the one before, from the one after, and alone.
+    sides = np.empty((size, 2 * size + right.shape[1], odd))
+    np.concatenate([upper[..., :-1:2].swapaxes(0, 1), upper[..., 1::2], right[..., 1::2]], 1, out=sides)
+    follows = _times(_swept(diagonal[..., 1::2].copy()), sides)
+    before = _times(sides[:, :size].swapaxes(0, 1), follows)
+    after = _times(sides[:, size : 2 * size, :inner].swapaxes(0, 1), follows[:, size:, :inner])
     diagonal, known = diagonal[..., ::2].copy(), right[..., ::2].copy()
-    diagonal[..., :odd] -= _times(before, from_before)
-    diagonal[..., 1:] -= _times(behind, from_after[..., :inner])
-    known[..., :odd] -= _times(before, alone)
-    known[..., 1:] -= _times(behind, alone[..., :inner])
-    upper, solution = np.zeros(diagonal.shape), np.empty(right.shape)
-    np.negative(_times(before, from_after), out=upper[..., :odd])
+    diagonal[..., :odd] -= before[:, :size]
+    diagonal[..., 1:] -= after[:, :size]
+    known[..., :odd] -= before[:, 2 * size :]
+    known[..., 1:] -= after[:, size:]
+    upper, solution, alone = np.zeros(diagonal.shape), np.empty(right.shape), follows[:, 2 * size :]
+    np.negative(before[:, size : 2 * size], out=upper[..., :odd])
     solution[..., ::2] = even = solve_tridiagonal(diagonal, upper, known)
-    alone -= _times(from_before, even[..., :odd])
-    alone[..., :inner] -= _times(from_after[..., :inner], even[..., 1:])
+    alone -= _times(follows[:, :size], even[..., :odd])
+    alone[..., :inner] -= _times(follows[:, size : 2 * size, :inner], even[..., 1:])
     solution[..., 1::2] = alone
     return solution
 

@@ -98,7 +98,8 @@ def _is_free(channels: Channels, name: Name) -> bool:
     curve: Any = channels.curves.get(name)
     if not curve or curve.lock or (curve.group and curve.group.lock) or not len(curve.keyframe_points):
         return False
-    spans_all = np.allclose(curve.range()[:], [channels.span.first, channels.span.last], rtol=0, atol=1e-3)
+    first, last = curve.range()[:]
+    spans_all = max(abs(first - channels.span.first), abs(last - channels.span.last)) <= 1e-3
     loops = spans_all and all(one.type == "CYCLES" and not one.mute for one in curve.modifiers)
     return (loops or not curve.modifiers) and curve.extrapolation == "CONSTANT" and not keys.is_stepped(curve)
 
