@@ -185,7 +185,8 @@ def _strides(
         (way_m,) = np.diff(
             interpolated(np.array([frames.start, frames.stop]) - 0.5, np.arange(len(hips_m)), hips_m), 1, 0
         )
-        froude = float(norm(way_m) / time_s) ** 2 / (_GRAVITY_M_S2 * tracks.leg_m)
+        # A model is often built at any size, and a retarget keeps the timing: a slow step is slow on a giant too.
+        froude = float(norm(way_m) / time_s) ** 2 / (_GRAVITY_M_S2 * tracks.leg_m * max(tracks.size, 1.0))
         name = IRREGULAR if np.isnan(steps).any() else name_gait(phases + duties / 2, float(duties.mean()), froude)
         yield AnimalStride(
             start_s,

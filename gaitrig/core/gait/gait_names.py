@@ -13,7 +13,7 @@ _TOGETHER, _RUNNING_TOGETHER = 0.1, 0.15  # two legs that make one beat; a run h
 _PACING = 0.07  # the legs of a side: many a dog's walk is not far from that
 _AS_ONE = 0.05  # a pair that has no lead
 _WALKING_DUTY = 0.62  # above this, any order of legs is a walk
-_SLOW_FROUDE = 0.12  # and below this, if a leg is down for half its stride
+_SLOW_FROUDE = 0.12  # and below this, if some leg is always down
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,9 @@ def name_gait(middles: Array, duty: float, froude: float) -> GaitName:
     if len(middles) != 4:
         hops = np.abs(lags).max() < _TOGETHER and duty < _WALKING_DUTY
         return GaitName("hop" if hops else "walk" if duty >= 0.5 else "run")
-    if duty > _WALKING_DUTY or (duty > 0.5 and froude < _SLOW_FROUDE):
+    in_turn = np.sort(middles % 1)
+    never_flies = duty > min(0.5, np.diff(in_turn, append=in_turn[0] + 1).max())
+    if duty > _WALKING_DUTY or (never_flies and froude < _SLOW_FROUDE):
         return GaitName("walk")
     if np.mean(0.5 - np.abs(lags)) < _IN_TURN:
         # Hildebrand's limb phase: how long after a hind leg the front one of its side comes.

@@ -126,6 +126,8 @@ def test_any_number_of_legs(build, legs):
         ((0.5, 0, 0, 0.5), 0.7, 0.2, "walk"),
         ((0.05, 0.55, 0, 0.5), 0.55, 0.05, "walk"),
         ((0.05, 0.55, 0, 0.5), 0.55, 0.4, "pace"),
+        ((0.05, 0.55, 0, 0.5), 0.48, 0.05, "walk"),
+        ((0.05, 0.55, 0, 0.5), 0.4, 0.05, "pace"),
         ((0.3, 0.55, 0.3, 0), 0.4, 1, "rotary canter, right lead"),
         ((0.2, 0.4, 0, 0.5), 0.4, 1, "irregular"),
         ((0, 0), 0.3, 1, "hop"),
@@ -134,6 +136,13 @@ def test_any_number_of_legs(build, legs):
 )
 def test_the_rarer_names(middles, duty, froude, name):
     assert str(name_gait(np.array(middles, float), duty, froude)) == name
+
+
+@pytest.mark.parametrize("scale", [0.6, 1.0, 3.0])
+def test_a_slow_walk_in_lateral_pairs_is_a_walk_on_a_model_of_any_size(scale):
+    given = replace(GAITS["walk"], strikes=(0.04, 0.54, 0, 0.5), duty=0.55, stride_s=1.2)
+    motion = replace(animal("dog", given, 6 * np.sqrt(scale), 30, scale).motion, frame_time_s=1 / 30 / np.sqrt(scale))
+    assert [one.name.gait for one in study_motion(motion).animal.gaits] == ["walk"]
 
 
 def test_an_edited_contact_lasts_as_the_user_says():
