@@ -15,10 +15,12 @@ from .body.parts import BodyMap
 from .body.proportions import from_proportions
 from .body.roles import from_roles, to_roles
 from .character import Character, Placement
+from .checks.animal_skin import with_sunken_skin
 from .checks.quality import assess
 from .checks.report import Report
 from .correct.balance import Performer, centre_from_feet_m
 from .correct.methods import plant_steps
+from .correct.necks_and_tails import with_neck_and_tail_clear
 from .correct.posture.goals import Goals, Source, Unedited
 from .correct.root_motion import on_root_bone, root_bone, with_travel
 from .correct.settings import Settings
@@ -281,11 +283,15 @@ def _correct(
         from .correct.physics.job import physics_steps
 
         planted, had = yield from part(physics_steps(planted, replace(job, found=found), work), 0.4, 1.0)
+    pelt = character.skin if found.body.parts.is_animal and work.source else None
+    if pelt and job.method.bends_limbs:
+        planted = with_neck_and_tail_clear(planted, found, pelt, job.blend_weights)
     fixed, analysis = work.applied(planted, take, job), work.in_take(found)
     analysis = replace(analysis, undone=work.notes)
     goals = job.goals and job.goals.take(work.shown[analysis.skip_frames :])
     report = _report(take, fixed, analysis, goals, work, leaps(work, had.laws) if settings.physics else False)
     report = with_physics(report, work, job, planted, had) if weighs else report
+    report = with_sunken_skin(report, fixed, analysis, pelt) if pelt else report
     if settings.root == "bone":
         fixed = on_root_bone(fixed, analysis, character.root, turned_rad=character.turned_rad)
     fixed = attached(fixed, character.followers) if character.followers else still_following(given, fixed, work.parts)

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..anim.kinematics import Pose
 from ..anim.motion import Skeleton
-from ..body.skin import Skin
 from ..maths.rotations import UP, Array, inverse, norm, rotate
+from .skin import Skin
 
 _MOST_POINTS = 600  # of a joint's skin
 

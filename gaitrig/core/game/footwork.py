@@ -14,6 +14,7 @@ import numpy as np
 from ..anim.kinematics import Pose, pose
 from ..anim.motion import Motion
 from ..body.body import Body, pose_legs, track
+from ..body.lowest import lowest_m, skin_below
 from ..body.skin import Skin
 from ..body.tracks import HEEL, TIP
 from ..correct.reach import limb_bend, reach
@@ -21,7 +22,6 @@ from ..gait.analysis import Analysis
 from ..gait.contacts import Contact, contact_mask
 from ..maths.rotations import UP, Array, cross, norm, rotate
 from ..maths.signals import ease, frames_in, running_max, runs, since_and_until, smooth
-from .lowest import lowest_m, skin_below
 
 _SOLE_M = 0.27  # long, on an adult. The other lengths grow with the sole or the leg, whichever is the larger
 _CLEAR_M, _CLEARING_S = 0.018, 0.07  # under a swinging foot, and how soon after a stance

@@ -8,13 +8,13 @@ import numpy as np
 
 from ..anim.kinematics import pose
 from ..anim.motion import Motion
+from ..body.lowest import lowest_m, skin_below
 from ..body.skin import Skin
 from ..correct.posture.goals import is_held
 from ..correct.reach import limb_hinge
 from ..gait.analysis import Analysis
 from ..maths.rotations import from_axis_angle, inverse, multiply, norm
 from ..maths.signals import frames_in, running_max, smooth
-from .lowest import lowest_m, skin_below
 
 _CLEAR_SHARE = 0.025  # of the character's height
 _BLUR_S = 0.08
