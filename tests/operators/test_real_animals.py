@@ -58,6 +58,8 @@ def test_fix_feet_does_no_harm_to_a_character_s_own_clips(name, scene):  # noqa:
         assert len({row.effector for row in Subject.of(owner).record.contacts}) > len(legs) / 2, action.name
         assert now_mm.min() > min(was_mm.min(), -1) - 1, action.name
         assert now_mm[was_mm < 3].max() < (10 if is_idle else 30), action.name
+        if "jump_to" in action.name.lower():  # it skates to a stop, and the idle that follows must not pop
+            assert np.abs(now_mm[-6:]).max() < 3, action.name
         moved_mm = to_mm * np.linalg.norm(after.points_m - before.points_m, axis=2)
         faults_mm = slides_mm(before, planted(owner, legs)).max() - min(was_mm.min(), 0)
         assert moved_mm.max() < 10 + 1.5 * faults_mm, action.name  # no more than its slide and its sinking call for

@@ -24,7 +24,7 @@ from .contacts import Contact, feet_down, is_plain, merge, of_feet, of_others
 from .cycle import Cycle
 from .detect import detect, swept
 from .doubts import doubted
-from .footfalls import unplanted
+from .footfalls import skating, unplanted
 from .ground import Foothold, Ground, GroundKind, drops_m, find_treadmill, floor_under, footholds, wander_m
 from .hands import detect_hands
 from .paws import detect_paws, survey_paws
@@ -165,6 +165,7 @@ def _examine_feet(
     contacts = trimmed(contacts, tracks, treadmill, still.drift_m_s)
     if tracks.paws:
         contacts = merge(contacts, unplanted(tracks, ground, contacts), step_s)
+        contacts = merge(contacts, skating(tracks, ground, contacts), step_s)
     touching = feet_down(contacts, tracks)
     floor = floor_under(tracks, ground, touching)
     wander = wander_m(tracks, floor, touching)

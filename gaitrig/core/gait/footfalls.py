@@ -23,6 +23,7 @@ _RUNS_M_S = 1.5  # from this pace on, a capture may show a whole stance with no 
 _SHORTEST_S = 0.03  # of a stance or a swing
 _LEAST_STEP_M = 0.03  # a paw that moves less between two contacts has not left the ground
 _PACE_BLUR_S = 0.1
+_SKATES_M, _SKATES_S, _OVERTAKES_M_S = 0.005, 0.15, 0.15
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,28 @@ def unplanted(tracks: Tracks, ground: Ground, contacts: Sequence[Contact]) -> li
                 edge = (stop - start) // 4
                 found.append(Contact(site, (start + edge) * step_s, (stop - 1 - edge) * step_s, confidence=0.3))
     return found
+
+
+def skating(tracks: Tracks, ground: Ground, contacts: Sequence[Contact]) -> list[Contact]:
+    """Where a skinned paw stays on the floor with no contact, as in a clip in place that slows to a stop.
+
+    As a slide it keeps to the floor, and does not rise with the body. One that overtakes the body is being swung.
+    """
+    if ground.uneven or tracks.frames < 2 or not any(tracks.half_widths_m):
+        return []
+    step_s = tracks.frame_time_s
+    travel_m = ground.treadmill_travel_m(tracks.frames, step_s)
+    ahead = unit(np.gradient(smooth((tracks.pelvis_m - travel_m)[:, :2], _PACE_BLUR_S / step_s), axis=0))
+    from_hips_m = (tracks.soles_m[:, :, BALL] - tracks.pelvis_m[:, None])[..., :2]
+    swung = dot(np.gradient(from_hips_m, axis=0), ahead[:, None]) > _OVERTAKES_M_S * tracks.size * step_s
+    low = tracks.soles_m[..., 2].min(2) < ground.height_m + _SKATES_M * tracks.size
+    free = low & ~swung & ~feet_down(contacts, tracks, ("plant", "slide", "suppressed"))
+    return [
+        Contact(site, start * step_s, (stop - 1) * step_s, confidence=0.3, mode="slide")
+        for site, own in zip(tracks.sites, free.T)
+        for start, stop in runs(own)
+        if (stop - start - 1) * step_s >= _SKATES_S
+    ]
 
 
 def _frames(steps: Array) -> Array:
