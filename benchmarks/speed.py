@@ -18,6 +18,7 @@ def main() -> int:
     parts = {
         "reading.py": [],
         "main_job.py": ["--no-growth"],
+        "live.py": [],
         "long_take.py": [],
         "playback.py": ["--blender", parser.parse_args().blender],
     }

@@ -14,12 +14,14 @@ from .body.followers import attached, followers_at_rest, still_following
 from .body.parts import BodyMap
 from .body.proportions import from_proportions
 from .body.roles import from_roles, to_roles
+from .body.skin import Skin
 from .character import Character, Placement
 from .checks.animal_skin import with_sunken_skin
 from .checks.quality import assess
 from .checks.report import Report
+from .correct.amending import Draft, Planted, has_local_ground, is_local
 from .correct.balance import Performer, centre_from_feet_m
-from .correct.methods import plant_steps
+from .correct.methods import Correction, plant_steps
 from .correct.necks_and_tails import with_neck_and_tail_clear
 from .correct.posture.goals import Goals, Source, Unedited
 from .correct.root_motion import on_root_bone, root_bone, with_travel
@@ -168,8 +170,53 @@ def fix_steps(
     character: Character = _BARE,
     tasks: Sequence[Task] = (),
     unedited: Unedited | None = None,
+    draft: Draft | None = None,
+    report: Report | None = None,
 ) -> Steps[Result]:
-    """`known` is what `analyse` gave for the same arguments, and saves working it out again."""
+    """`known` is what `analyse` gave for the same arguments, and saves working it out again.
+
+    Given the same `draft` again, a long take is solved only around the edits that have changed. The result is the same.
+    A `report` is passed on in place of measuring, for a preview.
+    """
+    if not (tasks or unedited or (known and known.made)) and is_local(motion, settings, character, edits):
+        steps = _amended_steps(motion, settings, edits, known, character, draft or Draft())
+        if planted := (yield from part(steps, 0.0, 0.9)):
+            return _finished(planted, report)
+    work, take, found = yield from part(_examined(motion, settings, edits, known, character, tasks, unedited), 0.0, 0.2)
+    return _finished((yield from part(_plant(take, work, found, settings, character, tasks), 0.2, 0.95)), report)
+
+
+def _amended_steps(
+    motion: Motion,
+    settings: Settings,
+    edits: Sequence[Contact],
+    known: Analysis | None,
+    character: Character,
+    draft: Draft,
+) -> Steps[Planted | None]:
+    """The fix without edits, and then theirs. None if they are not local."""
+    if not draft.is_of(motion, settings, character):
+        draft.clear()
+        work, take, found = yield from part(
+            _examined(motion, settings, (), None if edits else known, character), 0, 0.2
+        )
+        if edits and not has_local_ground(found):
+            return None
+        base = yield from part(_plant(take, work, found, settings, character), 0.2, 0.9)
+        draft.keep(base, motion, settings, character)
+    return (yield from part(draft.amended_steps(edits, settings), 0.9, 1.0))
+
+
+def _examined(
+    motion: Motion,
+    settings: Settings,
+    edits: Sequence[Contact],
+    known: Analysis | None,
+    character: Character,
+    tasks: Sequence[Task] = (),
+    unedited: Unedited | None = None,
+) -> Steps[tuple[WorkingRange, Motion, Analysis]]:
+    """The working range, the take in a level world, and what was found in that range."""
     work = WorkingRange.of(motion, settings, known.body.parts if known else character.parts)
     edits = checked_edits(edits, motion.frame_time_s, work.parts.feet)
     if not (tasks or unedited or (known and known.made)) and (
@@ -177,8 +224,7 @@ def fix_steps(
     ):
         (motion, work), known = level, None
     work = replace(work, unedited=unedited)
-    found = yield from part(work.examine(edits, settings, character, known), 0.0, 0.2)
-    return (yield from part(_correct(motion, work, found, settings, character, tasks), 0.2, 0.95))
+    return work, motion, (yield from work.examine(edits, settings, character, known))
 
 
 def _levelled(
@@ -260,38 +306,53 @@ def correct_retargeted_steps(
 ) -> Steps[Result]:
     """The second half of `retarget`."""
     # A calibration pose means nothing on another skeleton, so its frames hold the first real one.
-    result = yield from _correct(work.motion.take(work.shown), work, found, settings, character)
+    result = _finished((yield from _plant(work.motion.take(work.shown), work, found, settings, character)))
     return replace(result, motion=result.motion.take(work.shown - work.lead)) if work.skip else result
 
 
-def _correct(
+def _plant(
     take: Motion,
     work: WorkingRange,
     found: Analysis,
     settings: Settings,
     character: Character,
     tasks: Sequence[Task] = (),
-) -> Steps[Result]:
-    """`found` belongs to the working range; the result, to the take."""
+) -> Steps[Planted]:
+    """`found` belongs to the working range."""
     given = take
     take, work, found = with_travel(take, work, found, settings.root)
     job = work.correction(found, settings, character, tasks)
     weighs = settings.balance or settings.physics
     planted, found = yield from part(plant_steps(work.motion, job), 0.0, 0.4 if weighs else 1.0)
+    job, had = replace(job, found=found), None
     if weighs:  # imported here, since a plain fix needs none of it
-        from .checks.physics import leaps, with_physics
         from .correct.physics.job import physics_steps
 
-        planted, had = yield from part(physics_steps(planted, replace(job, found=found), work), 0.4, 1.0)
-    pelt = character.skin if found.body.parts.is_animal and work.source else None
-    if pelt and job.method.bends_limbs:
+        planted, had = yield from part(physics_steps(planted, job, work), 0.4, 1.0)
+    if (pelt := _pelt(work, job)) and job.method.bends_limbs:
         planted = with_neck_and_tail_clear(planted, found, pelt, job.blend_weights)
-    fixed, analysis = work.applied(planted, take, job), work.in_take(found)
+    return Planted(given, take, work, job, planted, had)
+
+
+def _pelt(work: WorkingRange, job: Correction) -> Skin | None:
+    """The skin of an animal that is retargeted onto."""
+    return job.character.skin if job.found.body.parts.is_animal and work.source else None
+
+
+def _finished(planted: Planted, report: Report | None = None) -> Result:
+    given, take, work, job, had = planted.given, planted.take, planted.work, planted.job, planted.physics
+    settings, character = job.settings, job.character
+    fixed, analysis = work.applied(planted.motion, take, job), work.in_take(job.found)
     analysis = replace(analysis, undone=work.notes)
-    goals = job.goals and job.goals.take(work.shown[analysis.skip_frames :])
-    report = _report(take, fixed, analysis, goals, work, leaps(work, had.laws) if settings.physics else False)
-    report = with_physics(report, work, job, planted, had) if weighs else report
-    report = with_sunken_skin(report, fixed, analysis, pelt) if pelt else report
+    if not report:
+        if had:
+            from .checks.physics import leaps, with_physics
+        goals = job.goals and job.goals.take(work.shown[analysis.skip_frames :])
+        report = _report(
+            take, fixed, analysis, goals, work, leaps(work, had.laws) if had and settings.physics else False
+        )
+        report = with_physics(report, work, job, planted.motion, had) if had else report
+        report = with_sunken_skin(report, fixed, analysis, pelt) if (pelt := _pelt(work, job)) else report
     if settings.root == "bone":
         fixed = on_root_bone(fixed, analysis, character.root, turned_rad=character.turned_rad)
     fixed = attached(fixed, character.followers) if character.followers else still_following(given, fixed, work.parts)

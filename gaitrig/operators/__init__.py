@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from . import (
     character,
     compare,
+    dragging,
     dynamics,
     edit,
     exporting,
@@ -27,5 +28,12 @@ from . import (
 def register(undo: ExitStack) -> None:
     for module in (importing, character, reference, feet, compare, exporting, reduce, edit, warp, gait, dynamics):
         module.register(undo)
-    for module in (game, figure, figure_pose, figure_motion, job):  # a running job is stopped before its class goes
+    for module in (
+        dragging,
+        game,
+        figure,
+        figure_pose,
+        figure_motion,
+        job,
+    ):  # a running job is stopped before its class goes
         module.register(undo)

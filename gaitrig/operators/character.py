@@ -20,6 +20,7 @@ from ..scene.files import captures
 from ..scene.files.captures import capture_suffixes
 from ..scene.files.exporting import output_path
 from ..scene.fix.options import GroundName, RetargetOptions
+from ..scene.live import following
 from ..scene.outcome import Outcome
 from ..scene.registry import ONCE, UNSEEN, add_classes
 from ..scene.retarget import onto_character, pairing
@@ -51,7 +52,10 @@ class GAITRIG_OT_retarget(Pair, RetargetOptions, GroundName, Baking, Job, Operat
     bl_options = {"REGISTER", "UNDO"}
 
     def steps(self, context: Any) -> Steps[Outcome]:
-        return (yield from onto_character.retarget(context, *pairing.pair_of(context, self.source, self.target), self))
+        source, target = pairing.pair_of(context, self.source, self.target)
+        outcome = yield from onto_character.retarget(context, source, target, self)
+        following.settle(target)
+        return outcome
 
 
 class GAITRIG_OT_retarget_folder(Pair, RetargetOptions, GroundName, Baking, BrowsingJob, Operator):
@@ -90,7 +94,11 @@ class _OnPair(Pair, Reporting):
         source, target = pairing.guess(context, *(pairing.named(context, one) for one in (self.source, self.target)))
         if not source and not target:
             raise GaitRigError("no armature is chosen", "Choose a Source or a Target")
-        return self.change(context, source, target)
+        maps = {one: setups.roles_of(one) for one in (source, target) if one}
+        outcome = self.change(context, source, target)
+        for owner in (one for one, was in maps.items() if setups.roles_of(one) != was):
+            following.follow_by_hand(context, owner, "bone")
+        return outcome
 
 
 class GAITRIG_OT_find_bones(_OnPair, Operator):

@@ -16,6 +16,7 @@ from ..scene.animation.timing import frame_time_s
 from ..scene.armature.subject import Subject, armature_of
 from ..scene.fix import contacts, feet
 from ..scene.fix.options import FixOptions, GroundName, GroundOptions
+from ..scene.live import following
 from ..scene.outcome import Outcome
 from ..scene.registry import ONCE, add_classes
 from ..scene.stored import records
@@ -45,7 +46,9 @@ class GAITRIG_OT_fix_feet(FixOptions, GroundName, OnArmature, Baking, Job, Opera
     swaps_action = True
 
     def steps(self, context: Any) -> Steps[Outcome]:
-        return feet.fix(context, armature_of(context), self)
+        outcome = yield from feet.fix(context, owner := armature_of(context), self)
+        following.settle(owner)
+        return outcome
 
 
 class GAITRIG_OT_compare(OnArmature, Reporting, Operator):
@@ -132,6 +135,7 @@ class GAITRIG_OT_add_contact(OnArmature, Reporting, Operator):
         record = records.ensure(subject.original, subject.slot)
         row = contacts.add(record, self.effector, self.frame_start, self.frame_end)
         row.support, row.object = self.support, pinned
+        following.follow_by_hand(context, subject.owner, "contact")
 
 
 class GAITRIG_OT_delete_contact(OnArmature, Reporting, Operator):
@@ -154,6 +158,7 @@ class GAITRIG_OT_delete_contact(OnArmature, Reporting, Operator):
         if not 0 <= index < len(record.contacts):
             raise GaitRigError(f"there is no contact {index}", f"Choose one from 0 to {len(record.contacts) - 1}")
         contacts.delete(record, index)
+        following.follow_by_hand(context, armature_of(context), "contact")
 
 
 def register(undo: ExitStack) -> None:

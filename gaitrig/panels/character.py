@@ -20,7 +20,7 @@ from ..scene.retarget import glance
 from ..scene.retarget.glance import chosen_pair
 from ..scene.stored import setups
 from ..scene.stored.reference_poses import has_reference
-from .common import Sidebar, greyed, job_button, paragraph, with_choices
+from .common import Sidebar, greyed, job_button, live_note, paragraph, with_choices
 
 _ICONS = {"found": "CHECKMARK", "doubtful": "ERROR", "absent": "REMOVE"}
 _MOST_DOUBTS = 2
@@ -172,6 +172,7 @@ class GAITRIG_PT_bone_map(_UnderCharacter, Panel):
                 column.prop_search(own, "bone", owner.data, "bones", text=text, icon=icon)
             if owner and (found := glance.get(context, owner, owner == target)) and role in found.doubts:
                 paragraph(column, context, f"In doubt: {found.doubts[role]}.")
+        live_note(layout, context, source, target)
 
 
 class GAITRIG_PT_reference_pose(_UnderCharacter, Panel):

@@ -11,6 +11,7 @@ import bpy
 from ..operators.job import progress
 from ..scene.animation.timing import Clock
 from ..scene.armature.subject import Subject, armature_of, hindrance
+from ..scene.live.following import note
 
 _BAKING = {"reduce_keys", "tolerance_mm"}  # the choices that every job which bakes an action has
 _LEFT_TO_ACTION = {"denoise", "root"}  # if given, their defaults would overrule the action's own switches
@@ -38,6 +39,12 @@ def paragraph(layout: Any, context: Any, text: str) -> None:
     for line in text.splitlines():
         for piece in textwrap.wrap(line, max(12, int((width - _MARGINS_PX) / _LETTER_PX))):
             column.label(text=piece, translate=False)
+
+
+def live_note(layout: Any, context: Any, *owners: Any) -> None:
+    """Why a result does not show the last change, if that is so."""
+    for text in filter(None, map(note, owners)):
+        paragraph(layout.box(), context, text)
 
 
 def greyed(layout: Any, context: Any, reason: str | None) -> Any:

@@ -75,7 +75,7 @@ class GAITRIG_MT_contact_site(_SiteMenu, Menu):
 
     def item(self, context: Any, record: Any, site: str) -> None:
         if 0 <= record.active_contact < len(record.contacts):
-            self.layout.prop_enum(record.contacts[record.active_contact], "effector", site)
+            self.layout.prop_enum(context.scene.gaitrig_contact, "effector", site)
 
 
 class GAITRIG_UL_contacts(UIList):
@@ -119,28 +119,32 @@ class GAITRIG_PT_contacts(Sidebar, Panel):
 
 
 def _fields(column: Any, context: Any, contact: Any) -> None:
-    frames = column.row(align=True)
-    frames.prop(contact, "frame_start", text="Start")
-    frames.prop(contact, "frame_end", text="End")
-    column.row().prop(contact, "mode", expand=True)
+    fields, frames = context.scene.gaitrig_contact, column.row(align=True)
+    frames.prop(fields, "frame_start", text="Start")
+    frames.prop(fields, "frame_end", text="End")
+    column.row().prop(fields, "mode", expand=True)
     row = column.split(factor=0.23)
     row.label(text="Site:")
     row.menu("GAITRIG_MT_contact_site", text=_SITE_NAMES[contact.effector])
     if contact.mode == "SUPPRESSED":
         return
     if contact.effector.endswith("HAND"):
-        column.prop(contact, "support")
+        column.prop(fields, "support")
     else:
         row = column.row(align=True)
         for support, *_ in supports_of(contact.effector):
-            row.prop_enum(contact, "support", support)
+            row.prop_enum(fields, "support", support)
     if contact.support == "OBJECT":
-        column.prop(contact, "object", text="")
+        column.prop_search(fields, "object", context.scene, "objects", text="")
         if _is_lost(context, contact):
             name = object_name(contact)
             paragraph(column, context, f'"{name}" is not in the scene.' if name else "Choose an object.")
     if contact.mode == "PLANT" and pivot_name(contact):
-        column.prop(contact, pivot_name(contact))
+        column.prop(fields, pivot_name(contact))
+    if contact.mode == "PLANT" and contact.support == "GROUND" and pivot_name(contact) == "pivot":
+        row = column.row(align=True)
+        for index, text in enumerate(("Ahead", "Left")):
+            row.prop(fields, "move_m", index=index, text=f"{text} (m)")
 
 
 def _is_lost(context: Any, contact: Any) -> bool:

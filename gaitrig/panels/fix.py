@@ -6,7 +6,8 @@ from typing import Any
 
 from bpy.types import Panel
 
-from .common import Sidebar, job_button, subject_of
+from ..scene.armature.subject import armature_of
+from .common import Sidebar, job_button, live_note, subject_of
 
 _KOVAR = ("joint_blend", "ankle_blend", "root_filter", "knee_damping", "stretch", "fix_penetration")
 
@@ -22,6 +23,9 @@ class GAITRIG_PT_fix(Sidebar, Panel):
         row = column.row(align=True)
         row.prop(chosen, "left", toggle=True)
         row.prop(chosen, "right", toggle=True)
+        row.separator()
+        row.prop(chosen, "live")
+        live_note(self.layout, context, armature_of(context))
 
 
 class GAITRIG_PT_fix_options(Sidebar, Panel):

@@ -10,9 +10,10 @@ from . import compat
 from .dynamics import dynamics_settings, force_drawing, weighing
 from .edit import clip_list, warp_settings
 from .figure import fields, gauges, originals
-from .fix import recall
+from .fix import recall, rewriting
 from .gait import analysing, footfalls, freshness
 from .game import clip_set
+from .live import chosen_contact
 from .overlay import bone_map, drawing, traces
 from .registry import add_callback, add_forgetting
 from .retarget import glance
@@ -34,6 +35,7 @@ def register(undo: ExitStack) -> None:
             force_drawing,
             glance,
             bone_map,
+            chosen_contact,
         ),
     ):
         for module in modules:
@@ -41,4 +43,5 @@ def register(undo: ExitStack) -> None:
     add_callback(undo, bpy.app.handlers.load_post, bpy.app.handlers.persistent(compat.drop_doubled_properties))
     add_callback(undo, bpy.app.handlers.load_post, bpy.app.handlers.persistent(renames.follow_renames))
     add_forgetting(undo, recall.forget)
+    add_forgetting(undo, rewriting.forget)
     add_forgetting(undo, originals.forget)

@@ -1,14 +1,15 @@
-"""The demo, Fix Feet and undo, by mouse and keyboard, in the installed extension. scripts/test-gui runs this."""
+"""The demo, Fix Feet, drags and undo, by mouse and keyboard, in the installed extension. scripts/test-gui runs this."""
 
 import sys
 from pathlib import Path
 
 import bpy
 import numpy as np
+from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 sys.path.insert(0, str(Path(__file__).parent))
 
-from window import area, click, inside, play, press, region, save, screen, until, window
+from window import area, click, drag, find_field, inside, play, press, region, save, screen, send, until, window
 
 FOLDER = Path(sys.argv[-1])
 EXTENSION = "bl_ext.user_default.gaitrig"
@@ -85,6 +86,73 @@ def has_tab():
     return True
 
 
+def record():
+    return armatures()[0].animation_data.action.gaitrig[0].original.gaitrig[0]
+
+
+def gap_mm(paths_m):
+    return 1000 * np.linalg.norm(toe_paths_m() - paths_m, axis=-1).max()
+
+
+def undone(paths_m, what):
+    """One step takes back both the change and its result."""
+    yield from press("Z", ctrl=True)
+    yield from until(lambda: gap_mm(paths_m) < 0.01, f"{what} is undone")
+    assert all(row.origin == "DETECTED" for row in record().contacts) and len(bpy.data.actions) == 2
+    yield from until(shows_planted, "the overlay is back")
+
+
+def drags(planted_m):
+    scene, drawing = window().scene, sys.modules[f"{EXTENSION}.gaitrig.scene.overlay.drawing"]
+    now, bars = scene.frame_current, region(of="DOPESHEET_EDITOR")
+    left = [(row.frame_start, row.frame_end) for row in record().contacts if row.effector == "LEFT_FOOT"]
+    start, end = min(own for own in left if own[0] > now)
+
+    def on_bar(frame):
+        with inside(of="DOPESHEET_EDITOR"):
+            bottom, height, _ = drawing.bar_rows_px(bpy.context, 2)
+        return bars.x + bars.view2d.view_to_region(frame, 0, clip=False)[0], int(bars.y + bottom + 1.5 * height)
+
+    def has_followed():
+        assert gap_mm(planted_m) > 5, gap_mm(planted_m)
+        save(screen(FOLDER), FOLDER / "6-midway.png")
+
+    yield from drag(on_bar(end + 0.5), on_bar(end - 9.5), has_followed)
+    edited = [(row.frame_start, row.frame_end) for row in record().contacts if row.origin == "USER"]
+    assert edited == [(start, end - 10)] and is_idle() and gap_mm(planted_m) > 5, edited
+    assert scene.frame_current == now
+    passed("6-retimed")
+    yield from undone(planted_m, "the retiming")
+
+    yield from drag(on_bar(end + 0.5), on_bar(end - 9.5), has_followed, key="ESC")
+    assert gap_mm(planted_m) < 0.5 and all(row.origin == "DETECTED" for row in record().contacts)
+
+    scene, middle = window().scene, (start + end) // 2
+    scene.frame_set(middle)
+
+    def on_floor(place_m):
+        x, y = location_3d_to_region_2d(region(), area().spaces.active.region_3d, (*place_m[:2], 0))
+        return region().x + round(x), region().y + round(y)
+
+    area().spaces.active.show_gizmo = True
+    toe_m, by_m = planted_m[middle - scene.frame_start, 0], np.array([0.12, 0, 0])
+    yield from press("NUMPAD_8", on_floor(toe_m))
+    yield from drag(on_floor(toe_m), on_floor(toe_m + by_m), has_followed)
+    moved_m = toe_paths_m()[middle - scene.frame_start, 0] - toe_m
+    assert np.linalg.norm(moved_m - by_m) < 0.025 and still_share(toe_paths_m()) > 0.25, moved_m
+    yield from send("MOUSEMOVE", "NOTHING", on_floor(toe_m + 0.95 * by_m))
+    passed("6-footprint")
+    area().spaces.active.show_gizmo = False
+    yield from undone(planted_m, "the footprint's move")
+
+    x, y = yield from find_field("gaitrig.strength")
+    yield from drag((x + 110, y), (x - 40, y), has_followed)
+    assert window().scene.gaitrig.strength < 0.8 and gap_mm(planted_m) > 5
+    passed("6-strength")
+    yield from undone(planted_m, "the change of Strength")
+    assert window().scene.gaitrig.strength == 1
+
+
 def steps():
     assert EXTENSION in bpy.context.preferences.addons and "gaitrig" not in sys.modules
     yield from until(lambda: screen(FOLDER).any(), "the window is drawn")
@@ -132,6 +200,8 @@ def steps():
     yield from until(lambda: playing() == fixed and shows_planted(), "Fix Feet is redone")
     assert np.allclose(toe_paths_m(), planted_m, atol=1e-6)
     passed("6-redone")
+
+    yield from drags(planted_m)
 
     trunk = [sys.modules[f"{EXTENSION}.gaitrig.scene.overlay.bone_map"].COLOURS["middle"]]
     assert not shows(trunk)[0]

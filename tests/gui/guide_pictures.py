@@ -73,6 +73,11 @@ def steps():
     with inside():
         ops.fix_feet()
     yield from picture("after")
+    record = walker.animation_data.action.gaitrig[0].original.gaitrig[0]
+    record.active_contact = max(at for at, row in enumerate(record.contacts) if row.frame_start <= FRAME)
+    scene.gaitrig_contact.move_m = 0, -0.18
+    yield from picture("live", slice(470, 650), with_tab=False)
+    scene.gaitrig_contact.move_m = 0, 0
     with inside():
         ops.add_figure()
         ops.retarget(offset=(1.0, 0, 0))

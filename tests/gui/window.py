@@ -50,6 +50,34 @@ def press(key, at=None, **held):
     yield from send("MOUSEMOVE", "NOTHING", at)
     yield from send(key, "PRESS", at, **held)
     yield from send(key, "RELEASE", at, **held)
+    if held:  # or Blender would take the next drag for one with these keys
+        yield from send("LEFT_CTRL", "RELEASE", at)
+
+
+def drag(start, end, midway=lambda: None, steps=4, key="LEFTMOUSE"):
+    """`midway` is called while the button is still down. With another `key`, that is pressed before it is let go."""
+    yield from send("MOUSEMOVE", "NOTHING", start)
+    yield from send("LEFTMOUSE", "PRESS", start)
+    for at in np.linspace(start, end, steps + 1).round().astype(int).tolist()[1:]:
+        yield from send("MOUSEMOVE", "NOTHING", at)
+    midway()
+    if key != "LEFTMOUSE":
+        yield from send(key, "PRESS", end)
+        yield from send(key, "RELEASE", end)
+    yield from send("LEFTMOUSE", "RELEASE", end)
+
+
+def find_field(path):
+    """Where the sidebar shows the property whose data path ends so."""
+    side = region("UI")
+    for y in range(side.y + side.height - _STEP_PX, side.y, -_STEP_PX):
+        yield from send("MOUSEMOVE", "NOTHING", at := (side.x + side.width // 3, y))
+        with inside("UI"):
+            if bpy.ops.ui.copy_data_path_button.poll():
+                bpy.ops.ui.copy_data_path_button(full_path=True)
+                if bpy.context.window_manager.clipboard.endswith(path):
+                    return at
+    raise AssertionError(f"the sidebar does not show {path}")
 
 
 def click(operator):

@@ -37,8 +37,10 @@ _STEADY = 25, 1.5  # a stance's slip counts for at most so many times that perce
 _CALM_S, _DRIFT_BLUR_S, _WOBBLE_S = 0.05, 0.25, 0.8
 
 
-def level_shift_m(tracks: Tracks, ground: Ground, floor: Floor, held: Plants, margin: int, calms: bool) -> Array:
-    """(frames, 2): the move along the ground that leaves planted feet with the least slip.
+def level_shift_m(
+    tracks: Tracks, ground: Ground, floor: Floor, held: Plants, margin: int, calms: bool
+) -> tuple[Array, Array]:
+    """(frames, 2) each: the level move that leaves planted feet with the least slip, and the drift that it undoes.
 
     The path is scaled about the take's start, which `margin` frames of other laps precede and follow.
     Where it drifts besides, it follows the feet. With `calms`, it also loses its shake.
@@ -49,8 +51,9 @@ def level_shift_m(tracks: Tracks, ground: Ground, floor: Floor, held: Plants, ma
     begins = np.diff(weights > 0, axis=0, prepend=False) & (weights > 0)
     planted = np.count_nonzero(held.sticks)
     trust = ramp(planted * step_s, _ENOUGH_S) * ramp(planted / held.touching.sum(), _MOSTLY_PLANTED)
+    drift = np.zeros((tracks.frames, 2))
     if not trust or not begins.any():
-        return np.zeros((tracks.frames, 2))
+        return drift, drift
     mass, stances = weights.sum(1), np.cumsum(begins.any(1))
     by_foot = pivot_steps_m(soles, clearance, held.chosen, size)[..., :2] / size
     slips = np.einsum("fs,fsi->fi", weights, by_foot) / (mass[:, None] + 1e-18)
@@ -68,7 +71,15 @@ def level_shift_m(tracks: Tracks, ground: Ground, floor: Floor, held: Plants, ma
     if not ground.in_place:
         drift = _drift_m(by_foot + np.diff(shift, axis=0)[:, None], weights, held.stuck == 1, step_s)
         shift -= drift - drift[margin]
-    return trust * size * shift
+    return trust * size * shift, trust * size * drift
+
+
+def strays_m(tracks: Tracks, floor: Floor, held: Plants, shift_m: Array) -> Array:
+    """(frames, 2): the drift that `level_shift_m` would find in a path that is already moved by `shift_m`."""
+    size, clearance = tracks.size, tracks.soles_m[..., 2] - floor.heights_m
+    slips_m = pivot_steps_m(tracks.soles_m, clearance, held.chosen, size)[..., :2] + np.diff(shift_m, axis=0)[:, None]
+    weights = held.stuck * _flatness(tracks, clearance)[1:]
+    return size * _drift_m(slips_m / size, weights, held.stuck == 1, tracks.frame_time_s)
 
 
 def _drift_m(slips_m: Array, weights: Array, firm: Array, step_s: float) -> Array:

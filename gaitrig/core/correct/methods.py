@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -43,6 +43,16 @@ _FLIPPED = np.cos(np.radians(45) / 2)
 _WITHIN_JOINTS: tuple[Levelling, ...] = ("level", "keep_pitch", "none")
 
 
+@dataclass(eq=False)
+class PathFit:
+    """What the default level made of a take's path. Solving the take fills it in, and its stretches keep to it."""
+
+    shift_m: Array = field(default_factory=lambda: np.zeros((0, 3)))
+    drift_m: Array = field(default_factory=lambda: np.zeros((0, 2)))  # that the shift undoes
+    is_sound: bool = False  # most contacts hold as they are
+    is_given: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Correction:
     """What a method is asked to do."""
@@ -55,6 +65,23 @@ class Correction:
     tasks: Sequence[Task] = ()
     levelling: Levelling = "level"
     goals: Goals | None = None  # of the whole body. None: it has no contacts but the feet's, and is the take's own
+    path: PathFit = field(default_factory=PathFit)
+
+    def take(self, frames: slice, step_s: float) -> Correction:
+        """For a stretch of a take that has been solved."""
+        first_s, last_s = frames.start * step_s, frames.stop * step_s
+        contacts = [
+            one.shifted(-first_s) for one in self.found.contacts if first_s <= one.end_s and one.start_s < last_s
+        ]
+        ground = self.found.ground.take(frames)
+        goals = self.goals and self.goals.take(np.arange(frames.start, frames.stop))
+        return replace(
+            self,
+            found=replace(self.found, ground=ground, contacts=tuple(contacts), skip_frames=0),
+            blend_weights=self.blend_weights[frames],
+            goals=goals and replace(goals, contacts=list(filter(goals.counts, contacts))),
+            path=PathFit(self.path.shift_m[frames], self.path.drift_m[frames], self.path.is_sound, is_given=True),
+        )
 
     @property
     def method(self) -> Method:
@@ -122,6 +149,9 @@ def plant_steps(motion: Motion, job: Correction) -> Steps[tuple[Motion, Analysis
         if surface and number:
             motion, found = projected(motion, job.found, surface)
             job = replace(job, found=found)
+        if number == 1:  # a moved footprint is in its place by now
+            contacts = tuple(replace(one, move_m=(0.0, 0.0)) if one.move_m else one for one in job.found.contacts)
+            job = replace(job, found=replace(job.found, contacts=contacts))
         if job.joints:
             motion = job.joints.allowed(motion, np.outer(job.blend_weights, job.legs), False)
             job = replace(job, levelling=_WITHIN_JOINTS[number])
@@ -175,8 +205,13 @@ def _global_fit(motion: Motion, job: Correction, held: Plants) -> tuple[Tracks, 
     floor = floor_under(tracks, found.ground, held.touching)
     counted = replace(held, contact_weight=held.contact_weight * (job.blend_weights[:, None] + 1e-9))
     placed = found.ground.surface or np.isfinite(held.targets_m).any(-1).sum() > np.count_nonzero(held.sticks) / 2
+    if job.path.is_given:
+        return tracks, floor, counted, job.path.shift_m.copy()
+    job.path.drift_m = np.zeros((motion.frames, 2))
     if not (placed or job.settings.keep_path):
-        shift_m[:, :2] = level_shift_m(tracks, found.ground, floor, counted, found.skip_frames, job.method.solves)
+        shift_m[:, :2], job.path.drift_m = level_shift_m(
+            tracks, found.ground, floor, counted, found.skip_frames, job.method.solves
+        )
     if (fixed := np.flatnonzero(job.blend_weights == 0)).size:
         # A range that must meet the rest of the take at both ends cannot go further than it did.
         for axis in (0, 1):
@@ -203,18 +238,21 @@ def _footing(motion: Motion, job: Correction) -> tuple[Motion, Footing | None]:
     found, body, ground, step_s = job.found, job.found.body, job.found.ground, motion.frame_time_s
     if not (held := job.plants(motion)).touching[:, job.feet].any():
         return motion, None
+    path = job.path
     tracks, floor, counted, shift_m = _global_fit(motion, job, held)
     wander, treadmill_m = wander_m(tracks, floor, held.touching), ground.treadmill_travel_m(motion.frames, step_s)
     sound = np.zeros_like(held.touching)
-    if not (ground.surface or shift_m.any()):
-        sound = sound_frames(tracks, floor, held, treadmill_m, found.made or bool(job.balance))
+    if path.is_sound if path.is_given else not (ground.surface or shift_m.any()):
+        sound = sound_frames(tracks, floor, held, treadmill_m, found.made or bool(job.balance), path.is_given)
+    if not path.is_given:
+        path.shift_m, path.is_sound = shift_m, bool(sound.any())
     if sound.all() and not (job.balance or job.tasks):
         toes_dig_m = (floor.heights_m - tracks.soles_m[..., 2])[..., TIP].max()
         if toes_dig_m < _TOES_DIG_M * body.size:
             return motion, None
     if sound.any():
         wander *= ~sound
-    else:  # taking out the floor's slow wander first leaves the solve with small offsets only
+    elif not path.is_given:  # taking out the floor's slow wander first leaves the solve with small offsets only
         shift_m[:, 2] = lift_m(tracks, ground, floor, counted)
         shift_m[:, 2] -= smooth(wander.mean(1) + shift_m[:, 2], _LEVELLING_S / step_s)
     shift_m *= job.blend_weights[:, None]

@@ -11,7 +11,7 @@ from ..body.tracks import BALL, HEEL, TIP, Tracks
 from ..gait.contacts import Contact, contact_mask
 from ..gait.ground import Floor
 from ..gait.stillness import midway, stillest_velocity
-from ..maths.rotations import Array, cross, dot, norm, unit
+from ..maths.rotations import UP, Array, cross, dot, norm, reject, unit
 from ..maths.signals import ease, frames_in, in_blocks, runs
 
 _TAKE_HOLD_S = 0.035  # a contact takes hold and lets go over this long, or over a frame
@@ -40,6 +40,7 @@ class Plants:
     asked: Array  # (frames, feet): where the contact is the user's
     chosen: Array  # (frames, feet, 3): the user's pivot as shares of heel, ball and tip; else zeros
     targets_m: Array  # (frames, feet, 3): where the user wants the pivot; else NaN
+    moves_m: Array  # (frames, feet, 2): how far the user has moved the footprint, ahead and to the left; else NaN
 
     @property
     def touching(self) -> Array:
@@ -58,6 +59,7 @@ class Plants:
 def plants(contacts: Iterable[Contact], frames: int, frame_time_s: float, feet: tuple[str, ...]) -> Plants:
     contacts = [contact for contact in contacts if contact.mode != "suppressed" and contact.effector in feet]
     chosen, targets = np.zeros((frames, len(feet), 3)), np.full((frames, len(feet), 3), np.nan)
+    moves = np.full((frames, len(feet), 2), np.nan)
     touching, sliding = (
         contact_mask(contacts, frames, frame_time_s, modes, feet) for modes in (("plant", "slide"), ("slide",))
     )
@@ -69,13 +71,31 @@ def plants(contacts: Iterable[Contact], frames: int, frame_time_s: float, feet: 
             chosen[own] = _SHARES[contact.pivot]
         if contact.target_m is not None:
             targets[own] = contact.target_m
+        elif contact.move_m is not None and contact.mode == "plant":
+            moves[own] = contact.move_m
     return Plants(
         contact_weight,
         _contact_weights(touching & ~sliding, frame_time_s) if sliding.any() else contact_weight,
         asked,
         chosen,
         targets,
+        moves,
     )
+
+
+def footprint_axes(soles_m: Array) -> Array:
+    """(2, 3): ahead and to the left on the ground, of a sole (frames, 3, 3) during a contact."""
+    ahead = unit(reject((soles_m[:, TIP] - soles_m[:, HEEL]).mean(0), UP))
+    return np.array([ahead, cross(UP, ahead)])
+
+
+def moved_footprints_m(soles_m: Array, held: Plants) -> Array:
+    """(frames, feet, 3): `Plants.moves_m` in the world."""
+    world_m = np.full(held.targets_m.shape, np.nan)
+    for side, is_moved in enumerate(np.isfinite(held.moves_m[..., 0]).T):
+        for start, stop in runs(is_moved):
+            world_m[start:stop, side] = held.moves_m[start:stop, side] @ footprint_axes(soles_m[start:stop, side])
+    return world_m
 
 
 def _contact_weights(held: Array, step_s: float) -> Array:
@@ -123,7 +143,9 @@ def _pivot_steps_m(soles_m: Array, clearance_m: Array, chosen: Array, size: floa
     return np.einsum("fsp,fspi->fsi", shares, steps)
 
 
-def sound_frames(tracks: Tracks, floor: Floor, held: Plants, treadmill_m: Array, made: bool) -> Array:
+def sound_frames(
+    tracks: Tracks, floor: Floor, held: Plants, treadmill_m: Array, made: bool, however_few: bool = False
+) -> Array:
     """(frames, feet): the contacts that need nothing and the swings between them, if most contacts are such.
 
     Motion that GaitRig has `made` gets far less benefit of the doubt than the user's.
@@ -149,7 +171,7 @@ def sound_frames(tracks: Tracks, floor: Floor, held: Plants, treadmill_m: Array,
                 sound[own] = np.abs(np.median(lowest[own])) < _MOST_HOVER_M[shod] and not tilted
         for start, stop in runs(held.touching[:, side] & ~planted[:, side]):
             sound[start:stop, side] = lowest[start:stop, side].max() < _SKIMS_M
-    if sound.sum() <= _MOSTLY * held.touching.sum():
+    if not however_few and sound.sum() <= _MOSTLY * held.touching.sum():
         return np.zeros_like(sound)
 
     poor = asked | (lowest < -_DEEPEST_M[shod])

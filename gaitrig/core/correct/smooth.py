@@ -18,7 +18,7 @@ from ..maths.progress import Steps
 from ..maths.rotations import Array, cross, dot, from_rotvec, multiply, norm, reject, rotate
 from ..maths.signals import frames_in, ramp, running_max, runs, smooth
 from .foot_rotations import calming_rotvecs, levelling_rotvecs, toe_rotvecs
-from .plants import Plants, pivot_steps_m
+from .plants import Plants, moved_footprints_m, pivot_steps_m
 from .reach import limb_bend, reach
 from .solve import coarse_frames, solve
 from .tasks import END_SMOOTH_S, AboveFloor, LimbTasks, Reach, State, Stay, Task, Touch
@@ -165,6 +165,7 @@ def _legs(
     keeps += (1 - blend_weights[:, None]) * np.minimum(lowest - keeps, 0)
     shares = np.where(held.chosen.any(2, keepdims=True), held.chosen, np.eye(3)[BALL])
     to_targets = held.targets_m - np.einsum("fsp,fspi->fsi", shares, soles)
+    to_targets = np.where(np.isnan(to_targets), moved_footprints_m(tracks.soles_m, held), to_targets)
     if footing.anchored:
         to_targets[:] = 0
     limbs, smooth_s = [], _paw_smooth_s(held, step_s) if tracks.paws else END_SMOOTH_S

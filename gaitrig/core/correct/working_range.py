@@ -103,8 +103,7 @@ class WorkingRange:
             return known.from_frame(self.skip, step_s)
         if known and known.lapped and known.lapped[0] == self.cycle:
             return known.lapped[1]
-        edits = [edit.shifted(-self.skip * step_s) for edit in checked_edits(edits, step_s, self.parts.feet)]
-        edits = self.cycle.repeated_with_targets(edits, self.motion, self.parts) if self.cycle else edits
+        edits = self.own_edits(edits)
         steps = examine(
             self.motion,
             self.parts,
@@ -116,6 +115,12 @@ class WorkingRange:
             settings.denoise,
         )
         return (yield from steps)
+
+    def own_edits(self, edits: Sequence[Contact]) -> Sequence[Contact]:
+        """The take's, in the time of these frames."""
+        step_s = self.motion.frame_time_s
+        edits = [edit.shifted(-self.skip * step_s) for edit in checked_edits(edits, step_s, self.parts.feet)]
+        return self.cycle.repeated_with_targets(edits, self.motion, self.parts) if self.cycle else edits
 
     def correction(
         self, found: Analysis, settings: Settings, character: Character, tasks: Sequence[Task]

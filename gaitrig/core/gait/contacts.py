@@ -56,6 +56,7 @@ class Contact:
     target_m: tuple[float, float, float] | None = None  # where the ball or wrist (or the chosen pivot) is to rest
     support: str = "ground"  # one of SUPPORTS
     object_name: str = ""  # with the support `object`: which of `Character.props`
+    move_m: tuple[float, float] | None = None  # of a foot with no target: ahead and to its left of where it was
 
     def __post_init__(self) -> None:
         if not isinstance(self.effector, str) or self.kind != "foot":
@@ -90,7 +91,7 @@ class Contact:
     def retimed(self, time_s: Callable[[float], float]) -> Contact:
         phases = tuple(Phase(phase.pivot, time_s(phase.start_s)) for phase in self.phases)
         others = self.confidence, self.mode, self.origin, self.pivot, self.target_m, self.support, self.object_name
-        return Contact(self.effector, time_s(self.start_s), time_s(self.end_s), phases, *others)
+        return Contact(self.effector, time_s(self.start_s), time_s(self.end_s), phases, *others, self.move_m)
 
     def shifted(self, by_s: float) -> Contact:
         return self.retimed(lambda was_s: was_s + by_s)
@@ -125,6 +126,8 @@ def _check_edit(edit: Contact, frame_time_s: float) -> None:
         raise GaitRigError(f"the confidence is {edit.confidence!r}", "Give a number from 0 to 1")
     if edit.target_m is not None:
         check_point("target_m", edit.target_m)
+    if edit.move_m is not None and not (np.shape(edit.move_m) == (2,) and all(map(is_finite, edit.move_m))):
+        raise GaitRigError(f"move_m is {edit.move_m!r}", "Give two lengths in metres, ahead and to the left")
     for phase in edit.phases:
         if not isinstance(phase, Phase) or not is_finite(phase.start_s):
             raise GaitRigError(f"{phase!r} is not a phase", "Give those of a detected contact, or leave phases out")

@@ -66,7 +66,7 @@ class FigureAdapter(Adapter):
         keyed = Keyed.of(owner, figure, channels, context.scene)
         surface = ground_of(context, owner, ground_mesh, keyed.stand)
         yield 0.1
-        edits = contacts.edits(subject.record, span)
+        edits = contacts.edits(subject.record, span, with_moves=True)
         props = pinning.props_of(context.scene, owner, edits, span, keyed.stand)
         steps = fix_figure_steps(figure, keyed.angles, settings, edits, surface=surface, props=props)
         fitted = yield from part(named(steps, owner), 0.1, 0.9)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -12,6 +13,7 @@ from ...core.anim.kinematics import pose
 from ...core.anim.motion import Motion, Skeleton
 from ...core.body.actors import find_actors, joined
 from ...core.character import Character
+from ...core.checks.report import Report
 from ...core.correct.methods import METHODS, unstretchable
 from ...core.correct.settings import Settings
 from ...core.errors import GaitRigError
@@ -71,6 +73,7 @@ class Fixed:
     warnings: tuple[str, ...]
     analysed: Motion | None = None  # the original, if the result's analysis holds for it
     message: str = ""
+    again: Callable[[Report], Steps[Fixed]] | None = None  # after a change of nothing but contacts, with that report
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,22 +116,27 @@ class Adapter:
         _check(subject, channels, reading, character)
         character = replace(character, connected=_connected(owner, reading))
         yield 0.1
-        edits = contacts.edits(subject.record, reading.span)
-        character = replace(character, props=pinning.props_of(context.scene, owner, edits, reading.span))
-        known = recall.recall(reading.motion, settings, character, edits)
-        steps = fixed_steps(reading, settings, edits, known, character)
-        result, motion = yield from part(named(steps, owner), 0.1, 0.9)
-        warnings = _unstretched(reading, result.analysis, settings, character)
-        motion, said = yield from part(named(_with_other_actors(reading, motion, result, settings), owner), 0.9, 0.95)
-        motion = own.to_bake(motion)
-        changes = list(changes_of(owner, channels, _movable(owner, own.original, motion), motion))
-        if passes_a_limit(changes) and (rig := Controlled.of(context.scene, subject, channels)):
-            return (yield from part(_fix_controls_steps(context, rig, settings, ground_mesh), 0.95, 1.0))
-        report = _stored(result, reading.span, settings)
-        moved = character.surface or settings.root != "hips" or result.analysis.undone
-        analysed = None if moved else with_rigid_feet(reading, character)
-        warnings = (*warnings, *poor(report), *said)
-        return Fixed(subject, channels, changes, result, report, reading.rig.bones, warnings, analysed)
+
+        def solve(stale: Report | None = None) -> Steps[Fixed]:
+            edits = contacts.edits(subject.record, reading.span, with_moves=True)
+            whole = replace(character, props=pinning.props_of(context.scene, owner, edits, reading.span))
+            known = None if stale else recall.recall(reading.motion, settings, whole, edits)
+            steps = fixed_steps(reading, settings, edits, known, whole, recall.draft, stale)
+            result, motion = yield from part(named(steps, owner), 0.1, 0.9)
+            warnings = _unstretched(reading, result.analysis, settings, whole)
+            others = _with_other_actors(reading, motion, result, settings)
+            motion, said = yield from part(named(others, owner), 0.9, 0.95)
+            motion = own.to_bake(motion)
+            changes = list(changes_of(owner, channels, _movable(owner, own.original, motion), motion))
+            if passes_a_limit(changes) and (rig := Controlled.of(context.scene, Subject.of(owner), channels)):
+                return (yield from part(_fix_controls_steps(context, rig, settings, ground_mesh), 0.95, 1.0))
+            report = _stored(result, reading.span, settings)
+            moved = whole.surface or settings.root != "hips" or result.analysis.undone
+            analysed = None if moved or stale else with_rigid_feet(reading, whole)
+            warnings = (*warnings, *poor(report), *said)
+            return Fixed(subject, channels, changes, result, report, reading.rig.bones, warnings, analysed, again=solve)
+
+        return (yield from solve())
 
     def played(self, context: Any, ground_mesh: str, space: Space = "own") -> Played:
         """What the viewport shows. Steps through the scene if it must."""
@@ -214,9 +222,9 @@ def _fix_controls_steps(context: Any, rig: Controlled, settings: Settings, groun
     character = replace(
         character, connected=frozenset(range(len(motion.skeleton.names))) - {*target.motion.translations_m}
     )
-    edits = contacts.edits(subject.record, span)
+    edits = contacts.edits(subject.record, span, with_moves=True)
     character = replace(character, props=pinning.props_of(context.scene, subject.owner, edits, span))
-    steps = fix_steps(motion, settings, edits, character=character)
+    steps = fix_steps(motion, settings, edits, character=character, draft=recall.draft)
     result = limited((yield from part(named(steps, subject.owner), 0.3, 0.7)), target.limits)
     changes = yield from part(rig.changes_steps(context.scene, motion, result.motion), 0.7, 1.0)
     report = _stored(result, span, settings)

@@ -115,23 +115,28 @@ def bake(
     action, held = original.copy(), {}
     try:
         curves = {(curve.data_path, curve.array_index): curve for curve in compat.curves(action, slot)}
-        for change in changes:
-            path = change.owner.path_from_id(change.name)
-            for index, (old, new) in enumerate(zip(change.old.T, change.new.T)):
-                if np.array_equal(old[within].astype(np.float32), new[within].astype(np.float32)):
-                    continue
-                if (path, index) not in channels.curves:
-                    held[path] = change.old[0].tolist()
-                if curve := curves.get((path, index)):
-                    keys.overwrite(curve, channels.points(curve), channels.span, new, within)
-                else:
-                    group = change.group or ("Object Transforms" if change.owner == owner else change.owner.name)
-                    curve = compat.new_curve(action, slot, path, index, group)
-                    keys.fill(curve, channels.span.frames[within], new[within])
+        for (path, index), change, new in changed_curves(changes, within):
+            if (path, index) not in channels.curves:
+                held[path] = change.old[0].tolist()
+            if curve := curves.get((path, index)):
+                keys.overwrite(curve, channels.points(curve), channels.span, new, within)
+            else:
+                group = change.group or ("Object Transforms" if change.owner == owner else change.owner.name)
+                curve = compat.new_curve(action, slot, path, index, group)
+                keys.fill(curve, channels.span.frames[within], new[within])
     except BaseException:
         bpy.data.actions.remove(action)
         raise
     return Baked(action, held)
+
+
+def changed_curves(changes: Sequence[Change], within: slice) -> Iterator[tuple[tuple[str, int], Change, Array]]:
+    """The data path and index of each, its change, and its new values."""
+    for change in changes:
+        path = change.owner.path_from_id(change.name)
+        for index, (old, new) in enumerate(zip(change.old.T, change.new.T)):
+            if not np.array_equal(old[within].astype(np.float32), new[within].astype(np.float32)):
+                yield (path, index), change, new
 
 
 def changes_of(owner: Any, channels: Channels, reading: Reading, motion: Motion) -> Iterator[Change]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import zlib
 from collections.abc import Container, Iterable, Sequence
 from typing import Any
@@ -20,12 +21,15 @@ _OWN_NOTES = {"gaitrig", "gaitrig_gait"}
 _fields: dict[str, list[tuple[str, str]]] = {}
 
 
-def of_curves(action: Any, fields: Sequence[str] = keys.FIELDS) -> str:
-    """Of the curves of every slot, with these fields of their keys, their modifiers and groups."""
+def of_curves(action: Any, fields: Sequence[str] = keys.FIELDS, dense: float = math.inf) -> str:
+    """Of the curves of every slot, with these fields of their keys, their modifiers and groups.
+
+    Of a curve with `dense` keys or more, only their places count.
+    """
     total, settings = 0, []
     for slot, _ in compat.slots(action):
         for curve in compat.curves(action, slot):
-            total = keys.crc(curve, fields, total)
+            total = keys.crc(curve, fields if len(curve.keyframe_points) < dense else ("co",), total)
             automatic = () if curve.color_mode == "CUSTOM" else ("color",)
             settings.append((settings_of(curve, automatic), curve.group and curve.group.name))
         settings += [(settings_of(group), None) for group in compat.groups(action, slot)]

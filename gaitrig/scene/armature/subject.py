@@ -159,6 +159,16 @@ class Subject:
         record.report = json.dumps(report)
         return layer.correction
 
+    def readopt(self, report: dict[str, Any]) -> None:
+        """Play the fix, whose keys have been written again."""
+        records.find(self.fixed, self.slot).report = json.dumps(report)
+        records.ensure(self.original, self.slot).fixed = self.fixed
+        if not self.shows_fixed:
+            self.show(fixed=True)
+        results.seal(self.owner, self.fixed, self.slot)
+        self.fixed.update_tag()
+        self.owner.update_tag(refresh={"TIME"})
+
     def adopt(self, baked: Baked, report: dict[str, Any]) -> Any:
         """Play the new fix and return it. It replaces the last one, unless that is touched or used elsewhere."""
         if self.layer:

@@ -65,7 +65,7 @@ def decompose_again(context: Any, owner: Any, figure: Figure, *, fit_axes: bool)
     step_s = original.frame_time_s
     span = Span(Channels.of(old, compat.slot_in(record), step_s, {}).span.first, original.frames, step_s)
     rows = contacts.handed(record, record, span)
-    edits = contacts.edits_in([row for row, _ in rows], span)
+    edits = contacts.handed_edits(rows, span)
     steps = onto_figure_steps(
         original,
         figure.design,

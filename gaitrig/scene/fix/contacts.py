@@ -4,23 +4,27 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...core.body.parts import HANDS, SIDES, BodyMap
 from ...core.gait.analysis import Analysis
 from ...core.gait.contacts import HAND_PIVOTS, Contact, Phase, merge
+from ...core.maths.rotations import Array
 from ..animation.timing import Span
-from ..stored.records import object_name, pivot_name
+from ..stored.records import object_name, pivot_name, without_going
 from ..stored.setups import Bones
 
 Handed = tuple[Any, bool]  # a row, and whether it is the capture's
+Place = tuple[str, int, int, str]  # what tells a row from the others, wherever it comes to stand in the list
 _LONGEST_FRAME_S = 0.05  # of the scene that a file came from
 _DETECTED = ("was_detected", "detected_effector", "detected_start", "detected_end")
 _COPIED = ("mode", "pivot", "hand_pivot", "object", "object_name", "support", *_DETECTED)  # an object sets the last two
-_ALSO_PLAYED = ("effector", "origin", "confidence", "from_capture")
+_ALSO_PLAYED = ("effector", "origin", "confidence", "from_capture", "move_m", "keyed_move_m")
 
 
 def listed(record: Any, span: Span) -> list[Contact]:
@@ -34,8 +38,14 @@ def standing(record: Any, span: Span) -> tuple[Contact, ...]:
     return merge(detected, edits(record, span), span.frame_time_s)
 
 
-def edits(record: Any, span: Span) -> list[Contact]:
-    return edits_in(_as_played(_edited(record), span), span)
+def edits(record: Any, span: Span, *, with_moves: bool = False) -> list[Contact]:
+    """Footprints' moves are for fixing the original alone: what plays has them already."""
+    rows = _as_played(_edited(record), span)
+    return _edits_in([(row, np.subtract(row.move_m, row.keyed_move_m) * with_moves) for row in rows], span)
+
+
+def handed_edits(rows: Iterable[Handed], span: Span) -> list[Contact]:
+    return _edits_in([(row, np.array(row.move_m) * (not from_capture)) for row, from_capture in rows], span)
 
 
 def _as_played(rows: Iterable[Any], span: Span | None) -> list[Any]:
@@ -60,11 +70,12 @@ def _edited(record: Any) -> list[Any]:
     return [row for row in record.contacts if row.origin == "USER"] if record else []
 
 
-def edits_in(rows: Iterable[Any], span: Span) -> list[Contact]:
+def _edits_in(rows: Iterable[tuple[Any, Array]], span: Span) -> list[Contact]:
     """The user's contacts, and a suppressed one wherever they have moved a detected one away."""
     found = []
-    for row in rows:
-        found.append(_contact(row, span))
+    for row, move_m in rows:
+        is_moved = move_m.any() and pivot_name(row) == "pivot" and row.support == "GROUND"
+        found.append(replace(_contact(row, span), move_m=tuple(move_m.tolist()) if is_moved else None))
         left = [(row.detected_start, row.detected_end)] if row.was_detected else []
         if left and row.detected_effector == row.effector:
             left = [
@@ -148,7 +159,7 @@ def _holds(rows: Any, detected: list[Contact], span: Span) -> bool:
 def append(record: Any, contacts: Iterable[Contact], span: Span) -> None:
     """Add a row for each of a file's contacts, detected or the user's."""
     waiting = list(contacts)
-    # `edits_in` made these of the frames that a shortened contact left. They go back into its row.
+    # `edits` made these of the frames that a shortened contact left. They go back into its row.
     vacated = [one for one in waiting if one.mode == "suppressed" and not one.phases]
     for contact in sorted(waiting, key=lambda one: one.mode == "suppressed"):
         if contact not in waiting:
@@ -218,6 +229,8 @@ def hand_over(rows: Iterable[Handed], record: Any) -> None:
         new = _new_row(record, row.effector, row.frame_start, row.frame_end)
         for name in _COPIED:
             setattr(new, name, getattr(row, name))
+        if not from_capture:
+            new.move_m = new.keyed_move_m = row.move_m
         new.from_capture = from_capture
 
 
@@ -228,6 +241,7 @@ def copy(old: Any, new: Any, span: Span | None = None) -> None:
     rows = _as_played(old.contacts, span)
     hand_over([(row, row.from_capture) for row in rows], new)
     for was, row in zip(rows, new.contacts):
+        row.keyed_move_m = was.keyed_move_m
         row.confidence, row.phases, row.origin = was.confidence, was.phases, was.origin
     new.notes, new.wrists, new.site_bones, new.paws = old.notes, old.wrists, old.site_bones, old.paws
 
@@ -239,6 +253,23 @@ def add(record: Any, effector: str, start: int, end: int) -> Any:
     index = _sort(record).index(last)
     record.active_contact = index
     return record.contacts[index]
+
+
+def place_of(row: Any) -> Place:
+    return row.effector, row.frame_start, row.frame_end, row.mode
+
+
+def chosen_place(record: Any) -> Place | None:
+    is_chosen = record and 0 <= record.active_contact < len(record.contacts)
+    return place_of(record.contacts[record.active_contact]) if is_chosen else None
+
+
+def choose(record: Any, place: Place | None) -> None:
+    """Make that contact the active one, if it is still there, and stay on the current frame."""
+    if record and place and chosen_place(record) != place:
+        with without_going():
+            own = (at for at, row in enumerate(record.contacts) if place_of(row) == place)
+            record.active_contact = next(own, record.active_contact)
 
 
 def delete(record: Any, index: int) -> None:

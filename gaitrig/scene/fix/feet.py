@@ -6,20 +6,20 @@ import json
 from typing import Any
 
 from ...core.checks.report import has_slide, summary
-from ...core.correct.settings import Settings
 from ...core.errors import GaitRigError
 from ...core.maths.progress import Steps, part
 from ...core.pipeline import analyse_steps
 from ..adapters import adapter_of
-from ..animation.baking import bake
+from ..adapters.by_bones import Fixed
 from ..animation.timing import Span
 from ..armature.playing import marked_cyclic
+from ..armature.subject import Subject
 from ..outcome import Outcome, named, poor
 from ..overlay import traces
 from ..seen.checking import as_seen, is_plain, stored
 from ..stored import records
 from ..targets import write_additive
-from . import contacts, options
+from . import contacts, options, rewriting
 from .recall import recall, remember
 
 
@@ -42,6 +42,18 @@ def detect(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
 
 def fix(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     """Fix the original action with the options that are `chosen`, and play the result."""
+    return (yield from fixing(context, owner, chosen))[0]
+
+
+def fix_again(context: Any, owner: Any, last: Fixed, chosen: Any) -> Steps[None]:
+    """After a change of nothing but contacts since `last`. The report and the list's detected rows stay as they are."""
+    assert last.again
+    fixed = yield from last.again(last.result.report)
+    action = _write(Subject.of(owner), fixed, Subject.of(owner).report, chosen, is_sure=True)
+    traces.keep(owner, action, fixed.channels.span, fixed.result.motion, fixed.result.analysis)
+
+
+def fixing(context: Any, owner: Any, chosen: Any) -> Steps[tuple[Outcome, Fixed]]:
     adapter = adapter_of(owner)
     subject, channels = adapter.original(context.scene)
     context.view_layer.update()  # for the parents' matrices
@@ -55,10 +67,7 @@ def fix(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
 
     subject, report, analysis = fixed.subject, fixed.report, fixed.result.analysis
     original, slot, channels = subject.original, subject.slot, fixed.channels
-    if chosen.output == "LAYER":
-        action = subject.adopt_layer(write_additive(owner, original, slot, channels, fixed.changes), report)
-    else:
-        action = subject.adopt(bake(owner, original, slot, channels, fixed.changes, _within(settings, span)), report)
+    action = _write(subject, fixed, report, chosen)
     contacts.store(records.ensure(original, slot), analysis, span, fixed.bones)
     seen, warnings = fixed.result, fixed.warnings
     if not is_plain(owner):
@@ -71,7 +80,20 @@ def fix(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
         traces.keep(owner, original, span, fixed.analysed, analysis)
     traces.keep(owner, action, span, seen.motion, analysis)
     undone = "".join(f"{note}. " for note in analysis.undone)
-    return Outcome(fixed.message + undone + _message(report, action, chosen), warnings)
+    return Outcome(fixed.message + undone + _message(report, action, chosen), warnings), fixed
+
+
+def _write(subject: Subject, fixed: Fixed, report: dict[str, Any], chosen: Any, *, is_sure: bool = False) -> Any:
+    owner, original, slot, channels = subject.owner, subject.original, subject.slot, fixed.channels
+    if chosen.output == "LAYER":
+        action = subject.adopt_layer(write_additive(owner, original, slot, channels, fixed.changes), report)
+    else:
+        if getattr(chosen, "reduce_keys", False):  # which looks for a new action
+            rewriting.forget()
+        within = _within(chosen, channels.span)
+        action = rewriting.write(subject, channels, fixed.changes, within, report, is_sure=is_sure)
+    records.ensure(action, slot).options = options.noted(chosen)
+    return action
 
 
 def _message(report: dict[str, Any], action: Any, chosen: Any) -> str:
@@ -83,6 +105,6 @@ def _message(report: dict[str, Any], action: Any, chosen: Any) -> str:
     return f'{slide}, in {where} "{action.name}". {summary(report)}'
 
 
-def _within(settings: Settings, span: Span) -> slice:
-    start_s, end_s = settings.range_s or (0.0, span.time_s(span.last))
-    return slice(max(0, span.frame(start_s) - span.first), span.frame(end_s) - span.first + 1)
+def _within(chosen: Any, span: Span) -> slice:
+    first, last = (chosen.frame_start, chosen.frame_end) if chosen.use_range else (span.first, span.last)
+    return slice(max(0, first - span.first), last - span.first + 1)

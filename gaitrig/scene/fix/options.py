@@ -3,6 +3,7 @@
 # Blender declares properties as annotations.
 # mypy: disable-error-code="valid-type, func-returns-value"
 
+import json
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -31,8 +32,8 @@ _OUTPUTS = [
 ]
 
 
-def _property(one: Option) -> Any:
-    common: dict[str, Any] = {"name": one.label, "description": one.help, "options": ONCE}
+def property_of(one: Option, **more: Any) -> Any:
+    common: dict[str, Any] = {"name": one.label, "description": one.help, "options": ONCE, **more}
     if one.choices:
         items = sorted(((name.upper(), *item) for name, item in one.choices.items()), key=lambda item: item[-1])
         return EnumProperty(items=items, default=(one.default or "auto").upper(), **common)
@@ -48,7 +49,7 @@ def offering(options: Iterable[Option]) -> Callable[[_Class], _Class]:
     """A class decorator that adds a property for each of the core's options, before those of the class itself."""
 
     def decorate(cls: _Class) -> _Class:
-        cls.__annotations__ = {one.key: _property(one) for one in options} | cls.__annotations__
+        cls.__annotations__ = {one.key: property_of(one) for one in options} | cls.__annotations__
         return cls
 
     return decorate
@@ -122,6 +123,31 @@ class RetargetOptions(TakeOptions):
         description="If the target is a figure, fit its joints' axes to the performer. Its other actions follow them",
         options=ONCE,
     )
+
+
+def noted(chosen: Any) -> str:
+    """JSON of the options that a job was given, for `Remembered`."""
+    if isinstance(chosen, Remembered):
+        return json.dumps(chosen.given)
+    given = chosen.as_keywords(ignore=("source", "target")) if hasattr(chosen, "as_keywords") else {}
+    return json.dumps(
+        {name: one for name, one in given.items() if chosen.properties.is_property_set(name)}, default=list
+    )
+
+
+class Remembered:
+    """Stands in for the operator that made a result."""
+
+    def __init__(self, scene: Any, text: str, **changed: Any) -> None:
+        self.given: dict[str, Any] = json.loads(text) | changed
+        self.properties, self.ground_mesh = self, ""
+        for one in scene.gaitrig.bl_rna.properties:
+            if one.type != "POINTER":
+                setattr(self, one.identifier, one.default_array[:] if getattr(one, "is_array", False) else one.default)
+        vars(self).update(self.given)
+
+    def is_property_set(self, name: str) -> bool:
+        return name in self.given
 
 
 def _values(chosen: Any, options: Iterable[Option]) -> dict[str, Any]:

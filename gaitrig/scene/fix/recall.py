@@ -1,4 +1,4 @@
-"""The last analysis, so that detecting on a take that has not changed since does not work it out again."""
+"""The last analysis and the last fix, so that what has not changed since is not worked out again."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.anim.motion import Motion
 from ...core.character import Character
+from ...core.correct.amending import Draft
 from ...core.correct.settings import Settings
 from ...core.gait.contacts import Contact
 from ...core.maths.rotations import Array, norm
@@ -28,6 +29,7 @@ class _Known:
 
 
 _last: list[_Known] = []
+draft = Draft()
 
 
 def remember(
@@ -48,6 +50,7 @@ def recall(motion: Motion, settings: Settings, character: Character, edits: Sequ
 
 def forget() -> None:
     _last.clear()
+    draft.clear()
 
 
 def _is_plain(settings: Settings, character: Character) -> bool:

@@ -54,10 +54,10 @@ def current_shapes(context: Any) -> Shapes | None:
 
 def current_index(context: Any, shapes: Shapes) -> int:
     """The trace's frame that the viewport shows."""
-    return _clock(context, shapes).to_action(context.scene.frame_current) - shapes.trace.span.first
+    return clock(context, shapes).to_action(context.scene.frame_current) - shapes.trace.span.first
 
 
-def _clock(context: Any, shapes: Shapes) -> Clock:
+def clock(context: Any, shapes: Shapes) -> Clock:
     subject = Subject.of(armature_of(context))
     return clock_of(context.scene) if shapes.trace.is_on_timeline else subject.clock(context.scene)
 
@@ -107,31 +107,39 @@ def _draw_viewport() -> None:
             draw_layers(cached("pivots", key, pivots))
 
 
+def bar_shapes(context: Any) -> Shapes | None:
+    """If this editor shows bars."""
+    is_shown = context.space_data.mode in ("TIMELINE", "DOPESHEET", "ACTION") and context.scene.gaitrig.show_bars
+    return current_shapes(context) if is_shown else None
+
+
+def bar_rows_px(context: Any, rows: int) -> tuple[float, float, bool]:
+    """Where the lowest row begins, the height of each, and whether that is enough for a label."""
+    scale = context.preferences.system.ui_scale or 1
+    room = context.region.height - RULER_PX * scale
+    fitting = min(_BAR_PX * scale, (room - _BAR_BOTTOM_PX * scale) / rows)
+    if fitting * rows < _CRAMPED_PX * scale:  # as the default Timeline is: stay clear of the numbers
+        return max(room - 2 * scale, 0), _CRAMPED_PX / rows * scale, False
+    return _BAR_BOTTOM_PX * scale, fitting, fitting >= _LEGIBLE_PX * scale
+
+
 def _draw_timeline() -> None:
     context: Any = bpy.context
-    if context.space_data.mode not in ("TIMELINE", "DOPESHEET", "ACTION") or not context.scene.gaitrig.show_bars:
-        return
-    if not (shapes := current_shapes(context)):
+    if not (shapes := bar_shapes(context)):
         return
     region, scale = context.region, context.preferences.system.ui_scale
     left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
-    room = region.height - RULER_PX * scale
-    rows = len(shapes.bar_labels)
-    fitting = min(_BAR_PX * scale, (room - _BAR_BOTTOM_PX * scale) / rows)
-    cramped = fitting * rows < _CRAMPED_PX * scale  # as the default Timeline is: stay clear of the numbers
-    height, bottom = (
-        (_CRAMPED_PX / rows * scale, max(room - 2 * scale, 0)) if cramped else (fitting, _BAR_BOTTOM_PX * scale)
-    )
+    bottom, height, is_legible = bar_rows_px(context, rows := len(shapes.bar_labels))
     with gpu.matrix.push_pop():
         gpu.matrix.translate((0, bottom))
         gpu.matrix.scale((region.width / (right - left), height))
         gpu.matrix.translate((-left, 0))
         draw_layers(cached("backdrop", (left, right, rows), lambda: _backdrop(left, right, rows)))
-        strip = _clock(context, shapes).strip
+        strip = clock(context, shapes).strip
         draw_layers(cached("bars", (shapes, strip), lambda: layer(shapes.bars(strip))))
     blf.size(0, height)
     blf.color(0, 1.0, 1.0, 1.0, 0.9)
-    for row, label in enumerate(shapes.bar_labels if fitting >= _LEGIBLE_PX * scale else ()):
+    for row, label in enumerate(shapes.bar_labels if is_legible else ()):
         blf.position(0, 4 * scale, bottom + (row + 0.15) * height, 0)
         blf.draw(0, label)
 

@@ -104,13 +104,21 @@ class Shapes:
 
     def footprints(self, frame: int) -> tuple[Mesh, Mesh]:
         """Fills and outlines, fading with time from `frame`."""
-        away_s = np.maximum(self.print_frames[:, 0] - frame, frame - self.print_frames[:, 1]).clip(0)
-        away_s = away_s * self.trace.span.frame_time_s
+        away_s = self._away_s(frame)
         near = away_s < _PRINTS_SHOWN_S
         strength = np.where(away_s[near] == 0, 1.0, 0.6 * (1 - away_s[near] / _PRINTS_SHOWN_S) ** 2)
         by_site = _PRINT_COLOURS[[int(_is_right(site)) for site in self.sites]]
         colours, outlines = by_site[self.print_sides[near]], self.prints_m[near]
         return filled(outlines, colours, 0.3 * strength), outlined(outlines, colours, strength)
+
+    def prints_shown(self, frame: int) -> list[int]:
+        """The nearest in time first."""
+        away_s = self._away_s(frame)
+        return np.argsort(away_s)[: np.count_nonzero(away_s < _PRINTS_SHOWN_S)].tolist()
+
+    def _away_s(self, frame: int) -> Array:
+        away = np.maximum(self.print_frames[:, 0] - frame, frame - self.print_frames[:, 1]).clip(0)
+        return away * self.trace.span.frame_time_s
 
     def footprints_stage(self, frame: int) -> tuple[int, bytes]:
         """The same for frames whose footprints the eye cannot tell apart, so that playback need not rebuild them."""

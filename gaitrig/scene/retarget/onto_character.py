@@ -90,7 +90,7 @@ def retarget(context: Any, source: Any, owner: Any, chosen: Any) -> Steps[Outcom
     record = _last_result(owner, subject)
     rows = contacts.handed(subject.record, record, span)
     yield 0.15
-    edits = contacts.edits_in([row for row, _ in rows], span)
+    edits = contacts.handed_edits(rows, span)
     steps = onto.work_out(
         source.name,
         motion,
@@ -105,6 +105,7 @@ def retarget(context: Any, source: Any, owner: Any, chosen: Any) -> Steps[Outcom
     spare = results.is_spare_take(owner, record)
     action = onto.write(name, result, span.first, rows)
     action.gaitrig[0].source = results.source_token(source, subject.original, subject.slot, make=True)
+    action.gaitrig[0].options = options.noted(chosen)
     results.retire(record and record.id_data, spare=spare, heir=action)
     edited = setups.roles_of(source)
     setups.show([(source, edited or setups.as_roles(parts, motion.skeleton, bones), bool(edited)), onto.shown_map()])

@@ -10,6 +10,8 @@ import numpy as np
 from ...core.anim.kinematics import Pose, pose
 from ...core.anim.motion import Motion
 from ...core.character import Character
+from ...core.checks.report import Report
+from ...core.correct.amending import Draft
 from ...core.correct.methods import METHODS
 from ...core.correct.settings import Settings
 from ...core.gait.analysis import Analysis
@@ -35,18 +37,27 @@ _PLANTED_GIVE, _LIMB_GIVE = 0.02, 0.3  # damping, against the pelvis's 1
 
 
 def fixed_steps(
-    reading: Reading, settings: Settings, edits: Sequence[Contact], known: Analysis | None, character: Character
+    reading: Reading,
+    settings: Settings,
+    edits: Sequence[Contact],
+    known: Analysis | None,
+    character: Character,
+    draft: Draft,
+    report: Report | None,
 ) -> Steps[tuple[Result, Motion]]:
     """The result, and the motion to bake in place of `reading.unscaled`."""
     if not (feet := RigidFeet.of(reading, character)):
-        result = yield from fix_steps(reading.motion, settings, edits, known, character=character)
+        result = yield from fix_steps(
+            reading.motion, settings, edits, known, character=character, draft=draft, report=report
+        )
         return result, result.motion
     given = feet.motion()
     if feet.sides:
         found = yield from part(analyse_steps(given, settings, edits, character=character), 0.0, 0.15)
         feet, known = replace(feet, planted=contact_mask(found.contacts, given.frames, given.frame_time_s)), None
         given = feet.motion()
-    result = yield from part(fix_steps(given, settings, edits, known, character=character), 0.15, 0.7)
+    steps = fix_steps(given, settings, edits, known, character=character, draft=draft, report=report)
+    result = yield from part(steps, 0.15, 0.7)
     # Denoise also smooths the lengths that scale keys give, which is no reason to key a bone's location.
     parts = feet.body.parts
     free = {*reading.unscaled.translations_m, *given.skeleton.lineage(parts.pelvis)}

@@ -4,7 +4,8 @@
 # mypy: disable-error-code="valid-type, func-returns-value"
 
 import json
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from string import capwords
 from typing import Any
 
@@ -14,6 +15,7 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
+    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
@@ -28,6 +30,8 @@ from ..animation.timing import clock_of
 from ..registry import FIXED, add_classes, add_property, redraw
 
 VERSION = 3
+FURTHEST_MOVE_M = 1.0
+_staying: list[bool] = []
 revision = 0  # counts edits, so that a cache can tell that there was one
 
 # The numbers are what a .blend file holds: never change them.
@@ -165,6 +169,20 @@ class GaitRigContact(PropertyGroup):
         name="Pivot", description="What is held still", items=HAND_PIVOTS, update=_edited, options=FIXED
     )
     mode: EnumProperty(name="Mode", description="How it is held", items=MODES, update=_edited, options=FIXED)
+    move_m: FloatVectorProperty(
+        name="Move (m)",
+        description="How far the footprint is moved, ahead and to its left. Only the level Smooth does so",
+        size=2,
+        min=-FURTHEST_MOVE_M,
+        max=FURTHEST_MOVE_M,
+        step=1,
+        precision=3,
+        update=_edited,
+        options=FIXED,
+    )
+    keyed_move_m: FloatVectorProperty(
+        name="Keyed Move (m)", description="How much of that Retarget has put in the keys", size=2, options=FIXED
+    )
     origin: EnumProperty(
         name="Origin", description="Whether it was detected or is yours", items=_ORIGINS, options=FIXED
     )
@@ -186,8 +204,18 @@ class GaitRigContact(PropertyGroup):
     detected_end: IntProperty(name="End Frame", description="As detected", options=FIXED)
 
 
+@contextmanager
+def without_going() -> Iterator[None]:
+    """Choosing a contact then leaves the current frame as it is."""
+    _staying.append(True)
+    try:
+        yield
+    finally:
+        _staying.pop()
+
+
 def _go_to_contact(record: Any, context: Any) -> None:
-    if context.area and 0 <= record.active_contact < len(record.contacts):
+    if context.area and not _staying and 0 <= record.active_contact < len(record.contacts):
         row = record.contacts[record.active_contact]
         from ..armature.subject import Subject, armature_of, hindrance
 
@@ -205,6 +233,7 @@ class GaitRigRecord(PropertyGroup):
     # On every result
     armature: StringProperty(description="The token of the armature that it was made for")
     checksum: StringProperty(description="Of the action as it was made, to tell whether it has been touched since")
+    options: StringProperty(description="JSON: the options that Fix Feet or Retarget was given to make it")
     # On an original action
     contacts: CollectionProperty(type=GaitRigContact, description="Where the body touches something")
     active_contact: IntProperty(

@@ -182,6 +182,7 @@ def of_rest(action: Any) -> str:
     facts = [[getattr(row, name) for name in names] for row in edits]
     # Apart, so that the checksums of record version 2 still hold.
     facts += [[at, row.support, row.object_name] for at, row in enumerate(edits) if row.support != "GROUND"]
+    facts += [[at, *row.move_m] for at, row in enumerate(edits) if any(row.move_m)]
     return fingerprints.of_settings(action, facts)
 
 

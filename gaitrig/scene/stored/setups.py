@@ -23,11 +23,26 @@ WHERE = "Character > Options > Bone Map"
 _LONGEST_CHAIN = 8  # of an animal whose bones are named by hand
 _LOCAL_ROWS: Any = {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
 
+_filling: list[bool] = []
+
 Bones = Sequence[str | None]  # the bone of each joint of a skeleton
 
 
 def _edited(row: Any, context: Any) -> None:
     row.id_data.gaitrig.is_edited = True
+    if not _filling:
+        from ..live.following import follow_by_hand
+
+        follow_by_hand(context, row.id_data, "bone")
+
+
+def _put(row: Any, bone: str) -> None:
+    """Unlike the user's edits, this updates no result."""
+    _filling.append(True)
+    try:
+        row.bone = bone
+    finally:
+        _filling.pop()
 
 
 class GaitRigRole(PropertyGroup):
@@ -124,7 +139,7 @@ def store_controls(owner: Any, offered: Iterable[str], controls: Mapping[str, st
 def rename_bones(owner: Any, renames: Mapping[str, str]) -> None:
     setup, is_edited = owner.gaitrig, owner.gaitrig.is_edited
     for row in (*setup.roles, *setup.controls):
-        row.bone = renames.get(row.bone, row.bone)
+        _put(row, renames.get(row.bone, row.bone))
     setup.is_edited = is_edited
 
 
@@ -136,7 +151,7 @@ def _fill(rows: Any, offered: Sequence[str], bones: Mapping[str, str]) -> None:
             if not rows.id_data.override_library:
                 rows.move(len(rows) - 1, min(place, len(rows) - 1))
     for row in rows:
-        row.bone = bones.get(row.name, "")
+        _put(row, bones.get(row.name, ""))
 
 
 def register(undo: ExitStack) -> None:

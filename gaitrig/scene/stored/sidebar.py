@@ -17,7 +17,8 @@ from bpy.types import PropertyGroup
 from ...core.correct.settings import Settings
 from ...core.option_fields import options_of
 from ..figure.fields import JOINTS
-from ..fix.options import BakeOptions, FixOptions, RetargetOptions
+from ..fix.options import BakeOptions, FixOptions, RetargetOptions, property_of
+from ..live.following import follow_options
 from ..meshes import SURFACE_TYPES
 from ..registry import FIXED, add_classes, add_property, redraw, switch
 from .records import EFFECTORS
@@ -41,7 +42,18 @@ def _set_physics(options: Any, number: int) -> None:
     options.balance, options.physics = number == 1, number == 2
 
 
+def _live(name: str, *others: str) -> Any:
+    """The option, with a result that follows it. It needs the `others` to have any effect."""
+    option = next(one for one in options_of(Settings) if one.name == name)
+    return property_of(option, update=lambda _, context: follow_options(context, name, *others))
+
+
 class GaitRigOptions(FixOptions, RetargetOptions, BakeOptions, PropertyGroup):
+    strength: _live("strength")
+    left: _live("left")
+    right: _live("right")
+    physics_strength: _live("physics_strength", "physics")
+    live: switch("Live", "Update the result as soon as a contact, Strength, a leg or a bone of the map is changed")
     source: _object("Source", "The armature that has the motion. Left empty, it is inferred", ("ARMATURE",))
     target: _object("Target", "The character's armature. Left empty, it is inferred", ("ARMATURE",))
     ground_mesh: _object("Mesh", "An object to walk on: the feet land on it and tilt to it", SURFACE_TYPES)
