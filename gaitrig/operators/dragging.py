@@ -42,9 +42,7 @@ class _Drag(OnArmature):
         raise NotImplementedError
 
     def invoke(self, context: Any, event: Any) -> Any:
-        is_drag = event.value == "CLICK_DRAG"
-        x_px, y_px = (event.mouse_prev_press_x, event.mouse_prev_press_y) if is_drag else (event.mouse_x, event.mouse_y)
-        if (index := self.grab(context, (x_px - context.region.x, y_px - context.region.y))) is None:
+        if (index := self.grab(context, (event.mouse_region_x, event.mouse_region_y))) is None:
             return {"PASS_THROUGH"}
         record = Subject.of(armature_of(context)).record
         contacts.choose(record, contacts.place_of(record.contacts[index]))
@@ -53,7 +51,7 @@ class _Drag(OnArmature):
         self._drag, self._button, self._has_moved = following.Drag(), event.type, False
         context.window_manager.modal_handler_add(self)
         redraw()
-        return self._move(context, event) if is_drag else {"RUNNING_MODAL"}
+        return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Any) -> Any:
         owner = armature_of(context)
@@ -158,6 +156,6 @@ def register(undo: ExitStack) -> None:
     add_classes(undo, GAITRIG_OT_drag_contact_end, GAITRIG_OT_drag_footprint)
     add_classes(undo, GAITRIG_GT_footprint, GAITRIG_GGT_footprints)
     manager: Any = bpy.context.window_manager
-    if keys := manager.keyconfigs.addon:  # a drag that begins anywhere else passes through
+    if keys := manager.keyconfigs.addon:  # a press anywhere else passes through
         items = keys.keymaps.new("Dopesheet", space_type="DOPESHEET_EDITOR").keymap_items
-        undo.callback(items.remove, items.new(GAITRIG_OT_drag_contact_end.bl_idname, "LEFTMOUSE", "CLICK_DRAG"))
+        undo.callback(items.remove, items.new(GAITRIG_OT_drag_contact_end.bl_idname, "LEFTMOUSE", "PRESS"))

@@ -50,8 +50,6 @@ def press(key, at=None, **held):
     yield from send("MOUSEMOVE", "NOTHING", at)
     yield from send(key, "PRESS", at, **held)
     yield from send(key, "RELEASE", at, **held)
-    if held:  # or Blender would take the next drag for one with these keys
-        yield from send("LEFT_CTRL", "RELEASE", at)
 
 
 def drag(start, end, midway=lambda: None, steps=4, key="LEFTMOUSE"):

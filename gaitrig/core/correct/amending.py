@@ -32,7 +32,7 @@ from .solve import coarse_frames
 from .working_range import WorkingRange
 
 if TYPE_CHECKING:
-    from .physics.job import Demands
+    from .physics.laws import Demands
 
 LONG_S = 20.0  # a shorter take is quick to solve whole, and has so few contacts that each bears on its path
 _MOST_EDITED = 0.2  # of the take's length
