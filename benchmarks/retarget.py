@@ -68,6 +68,10 @@ def with_gaitrig(source, target) -> set:
     return bpy.ops.gaitrig.retarget(source=source.name, target=target.name)
 
 
+def without_clearance(source, target) -> set:
+    return bpy.ops.gaitrig.retarget(source=source.name, target=target.name, clearance=0)
+
+
 def with_constraints(source, target) -> set:
     """Only the bones that the source has are constrained and baked, with no scale curves."""
     bpy.ops.object.mode_set(mode="POSE")
@@ -113,14 +117,15 @@ def main() -> int:
     bpy.ops.wm.read_factory_settings(use_empty=True)
     gaitrig.register()
     with tempfile.TemporaryDirectory() as folder:
-        jobs = [(job, walk(Path(folder), frames, fps)) for job in (with_constraints, with_gaitrig)]
+        jobs = [(job, walk(Path(folder), frames, fps)) for job in (with_constraints, with_gaitrig, without_clearance)]
         jobs += [(with_gaitrig, walk(Path(folder), 10 * frames, fps))] if options.skin else []
         rounds = [[seconds(job, path, fps, options.skin) for job, path in jobs] for _ in range(options.repeats)]
-    theirs, ours, *longer = map(min, zip(*rounds))
+    theirs, ours, unclear, *longer = map(min, zip(*rounds))
     print(f"Blender {bpy.app.version_string}, {frames} frames at {fps} a second")
     print(f"Copy Rotation and Bake Action {theirs:6.2f} s\nGaitRig's Retarget            {ours:6.2f} s")
     missed = theirs / ours < least
     print(f"times as fast                 {theirs / ours:6.2f}  (at least {least}){'  MISSED' * missed}")
+    print(f"with clearance=0              {theirs / unclear:6.2f}")
     for spent in longer:
         missed |= (grows := spent / ours > MOST_GROWTH)
         print(f"ten times the frames          {spent / ours:6.2f}  (at most {MOST_GROWTH}){'  MISSED' * grows}")

@@ -131,7 +131,8 @@ def spaced(motion: Motion, body: Body, source: Pose, source_body: Body) -> Motio
     if needed_rad.max() < 1e-3:
         return motion
     spread = smooth(running_max(np.minimum(needed_rad, _MOST_SPREAD_RAD), frames_in(0.8, step_s)), 0.25 / step_s)
-    at, turn, parents, rotations = world.positions_m, world.rotations, motion.skeleton.parents, motion.rotations.copy()
+    at, turn, parents = world.positions_m, world.rotations, motion.skeleton.parents
+    rotations = motion.rotations.copy("K")
     for leg, other in (legs, legs[::-1]):
         out = from_axis_angle(unit(cross(at[leg.ankle] - at[leg.hip], at[leg.hip] - at[other.hip])), spread)
         rotations[:, leg.hip] = multiply(inverse(turn[parents[leg.hip]]), multiply(out, turn[leg.hip]))

@@ -122,7 +122,7 @@ def _fingers(world: Pose, source: Reference, target: Reference, arm: Arm, other:
 def local_rotations(wanted: dict[int, Array], reference: Motion) -> Array:
     """(frames, joints, 4) that give the `wanted` world rotations; other joints stay as in the reference pose."""
     skeleton = reference.skeleton
-    rotations = np.repeat(reference.rotations, len(next(iter(wanted.values()))), 0)
+    rotations = np.repeat(reference.rotations.T, len(next(iter(wanted.values()))), 2).T  # each curve in one piece
     world = {-1: IDENTITY}
     for joint in sorted({above for one in wanted for above in skeleton.lineage(one)}):
         parent = world[skeleton.parents[joint]]

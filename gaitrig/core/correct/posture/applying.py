@@ -44,7 +44,8 @@ def _apply(job: Job, span: slice, nodes: Array, rotvecs: dict[int, Array], rotat
             shift_m[where] = change * body.size
         else:
             rotations[where, joint] = multiply(from_rotvec(change), rotations[where, joint])
-    now, nowhere = Posed(replace(was.motion, rotations=rotations.copy())), np.zeros(len(at), bool)
+    # No copy is needed: each limb is posed before it is changed, and none carries another.
+    now, nowhere = Posed(replace(was.motion, rotations=rotations)), np.zeros(len(at), bool)
     if body.parts.pelvis in changed:  # it turns about the hips
         shift_m += (trunk_m(was, body.parts)[0] - trunk_m(now, body.parts)[0]) * changed[body.parts.pelvis][:, None]
     for end, keeps in job.keeps.items():
@@ -53,7 +54,7 @@ def _apply(job: Job, span: slice, nodes: Array, rotvecs: dict[int, Array], rotat
             old, new = was.world(end).rotations, now.world(end).rotations[above]
             kept = slerp(multiply(new, inverse(old[above])), IDENTITY, keeps[span])
             rotations[where, end] = multiply(inverse(new), multiply(kept, old[end]))[where]
-    now = Posed(replace(was.motion, rotations=rotations.copy()))
+    now = Posed(replace(was.motion, rotations=rotations))
     for site in body.sites if job.every > 1 else ():
         if (where := changed.get(site.limb.base, nowhere)).any() and (site in body.feet or job.held(site.name).any()):
             offsets_m: Array = now.at_m(site.limb.end) + shift_m - was.at_m(site.limb.end)

@@ -117,7 +117,9 @@ class Probes:
             if not len(pairs):
                 continue
             # No point is further inside than it is behind the plane that the patch's middle is nearest to.
-            planes_m = own_m.take(pairs, 1).T @ hull.normals.T - hull.offsets_m
+            middles_m = np.ones((4, len(pairs)), np.float32)
+            middles_m[:3] = own_m.take(pairs, 1)
+            planes_m = middles_m.T @ np.vstack([hull.normals.T, -hull.offsets_m]).astype(np.float32)
             plane = planes_m.argmax(1)
             near = planes_m[np.arange(len(pairs)), plane] < reaches_m[pairs // count]
             if not len(pairs := pairs[near]):
