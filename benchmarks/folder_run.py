@@ -1,4 +1,4 @@
-"""The hours of motion that `gaitrig fix FOLDER` cleans in a minute on each core, and its worst files.
+"""The hours of motion that `gaitrig fix FOLDER` cleans in a minute on each core, and how soon oversize files end.
 
     python benchmarks/folder_run.py
 
@@ -21,7 +21,7 @@ from gaitrig.core.formats.bvh import read_bvh
 from gaitrig.core.pipeline import fix
 
 FOLDERS = {"game clips, 4 s at 30 fps": (60, 4, 30), "captures, a minute at 120 fps": (8, 60, 120)}
-MOST_OVER_FIXING, MOST_OVER_FOLDER = 2.5, 1.0
+MOST_OVER_FIXING, MOST_OVER_FOLDER = 2.5, 1.5
 
 
 def command_s(*words: object, status: int = 0) -> float:

@@ -24,7 +24,8 @@ from gaitrig.core.formats.bvh import read_bvh, write_bvh
 from gaitrig.core.synthetic.demo import drifting, shaky
 from gaitrig.core.synthetic.walk import Gait, footsteps, straight, walk
 
-MOST_IMPORT, MOST_JOB, MOST_GROWTH = 1 / 3, 2 / 3, 12
+MOST_IMPORT, MOST_GROWTH = 1 / 3, 12
+MOST_JOB, MOST_JOB_AT_120_FPS = 2 / 3, 1 / 2
 
 
 def write_walk(fps: int, path: Path, frames: int) -> int:
@@ -105,9 +106,10 @@ def compare(write: Callable[[Path, int], int], frames: int, repeats: int, growth
     for (label, _, count), one in zip(plan, best):
         steps = ", ".join(f"{name} {seconds:.2f} s" for name, seconds in one["steps"].items())
         print(f"  {label:<19}{count:>8} frames {one['seconds']:6.2f} s {one['mb']:6.0f} MB  ({steps})")
+    most_job = MOST_JOB_AT_120_FPS if rates[frames] >= 120 else MOST_JOB
     ratios = [
         ("import / Blender's importer", ours["steps"]["import"] / theirs["seconds"], MOST_IMPORT),
-        ("whole job / Blender's importer", ours["seconds"] / theirs["seconds"], MOST_JOB),
+        ("whole job / Blender's importer", ours["seconds"] / theirs["seconds"], most_job),
     ]
     for one in longer:
         ratios.append(("time, for ten times the frames", one["seconds"] / ours["seconds"], MOST_GROWTH))

@@ -15,16 +15,20 @@ from pathlib import Path
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--blender", default="blender", help="the program")
-    parts = {
-        "reading.py": [],
-        "main_job.py": ["--no-growth"],
-        "live.py": [],
-        "long_take.py": [],
-        "playback.py": ["--blender", parser.parse_args().blender],
-    }
+    parts = [
+        ["reading.py"],
+        ["main_job.py", "--no-growth"],
+        ["live.py"],
+        ["retarget.py"],
+        ["retarget.py", "--frames", "600", "--fps", "30"],
+        ["retarget.py", "--skin"],
+        ["folder_run.py"],
+        ["long_take.py"],
+        ["playback.py", "--blender", parser.parse_args().blender],
+    ]
     failed = []
-    for name, flags in parts.items():
-        print(f"== {name}", flush=True)
+    for name, *flags in parts:
+        print("==", name, *flags, flush=True)
         if subprocess.run([sys.executable, Path(__file__).with_name(name), *flags]).returncode:
             failed.append(name)
     print(f"Missed or not measured: {', '.join(failed)}" if failed else "Every bar is met.")
