@@ -14,6 +14,7 @@ from ..body.parts import BodyMap
 from ..maths.rotations import (
     UP,
     Array,
+    angle_between,
     from_axis_angle,
     from_rotvec,
     inverse,
@@ -28,6 +29,7 @@ from ..maths.signals import frames_in
 from .contacts import Contact
 
 _MARGIN_S = 3.0
+_TOPPLED_RAD = np.radians(30)
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,17 @@ class Cycle:
 def find_cycle(motion: Motion, parts: BodyMap, cyclic: bool | None) -> Cycle | None:
     """`cyclic` overrules whether the take loops; how it does is always inferred."""
     period = period_of(motion, motion.skeleton.lineage(parts.pelvis), cyclic)
-    return Cycle(period, frames_in(_MARGIN_S, motion.frame_time_s)) if period else None
+    if not period or (cyclic is None and _topples(motion, parts)):
+        return None
+    return Cycle(period, frames_in(_MARGIN_S, motion.frame_time_s))
+
+
+def _topples(motion: Motion, parts: BodyMap) -> bool:
+    """A body that falls over stiffly ends in the pose that it began in, but another way up."""
+    facings = pose(motion.take(np.array([-2, -1, 0, 1])), [parts.pelvis]).rotations[parts.pelvis]
+    ups = rotate(inverse(facings), UP)
+    arriving_rad, seam_rad, leaving_rad = angle_between(ups[:-1], ups[1:])
+    return bool(seam_rad > _TOPPLED_RAD + arriving_rad + leaving_rad)
 
 
 def period_of(motion: Motion, travelling: Collection[int], cyclic: bool | None = None) -> int | None:
