@@ -57,6 +57,7 @@ _CROUCH_S, _NIMBLE = 0.04, 2.5  # the trunk follows each step, so many times mor
 _PILLAR, _MOST_VAULT = (0.95, 0.99), 0.05  # shares of a straight leg
 _CALM_S = 0.025
 _TOES_FREE_M = 0.03, 0.15
+_ROLLED = np.sin(np.radians(35)), np.sin(np.radians(65))  # so far over, an animal is no longer carried by its legs
 _SWING_SAY = 0.2  # in how the trunk lies, beside a leg that stands
 
 
@@ -87,7 +88,7 @@ class AnimalRetargeting(Retargeting):
     def motion(self, found: Analysis, motion: Motion) -> Motion:
         world, body, step_s = pose(motion), self.target.body, motion.frame_time_s
         had = track(motion, found.body, world)
-        touching = feet_down(found.contacts, had)
+        touching, lying = feet_down(found.contacts, had), self._lying(world, step_s)
         if self._is_alike:
             plain = self._posed(self._copied(world), step_s)
         else:
@@ -99,14 +100,23 @@ class AnimalRetargeting(Retargeting):
         heights_m, weights = self._on_legs(lowest)[..., 2], _SWING_SAY + touching
         rises_m = heights_m - track(plain, body).soles_m[..., 2].min(2)
         rotvecs, lift_m = suited(_hips_m(pose_legs(plain, body.parts), body), rises_m, weights, body.size, step_s)
-        plain = move_pelvis(tilted(plain, body.parts, rotvecs), body.parts, np.outer(lift_m, UP))
+        upright = 1 - lying[:, None]
+        plain = move_pelvis(tilted(plain, body.parts, rotvecs * upright), body.parts, np.outer(lift_m, UP) * upright)
         now = pose_legs(plain, body.parts)
         has = track(plain, body, now)
         shifts_m = self._stride_shifts_m(had, has, headings(now, body.parts), touching)
         shifts_m[..., 2] = heights_m - has.soles_m[..., 2].min(2)
         if self._is_alike:
             return _reaching(plain, body, now, shifts_m)
-        return _vaulting(plain, self.target, now, shifts_m + _centring_m(now, body, shifts_m, touching), touching)
+        shifts_m += _centring_m(now, body, shifts_m, touching)
+        return _vaulting(plain, self.target, now, shifts_m, touching * upright)
+
+    def _lying(self, world: Pose, step_s: float) -> Array:
+        """(frames,): 1 where the source is on its side or its back. A dog that sits or rears is only pitched."""
+        pelvis = self.source.body.parts.pelvis
+        change = multiply(world.rotations[pelvis], inverse(pose(self.source.reference, [pelvis]).rotations[pelvis]))
+        lefts, ups = (rotate(change, axis)[:, 2] for axis in (np.array([1.0, 0.0, 0.0]), UP))
+        return smooth(ramp(np.hypot(lefts, np.minimum(ups, 0)), _ROLLED), _CALM_S / step_s)
 
     @cached_property
     def _legs(self) -> float:
@@ -195,7 +205,7 @@ class AnimalRetargeting(Retargeting):
         changes |= _neck_changes(changes, neck, rest, self.target.reference.skeleton)
         if len(wagged) > 1:
             changes |= _tail_changes(changes, tail, rest, unit(_directions(was, wagged).sum(0)))
-        heading, spans_m = headings(world, source.parts), []
+        heading, spans_m, lying = headings(world, source.parts), [], self._lying(world, step_s)
         for side, (ours, theirs) in enumerate(zip(source.parts.legs, body.parts.legs)):
             length = norm(body.soles[side].ball_m) / body.leg_m
             lifted, long = smooth(ramp(clearances[:, side], _LIFTED_M), _CALM_S / step_s), ramp(length, _LONG_PAW)
@@ -203,7 +213,8 @@ class AnimalRetargeting(Retargeting):
             had_m, stood_m = (one.positions_m[ours.chain[-1]] - one.positions_m[ours.hip] for one in (world, was))
             trails_rad = _trailing_rad(rotate(inverse(heading), had_m)) - _trailing_rad(stood_m)
             trails_rad *= bool(body.soles[side].half_width_m or theirs.ball)  # unmapped toes would dig in
-            changes[theirs.ankle] = _paw_change(change, _held(heading, touching[:, side]), lifted, long, trails_rad)
+            standing = _paw_change(change, _held(heading, touching[:, side]), lifted, long, trails_rad)
+            changes[theirs.ankle] = slerp(standing, change, lying)
             had_m, stood_m = (one.positions_m[ours.ankle] - one.positions_m[ours.hip] for one in (world, was))
             stands_m = rest.positions_m[theirs.ankle] - rest.positions_m[theirs.hip]
             girdle = changes[next(one for one in self.target.reference.skeleton.lineage(theirs.hip) if one in changes)]
@@ -212,7 +223,9 @@ class AnimalRetargeting(Retargeting):
         for side, leg in enumerate(body.parts.legs):  # toes that lie along the floor stay on it as the paw leans
             if leg.ball is not None and not body.soles[side].half_width_m:  # a skinned paw is rigid
                 lifted = smooth(ramp(clearances[:, side], _TOES_FREE_M), _CALM_S / step_s)
-                changes[leg.ball] = slerp(_held(heading, touching[:, side]), changes[leg.ankle], lifted)
+                changes[leg.ball] = slerp(
+                    _held(heading, touching[:, side]), changes[leg.ankle], np.maximum(lifted, lying)
+                )
         plain = self._posed({joint: multiply(own, rest.rotations[joint]) for joint, own in changes.items()}, step_s)
         return _reaching(plain, body, pose_legs(plain, body.parts), np.stack(spans_m, 1))
 
