@@ -144,7 +144,7 @@ def _fields(column: Any, context: Any, contact: Any) -> None:
     if contact.mode == "PLANT" and contact.support == "GROUND" and pivot_name(contact) == "pivot":
         row = column.row(align=True)
         for index, text in enumerate(("Ahead", "Left")):
-            row.prop(fields, "move_m", index=index, text=f"{text} (m)")
+            row.prop(fields, "move_m", index=index, text=text)
 
 
 def _is_lost(context: Any, contact: Any) -> bool:
