@@ -150,6 +150,10 @@ def _animal_stance(survey: Survey, person: tuple[Array, Array | None] | None) ->
         return stance if not is_person and _is_bird(survey, stance) else None
     if legs is None or arms is None:
         return stance
+    poses = survey.at_rest() if stance.at_rest else survey
+    trunk = unit(poses.middle(*arms[:, 0]) - poses.middle(*legs[:, 0]))
+    if is_upright and _stands_at_rest(survey, legs, arms) and np.median(trunk @ stance.up) < np.cos(_UPRIGHT):
+        return None  # long hair and heels are all that a person on their back would stand on
     # A skirt hangs from the hips, and a centaur's other legs far from them.
     further = [pair for pair in stance.pairs if not survey.carries[[*legs[:, 2], *arms[:, 2]], pair[0][0]].any()]
     apart = [norm(survey.middle(one[0], other[0]) - survey.middle(*legs[:, 0])).mean() for one, other in further]

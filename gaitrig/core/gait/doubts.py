@@ -17,6 +17,7 @@ from ..maths.signals import frames_in, local_mean, runs
 from . import thresholds as th
 from .contacts import Contact
 from .detect import reaches_up, supported_share
+from .paws import PACE_SHARE
 from .stillness import Stillness, any_other, least_other, midway
 
 
@@ -54,7 +55,7 @@ def doubted(
     velocities = local_mean(unexplained, touching * 1.0, th.CALM_S / step_s)
     speeds = norm(velocities)
     # A foot keyed on a treadmill seldom keeps to its speed.
-    slack_m_s = th.TREADMILL_SLACK_SHARE * norm(treadmill) + tracks.paws * th.PAW_PACE_SHARE * still.pace_m_s
+    slack_m_s = th.TREADMILL_SLACK_SHARE * norm(treadmill) + tracks.paws * PACE_SHARE * still.pace_m_s
     excess = np.maximum(1 - slack_m_s[:, None] / (speeds + 1e-12), 0)
     unsure = _gliding(rests, velocities * excess[..., None], tracks)
     kept = _remains(rests, unsure | _rising(rests, velocities[..., 2], touching, step_s), speeds, tracks)

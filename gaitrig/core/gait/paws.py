@@ -18,6 +18,7 @@ from .stillness import Stillness, midway
 from .terrain import Terrain, level_terrain
 
 _STILL_M_S = 0.25  # the speed limit of a planted paw
+PACE_SHARE = 0.22  # or this share of the body's speed: a galloping paw never quite stops
 _PAD_M = 0.02  # a paw rolls on its pad, which is this much further from the joint than a sole is
 _RISING_M = 0.015, 0.06  # between these heights over where it rests, it must be ever stiller
 _HELD_UP_M = 0.06  # a still paw further above the lowest of the others is in the air, unless the ground rises
@@ -31,7 +32,7 @@ def detect_paws(tracks: Tracks, still: Stillness, uneven: bool) -> tuple[Contact
     """With `uneven`, the user says that the ground is."""
     step_s, places = tracks.frame_time_s, midway(tracks.soles_m) / tracks.size
     heights, middles = places[..., 2].min(2), places[..., :2].mean(2)
-    limit_m_s = np.maximum(_STILL_M_S, th.PAW_PACE_SHARE * still.pace_m_s) + th.NOISE_SHARE * still.noise_m_s
+    limit_m_s = np.maximum(_STILL_M_S, PACE_SHARE * still.pace_m_s) + th.NOISE_SHARE * still.noise_m_s
     spin_rad_s = norm(np.diff(smooth(tracks.ups, th.FOOT_BLUR_S / step_s), axis=0)) / step_s
     slowness = np.maximum(still.speed_m_s - _PAD_M * spin_rad_s, 0) / limit_m_s[:, None]
     slow = (slowness < 1) & (midway(tracks.pelvis_m[:, 2:]) / tracks.size - heights > _UNDER_BODY_M)
@@ -45,7 +46,7 @@ def detect_paws(tracks: Tracks, still: Stillness, uneven: bool) -> tuple[Contact
         bears = slow & (above < _HELD_UP_M + _STEEPEST * away)
     else:
         bears = lowest & (heights < np.median(heights[lowest]) + _CLIMB_M)
-    haste = np.maximum(1, th.PAW_PACE_SHARE * still.pace_m_s / _STILL_M_S)  # a fast capture errs more in height too
+    haste = np.maximum(1, PACE_SHARE * still.pace_m_s / _STILL_M_S)  # a fast capture errs more in height too
     for side in range(slow.shape[1]):
         for start, stop in runs(bears[:, side]):
             own = heights[start:stop, side]

@@ -106,7 +106,6 @@ SWEEPS_MISSED_SHARE = 0.3  # with this share of the sweeps missed, the contacts 
 # Doubts: contacts that only a large change could make hold (doubts.py)
 CALM_S = 0.06  # smoothing of a planted foot's velocity
 TREADMILL_SLACK_SHARE = 0.25  # of a treadmill's speed, by which a keyed foot may miss it
-PAW_PACE_SHARE = 0.22  # of the body's speed: a galloping paw never quite stops
 UNUSUAL_RATIO = 4.0  # a foot this much faster than the take's planted feet moves on purpose
 GLIDING_M_S = 0.2, 0.45  # the bounds of that speed along the ground
 LIFTING_M_S = 0.05, 0.25  # and up or down

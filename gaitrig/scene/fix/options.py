@@ -157,6 +157,8 @@ def _values(chosen: Any, options: Iterable[Option]) -> dict[str, Any]:
         value = getattr(chosen, one.key)
         if one.choices:
             value = {"ON": True, "OFF": False}.get(value) if one.default is None else value.lower()
+        elif isinstance(value, float):
+            value = float(f"{value:.7g}")  # Blender's floats are single, so its 9.81 is not Python's
         values[one.name] = value
     return values
 
