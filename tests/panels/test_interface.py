@@ -186,7 +186,8 @@ def test_the_tab_does_not_name_a_step_that_would_fail(tmp_path):
 
 
 def test_every_label_that_the_guide_names_exists():
-    named = set(re.findall(r"\*\*(?:\+ )?([^*]+)\*\*", (ROOT / "docs/guide.md").read_text("utf-8")))
+    pages = ((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("guide", "retarget", "video", "blender"))
+    named = set(re.findall(r"\*\*(?:\+ )?([^*]+)\*\*", " ".join(pages)))
     texts = {
         node.value for folder in ("operators", "panels", "scene", "core") for _, node in nodes(folder, ast.Constant)
     }
