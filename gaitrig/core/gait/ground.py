@@ -214,7 +214,9 @@ def drops_m(
     clearance = (tracks.soles_m[..., 2] - floor.heights_m) / tracks.size
     depths = wander_m / tracks.size - clearance[..., : BALL + 1].min(2)
     length = float(norm(tracks.soles_m[0, 0, TIP] - tracks.soles_m[0, 0, HEEL])) / tracks.size
-    gone = _past_edges(depths, touching, max(th.LEDGE_M, length / 2), tracks.frame_time_s)
+    # A running paw often dips under the floor as it lands or leaves, so a take that ends just then shows no edge.
+    at_end_m = th.LEDGE_M if tracks.paws else th.LEDGE_AT_END_M
+    gone = _past_edges(depths, touching, max(th.LEDGE_M, length / 2), at_end_m, tracks.frame_time_s)
     if noisy and not ground.uneven:
         below = gone & (depths > 0)
         gone &= (np.logical_and.accumulate(gone) & below[0]) | (np.logical_and.accumulate(gone[::-1])[::-1] & below[-1])
@@ -226,7 +228,7 @@ def drops_m(
     return np.broadcast_to(drops * tracks.size, clearance.shape) if drops.any() else None
 
 
-def _past_edges(depths: Array, touching: Array, dip_m: float, step_s: float) -> Array:
+def _past_edges(depths: Array, touching: Array, dip_m: float, at_end_m: float, step_s: float) -> Array:
     """(frames, sites): the swings that leave the known ground."""
     frames, gone = len(depths), np.zeros_like(touching)
     swings = [(side, *span) for side in range(touching.shape[1]) for span in runs(~touching[:, side])]
@@ -237,7 +239,7 @@ def _past_edges(depths: Array, touching: Array, dip_m: float, step_s: float) -> 
     going = depths[[0, -1]] * (depths[[0, -1]] - depths[[inside, -1 - inside]] > th.LEDGE_AT_END_M)
     for depth, (side, start, stop) in zip(deepest, swings):
         at_ends = max(going[0, side] * (start == 0), going[1, side] * (stop == frames))
-        gone[start:stop, side] = depth > usual + dip_m or at_ends > usual + th.LEDGE_AT_END_M
+        gone[start:stop, side] = depth > usual + dip_m or at_ends > usual + at_end_m
     return gone
 
 
