@@ -25,6 +25,7 @@ _HELD_UP_M = 0.06  # a still paw further above the lowest of the others is in th
 _UNDER_BODY_M = 0.03  # the least height of the hips over a paw that may bear weight
 _CLIMB_M, _CLIMB_OVER_M = 0.16, 0.3  # ground that is not level rises this much, between places this far apart
 _STEP_M, _STEP_SHARE = 0.08, 0.1  # or half of it, if paws rest that far apart in height for a share of their time
+_STRADDLES_S = 0.25  # in all. A galloping paw is captured that far off for a moment
 _STEEPEST = 0.8  # of such ground
 
 
@@ -69,6 +70,7 @@ def survey_paws(holds: list[Foothold], tracks: Tracks, trusting: bool) -> Terrai
     levels = np.ma.masked_all(tracks.soles_m.shape[:2])
     for hold, place in zip(holds, places):
         levels[hold.frames, hold.side] = place[2]
-    straddles = np.mean((levels - levels.min(1, keepdims=True)).compressed() > _STEP_M) > _STEP_SHARE / 2
+    raised = (levels - levels.min(1, keepdims=True)).filled(0) > _STEP_M
+    straddles = raised.sum() > max(_STEP_SHARE / 2 * levels.count(), _STRADDLES_S / tracks.frame_time_s)
     is_uneven = trusting or _climbs(places[:, :2], places[:, 2], straddles)
     return Terrain(np.arange(len(holds)) * is_uneven, terrain.normals)

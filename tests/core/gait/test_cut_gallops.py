@@ -1,5 +1,7 @@
 """A captured gallop that is cut while a paw dips under the floor."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from corpus import SHARED
@@ -15,10 +17,10 @@ DOG = SHARED / "animals" / "dog" / "dog_quad_walkrun_001.bvh"
 @pytest.mark.skipif(not DOG.is_file(), reason="the animals (../shared/animals) are absent")
 @pytest.mark.parametrize("frames", [slice(420, 620), slice(441, 641), slice(448, 648, 5), slice(476, 676)])
 def test_the_floor_has_no_edge_there(frames):
-    result = fix(read_bvh(DOG).motion.take(frames))
+    motion = read_bvh(DOG).motion
+    result = fix(replace(motion.take(frames), frame_time_s=motion.frame_time_s * (frames.step or 1)))
     found = result.analysis
     depth_mm = 1000 * max(found.ground.height_m - track(result.motion, found.body).soles_m[..., 2].min(), 0)
     assert result.report.after.penetration_mm == pytest.approx(depth_mm, abs=0.1)
-    # At 24 frames a second these stances last one frame, and many are missed.
-    assert depth_mm < (30 if frames.step else 10 * found.body.size)
+    assert depth_mm < 10 * found.body.size
     assert np.abs(root_path(result.motion, found).places_m[:, 2] - found.ground.height_m).max() < 1e-6
