@@ -240,14 +240,14 @@ def _pelvis(tree: Tree, parts: BodyMap, frame: Frame, central: list[int]) -> int
     under = [joint for joint in under if extents.gap_m(hips_m, joint).max() < _MIDLINE * frame.leg_m]
     return min(
         named or under or near,
-        key=lambda joint: (round(frame.from_hips_m[joint] / (_SAME_PLACE * frame.leg_m)), _tilt(tree, frame, joint)),
+        key=lambda joint: (round(frame.from_hips_m[joint] / (_SAME_PLACE * frame.leg_m)), -_load(tree, joint)),
         default=None,
     )
 
 
-def _tilt(tree: Tree, frame: Frame, joint: int) -> float:
+def _load(tree: Tree, joint: int) -> float:
     """Of bones that start in one place, the trunk's has the most hanging from it."""
-    return -sum(1 + tree.extents.loads[one] for one in tree.flesh if joint in tree.lineage(one))
+    return sum(1 + tree.extents.loads[one] for one in tree.flesh if joint in tree.lineage(one))
 
 
 def _may_be_trunk(tree: Tree, frame: Frame, joint: int) -> bool:

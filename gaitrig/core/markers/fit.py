@@ -44,7 +44,6 @@ class MarkerFit:
     angles: Angles  # on every frame of the trial, and on a floor at height 0
     seen: Array  # (frames,): whether the pelvis and both legs were measured
     rms_m: float  # of the markers of the pelvis and the legs, over those frames
-    errors_m: Mapping[str, float]  # the same for each label
     notes: tuple[str, ...]
     leg_notes: tuple[str, ...]  # the same, less any about the upper body
     trial: Trial  # in the figure's space: on its floor, and mirrored if it had to be
@@ -108,7 +107,7 @@ def fit_figure_steps(trial: Trial, roles: Roles) -> Steps[MarkerFit]:
     trial = replace(trial, positions_m=trial.positions_m - model.floor_m * UP)
     more = (*_unequal_note(figure), *([] if shows_tilt(landmarks) else [_NO_TILT]), *poor, *mirrored)
     notes, leg_notes = (fit, *bare, *more), (fit, *more)
-    return MarkerFit(figure, angles, seen, rms_m, errors_m, notes, leg_notes, trial, places, shows_tilt(landmarks))
+    return MarkerFit(figure, angles, seen, rms_m, notes, leg_notes, trial, places, shows_tilt(landmarks))
 
 
 def _lacking(roles: Roles) -> list[str]:

@@ -18,14 +18,12 @@ _DOWN_M, _JUMP_M, _SAME_FLOOR_S = 0.04, 0.1, 1.5
 _ON_AXIS_RAD, _STEEP_RAD = np.radians([3, 15])
 
 
-def upright(
-    motion: Motion, parts: BodyMap | None = None, *, knows_up: bool = False, from_video: bool = False
-) -> tuple[Motion, tuple[str, ...]]:
+def upright(motion: Motion, *, knows_up: bool = False, from_video: bool = False) -> tuple[Motion, tuple[str, ...]]:
     """For a reader: the take with Z up and its floor at zero, and notes of what that took.
 
     `motion` is in metres, and may lie at any angle unless the file `knows_up`.
     """
-    parts, notes = parts or map_body(motion), []
+    parts, notes = map_body(motion), []
     if not knows_up and (up := find_up(motion, parts, from_camera=True)) is not None:
         axis = np.round(up) * (np.abs(up).max() > np.cos(_ON_AXIS_RAD))
         up = axis if axis.any() and axis[2] < 1 else up

@@ -45,7 +45,7 @@ def fix(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     return (yield from fixing(context, owner, chosen))[0]
 
 
-def fix_again(context: Any, owner: Any, last: Fixed, chosen: Any) -> Steps[None]:
+def fix_again(owner: Any, last: Fixed, chosen: Any) -> Steps[None]:
     """After a change of nothing but contacts since `last`. The report and the list's detected rows stay as they are."""
     assert last.again
     fixed = yield from last.again(last.result.report)

@@ -94,7 +94,7 @@ class Drag:
             if self._last and self._last[0].again:
                 last, self._last = self._last, None
                 with _noting(owner, "Fix Feet"):
-                    _within_patience(feet.fix_again(context, owner, *last))
+                    _within_patience(feet.fix_again(owner, *last))
                     self._last = last
             else:
                 self._last = _update(context, owner, "contact", {})
