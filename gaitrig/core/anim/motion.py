@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -34,11 +34,15 @@ class Skeleton:
 
     def lineage(self, joint: int) -> list[int]:
         """The joint, its parent and so on to the root."""
-        chain = []
-        while joint >= 0:
-            chain.append(joint)
-            joint = self.parents[joint]
-        return chain
+        return lineage(self.parents, joint)
+
+
+def lineage(parents: Sequence[int], joint: int) -> list[int]:
+    chain = []
+    while joint >= 0:
+        chain.append(joint)
+        joint = parents[joint]
+    return chain
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +71,10 @@ class Motion:
         """(frames, 3), whether or not the joint moves."""
         own = self.translations_m.get(joint)
         return np.broadcast_to(self.skeleton.offsets_m[joint], (self.frames, 3)) if own is None else own
+
+    def thinned(self, most: int) -> Motion:
+        """At most so many evenly spaced frames, as a sample of the poses. The frame time is not adjusted."""
+        return self.take(slice(None, None, self.frames // most + 1))
 
     def take(self, frames: slice | Array) -> Motion:
         """The chosen frames, at the same rate."""

@@ -212,10 +212,15 @@ def track(motion: Motion, body: Body, world: Pose | None = None, *, hands: bool 
     )
 
 
+def travelling_joint(motion: Motion, parts: BodyMap) -> int:
+    """The nearest joint that translates, from the pelvis up; or else the root."""
+    lineage = motion.skeleton.lineage(parts.pelvis)
+    return next((joint for joint in lineage if joint in motion.translations_m), lineage[-1])
+
+
 def move_pelvis(motion: Motion, parts: BodyMap, shift_m: Array) -> Motion:
     """Move the whole body by (frames, 3) in the world, on the nearest joint that already travels."""
-    lineage = motion.skeleton.lineage(parts.pelvis)
-    mover = next((joint for joint in lineage if joint in motion.translations_m), lineage[-1])
+    mover = travelling_joint(motion, parts)
     parent = motion.skeleton.parents[mover]
     path = motion.translation_m(mover) + rotate(inverse(pose(motion, [parent]).rotations[parent]), shift_m)
     return replace(motion, translations_m={**motion.translations_m, mover: path})

@@ -15,9 +15,8 @@ from .body import Body
 from .parts import HANDS, BodyMap
 from .proportions import Clouds, assembled, from_proportions, heads_of, limb_bones
 from .skin import Skin
-from .volumes import Cloud, Patch, Volumes, directions
+from .volumes import AXIAL, Cloud, Patch, Volumes, directions
 
-_AXIAL = "pelvis", "trunk", "head"
 _HEIGHT_M = 1.75
 _LEAST_POINTS = 8  # of a segment that has skin
 _SPACING_M, _HAND_SPACING_M = 0.02, 0.006
@@ -60,10 +59,10 @@ def _from_skin(motion: Motion, body: Body, skin: Skin) -> Volumes | None:
     patches: Clouds = {}
     for name, pieces in solids.items():
         least = {"least": _HAND_POINTS} if name in HANDS else {}
-        halves = [(joint, half) for joint, one in pieces for half in (_halved(one) if name in _AXIAL else [one])]
+        halves = [(joint, half) for joint, one in pieces for half in (_halved(one) if name in AXIAL else [one])]
         patches[name] = [(joint, one.outline(size, **least)) for joint, one in halves]
     up_m = heads_m[(parts.pelvis, *parts.spine, *parts.neck)[-1]] - heads_m[parts.legs[0].ankle]
-    for name in solids.keys() & _AXIAL:  # a waist is hollow, and one hull would fill it
+    for name in solids.keys() & AXIAL:  # a waist is hollow, and one hull would fill it
         solids[name] = [(joint, slab) for joint, one in solids[name] for slab in _slabs(one, _nearest_axis(up_m), size)]
     surfaces = {}
     for name in HANDS:
@@ -94,7 +93,7 @@ def _solids(whole: Cloud, names: Array, carriers: Array, parts: BodyMap, heads_m
                 joint, own = arm.elbow, both.take(is_hand)
                 solids[forearm] = [(joint, one) for one in _sliced(both.take(~is_hand), along_m, 3)]
             solids[name] = [(joint, one) for one in _sliced(own, along_m, 2)]
-    for name in _AXIAL:
+    for name in AXIAL:
         chosen = np.unique(carriers[owners == name]).tolist()
         solids[name] = [(joint, whole.take((owners == name) & (carriers == joint))) for joint in chosen]
     return {

@@ -15,7 +15,7 @@ from ..anim.kinematics import pose, world_positions_m
 from ..anim.motion import Motion, Skeleton
 from ..maths.rotations import Array, cross, inverse, multiply, norm, rotate, to_rotvec, unit
 from .names import label
-from .parts import BodyMap
+from .parts import BodyMap, limb_joints
 from .rehanging import rest_positions_m
 from .skin import Skin
 
@@ -62,7 +62,7 @@ def followers_in(motion: Motion, parts: BodyMap) -> tuple[Follower, ...]:
     """Those that do follow, throughout."""
     if not (loose := _loose(motion.skeleton, parts)):
         return ()
-    motion = motion.take(slice(None, None, motion.frames // _MOST_SAMPLES + 1))
+    motion = motion.thinned(_MOST_SAMPLES)
     poles = _poles(motion.skeleton, parts, loose)
     world = pose(motion, [*poles, *poles.values()])
     at_m, rotations = world.positions_m, world.rotations
@@ -133,13 +133,9 @@ def placed(motion: Motion, rotations: Mapping[int, Array], positions_m: Mapping[
     return motion
 
 
-def _limbs(parts: BodyMap) -> list[list[int]]:
-    return [leg.joints[:3] for leg in parts.legs] + [[arm.shoulder, arm.elbow, arm.wrist] for arm in parts.arms if arm]
-
-
 def _loose(skeleton: Skeleton, parts: BodyMap) -> list[int]:
     """The joints that are no part of the body, and that no limb carries unless an engine's name says otherwise."""
-    limbs = _limbs(parts)
+    limbs = limb_joints(parts)
     tops = [*(limb[2] for limb in limbs), *parts.spine, *parts.neck, *([] if parts.head is None else [parts.head])]
     body = {joint for top in tops for joint in skeleton.lineage(top)}
     carried = {limb[0] for limb in limbs} | {*parts.neck, parts.head} - {*skeleton.lineage(limbs[-1][0])[1:]}
@@ -168,7 +164,7 @@ def _leaders(motion: Motion, parts: BodyMap, loose: Sequence[int], are_skinless:
     """By follower. Being near is enough for one that is plainly no prop, or that stays near as the limb travels."""
     if not loose:
         return {}
-    skeleton, limbs, at_m = motion.skeleton, _limbs(parts), world_positions_m(motion)
+    skeleton, limbs, at_m = motion.skeleton, limb_joints(parts), world_positions_m(motion)
     leg_m = norm(np.diff(at_m[0, limbs[0]], axis=0)).sum()
     extremities = [leg.joints[2:] for leg in parts.legs] + [[limb[2]] for limb in limbs[len(parts.legs) :]]
 
@@ -193,7 +189,7 @@ def _poles(skeleton: Skeleton, parts: BodyMap, loose: Sequence[int]) -> dict[int
     """The top of its limb, by pole: one of a pair of leaf bones that rest ahead of the knees, or behind the elbows."""
     if not (leaves := [one for one in loose if all(skeleton.is_end[child] for child in skeleton.children[one])]):
         return {}
-    at_m, limbs, found = rest_positions_m(skeleton), np.array(_limbs(parts)), dict[int, int]()
+    at_m, limbs, found = rest_positions_m(skeleton), np.array(limb_joints(parts)), dict[int, int]()
     (left, right), leg_m = limbs[:2], norm(np.diff(at_m[limbs[0]], axis=0)).sum()
     ahead = unit(cross(at_m[left[0]] - at_m[right[0]], at_m[left[0]] + at_m[right[0]] - at_m[left[2]] - at_m[right[2]]))
     for pair, way in ((limbs[:2], ahead), (limbs[len(parts.legs) :], -ahead)):

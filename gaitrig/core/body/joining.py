@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..anim.motion import Skeleton
+from ..anim.motion import Skeleton, lineage
 from ..maths.rotations import Array, dot, norm, unit
 from .extents import Extents, along_segment
 from .names import Label, label
@@ -36,11 +36,7 @@ class Tree:
         self.spurs: set[int] = set()  # bones that start beside a limb's next one, and have less skin
 
     def lineage(self, joint: int) -> list[int]:
-        chain = []
-        while joint >= 0:
-            chain.append(joint)
-            joint = self.parents[joint]
-        return chain
+        return lineage(self.parents, joint)
 
     def anchor(self, joint: int) -> int | None:
         """The nearest flesh above."""

@@ -97,6 +97,11 @@ def only_people(job: str, legs: int, remedy: str = "Use it on a person's take") 
     return BodyError(f"{job} is for people, and this is an animal with {legs} legs", remedy)
 
 
+def limb_joints(parts: BodyMap) -> list[list[int]]:
+    """The first three joints of each leg, then of each arm."""
+    return [leg.joints[:3] for leg in parts.legs] + [[arm.shoulder, arm.elbow, arm.wrist] for arm in parts.arms if arm]
+
+
 def carriers(parts: BodyMap) -> dict[int, int]:
     """Of each mapped joint, parents first. The pelvis's is -1."""
     chest = (parts.pelvis, *parts.spine)[-1]

@@ -18,7 +18,7 @@ _RADII_M = {"thigh": (0.085, 0.055), "shin": (0.055, 0.04), "upper_arm": (0.045,
 _SHARES = ((0.0, 0.15), (0.35, 0.5, 0.65), (0.85, 1.0))  # of a bone's length, for each of its patches
 _TRUNK_M, _HEAD_M = 0.095, 0.095
 _WAIST_M = 0.045  # from the spine to the middle of each flank
-_HEAD_ABOVE_M = 0.07  # its middle above its joint
+HEAD_ABOVE_M = 0.07  # its middle above its joint
 _SAMPLES = 24
 
 Clouds = dict[str, list[tuple[int, Cloud]]]  # by segment: each patch's joint and points
@@ -85,7 +85,7 @@ def from_proportions(motion: Motion, body: Body) -> Volumes:
         clouds.setdefault("trunk", []).append(balls(joint, (middle_m + flank_m, middle_m - flank_m), _TRUNK_M))
     if parts.head is not None:
         up_m = own_m(parts.head, posed.at_m(parts.head) - (top_m + seat_m) / 2)
-        clouds["head"] = [balls(parts.head, [_HEAD_ABOVE_M * size * up_m / max(float(norm(up_m)), 1e-9)], _HEAD_M)]
+        clouds["head"] = [balls(parts.head, [HEAD_ABOVE_M * size * up_m / max(float(norm(up_m)), 1e-9)], _HEAD_M)]
     return assembled(clouds, clouds, heads_m, size, is_skin=False)
 
 

@@ -83,7 +83,7 @@ class Posing:
 
 def standing_pose(motion: Motion, parts: BodyMap) -> tuple[Motion, bool]:
     """One upright frame, and whether it was made so: as the zero pose, or by the user. If not, the take shows how."""
-    motion = _sampled(motion)
+    motion = motion.thinned(_MOST_SAMPLES)
     paths = {joint: np.median(path, axis=0)[None] for joint, path in motion.translations_m.items()}
     zero = replace(Motion.at_rest(motion.skeleton, motion.frame_time_s), translations_m=paths)
     posing, own = Posing(zero), posed_joints(motion.skeleton, parts)
@@ -251,7 +251,7 @@ def _hold_out(posing: Posing, arm: Arm, outward: Array, hinge: Array | None) -> 
 
 def _elbow_hinge(motion: Motion, arm: Arm) -> Array | None:
     """In the frame of the elbow's parent, if the elbow is seen to bend."""
-    world = pose(_sampled(motion), [arm.shoulder, arm.elbow, arm.wrist])
+    world = pose(motion.thinned(_MOST_SAMPLES), [arm.shoulder, arm.elbow, arm.wrist])
     shoulder, elbow, wrist = (world.positions_m[joint] for joint in (arm.shoulder, arm.elbow, arm.wrist))
     upper = world.rotations[motion.skeleton.parents[arm.elbow]]
     hinge = rotate(inverse(upper), cross(unit(elbow - shoulder), unit(wrist - elbow))).mean(0)
@@ -273,7 +273,3 @@ def _trunk_m(at_m: Array, parts: BodyMap) -> Array:
     hips = at_m[[leg.hip for leg in parts.legs]].mean(0)
     tops = [*parts.neck[:1]] or [arm.shoulder for arm in parts.arms if arm] or [*parts.spine[-1:]]
     return at_m[tops].mean(0) - hips if tops else hips - at_m[[leg.ankle for leg in parts.legs]].mean(0)
-
-
-def _sampled(motion: Motion) -> Motion:
-    return motion.take(slice(None, None, motion.frames // _MOST_SAMPLES + 1))

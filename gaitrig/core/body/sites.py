@@ -9,10 +9,10 @@ import numpy as np
 from ..maths.rotations import Array, dot, unit
 from .body import Body, Site
 from .parts import SIDES, BodyMap
+from .proportions import HEAD_ABOVE_M
 from .volumes import Posed
 
 _PALM_M = 0.07  # from the wrist, on a hand with no bones beyond it
-_HEAD_ABOVE_M = 0.07
 _RADII_M = {"hips": 0.11, "chest": 0.12, "head": 0.1, "thigh": 0.075, "knee": 0.06}  # for a leg of 0.85 m
 _SPANS = {"chest": (0.4, 0.85), "thigh": (0.3, 0.75), "knee": (0.75, 1.0)}  # shares of the trunk or the thigh
 _CREST = 0.15  # of the trunk: the hips' crests above their joints
@@ -42,7 +42,7 @@ def centre(posed: Posed, body: Body, name: str) -> tuple[int, Array]:
         return joint, posed.at_m(joint)
     seat_m, top_m = trunk_m(posed, parts)
     if name == "head" and parts.head is not None:
-        return parts.head, posed.at_m(parts.head) + _HEAD_ABOVE_M * body.size * unit(posed.at_m(parts.head) - seat_m)
+        return parts.head, posed.at_m(parts.head) + HEAD_ABOVE_M * body.size * unit(posed.at_m(parts.head) - seat_m)
     if name in ("back", "chest"):
         return (parts.pelvis, *parts.spine)[-1], 0.3 * seat_m + 0.7 * top_m
     return parts.pelvis, seat_m

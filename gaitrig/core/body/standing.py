@@ -27,7 +27,7 @@ def headings(world: Pose, parts: BodyMap) -> Array:
 def animal_standing(motion: Motion, parts: BodyMap) -> Motion:
     """One frame: as the user has posed it, as it was modelled, or else as it usually is in the take."""
     skeleton, pelvis = motion.skeleton, parts.pelvis
-    motion = motion.take(slice(None, None, motion.frames // _MOST_SAMPLES + 1))
+    motion = motion.thinned(_MOST_SAMPLES)
     above, up = skeleton.lineage(pelvis), modelled_up(skeleton, parts)
     paths_m = {joint: path[:1] for joint, path in motion.translations_m.items() if joint in above}
     standing = replace(Motion.at_rest(skeleton, motion.frame_time_s), translations_m=paths_m)

@@ -13,6 +13,7 @@ from ..anim.motion import Motion
 from ..maths.rotations import Array, from_rotvec, norm, rotate, to_matrix, unit
 from .parts import SIDES
 
+AXIAL = "pelvis", "trunk", "head"  # the segments that belong to no limb
 _PLANES = 64
 _ERROR_M = 0.003  # of a patch's outline against the skin's
 _LEAST_POINTS, _MOST_POINTS = 20, 96

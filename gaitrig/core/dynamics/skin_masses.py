@@ -10,13 +10,12 @@ import numpy as np
 from ..anim.motion import Motion, Skeleton
 from ..body.body import Body
 from ..body.proportions import heads_of
-from ..body.volumes import Posed, Volumes, directions
+from ..body.volumes import AXIAL, Posed, Volumes, directions
 from ..maths.rotations import Array
 from .masses import Masses, Physique, segment_masses
 
 _KG_M3 = 1000.0
 _CELLS, _PLANES = 12, 64  # along each side of a solid's box; round it
-_AXIAL = "pelvis", "trunk", "head"
 
 
 def masses_of(motion: Motion, body: Body, volumes: Volumes) -> Masses:
@@ -30,7 +29,7 @@ def _filled(skeleton: Skeleton, volumes: Volumes) -> Masses | None:
     rest, pieces = Posed(Motion.at_rest(skeleton)), defaultdict(list)
     for segment, patches in volumes.patches.items():
         for number, patch in enumerate(patches):
-            pieces[patch.joint, segment, 0 if segment in _AXIAL else number].append(rest.points_m(patch)[0].T)
+            pieces[patch.joint, segment, 0 if segment in AXIAL else number].append(rest.points_m(patch)[0].T)
     ways, count, heads_m = directions(_PLANES), len(skeleton.names), heads_of(skeleton)
     reaches_m = np.array([(np.concatenate(own) @ ways.T).max(0) for own in pieces.values()])
     grid = (np.indices((_CELLS,) * 3).reshape(3, -1).T + 0.5) / _CELLS

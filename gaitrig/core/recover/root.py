@@ -13,13 +13,13 @@ import numpy as np
 
 from ..anim.kinematics import pose
 from ..anim.motion import Motion
-from ..body.body import fit_body, pose_legs, track
+from ..body.body import fit_body, pose_legs, track, travelling_joint
 from ..body.parts import BodyMap
 from ..body.sole import BALL_HEIGHT_M
 from ..body.tracks import TIP
 from ..maths.rotations import UP, Array, dot
 from ..maths.signals import frames_in, interpolated, smooth, spline
-from .stick import Stick, carrier
+from .stick import Stick
 
 _PINNED_M = 0.002
 _STEP_S, _LONGEST_FLIGHT_S, _GRAVITY_M_S2 = 1 / 30, 1.2, 9.81
@@ -44,8 +44,8 @@ def is_pinned(motion: Motion, parts: BodyMap) -> bool:
     """Whether the body neither rises nor sinks, as no performer can help doing."""
     sample = motion.take(slice(None, None, 1 + motion.frames // 100))
     at = pose(sample, [leg.hip for leg in parts.legs]).positions_m
-    paths = [at[parts.pelvis], at[carrier(motion, parts)], np.mean([at[leg.hip] for leg in parts.legs], 0)]
-    paths = paths if carrier(motion, parts) == parts.pelvis else paths[::2]
+    paths = [at[parts.pelvis], at[travelling_joint(motion, parts)], np.mean([at[leg.hip] for leg in parts.legs], 0)]
+    paths = paths if travelling_joint(motion, parts) == parts.pelvis else paths[::2]
     return min(np.ptp(path[:, 2]) for path in paths) < _PINNED_M
 
 

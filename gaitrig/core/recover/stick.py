@@ -8,6 +8,7 @@ import numpy as np
 
 from ..anim.kinematics import few_poses, pose
 from ..anim.motion import Motion
+from ..body.body import travelling_joint
 from ..body.parts import BodyMap
 from ..body.sole import BALL_HEIGHT_M
 from ..body.tracks import LEG_M
@@ -87,15 +88,9 @@ class Stick:
         return running_max(running_min(self.lowest_m(up), half), half)
 
 
-def carrier(motion: Motion, parts: BodyMap) -> int:
-    """The joint that makes the body travel."""
-    lineage = motion.skeleton.lineage(parts.pelvis)
-    return next((joint for joint in lineage if joint in motion.translations_m), lineage[-1])
-
-
 def turned(motion: Motion, parts: BodyMap, turn: Array, about_m: Array) -> Motion:
     """The whole take, turned about a point of the world."""
-    joint = carrier(motion, parts)
+    joint = travelling_joint(motion, parts)
     parent, world = motion.skeleton.parents[joint], pose(motion, [joint])
     into_parent, rotations = inverse(world.rotations[parent]), motion.rotations.copy("K")
     rotations[:, joint] = multiply(into_parent, multiply(turn, world.rotations[joint]))

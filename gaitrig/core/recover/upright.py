@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from ..anim.motion import Motion
-from ..body.body import move_pelvis
+from ..body.body import move_pelvis, travelling_joint
 from ..body.mapping import map_body
 from ..body.parts import BodyMap
 from ..maths.rotations import IDENTITY, UP, Array, angle_between, between, slerp
 from ..maths.signals import frames_in, runs
-from .stick import Stick, carrier, turned
+from .stick import Stick, turned
 from .up import find_up
 
 _DRIFT_M = 0.3  # a floor whose height changes by more has steps, and the lowest is put on zero
@@ -58,7 +58,7 @@ def levelled(motion: Motion, parts: BodyMap, up: Array, skip: int = 0, share: fl
     if angle_between(up, UP) > _STEEP_RAD:
         level = move_pelvis(level, parts, -share * floor_height_m(Stick.of(level.take(slice(skip, None)), parts)) * UP)
     level.rotations[:skip] = motion.rotations[:skip]
-    joint = carrier(motion, parts)
+    joint = travelling_joint(motion, parts)
     level.translations_m[joint][:skip] = motion.translation_m(joint)[:skip]
     return level
 

@@ -13,7 +13,7 @@ from ..anim.kinematics import Pose, pose
 from ..anim.motion import Motion, Skeleton
 from ..body.followers import placed
 from ..body.names import label
-from ..body.parts import BodyMap
+from ..body.parts import BodyMap, limb_joints
 from ..body.reference import LEFT, Posing, standing_pose
 from ..maths.rotations import Array, dot, from_axis_angle, inverse, multiply, norm, reject, rotate, unit, wrapped
 
@@ -110,7 +110,7 @@ def _unwrapped(angles_rad: Array) -> Array:
 
 def _segments(skeleton: Skeleton, rest: Pose, parts: BodyMap) -> Iterator[_Segment]:
     """Those that have twist bones."""
-    limbs = [leg.joints[:3] for leg in parts.legs] + [[arm.shoulder, arm.elbow, arm.wrist] for arm in parts.arms if arm]
+    limbs = limb_joints(parts)
     body = {joint for limb in limbs for joint in skeleton.lineage(limb[2])}
     ends = {limb[2] for limb in limbs}
     free = [

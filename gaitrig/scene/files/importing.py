@@ -262,7 +262,7 @@ def _prepare(
 
 
 def _lowest_m(motion: Motion) -> float:
-    heights = world_positions_m(motion.take(slice(None, None, 1 + motion.frames // _FLOOR_SAMPLES)))[..., 2]
+    heights = world_positions_m(motion.thinned(_FLOOR_SAMPLES))[..., 2]
     lowest = float(np.percentile(heights.min(1), 10))
     return 0.0 if abs(lowest) <= _NEAR_FLOOR * np.ptp(heights, axis=1).max() else lowest
 

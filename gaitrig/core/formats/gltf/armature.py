@@ -25,7 +25,7 @@ UP = "Y"
 OBJECT = 0
 _SHORTEST_BONE = 0.004  # in the armature's units
 _UNSEEN_M = 1e-5
-_FARTHEST_M = 1e7
+FARTHEST_M = 1e7
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class Armature:
         binds = {number: bind for number, bind in binds.items() if all(tops[node] == top for node in bind[0])}
         zero = nodes.transforms | _bind_pose(document, nodes, binds)
         worlds = nodes.worlds(zero)
-        if not all((np.abs(worlds[node]) < _FARTHEST_M).all() for node in bones):
+        if not all((np.abs(worlds[node]) < FARTHEST_M).all() for node in bones):
             raise damaged("a joint is too far away or too large")
         skeleton, joints = _skeleton(document, nodes, top, bones, zero, worlds)
         return cls(nodes, top, skeleton, joints, zero, worlds, binds, len(sizes) - 1)
@@ -84,7 +84,7 @@ class Armature:
         for node, joint in {self.top: OBJECT, **self.joints}.items():
             turns[joint] = to_z_up(from_matrix(axes[node] @ self._zero_axes[node].T), UP)
             places_m[joint] = to_z_up(worlds[node][..., :3, 3], UP)
-            if not (np.abs(places_m[joint]) < _FARTHEST_M).all():
+            if not (np.abs(places_m[joint]) < FARTHEST_M).all():
                 raise damaged("a joint is too far away")
             back = inverse(turns[parent := skeleton.parents[joint]])
             rotations[:, joint] = multiply(back, turns[joint])

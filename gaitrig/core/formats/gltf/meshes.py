@@ -10,12 +10,11 @@ import numpy as np
 from ...body.skin import Skin
 from ...maths.rotations import Array
 from ..take import to_z_up
-from .armature import UP, Armature
+from .armature import FARTHEST_M, UP, Armature
 from .document import CompressedError, Document, damaged
 
 _MOST_INFLUENCES = 4
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
-_FARTHEST_M = 1e7
 
 
 def skin_of(document: Document, armature: Armature) -> Skin | None:
@@ -25,7 +24,7 @@ def skin_of(document: Document, armature: Armature) -> Skin | None:
         return None
     points, triangles, influences, weights, nodes = zip(*pieces)
     points_m = to_z_up(np.concatenate(points), UP) - armature.origin_m
-    if not (np.abs(points_m) < _FARTHEST_M).all():
+    if not (np.abs(points_m) < FARTHEST_M).all():
         raise damaged("a vertex is too far away")
     return Skin(
         points_m,
