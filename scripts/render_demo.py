@@ -32,7 +32,7 @@ AIM_M = Vector((0, 0.27, 0.82))  # from the floor under the hips
 LABELS = (("Before", (200, 40, 30)), ("After Fix Feet", (20, 125, 70)))
 
 
-def film(version: Version, still: Path) -> Iterator[Image.Image]:
+def pictures_of(version: Version, still: Path) -> Iterator[Image.Image]:
     """On the stage of `gaitrig compare`, whose floor shows each footprint and turns red where a foot slides."""
     bpy.ops.wm.read_homefile(use_empty=True)
     scene = build_scene([entry_of(version)], Look(labels=False, close_up=False))
@@ -75,7 +75,7 @@ def main() -> None:
     path = parser.parse_args().picture
     versions = finish(Source(demo_motion(), Settings(), Character(), ()).before_and_after())
     with tempfile.TemporaryDirectory() as folder:
-        first, *others = map(side_by_side, *(list(film(one, Path(folder, "still.png"))) for one in versions))
+        first, *others = map(side_by_side, *(list(pictures_of(one, Path(folder, "still.png"))) for one in versions))
     first.save(path, save_all=True, append_images=others, duration=FRAME_MS, loop=0, quality=45, method=6)
     os._exit(0)  # Blender as a module can hang on the way out
 

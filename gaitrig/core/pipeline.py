@@ -366,5 +366,5 @@ def _report(
     own, live = analysis.from_frame(skip, take.frame_time_s), slice(skip, None)
     goals = goals and replace(goals, ground=own.ground, contacts=[one for one in own.contacts if goals.counts(one)])
     takes, new_body = (take.take(live), fixed.take(live)), own.body.parts.is_animal and work.source is not None
-    report = assess(*takes, own.body, own.ground, own.contacts, goals, work.mended, new_body=new_body, leaps=leaps)
+    report = assess(*takes, own.body, own.ground, own.contacts, goals, work.repairs, new_body=new_body, leaps=leaps)
     return report.shifted(skip)

@@ -108,13 +108,13 @@ class GAITRIG_OT_drag_footprint(_Drag, Operator):
     def grab(self, context: Any, at_px: tuple[int, int]) -> int | None:
         if context.area.type != "VIEW_3D" or not (found := handles.footprint(context, at_px)):
             return None
-        self._print, self._from_m = found, handles.on_floor_m(context, at_px, found.outline_m[0, 2])
+        self._footprint, self._from_m = found, handles.on_floor_m(context, at_px, found.outline_m[0, 2])
         return found.row
 
     def dragged(self, context: Any, at_px: tuple[int, int]) -> dict[str, Any]:
-        if (to_m := handles.on_floor_m(context, at_px, self._print.outline_m[0, 2])) is None:
+        if (to_m := handles.on_floor_m(context, at_px, self._footprint.outline_m[0, 2])) is None:
             return {}
-        move_m = self._was["move_m"] + self._print.axes @ (to_m - self._from_m)
+        move_m = self._was["move_m"] + self._footprint.axes @ (to_m - self._from_m)
         return {"move_m": move_m.clip(-FURTHEST_MOVE_M, FURTHEST_MOVE_M).tolist()}
 
 

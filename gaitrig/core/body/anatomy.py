@@ -123,7 +123,7 @@ def _parts_in_motion(tree: Tree, motion: Motion, parts: BodyMap) -> bool:
 
 
 def _found_parts(tree: Tree, motion: Motion) -> BodyMap:
-    """On the tree's joints. It mends the tree as far as that takes."""
+    """On the tree's joints. It reparents joints of the tree where it has to."""
     join_chains(tree)
     try:
         parts, before = _mapped(tree, motion), list(tree.parents)
@@ -132,7 +132,7 @@ def _found_parts(tree: Tree, motion: Motion) -> BodyMap:
         if not (parts := _mapped(tree, motion)).is_animal:
             raise
     if parts.is_animal:
-        for joint, parent in enumerate(tree.skeleton.parents):  # its trunk is no chain to be mended
+        for joint, parent in enumerate(tree.skeleton.parents):  # its trunk is no chain to be repaired
             is_leg = any(leg.hip in tree.lineage(joint) for leg in parts.legs)
             if parent != tree.parents[joint] and parts.pelvis in tree.skeleton.lineage(joint)[1:] and not is_leg:
                 tree.hang(joint, parent)

@@ -27,7 +27,7 @@ _MIDLINE = 0.05
 
 
 class Tree:
-    """A skeleton's parents while they are being mended. Joints keep their numbers."""
+    """A skeleton's parents while they are being repaired. Joints keep their numbers."""
 
     def __init__(self, skeleton: Skeleton, extents: Extents) -> None:
         self.skeleton, self.extents, self.parents = skeleton, extents, list(skeleton.parents)

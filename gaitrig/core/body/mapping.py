@@ -44,7 +44,7 @@ def map_body(motion: Motion, bulks: Array | None = None) -> BodyMap:
     """Find the legs, and whatever else of a person or an animal the skeleton has.
 
     Units, the up axis and the zero pose do not matter, and one frame is enough. `bulks` is the volume of the skin
-    on each joint. The parents are taken as they are: `find_anatomy` mends them first.
+    on each joint. The parents are taken as they are: `find_anatomy` repairs them first.
     Raises NoBipedError if it has no legs.
     """
     if not motion.skeleton.names:

@@ -96,12 +96,12 @@ def assess(
     ground: Ground,
     contacts: Sequence[Contact],
     goals: Goals | None = None,
-    mended: Sequence[Fault] = (),
+    repairs: Sequence[Fault] = (),
     *,
     new_body: bool = False,
     leaps: Array | bool = False,
 ) -> Report:
-    """With `goals`, the whole body is measured too. `mended` are the faults of the capture that were repaired.
+    """With `goals`, the whole body is measured too. `repairs` are the faults of the capture that were repaired.
 
     A take on a `new_body` was retargeted, which for a person the goals also tell. `leaps` (frames,) is where Physics
     has to change the path and the speed.
@@ -114,7 +114,7 @@ def assess(
     was = _measure(next(tracks), ground, stances)
     now = _measure(next(tracks), ground, stances, was.down)
 
-    faults, broken = _input_faults(before, after, body, was.pelvis_m, now.pelvis_m, mended)
+    faults, broken = _input_faults(before, after, body, was.pelvis_m, now.pelvis_m, repairs)
     # Shoes, a ground mesh and objects are the user's wish for another height.
     new_floor = bool(ground.surface) or any(sole.half_width_m for sole in body.soles)
     new_floor |= any(one.support == "object" for one in contacts)
@@ -166,7 +166,7 @@ def _doubts(contacts: Sequence[Contact], sites: tuple[str, ...], step_s: float, 
 
 
 def _input_faults(
-    before: Motion, after: Motion, body: Body, was_m: Array, now_m: Array, mended: Sequence[Fault]
+    before: Motion, after: Motion, body: Body, was_m: Array, now_m: Array, repairs: Sequence[Fault]
 ) -> tuple[list[Problem], Array]:
     """What was broken in the input and whether it still is; and the frames that fixing it had to move.
 
@@ -175,11 +175,11 @@ def _input_faults(
     faults = find_faults(before, body.parts, was_m, body.size)
     left = find_faults(after, body.parts, now_m, body.size) if faults else []
     problems, broken = [], np.zeros(before.frames, bool)
-    for fault in mended:
+    for fault in repairs:
         problems.append(Problem(fault.first_frame, fault.last_frame, f"the input's {fault.text}; repaired", "input"))
         broken[max(0, fault.first_frame - 1) : fault.last_frame + 2] = True
     for fault in faults:
-        if fault.kind != "shake" and any(map(fault.overlaps, mended)) and not any(map(fault.overlaps, left)):
+        if fault.kind != "shake" and any(map(fault.overlaps, repairs)) and not any(map(fault.overlaps, left)):
             continue
         stays = remains(fault, left, before, after, body.parts)
         text = f"the input's {fault.text}; {'still in' if stays else 'not found in'} the result"

@@ -50,7 +50,7 @@ class WorkingRange:
     performer: Performer | None = None  # of a retargeted take that is to balance
     source: Source | None = None  # of a retargeted take
     unedited: Unedited | None = None  # of an edit
-    mended: tuple[Fault, ...] = ()  # in the frames after the calibration pose
+    repairs: tuple[Fault, ...] = ()  # in the frames after the calibration pose
     travel_m: Array | None = None  # (frames, 3): how far a pinned root was moved
     up: Array | None = None  # of a world that was levelled
 
@@ -61,7 +61,7 @@ class WorkingRange:
             raise GaitRigError(f"skipping {skip} frames leaves none of its {take.frames}", "Skip fewer frames")
         motion = take.take(slice(skip, None))
         parts = parts or map_body(motion)
-        motion, mended = repaired(motion, parts) if settings.denoise else (motion, ())
+        motion, repairs = repaired(motion, parts) if settings.denoise else (motion, ())
         frames, margin = np.arange(motion.frames), 0
         if cycle := find_cycle(motion, parts, settings.cyclic):
             margin, frames = cycle.margin, cycle.laps(motion.frames)[1]
@@ -78,7 +78,7 @@ class WorkingRange:
             motion = move_pelvis(motion, parts, travel_m)
         blends_in = settings.skip_frames is None and skip > 1
         work = cls(motion, parts, frames + skip, margin - skip, skip, blends_in, take.frames, cycle)
-        return replace(work, mended=mended, travel_m=travel_m)
+        return replace(work, repairs=repairs, travel_m=travel_m)
 
     @property
     def shown(self) -> Array:
@@ -88,7 +88,7 @@ class WorkingRange:
     @property
     def notes(self) -> tuple[str, ...]:
         """What was done to the whole take."""
-        count = len(self.mended)
+        count = len(self.repairs)
         notes = [] if self.up is None else [tilt_note(self.up)]
         notes += ["The root was pinned, and its path was recovered"] * (self.travel_m is not None)
         return (*notes, *[f"{count} fault{'s' * (count > 1)} of tracking repaired"] * bool(count))

@@ -43,7 +43,7 @@ _ABOVE_HIPS = 0.1  # of the leg: the pelvis's markers
 _JUMP_S, _LEAST_JUMP_M, _MOST_M_S2 = 0.03, 0.1, 60.0
 _AROUND_JUMP_S, _MOST_SPANS = 0.25, 5  # an event is read from the 0.2 s around it
 _LEAST_CALM_S = 0.3  # a shorter lull beside a jump is no better
-_MOST_FASTER = 2.5  # than the first estimate of a belt's speed, which is poor in a run of a stride or two
+_MOST_FASTER = 2.5  # than the first estimate of a treadmill's speed, which is poor in a run of a stride or two
 _WARY_S = 0.02  # an event this near a gap is not believed
 _ON_FOOT = ("heel", "toe", "mt1", "mt5", "foot", "ankle", "ankle_medial", "ankle_centre")
 _SHORTEST_STANCE_S = 0.11  # less would be dropped as the remnant of an edit
@@ -172,14 +172,14 @@ def _tracks(feet_m: Array, pelvis_m: Array, seen: Array, step_s: float, on_skin:
 
 
 def _flatness(heel_m: Array, toe_m: Array, leg_m: float, step_s: float) -> Array:
-    """Weights for the frames in which the foot lies flat, on a belt too: it is low and neither end rises or falls."""
+    """Weights for frames in which the foot lies flat, on a treadmill too: it is low and neither end rises or falls."""
     heights = smooth(np.stack([heel_m[:, 2], toe_m[:, 2]], 1) / leg_m, 0.015 / step_s)
     above = heights.sum(1) - running_min(heights.sum(1), frames_in(0.6, step_s))
     return 1 / (1 + (norm(rate(heights, step_s)) / 0.1) ** 2 + (above / 0.015) ** 2) ** 2
 
 
 def _at_toe_speed(treadmill_m_s: Array, tracks: Tracks, contacts: Sequence[Contact]) -> Array:
-    """Markers ride above the sole and are smoothed, so in a short stance they keep up with a belt only midway."""
+    """Markers ride above the sole and are smoothed, so in a short stance they keep up with a treadmill only midway."""
     if not treadmill_m_s.any() or not contacts:
         return treadmill_m_s
     toes = rate(tracks.soles_m[:, :, BALL, :2], tracks.frame_time_s)

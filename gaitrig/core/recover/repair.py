@@ -1,4 +1,4 @@
-"""Mends the short faults of a tracker: swapped legs, flips, teleports, and frozen or empty frames.
+"""Repairs the short faults of a tracker: swapped legs, flips, teleports, and frozen or empty frames.
 
 As much of the capture is kept as can be. Legs are swapped back, and a joint that was only displaced is put back with
 its own movement. What is lost is bridged.
@@ -34,15 +34,15 @@ _COAST_S = 0.3  # over a longer gap, the speeds at its ends count for less
 
 
 def repaired(motion: Motion, parts: BodyMap) -> tuple[Motion, tuple[Fault, ...]]:
-    """And the faults that were mended. A take that has none is returned as it is."""
+    """The repaired take, and its faults. A take that has none is returned as it is."""
     if motion.frames < _FEWEST_FRAMES:
         return motion, ()
-    longest, mended = frames_in(_LONGEST_S, motion.frame_time_s), list[Fault]()
+    longest, repairs = frames_in(_LONGEST_S, motion.frame_time_s), list[Fault]()
     paths = {joint: np.array(path, float) for joint, path in motion.translations_m.items()}
     own = replace(motion, rotations=np.array(motion.rotations, float), translations_m=paths)
     for find in (_lost, _swapped, _flipped, _teleported):
-        mended += find(own, parts, longest)
-    return (own, tuple(sorted(mended, key=lambda one: one.first_frame))) if mended else (motion, ())
+        repairs += find(own, parts, longest)
+    return (own, tuple(sorted(repairs, key=lambda one: one.first_frame))) if repairs else (motion, ())
 
 
 def _hips_and_size(motion: Motion, parts: BodyMap) -> tuple[Array, float]:
@@ -52,7 +52,7 @@ def _hips_and_size(motion: Motion, parts: BodyMap) -> tuple[Array, float]:
 
 
 def _lost(motion: Motion, parts: BodyMap, longest: int) -> Iterator[Fault]:
-    """Like the other finders, it mends `motion` in place."""
+    """Like the other finders, it repairs `motion` in place."""
     # Told of no path, the check also finds a pose that freezes on a root that goes on.
     found = find_faults(motion, parts, np.zeros((motion.frames, 3)), 1.0)
     faults = [one for one in found if one.kind in ("zeros", "frozen")]

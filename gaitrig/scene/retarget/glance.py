@@ -88,7 +88,7 @@ def get(context: Any, owner: Any, is_target: bool) -> Glance | None:
         _known.clear()
         return None
     known = _known.get((owner.session_uid, is_target))
-    if (not known or known[0] != _print(context, owner, is_target)) and not bpy.app.timers.is_registered(refresh):
+    if (not known or known[0] != _fingerprint(context, owner, is_target)) and not bpy.app.timers.is_registered(refresh):
         bpy.app.timers.register(refresh, first_interval=_SETTLE_S)
     return known[1] if known else None
 
@@ -106,7 +106,7 @@ def refresh() -> float | None:
     for owner, is_target in zip(chosen_pair(context), (False, True)):
         if not owner or context.mode not in ("OBJECT", "POSE"):
             continue
-        key, now = (owner.session_uid, is_target), _print(context, owner, is_target)
+        key, now = (owner.session_uid, is_target), _fingerprint(context, owner, is_target)
         if key not in _known or _known[key][0] != now:
             _known[key] = now, Glance()  # so that an error is not met again at every redraw
             _known[key] = now, _look(context, owner, is_target)
@@ -144,7 +144,7 @@ def _stored(owner: Any, note: str) -> Glance:
     return Glance({row.name: row.bone for row in owner.gaitrig.roles if row.bone}, {}, note)
 
 
-def _print(context: Any, owner: Any, is_target: bool) -> int:
+def _fingerprint(context: Any, owner: Any, is_target: bool) -> int:
     """Changes with what the map depends on, and is quick enough for every redraw."""
     bones, setup, data = owner.data.bones, owner.gaitrig, owner.animation_data
     deforms, places = np.empty(len(bones), bool), np.empty(3 * len(bones), np.float32)

@@ -43,7 +43,7 @@ _STIFF = 3.0  # an arm, or any joint in flight: the whole body is to turn, and n
 
 
 def physics_steps(motion: Motion, job: Correction, work: WorkingRange) -> Steps[tuple[Motion, Demands]]:
-    """For a take that meets its contacts; its demands are returned too. Balance alone only mends the falls."""
+    """For a take that meets its contacts; its demands are returned too. Balance alone only corrects the falls."""
     found, settings = job.found, job.settings
     volumes = volumes_of(motion, found.body, job.character.skin)
     goals = Goals(found.body, found.ground, found.contacts, volumes, Source(motion, found.body, volumes, found.ground))

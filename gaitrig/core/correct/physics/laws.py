@@ -130,7 +130,7 @@ class Laws:
 def _jitter(needs: Array, step_s: float, size: float) -> Array:
     """What flickers from node to node, where that drowns the rest: in keys on twos, or a shaky track.
 
-    Mending it would take wild swings of the limbs. It is taken from the double sum, so that it adds up to no impulse.
+    Fixing it would take wild swings of the limbs. It is taken from the double sum, so that it adds up to no impulse.
     """
     flicker = np.pad(norm(np.diff(needs, 2, axis=0)) / 4, 1) / max(size, 1.0)
     drowned = running_max(1.0 * (smooth(1.0 * (flicker > _DROWNS), _STEADY_S / 4 / step_s) > 0.5), 2)

@@ -16,17 +16,17 @@ from .holds import Hold
 from .linkage import Moved, collar_of
 
 
-class Grip(NamedTuple):
+class ContactWeights(NamedTuple):
     weight: float  # on its support
     no_slip: float
     most_force: float
 
 
-_END = Grip(1e4, 3e5, np.inf)  # a hand or foot
-_RESTING = Grip(500.0, 3e3, 2.0)  # any other site
-_SLIDING = Grip(100.0, 0.0, 1.0)
-_ON_BODY = Grip(300.0, 0.0, 1.0)
-_MEETING = Grip(3e3, 0.0, 20.0)
+_END = ContactWeights(1e4, 3e5, np.inf)  # a hand or foot
+_RESTING = ContactWeights(500.0, 3e3, 2.0)  # any other site
+_SLIDING = ContactWeights(100.0, 0.0, 1.0)
+_ON_BODY = ContactWeights(300.0, 0.0, 1.0)
+_MEETING = ContactWeights(3e3, 0.0, 20.0)
 _FIRMER = 10.0
 _NEAR_ITS_PLACE = {"plant": 0.3, "slide": 100.0}
 _GAZE = 0.4
@@ -106,7 +106,7 @@ class Keep:
         slopes, errors_m = _along_axes(moved, hold.joint, nodes, now_m), wanted_m - now_m
         if hold.normals is not None:
             normals = hold.normals[self.at]
-            yield self._on_support(moved, normals, now_m, errors_m, Grip(weight, no_slip, force))
+            yield self._on_support(moved, normals, now_m, errors_m, ContactWeights(weight, no_slip, force))
             across = np.eye(3) - normals[:, :, None] * normals[:, None]
             slopes, errors_m = across @ slopes, (across @ errors_m[..., None])[..., 0]
         if hold.is_placed:
@@ -124,13 +124,13 @@ class Keep:
         """Only the arms give way."""
         contact, nodes, errors_m = self.hold.contact, self.nodes, wanted_m - now_m
         arms = [name for name in HANDS if name in (contact.effector, contact.support)]
-        groups, grip = [*arms, *map(collar_of, arms)], _MEETING if contact.support in HANDS else _ON_BODY
+        groups, weights = [*arms, *map(collar_of, arms)], _MEETING if contact.support in HANDS else _ON_BODY
         slopes = _along_axes(moved, self.hold.joint, nodes, now_m, groups)
         slopes -= _along_axes(moved, carrier, nodes, wanted_m, groups)
-        weights = capped(grip.weight, norm(errors_m), grip.most_force, moved.linkage.body.size)
-        return _rows(nodes, slopes, self.shares * weights, errors_m)
+        firmness = capped(weights.weight, norm(errors_m), weights.most_force, moved.linkage.body.size)
+        return _rows(nodes, slopes, self.shares * firmness, errors_m)
 
-    def _on_support(self, moved: Moved, normals: Array, now_m: Array, errors_m: Array, grip: Grip) -> Rows:
+    def _on_support(self, moved: Moved, normals: Array, now_m: Array, errors_m: Array, weights: ContactWeights) -> Rows:
         """Once the site has turned, another of its points may be the lowest."""
         hold, nodes, posed, size = self.hold, self.nodes, moved.linkage.posed, moved.linkage.body.size
         if not hold.patches:
@@ -141,7 +141,7 @@ class Keep:
                 ((normals[:, None] @ posed.points_m(one)[nodes])[:, 0] - one.radii_m).min(1) for one in hold.patches
             ]
             missing_m = np.min(was_m, 0) + dot(hold.offsets_m[self.at], normals) - heights_m
-        return Rows(nodes, slopes, self.shares * capped(grip.weight, missing_m, grip.most_force, size), missing_m)
+        return Rows(nodes, slopes, self.shares * capped(weights.weight, missing_m, weights.most_force, size), missing_m)
 
 
 def on_support(moved: Moved, patches: Sequence[Patch], nodes: Array, normals: Array) -> tuple[Array, Array]:

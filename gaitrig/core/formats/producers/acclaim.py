@@ -25,7 +25,7 @@ from .sample import Built, Sample, check_frames
 _MAX_ASF_MB, _MAX_AMC_MB = 4, 512
 _INCH_M = 0.0254
 _DOFS = ("tx", "ty", "tz", "rx", "ry", "rz", "l")
-_AGAIN = "Mend that line, or export the file again"
+_AGAIN = "Correct that line, or export the file again"
 Lines = Iterator[tuple[int, list[str]]]
 
 

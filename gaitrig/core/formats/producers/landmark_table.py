@@ -71,10 +71,12 @@ def _numbers(rows: Sequence[tuple[int, list[str]]], wanted: Mapping[str, list[in
     for frame, (line, row) in enumerate(rows):
         if len(row) <= max(columns, default=0) or any(map(str.strip, row[width:])):
             cause = f"the row has {len(row)} cells, and the header {width}"
-            raise FormatError(cause, "Mend or delete that row", place=f"line {line}")
+            raise FormatError(cause, "Correct or delete that row", place=f"line {line}")
         for at, cell in enumerate(row[column].strip() for column in columns):
             try:
                 values[frame, at] = np.nan if cell.lower() in _LOST else float(marks.plain(cell))
             except ValueError:
-                raise FormatError(f"{cell[:40]!r} is not a number", "Mend or empty it", place=f"line {line}") from None
+                raise FormatError(
+                    f"{cell[:40]!r} is not a number", "Correct or empty it", place=f"line {line}"
+                ) from None
     return floats(values).reshape(len(rows), len(wanted), 3)

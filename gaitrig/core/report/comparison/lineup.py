@@ -33,7 +33,7 @@ class Placed:
     shift_m: Array
 
     def on_stage(self, points_m: Array) -> Array:
-        """Of points (frames, ..., 3) in the take's own world. A take that runs in place is let off its belt."""
+        """Of points (frames, ..., 3) in the take's own world. A take that runs in place is made to travel."""
         travel_m = self.analysis.ground.treadmill_travel_m(self.motion.frames, self.motion.frame_time_s)
         points_m = points_m - travel_m.reshape(-1, *[1] * (points_m.ndim - 2), 3)
         return self.scale * rotate(from_axis_angle(UP, self.turn_rad), points_m) + self.shift_m
