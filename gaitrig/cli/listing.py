@@ -105,7 +105,7 @@ def list_takes(folder: Path, output: Path | None = None, *, one_a_file: bool = F
 
 
 def _is_link(path: Path) -> bool:
-    """Or a junction of Windows, which `os.walk` would follow round in circles."""
+    """A symbolic link, or a Windows junction, which `os.walk` would follow round in circles."""
     with suppress(OSError):
         return path.is_symlink() or getattr(path.lstat(), "st_reparse_tag", 0) == _JUNCTION
     return False

@@ -86,7 +86,7 @@ def _knee(survey: Survey, leg: Leg) -> Array:
 
 
 def _toes(survey: Survey, leg: Leg) -> Array:
-    """Likewise."""
+    """For each pose, the axis of the bend at the ankle. It points to the left."""
     ball = leg.ankle if leg.ball is None else leg.ball
     return cross(unit(survey.span(leg.ankle, ball)), unit(survey.span(leg.knee, leg.ankle)))
 

@@ -101,7 +101,7 @@ def parts_if_fitting(motion: Motion, roles: Mapping[str, str]) -> BodyMap | None
 
 
 def as_ordinary(motion: Motion, roles: Mapping[str, str]) -> Ordinary:
-    """Likewise, however those joints hang."""
+    """By `roles` if the capture has those joints, whatever their parents; or else by its own anatomy."""
     with suppress(BodyError):
         return Ordinary.of(motion, Character(), roles=roles)
     return Ordinary.of(motion, Character())

@@ -136,6 +136,6 @@ class PhysicsJob(Job):
         yield Stiff({one.joint: _STIFF * np.maximum(aloft, one.group in HANDS) for one in joints})
         of_arms = np.full(len(smoothness), _STIFF * (_ARM_SMOOTH_S / laws.step_s) ** 4)
         yield from (Even(one.joint, of_arms) for one in joints if one.group in HANDS)
-        # Or the least change would be to topple just outside the take.
+        # Hold both ends steady, or the least change would be to topple just outside the take.
         first, last = (np.flatnonzero(np.isin(at[:-1], own)) for own in ([0, 1], len(laws.nodes) - np.array([2, 3])))
         yield Steady(np.concatenate([own for own in (first, last) if not laws.flying[at[own]].any()] + [first[:0]]))

@@ -150,7 +150,7 @@ class Demands:
     posed: Posed
     centre_m: Array
     wrenches: Array
-    jitter: Array  # which those are without
+    jitter: Array  # already subtracted from `wrenches`
 
     def corners(self, doubt_s: float = 0.0, doubt_m: float = 0.0) -> tuple[Array, Array]:
         """Those of the support, in levers from the centre of mass; and where there is one. Doubts below 0 shrink it."""

@@ -49,7 +49,7 @@ class Hits:
     nodes: Array
     depths_m: Array
     points_m: Array
-    ways: Array  # out
+    ways: Array  # the direction that takes each point out of the hull
 
 
 @dataclass(frozen=True)
