@@ -23,7 +23,7 @@ _WHEN = "before", "after"
 _ADVICE = {
     "rig": "Blender does not show all that was worked out.",
     **dict.fromkeys(
-        ("change", "artifact"), "Compare those frames. Suppress a wrong contact, or lower Strength, and fix again."
+        ("change", "artifact"), "Compare those frames. Delete a wrong contact, or lower Strength, and fix again."
     ),
     "no_contacts": "Add contacts in the list if a foot should be planted.",
     "physics": "Add the contact that holds the body there, or raise Physics' Strength, and fix again.",
