@@ -178,6 +178,7 @@ def fix_steps(
     Given the same `draft` again, a long take is solved only around the edits that have changed. The result is the same.
     A `report` is passed on in place of measuring, for a preview.
     """
+    edits = checked_edits(edits, motion.frame_time_s, None)
     if not (tasks or unedited or (known and known.made)) and is_local(motion, settings, character, edits):
         steps = _amended_steps(motion, settings, edits, known, character, draft or Draft())
         if planted := (yield from part(steps, 0.0, 0.9)):

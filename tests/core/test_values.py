@@ -62,6 +62,12 @@ def test_numpy_s_values_will_do():
     assert fix(WALK, settings, iter([edit])).motion.frames == 60
 
 
+@pytest.mark.parametrize("job", [analyse, fix, lambda *args: retarget(WALK, *args)])
+def test_edits_that_can_be_read_only_once_count(job):
+    done = job(WALK, Settings(), iter([contact(mode="slide", origin="user")]))
+    assert [one.mode for one in getattr(done, "analysis", done).contacts if one.origin == "user"] == ["slide"]
+
+
 @pytest.mark.parametrize("job", [analyse, fix, study_motion, lambda *args: retarget(WALK, *args)])
 @pytest.mark.parametrize(
     ("edit", "words"),

@@ -46,7 +46,7 @@ _STRAYS_M = 0.01
 def is_local(motion: Motion, settings: Settings, character: Character, edits: Sequence[Contact]) -> bool:
     """Whether nothing that was asked for makes an edit bear on the whole take."""
     is_whole = settings.balance or settings.physics or settings.range_s or settings.recovers_root
-    placed = character.surface or character.joints or any(one.target_m or one.object_name for one in edits)
+    placed = character.surface or character.joints or any(one.target_m is not None or one.object_name for one in edits)
     edited_s = sum(one.end_s - one.start_s for one in edits)
     return (
         settings.level == "smooth"

@@ -129,6 +129,7 @@ class Settings:
             raise GaitRigError("the path cannot be both kept and changed", "Keep the path, or change the root motion")
         if self.range_s is not None:
             _check_range(self.range_s)
+            object.__setattr__(self, "range_s", tuple(map(float, self.range_s)))  # an array has no truth or equality
         if self.skip_frames is not None and not is_count(self.skip_frames):
             raise GaitRigError(f"{self.skip_frames!r} frames cannot be skipped", "Give 0 or more, as a whole number")
 

@@ -103,13 +103,19 @@ class Contact:
         return replace(self, start_s=start_s, end_s=end_s, phases=phases)
 
 
-def checked_edits(edits: Iterable[Contact], frame_time_s: float, feet: tuple[str, ...] = FEET) -> tuple[Contact, ...]:
-    """What making a contact does not check: the stages make thousands, and trim some to less than nothing."""
+def checked_edits(
+    edits: Iterable[Contact], frame_time_s: float, feet: tuple[str, ...] | None = FEET
+) -> tuple[Contact, ...]:
+    """What making a contact does not check: the stages make thousands, and trim some to less than nothing.
+
+    While the `feet` are not known, any site will do.
+    """
     edits = tuple(edits)
     for number, edit in enumerate(edits, 1):
         try:
             _check_edit(edit, frame_time_s)
-            check_choice("effector", edit.effector, (*feet, *HANDS, *BODY_SITES))
+            if feet:
+                check_choice("effector", edit.effector, (*feet, *HANDS, *BODY_SITES))
         except GaitRigError as error:
             error.place = f"edit {number}"
             raise
