@@ -62,6 +62,15 @@ def test_an_animal_is_imported_with_its_contacts_and_fixed(tmp_path, kind):
     assert slide_mm(owner, made) < 2 and Subject.of(owner).report["after"]["slide_mm"] < 1
 
 
+def test_an_animal_with_scale_keys_is_planted(tmp_path):
+    owner, made = staged(tmp_path)
+    for frame, stretch in ((1, 1.0), (45, 1.06), (90, 1.0)):
+        owner.scale.z = stretch
+        owner.keyframe_insert("scale", index=2, frame=frame)
+    ops.fix_feet()
+    assert slide_mm(owner, made) < 5
+
+
 def test_paws_land_on_a_ground_mesh(tmp_path):
     owner, made = staged(tmp_path)
     ground = characters.ground()

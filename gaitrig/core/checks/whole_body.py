@@ -35,7 +35,8 @@ def assess_body(motion: Motion, goals: Goals) -> tuple[BodyQuality, list[Problem
         for start, stop in runs(running_max(depths_m, half) > most_m * size):
             first, last = frames[start:stop][depths_m[start:stop] > most_m * size][[0, -1]].tolist()
             problems.append(Problem(first, last, text.format(1000 * depths_m[start:stop].max()), "artifact"))
-    return BodyQuality(*(1000 * max(0.0, float(own.max())) for own in (under_m, inside_m)), len(missed)), problems
+    under_mm, inside_mm = (1000 * max(0.0, float(own.max())) for own in (under_m, inside_m))
+    return BodyQuality(under_mm, inside_mm, len(missed)), problems
 
 
 def _depths_m(motion: Motion, goals: Goals, frames: Array) -> Array:

@@ -11,15 +11,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...core.anim.motion import Motion
-from ...core.body.body import Body, fit_body, pose_legs, sole_points_m
+from ...core.body.body import Body, fit_body, pose_legs, sole_points_m, track
 from ...core.body.mapping import map_body
 from ...core.body.tracks import BALL, HEEL, TIP
 from ...core.character import Character
-from ...core.maths.rotations import Array, cross, inverse, multiply, rotate
+from ...core.maths.rotations import Array, cross, inverse, multiply, norm, rotate
 from ...core.maths.signals import ease, interpolated, runs
 from ..armature.reading import Reading
 from .scaling import Aim, Scaling, Shown, applied
 
+_STILL_M = 0.0005  # a frame
 _FLAT_M = 0.004  # heel or toes start to take the weight this far below the ball, and have it all at twice that
 
 
@@ -28,14 +29,16 @@ class RigidFeet:
     reading: Reading
     scaling: Scaling
     body: Body
-    planted: Array  # (frames, 2)
+    planted: Array  # (frames, feet)
+    on_tips: Array | None = None  # (frames - 1, feet): how far a fix has chosen to hold the tip, and not the ball
 
     @classmethod
     def of(cls, reading: Reading, character: Character) -> RigidFeet | None:
         """None if nothing is scaled. No foot counts as planted yet."""
         if not reading.scaling:
             return None
-        parts, planted = character.parts or map_body(reading.motion), np.zeros((reading.motion.frames, 2), bool)
+        parts = character.parts or map_body(reading.motion)
+        planted = np.zeros((reading.motion.frames, len(parts.legs)), bool)
 
         def fitted(motion: Motion, scaling: Scaling) -> RigidFeet:
             body = fit_body(motion, parts, pose_legs(motion, parts), shoes=character.shoes)
@@ -76,6 +79,12 @@ class RigidFeet:
             paths_m[leg.ankle] = rotate(inverse(shown.rotations[knee]), shin_m)
         return replace(motion, rotations=rotations, translations_m=paths_m)
 
+    def as_fixed(self, result: Motion) -> RigidFeet:
+        """Toes that lie flat may yet be held by their tip, and then the real ones must be too."""
+        steps_m = norm(np.diff(track(result, self.body).soles_m[..., :2], axis=0))
+        ball_m, tip_m = steps_m[..., BALL], steps_m[..., TIP] + _STILL_M * self.body.size
+        return replace(self, on_tips=ease(ball_m / tip_m - 1) * (self.planted[1:] & self.planted[:-1]))
+
     def ankle_m(self, shown: Shown, side: int) -> Array:
         """Where the rigid foot's ankle is when its ball lies over the real one, and its sole is as low."""
         rigid_m, gaps_m = self._pivots_m(shown, side)
@@ -90,6 +99,8 @@ class RigidFeet:
         for end, other in ((HEEL, TIP), (TIP, HEEL)):
             below_m = heights_m[:, [BALL, other]].min(1) - heights_m[:, end]
             share = ease((below_m[1:] + below_m[:-1]) / (2 * _FLAT_M * self.body.size) - 1)
+            if end == TIP and self.on_tips is not None:
+                share = np.maximum(share, self.on_tips[:, side])
             steps_m[1:, :2] += share[:, None] * np.diff(gaps_m[:, end, :2] - gaps_m[:, BALL, :2], axis=0)
         roll_m, known = np.cumsum(steps_m, 0), self.planted[:, side].copy()
         for start, stop in runs(known):

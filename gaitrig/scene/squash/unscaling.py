@@ -54,12 +54,13 @@ def fixed_steps(
     given = feet.motion()
     if feet.sides:
         found = yield from part(analyse_steps(given, settings, edits, character=character), 0.0, 0.15)
-        feet, known = replace(feet, planted=contact_mask(found.contacts, given.frames, given.frame_time_s)), None
+        planted = contact_mask(found.contacts, given.frames, given.frame_time_s, effectors=feet.body.parts.feet)
+        feet, known = replace(feet, planted=planted), None
         given = feet.motion()
     steps = fix_steps(given, settings, edits, known, character=character, draft=draft, report=report)
     result = yield from part(steps, 0.15, 0.7)
     # Denoise also smooths the lengths that scale keys give, which is no reason to key a bone's location.
-    parts = feet.body.parts
+    parts, feet = feet.body.parts, feet.as_fixed(result.motion)
     free = {*reading.unscaled.translations_m, *given.skeleton.lineage(parts.pelvis)}
     free |= {joint for leg in parts.legs for joint in (leg.knee, leg.ankle) if METHODS[settings.level].stretches}
     return result, (yield from part(unscaled_steps(feet, given, result.motion, free - character.connected), 0.7, 1.0))
