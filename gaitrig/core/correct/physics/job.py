@@ -38,6 +38,7 @@ _PLANTED, _SKIMMING, _SWINGING = 1e5, 300.0, 1.0
 _SKIMS_M, _ALOFT_M = (0.0, 0.06), (0.0, 0.15)
 _STEP_SMOOTH_S, _LEAP_SMOOTH_S = 0.2, 0.08  # of a foot's change. In a leap it has to go with the body
 _ARM_SMOOTH_S = 0.08
+_UNBENT = 300.0
 _KNEE = 0.05  # of that weight, for a radian of a knee's
 _STIFF = 3.0  # an arm, or any joint in flight: the whole body is to turn, and no limb to flail
 
@@ -134,6 +135,9 @@ class PhysicsJob(Job):
             yield Even(site.limb.middle, _KNEE * smoothness)
         joints = [one for one in unknowns_of(self.motion.skeleton, body) if one.joint not in (SHIFT, body.parts.pelvis)]
         yield Stiff({one.joint: _STIFF * np.maximum(aloft, one.group in HANDS) for one in joints})
+        if laws.falls_only:  # Balance has leaned the trunk already, and a fall needs only the legs
+            upper = (one for one in unknowns_of(self.motion.skeleton, body) if one.group == TRUNK)
+            yield Stiff({one.joint: np.full(len(frames), _UNBENT) for one in upper if one.joint != SHIFT})
         of_arms = np.full(len(smoothness), _STIFF * (_ARM_SMOOTH_S / laws.step_s) ** 4)
         yield from (Even(one.joint, of_arms) for one in joints if one.group in HANDS)
         # Hold both ends steady, or the least change would be to topple just outside the take.
