@@ -219,7 +219,6 @@ def _examined(
 ) -> Steps[tuple[WorkingRange, Motion, Analysis]]:
     """The working range, the take in a level world, and what was found in that range."""
     work = WorkingRange.of(motion, settings, known.body.parts if known else character.parts)
-    edits = checked_edits(edits, motion.frame_time_s, work.parts.feet)
     if not (tasks or unedited or (known and known.made)) and (
         level := _levelled(motion, work, settings, edits, character)
     ):

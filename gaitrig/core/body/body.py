@@ -132,6 +132,12 @@ def pose_to_detect(motion: Motion, parts: BodyMap, known: Pose | None) -> Pose:
     return Pose(dict(zip(placed, found)), dict(zip(rotated, found[len(placed) :])))
 
 
+def leg_lengths_m(world: Pose, parts: BodyMap) -> Array:
+    """(legs, frames), along the bones."""
+    at = world.positions_m
+    return np.array([sum(norm(at[low] - at[high]) for high, low in pairwise(leg.long_joints)) for leg in parts.legs])
+
+
 def fit_body(
     motion: Motion,
     parts: BodyMap,
@@ -145,9 +151,7 @@ def fit_body(
 
     A take that `only_runs` may never put its heels down.
     """
-    at = world.positions_m
-    lengths = [sum(norm(at[lower] - at[upper]) for upper, lower in pairwise(leg.long_joints)) for leg in parts.legs]
-    leg_m = float(np.median(np.array(lengths), axis=1).mean())
+    leg_m = float(np.median(leg_lengths_m(world, parts), axis=1).mean())
     if parts.is_animal:
         rests = paw_rests(world, parts, leg_m / LEG_M, motion.frame_time_s) if rests is None else rests
         paws = fit_paws(motion.skeleton, world, parts, rests, leg_m / LEG_M, shoes)

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..anim.kinematics import Pose, pose
 from ..anim.motion import Motion
-from ..maths.rotations import UP, Array, dot, frame, from_axis_angle, inverse, multiply, norm, unit
-from .body import move_pelvis, pose_legs
+from ..maths.rotations import UP, Array, dot, frame, from_axis_angle, inverse, multiply, unit
+from .body import leg_lengths_m, move_pelvis, pose_legs
 from .parts import BodyMap
 from .paws import left_of, modelled_up, paw_rests
 from .rehanging import rest_positions_m
@@ -44,7 +44,7 @@ def animal_standing(motion: Motion, parts: BodyMap) -> Motion:
 def _usual(motion: Motion, parts: BodyMap) -> tuple[Motion, Array]:
     """Each leg's mean while it bears weight, and the trunk's while any does; and the pelvis's rotation in the world."""
     skeleton, world = motion.skeleton, pose_legs(motion, parts)
-    leg_m = norm(np.diff([world.positions_m[joint][0] for joint in parts.legs[0].chain], axis=0)).sum()
+    leg_m = leg_lengths_m(world, parts)[0, 0]
     rests = paw_rests(world, parts, leg_m / LEG_M, motion.frame_time_s)
     weights = np.tile(rests.sum(1)[:, None], len(skeleton.names)) + 1e-12
     for leg, own in zip(parts.legs, rests.T):

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..anim.kinematics import pose
 from ..anim.motion import Motion
-from ..body.body import Body, pose_legs, track
+from ..body.body import Body, track
 from ..body.parts import upper_joints
 from ..character import Character
 from ..gait.analysis import Analysis
@@ -200,7 +200,7 @@ def _keeps_path(motion: Motion, before: Correction, after: Correction) -> bool:
     found, path = before.found, before.path
     if before.settings.keep_path or found.ground.in_place:
         return True
-    tracks = track(motion, found.body, pose_legs(motion, found.body.parts))
+    tracks = track(motion, found.body, hands=False)
     strays = []
     for held in (before.plants(motion), after.plants(motion)):
         floor = floor_under(tracks, found.ground, held.touching)
@@ -218,7 +218,7 @@ def _gap_m(was: Motion, now: Motion, body: Body, frames: Array) -> float:
 
 def _phased(edits: Sequence[Contact], motion: Motion, found: Analysis, first_s: float) -> tuple[Contact, ...]:
     """`motion` and `found` begin at `first_s`."""
-    tracks = track(motion, found.body, pose_legs(motion, found.body.parts))
+    tracks = track(motion, found.body, hands=False)
     touching = feet_down(found.contacts, tracks)
     floor = floor_under(tracks, found.ground, touching)
     feet = of_feet(edits)

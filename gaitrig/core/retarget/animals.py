@@ -10,7 +10,7 @@ import numpy as np
 
 from ..anim.kinematics import Pose, pose
 from ..anim.motion import Motion, Skeleton
-from ..body.body import Body, Site, fit_body, move_pelvis, pose_legs, track
+from ..body.body import Body, Site, fit_body, leg_lengths_m, move_pelvis, pose_legs, track
 from ..body.parts import BodyMap
 from ..body.paws import with_heel
 from ..body.rehanging import rest_positions_m
@@ -93,7 +93,9 @@ class AnimalRetargeting(Retargeting):
             plain = self._posed(self._copied(world), step_s)
         else:
             floor_m = floor_under(had, found.ground, touching).heights_m
-            plain = self._moved_alike(world, touching, (had.soles_m[..., 2] - floor_m).min(2) / had.size, step_s)
+            plain = self._moved_from_standing(
+                world, touching, (had.soles_m[..., 2] - floor_m).min(2) / had.size, step_s
+            )
         plain = move_pelvis(plain, body.parts, self._on_legs(had.pelvis_m) - track(plain, body).pelvis_m)
 
         lowest = had.soles_m[..., 2].min(2)[..., None] * UP
@@ -123,7 +125,11 @@ class AnimalRetargeting(Retargeting):
         """On another build, the shortest legs set the stride: the others can fold, but those cannot stretch."""
         if self._is_alike:
             return super()._legs
-        return float(np.min(_leg_lengths_m(self.target) / _leg_lengths_m(self.source)))
+        had_m, has_m = (
+            leg_lengths_m(pose_legs(one.reference, one.body.parts), one.body.parts)
+            for one in (self.source, self.target)
+        )
+        return float(np.min(has_m / had_m))
 
     def _on_legs(self, points_m: Array) -> Array:
         """Placed. Heights scale with the legs, even if the strides are kept."""
@@ -163,7 +169,7 @@ class AnimalRetargeting(Retargeting):
             return [(chain, [numbers[ours.names[joint]] for joint in chain]) for chain in named]
         return pairs
 
-    @property
+    @cached_property
     def _is_alike(self) -> bool:
         """Whether their zero poses agree bone for bone, so that the same rotations give the same pose."""
         if any(len(ours) != len(theirs) for ours, theirs in self._pairs):
@@ -190,7 +196,7 @@ class AnimalRetargeting(Retargeting):
         paths_m = {joint: np.repeat(path, len(own), 0) for joint, path in reference.translations_m.items()}
         return Motion(reference.skeleton, own, paths_m, step_s)
 
-    def _moved_alike(self, world: Pose, touching: Array, clearances: Array, step_s: float) -> Motion:
+    def _moved_from_standing(self, world: Pose, touching: Array, clearances: Array, step_s: float) -> Motion:
         """Each part leaves the target's standing pose as the source's leaves its own."""
         was, rest, source, body = (
             pose(self.source.reference),
@@ -228,13 +234,6 @@ class AnimalRetargeting(Retargeting):
                 )
         plain = self._posed({joint: multiply(own, rest.rotations[joint]) for joint, own in changes.items()}, step_s)
         return _reaching(plain, body, pose_legs(plain, body.parts), np.stack(spans_m, 1))
-
-
-def _leg_lengths_m(one: Reference) -> Array:
-    at_m = pose_legs(one.reference, one.body.parts).positions_m
-    return np.array(
-        [norm(np.diff([at_m[joint][0] for joint in leg.chain], axis=0)).sum() for leg in one.body.parts.legs]
-    )
 
 
 def _directions(standing: Pose, chain: list[int]) -> Array:
