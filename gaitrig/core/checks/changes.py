@@ -68,7 +68,7 @@ def compare(
     # Other feet make other strides than the legs' lengths alone do.
     rescaled |= new_body and path_m.max() < _MOST_PATH_M * size + _RESCALES[1] * travels_m[0]
     travel = f"; travel went from {travels_m[0]:.2f} to {travels_m[1]:.2f} m"
-    problems = [] if rescaled else name.lengths(path_m * sound, _MOST_PATH_M, "the path moved by {}" + travel)
+    problems = [] if rescaled else name.lengths(path_m * ~broken, _MOST_PATH_M, "the path moved by {}" + travel)
 
     before, after = Support.of(was, size), Support.of(now, size)
     whole_m, floor_m = float(np.median(rise_m)), before.floor_m()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,13 +20,14 @@ from .report import Forces, Problem, Report
 
 _IMPOSSIBLE, _STEADILY = 0.08, 0.035  # of the body's weight: at any moment, and to one side for long
 _FALSE_LEAP = 0.2
+_STATED_M = 0.05  # a move of the hips that is worth a word
 _JOIN_S, _AROUND_LEAP_S = 0.1, 0.8
 
 
 def leaps(work: WorkingRange, laws: Laws) -> Array:
     """The take's frames, after its calibration pose, in and around the leaps that were far from a free fall.
 
-    They have to move far, and to leave and meet the ground at another speed.
+    They have to rise or sink far, and to leave and meet the ground at another speed.
     """
     lacking, false = norm(laws.lasting(laws.demands(work.motion).wrenches)), np.zeros(len(laws.nodes))
     for start, stop in runs(laws.leaping):
@@ -44,7 +46,8 @@ def with_physics(report: Report, work: WorkingRange, job: Correction, planted: M
         return report
     was, now = laws.demands(motions["before"]), laws.demands(motions["after"], had.jitter)
     lead, frames = work.lead, range(work.skip, work.count)
-    forces = {"before": _forces(was, lead, frames), "after": _forces(now, lead, frames)}
+    before = _with_moves(_forces(was, lead, frames), was, now, lead, frames)
+    forces = {"before": before, "after": _forces(now, lead, frames)}
     problems = sorted((*report.problems, *forces["after"].impossible), key=lambda one: one.first_frame)
     return replace(report, physics=forces, problems=tuple(problems))
 
@@ -70,6 +73,20 @@ def _forces(demands: Demands, lead: int, frames: range) -> Forces:
         held_frames=min(int(unknown.sum()) * laws.every, len(frames)),
         impossible=sorted(problems, key=lambda one: one.first_frame),
     )
+
+
+def _with_moves(forces: Forces, was: Demands, now: Demands, lead: int, frames: range) -> Forces:
+    """Each stretch also says how far the hips moved, in it and up to halfway to its neighbours."""
+    body, at, stretches = was.laws.support.goals.body, was.laws.nodes - lead, forces.impossible
+    moves_m = norm(now.posed.at_m(body.parts.pelvis) - was.posed.at_m(body.parts.pelvis))
+    halfway = [(one.last_frame + after.first_frame) / 2 for one, after in pairwise(stretches)]
+    stated = []
+    for one, (first, last) in zip(stretches, pairwise([frames.start, *halfway, frames.stop - 1])):
+        own = (at >= min(first, one.first_frame)) & (at <= max(last, one.last_frame))
+        move_m = moves_m[own].max()
+        words = f"; the hips moved by {1000 * move_m:.0f} mm" * bool(move_m > _STATED_M * body.size)
+        stated.append(replace(one, text=one.text + words))
+    return replace(forces, impossible=stated)
 
 
 def _words(demands: Demands, nodes: Array) -> str:

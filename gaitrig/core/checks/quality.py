@@ -104,7 +104,7 @@ def assess(
     """With `goals`, the whole body is measured too. `repairs` are the faults of the capture that were repaired.
 
     A take on a `new_body` was retargeted, which for a person the goals also tell. `leaps` (frames,) is where Physics
-    has to change the path and the speed.
+    has to change the height and the speed.
     """
     step_s, size, sites = before.frame_time_s, body.size, body.parts.feet
     feet = [one for one in of_feet(contacts) if one.support == "ground"]

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from functools import cache
 
@@ -187,6 +188,39 @@ def test_a_loop_stays_closed():
 
 def test_a_jump_that_gains_weight_is_not_called_poor_for_it():
     assert not fixed("floaty jump").report.problems
+
+
+@pytest.mark.parametrize("case", ["floaty jump", "flip"])
+def test_the_report_says_how_far_the_hips_moved(case):
+    was, result = CASES[case][0].motion, fixed(case)
+    hips_m = (world_positions_m(one)[:, result.analysis.body.parts.pelvis] for one in (was, result.motion))
+    said = re.findall(r"the hips moved by (\d+) mm", "\n".join(result.report.lines()))
+    assert max(map(int, said)) == pytest.approx(1000 * norm(np.subtract(*hips_m)).max(), abs=2)
+
+
+def test_a_path_that_moves_far_is_named_in_a_leap_too():
+    motion, flight = CASES["floaty jump"][0].motion, flight_of("floaty jump")
+    swerve_m = np.zeros((motion.frames, 3))
+    swerve_m[flight, 0] = 0.3 * np.hanning(flight.stop - flight.start)
+    problems = fix(move_pelvis(motion, map_body(motion), swerve_m), ON).report.problems
+    assert any("the path moved by" in one.text for one in problems)
+
+
+@pytest.mark.parametrize("fps", [30, 60])
+def test_a_loop_whose_ends_differ_in_speed_is_not_thrown_about_at_its_seam(fps):
+    motion = takes.cycle(fps=fps, run=True, start=0.4).motion
+    share = np.linspace(0, 1, motion.frames)[:, None]
+    lap_s = (motion.frames - 1) / fps
+    jerky = move_pelvis(motion, map_body(motion), 0.5 * lap_s * share * (1 - share) * [0, -1, 0])  # by 1 m/s
+    smooth, result = (fix(one, replace(ON, cyclic=True)) for one in (motion, jerky))
+    assert result.report.physics["before"].held_frames and not smooth.report.physics["before"].held_frames
+    assert result.report.physics["before"].force_percent < smooth.report.physics["before"].force_percent + 15
+
+
+@corpus.needs_corpus
+def test_a_library_s_slide_that_loops_with_a_jerk_keeps_its_path():
+    report = fix(read_bvh(corpus.MOCAP / "whole-body/Running_Slide.bvh").motion, ON).report
+    assert report.changes.path_mm < 100 and "the hips moved by" in report.physics["before"].impossible[0].text
 
 
 def cut(motion, frame):

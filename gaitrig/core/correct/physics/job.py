@@ -52,7 +52,7 @@ def physics_steps(motion: Motion, job: Correction, work: WorkingRange) -> Steps[
     goals = replace(goals, clearance=clearance, has_limits=job.character.joints is not None)
     scale = work.performer.scale if work.performer else 1.0
     gravity_m_s2 = settings.gravity_m_s2 if settings.physics else None
-    laws = Laws.of(motion, goals, scale, gravity_m_s2, work.cycle.period if work.cycle else 0)
+    laws = Laws.of(motion, goals, scale, gravity_m_s2, work.cycle)
     if settings.physics:
         # The performer tells a prop from a fault: what only the new body or another gravity lacks is to be corrected.
         had = job.goals.source if job.goals and job.goals.is_retargeted else goals.source

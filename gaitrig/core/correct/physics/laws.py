@@ -11,6 +11,7 @@ from ...anim.motion import Motion
 from ...body.volumes import Posed
 from ...dynamics.masses import GRAVITY_M_S2, Masses, centre_of_mass_m
 from ...dynamics.skin_masses import masses_of
+from ...gait.cycle import Cycle
 from ...maths.rotations import UP, Array, norm
 from ...maths.signals import frames_in, local_mean, rms, running_max, smooth
 from ..posture.goals import Goals
@@ -28,6 +29,7 @@ _NOISE_S = 0.04  # what is briefer is a capture's jitter
 _STEADY_S = 0.4
 _DROWNS = 1.0  # of the body's weight
 _CUT_M = 0.3  # a body that leaps so far between two nodes is in another shot
+_JERK_M_S, _SEAM_S = 0.5, 1 / 30  # a step in speed at a loop's seam, beyond the steps so long before and after it
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,16 +47,19 @@ class Laws:
     falls_only: bool  # nothing counts but the centre of mass's path in flight
 
     @classmethod
-    def of(cls, motion: Motion, goals: Goals, scale: float, gravity_m_s2: float | None, period: int = 0) -> Laws:
+    def of(
+        cls, motion: Motion, goals: Goals, scale: float, gravity_m_s2: float | None, cycle: Cycle | None = None
+    ) -> Laws:
         """For a body `scale` times its performer's size. With no gravity they are Balance's, in the take's own.
 
-        Each lap of a loop gets the same nodes, or its ends would part: `period` is its frames.
+        Each lap of a loop gets the same nodes, or its ends would part.
         """
         masses = masses_of(motion, goals.body, goals.volumes)
         centre_m = centre_of_mass_m(motion, masses)
         support = Support.of(motion, goals, centre_m[:, 2], gravity_m_s2 or GRAVITY_M_S2, scale)
         leaps = any(flight.is_leap for flight in support.flights)
         every = max(1, frames_in(_LEAP_STEP_S, motion.frame_time_s)) if leaps else coarse_frames(motion.frame_time_s)
+        period = cycle.period if cycle else 0
         every = next((one for one in range(every, (every - 1) // 4, -1) if period % one == 0), every)
         nodes = np.minimum(np.arange(0, motion.frames + every - 1, every), motion.frames - 1)
         gravities, aloft = np.full(motion.frames, gravity_m_s2 or GRAVITY_M_S2), np.zeros(motion.frames)
@@ -65,7 +70,10 @@ class Laws:
                 most = 8 * _MOST_CHANGE_M * goals.body.size / span_s**2
                 gravities[frames] = np.clip(np.clip(seen, *_BELIEVED_M_S2), seen - most, seen + most)
         flying = aloft[nodes] > 0
-        judged = running_max(support.unseen * 1.0, every - 1)[nodes] == 0
+        unknown = support.unseen | (
+            _jerky_seams(centre_m, cycle, motion.frame_time_s, goals.body.size) if cycle else False
+        )
+        judged = running_max(unknown * 1.0, every - 1)[nodes] == 0
         judged[1:-1] &= running_max(norm(np.diff(centre_m[nodes], 2, axis=0)), 2) < _CUT_M * goals.body.size
         # Many takes hold their first or their last pose for a frame, which would read as a violent stop.
         judged &= (nodes > every) & (nodes + 2 * every < motion.frames) & (flying | (gravity_m_s2 is not None))
@@ -125,6 +133,18 @@ class Laws:
             arc_m = UP * gravity_m_s2 / 2 * times_s * (times_s[-1] - times_s)
             misses_m.append(path_m - np.linspace(path_m[0], path_m[-1], len(path_m)) - arc_m)
         return 1000 * rms(np.concatenate(misses_m)) if self.support.flights else 0.0
+
+
+def _jerky_seams(centre_m: Array, cycle: Cycle, step_s: float, size: float) -> Array:
+    """(frames,): round the seams of a loop whose ends meet in pose but not in speed. No grip made that jerk.
+
+    One that is only up or down may be a landing.
+    """
+    seam, reach = cycle.margin, max(1, frames_in(_SEAM_S, step_s))
+    speeds_m_s = np.diff(centre_m[seam + reach * np.arange(-2, 3), :2], axis=0) / (reach * step_s)
+    before, across, after = np.diff(speeds_m_s, axis=0)
+    is_jerky = norm(across - (before + after) / 2) > _JERK_M_S * size**0.5
+    return is_jerky & ((np.arange(len(centre_m)) - seam + reach) % cycle.period <= 2 * reach)
 
 
 def _jitter(needs: Array, step_s: float, size: float) -> Array:
