@@ -1,10 +1,15 @@
+import json
+
 import numpy as np
 import pytest
 from marked_figure import marked, truth
 from marker_files import write_c3d
 from stage import bpy, frames, scene  # noqa: F401
 
+from gaitrig.cli import main
+from gaitrig.scene.armature.subject import Subject
 from gaitrig.scene.figure.rig import figure_of
+from gaitrig.scene.gait import analysing
 
 
 @pytest.fixture
@@ -50,3 +55,36 @@ def test_each_subject_gets_a_figure_in_its_place(tmp_path):
     anna, bo = (bpy.data.objects[f"pair {name}"] for name in ("Anna", "Bo"))
     knees = [one.matrix_world @ one.pose.bones["tibia.L"].head for one in (anna, bo)]
     assert tuple(knees[1] - knees[0]) == pytest.approx((2, 0, 0), abs=0.01)
+
+
+def panel_result():
+    assert bpy.ops.gaitrig.analyze_gait() == {"FINISHED"}
+    return analysing.load(Subject.of(bpy.context.object))
+
+
+@pytest.mark.parametrize("unseen", [0, 21], ids=["whole", "comes into view"])
+def test_the_gait_panel_gives_the_metrics_of_the_command_until_the_figure_is_changed(tmp_path, unseen, capfd):
+    made, path = marked(), tmp_path / "trial.c3d"
+    points_m = np.concatenate([np.full_like(made.positions_m[:unseen], np.nan), made.positions_m])
+    write_c3d(path, made.labels, 1000 * points_m, rate_hz=60)
+    assert main(["analyze", str(path), "--json", str(tmp_path / "command.json")]) == 0
+    command = json.loads((tmp_path / "command.json").read_text())
+    bpy.ops.gaitrig.import_markers(filepath=str(path), show_markers=True)
+    bpy.context.scene.frame_set(9)
+    bpy.context.object.location.x += 2
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "kept.blend"))
+    path.unlink()
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "kept.blend"))
+
+    shown, fps = panel_result(), bpy.context.scene.render.fps
+    assert command["strides"] and shown.summary == command["summary"]
+    wanted = [1 + (one["time_s"] - unseen / 60) * fps for one in command["events"]]
+    assert [frame for frame, *_ in shown.events] == pytest.approx(wanted, abs=0.51)
+    bpy.ops.gaitrig.export_gait(filepath=str(tmp_path / "panel.json"))
+    saved = json.loads((tmp_path / "panel.json").read_text())
+    assert all(saved[key] == command[key] for key in ("events", "strides", "summary", "dynamics"))
+    assert "not the markers" not in capfd.readouterr().out
+
+    bpy.context.object["left_knee_flexion"] += 0.2
+    bpy.context.object.keyframe_insert('["left_knee_flexion"]', frame=20)
+    assert panel_result().summary != command["summary"] and "not the markers" in capfd.readouterr().out

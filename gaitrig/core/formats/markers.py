@@ -149,6 +149,7 @@ class FittedTrial:
     first_frame: int  # in the file
     rms_m: float
     roles: Roles
+    as_read: tuple[Trial, Roles]  # every frame, in the lab's space
 
     def as_take(self) -> Take:
         trial, motion = self.trial, self.figure.motion(self.angles)
@@ -189,7 +190,8 @@ def read_fitted(path: StrPath, options: ReadOptions) -> Take:
 
 def fit_trial_steps(trial: Trial, given: Given | None, path: StrPath) -> Steps[FittedTrial]:
     try:
-        trial, roles, virtual = with_heels(trial, find_roles(trial, given))
+        as_read = trial, find_roles(trial, given)
+        trial, roles, virtual = with_heels(*as_read)
         fit = yield from fit_figure_steps(trial, roles)
     except GaitRigError as error:
         raise error.within(os.fspath(path)) from None
@@ -202,4 +204,4 @@ def fit_trial_steps(trial: Trial, given: Given | None, path: StrPath) -> Steps[F
     shown = replace(
         trial, positions_m=fit.trial.positions_m[span], notes=tuple(notes), warnings=(*trial.warnings, *guessed)
     )
-    return FittedTrial(fit.figure, fit.angles.take(span), shown, span.start, fit.rms_m, roles)
+    return FittedTrial(fit.figure, fit.angles.take(span), shown, span.start, fit.rms_m, roles, as_read)

@@ -45,6 +45,7 @@ from ..figure.body import add_mannequin
 from ..figure.originals import Landed
 from ..fix import contacts
 from ..fix.recall import remember
+from ..gait import trials
 from ..outcome import Outcome, unplanted
 from ..overlay import traces
 from ..stored import origins, records, source
@@ -114,6 +115,8 @@ def import_files(
     if not batch.ready:
         raise batch.errors[0]
     for owner, one in zip(add_all(context, batch.ready, placing), batch.ready):
+        if one.take.fit:
+            trials.keep(owner, context.scene, one.take.fit)
         if trial := one.markers:
             _add_markers(context, owner, trial, Span(placing.first_frame, trial.frames, trial.frame_time_s))
     said = [" ".join([f"Imported {one.name}, {one.motion.frames} frames.", *one.notes]) for one in batch.ready]

@@ -7,7 +7,7 @@ import json
 import zlib
 from bisect import bisect_left, bisect_right
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +25,9 @@ from ...core.gait.contacts import contact_mask, of_ground
 from ...core.maths.progress import Steps, part
 from ...core.report.gait_files import KINDS, content, rows
 from ...core.report.gait_plots.common import strides_seen
-from ...core.study import Study, study_motion_steps
+from ...core.study import Study, study_motion_steps, study_trial_steps
 from .. import compat
-from ..adapters import Played, adapter_of
+from ..adapters import adapter_of
 from ..animation.timing import Span
 from ..armature.playing import left_out
 from ..armature.subject import Subject
@@ -35,21 +35,23 @@ from ..dynamics.dynamics_settings import physique_of
 from ..fix import contacts, options
 from ..outcome import Outcome, named
 from ..registry import add_classes, add_forgetting, add_property
+from . import trials
 from .freshness import signature
 
 VERSION = 1
 _MOST_PARSED = 4
+_CHANGED = "It no longer plays the lab's trial as imported, so the figure was measured and not the markers"
 
 
 def analyse(context: Any, owner: Any, chosen: Any) -> Steps[Outcome]:
     subject = Subject.of(owner)
     if (entry := entry_of(subject)) and entry.version > VERSION:
         raise GaitRigError("its gait was analysed by a later GaitRig", "Update the add-on", source=subject.playing.name)
-    study, take = yield from _study(context, subject, chosen, None)
-    store(subject, context.scene, study, take.span)
+    study, span, start_s, warnings = yield from _study(context, subject, chosen, None)
+    store(subject, context.scene, _from(study, start_s), span)
     strides, steps = len((study.animal or study).strides), sum(event.kind == "strike" for event in study.events)
     found = f"Found {steps} footfall{'s' * (steps != 1)} and {strides} stride{'s' * (strides != 1)}"
-    return Outcome(found, left_out(owner, take.motion, take.character.parts))
+    return Outcome(found, warnings)
 
 
 def save(context: Any, owner: Any, chosen: Any, path: str, kind: str | None) -> Steps[Outcome]:
@@ -58,24 +60,43 @@ def save(context: Any, owner: Any, chosen: Any, path: str, kind: str | None) -> 
     if not kind and ending not in KINDS:
         raise GaitRigError("the name does not tell the format", "End it with .html, .json or .csv", source=path)
     subject = Subject.of(owner)
-    study, take = yield from _study(context, subject, chosen, physique_of(owner), in_world=kind == "forces")
+    study, _, _, warnings = yield from _study(context, subject, chosen, physique_of(owner), in_world=kind == "forces")
     if kind == "forces" and study.animal:
         raise only_people("working out forces", len(study.animal.legs), "Save the gait as HTML, JSON or CSV")
     if kind == "forces" and study.loads:
         write_atomically(path, rows(study.loads, study.tracks.frame_time_s))
     else:
         write_atomically(path, [content(study, kind or ending, subject.playing.name)])
-    return Outcome(f"Wrote {path}", left_out(owner, take.motion, take.character.parts))
+    return Outcome(f"Wrote {path}", warnings)
 
 
 def _study(
     context: Any, subject: Subject, chosen: Any, physique: Physique | None, *, in_world: bool = False
-) -> Steps[tuple[Study, Played]]:
+) -> Steps[tuple[Study, Span, float, tuple[str, ...]]]:
+    """With the frames that play, the study's time on the first of them, and warnings."""
     take = adapter_of(subject.owner).played(context, chosen.ground_mesh, "world" if in_world else "own")
     yield 0.2
+    if not in_world and (kept := trials.playing(subject, context.scene)):
+        steps = study_trial_steps(kept.trial, kept.roles, physique=physique)
+        return (yield from part(named(steps, subject.owner), 0.2, 0.95)), take.span, kept.start_s, ()
     settings, edits = options.ground_settings(chosen, take.is_cyclic), contacts.edits(subject.record, take.span)
     steps = study_motion_steps(take.motion, settings, edits, character=take.character, physique=physique)
-    return (yield from part(named(steps, subject.owner), 0.2, 0.95)), take
+    study = yield from part(named(steps, subject.owner), 0.2, 0.95)
+    changed = (_CHANGED,) * (trials.has_trial(subject.owner) and not in_world)
+    return study, take.span, 0.0, (*changed, *left_out(subject.owner, take.motion, take.character.parts))
+
+
+def _from(study: Study, start_s: float) -> Study:
+    """For `store`: with the times of its contacts, events and strides counted from then."""
+    if not start_s:
+        return study
+    return replace(
+        study,
+        contacts=tuple(one.shifted(-start_s) for one in study.contacts),
+        events=tuple(replace(one, time_s=one.time_s - start_s) for one in study.events),
+        strides=tuple(one.shifted(-start_s) for one in study.strides),
+        loop_s=study.loop_s and (study.loop_s[0] - start_s, study.loop_s[1]),
+    )
 
 
 class GaitRigGait(PropertyGroup):

@@ -32,7 +32,9 @@ _known: dict[tuple[Any, ...], int] = {}
 _UNSEEN = {"name", "use_pin", "select"}
 
 
-def signature(subject: Subject, scene: Any, *, at_a_glance: bool = False, with_edits: bool = True) -> str:
+def signature(
+    subject: Subject, scene: Any, *, at_a_glance: bool = False, with_edits: bool = True, with_ground: bool = True
+) -> str:
     """Of the keys, layers, skeleton, edited contacts, rate and unit, and then of the other influences.
 
     At a glance, what takes long is remembered until Blender tells of a change.
@@ -55,10 +57,10 @@ def signature(subject: Subject, scene: Any, *, at_a_glance: bool = False, with_e
         *([subject.clock(scene).strip] if data.use_tweak_mode else []),
     ]
     chosen = scene.gaitrig
-    ground = chosen.ground_mesh
+    ground = chosen.ground_mesh if with_ground else None
     key = *_MOVED, owner.session_uid, subject.playing.session_uid, ground and ground.session_uid
     others = _remembered(key, lambda: _crc(of_objects(owner, ground, _of_action)))
-    return f"{_crc(facts):08x}{_crc((others, *ground_key(chosen))):08x}"
+    return f"{_crc(facts):08x}{_crc((others, *ground_key(chosen) * with_ground)):08x}"
 
 
 def _of_action(action: Any, slot: int) -> Any:

@@ -40,6 +40,7 @@ class GaitRigOrigin(PropertyGroup):
     checksum: StringProperty(description="Of its content, by which it is known after a move")
     cast: StringProperty(description="JSON: where the file has several actors, its skeleton and which one this is")
     frames: StringProperty(description="The file's frames that the keys do not hold", options={"HIDDEN"})
+    markers: StringProperty(description="The lab's trial that the figure was fitted to", options={"HIDDEN"})
 
 
 def note_read(scene: Any, path: Path, armature: Any = None) -> None:
