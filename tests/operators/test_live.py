@@ -9,6 +9,7 @@ import stage
 import takes
 from control_rigs import opened, with_ik
 from stage import bpy, gap_mm, heads, keys, on_stage, scene  # noqa: F401
+from takes import impossible
 
 from gaitrig.core.character import Character
 from gaitrig.core.correct import amending
@@ -241,3 +242,31 @@ def test_a_saved_fix_follows_with_its_options(tmp_path):
     choose(owner).frame_end -= 5
     assert keys(owner) != before
     assert json.loads(owner.animation_data.action.gaitrig[0].options) == {"root": "IN_PLACE"}
+
+
+def test_the_strength_of_physics_follows_and_switches_it_on_as_the_panel_has_it(tmp_path, scene):  # noqa: F811
+    owner = on_stage(tmp_path, impossible.floaty_jump().motion)
+    ops.fix_feet(root="IN_PLACE")
+    plain, count = seen(owner), len(bpy.data.actions)
+    scene.gaitrig.physics_level = "FULL"
+    shown = {}
+    for strength in (0.9, 0.4):
+        with in_sidebar():
+            scene.gaitrig.physics_strength = strength
+        shown[strength] = seen(owner)
+        assert not following.note(owner) and len(bpy.data.actions) == count
+    assert gap_mm(shown[0.9], plain) > 2 * gap_mm(shown[0.4], plain) > 100
+    assert gap_mm(shown[0.4], afresh(owner, ops.fix_feet, root="IN_PLACE", physics=True, physics_strength=0.4)) < 0.5
+
+
+def test_a_character_follows_the_strength_of_physics(tmp_path, scene):  # noqa: F811
+    source, owner = on_stage(tmp_path, impossible.floaty_jump().motion), characters.build("mixamo").owner
+    options = {"source": source.name, "target": owner.name, "physics": True}
+    ops.retarget(**options)
+    whole, scene.gaitrig.physics_level = seen(owner), "FULL"
+    with in_sidebar():
+        scene.gaitrig.physics_strength = 0.5
+    half = seen(owner)
+    assert (
+        gap_mm(half, whole) > 100 and gap_mm(half, afresh(owner, ops.retarget, **options, physics_strength=0.5)) < 0.5
+    )
