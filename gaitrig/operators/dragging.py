@@ -157,5 +157,7 @@ def register(undo: ExitStack) -> None:
     add_classes(undo, GAITRIG_GT_footprint, GAITRIG_GGT_footprints)
     manager: Any = bpy.context.window_manager
     if keys := manager.keyconfigs.addon:  # a press anywhere else passes through
-        items = keys.keymaps.new("Dopesheet", space_type="DOPESHEET_EDITOR").keymap_items
-        undo.callback(items.remove, items.new(GAITRIG_OT_drag_contact_end.bl_idname, "LEFTMOUSE", "PRESS"))
+        # In a low Timeline the bars reach into the ruler, which has a keymap of its own.
+        for name, space in (("Dopesheet", "DOPESHEET_EDITOR"), ("Time Scrub", "EMPTY")):
+            items = keys.keymaps.new(name, space_type=space).keymap_items
+            undo.callback(items.remove, items.new(GAITRIG_OT_drag_contact_end.bl_idname, "LEFTMOUSE", "PRESS"))

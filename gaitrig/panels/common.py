@@ -41,6 +41,13 @@ def paragraph(layout: Any, context: Any, text: str) -> None:
             column.label(text=piece, translate=False)
 
 
+def labelled(layout: Any, owner: Any, name: str, **options: Any) -> None:
+    """A menu or a picker. Blender's own label gets a quarter of the row, which cuts off all but the shortest."""
+    row = layout.split(factor=0.4)
+    row.label(text=owner.bl_rna.properties[name].name)
+    row.prop(owner, name, text="", **options)
+
+
 def live_note(layout: Any, context: Any, *owners: Any) -> None:
     """Why a result does not show the last change, if that is so."""
     for text in filter(None, map(note, owners)):

@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Panel
 
 from ..scene.armature.subject import armature_of
-from .common import Sidebar, job_button, live_note, subject_of
+from .common import Sidebar, job_button, labelled, live_note, subject_of
 
 _KOVAR = ("joint_blend", "ankle_blend", "root_filter", "knee_damping", "stretch", "fix_penetration")
 
@@ -35,15 +35,13 @@ class GAITRIG_PT_fix_options(Sidebar, Panel):
 
     def draw(self, context: Any) -> None:
         layout, chosen = self.layout, context.scene.gaitrig
-        layout.prop(chosen, "level")
+        labelled(layout, chosen, "level")
         if chosen.level == "KOVAR":
             box = layout.box().column()
             for name in _KOVAR:
                 box.prop(chosen, name)
-            row = box.split(factor=0.4)
-            row.label(text="Ankle Roll:")
-            row.prop(chosen, "ankle_roll", text="")
-        layout.prop(chosen, "output")
+            labelled(box, chosen, "ankle_roll")
+        labelled(layout, chosen, "output")
         layout.prop(chosen, "keep_path")
         layout.prop(chosen, "use_range")
         if chosen.use_range:
@@ -58,7 +56,10 @@ class GAITRIG_PT_take(Sidebar, Panel):
 
     def draw(self, context: Any) -> None:
         for name in ("ground", "ground_mesh", "root", "cyclic", "hands", "denoise", "physics_level"):
-            self.layout.prop(context.scene.gaitrig, name)
+            if context.scene.gaitrig.bl_rna.properties[name].type == "BOOLEAN":
+                self.layout.prop(context.scene.gaitrig, name)
+            else:
+                labelled(self.layout, context.scene.gaitrig, name)
         if context.scene.gaitrig.physics:
             column = self.layout.column(align=True)
             column.prop(context.scene.gaitrig, "physics_strength", text="Strength")

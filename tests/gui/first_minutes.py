@@ -108,10 +108,13 @@ def drags(planted_m):
     left = [(row.frame_start, row.frame_end) for row in record().contacts if row.effector == "LEFT_FOOT"]
     start, end = min(own for own in left if own[0] > now)
 
-    def on_bar(frame):
+    def on_bar(frame, above_px=0):
         with inside(of="DOPESHEET_EDITOR"):
             bottom, height, _ = drawing.bar_rows_px(bpy.context, 2)
-        return bars.x + bars.view2d.view_to_region(frame, 0, clip=False)[0], int(bars.y + bottom + 1.5 * height)
+        assert height >= 8, height  # in the default Timeline
+        return bars.x + bars.view2d.view_to_region(frame, 0, clip=False)[0], int(
+            bars.y + bottom + 1.5 * height + above_px
+        )
 
     def has_followed():
         assert gap_mm(planted_m) > 5, gap_mm(planted_m)
@@ -124,8 +127,12 @@ def drags(planted_m):
     passed("6-retimed")
     yield from undone(planted_m, "the retiming")
 
-    yield from drag(on_bar(end + 0.5), on_bar(end - 9.5), has_followed, key="ESC")
+    yield from drag(on_bar(end + 0.5, -6), on_bar(end - 9.5), has_followed, key="ESC")
     assert gap_mm(planted_m) < 0.5 and all(row.origin == "DETECTED" for row in record().contacts)
+
+    yield from press("LEFTMOUSE", on_bar(end + 0.5, 9))
+    assert abs(window().scene.frame_current - end) <= 1, "the ruler above a bar's end still scrubs"
+    yield from press("Z", ctrl=True)  # a change of frame is a step too
 
     scene, middle = window().scene, (start + end) // 2
     scene.frame_set(middle)

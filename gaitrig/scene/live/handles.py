@@ -16,7 +16,7 @@ from ..overlay import drawing
 from ..overlay.shapes import next_corners
 from . import following
 
-_NEAR_PX = 6
+_NEAR_PX, _REACH_PX = 6, 8  # from a bar's end, and from the middle of its row, however thin that is
 _GRAZING = 0.05  # the sine of the flattest view in which the floor can be pointed at
 
 
@@ -33,17 +33,20 @@ def bar_end(context: Any, at_px: tuple[int, int]) -> tuple[int, str] | None:
         return None
     bottom_px, height_px, _ = drawing.bar_rows_px(context, len(shapes.rows))
     record, clock = Subject.of(armature_of(context)).record, drawing.clock(context, shapes)
-    if not 0 <= (line := int((at_px[1] - bottom_px) // height_px)) < len(shapes.rows) or shapes.trace.span.inner:
+    if shapes.trace.span.inner or at_px[1] > bottom_px + height_px * len(shapes.rows):  # the ruler is for scrubbing
         return None
-    site, view = shapes.sites[shapes.rows[line]].upper(), context.region.view2d
-    near = []
+    scale, view, near = context.preferences.system.ui_scale or 1, context.region.view2d, []
+    aside_px = {
+        shapes.sites[site].upper(): abs(bottom_px + (line + 0.5) * height_px - at_px[1])
+        for line, site in enumerate(shapes.rows)
+    }
     for index, row in enumerate(record.contacts):
-        if row.effector == site and row.mode != "SUPPRESSED":
+        if aside_px.get(row.effector, np.inf) <= _REACH_PX * scale and row.mode != "SUPPRESSED":
             for name, edge in (("frame_start", row.frame_start - 0.5), ("frame_end", row.frame_end + 0.5)):
                 x_px = view.view_to_region(clock.to_scene(edge) / clock.stretch, 0, clip=False)[0]
-                near.append((abs(x_px - at_px[0]), index, name))
-    away_px, index, name = min(near, default=(np.inf, 0, ""))
-    return (index, name) if away_px <= _NEAR_PX * (context.preferences.system.ui_scale or 1) else None
+                if (away_px := abs(x_px - at_px[0])) <= _NEAR_PX * scale:
+                    near.append((aside_px[row.effector], away_px, index, name))
+    return min(near)[2:] if near else None
 
 
 def frame_at(context: Any, x_px: int) -> float:

@@ -26,8 +26,9 @@ from ..stored import records
 from . import traces
 from .shapes import Mesh, Shapes
 
-RULER_PX, _BAR_PX, _BAR_BOTTOM_PX = 23, 10, 13  # the bottom clears the scroll bar
-_CRAMPED_PX, _LEGIBLE_PX = 8, 6  # of all rows together, and of one with its label
+RULER_PX, _BAR_PX, _BAR_BOTTOM_PX = 23, 16, 13  # the bottom clears the scroll bar
+_CRAMPED_PX, _NUMBERS_PX = 17, 17  # of all rows together, and of the part of the ruler that its numbers take
+_LEGIBLE_PX, _LABEL_PX = 6, 11  # the least height of a row with a label, and the most of that label
 
 Batch = tuple[Any, Any, float]  # shader, batch and line width
 _cache: dict[str, tuple[Any, Any]] = {}
@@ -119,7 +120,7 @@ def bar_rows_px(context: Any, rows: int) -> tuple[float, float, bool]:
     room = context.region.height - RULER_PX * scale
     fitting = min(_BAR_PX * scale, (room - _BAR_BOTTOM_PX * scale) / rows)
     if fitting * rows < _CRAMPED_PX * scale:  # as the default Timeline is: stay clear of the numbers
-        return max(room - 2 * scale, 0), _CRAMPED_PX / rows * scale, False
+        return max(context.region.height - (_NUMBERS_PX + _CRAMPED_PX) * scale, 0), _CRAMPED_PX / rows * scale, False
     return _BAR_BOTTOM_PX * scale, fitting, fitting >= _LEGIBLE_PX * scale
 
 
@@ -137,10 +138,10 @@ def _draw_timeline() -> None:
         draw_layers(cached("backdrop", (left, right, rows), lambda: _backdrop(left, right, rows)))
         strip = clock(context, shapes).strip
         draw_layers(cached("bars", (shapes, strip), lambda: layer(shapes.bars(strip))))
-    blf.size(0, height)
+    blf.size(0, size := min(height, _LABEL_PX * scale))
     blf.color(0, 1.0, 1.0, 1.0, 0.9)
     for row, label in enumerate(shapes.bar_labels if is_legible else ()):
-        blf.position(0, 4 * scale, bottom + (row + 0.15) * height, 0)
+        blf.position(0, 4 * scale, bottom + (row + 0.5) * height - 0.35 * size, 0)
         blf.draw(0, label)
 
 
