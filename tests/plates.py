@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from corpus import SHARED
 
-from gaitrig.core.dynamics.masses import GRAVITY_M_S2
 from gaitrig.core.formats.markers import read_markers
 from gaitrig.core.markers.roles import find_roles
+from gaitrig.core.maths.rotations import GRAVITY_M_S2
 from gaitrig.core.study import study_trial
 
 LAB = SHARED / "gait-lab"

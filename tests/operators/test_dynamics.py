@@ -12,7 +12,7 @@ from stage import bpy, curves, heads, on_stage, scene  # noqa: F401
 from takes import hands
 
 import gaitrig
-from gaitrig.core.dynamics.masses import GRAVITY_M_S2
+from gaitrig.core.maths.rotations import GRAVITY_M_S2
 from gaitrig.scene.dynamics import force_drawing, force_shapes, weighing
 from gaitrig.scene.dynamics.force_shapes import RED, Picture, picture, spread
 

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..anim.kinematics import Pose
 from ..anim.motion import Motion
+from .body import leg_lengths_m
 from .names import label
 from .parts import SIDES, BodyMap
 from .roles import leg_stems, to_roles
@@ -46,7 +48,7 @@ def doubts(motion: Motion, parts: BodyMap, skin: Skin | None = None) -> dict[str
 
 
 def _unlike_legs(survey: Survey, parts: BodyMap) -> Iterator[tuple[str, str]]:
-    lengths = np.array([survey.distance(np.array(leg.chain[:-1]), np.array(leg.chain[1:])).sum() for leg in parts.legs])
+    lengths = leg_lengths_m(Pose(dict(enumerate(survey.positions)), {}), parts).mean(1)
     for side, stem in enumerate(leg_stems(len(parts.legs))):
         if max(pair := lengths[[side, side ^ 1]]) > _MOST_UNLIKE * min(pair):
             yield f"{stem}_1", "left and right differ in length"

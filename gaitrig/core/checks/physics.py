@@ -13,8 +13,7 @@ from ..correct.methods import Correction
 from ..correct.physics.cone import FRICTION
 from ..correct.physics.laws import Demands, Laws
 from ..correct.working_range import WorkingRange
-from ..dynamics.masses import GRAVITY_M_S2
-from ..maths.rotations import Array, norm
+from ..maths.rotations import GRAVITY_M_S2, Array, norm
 from ..maths.signals import frames_in, running_max, running_min, runs
 from .report import Forces, Problem, Report
 

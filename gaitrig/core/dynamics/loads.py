@@ -19,9 +19,9 @@ from ..gait.events import Event
 from ..gait.ground import Ground
 from ..gait.strides import Stride
 from ..maths.progress import Steps, finish
-from ..maths.rotations import Array, cross, dot, norm, rotate, unit
+from ..maths.rotations import GRAVITY_M_S2, Array, cross, dot, norm, rotate, unit
 from ..maths.signals import frames_in, rms, runs
-from .masses import GRAVITY_M_S2, Masses, Physique, segment_masses
+from .masses import Masses, Physique, segment_masses
 from .newton_euler import CUTOFF_HZ, Push, Segments, inwards, segment_needs
 from .reactions import Demand, is_propped, is_tipping, share
 from .support_polygon import bearing, borne_elsewhere, hull, margins_m, on_soles_and_palms, patches

@@ -34,7 +34,6 @@ _SEGMENTS = {
 _MASS_KG = 61.9, 73.0
 _HIPS_TO_SHOULDERS_M = 0.4979, 0.5155
 _WEIGHTS: dict[Sex, tuple[float, float]] = {"female": (1.0, 0.0), "male": (0.0, 1.0), "mean": (0.5, 0.5)}
-GRAVITY_M_S2 = 9.80665
 _LIGHTEST_KG, _HEAVIEST_KG = 0.0001, 1_000_000
 _TRUNK = ("lower trunk", "middle trunk", "upper trunk")
 _FOOT_OVER_HEEL_TO_BALL = 1.35

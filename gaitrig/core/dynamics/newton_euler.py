@@ -14,9 +14,9 @@ import numpy as np
 
 from ..anim.kinematics import Pose, pose
 from ..anim.motion import Motion, Skeleton
-from ..maths.rotations import UP, Array, cross, inverse, multiply, rotate, to_rotvec
+from ..maths.rotations import GRAVITY_M_S2, UP, Array, cross, inverse, multiply, rotate, to_rotvec
 from ..maths.signals import smooth
-from .masses import GRAVITY_M_S2, Masses
+from .masses import Masses
 
 CUTOFF_HZ = 6.0  # for a figure of ordinary size; a larger one moves more slowly
 _SIGMA_PERIODS = 0.1986  # puts the filter's half power at the cutoff

@@ -22,12 +22,13 @@ from ..maths.rotations import (
     norm,
     rotate,
     to_rotvec,
+    twist_rad,
     unit,
 )
 from .design import Design, JointDesign
 from .figure import Angles, Figure
 from .ik import Chain, Goal
-from .joint import Joint, twist_rad
+from .joint import Joint
 from .models import moves_of
 from .moves import vector
 

@@ -21,6 +21,7 @@ from ..maths.rotations import (
     reject,
     rotate,
     to_rotvec,
+    twist_rad,
     unit,
     wrapped,
 )
@@ -160,11 +161,6 @@ class Joint:
         if count == 2 or abs(np.linalg.det(axes)) > 1 - 1e-12:
             return square
         return square + wrapped(np.where(np.cos(square[:, 1:2]) >= 0, *about_three(rotations, axes)) - square)
-
-
-def twist_rad(rotations: Array, axis: Array) -> Array:
-    sign = np.where(rotations[..., 0] < 0, -1.0, 1.0)
-    return 2 * np.arctan2(sign * (rotations[..., 1:] @ axis), sign * rotations[..., 0])
 
 
 def swing_and_twist(rotations: Array, axes: Array) -> Array:

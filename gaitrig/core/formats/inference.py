@@ -16,7 +16,7 @@ from ..body.anatomy import find_anatomy
 from ..body.parts import BodyMap
 from ..body.rehanging import Rehanging
 from ..errors import BodyError
-from ..maths.rotations import UP, Array, cross, dot, norm, unit
+from ..maths.rotations import GRAVITY_M_S2, UP, Array, cross, dot, norm, unit
 from ..maths.signals import ease, runs
 from .take import UP_AXES, from_z_up, to_z_up
 
@@ -33,7 +33,6 @@ _STANDS, _POINTED = 0.8, 0.55  # cosines
 _TOUCHING = 0.05  # in spans: how far inside the flesh a joint may lie
 _CHILD_LEG_M = (0.25, 0.5)
 _TALL_LEG_M = 1.04
-_GRAVITY_M_S2 = 9.81
 _TEMPO_SPREAD = 0.35  # of the logarithm of the leg's length that a take's tempo suggests
 _SLOWEST_S = 0.2  # no motion is captured with its frames further apart
 _USUAL_RATES_HZ = np.array([24, 25, 30, 50, 60, 90, 100, 120, 200, 240])
@@ -99,7 +98,7 @@ def infer(sample: Motion, unit_m: float | None, up: str | None, run: Callable[[]
         if child := next((name for name in ("cm", "m", "mm") if _is_childs(leg * UNITS_M[name])), None):
             shown = None if has_odd_rate else pull()
             is_child, doubt_of_unit = _child_or_adult(
-                leg, child, unit_m, shown and _GRAVITY_M_S2 * frame_time_s**2 / shown
+                leg, child, unit_m, shown and GRAVITY_M_S2 * frame_time_s**2 / shown
             )
             doubts += doubt_of_unit
             if is_child:
@@ -109,7 +108,7 @@ def infer(sample: Motion, unit_m: float | None, up: str | None, run: Callable[[]
         notes.append(note)
     if run and has_odd_rate:
         shown = pull()
-        frame_time_s, doubt = _frame_time(run(), shown and float(np.sqrt(shown * leg * unit_m / _GRAVITY_M_S2)))
+        frame_time_s, doubt = _frame_time(run(), shown and float(np.sqrt(shown * leg * unit_m / GRAVITY_M_S2)))
         doubts.append(doubt)
     return Inferred(unit_m, up, frame_time_s, notes, doubts)
 

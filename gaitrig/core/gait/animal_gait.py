@@ -13,7 +13,7 @@ import numpy as np
 
 from ..body.parts import label
 from ..body.tracks import BALL, Tracks
-from ..maths.rotations import Array, norm, unit
+from ..maths.rotations import GRAVITY_M_S2, Array, norm, unit
 from ..maths.signals import interpolated
 from .contacts import Contact
 from .events import Event
@@ -26,7 +26,6 @@ _EARLY = 0.12  # of a stride: a leg that lands this much before its start still 
 _SAME_TIME = 1.6  # the greatest ratio of one leg's stride time to another's
 _ON_SPOT_M = 0.1  # of a stride, for a leg of 0.85 m
 _SYMMETRICAL = ("walk", "trot", "pace")
-_GRAVITY_M_S2 = 9.81
 _SEAM_STEPS = 1.5  # of a paw's longest between frames: how far it may end from its start, in a take of one stride
 _MOST_LINES = 12  # of stretches, in words
 
@@ -186,7 +185,7 @@ def _strides(
             interpolated(np.array([frames.start, frames.stop]) - 0.5, np.arange(len(hips_m)), hips_m), 1, 0
         )
         # A model is often built at any size, and a retarget keeps the timing: a slow step is slow on a giant too.
-        froude = float(norm(way_m) / time_s) ** 2 / (_GRAVITY_M_S2 * tracks.leg_m * max(tracks.size, 1.0))
+        froude = float(norm(way_m) / time_s) ** 2 / (GRAVITY_M_S2 * tracks.leg_m * max(tracks.size, 1.0))
         name = IRREGULAR if np.isnan(steps).any() else name_gait(phases + duties / 2, float(duties.mean()), froude)
         yield AnimalStride(
             start_s,

@@ -10,7 +10,7 @@ from statistics import median
 import numpy as np
 
 from ..body.tracks import BALL, Tracks
-from ..maths.rotations import Array, norm
+from ..maths.rotations import GRAVITY_M_S2, Array, norm
 from ..maths.signals import frames_in, local_mean, rate, running_max, running_min, runs, smooth
 from . import thresholds as th
 from .contacts import Contact
@@ -169,7 +169,7 @@ def supported_share(tracks: Tracks) -> Array:
     """(steps,): the upward force on the pelvis, as a share of its weight."""
     step_s = tracks.frame_time_s
     rise = rate(smooth(tracks.pelvis_m[:, 2] / tracks.size, th.WEIGHT_BLUR_S / step_s), step_s)
-    return 1 + np.diff(rise) / step_s / 9.81
+    return 1 + np.diff(rise) / step_s / GRAVITY_M_S2
 
 
 def reaches_up(tracks: Tracks) -> Array:

@@ -11,6 +11,7 @@ Array = NDArray[Any]
 
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 UP = np.array([0.0, 0.0, 1.0])
+GRAVITY_M_S2 = 9.81
 
 _FEW = 2500  # numbers. Up to so many, NumPy's calls cost more than their arithmetic, so there are ways with fewer calls
 
@@ -68,6 +69,11 @@ def reject(vectors: Array, axis: Array) -> Array:
 
 def angle_between(a: Array, b: Array) -> Array:
     return np.arctan2(norm(cross(a, b)), dot(a, b))
+
+
+def twist_rad(rotations: Array, axis: Array) -> Array:
+    """The part of each rotation that is about the unit `axis`."""
+    return wrapped(2 * np.arctan2(dot(rotations[..., 1:], axis), rotations[..., 0]))
 
 
 def wrapped(angles_rad: Array) -> Array:

@@ -17,12 +17,12 @@ from ..body.body import fit_body, pose_legs, track, travelling_joint
 from ..body.parts import BodyMap
 from ..body.sole import BALL_HEIGHT_M
 from ..body.tracks import TIP
-from ..maths.rotations import UP, Array, dot
+from ..maths.rotations import GRAVITY_M_S2, UP, Array, dot
 from ..maths.signals import frames_in, interpolated, smooth, spline
 from .stick import Stick
 
 _PINNED_M = 0.002
-_STEP_S, _LONGEST_FLIGHT_S, _GRAVITY_M_S2 = 1 / 30, 1.2, 9.81
+_STEP_S, _LONGEST_FLIGHT_S = 1 / 30, 1.2
 _TOES_DIG_M, _PIVOT_M = 0.025, 0.008
 _GLIDE_BLUR_S, _HEIGHT_BLUR_S = 0.04, 0.02
 # The unit of cost is a change of velocity by 1 m/s in one step, squared.
@@ -67,7 +67,7 @@ def lost_travel_m(motion: Motion, parts: BodyMap) -> Array:
         ends = chosen[max(0, one.first - 2) : one.first][::-1], chosen[one.last : one.last + 2]
         chosen[max(0, one.first - 1) : one.last + 1] = np.mean([_launch(own) for own in ends if len(own)], 0)
         times_s = np.arange(one.last - one.first + 1) * step_s
-        heights_m[one.first : one.last + 1] = one.height_m + times_s * (one.rise_m_s - _GRAVITY_M_S2 * times_s / 2)
+        heights_m[one.first : one.last + 1] = one.height_m + times_s * (one.rise_m_s - GRAVITY_M_S2 * times_s / 2)
     chosen = smooth(chosen, _GLIDE_BLUR_S / step_s)
     path_m = np.column_stack(
         [np.pad(chosen.cumsum(0) * step_s, [(1, 0), (0, 0)]), smooth(heights_m, _HEIGHT_BLUR_S / step_s)]
@@ -102,7 +102,7 @@ def _velocity_m_s(points_m: Array, step_s: float, size: float) -> Array:
 def _cheapest(speeds: Array, heights_m: Array, raised_m: Array, step_s: float) -> tuple[Array, list[_Flight]]:
     """The site that bears the weight in each step, or -1 in flight; and the flights."""
     steps, sites = raised_m.shape
-    rises, fall = np.diff(heights_m) / step_s, _GRAVITY_M_S2 * step_s
+    rises, fall = np.diff(heights_m) / step_s, GRAVITY_M_S2 * step_s
     standing = (raised_m / _RAISED_M) ** 2
     pushes = np.diff(rises)
     bending = _FALLING * np.minimum(pushes + (1 - _LIGHTEST_SHARE) * fall, 0) ** 2 + _PUSHING * pushes**2
@@ -140,11 +140,11 @@ def _cheapest(speeds: Array, heights_m: Array, raised_m: Array, step_s: float) -
         if earlier < step - 1:
             first, time_s = earlier + 1, (step - earlier - 1) * step_s
             if earlier < 0:
-                rise = rises[step] + fall / 2 + _GRAVITY_M_S2 * time_s
-                height_m = heights_m[step] - time_s * (rise - _GRAVITY_M_S2 * time_s / 2)
+                rise = rises[step] + fall / 2 + GRAVITY_M_S2 * time_s
+                height_m = heights_m[step] - time_s * (rise - GRAVITY_M_S2 * time_s / 2)
             else:
                 height_m = heights_m[first]
-                rise = (heights_m[step] - height_m) / time_s + _GRAVITY_M_S2 * time_s / 2
+                rise = (heights_m[step] - height_m) / time_s + GRAVITY_M_S2 * time_s / 2
             flights.append(_Flight(first, step, rise, height_m))
         step = earlier
     return supports, flights
@@ -157,7 +157,7 @@ def _soft(squares: Array) -> Array:
 
 def _flight_costs(heights_m: Array, rises: Array, lengths: Array, step_s: float) -> Array:
     """(steps, lengths): of the parabola that lands at the start of each step."""
-    costs, fall = np.full((len(rises), len(lengths)), np.inf), _GRAVITY_M_S2 * step_s
+    costs, fall = np.full((len(rises), len(lengths)), np.inf), GRAVITY_M_S2 * step_s
     for number, length in enumerate(lengths[lengths < len(rises) - 1].tolist()):
         last = np.arange(length + 1, len(rises))
         first, frames = last - length, np.arange(1, length)
@@ -172,6 +172,6 @@ def _flight_costs(heights_m: Array, rises: Array, lengths: Array, step_s: float)
 def _cut_cost(heights_m: Array, rise_m_s: float, step_s: float) -> float:
     """Of a flight that the take's end cuts off. It leaves the floor at the first of these heights."""
     frames = np.arange(len(heights_m))
-    arc_m = heights_m[0] + step_s * frames * (rise_m_s - _GRAVITY_M_S2 * step_s * (frames + 1) / 2)
+    arc_m = heights_m[0] + step_s * frames * (rise_m_s - GRAVITY_M_S2 * step_s * (frames + 1) / 2)
     sunk_m = np.maximum(heights_m - arc_m, 0)
     return float(((sunk_m / _SUNK_M) ** 2).sum() + 3 * _TAKE_OFF + _AIRBORNE * len(frames))

@@ -13,12 +13,11 @@ import numpy as np
 from ..anim.kinematics import few_poses
 from ..anim.motion import Motion
 from ..body.parts import BodyMap
-from ..maths.rotations import UP, Array, angle_between, between, cross, dot, norm, reject, rotate, unit
+from ..maths.rotations import GRAVITY_M_S2, UP, Array, angle_between, between, cross, dot, norm, reject, rotate, unit
 from ..maths.signals import frames_in, rate, running_min, smooth, weighted_median
 from .stick import Stick
 
 _GLANCE_FRAMES, _END_FRAMES, _STEP_S, _MOST_FRAMES = 40, 15, 1 / 30, 3000
-_GRAVITY_M_S2 = 9.81
 _SEEN_RAD, _LEAST_RAD, _STEEP_RAD, _LYING_RAD = np.radians([3.0, 3.5, 20.0, 60.0])
 _STILL_M_S, _LOW_M, _CLEAR_M = 0.25, 0.05, 0.12
 _SHORTEST_S, _STANDING_S, _STANDING_SHARE = 0.5, 0.12, 0.3
@@ -217,7 +216,7 @@ def _balance(stick: Stick, axes: Array, support: Array, standing: Array) -> _Wit
     lines = unit(stick.centre_m - feet) @ axes.T
     count = len(lines)
     taper = np.minimum(np.minimum(np.arange(count), np.arange(count)[::-1]) + 1, max(1, min(count / 4, 0.5 / step_s)))
-    pushes = rate(rate(smooth(stick.centre_m @ axes[:2].T, 0.05 / step_s), step_s), step_s) / _GRAVITY_M_S2
+    pushes = rate(rate(smooth(stick.centre_m @ axes[:2].T, 0.05 / step_s), step_s), step_s) / GRAVITY_M_S2
     line = (standing * taper) @ lines
     toes = unit((stick.balls_m - stick.ankles_m).sum(1) @ axes[:2].T)
     along = standing @ toes**2 / standing.sum()

@@ -93,9 +93,8 @@ class AnimalRetargeting(Retargeting):
             plain = self._posed(self._copied(world), step_s)
         else:
             floor_m = floor_under(had, found.ground, touching).heights_m
-            plain = self._moved_from_standing(
-                world, touching, (had.soles_m[..., 2] - floor_m).min(2) / had.size, step_s
-            )
+            clearances = (had.soles_m[..., 2] - floor_m).min(2) / had.size
+            plain = self._moved_from_standing(world, touching, clearances, lying, step_s)
         plain = move_pelvis(plain, body.parts, self._on_legs(had.pelvis_m) - track(plain, body).pelvis_m)
 
         lowest = had.soles_m[..., 2].min(2)[..., None] * UP
@@ -196,7 +195,9 @@ class AnimalRetargeting(Retargeting):
         paths_m = {joint: np.repeat(path, len(own), 0) for joint, path in reference.translations_m.items()}
         return Motion(reference.skeleton, own, paths_m, step_s)
 
-    def _moved_from_standing(self, world: Pose, touching: Array, clearances: Array, step_s: float) -> Motion:
+    def _moved_from_standing(
+        self, world: Pose, touching: Array, clearances: Array, lying: Array, step_s: float
+    ) -> Motion:
         """Each part leaves the target's standing pose as the source's leaves its own."""
         was, rest, source, body = (
             pose(self.source.reference),
@@ -211,7 +212,7 @@ class AnimalRetargeting(Retargeting):
         changes |= _neck_changes(changes, neck, rest, self.target.reference.skeleton)
         if len(wagged) > 1:
             changes |= _tail_changes(changes, tail, rest, unit(_directions(was, wagged).sum(0)))
-        heading, spans_m, lying = headings(world, source.parts), [], self._lying(world, step_s)
+        heading, spans_m = headings(world, source.parts), []
         for side, (ours, theirs) in enumerate(zip(source.parts.legs, body.parts.legs)):
             length = norm(body.soles[side].ball_m) / body.leg_m
             lifted, long = smooth(ramp(clearances[:, side], _LIFTED_M), _CALM_S / step_s), ramp(length, _LONG_PAW)

@@ -25,10 +25,10 @@ from ..maths.rotations import (
     norm,
     reject,
     rotate,
+    twist_rad,
     unit,
     wrapped,
 )
-from .twist import twist_rad
 
 _SHOULDER_DROP = 0.28  # below the base of the neck, as a share of its distance to the side
 _LEAST_ROOT_DROP = 0.08  # likewise. A collar that starts higher is a mere link from the spine
@@ -83,11 +83,11 @@ def turn_palm_down(posing: Posing, arm: Arm, outward: Array, is_made: bool, skin
     """With the hand in line with the arm, as far as the knuckles, the skin or the thumb show how it lies."""
     forearm_m = float(norm(posing.bone_m(arm.elbow, arm.wrist)))
     if posing.skeleton.is_end[arm.wrist]:  # the hand is the far end of the forearm's skin
-        points_m = _skin_below(posing, arm.elbow, (), skin, 2 * forearm_m) - posing.bone_m(arm.elbow, arm.wrist)
+        points_m = _hand_skin_m(posing, arm.elbow, (), skin, 2 * forearm_m) - posing.bone_m(arm.elbow, arm.wrist)
         points_m = points_m[points_m @ outward > 0]
         posing.turn(arm.elbow, from_axis_angle(LEFT, _roll_rad(points_m / forearm_m, np.zeros(3))))
         return
-    points_m = _skin_below(posing, arm.wrist, arm.fingers[0], skin, _LONGEST_HAND * forearm_m)
+    points_m = _hand_skin_m(posing, arm.wrist, arm.fingers[0], skin, _LONGEST_HAND * forearm_m)
     knuckles_m = [posing.bone_m(arm.wrist, finger[0]) for finger in arm.fingers[1:] if finger]
     along = _along(posing, arm, knuckles_m, points_m, outward, forearm_m)
     swing = between(along, outward)
@@ -140,7 +140,7 @@ def _roll_rad(points: Array, thumb: Array) -> float:
     return float(guess) if has_thumb and abs(guess) > _THUMB_PLAY_RAD else 0.0
 
 
-def _skin_below(posing: Posing, top: int, thumb: Container[int], skin: Skin | None, reach_m: float) -> Array:
+def _hand_skin_m(posing: Posing, top: int, thumb: Container[int], skin: Skin | None, reach_m: float) -> Array:
     """(points, 3) from the joint `top`, less the thumb and what the hand holds."""
     skeleton, none = posing.skeleton, np.zeros((0, 3))
     if skin is None or skeleton.names[top] not in skin.bones:

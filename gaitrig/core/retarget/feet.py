@@ -11,10 +11,21 @@ from ..body.body import Body
 from ..body.sole import Sole
 from ..body.tracks import Tracks
 from ..gait.ground import Floor
-from ..maths.rotations import Array, cross, dot, from_axis_angle, from_rotvec, inverse, multiply, norm, rotate, unit
+from ..maths.rotations import (
+    Array,
+    cross,
+    dot,
+    from_axis_angle,
+    from_rotvec,
+    inverse,
+    multiply,
+    norm,
+    rotate,
+    twist_rad,
+    unit,
+)
 from ..maths.signals import ramp, smooth
 from .rotations import Reference
-from .twist import twist_rad
 
 _USUAL_LENGTH_M, _USUAL_HALF_WIDTH_M = 0.3, 0.06  # of a large shoe, on a leg of 0.85 m
 _NEAR_FLOOR_M = 0.35, 0.1

@@ -15,9 +15,21 @@ from ..body.parts import Arm, BodyMap
 from ..body.reference import LEFT, Posing, posed_joints, reference_pose, standing_pose
 from ..body.skin import Skin
 from ..body.standing import animal_standing
-from ..maths.rotations import IDENTITY, Array, between, from_axis_angle, inverse, multiply, norm, rotate, slerp, unit
+from ..maths.rotations import (
+    IDENTITY,
+    Array,
+    between,
+    from_axis_angle,
+    inverse,
+    multiply,
+    norm,
+    rotate,
+    slerp,
+    twist_rad,
+    unit,
+)
 from .arms import palm_joint, settle_collar, straight_fingers, turn_palm_down
-from .twist import in_line, twist_rad
+from .twist import in_line
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,18 @@ from ..body.followers import placed
 from ..body.names import label
 from ..body.parts import BodyMap, limb_joints
 from ..body.reference import LEFT, Posing, standing_pose
-from ..maths.rotations import Array, dot, from_axis_angle, inverse, multiply, norm, reject, rotate, unit, wrapped
+from ..maths.rotations import (
+    Array,
+    from_axis_angle,
+    inverse,
+    multiply,
+    norm,
+    reject,
+    rotate,
+    twist_rad,
+    unit,
+    wrapped,
+)
 
 _NAMED = re.compile("twist|twst|roll|捩", re.IGNORECASE)
 _UPPER_PARTS, _LOWER_PARTS = ("thigh", "upperarm"), ("shin", "forearm")
@@ -33,11 +44,6 @@ class _Segment:
     end: int
     is_upper: bool
     shares: dict[int, float]  # of the twist, for the chain and for the twist bones beside it
-
-
-def twist_rad(rotations: Array, axis: Array) -> Array:
-    """The part of each rotation that is about the unit `axis`."""
-    return wrapped(2 * np.arctan2(dot(rotations[..., 1:], axis), rotations[..., 0]))
 
 
 def in_line(skeleton: Skeleton, start: int, end: int) -> list[int]:

@@ -13,7 +13,6 @@ from mathutils import Matrix, Vector
 from ...core.anim.kinematics import pose
 from ...core.anim.motion import Motion
 from ...core.body.parts import SIDES
-from ...core.errors import GaitRigError
 from ...core.figure.anatomy import NECK, TRUNK, Link, link_name
 from ...core.figure.figure import Figure
 from ...core.maths.rotations import (
@@ -29,6 +28,7 @@ from ...core.maths.rotations import (
     to_matrix,
     unit,
 )
+from ..targets.rooting import edit_mode
 
 TRAVELLING = ("root", "pelvis")  # their axes are the figure's, so their locations read as X, Y and Z
 _BACK = np.array([0.0, 1.0, 0.0])
@@ -73,7 +73,7 @@ def lay(context: Any, owner: Any, figure: Figure, unit_m: float) -> None:
     """Add the bones that are missing and move the others. Bones of the user's own stay as they are."""
     armature, added = owner.data, []
     lengths = {bone.name: bone.length for bone in armature.bones}
-    with _editing(context, owner):
+    with _unmirrored(armature), edit_mode(context, owner):
         for link, head_m, tail_m, front in _laid(figure):
             if link.name not in armature.edit_bones:
                 added.append(link.name)
@@ -120,34 +120,13 @@ def _keep_at_head(child: Any, old_lengths: dict[str, float]) -> None:
 
 
 @contextmanager
-def _editing(context: Any, owner: Any) -> Iterator[None]:
-    """Edit Mode on this armature, even if it is hidden; afterwards all is as it was."""
-    objects, armature = context.view_layer.objects, owner.data
-    active, hidden, mirror = objects.active, (owner.hide_get(), owner.hide_viewport), armature.use_mirror_x
-    mode = active.mode if active else "OBJECT"
-    if mode != "OBJECT":
-        _set_mode(context, active, "OBJECT")
+def _unmirrored(armature: Any) -> Iterator[None]:
+    """With X-Axis Mirror, moving a bone would move its twin."""
+    was, armature.use_mirror_x = armature.use_mirror_x, False
     try:
-        owner.hide_set(False)
-        owner.hide_viewport, armature.use_mirror_x, objects.active = False, False, owner
-        if not owner.visible_get():
-            raise GaitRigError("the figure's collection is hidden", "Show it", source=owner.name)
-        _set_mode(context, owner, "EDIT")
-        try:
-            yield
-        finally:
-            _set_mode(context, owner, "OBJECT")
+        yield
     finally:
-        objects.active, armature.use_mirror_x = active, mirror
-        if mode != "OBJECT":
-            _set_mode(context, active, mode)
-        owner.hide_set(hidden[0])
-        owner.hide_viewport = hidden[1]
-
-
-def _set_mode(context: Any, owner: Any, mode: Any) -> None:
-    with context.temp_override(active_object=owner, object=owner):
-        bpy.ops.object.mode_set(mode=mode)
+        armature.use_mirror_x = was
 
 
 def _bound(figure: Figure) -> tuple[Array, Array]:

@@ -52,7 +52,7 @@ def add_root(context: Any, target: Target, floor_m: float, actions: list[tuple[A
     length = _LENGTH * max(norm(np.array(bone.head_local) - head) for bone in owner.data.bones) / 2
     # It lies level: Blender's FBX importer connects the hips to a bone that points at them, and they then cannot move.
     along = np.array([0, 1, 0] if abs(unit(target.rest.to_zero_pose_m[:, 1])[2]) < 0.5 else [0, 0, -1])
-    with _editing(context, owner):
+    with edit_mode(context, owner):
         tops, root = [one for one in owner.data.edit_bones if not one.parent], owner.data.edit_bones.new(name)
         root.head, root.tail, root.use_deform = head, head + length * along, False
         for bone in tops:
@@ -97,7 +97,7 @@ def with_object_still(motion: Motion, rest: Motion) -> Motion:
 
 
 @contextmanager
-def _editing(context: Any, owner: Any) -> Iterator[None]:
+def edit_mode(context: Any, owner: Any) -> Iterator[None]:
     """Edit Mode takes an object that is active and shown, and draws in any other armature that is selected."""
     layer = context.view_layer
     mode: Any = context.object.mode if context.object else "OBJECT"

@@ -9,11 +9,11 @@ from takes import hands
 
 from gaitrig.core.dynamics import loads as module
 from gaitrig.core.dynamics.loads import loads
-from gaitrig.core.dynamics.masses import GRAVITY_M_S2, Physique
+from gaitrig.core.dynamics.masses import Physique
 from gaitrig.core.dynamics.reactions import Demand, share
 from gaitrig.core.dynamics.support_polygon import Patches, hull, margins_m
 from gaitrig.core.gait.contacts import Contact, contact_mask
-from gaitrig.core.maths.rotations import UP, from_axis_angle, multiply, norm, rotate
+from gaitrig.core.maths.rotations import GRAVITY_M_S2, UP, from_axis_angle, multiply, norm, rotate
 from gaitrig.core.pipeline import analyse
 
 PHYSIQUE, WEIGHT_N = Physique(mass_kg=80), 80 * GRAVITY_M_S2

@@ -6,7 +6,7 @@ import pytest
 from gaitrig.core.anim.kinematics import pose
 from gaitrig.core.anim.motion import Motion, Skeleton
 from gaitrig.core.dynamics.forward import forward_dynamics
-from gaitrig.core.dynamics.masses import GRAVITY_M_S2, Masses
+from gaitrig.core.dynamics.masses import Masses
 from gaitrig.core.dynamics.newton_euler import (
     Push,
     Rates,
@@ -17,6 +17,7 @@ from gaitrig.core.dynamics.newton_euler import (
     segment_needs,
 )
 from gaitrig.core.maths.rotations import (
+    GRAVITY_M_S2,
     from_axis_angle,
     from_matrix,
     from_rotvec,

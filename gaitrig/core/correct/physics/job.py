@@ -13,9 +13,8 @@ from ...body.flesh import volumes_of
 from ...body.parts import HANDS
 from ...body.sites import limb_of
 from ...body.volumes import Posed
-from ...dynamics.masses import GRAVITY_M_S2
 from ...maths.progress import Steps, part
-from ...maths.rotations import Array, norm
+from ...maths.rotations import GRAVITY_M_S2, Array, norm
 from ...maths.signals import frames_in, ramp, running_max, smooth
 from ..methods import Correction
 from ..posture.clearance import Clear

@@ -9,10 +9,10 @@ import numpy as np
 
 from ...anim.motion import Motion
 from ...body.volumes import Posed
-from ...dynamics.masses import GRAVITY_M_S2, Masses, centre_of_mass_m
+from ...dynamics.masses import Masses, centre_of_mass_m
 from ...dynamics.skin_masses import masses_of
 from ...gait.cycle import Cycle
-from ...maths.rotations import UP, Array, norm
+from ...maths.rotations import GRAVITY_M_S2, UP, Array, norm
 from ...maths.signals import frames_in, local_mean, rms, running_max, smooth
 from ..posture.goals import Goals
 from ..solve import coarse_frames
@@ -136,7 +136,7 @@ class Laws:
 
 
 def _jerky_seams(centre_m: Array, cycle: Cycle, step_s: float, size: float) -> Array:
-    """(frames,): round the seams of a loop whose ends meet in pose but not in speed. No grip made that jerk.
+    """(frames,): round the seams of a loop whose ends meet in pose but not in speed. No friction made that jerk.
 
     One that is only up or down may be a landing.
     """

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...dynamics.masses import GRAVITY_M_S2, Masses
-from ...maths.rotations import Array, cross
+from ...dynamics.masses import Masses
+from ...maths.rotations import GRAVITY_M_S2, Array, cross
 from ..posture.linkage import Moved
 
 

@@ -13,11 +13,10 @@ from ...body.body import pose_legs, track
 from ...body.parts import BODY_SITES, FEET, HANDS, OWN_SUPPORTS
 from ...body.tracks import BALL, HEEL, Tracks
 from ...body.volumes import Patch, Posed
-from ...dynamics.masses import GRAVITY_M_S2
 from ...dynamics.support_polygon import patches
 from ...gait.contacts import contact_mask, of_ground
 from ...gait.ground import floor_under
-from ...maths.rotations import UP, Array, norm
+from ...maths.rotations import GRAVITY_M_S2, UP, Array, norm
 from ...maths.signals import frames_in, rate, running_max, running_min, runs, smooth
 from ..posture.goals import Goals
 

@@ -15,7 +15,7 @@ from ...correct.reach import limb_bend, reach
 from ...errors import GaitRigError
 from ...gait.contacts import Contact, contact_mask
 from ...gait.timing import level
-from ...maths.rotations import UP, Array, dot, from_axis_angle, inverse, multiply, norm, rotate, to_rotvec
+from ...maths.rotations import GRAVITY_M_S2, UP, Array, dot, from_axis_angle, inverse, multiply, norm, rotate, to_rotvec
 from ...maths.signals import ease, interpolated, local_mean, rate, running_max, runs, smooth, spline
 from ..pelvis import pelvis_of, with_pelvis
 
@@ -30,7 +30,6 @@ _SWAY_S = 0.4  # a blur this wide hides the sway of a stride
 _LIFT_S = 0.05
 _DIP_S = 0.12
 _KNEE_S = 0.04  # a nearly straight knee would snap to make up a millimetre
-_GRAVITY_M_S2 = 9.81
 _MOST_LEAN_RAD = np.radians(15)
 _EASY_REACH = 0.97  # of a straight leg
 
@@ -163,7 +162,7 @@ def bent(motion: Motion, body: Body, contacts: Sequence[Contact], way: Way, floo
     height_m = float(np.median(pelvis_m[:, 2])) - floor_m
 
     # The body leans into the turn that is added, about its pelvis: the feet land on the outside of the path.
-    pull = smooth(norm(rate(places_m, step_s)) * rate(turns_rad, step_s), _SWAY_S / step_s) / _GRAVITY_M_S2
+    pull = smooth(norm(rate(places_m, step_s)) * rate(turns_rad, step_s), _SWAY_S / step_s) / GRAVITY_M_S2
     lean_rad = _MOST_LEAN_RAD * np.tanh(pull / _MOST_LEAN_RAD)
     ahead = np.stack([np.cos(bearings), np.sin(bearings), 0 * bearings], 1)
     outward_m = np.cross(ahead, UP) * (height_m * np.sin(lean_rad))[:, None]
