@@ -71,8 +71,8 @@ def summary(case, contacts, ground, soles):
     for one in contacts:
         phases = "".join(f" {phase.pivot} {round(phase.start_s / step_s)}" for phase in one.phases)
         words.append(f"{one.effector[0]} {one.mode}{phases} to {round(one.end_s / step_s)}")
-    belt = np.atleast_2d(ground.treadmill_m_s)
-    lengths = [[ground.height_m], belt.mean(0), np.ptp(belt, axis=0)]
+    treadmill = np.atleast_2d(ground.treadmill_m_s)
+    lengths = [[ground.height_m], treadmill.mean(0), np.ptp(treadmill, axis=0)]
     lengths += [[*sole.heel_m[1:], *sole.lifts_m[:2], *0.2 * sole.up[:2]] for sole in soles]
     if ground.treads is not None:
         lengths += [ground.treads[..., :3].mean((0, 1)), np.ptp(ground.treads[..., :3], axis=0).ravel()]

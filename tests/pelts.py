@@ -115,16 +115,16 @@ class Pelt:
         above = z - (ground(x, y) if ground else 0)
         return 1000 * self.scale * np.stack([above[:, paw].min(1) for paw in self.paws], 1)
 
-    def slides_mm(self, stances, belt_m=0.0):
+    def slides_mm(self, stances, treadmill_m=0.0):
         """For each (paw, first frame, last frame), the level path of the stillest point that touches.
 
-        `belt_m` is how far the floor goes in a frame, under a clip in place.
+        `treadmill_m` is how far the floor goes in a frame, under a clip in place.
         """
         found = []
         for paw, first, last in stances:
             own = self.points_m[first - self.first : last - self.first + 1, self.paws[paw]] * self.scale
             heights = own[1:, :, 2] + own[:-1, :, 2]
             touches = heights <= heights.min(1, keepdims=True) + 2 * _TOUCHING_M
-            steps = np.linalg.norm(np.diff(own[..., :2], axis=0) - np.multiply(belt_m, self.scale), axis=2)
+            steps = np.linalg.norm(np.diff(own[..., :2], axis=0) - np.multiply(treadmill_m, self.scale), axis=2)
             found.append(1000 * np.where(touches, steps, np.inf).min(1).sum())
         return np.array(found)

@@ -31,7 +31,7 @@ def steady_strides(row, take):
     joints = [motion.skeleton.names.index(row[f"{side}_ankle"]) for side in ("left", "right")]
     left, right = (pose(motion, joints).positions_m[joint] for joint in joints)
     middle, apart = (left + right)[:, :2] / 2, (left - right)[:, :2]
-    if row["ground"] == "in-place":  # the lower foot moves with the belt
+    if row["ground"] == "in-place":  # the lower foot moves with the treadmill
         lower = np.where((left[1:, 2] < right[1:, 2])[:, None], np.diff(left, axis=0), np.diff(right, axis=0))
         middle = middle - np.outer(np.arange(len(middle)), np.median(lower[:, :2], axis=0))
     velocity = np.gradient(smooth(middle, 0.3 / step_s), axis=0)

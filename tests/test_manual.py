@@ -64,7 +64,7 @@ def test_every_flag_and_operator_is_listed():
 
 
 def test_the_commands_on_the_other_pages_run(walk):
-    """Those of the command line's own page have their test. Comparisons are only parsed: a film takes minutes."""
+    """Those of the command line's own page have their test. Comparisons are only parsed: a video takes minutes."""
     write_bvh("jog.bvh", takes.run(seconds=3).motion)
     for name in ("hero.bvh", "brute.bvh"):
         Path(name).write_bytes(walk.read_bytes())

@@ -28,9 +28,9 @@ def compare(*words):
 def test_a_gif_of_before_and_after(folder, capfd):
     assert compare("-o", "out.gif", "--frames", "10", "14", *SMALL) == 0
     assert capfd.readouterr() == ("Green: Before\nViolet: After\nWrote out.gif\n", "")
-    film = Image.open("out.gif")
-    assert (film.size, film.n_frames) == ((64, 36), 3)
-    assert len(film.convert("RGB").getcolors()) > 10
+    video = Image.open("out.gif")
+    assert (video.size, video.n_frames) == ((64, 36), 3)
+    assert len(video.convert("RGB").getcolors()) > 10
     assert sorted(path.name for path in folder.iterdir()) == ["out.gif", "secret.bvh"]
 
 

@@ -255,7 +255,7 @@ def test_an_idle_that_drifts_stands_upright_over_its_feet(speed_m_s, seconds):
 
 
 @pytest.mark.parametrize(("first", "last", "gain"), [(0.5, 1, 1.4), (0.5, 1, 0.6), (0.4, 0.6, 2)])
-def test_a_path_that_is_wrong_in_part_is_mended_there(first, last, gain):
+def test_a_path_that_is_wrong_in_part_is_fixed_there(first, last, gain):
     made = takes.walk(seconds=12)
     share, steps_m = np.arange(made.motion.frames) / made.motion.frames, np.gradient(path_m(made.motion), axis=0)
     error_m = np.cumsum(steps_m * (gain - 1) * ((share >= first) & (share < last))[:, None], axis=0)

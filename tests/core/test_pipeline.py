@@ -87,7 +87,7 @@ def test_stairs_and_slopes_are_kept(made):
 
 
 @pytest.mark.parametrize("run", [False, True])
-def test_a_treadmill_stays_in_place_with_the_foot_at_belt_speed(run):
+def test_a_treadmill_stays_in_place_with_the_foot_at_its_speed(run):
     made = takes.treadmill(run=run, seconds=12, fps=60)
     result = fix(takes.shaky(made.motion))
     assert_planted(result.motion, replace(made, treadmill_m_s=tuple(result.analysis.ground.treadmill_m_s)))

@@ -27,7 +27,7 @@ def named(*names):
     return [{"name": name} for name in names]
 
 
-def slides_mm(owner, toes=TOES, belt_m=(0, 0, 0)):
+def slides_mm(owner, toes=TOES, treadmill_m=(0, 0, 0)):
     """For each whole contact, how far the stiller of the toe bone's ends travels while it bears the foot."""
     played, first, found = world(owner), frames(owner)[0], []
     for row in action_of(owner).gaitrig[0].contacts:
@@ -38,7 +38,7 @@ def slides_mm(owner, toes=TOES, belt_m=(0, 0, 0)):
         ]
         if len(own) > 4:
             ends = own[:, :3] @ np.array([[0, 0, 0, 1], [0, owner.pose.bones[name].length, 0, 1]]).T
-            steps = np.diff(ends, axis=0).swapaxes(1, 2) + belt_m
+            steps = np.diff(ends, axis=0).swapaxes(1, 2) + treadmill_m
             found.append(1000 * np.linalg.norm(steps[..., :2], axis=-1).min(1).sum())
     assert len(found) > 1
     return found
@@ -78,7 +78,7 @@ def test_a_loop_in_place_is_planted_at_its_stored_speed(tmp_path):
     owner = on_stage(tmp_path, WALK.motion)
     ops.loop(repeat=2, travel="IN_PLACE")
     assert np.abs(assert_plays_on(owner)).max() < 1e-5
-    assert max(slides_mm(owner, belt_m=(0, -action_of(owner)["gaitrig_speed_m_s"] / 30, 0))) < 2
+    assert max(slides_mm(owner, treadmill_m=(0, -action_of(owner)["gaitrig_speed_m_s"] / 30, 0))) < 2
 
 
 def with_tail_and_sword(owner):

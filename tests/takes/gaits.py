@@ -149,7 +149,7 @@ def run(times_s, foot, speed=RUN_M_S, forefoot=False, turn_deg_s=0.0):
 
 @sized
 def treadmill(times_s, foot, speed=None, run=False, forefoot=False):
-    """A walk or a run in place, on a belt that moves towards +Y."""
+    """A walk or a run in place, on a treadmill that moves towards +Y."""
     speed, gait = _pace(speed, run, forefoot)
     return _in_place(_along(gait, straight(speed), times_s, foot), speed, times_s)
 

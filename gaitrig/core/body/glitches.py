@@ -21,7 +21,7 @@ _EASE_S = 0.05
 
 def steady_feet(motion: Motion, parts: BodyMap) -> Motion:
     """With each glitch bridged. A take that has none is returned as it is."""
-    rotations, legs = motion.rotations, () if parts.is_animal else parts.legs  # a galloping paw is as sudden
+    rotations, legs = motion.rotations, [leg for leg in parts.legs if not leg.chain]  # a galloping paw is as sudden
     for joint in (joint for leg in legs for joint in (leg.ankle, leg.ball) if joint is not None):
         for first, last in _glitches(motion, joint):
             rotations = rotations.copy("K") if rotations is motion.rotations else rotations

@@ -75,6 +75,11 @@ class BodyMap:
     def is_animal(self) -> bool:
         return bool(self.legs[0].chain)
 
+    @property
+    def other_sites(self) -> tuple[str, ...]:
+        """What can touch besides its feet."""
+        return () if self.is_animal else (*HANDS, *BODY_SITES)
+
 
 def foot_names(count: int) -> tuple[str, ...]:
     """For legs in pairs: left before right, from front to back."""

@@ -25,8 +25,9 @@ def to_roles(skeleton: Skeleton, parts: BodyMap) -> dict[str, str]:
     """The roles that are filled, in the order of `all_roles`."""
     joints = {"pelvis": parts.pelvis, "head": parts.head}
     chains = {"spine": parts.spine, "neck": parts.neck, "tail": parts.tail}
-    for stem, leg in zip(leg_stems(len(parts.legs)), parts.legs if parts.is_animal else ()):
-        chains[stem], joints[f"{stem}_tip"] = leg.chain[:-1], leg.chain[-1]
+    for stem, leg in zip(leg_stems(len(parts.legs)), parts.legs):
+        if leg.chain:
+            chains[stem], joints[f"{stem}_tip"] = leg.chain[:-1], leg.chain[-1]
     for side, arm, leg in zip(SIDES, parts.arms, parts.legs):
         joints |= {f"{side}_{part}": getattr(leg, part) for part in _LEG}
         if arm:

@@ -42,7 +42,7 @@ class Symmetry:
         legs = [list(leg.chain or leg.joints[:4]) for leg in parts.legs]
         limbs = [legs[at : at + 2] for at in range(0, len(legs), 2)]
         limbs += [[[arm.shoulder, arm.elbow, arm.wrist] for arm in parts.arms if arm]] if all(parts.arms) else []
-        above, ankles = skeleton.lineage(parts.pelvis)[1:], {leg.ankle for leg in parts.legs}
+        above, ankles = skeleton.lineage(parts.pelvis)[1:], {leg.ankle for leg in parts.legs if not leg.chain}
         partners |= {joint: joint for joint in above}
         mapped, frames = set(partners), {-1: reflection(left)}
 
@@ -82,7 +82,7 @@ class Symmetry:
                 is_limb = any(joint in chain for pair in limbs for chain in pair)
                 prior = posed(joint) if joint in lopsided or (is_twisted and is_limb and not stands) else prior
                 # Such a foot goes by its sole, which must lie as flat as the other did.
-                by_sole = joint in lopsided and not parts.is_animal and ankles & {*skeleton.lineage(joint)}
+                by_sole = joint in lopsided and ankles & {*skeleton.lineage(joint)}
                 frames[joint] = prior if by_sole else _fitted(bones(joint), prior)
         return cls(partners, frames, left, rest_m)
 

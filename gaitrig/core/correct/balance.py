@@ -32,7 +32,7 @@ _SLIGHT_RAD = np.radians(8)  # what such a lean makes up is not asked of the leg
 _WITHIN_FOOT_M = 0.04  # nor is as much again as leaves the centre of mass over the same feet
 _ON_ONE_FOOT = 0.15  # the share of both that is left then
 _SWAY_S = 0.25
-_POISED = 1.5
+_CENTRED = 1.5
 _WITH_FOOT = 0.075  # the share of the body's mass that moves with one foot while the pelvis stays
 _LEVEL = np.array([1.0, 1.0, 0.0])
 
@@ -137,7 +137,7 @@ class CentreOfMass(Task):
         at, with_pelvis = state.first_frame + state.nodes, 1 - len(self.feet) * _WITH_FOOT
         for axis in np.eye(3)[:2]:
             feet = {foot: np.outer(_WITH_FOOT - own, axis) for foot, own in zip(self.feet, self.shares[at].T)}
-            yield Term({"pelvis": with_pelvis * axis} | feet, _POISED * self.standing[at], self.lacking_m[at] @ axis)
+            yield Term({"pelvis": with_pelvis * axis} | feet, _CENTRED * self.standing[at], self.lacking_m[at] @ axis)
 
 
 def centre_from_feet_m(motion: Motion, body: Body) -> Array:

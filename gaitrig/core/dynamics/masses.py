@@ -124,10 +124,10 @@ def segment_masses(motion: Motion, body: Body, physique: Physique) -> Masses:
     return Masses(masses, centres, inertias - masses[:, None, None] * _parallel_axes_m2(centres))
 
 
-def centre_of_mass_m(motion: Motion, masses: Masses, world: Pose | None = None) -> Array:
-    """(frames, 3). `world` saves posing the joints that have mass again."""
+def centre_of_mass_m(motion: Motion, masses: Masses) -> Array:
+    """(frames, 3)."""
     joints = np.flatnonzero(masses.masses_kg).tolist()
-    world = world or pose(motion, joints)
+    world = pose(motion, joints)
     places = (world.positions_m[joint] + rotate(world.rotations[joint], masses.centres_m[joint]) for joint in joints)
     return np.sum([masses.masses_kg[joint] * place for joint, place in zip(joints, places)], axis=0) / masses.total_kg
 

@@ -171,10 +171,11 @@ def best_cycle(clip: Clip, *, rough: bool = False) -> tuple[Piece, int]:
     rows, steps = features(clip), _steps(clip)
     walks, pace = bool(steps[-1].min() > 0), np.abs(speed / usual - 1)
     length, costs, firsts = _best_laps(clip, rows, steps, pace if walks else None)
-    if not firsts and clip.parts.is_animal and clip.touching.mean() > _STANDING_SHARE:  # it only shifts its many feet
-        length, costs, firsts = _best_laps(clip, rows, steps, None)
-    if not firsts and clip.parts.is_animal and steps.max() == 1 and may_be_one_stride(track(clip.motion, clip.body)):
-        return Piece(clip, 0, clip.motion.frames - 1), 1
+    if not firsts and clip.parts.is_animal:
+        if clip.touching.mean() > _STANDING_SHARE:  # it only shifts its many feet
+            length, costs, firsts = _best_laps(clip, rows, steps, None)
+        if not firsts and steps.max() == 1 and may_be_one_stride(track(clip.motion, clip.body)):
+            return Piece(clip, 0, clip.motion.frames - 1), 1
     if not firsts:
         remedy = "Use a take with a whole stride or more, in which the motion comes round again"
         raise GaitRigError("no stretch of it ends as it begins", remedy, source=clip.name)
@@ -219,7 +220,7 @@ def _steps(clip: Clip) -> Array:
     grid, knees = (clip.motion.frames, clip.motion.frame_time_s), ("left_knee", "right_knee")
     kneels = contact_mask(clip.contacts, *grid, effectors=knees).any(1, keepdims=True)
     touching = clip.touching
-    if kneels.any() and not clip.parts.is_animal:
+    if kneels.any() and knees[0] in clip.parts.other_sites:
         touching = np.where(kneels, contact_mask(clip.contacts, *grid, ("plant",), knees), touching)
     at = np.arange(len(touching))[:, None]
     last_down = np.maximum.accumulate(np.where(touching, at, -len(touching)), axis=0)

@@ -126,7 +126,7 @@ def _contact(row: Any, take: Take, parts: BodyMap) -> Contact:
     _check_keys(row, _KEYS)
     if missing := [key for key in _NEEDED_KEYS if row.get(key) is None]:
         raise FormatError(f'it lacks "{missing[0]}"', f"Give it {', '.join(_NEEDED_KEYS)}")
-    effector = _choice(row, "effector", parts.feet if parts.is_animal else (*parts.feet, *HANDS, *BODY_SITES))
+    effector = _choice(row, "effector", (*parts.feet, *parts.other_sites))
     mode: Mode = _choice(row, "mode", get_args(Mode)) or "plant"
     support = _support(row, effector)
     for name in (effector, support) if mode != "suppressed" else ():

@@ -72,6 +72,7 @@ def infer(sample: Motion, unit_m: float | None, up: str | None, run: Callable[[]
     positions = world_positions_m(sample)
     figure = positions[:, _figure_joints(sample, body)]
     span, leg = _span(figure), _leg_length(body, positions) if body else 0.0
+    person = body if body and not body.is_animal else None
     if up is None:
         up = "Y"
         if span > 1e-9:
@@ -79,7 +80,7 @@ def infer(sample: Motion, unit_m: float | None, up: str | None, run: Callable[[]
             best, second = np.argsort(-scores, kind="stable")[:2]
             if body and scores[best] - scores[second] < _CLEAR_LEAD:
                 # A swimmer seems to stand along the way that it swims, but on no sole. The zero pose then knows better.
-                swims = not body.is_animal and _points_both_feet(body, positions, UP_AXES[best])
+                swims = person and _points_both_feet(body, positions, UP_AXES[best])
                 if swims and from_z_up(UP, UP_AXES[second]) @ _zero_upright(sample, body) > _STANDS:
                     best, second = second, best
                 doubts.append(f"The up axis is in doubt: {UP_AXES[best]} is taken, but it may be {UP_AXES[second]}.")
@@ -88,9 +89,9 @@ def infer(sample: Motion, unit_m: float | None, up: str | None, run: Callable[[]
 
     @cache
     def pull() -> float | None:
-        return gravity(_stood_up(rehanging.applied(run()), up), body) if run and body and not body.is_animal else None
+        return gravity(_stood_up(rehanging.applied(run()), up), person) if run and person else None
 
-    if unit_m is None and body and body.is_animal:
+    if unit_m is None and body and not person:
         unit_m, note = _unit(leg, _ANIMAL_LEG_M)
         notes.append(f"{note} An animal may be of any size, so give the unit if that is wrong.")
     elif unit_m is None:

@@ -92,7 +92,7 @@ def examine(
     motion = steady_feet(motion, parts)
     world = kept_pose(motion, joints_of_limbs(parts))
     found, floor_m = yield from _examine_feet(motion, parts, world, of_feet(edits), kind, shoes, known, noisy)
-    others = _detect_others(motion, world, found, floor_m) if hands and not parts.is_animal else []
+    others = _detect_others(motion, world, found, floor_m) if hands and parts.other_sites else []
     every = found.contacts + merge(others, of_others(edits), motion.frame_time_s)
     return replace(found, contacts=tuple(sorted(every, key=lambda contact: contact.start_s)))
 

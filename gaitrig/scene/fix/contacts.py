@@ -133,7 +133,7 @@ def store(record: Any, analysis: Analysis, span: Span, bones: Bones = ()) -> Non
 
 
 def _site_joints(parts: BodyMap) -> dict[str, list[int]]:
-    if parts.is_animal:
+    if not parts.other_sites:
         return {}
     hips, tops = [leg.hip for leg in parts.legs], [arm.shoulder for arm in parts.arms if arm]
     found = {"seat": hips, "belly": [parts.pelvis], "head": [] if parts.head is None else [parts.head]}

@@ -131,7 +131,7 @@ def _look(context: Any, owner: Any, is_target: bool) -> Glance:
         return _stored(owner, error.cause)
     roles = setups.as_roles(parts, motion.skeleton, bones)
     doubted = doubts(motion, parts, character.skin)
-    for part in () if parts.is_animal else _PAIRED:
+    for part in _PAIRED:
         if len(sides := _sides(roles, part)) == 1 and not any(part_of(role) == part for role in doubted):
             role = f"{min({*SIDES} - sides)}_{PARTS[part][0]}{'_1' * (part == 'Fingers')}"
             doubted[role] = "found on the other side only"

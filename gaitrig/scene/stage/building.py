@@ -73,7 +73,7 @@ def add_close_up(
     _hang("Border", props.mesh("Border", border, [props.ink("Border", props.mixed(colour, 0, 0.5))]), camera, within, 0)
 
 
-def add_label(camera: Any, within: Any, text: str, colour: props.Colour, box: Box, centred: bool = True) -> None:
+def add_label(camera: Any, within: Any, text: str, colour: props.Colour, box: Box) -> None:
     """White on a coloured tag at the top of the box. Long text shrinks, then loses its middle."""
     words: Any = bpy.data.curves.new("Label", "FONT")
     words.materials.append(props.material("Label", (1, 1, 1)))
@@ -90,7 +90,7 @@ def add_label(camera: Any, within: Any, text: str, colour: props.Colour, box: Bo
             break
     size = min(size, room / length)
     half, y = length * size / 2, box.top - height / 2
-    x = box.middle[0] if centred else box.left + height / 2 + half
+    x = box.middle[0]
     depth_m = label.scale[0]
     label.location, label.scale = (
         depth_m * np.array([x - half - start * size, y - 0.3 * size, -1]),

@@ -108,7 +108,7 @@ def test_held_poses_and_stepped_keys_are_not_frozen_frames():
         assert not faults(WALK.take(shown))
 
 
-def test_the_report_says_whether_a_fault_is_left_and_does_not_blame_its_mending():
+def test_the_report_says_whether_a_fault_is_left_and_does_not_blame_its_repair():
     broken, found = teleported(WALK, slice(70, 74), 0.5), analyse(WALK)
     for after, words in ((broken, "still in"), (WALK, "not found in")):
         report = assess(broken, after, found.body, found.ground, found.contacts)
@@ -126,7 +126,7 @@ def test_frames_that_a_fix_only_stirs_are_still_broken(spoil):
 
 
 @pytest.mark.parametrize("spoil", [frozen, zeroed])
-def test_frames_that_were_mended_are_not(spoil):
+def test_frames_that_were_fixed_are_not(spoil):
     found = analyse(WALK)
     report = assess(spoil(WALK, slice(70, 75)), WALK, found.body, found.ground, found.contacts)
     assert [one.text.partition("; ")[2] for one in report.problems if one.kind == "input"] == [

@@ -89,11 +89,11 @@ def test_a_thrown_arm_is_named_unless_it_was_an_edit():
 
 
 def test_a_rescaled_path_is_stated_and_is_a_problem_unless_the_feet_called_for_it():
-    mended = judged(takes.drifting(WALK, 1.25, 0, 0), WALK)
-    assert not harm(mended) and "travel changed by -20%" in "\n".join(mended.lines())
+    corrected = judged(takes.drifting(WALK, 1.25, 0, 0), WALK)
+    assert not harm(corrected) and "travel changed by -20%" in "\n".join(corrected.lines())
     for gain in (0.95, 0.83, 1.2):
         (problem,) = harm(judged(WALK, takes.drifting(WALK, gain, 0, 0)), "path moved")
-        assert f"to {gain * mended.changes.travel_mm[1] / 1000:.2f} m" in problem.text
+        assert f"to {gain * corrected.changes.travel_mm[1] / 1000:.2f} m" in problem.text
     assert harm(judged(takes.drifting(WALK, 2.0, 0, 0), WALK), "path moved")  # a glide like that was meant
 
 

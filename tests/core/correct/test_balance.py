@@ -146,7 +146,7 @@ def test_a_small_character_falls_as_on_earth(fps):
     assert gravity == pytest.approx(9.3, abs=0.7) and stray_mm.max() < 2
 
 
-def test_a_bent_flight_is_mended_with_the_feet_planted():
+def test_a_bent_flight_is_fixed_with_the_feet_planted():
     made = takes.jumps(seconds=3, fps=60, ahead=0.5)
     bump_m = np.zeros((made.motion.frames, 3))
     for start, stop in runs(~made.planted.any(1)):
@@ -154,9 +154,9 @@ def test_a_bent_flight_is_mended_with_the_feet_planted():
         bump_m[start:stop] = np.sin(np.pi * share)[:, None] ** 2 * np.outer(np.cos(np.pi * share), [0.05, 0, 0.08])
     spoiled = move_pelvis(made.motion, map_body(made.motion), bump_m)
     assert falls(fix(spoiled), made)[1].min() > 20
-    mended = fix(spoiled, ON)
-    assert falls(mended, made)[1].max() < 3
-    assert measures.slides_mm(mended.motion, made, 0.03).max() < 2 and measures.sink_mm(mended.motion, made) < 3
+    corrected = fix(spoiled, ON)
+    assert falls(corrected, made)[1].max() < 3
+    assert measures.slides_mm(corrected.motion, made, 0.03).max() < 2 and measures.sink_mm(corrected.motion, made) < 3
 
 
 @pytest.mark.parametrize("make", [takes.hanging, takes.dangling, takes.lying, takes.chair])

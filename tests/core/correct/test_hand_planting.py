@@ -93,7 +93,7 @@ def test_only_that_arm_changes_and_only_near_its_contact():
     assert np.flatnonzero(changed.any(1))[[0, -1]].tolist() == [30, 120]
 
 
-def test_frames_without_freedom_stay_identical():
+def test_frames_with_no_blend_weight_stay_identical():
     take = hands.push_ups()
     motion, blend_weights = takes.drifting(take.motion), ease((np.arange(take.motion.frames) - 90) / 9)
     fixed = planted(motion, take.contacts, blend_weights=blend_weights)
@@ -124,13 +124,13 @@ def test_a_slide_rests_on_the_floor_and_goes_on_sliding():
     assert now[:, :2] == pytest.approx(was[:, :2], abs=0.003)
 
 
-def test_hands_ride_a_belt_but_a_hand_on_the_rail_does_not():
-    take, belt = hands.crawl(), Ground(treadmill_m_s=np.array([0, 0.33]))
+def test_hands_ride_a_treadmill_but_a_hand_on_the_rail_does_not():
+    take, treadmill = hands.crawl(), Ground(treadmill_m_s=np.array([0, 0.33]))
     motion = takes.moved(take.motion, np.outer(np.arange(take.motion.frames) / 30, (0, 0.3, 0)))
-    steps = np.diff(pivot_path(planted(motion, take.contacts, belt), take.contacts[2]), axis=0)
+    steps = np.diff(pivot_path(planted(motion, take.contacts, treadmill), take.contacts[2]), axis=0)
     assert np.abs(steps * 30 - (0, 0.33, 0)).max() < 0.002
     rail = Contact("right_hand", 1, 3, origin="user")
-    assert spread(pivot_path(planted(takes.drifting(hands.crouch().motion), [rail], belt), rail)) < 0.002
+    assert spread(pivot_path(planted(takes.drifting(hands.crouch().motion), [rail], treadmill), rail)) < 0.002
 
 
 @pytest.mark.parametrize("pivot", ["wrist", "fingers"])

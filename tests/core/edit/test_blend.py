@@ -25,7 +25,7 @@ TAKES = {
     "turn": lambda: takes.walk(seconds=4, speed=1.2, turn_deg_s=30),
     "back": lambda: takes.backwards(seconds=4, speed=0.8),
     "stops": lambda: takes.start_and_stop(seconds=8, speed=1.2),
-    "belt": lambda: takes.treadmill(seconds=3, speed=3.0, run=True),
+    "treadmill": lambda: takes.treadmill(seconds=3, speed=3.0, run=True),
     "cycle": lambda: takes.cycle(seconds=1.1, speed=1.2, in_place=True),
     "brief": lambda: takes.walk(seconds=1.7, speed=1.2),
     "step": lambda: takes.walk(seconds=0.7, speed=1.2),
@@ -94,11 +94,11 @@ def test_turning_is_blended_and_a_straight_walk_stays_straight():
 
 
 @pytest.mark.parametrize(
-    ("name", "speed_m_s"), [("back", 0.8), ("stops", 1.2), ("belt", 3), ("cycle", 1.2), ("brief", 1.2)]
+    ("name", "speed_m_s"), [("back", 0.8), ("stops", 1.2), ("treadmill", 3), ("cycle", 1.2), ("brief", 1.2)]
 )
 def test_awkward_clips_keep_their_pace_and_blend(name, speed_m_s):
     assert measured(blend(clips(name), [1], 5))[0] == pytest.approx(speed_m_s, rel=0.07)
-    pair = clips("walk" if name == "belt" else "run", name)
+    pair = clips("walk" if name == "treadmill" else "run", name)
     assert_clean(blend(pair, [1, 2]), pair)
 
 

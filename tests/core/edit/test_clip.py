@@ -47,9 +47,9 @@ def test_a_prop_that_moves_is_no_other_skeleton():
 
 def test_a_take_in_place_gets_its_travel_and_a_calibration_pose_is_dropped():
     made = takes.treadmill(seconds=3)
-    belt, posed = prepared(made.motion, takes.t_posed(WALK.motion))
-    place = pelvis_of(belt.motion, PARTS)[0]
-    assert belt.in_place and not posed.in_place
+    treadmill, posed = prepared(made.motion, takes.t_posed(WALK.motion))
+    place = pelvis_of(treadmill.motion, PARTS)[0]
+    assert treadmill.in_place and not posed.in_place
     assert norm(place[-1] - place[0]) == pytest.approx(np.hypot(*made.treadmill_m_s) * made.motion.duration_s, rel=0.05)
     assert norm(np.diff(world_positions_m(posed.motion), axis=0)).max() < 0.2
 

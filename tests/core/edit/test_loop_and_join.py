@@ -65,7 +65,7 @@ def test_twenty_laps_do_not_drift():
 
 
 @pytest.mark.usefixtures("few_seams_tried")
-def test_a_loop_in_place_is_planted_on_a_belt_of_the_reported_speed():
+def test_a_loop_in_place_is_planted_on_a_treadmill_of_the_reported_speed():
     made = loop(walk_and_run()[1], 3, in_place=True)
     at = world_positions_m(made.result.motion)
     assert np.abs(at[-1] - at[0]).max() < 1e-9
@@ -85,10 +85,10 @@ def test_a_turning_take_that_starts_and_stops_gives_a_straight_stride():
 @pytest.mark.usefixtures("few_seams_tried")
 def test_a_treadmill_stays_in_place_a_cycle_stays_whole_and_a_stand_idles():
     cycle = takes.cycle().motion
-    belt, whole, idle = (
+    treadmill, whole, idle = (
         loop(prepared(one)[0]) for one in (takes.treadmill(seconds=1.5).motion, cycle, takes.stand(seconds=2).motion)
     )
-    assert belt.result.analysis.ground.in_place and belt.speed_m_s > 1
+    assert treadmill.result.analysis.ground.in_place and treadmill.speed_m_s > 1
     assert whole.result.motion.frames in (cycle.frames, cycle.frames + 1)
     assert (idle.strides, idle.speed_m_s) == (0, 0)
 

@@ -8,9 +8,9 @@ from gaitrig.core.report.gif import gif
 
 
 def played(pictures, frame_time_s=0.05):
-    film = Image.open(io.BytesIO(b"".join(gif(pictures, pictures, frame_time_s))))
-    frames = [(np.array(one.convert("RGB"), int), one.info["duration"]) for one in ImageSequence.Iterator(film)]
-    return np.stack([picture for picture, _ in frames]), [delay for _, delay in frames], film.info["loop"]
+    video = Image.open(io.BytesIO(b"".join(gif(pictures, pictures, frame_time_s))))
+    frames = [(np.array(one.convert("RGB"), int), one.info["duration"]) for one in ImageSequence.Iterator(video)]
+    return np.stack([picture for picture, _ in frames]), [delay for _, delay in frames], video.info["loop"]
 
 
 @pytest.mark.parametrize(("seed", "height", "width", "count"), [(0, 1, 1, 1), (1, 9, 14, 2), (2, 120, 160, 100)])

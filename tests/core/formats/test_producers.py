@@ -246,5 +246,5 @@ def test_frozen_points_can_be_found_and_repaired(read):
     points = made.walk()[2].copy()
     points[10:16] = points[9]
     motion = read(npy(points), fps=30).motion
-    mended = repaired(motion, map_body(motion))[1]
-    assert [(one.kind, one.first_frame, one.last_frame) for one in mended] == [("frozen", 10, 15)]
+    corrected = repaired(motion, map_body(motion))[1]
+    assert [(one.kind, one.first_frame, one.last_frame) for one in corrected] == [("frozen", 10, 15)]

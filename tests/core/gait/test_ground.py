@@ -8,13 +8,13 @@ from gaitrig.core.pipeline import analyse
 
 
 @pytest.mark.parametrize("run", [False, True])
-def test_the_belt_of_a_treadmill_is_measured(run):
+def test_the_speed_of_a_treadmill_is_measured(run):
     made = takes.treadmill(run=run)
     np.testing.assert_allclose(analyse(made.motion).ground.treadmill_m_s, made.treadmill_m_s, atol=0.02)
 
 
 @pytest.mark.parametrize("made", [takes.walk(), takes.stand(), takes.jumps()])
-def test_a_drifting_take_has_no_belt(made):
+def test_a_drifting_take_has_no_treadmill(made):
     assert not analyse(takes.drifting(made.motion)).ground.in_place
 
 

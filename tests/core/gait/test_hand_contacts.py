@@ -49,7 +49,7 @@ def test_phases_name_the_pivot_at_a_high_rate(make):
     assert {phase.pivot for contact in contacts for phase in contact.phases} == {take.pivot}
 
 
-def test_a_belt_a_wandering_floor_and_a_fast_drift():
+def test_a_treadmill_a_wandering_floor_and_a_fast_drift():
     take = hands.crawl()
     times_s = np.arange(take.motion.frames) / 30
     in_place = takes.moved(take.motion, np.outer(times_s, (0, 0.9, 0)))

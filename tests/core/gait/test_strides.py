@@ -141,10 +141,12 @@ def test_times_and_shares_follow_the_events_exactly(walk, run):
 @pytest.mark.parametrize("seed", range(6))
 def test_lengths_are_true_at_any_size_pace_and_rate(seed):
     random = np.random.default_rng(seed)
-    size, running, on_belt = random.uniform(0.5, 1.6), seed % 2 == 1, seed % 3 == 0
+    size, running, on_treadmill = random.uniform(0.5, 1.6), seed % 2 == 1, seed % 3 == 0
     speed = random.uniform(2.2, 4.5) if running else random.uniform(0.7, 1.6)
     options = {"speed": speed, "size": size, "fps": random.choice([60, 100, 120])}
-    made = takes.treadmill(run=running, **options) if on_belt else (takes.run if running else takes.walk)(**options)
+    made = (
+        takes.treadmill(run=running, **options) if on_treadmill else (takes.run if running else takes.walk)(**options)
+    )
     stride_s = (takes.gaits.running if running else takes.gaits.walking)(speed).stride_s * size**0.5
     stride_m, summary = speed * size**0.5 * stride_s, study_motion(made.motion).summary
     true = {"stride_length_m": stride_m, "step_length_m": stride_m / 2, "cadence_steps_min": 120 / stride_s}

@@ -116,7 +116,7 @@ def test_a_foot_that_is_never_seen_gets_a_message():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_gaps_in_a_rigid_part_are_mended_exactly(seed):
+def test_gaps_in_a_rigid_part_are_fixed_exactly(seed):
     rng = np.random.default_rng(seed)
     true = rotate(from_rotvec(rng.normal(size=(30, 1, 3))), rng.normal(size=(5, 3))) + rng.normal(size=(30, 1, 3))
     paths = true.copy()
@@ -128,9 +128,9 @@ def test_a_bridge_follows_the_curve_and_leaves_long_gaps():
     true = np.sin(np.arange(60)[:, None] / 10 + np.arange(3))
     path = true.copy()
     path[10:15] = path[30:45] = np.nan
-    mended = bridged(path, 5)
-    assert np.abs(mended[:30] - true[:30]).max() < 0.01
-    assert np.isnan(mended[30:45]).all()
+    corrected = bridged(path, 5)
+    assert np.abs(corrected[:30] - true[:30]).max() < 0.01
+    assert np.isnan(corrected[30:45]).all()
 
 
 @pytest.mark.parametrize("take", [takes.walk, takes.backwards, takes.run])

@@ -39,7 +39,7 @@ def error_m(motion, truth):
 
 @pytest.mark.parametrize(("fps", "lasts_s"), [(30, 0.13), (30, 0.5), (120, 0.25)])
 @pytest.mark.parametrize("kind", ["flip", "teleport", "frozen", "zeros", "swap"])
-def test_a_fault_is_found_and_mended(kind, fps, lasts_s):
+def test_a_fault_is_found_and_fixed(kind, fps, lasts_s):
     truth = takes.walk(seconds=5, fps=fps).motion
     start, stop = 2 * fps, round((2 + lasts_s) * fps)
     motion, faults = repaired(spoilt(truth, kind, start, stop), PARTS)

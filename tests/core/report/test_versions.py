@@ -71,7 +71,7 @@ def test_the_key_tells_the_truth_and_every_order_is_as_likely(levels):
     assert blinded(levels, "abc", 5)[1] == blinded(levels, "abc", 5)[1]
 
 
-def test_the_page_holds_its_film_and_keeps_a_name_as_text():
+def test_the_page_holds_its_video_and_keeps_a_name_as_text():
     text = page('"><script>x\udcff.mp4', b"film", {"green": "#0f0", "violet": "#80f"})
     assert text.encode().count(b"<script") == 1
     assert 'src="data:video/mp4;base64,ZmlsbQ=="' in text

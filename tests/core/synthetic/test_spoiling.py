@@ -17,7 +17,7 @@ def test_spoiled_feet_slide_and_sink(spoil):
     assert measures.sink_mm(spoil(WALK.motion), WALK) > 4
 
 
-def test_slide_is_the_distance_dragged_against_the_belt():
+def test_slide_is_the_distance_dragged_against_the_treadmill():
     made = takes.treadmill()
     dragged = takes.moved(made.motion, np.outer(np.arange(made.motion.frames), (0.001, 0, 0)))
     steps = [one.stop - one.start - 1 for stances in made.stances for one in stances]

@@ -28,7 +28,7 @@ from ..posture.tasks import BodyTask, Gaze, Keep, SkinTask
 from ..working_range import WorkingRange
 from .laws import Demands, Laws
 from .props import propped, vaulting
-from .tasks import Even, Poised, Possible, Steady, Stiff, Tread
+from .tasks import CentreOfMassTarget, Even, Possible, Steady, Stiff, Tread
 
 _WORTH = 0.02, 0.04  # of the body's weight: less is left as it is, and more is taken out
 _AROUND_S = 0.3
@@ -121,7 +121,7 @@ class PhysicsJob(Job):
         yield from (task for task in super().contact_tasks(frames, groups) if isinstance(task, Keep))
         yield Possible(self.demands, at, self.corners, self.bears, self.excused, self.counts)
         if laws.falls_only:
-            yield Poised(laws.masses, [leg.ankle for leg in body.parts.legs])
+            yield CentreOfMassTarget(laws.masses, [leg.ankle for leg in body.parts.legs])
         if body.parts.head is not None:
             yield Gaze(body.parts.head, 1 - aloft)
         planted = running_max(support.feet * 1.0, self.every // 2)[frames] > 0

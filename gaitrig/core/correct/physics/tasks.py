@@ -18,7 +18,7 @@ from .momentum import Momentum, skew
 
 _POSSIBLE, _MOST_PULL = 1000.0, 30.0  # for a body weight
 _GENTLE = 0.5  # or all the speed for a jump would come in its last frame on the ground
-_POISED = 300.0
+_CENTRED = 300.0
 _ABOVE_FLOOR, _ONSET_M = 1e4, 0.003
 
 
@@ -67,7 +67,7 @@ class Possible:
 
 
 @dataclass(frozen=True, eq=False)
-class Poised:
+class CentreOfMassTarget:
     """The centre of mass keeps the place over the ankles that Balance gave it."""
 
     masses: Masses
@@ -82,7 +82,7 @@ class Poised:
             now_m = moved.place_m(ankle, posed.at_m(ankle))
             misses_m += (now_m - posed.at_m(ankle)) / len(self.ankles)
             slopes -= moved.twist(ankle, now_m)[0] / len(self.ankles)
-        weights = np.full(2 * count, _POISED / moved.linkage.body.size**2)
+        weights = np.full(2 * count, _CENTRED / moved.linkage.body.size**2)
         yield Rows(np.arange(count).repeat(2), np.concatenate(slopes[:, :2]), weights, misses_m[:, :2].ravel())
 
 

@@ -144,7 +144,7 @@ def goals_of(
 ) -> Goals | None:
     """`source` is that of a retargeted take. A take's own has goals only if more than its feet touch."""
     contacts = [one for one in found.contacts if settings.hands or one.kind == "foot"]
-    if found.body.parts.is_animal or not (source or any(map(is_held, contacts))):
+    if not found.body.parts.other_sites or not (source or any(map(is_held, contacts))):
         return None
     volumes, clearance = volumes_of(motion, found.body, character.skin), settings.clearance if source else 0.0
     source = source or Source(motion, found.body, volumes, found.ground)
