@@ -15,7 +15,7 @@ from ..figure.anatomy import lay_out, link_name
 from ..figure.design import HEIGHTS_M, MOST_ASYMMETRY, SHARES, Asymmetry, Design, Proportions
 from ..figure.figure import Figure
 from ..figure.ik import LinkPose
-from ..maths.banded import solve_banded
+from ..maths.banded import solve_linked
 from ..maths.gauss_newton import shortened, solve_frames
 from ..maths.progress import Steps
 from ..maths.rotations import IDENTITY, Array, norm, to_matrix
@@ -218,16 +218,16 @@ def _fit_smoothly(
 
 def _smooth_step(now: Linearised, values: Array, drag: Array, bending: Array) -> Array:
     frames, size = values.shape
-    bands, right, each = np.zeros((3, size, size, frames)), now.downhill[..., 0].T.copy(), range(size)
-    bands[0] = now.normal.transpose(1, 2, 0)
+    bands, right = np.zeros((3, size, frames)), now.downhill[..., 0].T.copy()
     for stencil, weight in (((-1, 1), drag[:, None]), ((1, -2, 1), bending[:, None])):
         change = np.diff(values, len(stencil) - 1, axis=0).T
         for first, share in enumerate(stencil):
             rows = slice(first, first + change.shape[1])
             right[:, rows] -= share * weight * change
             for lag, other in enumerate(stencil[first:]):
-                bands[lag, each, each, rows] += share * other * weight
-    return solve_banded(bands, right)
+                bands[lag, :, rows] += share * other * weight
+    blocks = now.normal + bands[0].T[..., None] * np.eye(size)
+    return solve_linked(blocks.transpose(1, 2, 0), bands[1:], right)
 
 
 def _rest_m(name: str, shows_tilt: bool) -> float:

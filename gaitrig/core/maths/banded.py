@@ -6,29 +6,68 @@ import numpy as np
 
 from .rotations import Array
 
-_BATCH_BYTES = 2**18  # of blocks that are worked on at once, so that they stay in the processor's cache
+_BATCH_BYTES = 2**20  # of blocks that are worked on at once, so that they stay in the processor's cache
 _HALVED = 12, 22  # the sizes that are inverted by halves. Larger ones, as with arms, would lose every digit
 _SMALL = 3  # unknowns a frame, up to which NumPy is quicker along the frames than block by block
-_FEW_BLOCKS = 24
+_FEW_BLOCKS, _MANY_BLOCKS = 24, 96  # from which it pays to invert by halves, and along the frames
 _DENSE = 64  # unknowns, up to which one call of LAPACK is quicker than reducing them further
 
 
 def solve_banded(bands: Array, right: Array) -> Array:
     """Solve for `(frames, n)`. `bands[lag, :, :, t]` couples frame t to t + lag; `right` is `(n, frames)`."""
     size, frames = right.shape
-    used = bands.any(-1)
-    if size > 1 and not used[:, ~np.eye(size, dtype=bool)].any():
-        # Unknowns that do not touch each other are one long system of one, which is far quicker.
-        joined = np.einsum("liit->lit", bands).copy()
-        joined[1, :, -1:] = joined[2, :, -2:] = 0
-        return solve_banded(joined.reshape(3, 1, 1, -1), right.reshape(1, -1)).reshape(size, frames).T
     solution = np.zeros((frames + frames % 2, size))
     solution[:frames] = right.T
-    blocks = *_paired(bands, used), solution.reshape(-1, 2 * size, 1)
+    blocks = *_paired(bands), solution.reshape(-1, 2 * size, 1)
     if size <= _SMALL:
         return solve_tridiagonal(*(np.moveaxis(one, 0, -1) for one in blocks)).T.reshape(-1, size)[:frames]
     _reduce(*blocks)
     return solution[:frames]
+
+
+def solve_linked(blocks: Array, links: Array, right: Array) -> Array:
+    """As `solve_banded`, where an unknown touches only itself on other frames: `links[lag - 1, :, t]`.
+
+    It drops every third frame first, which takes no product of matrices, and leaves two thirds to reduce.
+    """
+    size, frames = right.shape
+    if np.count_nonzero(blocks.any(-1)) == size:  # unknowns that do not touch each other are one long system of one
+        joined = np.array([np.einsum("iit->it", blocks), *links])
+        joined[1, :, -1:] = joined[2, :, -2:] = 0
+        return solve_banded(joined.reshape(3, 1, 1, -1), right.reshape(1, -1)).reshape(size, frames).T
+    count = -(-frames // 3)
+    own, links, right = (_in_threes(one, count) for one in (blocks, links, right))
+    own.reshape(-1, size, size)[frames:] = np.eye(size)
+    links.reshape(-1, 2, size)[frames - 1 :, 0] = links.reshape(-1, 2, size)[max(frames - 2, 0) :, 1] = 0
+    inverse, alone = _inverse(own[:, 2]), right[:, 2, :, None]
+    before, after = np.hstack([links[:, 0, 1], links[:, 1, 0]]), links[:, 2].reshape(count, -1)
+    taken = -np.tile(inverse, (1, 2, 2))
+    upper = before[:, :, None] * taken
+    diagonal = upper * before[:, None]
+    upper *= after[:, None]
+    taken *= after[:, :, None]
+    taken *= after[:, None]
+    diagonal[1:] += taken[:-1]
+    pairs, following = (one.reshape(count, 2, size, 2, size) for one in (diagonal, upper))
+    for first in (0, 1):
+        pairs[:, first, :, first] += own[:, first]
+        np.einsum("tii->ti", pairs[:, first, :, 1 - first])[:] += links[:, 0, 0]
+    np.einsum("tii->ti", following[:, 1, :, 0])[:] += links[:, 1, 1]
+    pull = np.tile((inverse @ alone)[..., 0], 2)
+    kept = right[:, :2].reshape(count, -1) - before * pull
+    kept[1:] -= (after * pull)[:-1]
+    _reduce(diagonal, upper, kept[..., None])
+    pull = before * kept
+    pull[:-1] += after[:-1] * kept[1:]
+    dropped = inverse @ (alone - (pull[:, :size] + pull[:, size:])[..., None])
+    return np.hstack([kept, dropped[..., 0]]).reshape(-1, size)[:frames]
+
+
+def _in_threes(values: Array, count: int) -> Array:
+    """From (..., frames) to (count, 3, ...), filled up with zeros."""
+    grouped = np.zeros((3 * count, *values.shape[:-1]))
+    grouped[: values.shape[-1]] = np.moveaxis(values, -1, 0)
+    return grouped.reshape(count, 3, *values.shape[:-1])
 
 
 def solve_tridiagonal(diagonal: Array, upper: Array, right: Array) -> Array:
@@ -88,7 +127,7 @@ def _dense(diagonal: Array, upper: Array, right: Array) -> Array:
     )
 
 
-def _paired(bands: Array, used: Array) -> tuple[Array, Array]:
+def _paired(bands: Array) -> tuple[Array, Array]:
     """Pairs of frames couple only to the next pair: the blocks on the diagonal, and those right of it."""
     size, frames = bands.shape[2:]
     pairs = (frames + 1) // 2
@@ -97,13 +136,12 @@ def _paired(bands: Array, used: Array) -> tuple[Array, Array]:
     else:
         diagonal, upper = np.zeros((2, pairs, 2, size, 2, size))
     for lag in range(3):
-        i, j = (slice(None),) * 2 if size <= _SMALL or used[lag].mean() > 0.3 else np.nonzero(used[lag])
         for first in (0, 1):
-            values = np.moveaxis(bands[lag, i, j, first : max(frames - lag, 0) : 2], -1, 0)
+            values = np.moveaxis(bands[lag, ..., first : max(frames - lag, 0) : 2], -1, 0)
             blocks = (diagonal if first + lag < 2 else upper)[: len(values)]
-            blocks[:, first, :, (first + lag) % 2][:, i, j] = values
+            blocks[:, first, :, (first + lag) % 2] = values
             if (first, lag) == (0, 1):
-                blocks[:, 1, :, 0].swapaxes(1, 2)[:, i, j] = values
+                blocks[:, 1, :, 0] = values.swapaxes(1, 2)
     if frames % 2:
         diagonal[-1, 1, :, 1] = np.eye(size)
     return diagonal.reshape(-1, 2 * size, 2 * size), upper.reshape(-1, 2 * size, 2 * size)
@@ -144,6 +182,8 @@ def _inverse(blocks: Array) -> Array:
     """LAPACK is slow on many small matrices."""
     size = blocks.shape[-1]
     if size > _HALVED[1] or len(blocks) < _FEW_BLOCKS:
+        return np.linalg.inv(blocks)
+    if size <= _HALVED[0] and len(blocks) < _MANY_BLOCKS:
         return np.linalg.inv(blocks)
     if size <= _HALVED[0]:
         return _swept(blocks.transpose(1, 2, 0).copy()).transpose(2, 0, 1).copy()

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from .banded import solve_banded
+from .banded import solve_banded, solve_linked
 from .rotations import Array
 from .signals import running_max
 
@@ -56,6 +56,38 @@ def pin(name: str, size: int, free: Array, begun: Array | None = None) -> Term:
     return Term({name: 1.0}, _FIXED * fixed, target)
 
 
+@dataclass(eq=False)
+class _Equations:
+    """Frames are the last axis. Each is coupled to the next two."""
+
+    blocks: Array  # (n, n, frames): within a frame
+    links: Array  # (2, n, frames): of each unknown with itself, which is all that smoothness needs
+    right: Array  # (n, frames)
+    others: Array | None = None  # (2, n, n, frames): any further coupling
+
+    def map(self, change: Callable[[Array], Array]) -> _Equations:
+        return _Equations(*(one if one is None else change(one) for one in vars(self).values()))  # type: ignore[arg-type]
+
+    def band(self, lag: int) -> Array:
+        """(n, n, frames)."""
+        if not lag:
+            return self.blocks
+        if self.others is None:
+            self.others = np.zeros((2, *self.blocks.shape))
+        return self.others[lag - 1]
+
+    def diagonal(self, lag: int) -> Array:
+        """(n, frames)."""
+        return self.links[lag - 1] if lag else np.einsum("iit->it", self.blocks)
+
+    def solved(self) -> Array:
+        if self.others is None:
+            return solve_linked(self.blocks, self.links, self.right)
+        bands = np.concatenate([self.blocks[None], self.others])
+        np.einsum("liit->lit", bands)[1:] += self.links
+        return solve_banded(bands, self.right)
+
+
 class Problem:
     """Normal equations with the terms that never change already in them."""
 
@@ -64,31 +96,33 @@ class Problem:
     ) -> None:
         stops = np.cumsum(list(sizes.values())).tolist()
         self._parts = {name: range(stop - size, stop) for (name, size), stop in zip(sizes.items(), stops)}
-        self._bands, self._right = np.zeros((3, stops[-1], stops[-1], frames)), np.zeros((stops[-1], frames))
+        size = stops[-1]
+        self._steady = _Equations(np.zeros((size, size, frames)), np.zeros((2, size, frames)), np.zeros((size, frames)))
         for term in terms:
-            self._add(term, self._bands, self._right)
+            self._add(term, self._steady)
         for own in ([one for one in rows if len(one.by_frame) == span] for span in (1, 2, 3)):
             if sum(len(one.frames) for one in own):
                 self._add_rows(own)
 
     def solve(self, terms: Sequence[Term] = (), now: Values | None = None, loose: Array | None = None) -> Values:
         """The unknowns of least cost, with these further terms. Frames that are not `loose` stay as they are `now`."""
-        bands, right = (self._bands.copy(), self._right.copy()) if terms else (self._bands, self._right)
+        equations = self._steady.map(np.copy) if terms else self._steady
         for term in terms:
-            self._add(term, bands, right)
+            self._add(term, equations)
         if now is None or loose is None or loose.all():
-            solution = solve_banded(bands, right)
+            solution = equations.solved()
         else:
             solution = np.concatenate([now[name] for name in self._parts], 1)
             # Two held frames on each side cut a loose stretch off from the rest, which need not be solved.
             near = np.flatnonzero(running_max(loose * 1.0, 2))
-            bands, right, hold = bands.take(near, -1), right[:, near], _FIXED * ~loose[near]
-            bands[0, range(len(right)), range(len(right))] += hold
-            solved = solve_banded(bands, right + hold * solution[near].T)
-            solution[loose] = solved[loose[near]]
+            equations, hold = equations.map(lambda one: one.take(near, -1)), _FIXED * ~loose[near]
+            equations.diagonal(0)[:] += hold
+            equations.right += hold * solution[near].T
+            solution[loose] = equations.solved()[loose[near]]
         return {name: solution[:, part.start : part.stop] for name, part in self._parts.items()}
 
-    def _add(self, term: Term, bands: Array, right: Array) -> None:
+    def _add(self, term: Term, equations: _Equations) -> None:
+        right = equations.right
         count, stencil = right.shape[1] - term.order, _STENCILS[term.order]
         if count <= 0:
             return
@@ -100,9 +134,8 @@ class Problem:
                 pull, coupling = weighted * np.transpose(term.target), weighted * factor
                 for lag, share in enumerate(stencil):
                     right[own, lag : lag + count] += share * pull
-                diagonals = np.einsum("liit->lit", bands)
                 for lag, later, share in pairs:
-                    diagonals[later - lag, own, lag : lag + count] += share * coupling
+                    equations.diagonal(later - lag)[own, lag : lag + count] += share * coupling
                 return
         for number, row in enumerate(self._rows(term)):
             weight, target = (_column(value, number) for value in (term.weight, term.target))
@@ -115,11 +148,13 @@ class Problem:
                 for j, other in row:
                     coupling = weighted * other
                     for lag, later, share in pairs:
-                        bands[later - lag, i, j, lag : lag + count] += share * coupling
+                        is_link = i == j and later > lag
+                        band = equations.links[later - lag - 1, i] if is_link else equations.band(later - lag)[i, j]
+                        band[lag : lag + count] += share * coupling
 
     def _add_rows(self, rows: Sequence[Rows]) -> None:
         """All of them span equally many frames."""
-        size, count = self._right.shape
+        size, count = self._steady.right.shape
         weights = np.concatenate([one.weights for one in rows])
         frames = np.concatenate([one.frames for one in rows])
         parts = [[*one.by_frame, one.targets[:, None]] for one in rows]
@@ -135,9 +170,9 @@ class Problem:
         normal = (np.ascontiguousarray(stacked.swapaxes(1, 2)) @ stacked).transpose(1, 2, 0)
         blocks = [slice(lag * size, (lag + 1) * size) for lag in range(len(rows[0].by_frame))]
         for lag, own in enumerate(blocks):
-            self._right[:, lag:] += normal[own, -1, : count - lag]
+            self._steady.right[:, lag:] += normal[own, -1, : count - lag]
             for later, other in enumerate(blocks[lag:]):
-                self._bands[later, ..., lag:] += normal[own, other, : count - lag]
+                self._steady.band(later)[..., lag:] += normal[own, other, : count - lag]
 
     def _rows(self, term: Term) -> list[list[tuple[int, Array | float]]]:
         """Each row as its unknowns' indices and their factors."""
