@@ -11,7 +11,7 @@ from bpy.types import Action, FCurve, Object
 
 _SLOTTED = bpy.app.version >= (4, 4)
 RELATIVE_PATH: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()  # a property's option
-_KEY_IS_KNOWN = bpy.app.version < (5, 3)  # the tests hold `_KEY` to `foreach_get` on each of these versions
+_KEY_IS_KNOWN = bpy.app.version < (5, 3)  # the tests hold `_KEY` to Blender's own calls on each of these versions
 # Blender's BezTriple. A point's two floats go as one number, which NumPy copies faster.
 _KEY_FIELDS = {"handle_left": ("u8", 0), "co": ("u8", 12), "handle_right": ("u8", 24), "interpolation": ("u1", 48)}
 _KEY_FIELDS |= {"handle_left_type": ("u1", 49), "handle_right_type": ("u1", 50), "type": ("u1", 54)}
@@ -52,16 +52,17 @@ def curves(action: Any, slot: int) -> list[FCurve]:
     return list(bag.fcurves) if bag else []
 
 
-def read_keys(points: Any, name: str, into: Any) -> None:
-    """As `foreach_get`, which copies key by key and so takes several times as long over a long take."""
+def keys_in_memory(points: Any) -> Any:
+    """The fields of a long curve's keys, in place; else None. It is good only until keys are added or removed.
+
+    `foreach_get` and `foreach_set` copy key by key, which takes several times as long.
+    """
     count = len(points)
     if _KEY_IS_KNOWN and count >= _MANY_KEYS:
         start = points[0].as_pointer()
         if points[count - 1].as_pointer() - start == (count - 1) * _KEY.itemsize:
-            field = np.frombuffer((ctypes.c_char * (count * _KEY.itemsize)).from_address(start), _KEY)[name]
-            into.view(field.dtype)[:] = field
-            return
-    points.foreach_get(name, into)
+            return np.frombuffer((ctypes.c_char * (count * _KEY.itemsize)).from_address(start), _KEY)
+    return None
 
 
 def groups(action: Any, slot: int) -> list[Any]:

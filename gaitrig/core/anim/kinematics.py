@@ -33,13 +33,15 @@ def pose(motion: Motion, joints: Iterable[int] | None = None, known: Pose | None
     rotations = dict(known.rotations) if known else {-1: np.tile(IDENTITY, (motion.frames, 1))}
     for joint in sorted(set(wanted) - positions.keys()):
         parent = skeleton.parents[joint]
-        own = np.array(motion.rotations[:, joint], float, order="F")
+        own = np.asarray(motion.rotations[:, joint], float)
         if parent < 0:
-            positions[joint], rotations[joint] = np.array(motion.translation_m(joint), float, order="F"), own
+            positions[joint] = np.array(motion.translation_m(joint), float, order="F")
+            rotations[joint] = own.copy("F")
             continue
         step = motion.translations_m.get(joint, skeleton.offsets_m[joint])
         positions[joint] = positions[parent] + (rotate(rotations[parent], step) if step.any() else 0.0)
-        rotations[joint] = multiply(rotations[parent], own) if (own != IDENTITY).any() else rotations[parent].copy("F")
+        turns = own[-1:].tolist() != [[1, 0, 0, 0]] or (own != IDENTITY).any()  # one frame mostly tells
+        rotations[joint] = multiply(rotations[parent], own) if turns else rotations[parent].copy("F")
     return Pose(positions, rotations)
 
 

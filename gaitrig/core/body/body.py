@@ -11,7 +11,7 @@ import numpy as np
 
 from ..anim.kinematics import Pose, from_pose, pose
 from ..anim.motion import Motion, Skeleton
-from ..maths.rotations import UP, Array, cross, inverse, norm, rotate, unit
+from ..maths.rotations import UP, Array, cross, inverse, norm, rotate, stacked, unit
 from .hand import Hand
 from .parts import HANDS, BodyMap, Leg
 from .paws import fit_paws, fold_hinges, paw_rests
@@ -183,7 +183,7 @@ def sole_points_m(sole: Sole, ankle_m: Array, foot: Array, toes: Array) -> Array
     """(frames, 3, 3) heel, ball and tip, from the foot's and the toes' world rotations."""
     ball = rotate(foot, sole.ball_m)
     points = (rotate(foot, sole.heel_m), ball, ball + rotate(toes, sole.tip_m))
-    return np.stack([ankle_m + point - lift_m * UP for point, lift_m in zip(points, sole.lifts_m)], 1)
+    return stacked([ankle_m + point - lift_m * UP for point, lift_m in zip(points, sole.lifts_m)])
 
 
 def track(motion: Motion, body: Body, world: Pose | None = None, *, hands: bool = True) -> Tracks:
@@ -198,7 +198,7 @@ def track(motion: Motion, body: Body, world: Pose | None = None, *, hands: bool 
         ups = [rotate(turn[leg.ankle], sole.up) for leg, sole in feet]
         wrists = [at[arm.wrist] for arm in parts.arms if arm and arm.wrist in at]
         pairs = [soles, ups, [at[leg.knee] for leg in parts.legs], *[wrists] * (len(wrists) == 2)]
-        return [np.add.reduce([at[leg.hip] for leg in parts.legs]) / len(feet), *(np.stack(one, 1) for one in pairs)]
+        return [np.add.reduce([at[leg.hip] for leg in parts.legs]) / len(feet), *map(stacked, pairs)]
 
     joints = joints_of_limbs(parts) if hands else joints_of_legs(parts)
     pelvis_m, soles_m, ups, knees_m, *hands_m = from_pose(motion, joints, read, world)

@@ -12,7 +12,7 @@ from ..gait.contacts import Contact, contact_mask
 from ..gait.ground import Floor
 from ..gait.stillness import midway, stillest_velocity
 from ..maths.rotations import UP, Array, cross, dot, norm, reject, unit
-from ..maths.signals import ease, frames_in, in_blocks, runs
+from ..maths.signals import ease, frames_in, in_blocks, runs, since_and_until
 
 _TAKE_HOLD_S = 0.035  # a contact takes hold and lets go over this long, or over a frame
 _TAKE_HOLD_SHARE = 0.04  # of a stance as brief as a run's, whose landing would else be a skid
@@ -58,14 +58,14 @@ class Plants:
 
 def plants(contacts: Iterable[Contact], frames: int, frame_time_s: float, feet: tuple[str, ...]) -> Plants:
     contacts = [contact for contact in contacts if contact.mode != "suppressed" and contact.effector in feet]
-    chosen, targets = np.zeros((frames, len(feet), 3)), np.full((frames, len(feet), 3), np.nan)
-    moves = np.full((frames, len(feet), 2), np.nan)
+    chosen = np.zeros((frames, len(feet), 3), order="F")
+    targets, moves = (np.full((frames, len(feet), width), np.nan, order="F") for width in (3, 2))
     touching, sliding = (
         contact_mask(contacts, frames, frame_time_s, modes, feet) for modes in (("plant", "slide"), ("slide",))
     )
     contact_weight = _contact_weights(touching, frame_time_s)
     asked = contact_mask((one for one in contacts if one.origin == "user"), frames, frame_time_s, effectors=feet)
-    for contact in contacts:
+    for contact in (one for one in contacts if one.pivot or one.target_m is not None or one.move_m is not None):
         own = contact.frames(frame_time_s, frames), feet.index(contact.effector)
         if contact.pivot:
             chosen[own] = _SHARES[contact.pivot]
@@ -99,16 +99,12 @@ def moved_footprints_m(soles_m: Array, held: Plants) -> Array:
 
 
 def _contact_weights(held: Array, step_s: float) -> Array:
-    contact_weight, frames = np.zeros(held.shape), len(held)
+    since, until = since_and_until(~held)
+    at = np.arange(len(held))[:, None]
+    lasts_s = np.maximum(np.minimum(since, at + 1) + np.minimum(until, len(held) - at) - 1, 1) * step_s
     least_s = step_s * min(1.0, step_s / _SEEN_FRAME_S)
-    for side in range(held.shape[1]):
-        for start, stop in runs(held[:, side]):
-            at = np.arange(start, stop)
-            inside = np.minimum(at - start if start else frames, stop - 1 - at if stop < frames else frames)
-            lasts_s = (stop - start) * step_s
-            ramp_s = min(max(min(_TAKE_HOLD_S, _TAKE_HOLD_SHARE * lasts_s), least_s), lasts_s / 4)
-            contact_weight[at, side] = _FIRST_WEIGHT ** np.maximum(0, 1 - (inside + 0.5) * step_s / ramp_s)
-    return contact_weight
+    ramp_s = np.minimum(np.maximum(np.minimum(_TAKE_HOLD_S, _TAKE_HOLD_SHARE * lasts_s), least_s), lasts_s / 4)
+    return held * _FIRST_WEIGHT ** np.clip(1 - (np.minimum(since, until) - 0.5) * step_s / ramp_s, 0, 1)
 
 
 def pivot_steps_m(soles_m: Array, clearance_m: Array, chosen: Array, size: float) -> Array:
@@ -135,11 +131,12 @@ def _pivot_steps_m(soles_m: Array, clearance_m: Array, chosen: Array, size: floa
     # A flat foot twists about whichever end of it is the stiller.
     unrest = dot(steps, steps) + (0.5 * usual_m) ** 2 + 1e-14
     lean *= unrest[..., BALL] / unrest[..., HEEL]
-    shares = np.empty(steps.shape[:-1])
+    shares = np.empty(steps.shape[:-1], order="F")
     shares[..., HEEL] = lean / (1 + lean)
     shares[..., TIP] = on_tip / (1 + lean)
     shares[..., BALL] = 1 - shares[..., HEEL] - shares[..., TIP]
-    shares = np.where(chosen[1:].any(-1, keepdims=True), chosen[1:], shares)
+    if chosen.any():
+        shares = np.where(chosen[1:].any(-1, keepdims=True), chosen[1:], shares)
     return np.einsum("fsp,fspi->fsi", shares, steps)
 
 

@@ -145,8 +145,10 @@ class WorkingRange:
         weights = self._weights(job.settings)
         share = np.where(weights > 0, job.settings.strength, 0.0)
         fixed = self._closed(planted, job)
-        if self.skip or fixed.frames != take.frames or np.may_share_memory(fixed.rotations, take.rotations):
+        if self.skip or any(np.may_share_memory(fixed.rotations, one.rotations) for one in (take, self.motion)):
             fixed = self.as_take(fixed, take)  # a copy, which a long take is spared where it can be
+        else:
+            fixed = fixed.take(slice(self.lead, self.lead + self.count))
         fixed = blend(take, fixed, share)
         if job.joints:
             whole = (weights * share == 1) & (np.arange(take.frames) >= self.skip)

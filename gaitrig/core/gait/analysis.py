@@ -119,7 +119,7 @@ def _examine_feet(
     """Also (frames,): the height at which the capture has its floor."""
     step_s, world = motion.frame_time_s, pose_to_detect(motion, parts, posed)
     body = known or fit_body(motion, parts, world, shoes=shoes)
-    tracks = _track(motion, body, world)
+    tracks = track(motion, body, world)
     del world
     yield 0.3
     still = stillness(tracks)
@@ -146,7 +146,7 @@ def _examine_feet(
         body = fit_body(motion, parts, world, rests, normals, only_runs, shoes)
         if not (shoes or parts.is_animal) and still.noise_m_s < th.CLEAN_M_S:
             body = with_true_heels(body, world, touching, still.drift_m_s * body.size * step_s)
-        tracks = _track(motion, body, world)
+        tracks = track(motion, body, world)
         del world
     if known or shoes:
         height_m = _floor_under_shoes(tracks, touching, terrain.uneven, stage_m)
@@ -173,12 +173,6 @@ def _examine_feet(
     ground = replace(ground, drops_m=drops_m(tracks, ground, floor, wander, feet_down(contacts, tracks), noisy))
     floor_m = (floor.heights_m[..., BALL] + wander).min(1)
     return Analysis(body, ground, with_phases(contacts, tracks, floor, wander)), floor_m
-
-
-def _track(motion: Motion, body: Body, world: Pose) -> Tracks:
-    """With frames side by side in memory, which makes the many minima over sites and points several times faster."""
-    tracks = track(motion, body, world)
-    return replace(tracks, soles_m=np.asfortranarray(tracks.soles_m))
 
 
 def _contacts_and_treadmill(

@@ -166,7 +166,7 @@ def contact_mask(
     effectors: tuple[str, ...] = FEET,
 ) -> Array:
     """(frames, effectors): where each has a contact of these modes."""
-    mask = np.zeros((frames, len(effectors)), bool)
+    mask = np.zeros((frames, len(effectors)), bool, order="F")
     for contact in contacts:
         if contact.mode in modes and contact.effector in effectors:
             mask[contact.frames(frame_time_s, frames), effectors.index(contact.effector)] = True

@@ -48,7 +48,7 @@ class Ground:
 
     def treadmill_travel_m(self, frames: int, frame_time_s: float) -> Array:
         """(frames, 3): how far the ground has moved since the first frame."""
-        travel = np.zeros((frames, 3))
+        travel = np.zeros((frames, 3), order="F")
         travel[1:, :2] = np.cumsum(np.broadcast_to(self.treadmill_m_s, (frames, 2))[:-1], axis=0) * frame_time_s
         return travel
 
@@ -147,7 +147,7 @@ def _resting(tracks: Tracks, touching: Array, side: int) -> tuple[Array, Array]:
 
 def floor_under(tracks: Tracks, ground: Ground, touching: Array, wary: bool = True) -> Floor:
     """If `wary`, a mesh's edges are higher for a swing a moment before it gets there."""
-    heights, normals = np.full(tracks.ups.shape, ground.height_m), np.full(tracks.ups.shape, UP)
+    heights, normals = (np.full(tracks.ups.shape, one, order="F") for one in (ground.height_m, UP))
     drops = 0.0 if ground.drops_m is None else ground.drops_m
     if ground.treads is None:
         return Floor(heights - drops, normals)
@@ -187,7 +187,11 @@ def hover_m(tracks: Tracks, floor: Floor) -> Array:
 
 def wander_m(tracks: Tracks, floor: Floor, touching: Array) -> Array:
     """(frames, sites): how far above the true floor the capture has its own, however that tilts or wanders."""
-    lowest, wander, fade = hover_m(tracks, floor), np.zeros(touching.shape), th.WANDER_FADE_S / tracks.frame_time_s
+    lowest, wander, fade = (
+        hover_m(tracks, floor),
+        np.zeros_like(touching, float),
+        th.WANDER_FADE_S / tracks.frame_time_s,
+    )
     for side in np.flatnonzero(touching.any(0)).tolist():
         resting, firsts = _resting(tracks, touching, side)
         known = np.flatnonzero(touching[:, side])

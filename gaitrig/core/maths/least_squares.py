@@ -179,7 +179,8 @@ class Problem:
         named = [(self._parts[name], factor) for name, factor in term.factors.items()]
         if all(np.ndim(factor) == 0 for _, factor in named):
             return [[(part[k], factor) for part, factor in named] for k in range(len(named[0][0]))]
-        return [[(index, np.asarray(factor)[..., k]) for part, factor in named for k, index in enumerate(part)]]
+        row = [(index, np.asarray(factor)[..., k]) for part, factor in named for k, index in enumerate(part)]
+        return [[(index, factor) for index, factor in row if factor.ndim or factor]]
 
 
 def _column(value: Array | float, number: int) -> Array | float:

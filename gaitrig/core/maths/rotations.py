@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,17 +15,27 @@ UP = np.array([0.0, 0.0, 1.0])
 GRAVITY_M_S2 = 9.81
 
 _FEW = 2500  # numbers. Up to so many, NumPy's calls cost more than their arithmetic, so there are ways with fewer calls
+_CACHED = 5000  # rotations, up to which a matrix for each stays in the processor's cache
 
 
 def _parts(values: Array) -> Array:
     """With the last axis first, and each part in one piece of memory, where NumPy is several times quicker."""
-    return np.ascontiguousarray(values.transpose(-1, *range(values.ndim - 1)))
+    parts = values.transpose(-1, *range(values.ndim - 1))
+    return parts if parts.ndim == 2 and parts.strides[1] == parts.itemsize else np.ascontiguousarray(parts)
 
 
 def _joined(*parts: Array) -> Array:
     """Along a new last axis. They stay apart in memory, so the next function need not part them again."""
     values = np.array(parts)
     return values.transpose(*range(1, values.ndim), 0)
+
+
+def stacked(arrays: Sequence[Array]) -> Array:
+    """As `np.stack(arrays, 1)`, with the first axis in one piece of memory: NumPy then runs along the frames."""
+    whole = np.empty((len(arrays[0]), len(arrays), *arrays[0].shape[1:]), order="F")
+    for number, one in enumerate(arrays):
+        whole[:, number] = one
+    return whole
 
 
 def _few(a: Array, b: Array) -> tuple[Array, Array, tuple[int, ...]] | None:
@@ -85,6 +96,9 @@ def multiply(a: Array, b: Array) -> Array:
     """The rotation `b` followed by `a`."""
     if a.size == b.size == 4 and a.dtype == b.dtype == float:
         return np.array(_product(a.ravel().tolist(), b.ravel().tolist()), ndmin=max(a.ndim, b.ndim))
+    if a.ndim == 2 and a.shape == b.shape and len(a) <= _CACHED:  # as in a pose: `b` as the matrices that multiply `a`
+        matrices = _PRODUCT.reshape(16, 4).dot(b.T).reshape(4, 4, len(b))
+        return np.einsum("iat,at->it", matrices, _parts(a), order="C").T
     if few := _few(a, b):
         return _summed(_PRODUCT, few[0], few[1]).T.reshape(*few[2], 4)
     return _joined(*_product(_parts(a), _parts(b)))
@@ -112,11 +126,21 @@ def rotate(rotations: Array, vectors: Array) -> Array:
     if rotations.size == 4 and vectors.size == 3 and rotations.dtype == vectors.dtype == float:
         turned = _rotated(rotations.ravel().tolist(), vectors.ravel().tolist())
         return np.array(turned, ndmin=max(rotations.ndim, vectors.ndim))
+    if rotations.ndim == 2 and vectors.ndim == 1 and len(rotations) <= _CACHED:  # as with every bone's offset
+        return _rotated_one(_parts(rotations), vectors).T
     if few := _few(rotations, vectors):
         own, vector, shape = few
         twice = 2 * _summed(_CROSS, own[1:], vector)
         return (vector + own[0] * twice + _summed(_CROSS, own[1:], twice)).T.reshape(*shape, 3)
     return _joined(*_rotated(_parts(rotations), _parts(vectors)))
+
+
+def _rotated_one(rotations: Array, vector: Array) -> Array:
+    """(3, count), from (4, count). Each part of the result is a quadratic form of the quaternion."""
+    halves = _FORMS.dot(vector).reshape(12, 4).dot(rotations).reshape(4, 3, rotations.shape[1])
+    total = np.einsum("ait,at->it", halves, rotations, order="C")
+    total += vector[:, None]
+    return total
 
 
 def _rotated(rotation: Any, vector: Any) -> tuple[Any, ...]:
@@ -166,6 +190,7 @@ def continuous(rotations: Array) -> Array:
 _MATRIX, _UNTURNED = np.zeros((3, 3, 4, 4)), np.eye(3).ravel()
 _MATRIX[:, :, 0, 1:] = 2 * _CROSS.reshape(3, 3, 3).swapaxes(1, 2)
 _MATRIX[:, :, 1:, 1:] = 2 * np.einsum("iak,kbj->ijab", *[_CROSS.reshape(3, 3, 3)] * 2)
+_FORMS = _MATRIX.transpose(2, 0, 3, 1).reshape(48, 3)
 
 
 def to_matrix(rotations: Array) -> Array:

@@ -49,10 +49,10 @@ class Channels:
         resting = np.array([self.held.get(path, present(owner, name))], float)
         if not self.is_keyed(owner, name):
             return resting
-        values = np.repeat(resting.T, self.span.count, 1)
+        values = np.empty((resting.shape[1], self.span.count))
         for index, row in enumerate(values):
-            if curve := self.curves.get((path, index)):
-                row[:] = keys.sample(curve, self.points(curve), self.span)
+            curve = self.curves.get((path, index))
+            row[:] = keys.sample(curve, self.points(curve), self.span) if curve else resting[0, index]
         return values.T
 
     def rotations(self, owner: Any) -> Array:

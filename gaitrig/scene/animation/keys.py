@@ -24,28 +24,39 @@ _SAME_FRAME = 0.01  # Blender merges keys that are nearer
 
 
 def read(curve: Any, name: str = "co") -> Array:
-    count = len(curve.keyframe_points)
+    count = len(points := curve.keyframe_points)
     values: Array = np.empty((count, 2) if name in _POINTS else count, _kind(name))
-    compat.read_keys(curve.keyframe_points, name, values.reshape(-1))
+    _get(points, compat.keys_in_memory(points), name, values.reshape(-1))
     return values
+
+
+def _get(points: Any, memory: Array | None, name: str, into: Array) -> None:
+    if memory is None:
+        points.foreach_get(name, into)
+    else:
+        into.view(memory.dtype[name])[:] = memory[name]
 
 
 def crc(curve: Any, names: Iterable[str], start: int = 0) -> int:
     """Of these fields of its keys. What shapes an easing such as Bounce counts only where a key has one."""
     points, eased = curve.keyframe_points, False
-    scratch = np.empty(2 * len(points), np.float32)
+    memory, scratch = compat.keys_in_memory(points), np.empty(2 * len(points), np.float32)
     numbers, choices = scratch[: len(points)], scratch.view(np.uint8)[: len(points)]
     for name in names:
         if eased or name not in _NUMBERS:
             values = scratch if name in _POINTS else choices if name in _CHOICES else numbers
-            compat.read_keys(points, name, values)
+            _get(points, memory, name, values)
             start = zlib.crc32(values.data, start)
             eased |= name == "interpolation" and bool(values.max(initial=0) > _BEZIER)
     return start
 
 
 def _write(curve: Any, name: str, values: Array) -> None:
-    curve.keyframe_points.foreach_set(name, np.ascontiguousarray(values, _kind(name)).reshape(-1))
+    flat = np.ascontiguousarray(values, _kind(name)).reshape(-1)
+    if (memory := compat.keys_in_memory(curve.keyframe_points)) is None:
+        curve.keyframe_points.foreach_set(name, flat)
+    else:
+        memory[name] = flat.view(memory.dtype[name])
 
 
 def _kind(name: str) -> type:
@@ -72,13 +83,12 @@ def repeats_in(curve: Any, frames: float) -> bool:
 
 def sample(curve: FCurve, points: Array, span: Span) -> Array:
     """The value on each frame, as Blender evaluates it, of a curve whose keys are `points`."""
-    frames = span.frames
     if len(points) and not modifiers(curve):
         if (at := _dense_from(points, span.first, span.count)) is not None:
             return points[at : at + span.count, 1]
         if curve.extrapolation == "CONSTANT" and (read(curve, "interpolation") == _LINEAR).all():
-            return np.interp(frames, points[:, 0], points[:, 1])
-    return np.fromiter(map(curve.evaluate, frames.tolist()), float, span.count)
+            return np.interp(span.frames, points[:, 0], points[:, 1])
+    return np.fromiter(map(curve.evaluate, span.frames.tolist()), float, span.count)
 
 
 def _dense_from(points: Array, first: int, count: int) -> int | None:
@@ -95,7 +105,7 @@ def fill(curve: Any, frames: Array, values: Array) -> None:
     points[:, 0], points[:, 1] = frames, values
     curve.keyframe_points.add(len(frames))
     _write(curve, "co", points)
-    _write(curve, "interpolation", np.full(len(frames), _LINEAR))
+    _write(curve, "interpolation", np.full(len(frames), _LINEAR, np.uint8))
     # Linear keys have no use for handles, and `update` would take longer than all the rest.
 
 

@@ -12,7 +12,7 @@ from ...gait.events import FLAT_RAD, NEVER_FLAT_RAD
 from ...gait.ground import Floor
 from ...gait.refine import pitch_rad
 from ...maths.rotations import Array, dot
-from ...maths.signals import frames_in, running_max, running_min, runs, smooth
+from ...maths.signals import frames_in, running_max, running_min, runs, since_and_until, smooth
 
 _FLICKER_S = 0.04
 _CLEARANCE_M, _RISE_S = 0.01, 0.12
@@ -23,31 +23,25 @@ def heel_and_toes_down(tracks: Tracks, floor: Floor, contacts: Iterable[Contact]
     """(frames, feet, 2): the heel from its contact to heel-off, and the toes from flat foot until the ball lifts."""
     step_s = tracks.frame_time_s
     pitch = smooth(pitch_rad(tracks.soles_m, floor.heights_m), 0.012 / step_s)
-    off_flat, on_end = np.full(pitch.shape, np.nan), np.zeros(pitch.shape, bool)
+    off_flat, on_end = np.full(pitch.shape, np.nan, order="F"), np.zeros(pitch.shape, bool, order="F")
     for contact in contacts:
         if contact.mode == "suppressed":
             continue
         frames, side = contact.frames(step_s, tracks.frames), tracks.sites.index(contact.effector)
-        own = pitch[frames, side]
-        level = np.sort(own[np.abs(own) < NEVER_FLAT_RAD])
-        resting = level[len(level) // 2] if len(level) else 0.0
-        off_flat[frames, side] = own - min(max(resting, -NEVER_FLAT_RAD / 2), NEVER_FLAT_RAD / 2)
-        for phase in contact.phases:
+        level = sorted(one for one in pitch[frames, side].tolist() if abs(one) < NEVER_FLAT_RAD)
+        resting = level[len(level) // 2] if level else 0.0
+        off_flat[frames, side] = min(max(resting, -NEVER_FLAT_RAD / 2), NEVER_FLAT_RAD / 2)
+        for phase in contact.phases if any(one.pivot == "toe_end" for one in contact.phases) else ():
             on_end[max(round(phase.start_s / step_s), frames.start) : frames.stop, side] = phase.pivot == "toe_end"
-    down = np.stack([off_flat > -FLAT_RAD, (off_flat < FLAT_RAD) & ~on_end], 2) * 1.0
+    off_flat = pitch - off_flat
+    down = np.array([off_flat.T > -FLAT_RAD, ((off_flat < FLAT_RAD) & ~on_end).T], np.int8).T
     half = frames_in(_FLICKER_S, step_s)
     return (running_min(running_max(down, half), half) > 0) & np.isfinite(off_flat)[..., None]
 
 
 def clearance_curve_m(touching: Array, frame_time_s: float, size: float) -> Array:
     """(frames, feet): straight up from lift-off, level through mid-swing and straight down to the landing."""
-    curve, at = np.zeros(touching.shape), np.arange(len(touching))
-    for side in range(touching.shape[1]):
-        for start, stop in runs(~touching[:, side]):
-            since = at[start:stop] - start + 1 if start else np.inf
-            until = stop - at[start:stop] if stop < len(at) else np.inf
-            curve[start:stop, side] = np.minimum(np.minimum(since, until) * frame_time_s / _RISE_S, 1)
-    return curve * _CLEARANCE_M * size
+    return np.minimum(np.minimum(*since_and_until(touching)) * frame_time_s / _RISE_S, 1) * _CLEARANCE_M * size
 
 
 def stance_error_m(soles_m: Array, down: Array) -> float:
