@@ -7,6 +7,7 @@ processor time of the repeats. Memory is how far the job raises the process's pe
 """
 
 import argparse
+import gc
 import json
 import os
 import resource
@@ -68,6 +69,7 @@ def measure(who: str, path: str, fps: str) -> None:
             "detect": bpy.ops.gaitrig.detect_contacts,
             "fix and bake": bpy.ops.gaitrig.fix_feet,
         }
+    gc.collect()  # or either job would pay for collecting what starting up left behind
     seconds, before_mb = {}, peak_mb()
     for name, step in steps.items():
         start = time.process_time()

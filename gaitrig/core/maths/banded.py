@@ -35,39 +35,45 @@ def solve_linked(blocks: Array, links: Array, right: Array) -> Array:
         joined = np.array([np.einsum("iit->it", blocks), *links])
         joined[1, :, -1:] = joined[2, :, -2:] = 0
         return solve_banded(joined.reshape(3, 1, 1, -1), right.reshape(1, -1)).reshape(size, frames).T
-    count = -(-frames // 3)
-    own, links, right = (_in_threes(one, count) for one in (blocks, links, right))
-    own.reshape(-1, size, size)[frames:] = np.eye(size)
+    count, batch = -(-frames // 3), max(1, _BATCH_BYTES // (32 * size**2))
+    links, right = _in_threes(links), _in_threes(right)
     links.reshape(-1, 2, size)[frames - 1 :, 0] = links.reshape(-1, 2, size)[max(frames - 2, 0) :, 1] = 0
-    inverse, alone = _inverse(own[:, 2]), right[:, 2, :, None]
-    before, after = np.hstack([links[:, 0, 1], links[:, 1, 0]]), links[:, 2].reshape(count, -1)
-    taken = -np.tile(inverse, (1, 2, 2))
-    upper = before[:, :, None] * taken
-    diagonal = upper * before[:, None]
-    upper *= after[:, None]
-    taken *= after[:, :, None]
-    taken *= after[:, None]
-    diagonal[1:] += taken[:-1]
-    pairs, following = (one.reshape(count, 2, size, 2, size) for one in (diagonal, upper))
-    for first in (0, 1):
-        pairs[:, first, :, first] += own[:, first]
-        np.einsum("tii->ti", pairs[:, first, :, 1 - first])[:] += links[:, 0, 0]
-    np.einsum("tii->ti", following[:, 1, :, 0])[:] += links[:, 1, 1]
-    pull = np.tile((inverse @ alone)[..., 0], 2)
-    kept = right[:, :2].reshape(count, -1) - before * pull
-    kept[1:] -= (after * pull)[:-1]
-    _reduce(diagonal, upper, kept[..., None])
-    pull = before * kept
-    pull[:-1] += after[:-1] * kept[1:]
-    dropped = inverse @ (alone - (pull[:, :size] + pull[:, size:])[..., None])
-    return np.hstack([kept, dropped[..., 0]]).reshape(-1, size)[:frames]
+    # How each third frame is linked to the pair before it, and to the pair after.
+    before, after = np.stack([links[:, 0, 1], links[:, 1, 0]], 1), links[:, 2]
+    diagonal, upper = np.empty((count + 1, 2, size, 2, size)), np.empty((count, 2, size, 2, size))
+    inverses, diagonal[count] = np.empty((count, size, size)), 0
+    for start in reversed(range(0, count, batch)):  # each batch adds to the first block of the next
+        at = slice(start, min(start + batch, count))
+        own = _in_threes(blocks[..., 3 * at.start : 3 * at.stop])
+        own.reshape(-1, size, size)[frames - 3 * start :] = np.eye(size)
+        inverses[at] = _inverse(own[:, 2])
+        to_before, to_after = (-one[at, None, None] * inverses[at, None, :, None] for one in (before, after))
+        np.multiply(before[at, ..., None, None], to_before, out=diagonal[at])
+        np.multiply(before[at, ..., None, None], to_after, out=upper[at])
+        diagonal[start + 1 : at.stop + 1] += after[at, ..., None, None] * to_after
+        diagonal[at, 0, :, 0] += own[:, 0]
+        diagonal[at, 1, :, 1] += own[:, 1]
+    for pairs, lag, first in (
+        (diagonal[:-1, 0, :, 1], 0, 0),
+        (diagonal[:-1, 1, :, 0], 0, 0),
+        (upper[:, 1, :, 0], 1, 1),
+    ):
+        np.einsum("tii->ti", pairs)[:] += links[:, first, lag]
+    alone = (inverses @ right[:, 2, :, None]).swapaxes(1, 2)
+    kept = right[:, :2] - before * alone
+    kept[1:] -= (after * alone)[:-1]
+    _reduce(*(one.reshape(count, 2 * size, -1) for one in (diagonal[:-1], upper, kept)))
+    right[:, 2] -= (before * kept).sum(1)
+    right[:-1, 2] -= (after[:-1] * kept[1:]).sum(1)
+    right[:, :2], right[:, 2] = kept, (inverses @ right[:, 2, :, None])[..., 0]
+    return right.reshape(-1, size)[:frames]
 
 
-def _in_threes(values: Array, count: int) -> Array:
-    """From (..., frames) to (count, 3, ...), filled up with zeros."""
-    grouped = np.zeros((3 * count, *values.shape[:-1]))
+def _in_threes(values: Array) -> Array:
+    """From (..., frames) to (groups, 3, ...), filled up with zeros."""
+    grouped = np.zeros((values.shape[-1] + -values.shape[-1] % 3, *values.shape[:-1]))
     grouped[: values.shape[-1]] = np.moveaxis(values, -1, 0)
-    return grouped.reshape(count, 3, *values.shape[:-1])
+    return grouped.reshape(-1, 3, *values.shape[:-1])
 
 
 def solve_tridiagonal(diagonal: Array, upper: Array, right: Array) -> Array:
