@@ -187,9 +187,7 @@ def _drop_odd(diagonal: Array, upper: Array, right: Array) -> None:
 def _inverse(blocks: Array) -> Array:
     """LAPACK is slow on many small matrices."""
     size = blocks.shape[-1]
-    if size > _HALVED[1] or len(blocks) < _FEW_BLOCKS:
-        return np.linalg.inv(blocks)
-    if size <= _HALVED[0] and len(blocks) < _MANY_BLOCKS:
+    if size > _HALVED[1] or len(blocks) < (_MANY_BLOCKS if size <= _HALVED[0] else _FEW_BLOCKS):
         return np.linalg.inv(blocks)
     if size <= _HALVED[0]:
         return _swept(blocks.transpose(1, 2, 0).copy()).transpose(2, 0, 1).copy()

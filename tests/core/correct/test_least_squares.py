@@ -71,3 +71,20 @@ def test_a_banded_solve_is_the_dense_one_at_every_size_and_length(size):
         for lag in range(min(3, frames)):
             bands[lag, ..., : frames - lag] = whole.reshape(factors.shape).diagonal(lag, 0, 2)
         assert solve_banded(bands, right).ravel() == pytest.approx(np.linalg.solve(whole, right.T.ravel()), abs=1e-8)
+
+
+@pytest.mark.parametrize("size", [1, 3, 5, 11])
+@pytest.mark.parametrize("touching", [False, True])
+def test_a_linked_solve_is_the_dense_one_in_any_batches(monkeypatch, size, touching):
+    random = np.random.default_rng(size)
+    for frames, batch_bytes in [*((count, 600) for count in range(1, 12)), (77, 8000), (310, 2**20)]:
+        monkeypatch.setattr(banded, "_BATCH_BYTES", batch_bytes)
+        blocks, links = touching * random.uniform(-1, 1, (size, size, frames)), random.uniform(-1, 1, (2, size, frames))
+        blocks += blocks.swapaxes(0, 1) + 30 * np.eye(size)[..., None]
+        dense, right = np.zeros((frames, size, frames, size)), random.normal(size=(size, frames))
+        for t in range(frames):
+            dense[t, :, t] = blocks[..., t]
+            for lag in range(1, min(3, frames - t)):
+                dense[t, :, t + lag] = dense[t + lag, :, t] = np.diag(links[lag - 1, :, t])
+        expected = np.linalg.solve(dense.reshape(size * frames, -1), right.T.ravel())
+        assert banded.solve_linked(blocks, links, right).ravel() == pytest.approx(expected, abs=1e-12)
