@@ -1,6 +1,9 @@
 """A result follows a contact, Strength and the bone map, and is what the button would have made."""
 
+import hashlib
 import json
+import threading
+import time
 
 import characters
 import numpy as np
@@ -231,6 +234,26 @@ def test_what_cannot_follow_says_so_and_changes_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(following, "PATIENCE_S", 0)
     choose(owner).support = "GROUND"
     assert keys(owner) == before and "too slow" in following.note(owner)
+
+
+def test_a_render_on_other_cores_does_not_make_an_update_too_slow(tmp_path, monkeypatch):
+    owner, fixing = walker(tmp_path), following.feet.fixing
+    ops.fix_feet()
+    before = keys(owner)
+
+    def render():
+        while time.thread_time() < following.PATIENCE_S:
+            hashlib.sha256(bytes(1 << 20))
+
+    def beside_a_render(*given):
+        (thread := threading.Thread(target=render)).start()
+        thread.join()
+        return (yield from fixing(*given))
+
+    monkeypatch.setattr(following, "PATIENCE_S", 1.5)
+    monkeypatch.setattr(following.feet, "fixing", beside_a_render)
+    choose(owner).frame_end -= 5
+    assert keys(owner) != before and not following.note(owner)
 
 
 def test_a_saved_fix_follows_with_its_options(tmp_path):

@@ -24,7 +24,7 @@ from ..stored.renames import follow_renames
 
 Cause = Literal["contact", "option", "bone"]
 
-PATIENCE_S = 5.0  # of the processor. Nothing can cancel an update, so a longer one is given up
+PATIENCE_S = 5.0  # of work. Nothing can cancel an update, so a longer one is given up
 _notes: dict[int, str] = {}  # by armature: why its result does not show the last change
 _slow: set[int] = set()  # the armatures whose update took too long
 
@@ -163,9 +163,10 @@ def _noting(owner: Any, button: str) -> Iterator[None]:
 
 
 def _within_patience(steps: Steps[T]) -> T:
-    until = time.process_time() + PATIENCE_S
+    """The process's time would also count a viewport's render and NumPy's waiting threads, once for each core."""
+    until = time.thread_time() + PATIENCE_S
     try:
-        while time.process_time() < until:
+        while time.thread_time() < until:
             next(steps)
     except StopIteration as done:
         return done.value
