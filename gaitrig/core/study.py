@@ -217,19 +217,15 @@ def study_motion_steps(
     edits: Sequence[Contact] = (),
     *,
     character: Character = _BARE,
-    known: Analysis | None = None,
     physique: Physique | None = _ANYONE,
 ) -> Steps[Study]:
-    """`known` is what `pipeline.analyse` gave for the same arguments, and saves working it out again."""
-    study = yield from part(_of_motion(motion, settings, edits, character, known, physique), 0.0, 0.95)
+    study = yield from part(_of_motion(motion, settings, edits, character, physique), 0.0, 0.95)
     if len(study.strides) > 1 or (study.animal and study.animal.strides) or study.loop_s or settings.cyclic is not None:
         return study
     moves = np.flatnonzero((study.tracks.soles_m != study.tracks.soles_m[0]).any((1, 2, 3)))  # after a calibration pose
     comes_round = may_be_one_stride if study.animal else period_frames
     if len(moves) and comes_round(study.tracks.take(np.arange(moves[0] - 1, motion.frames))):
-        lap = yield from part(
-            _of_motion(motion, replace(settings, cyclic=True), edits, character, None, physique), 0.95, 1
-        )
+        lap = yield from part(_of_motion(motion, replace(settings, cyclic=True), edits, character, physique), 0.95, 1)
         if lap.animal.is_one_stride if lap.animal else is_one_cycle(lap.strides):
             return replace(lap, notes=tuple(_ONE_STRIDE if note == _LOOPS else note for note in lap.notes))
     return study
@@ -240,14 +236,10 @@ def _of_motion(
     settings: Settings,
     edits: Sequence[Contact],
     character: Character,
-    known: Analysis | None,
     physique: Physique | None,
 ) -> Steps[Study]:
-    stretch, step_s = (
-        WorkingRange.of(motion, settings, known.body.parts if known else character.parts),
-        motion.frame_time_s,
-    )
-    found = yield from part(stretch.examine(edits, settings, character, known), 0.0, 0.5)
+    stretch, step_s = WorkingRange.of(motion, settings, character.parts), motion.frame_time_s
+    found = yield from part(stretch.examine(edits, settings, character), 0.0, 0.5)
     if found.body.parts.is_animal:
         return _of_animal(stretch, found)
     world = pose_limbs(stretch.motion, found.body.parts)

@@ -9,10 +9,9 @@ from gaitrig.core.anim.motion import Motion
 from gaitrig.core.body.clinical import NAMES
 from gaitrig.core.correct.settings import Settings
 from gaitrig.core.gait.contacts import Contact
-from gaitrig.core.maths.progress import finish
 from gaitrig.core.maths.rotations import IDENTITY, from_axis_angle, from_rotvec, inverse, multiply, rotate
 from gaitrig.core.pipeline import analyse
-from gaitrig.core.study import study_motion, study_motion_steps
+from gaitrig.core.study import study_motion
 
 X, Y, Z = np.eye(3)
 
@@ -33,12 +32,6 @@ def test_times_count_the_calibration_frames(motion, study):
     assert [one.time_s for one in later.events] == pytest.approx([one.time_s + 1 / 60 for one in study.events])
     starts_s = [[phase.start_s for stride in one.strides for phase in stride.phases] for one in (study, later)]
     assert starts_s[1] == pytest.approx(np.add(starts_s[0], 1 / 60))
-
-
-def test_a_known_analysis_changes_nothing(motion):
-    posed = takes.t_posed(motion)
-    again = finish(study_motion_steps(posed, known=analyse(posed)))
-    assert again.summary.both == pytest.approx(study_motion(posed).summary.both)
 
 
 def test_a_suppressed_contact_is_no_footfall(motion, study):
