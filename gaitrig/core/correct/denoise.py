@@ -60,14 +60,14 @@ def _calm(signal: Array, step_s: float) -> Array:
     best, least = signal, np.inf
     for sigma_frames in [max(0.5, sigma_s / step_s) for sigma_s in _SIGMAS_S]:
         impulse = np.eye(1, 2 * int(7 * sigma_frames) + 3, int(7 * sigma_frames) + 1)[0]
-        calm = _low_pass(signal, sigma_frames)
-        error = ((signal - calm) ** 2).mean() / (1 - _low_pass(impulse, sigma_frames).max()) ** 2
+        calm = low_pass(signal, sigma_frames)
+        error = ((signal - calm) ** 2).mean() / (1 - low_pass(impulse, sigma_frames).max()) ** 2
         if error < least:
             best, least = calm, error
     return best
 
 
-def _low_pass(signal: Array, sigma_frames: float) -> Array:
-    """Blurring the remainder back in keeps peaks at their height."""
+def low_pass(signal: Array, sigma_frames: float) -> Array:
+    """Blurring the remainder back in keeps peaks at their height, and a circle at its size."""
     blurred = smooth(signal, sigma_frames)
     return blurred + smooth(signal - blurred, sigma_frames)

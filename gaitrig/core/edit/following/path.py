@@ -11,6 +11,7 @@ from ...anim.kinematics import Pose
 from ...anim.motion import Motion
 from ...body.body import Body, move_pelvis, pose_limbs
 from ...body.parts import BodyMap
+from ...correct.denoise import low_pass
 from ...correct.reach import limb_bend, reach
 from ...errors import GaitRigError
 from ...gait.contacts import Contact, contact_mask
@@ -100,14 +101,14 @@ class Way:
     @classmethod
     def along(cls, path: FloorPath, speed_m_s: float, size: float) -> Way:
         sigma = min(_ROUNDING_M * np.sqrt(speed_m_s * size), path.length_m / 12) / _SPACING_M
-        points = _rounded(path.evenly_m(_SPACING_M), sigma)
+        points = low_pass(path.evenly_m(_SPACING_M), sigma)
         steps = np.gradient(points, axis=0)
         bearings = np.unwrap(np.arctan2(steps[:, 1], steps[:, 0]))
         tightest_m = max(_TIGHTEST_M * size, speed_m_s / _FASTEST_TURN_RAD_S)
         walked = np.maximum(norm(np.diff(points, axis=0)), tightest_m * np.abs(np.diff(bearings)))
         walked = np.append(0.0, np.cumsum(walked + 1e-9))
         at = np.linspace(0, walked[-1], int(walked[-1] / _SPACING_M) + 2)
-        nodes = _rounded(interpolated(at, walked, np.column_stack([points, bearings])), sigma)
+        nodes = low_pass(interpolated(at, walked, np.column_stack([points, bearings])), sigma)
         return cls(nodes[:, :2], nodes[:, 2], float(walked[-1]))
 
     def place_m(self, walked_m: Array) -> Array:
@@ -122,12 +123,6 @@ class Way:
 
     def _nodes(self, walked_m: Array) -> Array:
         return walked_m * ((len(self.places_m) - 1) / self.walk_m)
-
-
-def _rounded(signal: Array, sigma: float) -> Array:
-    """A blur that gets back what it took from gentle curves, so that a circle does not shrink."""
-    once = smooth(signal, sigma)
-    return once + smooth(signal - once, sigma)
 
 
 @dataclass(frozen=True, eq=False)
