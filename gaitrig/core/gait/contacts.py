@@ -90,8 +90,9 @@ class Contact:
 
     def retimed(self, time_s: Callable[[float], float]) -> Contact:
         phases = tuple(Phase(phase.pivot, time_s(phase.start_s)) for phase in self.phases)
-        others = self.confidence, self.mode, self.origin, self.pivot, self.target_m, self.support, self.object_name
-        return Contact(self.effector, time_s(self.start_s), time_s(self.end_s), phases, *others, self.move_m)
+        moved = object.__new__(Contact)  # without the checks, which a long take would pass thousands of times
+        vars(moved).update(vars(self), start_s=time_s(self.start_s), end_s=time_s(self.end_s), phases=phases)
+        return moved
 
     def shifted(self, by_s: float) -> Contact:
         return self.retimed(lambda was_s: was_s + by_s)

@@ -47,7 +47,7 @@ class Cycle:
         """The take with `margin` frames of the laps before and after it."""
         laps, own = self.laps(motion.frames)
         long = motion.take(own)
-        world = pose(motion, [parts.pelvis])
+        world = pose(motion.take(np.array([0, 1, -2, -1])), [parts.pelvis])
         place, facing = world.positions_m[parts.pelvis], world.rotations[parts.pelvis]
         end, end_facing = place[-1], facing[-1]
         if self.period == motion.frames:
@@ -98,8 +98,9 @@ class Cycle:
         share = ((np.arange(before.frames) - first) / self.period)[:, None]
         rotations, paths = after.rotations.copy("K"), dict(after.translations_m)
         for joint in set(range(rotations.shape[1])) - (set(before.skeleton.lineage(parts.pelvis)) - {parts.pelvis}):
-            if not np.array_equal(before.rotations[:, joint], after.rotations[:, joint]):
-                ends = multiply(inverse(before.rotations[[first, last], joint]), after.rotations[[first, last], joint])
+            had, has = (one.rotations[[first, last], joint] for one in (before, after))
+            if not np.array_equal(had, has):
+                ends = multiply(inverse(had), has)
                 gap = to_rotvec(multiply(inverse(ends[1]), ends[0]))
                 rotations[:, joint] = multiply(rotations[:, joint], from_rotvec(gap * share))
             if joint in paths and joint != parts.pelvis:  # a leg that was stretched ends the lap as it began it
