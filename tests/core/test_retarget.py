@@ -28,6 +28,7 @@ from gaitrig.core.maths.rotations import (
     to_rotvec,
     unit,
 )
+from gaitrig.core.maths.signals import smooth
 from gaitrig.core.pipeline import analyse, fix, retarget
 
 WALK = takes.walk(seconds=4)
@@ -269,6 +270,19 @@ def test_a_long_shoe_stays_above_the_floor_however_it_bends(on_toes, toe_roll_ra
         lowest = np.where(shoe.on_toes[:, None], bent, rigid)[..., 2].min(1)
         assert lowest.min() > -0.005
         assert np.median(lowest[WALK.planted[:, PARTS.legs.index(leg)]]) < 0.002
+
+
+@pytest.mark.parametrize("fps", [30, 60, 120])
+def test_long_toes_that_come_down_late_in_the_push_off_do_not_jerk_the_leg(fps):
+    made, balls = takes.walk(seconds=4, fps=fps), np.array([leg.ball for leg in PARTS.legs])
+    rotations, offsets_m = made.motion.rotations.copy(), made.motion.skeleton.offsets_m.copy()
+    raised_rad = 0.5 * smooth(1.0 * (made.pivots == 2), 0.04 * fps)
+    rotations[:, balls] = multiply(rotations[:, balls], from_axis_angle(np.array([-1.0, 0, 0]), raised_rad))
+    offsets_m[balls, 1] *= 0.7
+    offsets_m[balls + 1] *= 1.6
+    rig = Motion.at_rest(replace(made.motion.skeleton, offsets_m=offsets_m))
+    report = retarget(replace(made.motion, rotations=rotations), rig).report
+    assert report.jolts["hips"] < 1.5 and report.jolts["knee"] < 1.2 and report.after.slide_mm < 1
 
 
 def test_feet_that_are_never_flat_keep_their_angle():

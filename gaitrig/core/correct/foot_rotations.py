@@ -25,6 +25,7 @@ _RESTING_RAD_S = np.radians(45)
 ON_EDGE_RAD = np.radians(14)  # a foot rolled further than this to one side means it
 _LEAST_TWIST_RAD = np.radians(8)  # likewise for a turn on the spot
 _MOST_TOE_BEND_RAD = np.radians(60)
+_ROLL_S, _KINK_M = 0.025, 0.002  # a corner in the toes' path that stands out by less is left
 
 
 def levelling_rotvecs(tracks: Tracks, floor: Floor, side: int, contact_weight: Array, fixed: Term) -> Array:
@@ -81,6 +82,7 @@ def toe_rotvecs(
     ball_clearance_m: Array,
     contact_weight: Array,
     step_s: float,
+    size: float,
 ) -> Array:
     """(frames, 3) world rotation vectors that bend toes up where they would otherwise dig into the floor.
 
@@ -109,7 +111,25 @@ def toe_rotvecs(
     # Toes that are all but down under a planted forefoot lie on the floor.
     forefoot_down = ease(1 - pitch / _FLAT_RAD) * smooth(contact_weight, 0.02 / step_s)
     press = np.minimum(now - flat, 0) * _bell(((now - flat) / _NEAR_FLAT_RAD) ** 2) * forefoot_down * pointing_ahead
-    return hinge * (np.maximum(bend, smooth(bend, 0.012 / step_s)) + press)[:, None]
+    bend = np.maximum(bend, smooth(bend, 0.012 / step_s)) + press
+    down, on_forefoot = now + curl - flat - bend, forefoot_down * pointing_ahead
+    return hinge * (bend + _roll_rad(down, length / size, ball_clearance_m / size, on_forefoot, step_s))[:, None]
+
+
+def _roll_rad(down_rad: Array, length_m: Array, ball_m: Array, on_forefoot: Array, step_s: float) -> Array:
+    """The further bend that passes the weight smoothly between the ball and the toes' end. Lengths are at size 1.
+
+    Toes that swing down to the floor under a held ball would lift the leg with a jerk. Where the take's own ball rises
+    with them, nothing is added.
+    """
+    down_rad, sigma, half = np.minimum(down_rad, np.pi / 2), _ROLL_S / step_s, frames_in(2 * _ROLL_S, step_s)
+    rise_rad = np.maximum(down_rad, 0)
+    even_rad, gap_m = smooth(rise_rad, sigma), ball_m - length_m * np.sin(rise_rad)
+    kink_m = np.minimum(np.abs(even_rad - rise_rad) * length_m, np.abs(smooth(gap_m, sigma) - gap_m)) * on_forefoot
+    if kink_m.max() <= _KINK_M:
+        return np.zeros(len(down_rad))
+    near, held = (smooth(running_max(one, half), sigma) for one in (ease(kink_m / _KINK_M - 1), on_forefoot))
+    return (down_rad - even_rad) * near * held
 
 
 def _bell(value: Array) -> Array:

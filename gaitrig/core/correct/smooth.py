@@ -136,9 +136,8 @@ def _legs(
         under_toes = np.where(
             (held.touching[:, side] | sloping)[:, None], heights, heights[:, [BALL]]
         )  # no flick at an edge
-        bend = toe_rotvecs(
-            sole, soles[:, side], rotate(foot, sole.up), under_toes, ball_clearance, contact_weight[:, side], step_s
-        )
+        ups = rotate(foot, sole.up)
+        bend = toe_rotvecs(sole, soles[:, side], ups, under_toes, ball_clearance, contact_weight[:, side], step_s, size)
         bend *= blend_weights[:, None]
         soles[:, side] = sole_points_m(sole, ankle, foot, multiply(from_rotvec(bend), toes))
         # A rolled shoe stands on its edge, and its toes may roll further than its heel.

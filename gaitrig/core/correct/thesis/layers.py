@@ -106,15 +106,8 @@ def _layer(
         # Toes that the capture left rigid would lever the foot off its plant.
         ball_m = soles[:, BALL, 2] - heights[:, BALL] - wander[:, side]
         under = np.where(touching[:, None], heights, heights[:, [BALL]])
-        bend = toe_rotvecs(
-            body.soles[side],
-            turned,
-            rotate(turn, tracks.ups[:, side]),
-            under,
-            ball_m,
-            held.contact_weight[:, side],
-            step_s,
-        )
+        ups = rotate(turn, tracks.ups[:, side])
+        bend = toe_rotvecs(sole, turned, ups, under, ball_m, held.contact_weight[:, side], step_s, size)
         toes = multiply(from_rotvec(rotate(inverse(turn), bend) * (blend_weights * reached)[:, None]), toes)
         turned = sole_points_m(sole, ankle, multiply(turn, foot), multiply(turn, toes))
         targets = (
