@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..maths.rotations import IDENTITY, Array, multiply, rotate
+from ..maths.rotations import IDENTITY, Array, inverse, multiply, rotate
 from ..maths.signals import in_blocks
 from .motion import Motion
 
@@ -57,6 +57,16 @@ def from_pose(
     if known and motion.frames <= _KEPT_FRAMES:
         return list(read(known))
     return in_blocks(lambda own: read(known.take(own) if known else pose(motion.take(own), joints)), motion.frames)
+
+
+def with_joint_at(motion: Motion, joint: int, position_m: Array, rotation: Array) -> Motion:
+    """Both are in the world. What hangs from the joint goes along."""
+    parent = motion.skeleton.parents[joint]
+    world, rotations = pose(motion, [parent]), motion.rotations.copy("K")
+    into_parent = inverse(world.rotations[parent])
+    rotations[:, joint] = multiply(into_parent, rotation)
+    path = rotate(into_parent, position_m - world.positions_m[parent])
+    return replace(motion, rotations=rotations, translations_m={**motion.translations_m, joint: path})
 
 
 def few_poses(motion: Motion) -> tuple[Array, Array]:

@@ -26,7 +26,7 @@ from .joining import (
 )
 from .mapping import loose, map_body
 from .names import label
-from .parts import BodyMap, carriers, renumbered
+from .parts import BodyMap, carriers, girdle, renumbered
 from .rehanging import ADDED, Rehanging
 from .roles import from_roles, unchecked_parts
 from .sides import as_the_skin_faces
@@ -141,15 +141,10 @@ def _found_parts(tree: Tree, motion: Motion) -> BodyMap:
     join_trunk(tree, parts)
     if tree.parents != before:
         if tree.extents.is_known:
-            limbs = replace(parts, pelvis=_fork(tree, parts), spine=(), neck=(), head=None)
+            limbs = replace(parts, pelvis=girdle(tree.parents, parts), spine=(), neck=(), head=None)
             join_strays(tree, limbs, _off_hands(tree, parts))
         parts = _mapped(tree, motion)
     return parts
-
-
-def _fork(tree: Tree, parts: BodyMap) -> int:
-    right = tree.lineage(parts.legs[1].hip)
-    return next(joint for joint in tree.lineage(parts.legs[0].hip) if joint in right)
 
 
 def _off_hands(tree: Tree, parts: BodyMap) -> list[int]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
+from ..anim.motion import lineage
 from ..errors import BodyError
 
 SIDES = ("left", "right")
@@ -105,6 +106,12 @@ def only_people(job: str, legs: int, remedy: str = "Use it on a person's take") 
 def limb_joints(parts: BodyMap) -> list[list[int]]:
     """The first three joints of each leg, then of each arm."""
     return [leg.joints[:3] for leg in parts.legs] + [[arm.shoulder, arm.elbow, arm.wrist] for arm in parts.arms if arm]
+
+
+def girdle(parents: Sequence[int], parts: BodyMap) -> int:
+    """The joint that both thighs hang from, which in some rigs is not the pelvis."""
+    right = lineage(parents, parts.legs[1].hip)
+    return next((joint for joint in lineage(parents, parts.legs[0].hip) if joint in right), parts.pelvis)
 
 
 def carriers(parts: BodyMap) -> dict[int, int]:

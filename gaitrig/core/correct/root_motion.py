@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..anim.kinematics import Pose, pose
+from ..anim.kinematics import Pose, pose, with_joint_at
 from ..anim.motion import Motion, Skeleton
 from ..body.body import Body, move_pelvis, pose_limbs, track
 from ..body.parts import BodyMap
@@ -195,7 +195,7 @@ def on_root_bone(
     below = lineage[: lineage.index(root)]
     hips = next((joint for joint in below if joint in motion.translations_m), below[0])
     rotation = multiply(from_axis_angle(UP, path.headings_rad - was_rad), turn[root][0])
-    return _placed(_placed(motion, root, path.places_m, rotation), hips, at[hips], turn[hips])
+    return with_joint_at(with_joint_at(motion, root, path.places_m, rotation), hips, at[hips], turn[hips])
 
 
 def travelling_root(motion: Motion, body: Body) -> int | None:
@@ -216,12 +216,3 @@ def travelling_root(motion: Motion, body: Body) -> int | None:
         if moves and is_under and is_free and norm(turns[:, 1:3]).max() < _TURNED:
             return joint
     return None
-
-
-def _placed(motion: Motion, joint: int, position_m: Array, rotation: Array) -> Motion:
-    parent = motion.skeleton.parents[joint]
-    world, rotations = pose(motion, [parent]), motion.rotations.copy()
-    into_parent = inverse(world.rotations[parent])
-    rotations[:, joint] = multiply(into_parent, rotation)
-    path = rotate(into_parent, position_m - world.positions_m[parent])
-    return replace(motion, rotations=rotations, translations_m={**motion.translations_m, joint: path})

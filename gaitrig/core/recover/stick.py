@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..anim.kinematics import few_poses, pose
+from ..anim.kinematics import few_poses, pose, with_joint_at
 from ..anim.motion import Motion
 from ..body.body import travelling_joint
 from ..body.parts import BodyMap
 from ..body.sole import BALL_HEIGHT_M
 from ..body.tracks import LEG_M
-from ..maths.rotations import Array, inverse, multiply, norm, rotate
+from ..maths.rotations import Array, multiply, norm, rotate
 from ..maths.signals import frames_in, ramp, running_max, running_min
 
 _FEW_FRAMES, _LONGEST_FLIGHT_S = 200, 1.0
@@ -91,8 +91,6 @@ class Stick:
 def turned(motion: Motion, parts: BodyMap, turn: Array, about_m: Array) -> Motion:
     """The whole take, turned about a point of the world."""
     joint = travelling_joint(motion, parts)
-    parent, world = motion.skeleton.parents[joint], pose(motion, [joint])
-    into_parent, rotations = inverse(world.rotations[parent]), motion.rotations.copy("K")
-    rotations[:, joint] = multiply(into_parent, multiply(turn, world.rotations[joint]))
-    path = rotate(into_parent, rotate(turn, world.positions_m[joint] - about_m) + about_m - world.positions_m[parent])
-    return replace(motion, rotations=rotations, translations_m={**motion.translations_m, joint: path})
+    world = pose(motion, [joint])
+    position_m = rotate(turn, world.positions_m[joint] - about_m) + about_m
+    return with_joint_at(motion, joint, position_m, multiply(turn, world.rotations[joint]))

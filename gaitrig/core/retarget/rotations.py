@@ -9,9 +9,9 @@ from functools import partial
 import numpy as np
 
 from ..anim.kinematics import Pose, pose
-from ..anim.motion import Motion, Skeleton
+from ..anim.motion import Motion
 from ..body.body import Body
-from ..body.parts import Arm, BodyMap
+from ..body.parts import Arm, girdle
 from ..body.reference import LEFT, Posing, posed_joints, reference_pose, standing_pose
 from ..body.skin import Skin
 from ..body.standing import animal_standing
@@ -65,11 +65,11 @@ def world_rotations(world: Pose, source: Reference, target: Reference) -> dict[i
         return multiply(world.rotations[joint], inverse(was.rotations[joint]))
 
     spread = partial(spread_changes, world, was, rest)
-    hips = _girdle(skeleton, ours)
+    hips = girdle(skeleton.parents, ours)
     trunk, other_trunk = [hips, *(joint for joint in ours.spine if joint != hips)], [theirs.pelvis, *theirs.spine]
     heads = [[*parts.neck, *([] if parts.head is None else [parts.head])] for parts in (ours, theirs)]
     changes = spread([trunk[-1], *heads[0]], [other_trunk[-1], *heads[1]]) | spread(trunk, other_trunk)
-    changes[_girdle(target.reference.skeleton, theirs)] = rotation(hips)
+    changes[girdle(target.reference.skeleton.parents, theirs)] = rotation(hips)
     fingers: dict[int, Array] = {}
     bones, uppers = [], {leg.hip for leg in ours.legs} | {arm.shoulder for arm in ours.arms if arm}
     for leg, other_leg in zip(ours.legs, theirs.legs):
@@ -143,12 +143,6 @@ def local_rotations(wanted: dict[int, Array], reference: Motion) -> Array:
         else:
             world[joint] = multiply(parent, reference.rotations[:, joint])
     return rotations
-
-
-def _girdle(skeleton: Skeleton, parts: BodyMap) -> int:
-    """The joint that both thighs hang from, which in some rigs is not the pelvis."""
-    right = skeleton.lineage(parts.legs[1].hip)
-    return next((joint for joint in skeleton.lineage(parts.legs[0].hip) if joint in right), parts.pelvis)
 
 
 def _shares(rest: Pose, chain: Sequence[int]) -> Array:

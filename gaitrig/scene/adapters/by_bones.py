@@ -114,7 +114,7 @@ class Adapter:
         own, character = characters.of_reading(context, owner, reading, ground_mesh, with_root=settings.root == "bone")
         reading = own.reading
         _check(subject, channels, reading, character)
-        character = replace(character, connected=_connected(owner, reading))
+        character = replace(character, connected=characters.connected(owner, reading.rig.bones))
         yield 0.1
 
         def solve(stale: Report | None = None) -> Steps[Fixed]:
@@ -237,11 +237,6 @@ def _stored(result: Result, span: Span, settings: Settings) -> dict[str, Any]:
 
 def _check(subject: Subject, channels: Channels, reading: Reading, character: Character) -> None:
     overrides.check(subject.owner, channels, reading, character.parts, subject.own_tracks)
-
-
-def _connected(owner: Any, reading: Reading) -> frozenset[int]:
-    bones = owner.data.bones
-    return frozenset(joint for joint, name in enumerate(reading.rig.bones) if name and bones[name].use_connect)
 
 
 def _with_other_actors(

@@ -97,14 +97,15 @@ def of_target(context: Any, target: Target, ground_mesh: str) -> Character:
         root=target.root,
         turned_rad=_turned_rad(target.rest.reading),
         surface=surface,
-        connected=_connected(target),
+        connected=connected(target.rest.owner, bones_of(target)),
         constrained=constrained(owner),
     )
 
 
-def _connected(target: Target) -> frozenset[int]:
-    bones = target.rest.owner.data.bones
-    return frozenset(joint for joint, name in enumerate(bones_of(target)) if name and bones[name].use_connect)
+def connected(owner: Any, names: Iterable[str | None]) -> frozenset[int]:
+    """`names` has each joint's bone."""
+    bones = owner.data.bones
+    return frozenset(joint for joint, name in enumerate(names) if name and bones[name].use_connect)
 
 
 def bones_of(target: Target) -> Bones:
