@@ -53,15 +53,16 @@ def curves(action: Any, slot: int) -> list[FCurve]:
 
 
 def keys_in_memory(points: Any) -> Any:
-    """The fields of a long curve's keys, in place; else None. It is good only until keys are added or removed.
+    """The fields of a long curve's keys, to read in place; else None. It is good only until keys are added or removed.
 
-    `foreach_get` and `foreach_set` copy key by key, which takes several times as long.
+    `foreach_get` copies key by key, which makes a long take's fix a quarter slower and fixing it again twice as slow.
     """
     count = len(points)
     if _KEY_IS_KNOWN and count >= _MANY_KEYS:
         start = points[0].as_pointer()
         if points[count - 1].as_pointer() - start == (count - 1) * _KEY.itemsize:
-            return np.frombuffer((ctypes.c_char * (count * _KEY.itemsize)).from_address(start), _KEY)
+            memory = (ctypes.c_char * (count * _KEY.itemsize)).from_address(start)
+            return np.frombuffer(memoryview(memory).toreadonly(), _KEY)  # only Blender writes its own memory
     return None
 
 

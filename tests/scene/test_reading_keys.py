@@ -1,4 +1,4 @@
-"""Keys that are read and written straight in Blender's memory are those that its own interface gives."""
+"""Keys that are read straight from Blender's memory are those that its own interface gives."""
 
 import numpy as np
 from stage import bpy, compat, scene  # noqa: F401
@@ -17,18 +17,4 @@ def test_every_field_of_a_long_curve_is_as_foreach_get_has_it():
         wanted = np.empty_like(found := keys.read(curve, name))
         curve.keyframe_points.foreach_get(name, wanted.reshape(-1))
         assert np.ptp(wanted) > 0 and np.array_equal(found, wanted), name
-
-
-def test_a_copy_of_a_long_curve_has_every_field_as_foreach_get_has_it():
-    action = compat.new_action("Long", bpy.data.objects.new("Empty", None))
-    curve, copy = (compat.new_curve(*action, "location", index, "") for index in (0, 1))
-    random = np.random.default_rng(0)
-    curve.keyframe_points.add(2 * compat._MANY_KEYS)
-    wanted = {name: keys.read(curve, name) for name in keys.FIELDS}
-    for name, values in wanted.items():
-        values[:] = 4 * random.random(values.shape)
-        curve.keyframe_points.foreach_set(name, values.reshape(-1))
-    keys.copy(curve, copy)
-    for name, values in wanted.items():
-        copy.keyframe_points.foreach_get(name, (found := np.empty_like(values)).reshape(-1))
-        assert np.array_equal(found, values), name
+    assert not compat.keys_in_memory(curve.keyframe_points).flags.writeable

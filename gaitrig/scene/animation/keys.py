@@ -52,11 +52,7 @@ def crc(curve: Any, names: Iterable[str], start: int = 0) -> int:
 
 
 def _write(curve: Any, name: str, values: Array) -> None:
-    flat: Array = np.ascontiguousarray(values, _kind(name)).reshape(-1)
-    if (memory := compat.keys_in_memory(curve.keyframe_points)) is None:
-        curve.keyframe_points.foreach_set(name, flat)
-    else:
-        memory[name] = flat.view(memory.dtype[name])
+    curve.keyframe_points.foreach_set(name, np.ascontiguousarray(values, _kind(name)).reshape(-1))
 
 
 def _kind(name: str) -> type:

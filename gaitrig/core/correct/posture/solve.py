@@ -65,18 +65,20 @@ def solved_steps(job: Job, keep_path: bool) -> Steps[Motion]:
     while start < len(frames):
         window = slice(max(start - _BEGUN, 0), start + _WINDOW_NODES + ahead)
         own = {one: whole[window] for one, whole in values.items()}
-        for joint, (nodes, found) in _solve_window(job, frames[window], own, start - window.start, keep_path).items():
+        stop = len(frames) if window.stop >= len(frames) else start + _WINDOW_NODES
+        steps = _window_steps(job, frames[window], own, start - window.start, keep_path)
+        for joint, (nodes, found) in (yield from part(steps, start / len(frames), stop / len(frames))).items():
             rotvecs[joint][window][nodes] = found
-        start = len(frames) if window.stop >= len(frames) else start + _WINDOW_NODES
+        start = stop
         for whole in (*values.values(), *rotvecs.values()):
             whole[start:] = 0
         yield start / len(frames)
     return applied(job, frames, {joint: own for joint, own in rotvecs.items() if own.any()})
 
 
-def _solve_window(
+def _window_steps(
     job: Job, frames: Array, values: dict[Unknown, Array], begun: int, keep_path: bool
-) -> dict[int, tuple[Array, Array]]:
+) -> Steps[dict[int, tuple[Array, Array]]]:
     """Fills in the `values`, of which so many are `begun`. Returns each joint's nodes and its rotations on them."""
     posed = Posed(job.motion.take(frames))
     tasks = job.skin_tasks(posed, frames, {one.group for one in values})
@@ -96,7 +98,8 @@ def _solve_window(
         loose[:, linkage.columns[SHIFT]] &= [False, False, True]
     first = np.concatenate([values[one][nodes] for one in chosen], 1)
     every_task = [*tasks, *job.contact_tasks(frames[nodes], free)]
-    found, rotvecs = _minimised(linkage, every_task, first, loose, job.every * job.motion.frame_time_s), {}
+    found = yield from _minimised(linkage, every_task, first, loose, job.every * job.motion.frame_time_s)
+    rotvecs = {}
     for one in chosen:
         values[one][nodes] = found[:, linkage.columns[one.joint]]
         parent = -1 if one.joint == SHIFT else posed.motion.skeleton.parents[one.joint]
@@ -123,7 +126,7 @@ def _free(
     return {group: own for group, own in free.items() if own.any()}
 
 
-def _minimised(linkage: Linkage, tasks: Sequence[BodyTask], values: Array, loose: Array, step_s: float) -> Array:
+def _minimised(linkage: Linkage, tasks: Sequence[BodyTask], values: Array, loose: Array, step_s: float) -> Steps[Array]:
     """Gauss-Newton, with each node's step cut short where it is long, and damped where it swings to and fro."""
     restraint = _Restraint(linkage, step_s)
     hidden = [task for task in tasks if isinstance(task, HiddenTask)]
@@ -132,6 +135,7 @@ def _minimised(linkage: Linkage, tasks: Sequence[BodyTask], values: Array, loose
         values[:, column] += np.maximum(_FIRST_BEND_RAD - was_rad, 0) * loose[:, column]
     damping, brake, last = np.full(len(values), 0.1), np.zeros(len(values)), np.zeros_like(values)
     for number in range(_MOST_PASSES):
+        yield number / _MOST_PASSES  # a window of a dance can take seconds
         moved = Moved(linkage, values)
         rows = [one for task in tasks for one in task.rows(moved)]
         problem = Problem(len(values), {"joints": linkage.size}, restraint.terms(values, damping, loose), rows)
