@@ -11,7 +11,7 @@ sole is near its lowest and slow. Only the shape of the soles is GaitRig's. Leng
   joint   the largest move of a joint, seen from the hips
   pop     the peak acceleration of the hips, a knee or an ankle, after over before: 1 means that none was added
 
-A meant slide, and each step on a treadmill, counts as slide.
+A meant slide, each step on a treadmill, and a runner's toe that drags as it leaves count as slide.
 """
 
 import signal

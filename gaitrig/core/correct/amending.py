@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 LONG_S = 20.0  # a shorter take is quick to solve whole, and has so few contacts that each bears on its path
 _MOST_EDITED = 0.2  # of the take's length
-_SETTLES_S = 2.0, 5.0  # how far from an edit its effect is gone: the first try, and the second
+_SETTLES_S, _SLOW_S = 2.0, 5.0  # how far from an edit its effect is gone: the first try, and the second
 _SEAM_S = 0.5  # over which a stretch then passes into the rest
 _MARGIN_S = 2.0  # solved beyond that and dropped, since a solve's ends are loose
 _SEAM_M = 0.003  # the most by which the two may differ in a seam
@@ -85,7 +85,7 @@ class Draft:
 
     base: Planted | None = None
     _givens: tuple[Any, ...] = ()
-    _patches: dict[tuple[Contact, ...], _Patch | None] = field(default_factory=dict)
+    _patches: dict[tuple[tuple[Contact, ...], float], _Patch | None] = field(default_factory=dict)
 
     def is_of(self, motion: Motion, settings: Settings, character: Character) -> bool:
         return bool(self.base) and _same(self._givens, self._key(motion, settings, character))
@@ -112,13 +112,26 @@ class Draft:
         if not (has_local_ground(job.found) and len(job.path.shift_m)):
             return None
         step_s, known, self._patches = base.motion.frame_time_s, self._patches, {}
-        groups = _groups(edits, job.found.contacts, step_s)
+
+        def patches_of(own: Sequence[Contact], settles_s: float) -> Steps[list[_Patch] | None]:
+            found = []
+            for group in _groups(own, job.found.contacts, settles_s + step_s):
+                key = group, settles_s
+                self._patches[key] = patch = known[key] if key in known else (yield from _patch_steps(base, *key))
+                if not patch:
+                    return None
+                found.append(patch)
+            return found
+
+        # Edits that are a few steps apart are solved one by one, unless some need the longer stretch.
+        patches, groups = [], _groups(edits, job.found.contacts, _SLOW_S + step_s)
         for number, group in enumerate(groups):
-            steps = part(_patch_steps(base, group), number / len(groups), (number + 1) / len(groups))
-            self._patches[group] = known[group] if group in known else (yield from steps)
-        patches = [patch for patch in self._patches.values() if patch]
-        if len(patches) < len(groups):
-            return None
+            for settles_s in (_SETTLES_S, _SLOW_S):
+                if own := (yield from part(patches_of(group, settles_s), *[number / len(groups)] * 2)):
+                    break
+            else:
+                return None
+            patches += own
         phased = [one for patch in patches for one in patch.edits]
         found = replace(job.found, contacts=merge(job.found.contacts, phased, step_s))
         return replace(base, job=_with_contacts(base, job, found), motion=_patched(base.motion, patches))
@@ -149,9 +162,9 @@ def _reach_s(edits: Sequence[Contact], contacts: Sequence[Contact], settles_s: f
     return _widened((min(one.start_s for one in edits), max(one.end_s for one in edits)), contacts, settles_s)
 
 
-def _groups(edits: Sequence[Contact], contacts: Sequence[Contact], step_s: float) -> list[tuple[Contact, ...]]:
+def _groups(edits: Sequence[Contact], contacts: Sequence[Contact], settles_s: float) -> list[tuple[Contact, ...]]:
     """The edits whose stretches could meet, each group in the order given."""
-    reaches_s = [_reach_s([one], contacts, _SETTLES_S[-1] + _SEAM_S + step_s) for one in edits]
+    reaches_s = [_reach_s([one], contacts, settles_s + _SEAM_S) for one in edits]
     groups: list[list[int]] = []
     for number in sorted(range(len(edits)), key=reaches_s.__getitem__):
         if not groups or reaches_s[number][0] > max(reaches_s[one][1] for one in groups[-1]):
@@ -167,32 +180,29 @@ def _with_contacts(base: Planted, job: Correction, found: Analysis) -> Correctio
     return replace(job, found=found, goals=replace(job.goals, contacts=contacts))
 
 
-def _patch_steps(base: Planted, edits: tuple[Contact, ...]) -> Steps[_Patch | None]:
+def _patch_steps(base: Planted, edits: tuple[Contact, ...], settles_s: float) -> Steps[_Patch | None]:
     motion, found = base.work.motion, base.job.found
     step_s, count, every = motion.frame_time_s, motion.frames, coarse_frames(motion.frame_time_s)
     drops_m = found.ground.drops_m
     if drops_m is not None and any(drops_m[one.frames(step_s, count)].any() for one in edits):
         return None  # the ground was taken to end there
     job = _with_contacts(base, base.job, replace(found, contacts=merge(found.contacts, edits, step_s)))
-    for settles_s in _SETTLES_S:
-        start_s, end_s = _reach_s(edits, found.contacts, settles_s + _SEAM_S)
-        kept = slice(min(max(0, round(start_s / step_s)), count - 1), min(max(round(end_s / step_s) + 1, 1), count))
-        start_s, end_s = _widened((kept.start * step_s, kept.stop * step_s), found.contacts, _MARGIN_S)
-        # The coarse solve has the nodes that it had in the whole take.
-        solved = slice(max(0, round(start_s / step_s)) // every * every, min(round(end_s / step_s), count))
-        given, own = motion.take(solved), job.take(solved, step_s)
-        if not _keeps_path(given, base.job.take(solved, step_s), own):
-            return None
-        planted, _ = yield from plant_steps(given, own)
-        was, now = base.motion.take(kept), planted.take(slice(kept.start - solved.start, kept.stop - solved.start))
-        at = np.arange(kept.start, kept.stop)
-        inside = np.minimum(
-            at - kept.start + count * (kept.start == 0), kept.stop - 1 - at + count * (kept.stop == count)
-        )
-        shares = ease(inside / frames_in(_SEAM_S, step_s))
-        if _gap_m(was, now, found.body, np.flatnonzero(shares < 1)) < _SEAM_M * found.body.size:
-            return _Patch(kept, blend(was, now, shares), _phased(edits, given, own.found, solved.start * step_s))
-    return None
+    start_s, end_s = _reach_s(edits, found.contacts, settles_s + _SEAM_S)
+    kept = slice(min(max(0, round(start_s / step_s)), count - 1), min(max(round(end_s / step_s) + 1, 1), count))
+    start_s, end_s = _widened((kept.start * step_s, kept.stop * step_s), found.contacts, _MARGIN_S)
+    # The coarse solve has the nodes that it had in the whole take.
+    solved = slice(max(0, round(start_s / step_s)) // every * every, min(round(end_s / step_s), count))
+    given, own = motion.take(solved), job.take(solved, step_s)
+    if not _keeps_path(given, base.job.take(solved, step_s), own):
+        return None
+    planted, _ = yield from plant_steps(given, own)
+    was, now = base.motion.take(kept), planted.take(slice(kept.start - solved.start, kept.stop - solved.start))
+    at = np.arange(kept.start, kept.stop)
+    inside = np.minimum(at - kept.start + count * (kept.start == 0), kept.stop - 1 - at + count * (kept.stop == count))
+    shares = ease(inside / frames_in(_SEAM_S, step_s))
+    if _gap_m(was, now, found.body, np.flatnonzero(shares < 1)) >= _SEAM_M * found.body.size:
+        return None
+    return _Patch(kept, blend(was, now, shares), _phased(edits, given, own.found, solved.start * step_s))
 
 
 def _keeps_path(motion: Motion, before: Correction, after: Correction) -> bool:

@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..anim.kinematics import world_positions_m
 from ..anim.motion import Motion
 from ..maths.rotations import Array, continuous, norm, unit
-from ..maths.signals import frames_in, jolt, local_mean, running_max, smooth
+from ..maths.signals import frames_in, jolt, local_mean, low_pass, running_max, smooth
 from .blending import blend
 
 _SIGMAS_S = (0.01, 0.015, 0.022, 0.033, 0.05)
@@ -65,9 +65,3 @@ def _calm(signal: Array, step_s: float) -> Array:
         if error < least:
             best, least = calm, error
     return best
-
-
-def low_pass(signal: Array, sigma_frames: float) -> Array:
-    """Blurring the remainder back in keeps peaks at their height, and a circle at its size."""
-    blurred = smooth(signal, sigma_frames)
-    return blurred + smooth(signal - blurred, sigma_frames)

@@ -25,7 +25,7 @@ from .tasks import END_SMOOTH_S, AboveFloor, LimbTasks, Reach, State, Stay, Task
 
 Levelling = Literal["level", "keep_pitch", "none"]  # what may be done to a foot that lies nearly flat
 
-_WINDOW_NODES = 1500  # in longer windows the solve waits for fresh memory
+_WINDOW_NODES, _WINDOW_FRAMES = 1500, 2400  # in longer windows the solve waits for fresh memory
 _LOOSEST = 1e-4  # the contact weight at the ends of a frame range
 _ROOM_M, _DEEPEST_M = 0.0005, 0.02  # of a sound swing: under its path, and at most under the floor
 _STEEPEST = 0.4  # of a slope under the toes
@@ -67,7 +67,7 @@ def smooth_steps(
     """`stay` (frames, 3) is how firmly the pelvis keeps to its path. `blend_weights` (frames,) are 1,
     falling to 0 on frames that must stay as they are. With no `footing` the legs go along with the pelvis."""
     skeleton, step_s, every = motion.skeleton, motion.frame_time_s, coarse_frames(motion.frame_time_s)
-    kept, ahead = _WINDOW_NODES * every, frames_in(_LOOK_AHEAD_S, step_s) + 2 * every
+    kept, ahead = min(_WINDOW_NODES, _WINDOW_FRAMES // every) * every, frames_in(_LOOK_AHEAD_S, step_s) + 2 * every
     rotations, pelvis_m = motion.rotations.copy("K"), np.zeros((motion.frames, 3))
     # Each window starts as the one before ended, so no seam shows and memory stays flat.
     begun: Values = {}

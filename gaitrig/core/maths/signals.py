@@ -134,6 +134,12 @@ def rms(vectors: Array) -> float:
     return float(np.sqrt((vectors**2).sum(1).mean()))
 
 
+def low_pass(signal: Array, sigma_frames: float) -> Array:
+    """Blurring the remainder back in keeps peaks at their height, and a circle at its size."""
+    blurred = smooth(signal, sigma_frames)
+    return blurred + smooth(signal - blurred, sigma_frames)
+
+
 def jolt(signal: Array, frame_time_s: float) -> Array:
     """The lengths of second differences over about a thirtieth of a second, which is what the eye catches."""
     lag, sizes = max(1, frames_in(1 / 30, frame_time_s)), np.zeros(signal.shape[:-1])

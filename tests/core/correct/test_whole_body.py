@@ -18,7 +18,7 @@ from gaitrig.core.gait.contacts import Contact
 from gaitrig.core.maths.least_squares import Problem, Rows, Term
 from gaitrig.core.maths.rotations import norm
 from gaitrig.core.onto_figure import onto_figure
-from gaitrig.core.pipeline import fix, retarget
+from gaitrig.core.pipeline import fix, retarget, retarget_steps
 
 BUILDS = {
     "long thighs": ((1.25, ("LeftLeg", "RightLeg")), (0.75, ("Foot",))),
@@ -110,6 +110,15 @@ def test_windows_leave_no_seam(monkeypatch):
     cut = retarget(source, target).motion
     apart_m = at(cut, "LeftHand") - at(whole, "LeftHand")
     assert 0 < norm(apart_m).max() < 0.01 and norm(np.diff(apart_m, 2, axis=0)).max() < 0.001
+
+
+def test_a_retarget_can_be_stopped_between_any_two_passes(monkeypatch):
+    passes, braked_step = [], solve._braked_step
+    monkeypatch.setattr(solve, "_braked_step", lambda *given: passes.append(1) or braked_step(*given))
+    steps = retarget_steps(takes.walk(4.0).motion, rig("narrow"))
+    shares, done = zip(*((share, len(passes)) for share in steps))
+    assert done[-1] > 3 and np.diff(done).max() == 1
+    assert list(shares) == sorted(shares)
 
 
 def test_a_contact_that_cannot_be_met_is_reported():

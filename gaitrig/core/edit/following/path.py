@@ -11,13 +11,12 @@ from ...anim.kinematics import Pose
 from ...anim.motion import Motion
 from ...body.body import Body, move_pelvis, pose_limbs
 from ...body.parts import BodyMap
-from ...correct.denoise import low_pass
 from ...correct.reach import limb_bend, reach
 from ...errors import GaitRigError
 from ...gait.contacts import Contact, contact_mask
 from ...gait.timing import level
 from ...maths.rotations import GRAVITY_M_S2, UP, Array, dot, from_axis_angle, inverse, multiply, norm, rotate, to_rotvec
-from ...maths.signals import ease, interpolated, local_mean, rate, running_max, runs, smooth, spline
+from ...maths.signals import ease, interpolated, local_mean, low_pass, rate, running_max, runs, smooth, spline
 from ..pelvis import pelvis_of, with_pelvis
 
 _SPACING_M = 0.025
