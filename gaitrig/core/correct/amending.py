@@ -6,7 +6,7 @@ depends on the take and the edits alone, never on the order in which they were m
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -41,6 +41,8 @@ _SEAM_S = 0.5  # over which a stretch then passes into the rest
 _MARGIN_S = 2.0  # solved beyond that and dropped, since a solve's ends are loose
 _SEAM_M = 0.003  # the most by which the two may differ in a seam
 _STRAYS_M = 0.01
+
+_Group = tuple[tuple[Contact, ...], tuple[float, float]]  # edits, and the times between which they have an effect
 
 
 def is_local(motion: Motion, settings: Settings, character: Character, edits: Sequence[Contact]) -> bool:
@@ -85,7 +87,7 @@ class Draft:
 
     base: Planted | None = None
     _givens: tuple[Any, ...] = ()
-    _patches: dict[tuple[tuple[Contact, ...], float], _Patch | None] = field(default_factory=dict)
+    _patches: dict[_Group, _Patch | None] = field(default_factory=dict)
 
     def is_of(self, motion: Motion, settings: Settings, character: Character) -> bool:
         return bool(self.base) and _same(self._givens, self._key(motion, settings, character))
@@ -112,26 +114,18 @@ class Draft:
         if not (has_local_ground(job.found) and len(job.path.shift_m)):
             return None
         step_s, known, self._patches = base.motion.frame_time_s, self._patches, {}
-
-        def patches_of(own: Sequence[Contact], settles_s: float) -> Steps[list[_Patch] | None]:
-            found = []
-            for group in _groups(own, job.found.contacts, settles_s + step_s):
-                key = group, settles_s
-                self._patches[key] = patch = known[key] if key in known else (yield from _patch_steps(base, *key))
-                if not patch:
-                    return None
-                found.append(patch)
-            return found
-
-        # Edits that are a few steps apart are solved one by one, unless some need the longer stretch.
-        patches, groups = [], _groups(edits, job.found.contacts, _SLOW_S + step_s)
-        for number, group in enumerate(groups):
-            for settles_s in (_SETTLES_S, _SLOW_S):
-                if own := (yield from part(patches_of(group, settles_s), *[number / len(groups)] * 2)):
-                    break
-            else:
+        settles_s = dict.fromkeys(edits, _SETTLES_S)
+        patches: list[_Patch] = []
+        while len(patches) < len(groups := _groups(edits, job.found.contacts, settles_s, step_s)):
+            own, _ = group = groups[len(patches)]
+            steps = part(_patch_steps(base, *group), *[len(self._patches) / (len(self._patches) + len(groups))] * 2)
+            self._patches[group] = known[group] = patch = known[group] if group in known else (yield from steps)
+            if patch:
+                patches.append(patch)
+            elif all(settles_s[one] == _SLOW_S for one in own):
                 return None
-            patches += own
+            else:  # its longer stretch may meet a neighbour's
+                settles_s, patches = settles_s | dict.fromkeys(own, _SLOW_S), []
         phased = [one for patch in patches for one in patch.edits]
         found = replace(job.found, contacts=merge(job.found.contacts, phased, step_s))
         return replace(base, job=_with_contacts(base, job, found), motion=_patched(base.motion, patches))
@@ -158,19 +152,18 @@ def _widened(span_s: tuple[float, float], contacts: Sequence[Contact], by_s: flo
     return min(times_s) - by_s, max(times_s) + by_s
 
 
-def _reach_s(edits: Sequence[Contact], contacts: Sequence[Contact], settles_s: float) -> tuple[float, float]:
-    return _widened((min(one.start_s for one in edits), max(one.end_s for one in edits)), contacts, settles_s)
-
-
-def _groups(edits: Sequence[Contact], contacts: Sequence[Contact], settles_s: float) -> list[tuple[Contact, ...]]:
-    """The edits whose stretches could meet, each group in the order given."""
-    reaches_s = [_reach_s([one], contacts, settles_s + _SEAM_S) for one in edits]
-    groups: list[list[int]] = []
-    for number in sorted(range(len(edits)), key=reaches_s.__getitem__):
-        if not groups or reaches_s[number][0] > max(reaches_s[one][1] for one in groups[-1]):
-            groups.append([])
-        groups[-1].append(number)
-    return [tuple(edits[number] for number in sorted(group)) for group in groups]
+def _groups(
+    edits: Sequence[Contact], contacts: Sequence[Contact], settles_s: Mapping[Contact, float], step_s: float
+) -> list[_Group]:
+    """The edits whose stretches meet, each group in the order given."""
+    reaches_s = {one: _widened((one.start_s, one.end_s), contacts, settles_s[one] + _SEAM_S) for one in edits}
+    spans_s: list[tuple[float, float]] = []
+    for start_s, end_s in sorted(reaches_s.values()):
+        if spans_s and start_s <= spans_s[-1][1] + 2 * step_s:
+            spans_s[-1] = spans_s[-1][0], max(spans_s[-1][1], end_s)
+        else:
+            spans_s.append((start_s, end_s))
+    return [(tuple(one for one in edits if span[0] < one.start_s < span[1]), span) for span in spans_s]
 
 
 def _with_contacts(base: Planted, job: Correction, found: Analysis) -> Correction:
@@ -180,14 +173,14 @@ def _with_contacts(base: Planted, job: Correction, found: Analysis) -> Correctio
     return replace(job, found=found, goals=replace(job.goals, contacts=contacts))
 
 
-def _patch_steps(base: Planted, edits: tuple[Contact, ...], settles_s: float) -> Steps[_Patch | None]:
+def _patch_steps(base: Planted, edits: tuple[Contact, ...], reach_s: tuple[float, float]) -> Steps[_Patch | None]:
     motion, found = base.work.motion, base.job.found
     step_s, count, every = motion.frame_time_s, motion.frames, coarse_frames(motion.frame_time_s)
     drops_m = found.ground.drops_m
     if drops_m is not None and any(drops_m[one.frames(step_s, count)].any() for one in edits):
         return None  # the ground was taken to end there
     job = _with_contacts(base, base.job, replace(found, contacts=merge(found.contacts, edits, step_s)))
-    start_s, end_s = _reach_s(edits, found.contacts, settles_s + _SEAM_S)
+    start_s, end_s = reach_s
     kept = slice(min(max(0, round(start_s / step_s)), count - 1), min(max(round(end_s / step_s) + 1, 1), count))
     start_s, end_s = _widened((kept.start * step_s, kept.stop * step_s), found.contacts, _MARGIN_S)
     # The coarse solve has the nodes that it had in the whole take.

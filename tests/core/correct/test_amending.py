@@ -121,14 +121,15 @@ def test_a_stretch_is_as_good_as_solving_the_take_and_moves_nothing_else(kind, m
     assert np.linalg.norm(poses_m[0] - poses_m[1], axis=-1).max() < 0.005
 
 
-def test_changing_one_of_a_row_of_edits_solves_only_its_own_stretch(solved):
+@pytest.mark.parametrize(("changed", "stretches_s"), [(3, [11]), (1, [11, 29])], ids=["settles soon", "settles late"])
+def test_changing_one_of_a_row_of_edits_solves_only_the_stretch_that_it_reaches(changed, stretches_s, solved):
     motion, draft = takes.drifting(takes.walk(seconds=45).motion), Draft()
     first, step_s = finish(fix_steps(motion, draft=draft)), motion.frame_time_s
     edits = [edited(plant_near(first, time_s), "longer", step_s)[0] for time_s in (8, 17, 26, 35)]
     finish(fix_steps(motion, edits=edits, draft=draft))
-    edits[1], solved[:] = replace(edits[1], end_s=edits[1].end_s - step_s), []
+    edits[changed], solved[:] = replace(edits[changed], end_s=edits[changed].end_s - step_s), []
     last = finish(fix_steps(motion, edits=edits, draft=draft))
-    assert len(solved) == 1 and solved[0] * step_s < 14
+    assert [frames * step_s for frames in solved] == pytest.approx(stretches_s, abs=1)
     assert gaps_mm(last.motion, finish(fix_steps(motion, edits=edits)).motion).max() == 0
 
 
