@@ -59,7 +59,9 @@ class Plants:
 def plants(contacts: Iterable[Contact], frames: int, frame_time_s: float, feet: tuple[str, ...]) -> Plants:
     contacts = [contact for contact in contacts if contact.mode != "suppressed" and contact.effector in feet]
     chosen = np.zeros((frames, len(feet), 3), order="F")
-    targets, moves = (np.full((frames, len(feet), width), np.nan, order="F") for width in (3, 2))
+    targets, moves = (np.broadcast_to(np.nan, (frames, len(feet), width)) for width in (3, 2))
+    if any(one.target_m is not None or one.move_m is not None for one in contacts):  # else they take no memory
+        targets, moves = targets.copy("F"), moves.copy("F")
     touching, sliding = (
         contact_mask(contacts, frames, frame_time_s, modes, feet) for modes in (("plant", "slide"), ("slide",))
     )

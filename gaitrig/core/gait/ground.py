@@ -147,13 +147,13 @@ def _resting(tracks: Tracks, touching: Array, side: int) -> tuple[Array, Array]:
 
 def floor_under(tracks: Tracks, ground: Ground, touching: Array, wary: bool = True) -> Floor:
     """If `wary`, a mesh's edges are higher for a swing a moment before it gets there."""
-    heights, normals = (np.full(tracks.ups.shape, one, order="F") for one in (ground.height_m, UP))
+    heights, normals = np.full(tracks.ups.shape, ground.height_m, order="F"), np.broadcast_to(UP, tracks.ups.shape)
     drops = 0.0 if ground.drops_m is None else ground.drops_m
     if ground.treads is None:
         return Floor(heights - drops, normals)
     # A slope moves with the treadmill.
     on_ground = tracks.shifted(-ground.treadmill_travel_m(tracks.frames, tracks.frame_time_s))
-    holds = footholds(on_ground, touching)
+    holds, normals = footholds(on_ground, touching), normals.copy("F")
     for side in range(len(tracks.sites)):
         own = [hold for hold in holds if hold.side == side]
         heights[:, side] = np.inf if own else ground.height_m
