@@ -24,7 +24,7 @@ import gaitrig
 from gaitrig.scene.armature.subject import Subject
 from gaitrig.scene.live import following
 
-MOST_DRAG, MOST_FIX = 0.25, 0.5
+MOST_DRAG, MOST_FIX = 0.25, 0.45
 
 
 def seconds(job: Callable[[], object]) -> float:

@@ -26,7 +26,7 @@ from gaitrig.core.synthetic.demo import drifting, shaky
 from gaitrig.core.synthetic.walk import Gait, footsteps, straight, walk
 
 MOST_IMPORT, MOST_GROWTH = 1 / 3, 12
-MOST_JOB, MOST_JOB_AT_120_FPS = 2 / 3, 1 / 2
+MOST_JOB, MOST_JOB_AT_120_FPS = 0.6, 0.45
 
 
 def write_walk(fps: int, path: Path, frames: int) -> int:

@@ -33,7 +33,7 @@ import gaitrig
 from gaitrig.core.body.mapping import _mapped
 from gaitrig.core.formats.bvh import write_bvh
 
-LEAST_RATIO, LEAST_SHORT_RATIO, LEAST_SKINNED_RATIO, MOST_GROWTH = 4, 0.75, 2, 12
+LEAST_RATIO, LEAST_SHORT_RATIO, LEAST_SKINNED_RATIO, MOST_GROWTH = 4, 1.2, 2, 12
 LONG_FRAMES = 10_000
 STOCKY = rigs.Proportions(width=1.3)
 
