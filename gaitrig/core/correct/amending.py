@@ -113,22 +113,32 @@ class Draft:
             return replace(base, job=job)
         if not (has_local_ground(job.found) and len(job.path.shift_m)):
             return None
-        step_s, known, self._patches = base.motion.frame_time_s, self._patches, {}
-        settles_s = dict.fromkeys(edits, _SETTLES_S)
-        patches: list[_Patch] = []
-        while len(patches) < len(groups := _groups(edits, job.found.contacts, settles_s, step_s)):
-            own, _ = group = groups[len(patches)]
-            steps = part(_patch_steps(base, *group), *[len(self._patches) / (len(self._patches) + len(groups))] * 2)
-            self._patches[group] = known[group] = patch = known[group] if group in known else (yield from steps)
-            if patch:
-                patches.append(patch)
-            elif all(settles_s[one] == _SLOW_S for one in own):
-                return None
-            else:  # its longer stretch may meet a neighbour's
-                settles_s, patches = settles_s | dict.fromkeys(own, _SLOW_S), []
+        if (patches := (yield from self._patches_steps(base, edits))) is None:
+            return None
         phased = [one for patch in patches for one in patch.edits]
-        found = replace(job.found, contacts=merge(job.found.contacts, phased, step_s))
+        found = replace(job.found, contacts=merge(job.found.contacts, phased, base.motion.frame_time_s))
         return replace(base, job=_with_contacts(base, job, found), motion=_patched(base.motion, patches))
+
+    def _patches_steps(self, base: Planted, edits: Sequence[Contact]) -> Steps[list[_Patch] | None]:
+        """Edits that need the longer stretch may then meet their neighbours', so all are grouped anew."""
+        known, self._patches = self._patches, {}
+        settles_s = dict.fromkeys(edits, _SETTLES_S)
+        while True:
+            groups, patches = _groups(edits, base.job.found.contacts, settles_s, base.motion.frame_time_s), []
+            for group in groups:
+                if group not in known:
+                    done = len(self._patches) / (len(self._patches) + len(edits))
+                    known[group] = yield from part(_patch_steps(base, *group), done, done)
+                self._patches[group] = patch = known[group]
+                if not patch:
+                    break
+                patches.append(patch)
+            else:
+                return patches
+            unsettled, _ = group
+            if all(settles_s[one] == _SLOW_S for one in unsettled):
+                return None
+            settles_s |= dict.fromkeys(unsettled, _SLOW_S)
 
 
 def _same(one: Any, other: Any) -> bool:

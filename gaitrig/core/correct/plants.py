@@ -60,14 +60,14 @@ def plants(contacts: Iterable[Contact], frames: int, frame_time_s: float, feet: 
     contacts = [contact for contact in contacts if contact.mode != "suppressed" and contact.effector in feet]
     chosen = np.zeros((frames, len(feet), 3), order="F")
     targets, moves = (np.broadcast_to(np.nan, (frames, len(feet), width)) for width in (3, 2))
-    if any(one.target_m is not None or one.move_m is not None for one in contacts):  # else they take no memory
-        targets, moves = targets.copy("F"), moves.copy("F")
+    if edited := [one for one in contacts if one.pivot or one.target_m is not None or one.move_m is not None]:
+        targets, moves = targets.copy("F"), moves.copy("F")  # until then they take no memory
     touching, sliding = (
         contact_mask(contacts, frames, frame_time_s, modes, feet) for modes in (("plant", "slide"), ("slide",))
     )
     contact_weight = _contact_weights(touching, frame_time_s)
     asked = contact_mask((one for one in contacts if one.origin == "user"), frames, frame_time_s, effectors=feet)
-    for contact in (one for one in contacts if one.pivot or one.target_m is not None or one.move_m is not None):
+    for contact in edited:
         own = contact.frames(frame_time_s, frames), feet.index(contact.effector)
         if contact.pivot:
             chosen[own] = _SHARES[contact.pivot]

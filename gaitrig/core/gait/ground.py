@@ -187,11 +187,8 @@ def hover_m(tracks: Tracks, floor: Floor) -> Array:
 
 def wander_m(tracks: Tracks, floor: Floor, touching: Array) -> Array:
     """(frames, sites): how far above the true floor the capture has its own, however that tilts or wanders."""
-    lowest, wander, fade = (
-        hover_m(tracks, floor),
-        np.zeros_like(touching, float),
-        th.WANDER_FADE_S / tracks.frame_time_s,
-    )
+    lowest, wander = hover_m(tracks, floor), np.zeros_like(touching, float)
+    fade = th.WANDER_FADE_S / tracks.frame_time_s
     for side in np.flatnonzero(touching.any(0)).tolist():
         resting, firsts = _resting(tracks, touching, side)
         known = np.flatnonzero(touching[:, side])

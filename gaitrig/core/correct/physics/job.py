@@ -132,11 +132,11 @@ class PhysicsJob(Job):
             weights = np.where(down, _PLANTED, swinging * ~laws.flying[at])
             yield Tread(site.limb.end, weights, np.maximum(clear_m, 0), smoothness)
             yield Even(site.limb.middle, _KNEE * smoothness)
-        joints = [one for one in unknowns_of(self.motion.skeleton, body) if one.joint not in (SHIFT, body.parts.pelvis)]
+        unknowns = [one for one in unknowns_of(self.motion.skeleton, body) if one.joint != SHIFT]
+        joints = [one for one in unknowns if one.joint != body.parts.pelvis]
         yield Stiff({one.joint: _STIFF * np.maximum(aloft, one.group in HANDS) for one in joints})
         if laws.falls_only:  # Balance has leaned the trunk already, and a fall needs only the legs
-            upper = (one for one in unknowns_of(self.motion.skeleton, body) if one.group == TRUNK)
-            yield Stiff({one.joint: np.full(len(frames), _UNBENT) for one in upper if one.joint != SHIFT})
+            yield Stiff({one.joint: np.full(len(frames), _UNBENT) for one in unknowns if one.group == TRUNK})
         of_arms = np.full(len(smoothness), _STIFF * (_ARM_SMOOTH_S / laws.step_s) ** 4)
         yield from (Even(one.joint, of_arms) for one in joints if one.group in HANDS)
         # Hold both ends steady, or the least change would be to topple just outside the take.
